@@ -1,0 +1,1 @@
+"""Bundled problems, readers for users' tables, and their preparation."""

@@ -1,0 +1,1 @@
+"""Networks, and the kernels and rules that train them."""

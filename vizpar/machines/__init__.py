@@ -1,0 +1,1 @@
+"""The papers' machines, each really training a network."""

@@ -1,0 +1,1 @@
+"""The MPL compiler: source, tokens, tree, typed tree, instructions."""

@@ -1,0 +1,1 @@
+"""The processor array and its control unit."""

@@ -1,0 +1,1 @@
+"""Experiments, and the questions asked of them."""

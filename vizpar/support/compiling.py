@@ -1,0 +1,46 @@
+"""The one way that a function becomes a numba kernel."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from vizpar.support.folders import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """For a function that Python calls: it releases the GIL, and is cached on disk."""
+
+    def decorate(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        usual = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = _cache_for(Path(function.__code__.co_filename).parent)
+        with contextlib.suppress(RuntimeError):  # Nowhere writable: compile on every run.
+            compiled.enable_caching()
+        numba.config.CACHE_DIR = usual
+        return cast(Function, compiled)
+
+    return decorate
+
+
+def inner(**options: Any) -> Callable[[Function], Function]:
+    """For a function that only kernels call. Without Python wrappers it compiles sooner."""
+    decorator = numba.njit(
+        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
+    )
+    return cast(Callable[[Function], Function], decorator)
+
+
+@functools.cache
+def _cache_for(package: Path) -> str:
+    """Numba keeps a stale caller when a callee in another file changes, so hash them all."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted(package.glob("*.py")):
+        digest.update(source.read_bytes())
+    return str(cache_folder() / "kernels" / f"{package.name}-{digest.hexdigest()[:16]}")

@@ -1,0 +1,1 @@
+"""Frames of a run, and travel between them."""

@@ -1,0 +1,198 @@
+"""What a machine must offer to be played, stepped, stopped and inspected."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from vizpar.timeline.frame import Frame, Index, Mask, Nodes, Plane
+
+ANY_VARIABLE = "*"
+
+
+class Topology(Protocol):
+    """How the nodes are arranged. Views depend on this, and never on the machine."""
+
+    @property
+    def nodes(self) -> int: ...
+
+    def name(self, node: int) -> str:
+        """Such as "PE 388 (x 4, y 3)" or "rank 2"."""
+
+
+class Kind(StrEnum):
+    """The families of instruction that a run can stop at."""
+
+    CONTROL = "control"
+    MASK = "mask"
+    COMPUTE = "compute"
+    STORE = "store"
+    XNET = "xnet"
+    XNETP = "xnetp"
+    XNETC = "xnetc"
+    ROUTER = "router"
+    MESSAGE = "message"
+    REDUCTION = "reduction"
+    IO = "input and output"
+
+    @property
+    def communicates(self) -> bool:
+        return self not in (Kind.CONTROL, Kind.MASK, Kind.COMPUTE, Kind.STORE)
+
+
+class Listed(NamedTuple):
+    """One instruction of a listing."""
+
+    line: int  # of the source, from 1
+    text: str
+    kind: Kind
+    starts_statement: bool = True
+    starts_phase: str | None = None
+    writes: frozenset[str] = frozenset()  # variables that it may write, or ANY_VARIABLE
+
+
+class Listing(NamedTuple):
+    """A machine's program, as source and as instructions."""
+
+    name: str  # such as "simd_bp.mpl"
+    source: str
+    instructions: Sequence[Listed]
+    editable: bool = False  # False where the source only describes a built-in schedule
+
+
+class Pauses(NamedTuple):
+    """Where `advance` must hand back a frame. Handing one back early is always allowed."""
+
+    before: Mask  # (instructions,)
+    non_finite: bool = False  # also before a NaN or an infinity is stored in a variable
+
+
+@dataclass(frozen=True)
+class Place:
+    """A variable or a register: one element of it, or the whole if `index` is None."""
+
+    name: str = field(compare=False)
+    index: Index | None = field(compare=False)
+    address: Hashable  # equal for two names of the same storage
+    plural: bool = field(default=True, compare=False)
+    register: bool = field(default=False, compare=False)
+
+    def __str__(self) -> str:
+        return self.name + "".join(f"[{i}]" for i in self.index or ())
+
+
+class Operand(NamedTuple):
+    """A place that an instruction reads."""
+
+    place: Place
+    route: tuple[Nodes, Nodes] | None = None  # (read on, used on); None if both are the same node
+
+
+class Write(NamedTuple):
+    """A place that an instruction writes. A singular place has the one node 0."""
+
+    place: Place
+    nodes: Mask
+    operands: tuple[Operand, ...] = ()
+    gathers: bool = False  # it only copies or adds its operands, so a sum is traced through it
+
+
+class Action(NamedTuple):
+    """What the next instruction will do, in numbers and in words."""
+
+    text: str  # "XNETC.S 99, x[3][2]"
+    detail: str  # "128 senders, 140 clocks"
+    sentence: str
+    hops: int = 0  # sub-frames after the frame itself: XNet hops or reduction rounds
+    writes: tuple[Write, ...] = ()
+
+
+class Call(NamedTuple):
+    function: str
+    line: int
+
+
+class ActiveSet(NamedTuple):
+    """One level of the stack of active sets."""
+
+    line: int
+    condition: str
+    active: Mask
+    parked: Mapping[str, Mask]  # by "break", "continue" or "return"
+
+
+class ProfileRow(NamedTuple):
+    """Modelled seconds spent on one line, or in one phase."""
+
+    label: int | str
+    computing: float
+    communicating: float
+    active_share: float  # of the nodes, weighted by time
+
+
+class Profile(NamedTuple):
+    lines: Sequence[ProfileRow]
+    phases: Sequence[ProfileRow]
+
+
+class Machine(ABC):
+    """Deterministic: the same frame always leads to the same frames. Used by one thread at a time."""
+
+    topology: Topology
+    listing: Listing
+    clock_seconds: float | None = None  # the length of a clock, where time is counted in clocks
+
+    @abstractmethod
+    def start(self) -> Frame:
+        """The frame at step 0."""
+
+    @abstractmethod
+    def advance(self, frame: Frame, steps: int, pauses: Pauses | None = None) -> Frame:
+        """Runs from 1 to `steps` instructions; fewer only at a pause, a fault or the end.
+
+        A frame that cannot run its instruction comes back with `fault` set and the same `step`.
+        """
+
+    @abstractmethod
+    def action(self, frame: Frame) -> Action:
+        """Describes the instruction at `frame.pc` without running it."""
+
+    @abstractmethod
+    def inside(self, frame: Frame, hop: int) -> Frame:
+        """The sub-frame after 0 to `Action.hops` hops, with its `transfers`. Only for looking at."""
+
+    @abstractmethod
+    def edited(
+        self, frame: Frame, name: str, index: Index, node: int | None, value: float
+    ) -> Frame:
+        """The same frame with one value changed by hand, on one node or (None) on all."""
+
+    @abstractmethod
+    def profile(self, frame: Frame) -> Profile:
+        """Where the time up to this frame went."""
+
+    def place(self, frame: Frame, name: str, index: Index) -> Place:
+        """The place that holds this element. Machines that write arrays whole need no more."""
+        return Place(name, index, name, frame.variables[name].plural)
+
+    def read(self, frame: Frame, place: Place) -> Plane | None:
+        """The values at a place, or None if it is a whole array."""
+        variable = frame.variables[place.name]
+        if place.index is None and variable.shape:
+            return None
+        return variable.plane(place.index or ())
+
+    def registers(self, frame: Frame) -> Sequence[Place]:
+        return ()
+
+    def calls(self, frame: Frame) -> Sequence[Call]:
+        """The call stack, outermost first."""
+        return [Call("main", self.line(frame))]
+
+    def active_sets(self, frame: Frame) -> Sequence[ActiveSet]:
+        """The stack of active sets, outermost first."""
+        return ()
+
+    def line(self, frame: Frame) -> int:
+        return self.listing.instructions[frame.pc].line
