@@ -1,0 +1,18 @@
+"""Which machine to build, and how large."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class MachineChoice:
+    """Only the fields of the chosen `kind` matter; the rest are kept for when it changes."""
+
+    kind: str = "mp1"  # mp1, quadrics, cluster or fpga
+    grid: int = 128  # mp1
+    clocks: tuple[tuple[str, float], ...] = ()  # mp1: overrides of its cost table
+    mesh: tuple[int, int, int] = (2, 2, 2)  # quadrics
+    nodes: int = 8  # cluster
+    collective: str = "ring"  # cluster
+    link: str = "gigabit"  # cluster
+    straggler: int | None = None  # cluster: the rank that is slowed
+    slowdown: float = 2.0  # cluster: by how much

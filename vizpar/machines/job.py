@@ -1,0 +1,41 @@
+"""A training job, and what a machine that trains adds to a machine that runs."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.learn.network import Network
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Machine
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Train `network` on X (patterns, inputs) and D (patterns, outputs)."""
+
+    network: Network
+    X: NDArray[np.float32]
+    D: NDArray[np.float32]
+    rule: str = "batch"
+    rate: float = 2.0
+    momentum: float = 0.0
+    sweeps: int = 100
+    # To take over a run part-way: the sweeps already done, and the last change to each weight,
+    # in the order of `Network.flat()`.
+    first_sweep: int = 0
+    last_change: NDArray[np.float32] | None = None
+
+
+class TrainingMachine(Machine):
+    """Runs sweeps `first_sweep` to `first_sweep + sweeps - 1` of its job, and finishes.
+
+    One mark in each sweep carries the error that the machine itself summed in that sweep.
+    """
+
+    job: Job
+
+    @abstractmethod
+    def network(self, frame: Frame) -> Network:
+        """The weights as the first replica holds them."""
