@@ -1,0 +1,96 @@
+"""A position in a run, and every way to move it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from vizpar.timeline import search, stops
+from vizpar.timeline.frame import Frame, Index, Level, Mask
+from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, unwatched
+from vizpar.timeline.machine import Action, Machine
+from vizpar.timeline.stops import Hit, Stop
+
+
+class Unit(StrEnum):
+    HOP = "hop"
+    INSTRUCTION = "instruction"
+    LINE = "line"  # into calls
+    OVER = "line, over calls"
+    OUT = "out of the call"
+    PHASE = "phase"
+    SLICE = "slice"
+    SWEEP = "sweep"
+
+
+class Debugger:
+    def __init__(self, machine: Machine, budget: int = DEFAULT_BUDGET) -> None:
+        self.machine = machine
+        self.history = History(machine, budget)
+        self.breakpoints: Sequence[Stop] = ()
+        self.progress: Progress = unwatched
+        self.frame = self.history.first
+        self.hop = 0
+        self.message = ""  # why the last move ended, if a breakpoint ended it
+        self.culprits: Mask | None = None  # the nodes that the message is about
+        self._described: tuple[Frame, Action] | None = None
+
+    @property
+    def action(self) -> Action:
+        if self._described is None or self._described[0] is not self.frame:
+            self._described = self.frame, self.machine.action(self.frame)
+        return self._described[1]
+
+    def shown(self) -> Frame:
+        """The frame, or the sub-frame if its instruction moves data."""
+        if self.frame.halted or not self.action.hops:
+            return self.frame
+        return self.machine.inside(self.frame, self.hop)
+
+    def step(self, unit: Unit, forwards: bool = True) -> None:
+        """Moves by one unit, or to a breakpoint on the way."""
+        if unit is Unit.HOP:
+            self._step_hop(forwards)
+        elif unit is not Unit.INSTRUCTION:
+            self.run(forwards, self._boundary(unit))
+        elif forwards:
+            self.land(Hit(self.history.advance(self.frame, 1)))
+        else:
+            self.seek(self.frame.step if self.hop else self.frame.step - 1)
+
+    def run(self, forwards: bool = True, until: Stop | None = None) -> None:
+        """Moves to the nearest breakpoint, or to `until`."""
+        find = search.forwards if forwards else search.backwards
+        wanted = [*self.breakpoints, *([until] if until else [])]
+        self.land(find(self.history, self.frame, wanted, self.progress))
+
+    def run_to_line(self, line: int, forwards: bool = True) -> None:
+        self.run(forwards, stops.on_arrival(stops.at_line(self.machine, line).candidates))
+
+    def seek(self, step: int, hop: int = 0) -> None:
+        self.land(Hit(self.history.seek(step, self.progress)))
+        self.hop = hop and min(hop, self.action.hops)
+
+    def edit(self, name: str, index: Index, node: int | None, value: float) -> None:
+        """Changes a value from this step on. Earlier steps keep the old one."""
+        self.land(Hit(self.machine.edited(self.frame, name, index, node, value)))
+        self.history.edit(self.frame)
+
+    def land(self, hit: Hit) -> None:
+        self.frame, self.message, self.culprits = hit
+        self.hop = 0
+
+    def _step_hop(self, forwards: bool) -> None:
+        if forwards and not self.frame.halted and self.hop < self.action.hops:
+            self.hop += 1
+        elif not forwards and self.hop:
+            self.hop -= 1
+        elif forwards:
+            self.step(Unit.INSTRUCTION)
+        elif self.frame.step:
+            self.seek(self.frame.step - 1)
+            self.hop = self.action.hops
+
+    def _boundary(self, unit: Unit) -> Stop:
+        if unit.name in Level.__members__:
+            return stops.at_mark(self.machine, Level[unit.name])
+        deepest = {Unit.OVER: self.frame.depth, Unit.OUT: self.frame.depth - 1}.get(unit)
+        return stops.at_statement(self.machine, deepest)

@@ -1,0 +1,147 @@
+"""Every frame of a run, kept as checkpoints from which the rest can be replayed."""
+
+import bisect
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from vizpar.timeline.frame import Frame, Level, Mark
+from vizpar.timeline.machine import Machine, Pauses
+
+DEFAULT_BUDGET = 512 * 2**20
+
+# Called between stretches of a long move, with the frame reached. False abandons the move.
+Progress = Callable[[Frame], bool]
+
+_STRETCH_SECONDS = 0.016
+_MOST_CHECKPOINTS = 400
+_MOST_MARKS = 8192
+_REPLAYED_AT_ONCE = 32
+
+
+def unwatched(_: Frame) -> bool:
+    return True
+
+
+class History:
+    """Checkpoints thin out under `budget` bytes, and stay densest around the latest frame."""
+
+    def __init__(self, machine: Machine, budget: int = DEFAULT_BUDGET) -> None:
+        self.machine = machine
+        self.budget = budget
+        self.bytes = 0
+        self.marks: dict[int, Mark] = {}  # by step; the distant ones are thinned
+        self.errors: dict[int, float] = {}  # the machine's own, by sweep
+        self._checkpoints: dict[int, Frame] = {}
+        self._steps: list[int] = []
+        self._edits: list[int] = []
+        self._block_users: Counter[int] = Counter()
+        self._stretch = 1
+        self._unkept_seconds = 0.0
+        self.first = machine.start()
+        self.furthest = self.first.mark.then(0, 0.0, self.first.scope)
+        self._record(self.first, (self.first.mark,))
+        self._keep(self.first)
+
+    def advance(
+        self, frame: Frame, steps: int | None = None, pauses: Pauses | None = None
+    ) -> Frame:
+        """Runs on for at most `steps`, and for no longer than a person would notice."""
+        if frame.halted:
+            return frame
+        next_edit = next((step for step in self._edits if step > frame.step), None)
+        limits = (self._stretch, steps, next_edit and next_edit - frame.step)
+        allowed = min(limit for limit in limits if limit is not None)
+        began = time.perf_counter()
+        reached = self.machine.advance(frame, allowed, pauses)
+        took = time.perf_counter() - began
+        self._adapt_stretch(reached.step - frame.step, took)
+        self._record(reached, reached.passed)
+        if reached.step == next_edit:
+            return self._checkpoints[reached.step]
+        self._unkept_seconds += took
+        if self._unkept_seconds > _STRETCH_SECONDS / 2:
+            self._keep(reached)
+        return reached
+
+    def seek(self, step: int, progress: Progress = unwatched) -> Frame:
+        """The frame at `step`, or the last one if the run halts before it."""
+        step = max(step, 0)
+        frame = self._checkpoints[self._steps[bisect.bisect_right(self._steps, step) - 1]]
+        while frame.step < step and not frame.halted and progress(frame):
+            # Checkpoints close in on the target, so that the next steps back are short replays.
+            gap = step - frame.step
+            frame = self.advance(frame, gap if gap <= _REPLAYED_AT_ONCE else gap - gap // 8)
+            if gap > _REPLAYED_AT_ONCE:
+                self._keep(frame)
+        return frame
+
+    def edit(self, frame: Frame) -> None:
+        """Makes a hand-edited frame part of the run. What followed it no longer happened."""
+        for step in [step for step in self._steps if step >= frame.step]:
+            self._drop(step)
+        self._edits = [*(step for step in self._edits if step < frame.step), frame.step]
+        self.marks = {step: mark for step, mark in self.marks.items() if step <= frame.step}
+        sweep, summed = frame.scope.sweep, frame.mark.error is not None
+        self.errors = {
+            s: e for s, e in self.errors.items() if sweep is not None and s < sweep + summed
+        }
+        self.furthest = frame.mark.then(frame.step, frame.seconds, frame.scope)
+        self._keep(frame)
+
+    def _adapt_stretch(self, steps: int, seconds: float) -> None:
+        if steps == self._stretch or seconds > _STRETCH_SECONDS:
+            fitting = int(steps * _STRETCH_SECONDS / max(seconds, 1e-6))
+            self._stretch = max(1, min(fitting, 4 * self._stretch))
+
+    def _record(self, frame: Frame, marks: tuple[Mark, ...]) -> None:
+        for mark in marks:
+            self.marks[mark.step] = mark
+            if mark.error is not None and mark.scope.sweep is not None:
+                self.errors[mark.scope.sweep] = mark.error
+        if frame.step > self.furthest.step:
+            self.furthest = frame.mark.then(frame.step, frame.seconds, frame.scope)
+        if len(self.marks) > _MOST_MARKS:
+            nearest = sorted(self.marks.values(), key=lambda mark: abs(mark.step - frame.step))
+            kept = _MOST_MARKS // 4
+            sweeps = sorted(mark for mark in nearest[kept:] if mark.begins is Level.SWEEP)
+            spacing = self.furthest.step // kept + 1
+            spread = {mark.step // spacing: mark for mark in reversed(sweeps)}
+            self.marks = {mark.step: mark for mark in (*nearest[:kept], *spread.values())}
+
+    def _keep(self, frame: Frame) -> None:
+        self._unkept_seconds = 0.0
+        if frame.step in self._checkpoints or frame.fault:
+            return
+        self._checkpoints[frame.step] = frame
+        bisect.insort(self._steps, frame.step)
+        self._count_blocks(frame, +1)
+        while self.bytes > self.budget or len(self._steps) > _MOST_CHECKPOINTS:
+            victim = self._least_missed(frame.step)
+            if victim is None:
+                return
+            self._drop(victim)
+
+    def _least_missed(self, here: int) -> int | None:
+        """The checkpoint whose loss leaves the smallest gap, for its distance from `here`."""
+        far = self._steps[-1] // 16 + 1  # beyond this all gaps count alike, which bounds any jump
+        neighbours = zip(self._steps, self._steps[1:], self._steps[2:], strict=False)
+        gaps = [
+            ((after - before) / min(abs(step - here), far), step)
+            for before, step, after in neighbours
+            if step != here and step not in self._edits
+        ]
+        return min(gaps)[1] if gaps else None
+
+    def _drop(self, step: int) -> None:
+        self._steps.remove(step)
+        self._count_blocks(self._checkpoints.pop(step), -1)
+
+    def _count_blocks(self, frame: Frame, change: int) -> None:
+        for block, size in frame.blocks:
+            before = self._block_users[id(block)]
+            self._block_users[id(block)] = before + change
+            if before == 0 or before + change == 0:
+                self.bytes += change * size
+            if before + change == 0:
+                del self._block_users[id(block)]

@@ -1,0 +1,87 @@
+"""Playback: which moments of a run to show, and for how long."""
+
+from collections.abc import Iterator
+
+from vizpar.timeline import stops
+from vizpar.timeline.debugger import Debugger, Unit
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Kind
+
+# Seconds on screen, at normal speed.
+_UNIT = 0.7
+_PHASE = 0.35
+_STORE = 0.55
+_SETTING_OFF = 0.3
+_LONGEST_HOP = 0.16
+_LONGEST_JOURNEY = 1.5
+
+
+def play(debugger: Debugger, unit: Unit) -> Iterator[float]:
+    """Moves on and on, yielding how long to show each moment, until a breakpoint or the end."""
+    moments = _highlights(debugger) if unit is Unit.INSTRUCTION else _by_unit(debugger, unit)
+    for seconds in moments:
+        if debugger.message or debugger.frame.halted:
+            return
+        yield seconds
+
+
+def _by_unit(debugger: Debugger, unit: Unit) -> Iterator[float]:
+    """Skips nothing."""
+    anywhere = stops.on_arrival(stops.instructions_where(debugger.machine, lambda _: True))
+    while True:
+        if unit is not Unit.HOP:
+            debugger.step(unit)
+            yield _UNIT
+        else:
+            yield from _journey(debugger)
+            debugger.run(until=anywhere)
+            yield _SETTING_OFF
+
+
+def _highlights(debugger: Debugger) -> Iterator[float]:
+    """Shows stores and moves of data. A training run shows each only once in a sweep."""
+    machine = debugger.machine
+    instructions = machine.listing.instructions
+    phases = stops.instructions_where(machine, lambda i: i.starts_phase is not None)
+    notable = phases | stops.instructions_where(
+        machine, lambda i: i.kind.communicates or i.kind is Kind.STORE
+    )
+    if not (notable & ~phases).any():
+        notable = stops.at_statement(machine).candidates
+    sweep = debugger.frame.scope.sweep
+    seen: set[tuple[str, int, int]] = set()
+    toured: set[str] = set()
+
+    def unseen(frame: Frame) -> bool:
+        hops = machine.action(frame).hops if instructions[frame.pc].kind.communicates else 0
+        # Long distances are the slow, repeated tail of a reduction whose first rounds were shown.
+        sight = frame.scope.phase, frame.pc, min(hops, 64)
+        fresh = sight not in seen
+        seen.add(sight)
+        return fresh or frame.scope.sweep is None or bool(phases[frame.pc])
+
+    while True:
+        yield from _journey(debugger)
+        scope = debugger.frame.scope
+        debugger.run(
+            until=stops.on_arrival(phases if scope.phase in toured else notable, when=unseen)
+        )
+        if debugger.frame.scope.sweep != sweep:
+            sweep = debugger.frame.scope.sweep
+            seen.clear()
+            toured.clear()
+        elif debugger.frame.scope != scope and sweep is not None:
+            toured.add(scope.phase)
+        if instructions[debugger.frame.pc].starts_phase is not None:
+            yield _PHASE
+        else:
+            yield _SETTING_OFF if debugger.action.hops else _STORE
+
+
+def _journey(debugger: Debugger) -> Iterator[float]:
+    """The hops that the current instruction has yet to make."""
+    hops = 0 if debugger.frame.halted else debugger.action.hops
+    debugger.message = ""
+    while debugger.hop < hops:
+        debugger.hop += 1
+        yield min(_LONGEST_HOP, _LONGEST_JOURNEY / hops)

@@ -1,0 +1,145 @@
+"""Where a value came from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from vizpar.timeline import search
+from vizpar.timeline.frame import Frame, Mask
+from vizpar.timeline.history import History, Progress, unwatched
+from vizpar.timeline.machine import Operand, Pauses, Place, Write
+from vizpar.timeline.stops import Hit, Stop, instructions_where, writers_of
+
+_MOST_SOURCES = 32
+
+
+class Source(NamedTuple):
+    """A value as it stood on one node at one step."""
+
+    step: int
+    place: Place
+    node: int
+    value: float | None  # None if it was unset, or is a whole array
+
+
+class Origin(NamedTuple):
+    """The instruction that wrote a value, and the variables that its statement read."""
+
+    step: int
+    line: int
+    text: str
+    sources: tuple[Source, ...]
+    omitted: int  # further sources, as of a reduction over thousands of nodes
+
+
+def sources_at(history: History, frame: Frame, place: Place, nodes: list[int]) -> Iterator[Source]:
+    plane = history.machine.read(frame, place)
+    for node in nodes if place.plural else [0]:
+        value = plane.values[node].item() if plane and plane.known[node] else None
+        yield Source(frame.step, place, node, value)
+
+
+def last_write(
+    history: History, source: Source, progress: Progress = unwatched
+) -> tuple[Frame, Write] | None:
+    """The frame about to make the write that `source` holds; None if only the host wrote it."""
+    machine = history.machine
+
+    def write_in(frame: Frame) -> Write | None:
+        writes = machine.action(frame).writes
+        return next((w for w in writes if w.place == source.place and w.nodes[source.node]), None)
+
+    if source.place.register:
+        candidates = instructions_where(machine, lambda _: True)
+    else:
+        candidates = writers_of(machine, {source.place.name})
+    stop = Stop(candidates, lambda frame, _: Hit(frame, "found") if write_in(frame) else None)
+    hit = search.backwards(history, history.seek(source.step), [stop], progress)
+    write = write_in(hit.frame) if hit.message else None
+    return write and (hit.frame, write)
+
+
+def origin(history: History, source: Source, progress: Progress = unwatched) -> Origin | None:
+    """Registers are looked through, so that the sources are names from the program."""
+    found = last_write(history, source, progress)
+    if found is None:
+        return None
+    sources: dict[tuple[Place, int], Source] = {}
+    pending = list(_operands(history, *found, source.node))
+    while pending and len(sources) < _MOST_SOURCES:
+        operand = pending.pop(0)
+        if not operand.place.register:
+            sources.setdefault((operand.place, operand.node), operand)
+        elif earlier := last_write(history, operand, progress):
+            pending[:0] = _operands(history, *earlier, operand.node)
+    frame = found[0]
+    text = history.machine.action(frame).text
+    line = history.machine.line(frame)
+    return Origin(frame.step, line, text, tuple(sources.values()), len(pending))
+
+
+def contributors(history: History, source: Source, progress: Progress = unwatched) -> Mask:
+    """The nodes whose own values were copied and added together to make this one."""
+    machine = history.machine
+    leaves = np.zeros(machine.topology.nodes, bool)
+    found = last_write(history, source, progress)
+    if found is None:
+        return leaves
+    chosen = np.arange(len(found[1].nodes)) == source.node
+    pending = {source.place: chosen}
+
+    def reached() -> Mask:
+        unfollowed = (nodes for place, nodes in pending.items() if place.plural)
+        return np.asarray(np.logical_or.reduce([leaves, *unfollowed]))
+
+    for writes, starts_phase in _writes_back_from(history, found[0].step + 1, progress):
+        # All of one instruction's writes happen at once, so collect before following any.
+        arrived = [(w, pending[w.place] & w.nodes) for w in writes if w.place in pending]
+        for write, nodes in arrived:
+            pending[write.place] = pending[write.place] & ~nodes
+        for write, nodes in arrived:
+            terms = write.operands if write.gathers else ()
+            if write.place.plural and not any(term.place.plural for term in terms):
+                leaves |= nodes
+            # A singular term, such as a loop counter, is followed only if the sum is all singular.
+            for term in [term for term in terms if term.place.plural] or terms:
+                read_on = _read_on(term, nodes, len(leaves))
+                pending[term.place] = pending.get(term.place, read_on) | read_on
+        pending = {place: nodes for place, nodes in pending.items() if nodes.any()}
+        # An earlier phase would only show where the terms of the sum came from in their turn.
+        if not pending or (starts_phase and reached().sum() > 1):
+            break
+    return reached()
+
+
+def _operands(history: History, frame: Frame, write: Write, node: int) -> Iterator[Source]:
+    for place, route in write.operands:
+        nodes = [node] if route is None else route[0][route[1] == node].tolist()
+        yield from sources_at(history, frame, place, nodes)
+
+
+def _read_on(operand: Operand, used_on: Mask, nodes: int) -> Mask:
+    if not operand.place.plural:
+        return np.array([used_on.any()])
+    if operand.route is None:
+        return used_on
+    read_on = np.zeros(nodes, bool)
+    read_on[operand.route[0][used_on[operand.route[1]]]] = True
+    return read_on
+
+
+def _writes_back_from(
+    history: History, end: int, progress: Progress
+) -> Iterator[tuple[tuple[Write, ...], bool]]:
+    """Each instruction's writes, latest first, and whether it starts a phase."""
+    everywhere = Pauses(instructions_where(history.machine, lambda _: True))
+    for first, stop in search.windows_before(history, end, largest=256):
+        if not progress(first):
+            return
+        yield from reversed(
+            [
+                (history.machine.action(frame).writes, frame.mark.step == frame.step)
+                for frame in search.walk(history, first, everywhere, stop)
+            ]
+        )

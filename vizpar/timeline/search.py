@@ -1,0 +1,80 @@
+"""Running to the nearest stop, forwards or backwards."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.history import History, Progress, unwatched
+from vizpar.timeline.machine import Pauses
+from vizpar.timeline.stops import Hit, Stop
+
+_FIRST_WINDOW = 32
+_LARGEST_WINDOW = 16384
+
+
+def forwards(
+    history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
+) -> Hit:
+    """The first stop after `start`; failing that, where the run halted or was abandoned."""
+    for frame in walk(history, start, _pauses(history, stops)):
+        hits = [hit for hit in _hits(history, frame, stops) if hit.frame.step > start.step]
+        if hits:
+            return min(hits, key=lambda hit: (hit.frame.step, not hit.message))
+        if not progress(frame):
+            break
+    return Hit(frame)
+
+
+def backwards(
+    history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
+) -> Hit:
+    """The last stop before `start`; failing that, the first frame, or where it was abandoned."""
+    if not stops:
+        return Hit(history.seek(0))
+    pauses = _pauses(history, stops)
+    for first, end in windows_before(history, start.step):
+        latest = None
+        for frame in walk(history, first, pauses, end):
+            if not progress(first):
+                return Hit(history.seek(end))
+            hits = [hit for hit in _hits(history, frame, stops) if hit.frame.step < start.step]
+            latest = max(hits, key=lambda h: (h.frame.step, bool(h.message)), default=latest)
+        if latest:
+            return latest
+    return Hit(history.seek(0))
+
+
+def walk(history: History, frame: Frame, pauses: Pauses, end: int | None = None) -> Iterator[Frame]:
+    """`frame`, then at least every frame at a pause, up to the one before step `end`."""
+    while end is None or frame.step < end:
+        yield frame
+        if frame.halted:
+            return
+        frame = history.advance(frame, end and end - frame.step, pauses)
+
+
+def windows_before(
+    history: History, end: int, largest: int = _LARGEST_WINDOW
+) -> Iterator[tuple[Frame, int]]:
+    """Ever longer stretches back to the start of the run, as (first frame, end step)."""
+    length = _FIRST_WINDOW
+    while end > 0:
+        first = history.seek(end - length)
+        yield first, end
+        end, length = first.step, min(4 * length, largest)
+
+
+def _pauses(history: History, stops: Sequence[Stop]) -> Pauses:
+    nowhere = np.zeros(len(history.machine.listing.instructions), bool)
+    before = functools.reduce(np.logical_or, (stop.candidates for stop in stops), nowhere)
+    return Pauses(before, any(stop.non_finite for stop in stops))
+
+
+def _hits(history: History, frame: Frame, stops: Sequence[Stop]) -> list[Hit]:
+    if frame.halted:
+        return []
+    following = functools.cache(lambda: history.advance(frame, 1))
+    tried = (stop for stop in stops if stop.non_finite or stop.candidates[frame.pc])
+    return [hit for stop in tried if (hit := stop.test(frame, following))]

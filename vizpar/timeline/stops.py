@@ -1,0 +1,173 @@
+"""Reasons to stop: each is a test on two neighbouring frames, tried at chosen instructions."""
+
+from collections.abc import Callable, Set
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from vizpar.timeline.frame import Frame, Index, Level, Mask
+from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Machine
+
+
+class Hit(NamedTuple):
+    """Where a move ended, and why if that is worth saying."""
+
+    frame: Frame
+    message: str = ""
+    nodes: Mask | None = None
+
+
+# Given a frame and a way to get the one after it.
+Test = Callable[[Frame, Callable[[], Frame]], Hit | None]
+
+
+class Stop(NamedTuple):
+    candidates: Mask  # (instructions,)
+    test: Test
+    non_finite: bool = False
+
+
+class Condition(Protocol):
+    """A question put to every node."""
+
+    text: str
+    names: Set[str]
+
+    def holds(self, frame: Frame) -> Mask: ...
+
+
+def instructions_where(machine: Machine, wanted: Callable[[Listed], bool]) -> Mask:
+    return np.array([wanted(listed) for listed in machine.listing.instructions], bool)
+
+
+def writers_of(machine: Machine, names: Set[str]) -> Mask:
+    return instructions_where(machine, lambda i: not i.writes.isdisjoint({*names, ANY_VARIABLE}))
+
+
+def on_arrival(
+    candidates: Mask, message: str = "", when: Callable[[Frame], bool] = lambda _: True
+) -> Stop:
+    return Stop(candidates, lambda frame, _: Hit(frame, message) if when(frame) else None)
+
+
+def at_statement(machine: Machine, deepest: int | None = None) -> Stop:
+    """Any statement; or, to step over calls, one no deeper than `deepest`."""
+    starts = instructions_where(machine, lambda listed: listed.starts_statement)
+    return on_arrival(starts, when=lambda frame: deepest is None or frame.depth <= deepest)
+
+
+def at_mark(machine: Machine, level: Level) -> Stop:
+    starts = instructions_where(machine, lambda listed: listed.starts_phase is not None)
+    return on_arrival(starts, when=lambda f: f.mark.step == f.step and f.mark.begins >= level)
+
+
+def statement_line(machine: Machine, line: int) -> int | None:
+    """The line on which a breakpoint set on `line` stops: the first from there with code."""
+    lines = (i.line for i in machine.listing.instructions if i.starts_statement and i.line >= line)
+    return min(lines, default=None)
+
+
+def at_line(machine: Machine, line: int, condition: Condition | None = None) -> Stop:
+    """With a condition, only when it holds on some active node."""
+    stop_line = statement_line(machine, line)
+    starts = instructions_where(machine, lambda i: i.starts_statement and i.line == stop_line)
+    if condition is None:
+        return on_arrival(starts, f"Stopped at line {stop_line}.")
+
+    def test(frame: Frame, _: Callable[[], Frame]) -> Hit | None:
+        nodes = condition.holds(frame) & frame.active
+        if not nodes.any():
+            return None
+        message = f"Line {stop_line}: {condition.text} holds on {name_nodes(machine, nodes)}."
+        return Hit(frame, message, nodes)
+
+    return Stop(starts, test)
+
+
+def at_kind(machine: Machine, kind: Kind) -> Stop:
+    chosen = instructions_where(machine, lambda listed: listed.kind == kind)
+    return on_arrival(chosen, f"Stopped at the next instruction of kind “{kind}”.")
+
+
+def at_phase(machine: Machine, phase: str) -> Stop:
+    chosen = instructions_where(machine, lambda listed: listed.starts_phase == phase)
+    return on_arrival(chosen, f"Stopped at the start of phase “{phase}”.")
+
+
+def when_true(machine: Machine, condition: Condition) -> Stop:
+    """Just after the condition comes true on some node."""
+
+    def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
+        nodes = condition.holds(following())
+        if not nodes.any() or not (nodes := nodes & ~condition.holds(frame)).any():
+            return None
+        where = name_nodes(machine, nodes)
+        message = f"Line {machine.line(frame)} made {condition.text} true on {where}."
+        return Hit(following(), message, nodes)
+
+    return Stop(writers_of(machine, condition.names), test)
+
+
+def on_change(
+    machine: Machine, name: str, index: Index | None, watched: Callable[[Frame], Mask | None]
+) -> Stop:
+    """Just after a variable, or one element of it, changes on the watched nodes (None: any)."""
+
+    def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
+        before, after = frame.variables.get(name), following().variables.get(name)
+        if before is None or after is None or frame.depth != following().depth:
+            return None
+        if before.shape != after.shape or (index and not _within(index, after.shape)):
+            return None  # Another variable of the same name.
+        nodes = after.changed_from(before, index)
+        if after.plural and (chosen := watched(frame)) is not None:
+            nodes = nodes & chosen
+        if not nodes.any():
+            return None
+        element = "".join(f"[{i}]" for i in index or ())
+        message = f"Line {machine.line(frame)} changed {name}{element}"
+        if after.plural:
+            message += f" on {name_nodes(machine, nodes)}"
+        if index or not after.shape:
+            node = int(nodes.argmax())
+            old, new = (_value(*v.plane(index or ()), node) for v in (before, after))
+            message += f", from {old} to {new}"
+        return Hit(following(), message + ".", nodes if after.plural else None)
+
+    return Stop(writers_of(machine, {name}), test)
+
+
+def on_non_finite(machine: Machine) -> Stop:
+    """Just after a NaN or an infinity is stored in a variable."""
+
+    def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
+        for write in machine.action(frame).writes:
+            if write.place.register or following().fault:
+                continue
+            if plane := machine.read(following(), write.place):
+                bad = ~np.isfinite(plane.values) & plane.known
+            else:
+                whole = following().variables[write.place.name]
+                nodes = range(len(write.nodes))
+                bad = np.array([not np.isfinite(whole.on_node(n).values).all() for n in nodes])
+            if (bad := bad & write.nodes).any():
+                where = f" on {name_nodes(machine, bad)}" if write.place.plural else ""
+                message = f"Line {machine.line(frame)} stored a NaN or infinity in {write.place}"
+                return Hit(following(), f"{message}{where}.", bad if where else None)
+        return None
+
+    return Stop(instructions_where(machine, lambda _: False), test, non_finite=True)
+
+
+def name_nodes(machine: Machine, nodes: Mask) -> str:
+    others = int(nodes.sum()) - 1
+    first = machine.topology.name(int(nodes.argmax()))
+    return f"{first} and {others:,} more" if others else first
+
+
+def _within(index: Index, shape: Index) -> bool:
+    return len(index) == len(shape) and all(i < n for i, n in zip(index, shape, strict=True))
+
+
+def _value(values: np.ndarray, known: Mask, node: int) -> str:
+    return f"{values[node]:.6g}" if known[node] else "unset"
