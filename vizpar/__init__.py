@@ -1,3 +1,31 @@
 """Watch, step and debug neural networks as parallel machines train them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vizpar.learn.network import Network
+    from vizpar.study.training import Run, train
+    from vizpar.support.errors import InputError, VizparError
+
+__all__ = ["InputError", "Network", "Run", "VizparError", "train"]
 __version__ = "0.1.0"
+
+# Loaded on first use, so that the command line starts without NumPy or numba.
+_HOMES = {
+    "InputError": "vizpar.support.errors",
+    "Network": "vizpar.learn.network",
+    "Run": "vizpar.study.training",
+    "VizparError": "vizpar.support.errors",
+    "train": "vizpar.study.training",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vizpar' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,49 @@
+"""Checks on what callers hand to the engine. Each failure names its cause."""
+
+import math
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vizpar.support.errors import InputError
+
+Floats = NDArray[np.float32]
+
+
+def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    if most is not None and int(value) > most:
+        raise InputError(f"{name} can be at most {most:,}, not {int(value):,}.")
+    return int(value)
+
+
+def real_number(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def table(values: ArrayLike, name: str, columns: int, role: str) -> Floats:
+    """`values` as finite float32 (patterns, columns). `role` says what one column is."""
+    try:
+        given = np.asarray(values)
+        if given.dtype.kind == "c":
+            raise TypeError("it holds complex numbers")
+        with np.errstate(over="ignore"):
+            rows = np.ascontiguousarray(given, np.float32)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be a table of real numbers: {error}.") from None
+    if rows.ndim != 2 or rows.shape[1] != columns:
+        raise InputError(
+            f"{name} must have the shape (patterns, {columns}), with a column for each {role} "
+            f"of the network, but it has the shape {given.shape}."
+        )
+    if rows.size and not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        raise InputError(
+            f"{name}[{row}, {column}] is {given[row, column]}. "
+            "Every value must be a finite number that fits in float32."
+        )
+    return rows

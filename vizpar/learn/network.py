@@ -1,0 +1,150 @@
+"""A layered network of logistic units, and its starting weights."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vizpar.learn.checks import Floats, table, whole_number
+from vizpar.support.errors import InputError
+
+OUTPUTS = ("sigmoid", "linear")
+MOST_LAYERS = 100
+MOST_UNITS = 100_000
+MOST_CONNECTIONS = 50_000_000
+
+# Weights start within ±gain/√inputs. On standardised inputs a hidden unit's net input then has a
+# spread of 2, which bends the sigmoid without saturating it; outputs start nearly flat.
+_HIDDEN_GAIN = 3.5
+_OUTPUT_GAIN = 1.0
+_VALUES_AT_ONCE = 1 << 20
+
+
+class Network:
+    """`layers` counts the inputs, then the units of each layer.
+
+    `weights[n]` is (units, inputs) and `biases[n]` is (units,): float32, and free to be edited.
+    """
+
+    def __init__(self, layers: Sequence[int], seed: int = 0, output: str = "sigmoid") -> None:
+        self.layers = checked_layers(layers)
+        if output not in OUTPUTS:
+            raise InputError(f"The output must be 'sigmoid' or 'linear', not {output!r}.")
+        self.output = output
+        self.weights: list[Floats] = []
+        self.biases: list[Floats] = []
+        random = np.random.default_rng(whole_number(seed, "The seed", 0))
+        for index, (inputs, units) in enumerate(pairwise(self.layers)):
+            hidden = index < len(self.layers) - 2
+            limit = (_HIDDEN_GAIN if hidden else _OUTPUT_GAIN) / np.sqrt(inputs)
+            weights = random.uniform(-limit, limit, (units, inputs))
+            biases = random.uniform(-limit, limit, units) if hidden else np.zeros(units)
+            if index:  # Sigmoids feed this layer, and they centre on one half.
+                biases -= weights.sum(axis=1) / 2
+            self.weights.append(weights.astype(np.float32))
+            self.biases.append(biases.astype(np.float32))
+        self.biases[-1] += self._net_input_for(self._usual_targets())
+
+    @classmethod
+    def for_targets(
+        cls, layers: Sequence[int], D: ArrayLike, seed: int = 0, output: str = "sigmoid"
+    ) -> "Network":
+        """A network whose outputs start near the mean of each column of D."""
+        network = cls(layers, seed, output)
+        targets = table(D, "D", network.layers[-1], "output")
+        if len(targets):
+            means = targets.mean(axis=0, dtype=np.float64).astype(np.float32)
+            network.biases[-1] -= network._net_input_for(network._usual_targets())
+            network.biases[-1] += network._net_input_for(means)
+        return network
+
+    @property
+    def connections(self) -> int:
+        """Weights and biases."""
+        return count_connections(self.layers)
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The outputs, (patterns, outputs), for X, (patterns, inputs)."""
+        inputs = table(X, "X", self.layers[0], "input")
+        *hidden, (weights, biases) = split_layers(self.layers, self.flat())
+        outputs = np.empty((len(inputs), self.layers[-1]), np.float32)
+        step = max(1, _VALUES_AT_ONCE // max(self.layers))
+        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+            for start in range(0, len(inputs), step):
+                values = inputs[start : start + step]
+                for hidden_weights, hidden_biases in hidden:
+                    values = _sigmoid(values @ hidden_weights.T + hidden_biases)
+                outputs[start : start + step] = values @ weights.T + biases
+            return _sigmoid(outputs) if self.output == "sigmoid" else outputs
+
+    def flat(self) -> Floats:
+        """A new vector: for each layer its weights, row by row, and then its biases."""
+        shapes = [((units, inputs), (units,)) for inputs, units in pairwise(self.layers)]
+        found = list(zip(map(np.shape, self.weights), map(np.shape, self.biases), strict=False))
+        if found != shapes:
+            raise InputError(f"The weights and biases must have the shapes {shapes}, not {found}.")
+        parts = [part for pair in zip(self.weights, self.biases, strict=True) for part in pair]
+        return np.concatenate(parts, axis=None, dtype=np.float32)
+
+    def with_flat(self, vector: ArrayLike) -> "Network":
+        """A new network of this shape, with a copy of weights in the order of `flat`."""
+        pairs = split_layers(self.layers, np.array(vector, np.float32))
+        network = object.__new__(Network)
+        network.layers, network.output = self.layers, self.output
+        network.weights = [weights for weights, _ in pairs]
+        network.biases = [biases for _, biases in pairs]
+        return network
+
+    def copy(self) -> "Network":
+        return self.with_flat(self.flat())
+
+    def __repr__(self) -> str:
+        return f"Network({list(self.layers)}, output={self.output!r})"
+
+    def _usual_targets(self) -> Floats:
+        """With no targets to go by, several sigmoid outputs are taken for equal classes."""
+        outputs = self.layers[-1]
+        return np.full(outputs, 1 / max(outputs, 2) if self.output == "sigmoid" else 0, np.float32)
+
+    def _net_input_for(self, outputs: Floats) -> Floats:
+        if self.output == "linear":
+            return outputs
+        unsaturated = np.clip(outputs, 0.01, 0.99)
+        return np.log(unsaturated / (1 - unsaturated), dtype=np.float32)
+
+
+def count_connections(layers: Sequence[int]) -> int:
+    return sum((inputs + 1) * units for inputs, units in pairwise(layers))
+
+
+def checked_layers(layers: Iterable[int]) -> tuple[int, ...]:
+    given = list(layers) if isinstance(layers, Iterable) and not isinstance(layers, str) else []
+    if len(given) < 2:
+        raise InputError(
+            f"The layers must list the inputs, any hidden layers and the outputs, "
+            f"such as [7, 100, 10], not {layers!r}."
+        )
+    whole_number(len(given) - 1, "The number of layers", 1, MOST_LAYERS)
+    sizes = tuple(whole_number(size, "A layer's size", 1, MOST_UNITS) for size in given)
+    whole_number(count_connections(sizes), "The number of connections", 1, MOST_CONNECTIONS)
+    return sizes
+
+
+def split_layers(layers: Sequence[int], flat: Floats) -> list[tuple[Floats, Floats]]:
+    """Each layer's (weights, biases), as views of a vector in the order of `Network.flat`."""
+    if flat.shape != (count_connections(layers),):
+        raise InputError(
+            f"This network has {count_connections(layers)} weights and biases, "
+            f"but the vector has the shape {flat.shape}."
+        )
+    pairs, start = [], 0
+    for inputs, units in pairwise(layers):
+        middle = start + units * inputs
+        pairs.append((flat[start:middle].reshape(units, inputs), flat[middle : middle + units]))
+        start = middle + units
+    return pairs
+
+
+def _sigmoid(net_inputs: Floats) -> Floats:
+    return np.reciprocal(1 + np.exp(-net_inputs), dtype=np.float32)
