@@ -2,14 +2,26 @@
 
 from dataclasses import dataclass
 
+TASKS = ("classes", "regression")
+
 
 @dataclass(frozen=True)
 class DataChoice:
-    """None means "work it out from the data"."""
+    """None means "work it out from the data".
+
+    A column is given by its name, its number from 1, or a range of numbers such as "1-3".
+    """
 
     source: str = "digits7"  # a bundled name, or a path
     targets: tuple[str, ...] | None = None
-    ignored: tuple[str, ...] | None = None
+    ignored: tuple[str, ...] | None = None  # besides the columns that are set aside anyway
     task: str | None = None  # "classes" or "regression"
     test_share: float | None = None
     window: int | None = None  # past values of a series to forecast from
+    kept: tuple[str, ...] | None = None  # inputs, even if they would be set aside
+    shape: tuple[int, int, int] | None = None  # made-up data: patterns, inputs, outputs
+    separator: str | None = None  # " " for runs of spaces and tabs
+    decimal: str | None = None  # "." or ","
+    header: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None

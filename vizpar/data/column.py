@@ -1,0 +1,59 @@
+"""One column of raw data, whichever file or generator it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles = NDArray[np.float64]
+Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` holds numbers or, where there are `labels`, indices into them. NaN is a gap."""
+
+    name: str
+    values: Doubles
+    labels: tuple[str, ...] | None = None
+    kind: str = "number"  # number, text, date or empty
+
+    @cached_property
+    def gaps(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+    @cached_property
+    def distinct(self) -> Doubles:
+        """The values that occur, in ascending order."""
+        found = np.unique(self.values)
+        return found[~np.isnan(found)]
+
+    def text(self, value: float) -> str:
+        """One of this column's values as a person would write it."""
+        if np.isnan(value):
+            return ""
+        return f"{value + 0.0:.15g}" if self.labels is None else self.labels[int(value)]
+
+    def take(self, rows: Rows | slice) -> "Column":
+        return replace(self, values=self.values[rows])
+
+    def positions_in(self, names: Sequence[str]) -> Rows:
+        """For each row, the index of its text in `names`, or -1."""
+        index = {name: position for position, name in enumerate(names)}
+        found = [index.get(self.text(value), -1) for value in self.distinct]
+        # Gaps sort last, and so meet the extra entry.
+        return np.array([*found, -1])[np.searchsorted(self.distinct, self.values)]
+
+
+def number_columns(names: Sequence[str], table: NDArray[np.generic]) -> list[Column]:
+    """The columns of `table`, (rows, columns)."""
+    planes = np.ascontiguousarray(table.T, np.float64)
+    return [Column(name, plane) for name, plane in zip(names, planes, strict=True)]
+
+
+def text_column(name: str, texts: Sequence[str] | NDArray[np.str_]) -> Column:
+    labels, codes = np.unique(texts, return_inverse=True)
+    return Column(name, codes.astype(np.float64), tuple(labels.tolist()), "text")

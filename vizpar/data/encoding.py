@@ -1,0 +1,142 @@
+"""Turns raw columns into a network's inputs and targets, and its outputs back again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vizpar.data.column import Column, Doubles, Floats, Rows
+
+# Scaled values are held within this, so that one wild cell cannot overflow float32 sums.
+_FARTHEST = 1e6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A column of numbers, as (value - centre) / spread. A gap stands for the centre."""
+
+    name: str
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def write(self, column: Column, planes: Floats) -> None:
+        with np.errstate(over="ignore"):
+            scaled = (column.values - self.centre) / self.spread
+        planes[0] = np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
+        if column.gaps:
+            planes[0, np.isnan(scaled)] = 0
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A column of text, as one indicator for each label, or one in all for two labels.
+
+    Each indicator has its share of the training rows taken off, so a gap or a new label is all 0.
+    """
+
+    name: str
+    labels: tuple[str, ...]
+    shares: tuple[float, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{self.name} = {self.labels[index]}" for index in self._indicated())
+
+    def write(self, column: Column, planes: Floats) -> None:
+        positions = column.positions_in(self.labels)
+        height = 2 if len(self.labels) == 2 else 1  # About the spread of a scaled number.
+        for plane, index in zip(planes, self._indicated(), strict=True):
+            plane[:] = ((positions == index) - self.shares[index]) * (positions >= 0) * height
+
+    def _indicated(self) -> range:
+        return range(len(self.labels) == 2, len(self.labels))
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Fitted to the training rows. With `classes`, `targets` holds the one column of labels."""
+
+    inputs: tuple[Scale | Categories, ...]
+    targets: tuple[Scale, ...]
+    classes: tuple[str, ...] | None = None
+    output: str = "sigmoid"
+    window: int | None = None  # the first inputs are this many past values of each target
+    components: tuple[tuple[float, ...], ...] | None = None  # each weighs the scaled inputs
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        if self.components is not None:
+            return tuple(f"component {index + 1}" for index in range(len(self.components)))
+        return tuple(name for field in self.inputs for name in field.names)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """Two classes share one output, which is high for the second."""
+        if self.classes is None:
+            return tuple(target.name for target in self.targets)
+        return self.classes[1:] if len(self.classes) == 2 else self.classes
+
+    def encode_inputs(self, columns: Sequence[Column]) -> Floats:
+        """X, (rows, inputs), from one column for each of `inputs`."""
+        scaled = _scaled(self.inputs, columns)
+        if self.components is None:
+            return scaled
+        return scaled @ np.array(self.components, np.float32).T
+
+    def encode_targets(self, columns: Sequence[Column]) -> Floats:
+        """D, (rows, outputs), from one column for each of `targets`."""
+        if self.classes is None:
+            return _scaled(self.targets, columns)
+        indicated = np.arange(len(self.classes) == 2, len(self.classes))
+        hits: Floats = np.equal.outer(columns[0].positions_in(self.classes), indicated)
+        return hits.astype(np.float32)
+
+    def in_units(self, outputs: Floats) -> Doubles:
+        """A regression's outputs or targets, (rows, outputs), in the units of the raw data."""
+        spreads = np.array([target.spread for target in self.targets])
+        return outputs * spreads + np.array([target.centre for target in self.targets])
+
+
+def class_indices(outputs: Floats) -> Rows:
+    """The class that each row of outputs or targets stands for."""
+    return (outputs[:, 0] > 0.5).astype(np.intp) if outputs.shape[1] == 1 else outputs.argmax(1)
+
+
+def fit_field(column: Column, rows: Rows) -> Scale | Categories:
+    """The encoding of an input column, from these rows alone."""
+    if column.labels is None:
+        return fit_scale(column, rows)
+    seen = column.take(rows)
+    labels = tuple(seen.text(value) for value in seen.distinct)
+    if not labels:
+        return Categories(column.name, (column.labels[0],), (0.0,))
+    counts = np.bincount(seen.positions_in(labels) + 1)[1:]
+    return Categories(column.name, labels, tuple((counts / counts.sum()).tolist()))
+
+
+def fit_scale(column: Column, rows: Rows) -> Scale:
+    values = column.values[rows]
+    if column.gaps:
+        values = values[~np.isnan(values)]
+    if not values.size:
+        return Scale(column.name)
+    lowest, highest = float(values.min()), float(values.max())
+    largest = max(-lowest, highest)
+    if lowest == highest:
+        return Scale(column.name, lowest, max(largest, 1.0))
+    values /= largest  # Squares of very large or very small values leave float64.
+    return Scale(column.name, float(values.mean()) * largest, float(values.std()) * largest)
+
+
+def _scaled(fields: Sequence[Scale | Categories], columns: Sequence[Column]) -> Floats:
+    widths = [len(field.names) for field in fields]
+    planes = np.empty((sum(widths), len(columns[0].values)), np.float32)
+    for field, column, part in zip(
+        fields, columns, np.split(planes, np.cumsum(widths)[:-1]), strict=True
+    ):
+        field.write(column, part)
+    return np.ascontiguousarray(planes.T)

@@ -1,0 +1,112 @@
+"""Problems that are computed, not measured. Each is the same data whatever the seed."""
+
+import numpy as np
+
+from vizpar.data.bundled import fixed_split, with_pictures
+from vizpar.data.choice import DataChoice
+from vizpar.data.column import Column, Doubles, Rows, number_columns
+from vizpar.data.problem import MOST_CLASSES, Problem, Split, assemble, check_size, fit_encoding
+from vizpar.support.errors import InputError
+from vizpar.support.resources import resource
+
+USUAL_SHAPE = (1188, 7, 10)
+MOST_MADE_UP_COLUMNS = 10_000
+_POINTS, _TEST_POINTS = 300, 100
+_NOISY_PATTERNS, _NOISY_TEST_PATTERNS, _FLIP_CHANCE = 7800, 2000, 0.15
+_TEACHER_UNITS = 12
+
+
+def xor(choice: DataChoice, seed: int) -> Problem:
+    """The truth table in its usual order: all four rows train, whatever the choice or seed."""
+    inputs = number_columns(["a", "b"], np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
+    targets = [Column("a xor b", np.array([0.0, 1, 1, 0]))]
+    split = Split(np.arange(4), np.arange(0))
+    encoding = fit_encoding(inputs, targets, "classes", split.train)
+    return assemble(choice.source, inputs, targets, encoding, split)
+
+
+def circles(choice: DataChoice, seed: int) -> Problem:
+    random = np.random.default_rng(1)
+    side = np.arange(_POINTS + _TEST_POINTS) % 2
+    radii = np.where(side, random.uniform(0.7, 1, len(side)), random.uniform(0, 0.45, len(side)))
+    angles = random.uniform(0, 2 * np.pi, len(side))
+    return _plane(choice, seed, radii * np.exp(1j * angles), side, ("inner", "outer"))
+
+
+def spirals(choice: DataChoice, seed: int) -> Problem:
+    random = np.random.default_rng(2)
+    side = np.arange(_POINTS + _TEST_POINTS) % 2
+    radii = random.uniform(0.1, 1, len(side))
+    angles = np.pi * (2.5 * radii + side)
+    noise = random.normal(0, 0.025, (len(side), 2)) @ [1, 1j]
+    return _plane(choice, seed, radii * np.exp(1j * angles) + noise, side, ("first", "second"))
+
+
+def noisy_digits(choice: DataChoice, seed: int) -> Problem:
+    lines = resource("datasets", "glyphs.txt").read_text("utf-8").splitlines()
+    drawn = np.array([[list(row) for row in line.split()] for line in lines]) == "#"
+    glyphs = drawn.transpose(1, 0, 2).reshape(10, 64)
+    digit = np.arange(_NOISY_PATTERNS + _NOISY_TEST_PATTERNS) % 10
+    flips = np.random.default_rng(3).random((len(digit), 64)) < _FLIP_CHANCE
+    pixels = (glyphs[digit] ^ flips).astype(np.float64)
+    inputs = number_columns([f"r{row}c{column}" for row, column in np.ndindex(8, 8)], pixels)
+    targets = [Column("digit", digit.astype(np.float64))]
+    problem = _problem(choice, seed, inputs, targets, "classes", _NOISY_TEST_PATTERNS)
+    return with_pictures(problem, pixels)
+
+
+def made_up(choice: DataChoice, seed: int) -> Problem:
+    """Random inputs, answered by a small random network. `shape` counts the training patterns."""
+    patterns, width, outputs = choice.shape or USUAL_SHAPE
+    if min(patterns, width, outputs) < 1 or max(width, outputs) > MOST_MADE_UP_COLUMNS:
+        raise InputError(
+            f"Made-up data needs at least one pattern, and from 1 to {MOST_MADE_UP_COLUMNS:,} "
+            f"inputs and outputs, not {patterns:,}, {width:,} and {outputs:,}."
+        )
+    test_patterns = min(patterns // 4, 10_000) if choice.test_share is None else 0
+    rows = patterns + test_patterns
+    check_size(rows, width, outputs)
+    random = np.random.default_rng(4)
+    points = random.standard_normal((rows, width))
+    hidden = np.tanh(points @ random.normal(0, width**-0.5, (width, _TEACHER_UNITS)))
+    scores = hidden @ random.standard_normal((_TEACHER_UNITS, outputs))
+    inputs = number_columns([f"x{index + 1}" for index in range(width)], points)
+    task = choice.task or ("classes" if 2 < outputs <= MOST_CLASSES else "regression")
+    if task == "regression":
+        targets = number_columns([f"y{index + 1}" for index in range(outputs)], scores)
+        return _problem(choice, seed, inputs, targets, task, test_patterns)
+    if outputs == 2:
+        raise InputError("Two classes share one output. Ask for 1 output, or for 3 or more.")
+    winners = scores[:, 0] > 0 if outputs == 1 else (scores / _lengths(scores)).argmax(axis=1)
+    targets = [Column("class", winners.astype(np.float64))]
+    split = fixed_split(rows, choice, seed, test_patterns)
+    # Every class has its output, even if a small sample never meets it.
+    every_class = Column("class", np.arange(max(outputs, 2), dtype=np.float64))
+    encoding = fit_encoding(inputs, [every_class], task, split.train)
+    return assemble(choice.source, inputs, targets, encoding, split)
+
+
+def _lengths(scores: Doubles) -> Doubles:
+    lengths: Doubles = np.linalg.norm(scores, axis=0)
+    return lengths
+
+
+def _plane(
+    choice: DataChoice, seed: int, points: np.ndarray, side: Rows, labels: tuple[str, str]
+) -> Problem:
+    inputs = [Column("x", points.real), Column("y", points.imag)]
+    targets = [Column("class", side.astype(np.float64), labels, "text")]
+    return _problem(choice, seed, inputs, targets, "classes", _TEST_POINTS)
+
+
+def _problem(
+    choice: DataChoice,
+    seed: int,
+    inputs: list[Column],
+    targets: list[Column],
+    task: str,
+    test_rows: int,
+) -> Problem:
+    split = fixed_split(len(targets[0].values), choice, seed, test_rows)
+    encoding = fit_encoding(inputs, targets, task, split.train)
+    return assemble(choice.source, inputs, targets, encoding, split)

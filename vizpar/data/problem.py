@@ -1,0 +1,163 @@
+"""Patterns ready for training, and how raw columns become them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from vizpar.data.column import Column, Floats, Rows
+from vizpar.data.encoding import Encoding, Scale, class_indices, fit_field, fit_scale
+from vizpar.support.errors import InputError
+
+USUAL_TEST_SHARE = 0.25
+FEWEST_ROWS_TO_SPLIT = 20
+MOST_CLASSES = 1000
+MOST_VALUES = 250_000_000  # in X and D together, 1 GB
+MOST_WINDOW = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """X is (patterns, inputs) and D is (patterns, outputs). The test set may be empty."""
+
+    name: str
+    X: Floats
+    D: Floats
+    X_test: Floats
+    D_test: Floats
+    encoding: Encoding
+    rows: Rows  # each pattern's place in the data before shuffling; for a series, its time
+    test_rows: Rows
+    title: str = ""
+    credit: str = ""
+    hidden: tuple[int, ...] = (20,)
+    pictures: Floats | None = None  # (patterns, height, width), from 0 to 1
+    test_pictures: Floats | None = None
+    notes: tuple[str, ...] = ()
+    source_columns: tuple[str, ...] = field(default=(), repr=False)  # all of the raw table's
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        return self.encoding.classes
+
+    @property
+    def output(self) -> str:
+        return self.encoding.output
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self.encoding.input_names
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return self.encoding.output_names
+
+    def accuracy(self, outputs: Floats, targets: Floats) -> float | None:
+        """The share of rows put in the right class; None for a regression or for no rows."""
+        if self.classes is None or not len(targets):
+            return None
+        return float(np.mean(class_indices(outputs) == class_indices(targets)))
+
+    def confusion(self, outputs: Floats, targets: Floats) -> Rows:
+        """Counts of rows, [actual class, predicted class]."""
+        size = len(self.classes or ())
+        cells = class_indices(targets) * size + class_indices(outputs)
+        return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: Rows
+    test: Rows
+
+
+def count_test_rows(rows: int, share: float | None) -> int:
+    if share is None:
+        share = USUAL_TEST_SHARE if rows >= FEWEST_ROWS_TO_SPLIT else 0
+    if not 0 <= share < 1:
+        raise InputError(f"The test share must be at least 0 and below 1, not {share:g}.")
+    return min(round(rows * share), rows - 1)
+
+
+def split_at(order: Rows, test_rows: int, seed: int) -> Split:
+    """The last of `order` are for testing; the others train, shuffled by the seed."""
+    cut = len(order) - test_rows
+    return Split(np.random.default_rng(seed).permutation(order[:cut]), order[cut:])
+
+
+def split_by_class(labels: Column, test_rows: int, seed: int) -> Split:
+    """A random split in which each class has its fair share, and at least one row, in training."""
+    order = np.random.default_rng([seed, 1]).permutation(len(labels.values))
+    classes = np.searchsorted(labels.distinct, labels.values[order])
+    counts = np.bincount(classes)
+    places = np.empty(len(order))
+    places[np.argsort(classes, kind="stable")] = np.concatenate([np.arange(n) / n for n in counts])
+    spare_rows = len(order) - len(counts)
+    return split_at(order[np.argsort(places, kind="stable")], min(test_rows, spare_rows), seed)
+
+
+def past_values(series: Sequence[Column], window: int) -> list[Column]:
+    """Row r of each result precedes row r + window of its series, so the last looks past it."""
+    return [
+        replace(column, name=f"{column.name}[t-{lag}]").take(
+            slice(window - lag, len(column.values) - lag + 1)
+        )
+        for column in series
+        for lag in range(window, 0, -1)
+    ]
+
+
+def windowed(
+    inputs: Sequence[Column], targets: Sequence[Column], window: int
+) -> tuple[list[Column], list[Column]]:
+    """Inputs that begin with the targets' past values, and the targets that have such a past."""
+    rows = len(targets[0].values)
+    most = min(MOST_WINDOW, rows - 2)
+    if not 1 <= window <= most:
+        raise InputError(f"With {rows:,} rows the window must be from 1 to {most}, not {window}.")
+    past = [column.take(slice(-1)) for column in past_values(targets, window)]
+    later = slice(window, None)
+    return [*past, *(c.take(later) for c in inputs)], [c.take(later) for c in targets]
+
+
+def class_names(labels: Column) -> tuple[str, ...]:
+    if len(labels.distinct) > MOST_CLASSES:
+        raise InputError(
+            f"The target {labels.name!r} has {len(labels.distinct):,} different values, and the "
+            f"limit is {MOST_CLASSES:,} classes. Choose another column with --target."
+        )
+    names = tuple(labels.text(value) for value in labels.distinct)
+    if len(names) < 2:
+        raise InputError(
+            f"The target {labels.name!r} has one class only, {names[0]!r}, so there is nothing "
+            "to tell apart. Choose another column with --target."
+        )
+    return names
+
+
+def fit_encoding(
+    inputs: Sequence[Column], targets: Sequence[Column], task: str, rows: Rows
+) -> Encoding:
+    """Scales, fills and labels come from `rows` alone."""
+    rows = np.sort(rows)  # Reading memory in order is several times faster.
+    fields = tuple(fit_field(column, rows) for column in inputs)
+    if task == "classes":
+        return Encoding(fields, (Scale(targets[0].name),), class_names(targets[0]))
+    return Encoding(fields, tuple(fit_scale(column, rows) for column in targets), None, "linear")
+
+
+def check_size(patterns: int, inputs: int, outputs: int) -> None:
+    if patterns * (inputs + outputs) > MOST_VALUES:
+        raise InputError(
+            f"{patterns:,} patterns of {inputs:,} inputs and {outputs:,} outputs are over the "
+            f"limit of {MOST_VALUES:,} values."
+        )
+
+
+def assemble(
+    name: str, inputs: Sequence[Column], targets: Sequence[Column], encoding: Encoding, split: Split
+) -> Problem:
+    check_size(len(targets[0].values), len(encoding.input_names), len(encoding.output_names))
+    X, D = encoding.encode_inputs(inputs), encoding.encode_targets(targets)
+    train, test = split.train, split.test
+    return Problem(name, X[train], D[train], X[test], D[test], encoding, train, test, title=name)

@@ -1,0 +1,52 @@
+"""An experiment made concrete: its patterns, its starting weights and its rules' settings."""
+
+from dataclasses import dataclass
+
+from vizpar.data.problems import Problem, load_problem
+from vizpar.learn.checks import whole_number
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.machines.job import Job
+from vizpar.study.defaults import starting_network, usual_rule, usual_sweeps
+from vizpar.study.experiment import Experiment
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """Where a method takes a rule's name, None means the experiment's own rule."""
+
+    experiment: Experiment
+    problem: Problem
+    network: Network
+
+    def rule(self, name: str | None = None) -> Rule:
+        """The experiment's settings for this rule, and where it has none, the problem's."""
+        chosen = self.experiment
+        name = name or chosen.rule
+        usual = usual_rule(name, self.problem, self.network, chosen.momentum, chosen.batch_size)
+        rate = dict(chosen.rates).get(name, usual.rate)
+        return Rule(name, rate, usual.momentum, usual.batch_size)
+
+    def sweeps(self, name: str | None = None) -> int:
+        if self.experiment.sweeps is not None:
+            return whole_number(self.experiment.sweeps, "The number of sweeps", 0)
+        return usual_sweeps(self.rule(name), self.problem)
+
+    def job(self, rule: str | None = None) -> Job:
+        settings = self.rule(rule)
+        return Job(
+            self.network,
+            self.problem.X,
+            self.problem.D,
+            settings.name,
+            settings.rate,
+            settings.momentum,
+            self.sweeps(rule),
+        )
+
+
+def prepare(experiment: Experiment, problem: Problem | None = None) -> Setup:
+    """Pass `problem` to save loading it again, when neither the data nor the seed has changed."""
+    problem = problem or load_problem(experiment.data, experiment.seed)
+    hidden = problem.hidden if experiment.hidden is None else experiment.hidden
+    return Setup(experiment, problem, starting_network(problem, hidden, experiment.seed))
