@@ -1,0 +1,246 @@
+"""JᵀJ for Levenberg-Marquardt, without ever forming J.
+
+The entry for the weights (unit u, input i) and (unit v, input j) is Σp S[u, v] a[i] a[j], where
+S[u, v] = Σo δo[u] δo[v] and δo is the slope of output o along a unit's net input. For two layers
+that is one matrix product, of unit pairs by input pairs. Summing over the outputs first, and each
+pair only once, does a small share of the work of multiplying J by itself.
+"""
+
+import functools
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.network import split_layers
+from vizpar.learn.primitives import LANES, Pointer
+from vizpar.learn.processor import flush_denormals, restore_denormals
+from vizpar.learn.products import DOT_COLUMNS, STRIP, TILE_WIDTH, Dots, add_dots, dot_position
+from vizpar.learn.strips import (
+    DELTAS,
+    OUTPUTS,
+    UNITS,
+    Integers,
+    Layout,
+    Strips,
+    pass_backward,
+    pass_forward,
+)
+from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, together
+from vizpar.learn.vectors import (
+    address,
+    aligned_zeros,
+    keep_lanes,
+    load,
+    multiply_add,
+    round_up,
+    slope,
+    store,
+    zeros,
+)
+from vizpar.support.compiling import inner, kernel
+
+Indices = NDArray[np.int32]
+
+# Pairs are multiplied out a panel at a time, to stay in cache.
+_UNIT_PAIRS, _INPUT_PAIRS = 256, 64
+_PANEL_STEP = (_UNIT_PAIRS + _INPUT_PAIRS + 1) * STRIP
+_FLOATS_IN_FLIGHT = 1 << 25
+_PATTERNS_IN_FLOAT32 = 8192
+
+
+class _Pairs(NamedTuple):
+    """`blocks` has a row for each two layers: their numbers, the range of their unit pairs and of
+    their input pairs, and their place in the sums. A pair is two rows and a number of terms."""
+
+    blocks: Integers
+    pairs: Indices
+    hidden: int
+    chunk: int
+
+
+def summed_curvature(
+    layout: Layout, strips: Strips, patterns: int, weights: Floats, threads: int
+) -> NDArray[np.float64]:
+    pairs, positions, size = _pairs_for(layout)
+    count = -(-patterns // STRIP)
+    work = size * patterns // LANES
+    # The pieces depend on the problem alone, and are added in order.
+    wanted = max(work // (2 * WORK_PER_CALL), patterns // _PATTERNS_IN_FLOAT32)
+    pieces = min(2 << wanted.bit_length(), -(-count // pairs.chunk))
+    edges = [min(count * piece // max(pieces, 1) * STRIP, patterns) for piece in range(pieces + 1)]
+    threads = min(threads, pieces, _FLOATS_IN_FLIGHT // size) if work > WORK_WORTH_SHARING else 1
+    slopes = pairs.chunk * layout.layers[-1] * (pairs.hidden + 1) * STRIP
+    spaces = [
+        (aligned_zeros(size), aligned_zeros(slopes), aligned_zeros(pairs.chunk * _PANEL_STEP))
+        for _ in range(max(threads, 1))
+    ]
+    waiting: list[tuple[int, tuple[Floats, Floats, Floats]]] = []
+
+    def take_part() -> None:
+        while True:
+            try:
+                piece, space = waiting.pop()
+            except IndexError:
+                return
+            space[0].fill(0)
+            _sum_piece(strips, pairs, weights, layout.scratch(), *space, *edges[piece : piece + 2])
+
+    sums = np.zeros(size)
+    for first in range(0, pieces, len(spaces)):
+        wave = list(zip(range(first, pieces), spaces, strict=False))
+        waiting += wave
+        together(take_part, len(wave))
+        for _, space in wave:
+            sums += space[0]
+    return sums[positions]
+
+
+@functools.lru_cache(maxsize=4)
+def _pairs_for(layout: Layout) -> tuple[_Pairs, Indices, int]:
+    """Also where each entry of JᵀJ lies in the sums, and their size. Place 0 is always zero."""
+    layers, last = layout.layers, len(layout.layers) - 2
+    hidden, outputs = sum(layers[1:-1]), layers[-1]
+    numbered = split_layers(layers, np.arange(layout.connections, dtype=np.float32))
+    numbers = [np.column_stack(layer).astype(np.int32) for layer in numbered]
+    positions = np.zeros((layout.connections, layout.connections), np.int32)
+    blocks, tables, listed, size = [], [], 0, LANES
+    for low, high in combinations_with_replacement(range(last + 1), 2):
+        u, v, unit_pair = _list_pairs(layers[low + 1], layers[high + 1], low == high, low == last)
+        i, j, input_pair = _list_pairs(layers[low] + 1, layers[high] + 1, low == high, False)
+        # Slopes have, for each output, a row for every hidden unit and then the output's own.
+        left, right = u + sum(layers[1 : low + 1]), v + sum(layers[1 : high + 1])
+        if high == last:
+            right = v * (hidden + 1) + hidden
+            left = right if low == last else left + v * (hidden + 1)
+        terms = np.full_like(u, 1 if high == last else outputs)
+        tables += [np.column_stack([left, right, terms]), np.column_stack([i, j, np.ones_like(i)])]
+        middle, columns = listed + len(u), round_up(len(i), DOT_COLUMNS)
+        blocks.append((low, high, listed, middle, middle + len(i), size))
+        for unit, row in enumerate(unit_pair[:, None, :, None]):
+            place = size + dot_position(row, input_pair[:, None, :], len(u), columns)
+            own, other = numbers[low][unit][:, None, None], numbers[high]
+            positions[own, other] = positions[other, own] = np.where(row < 0, 0, place)
+        listed, size = middle + len(i), size + len(u) * columns
+    roomy = _FLOATS_IN_FLIGHT // (8 * outputs * (hidden + 1) * STRIP)
+    chunk = max(min(layout.chunk, 384 // STRIP, roomy), 1)
+    table = np.concatenate(tables, dtype=np.int32)
+    return _Pairs(np.array(blocks, np.int64), table, hidden, chunk), positions, size
+
+
+def _list_pairs(
+    rows: int, columns: int, symmetric: bool, diagonal: bool
+) -> tuple[Indices, Indices, Indices]:
+    """The distinct pairs, and a matrix of each pair's number in that list, or -1."""
+    if diagonal:
+        first = second = np.arange(rows)
+    elif symmetric:
+        first, second = np.tril_indices(rows)
+    else:
+        first, second = np.divmod(np.arange(rows * columns), columns)
+    number = np.full((rows, columns), -1, np.int32)
+    number[first, second] = np.arange(len(first))
+    if symmetric:
+        number = np.maximum(number, number.T)
+    return first.astype(np.int32), second.astype(np.int32), number
+
+
+@kernel(_nrt=False)
+def _sum_piece(
+    strips: Strips,
+    pairs: _Pairs,
+    weights: Floats,
+    scratch: Floats,
+    sums: Floats,
+    slopes: Floats,
+    panels: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    mode = flush_denormals()
+    plan, last = strips.plan, len(strips.plan) - 1
+    outputs, term_step = plan[last, UNITS], (pairs.hidden + 1) * STRIP
+    for first in range(start, stop, pairs.chunk * STRIP):
+        count = min(pairs.chunk, (stop - first + STRIP - 1) // STRIP)
+        data = address(strips.data) + first // STRIP * strips.data_step
+        for strip in range(count):
+            work = address(scratch) + strip * strips.scratch_step
+            pass_forward(
+                plan, strips.linear, address(weights), data + strip * strips.data_step, work
+            )
+            deltas = work + plan[last, DELTAS]
+            for output in range(outputs):
+                store(deltas + output * STRIP, zeros(TILE_WIDTH))
+            for output in range(outputs):
+                own = slope(load(work + (plan[last, OUTPUTS] + output * STRIP), TILE_WIDTH))
+                if strips.linear:
+                    own = load(work + (plan[last, OUTPUTS] + outputs * STRIP), TILE_WIDTH)  # Ones.
+                own = keep_lanes(own, 0, stop - first - strip * STRIP)
+                store(deltas + output * STRIP, own)
+                pass_backward(plan, address(weights), work)
+                store(deltas + output * STRIP, zeros(TILE_WIDTH))
+                kept = address(slopes) + (strip * outputs + output) * term_step
+                for row in range(0, pairs.hidden * STRIP, STRIP):
+                    store(kept + row, load(work + (plan[0, DELTAS] + row), TILE_WIDTH))
+                store(kept + pairs.hidden * STRIP, own)
+
+        units = _Rows(address(slopes), outputs * term_step)
+        left, right = address(panels), address(panels) + _UNIT_PAIRS * STRIP
+        for block in range(len(pairs.blocks)):
+            low, high = pairs.blocks[block, 0], pairs.blocks[block, 1]
+            begin, middle, end = (
+                pairs.blocks[block, 2],
+                pairs.blocks[block, 3],
+                pairs.blocks[block, 4],
+            )
+            lower = _inputs_of(strips, data, address(scratch), low)
+            higher = _inputs_of(strips, data, address(scratch), high)
+            columns = (end - middle + DOT_COLUMNS - 1) // DOT_COLUMNS * DOT_COLUMNS
+            for row in range(begin, middle, _UNIT_PAIRS):
+                rows = min(_UNIT_PAIRS, middle - row)
+                _multiply_pairs(left, pairs.pairs, row, rows, units, units, term_step, count)
+                for column in range(middle, end, _INPUT_PAIRS):
+                    some = min(_INPUT_PAIRS, end - column)
+                    _multiply_pairs(
+                        right, pairs.pairs, column, some, lower, higher, term_step, count
+                    )
+                    out = address(sums) + (pairs.blocks[block, 5] + (row - begin) * columns)
+                    step, done = _PANEL_STEP, column - middle
+                    add_dots(Dots(left, rows, step, right, some, step, count, out, columns, done))
+    restore_denormals(mode)
+
+
+class _Rows(NamedTuple):
+    start: Pointer
+    strip_step: int
+
+
+@inner()
+def _inputs_of(strips: Strips, data: Pointer, scratch: Pointer, layer: int) -> _Rows:
+    if layer:
+        return _Rows(scratch + strips.plan[layer - 1, OUTPUTS], strips.scratch_step)
+    return _Rows(data, strips.data_step)
+
+
+@inner()
+def _multiply_pairs(
+    panel: Pointer,
+    pairs: Indices,
+    first: int,
+    count: int,
+    left: _Rows,
+    right: _Rows,
+    term_step: int,
+    strips: int,
+) -> None:
+    for strip in range(strips):
+        for pair in range(count):
+            one = left.start + (strip * left.strip_step + pairs[first + pair, 0] * STRIP)
+            other = right.start + (strip * right.strip_step + pairs[first + pair, 1] * STRIP)
+            sums = zeros(TILE_WIDTH)
+            for _ in range(pairs[first + pair, 2]):
+                sums = multiply_add(load(one, TILE_WIDTH), load(other, TILE_WIDTH), sums)
+                one, other = one + term_step, other + term_step
+            store(panel + (strip * _PANEL_STEP + pair * STRIP), sums)

@@ -1,0 +1,216 @@
+"""Patterns prepared for the kernels, and sums over them for any weights."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vizpar.learn.checks import Floats, table, whole_number
+from vizpar.learn.curvature import summed_curvature
+from vizpar.learn.marquardt import check_marquardt_fits
+from vizpar.learn.network import Network
+from vizpar.learn.packing import Online
+from vizpar.learn.primitives import LANES
+from vizpar.learn.products import STRIP
+from vizpar.learn.rounds import COUNTERS, DONE, ENDED, OFFERED, Descent, Rounds, run_rounds
+from vizpar.learn.strips import DELTAS, OUTPUTS, UNITS, layout_for
+from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, thread_count, together
+from vizpar.support.errors import InputError
+
+Doubles = NDArray[np.float64]
+
+_NOTHING = np.empty(0, np.float32)
+_NO_DESCENT = Descent(_NOTHING, 0.0, 0.0, 0.0, 0.0)
+_SIGMOID_WORK = 12
+_BLOCK_PATTERNS = 256
+_BLOCK_WORK = 15_000
+_MOST_BLOCKS = 64
+_MOST_BLOCK_FLOATS = 1 << 26
+
+
+class Sums(NamedTuple):
+    """Over the patterns, not averaged: ∂/∂w of ½ Σ (d - o)², flat, and Σ (d - o)² itself."""
+
+    gradient: Floats
+    squared_error: float
+
+
+class Score(NamedTuple):
+    """E, and the share of patterns whose largest output (or only one, at 0.5) names the class."""
+
+    error: float
+    accuracy: float
+
+
+class Trace(NamedTuple):
+    """One pattern's passage. `activations[0]` is its inputs; `deltas[0]` is the first layer's.
+
+    A delta is -∂Ep/∂(net input), so a weight changes by rate × delta × the activation below.
+    """
+
+    activations: list[Floats]
+    deltas: list[Floats]
+
+
+class Patterns:
+    """A copy of X and D, perhaps with no rows, for networks shaped like `network`.
+
+    Methods take weights in the order of `Network.flat`, and any thread may call them.
+    """
+
+    def __init__(
+        self, network: Network, X: ArrayLike, D: ArrayLike, threads: int | None = None
+    ) -> None:
+        self.layers = network.layers
+        self.threads = thread_count(threads)
+        inputs = table(X, "X", self.layers[0], "input")
+        targets = table(D, "D", self.layers[-1], "output")
+        if len(inputs) != len(targets):
+            raise InputError(f"X has {len(inputs):,} patterns, but D has {len(targets):,}.")
+        self.count = len(inputs)
+        self.layout = layout_for(self.layers)
+        self.strips = self.layout.pack(inputs, targets, network.output == "linear")
+        per_pattern = 3 * self.layout.connections + _SIGMOID_WORK * sum(self.layers[1:])
+        self._strip_work = per_pattern * STRIP // LANES + 200
+
+    def __len__(self) -> int:
+        return self.count
+
+    def gradient(self, weights: Floats, start: int = 0, stop: int | None = None) -> Sums:
+        """Over all the patterns, or those from `start` up to `stop`."""
+        gradient = np.empty(self.layout.connections, np.float32)
+        errors = self.run(self.checked(weights), gradient=gradient, start=start, stop=stop)
+        return Sums(gradient, float(errors[0]))
+
+    def squared_error(self, weights: Floats) -> float:
+        """Σ (d - o)². Over P patterns in all, E is the sum of these divided by 2P."""
+        return float(self.run(self.checked(weights))[0])
+
+    def error(self, weights: Floats) -> float:
+        """E over these patterns alone."""
+        return self.as_error(self.squared_error(weights))
+
+    def as_error(self, squared_error: float) -> float:
+        return squared_error / (2 * max(self.count, 1))
+
+    def outputs(self, weights: Floats) -> Floats:
+        """(patterns, outputs)."""
+        return self._measure_outputs(weights)[0]
+
+    def score(self, weights: Floats) -> Score:
+        outputs, squared_error = self._measure_outputs(weights)
+        right = np.count_nonzero(_classes(outputs) == self._classes)
+        return Score(self.as_error(squared_error), int(right) / max(self.count, 1))
+
+    def trace(self, weights: Floats, pattern: int) -> Trace:
+        pattern = whole_number(pattern, "The pattern's number", 0, self.count - 1)
+        self.gradient(weights, pattern, pattern + 1)
+        strip, lane = divmod(pattern, STRIP)
+        values = self.layout.scratch()[lane::STRIP]
+        plan = self.layout.plan
+        inputs = self._data()[strip, : self.layers[0], lane]
+        activations = [values[row[OUTPUTS] // STRIP :][: row[UNITS]].copy() for row in plan]
+        deltas = [-values[row[DELTAS] // STRIP :][: row[UNITS]] for row in plan]
+        return Trace([inputs.copy(), *activations], deltas)
+
+    def normal_equations(self, weights: Floats) -> tuple[Doubles, Doubles, float]:
+        """The sums JᵀJ, Jᵀε and εᵀε, with ε = d - o and J = ∂ε/∂w."""
+        check_marquardt_fits(self.layout.connections)
+        curvature = summed_curvature(
+            self.layout, self.strips, self.count, self.checked(weights), self.threads
+        )
+        gradient, squared_error = self.gradient(weights)
+        return curvature, gradient.astype(np.float64), squared_error
+
+    @functools.cached_property
+    def rows(self) -> Floats:
+        """A row for each pattern: inputs, a one and targets. Tiles may read the spare rows after."""
+        data = self._data()
+        rows = np.zeros((len(data) + 1, STRIP, data.shape[1]), np.float32)
+        rows[:-1] = data.transpose(0, 2, 1)
+        return rows.reshape(-1, data.shape[1])
+
+    @property
+    def targets(self) -> Floats:
+        return self._by_pattern(self._data()[:, self.layers[0] + 1 :])
+
+    def work(self, patterns: int) -> int:
+        """Roughly the clocks that a gradient over so many patterns takes."""
+        return -(-patterns // STRIP) * self._strip_work
+
+    def checked(self, weights: Floats) -> Floats:
+        flat = np.array(weights, np.float32)
+        if flat.shape != (self.layout.connections,):
+            raise InputError(
+                f"These patterns need {self.layout.connections} flat weights, "
+                f"not an array of the shape {flat.shape}."
+            )
+        return flat
+
+    def run(
+        self,
+        weights: Floats,
+        count: int = 1,
+        *,
+        gradient: Floats = _NOTHING,
+        outputs: Floats = _NOTHING,
+        descent: Descent = _NO_DESCENT,
+        online: Online | None = None,
+        start: int = 0,
+        stop: int | None = None,
+    ) -> Doubles:
+        """Σ (d - o)² from up to `count` rounds. The steps between them change `weights`."""
+        stop = self.count if stop is None else stop
+        if not 0 <= start <= stop <= self.count:
+            raise InputError(f"Patterns {start} to {stop} are not among these {self.count}.")
+        work, blocks = self.work(stop - start), self._blocks(stop - start)
+        counters = np.zeros(COUNTERS, np.int64)
+        counters[OFFERED] = blocks
+        tiled = np.empty((blocks, self.layout.tiled_size if len(gradient) else 0), np.float32)
+        patience = 100_000 + work // blocks
+        rounds = Rounds(
+            *(weights, start, stop, np.empty(count), gradient, outputs, self.layout.positions),
+            *(tiled, np.empty(blocks), counters, patience),
+        )
+        shared = online is None and work * count >= WORK_WORTH_SHARING * (1 if len(gradient) else 3)
+        threads = min(self.threads, blocks) if shared else 1
+        tickets = threads * (2 * WORK_PER_CALL * blocks // (work + 1) + 1)
+        last_ticket = 0
+
+        def take_part() -> None:
+            run_rounds(self.strips, self.layout.scratch(), rounds, descent, online, last_ticket)
+
+        while not counters[ENDED]:
+            last_ticket += tickets
+            together(take_part, threads)
+        return rounds.squared_errors[: counters[DONE] // blocks]
+
+    def _blocks(self, patterns: int) -> int:
+        """A power of two that depends on the problem alone, as the order of sums follows it."""
+        by_size = max(patterns // _BLOCK_PATTERNS, 2 if patterns > STRIP else 1)
+        by_memory = _MOST_BLOCK_FLOATS // self.layout.tiled_size
+        most = min(by_size, self.work(patterns) // _BLOCK_WORK, by_memory, _MOST_BLOCKS)
+        return 1 << max(most.bit_length() - 1, 0)
+
+    def _measure_outputs(self, weights: Floats) -> tuple[Floats, float]:
+        outputs = np.empty((-(-self.count // STRIP), self.layers[-1], STRIP), np.float32)
+        errors = self.run(self.checked(weights), outputs=outputs.ravel())
+        return self._by_pattern(outputs), float(errors[0])
+
+    def _data(self) -> Floats:
+        step = self.strips.data_step
+        return self.strips.data[: -(-self.count // STRIP) * step].reshape(-1, step // STRIP, STRIP)
+
+    def _by_pattern(self, strips: Floats) -> Floats:
+        return strips.transpose(0, 2, 1).reshape(-1, strips.shape[1])[: self.count]
+
+    @functools.cached_property
+    def _classes(self) -> NDArray[np.intp]:
+        return _classes(self.targets)
+
+
+def _classes(outputs: Floats) -> NDArray[np.intp]:
+    if outputs.shape[1] == 1:
+        return (outputs[:, 0] >= 0.5).astype(np.intp)
+    return np.asarray(outputs.argmax(axis=1))

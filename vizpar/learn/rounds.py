@@ -1,0 +1,114 @@
+"""The loop of training: measure over all patterns, take a step, and again, inside one kernel.
+
+Any number of threads run the kernel at once. Each takes tickets for fixed blocks of patterns, and
+whoever finishes a round's last block sums the blocks in order, steps and opens the next round. So
+the result does not depend on the threads, and none is needed: one that has waited long, because
+another lost its core, just leaves.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.momentum import descend
+from vizpar.learn.online import learn
+from vizpar.learn.packing import Online
+from vizpar.learn.primitives import LANES
+from vizpar.learn.processor import (
+    add_to_counter,
+    claim,
+    flush_denormals,
+    read_counter,
+    restore_denormals,
+)
+from vizpar.learn.products import STRIP
+from vizpar.learn.strips import Integers, Strips, sum_patterns
+from vizpar.learn.vectors import address, load, store, zeros
+from vizpar.support.compiling import kernel
+
+# Counters, a cache line apart: tickets taken, blocks done, tickets on offer, and 1 at the end.
+TAKEN, DONE, OFFERED, ENDED, COUNTERS = range(0, 40, 8)
+
+
+class Descent(NamedTuple):
+    """The step between rounds, and the range of Σ (d - o)² in which to go on."""
+
+    change: Floats
+    step: float
+    momentum: float
+    floor: float
+    ceiling: float
+
+
+class Rounds(NamedTuple):
+    weights: Floats
+    start: int
+    stop: int
+    squared_errors: NDArray[np.float64]  # One for each round.
+    gradient: Floats  # Empty if not wanted.
+    outputs: Floats  # Likewise.
+    positions: NDArray[np.uint32]
+    block_gradients: Floats
+    block_errors: NDArray[np.float64]
+    counters: Integers
+    patience: int
+
+
+@kernel(_nrt=False)
+def run_rounds(
+    strips: Strips,
+    scratch: Floats,
+    rounds: Rounds,
+    descent: Descent,
+    online: Online | None,
+    last_ticket: int,
+) -> None:
+    """Between rounds, take a batch step or, if `online` is given, a sweep of its rule."""
+    mode = flush_denormals()
+    counters, blocks, backward = rounds.counters, len(rounds.block_errors), len(rounds.gradient) > 0
+    tiled, size = address(rounds.block_gradients), rounds.block_gradients.shape[1]
+    first = rounds.start // STRIP
+    count = (rounds.stop + STRIP - 1) // STRIP - first
+    waited = 0
+    while waited < rounds.patience and not read_counter(counters, ENDED):
+        ticket = read_counter(counters, TAKEN)
+        if ticket >= last_ticket:
+            break
+        if ticket >= read_counter(counters, OFFERED) or not claim(counters, TAKEN, ticket):
+            waited += 1
+            continue
+        waited = 0
+        number, block = ticket // blocks, ticket % blocks
+        start = max((first + count * block // blocks) * STRIP, rounds.start)
+        stop = min((first + count * (block + 1) // blocks) * STRIP, rounds.stop)
+        own, weights = tiled + block * size, address(rounds.weights)
+        for index in range(0, size, LANES):
+            store(own + index, zeros(1))
+        rounds.block_errors[block] = sum_patterns(
+            strips, weights, address(scratch), start, stop, own, backward, rounds.outputs
+        )
+        if add_to_counter(counters, DONE, 1) + 1 < (number + 1) * blocks:
+            continue
+
+        squared_error = rounds.block_errors[0]
+        for block in range(1, blocks):
+            squared_error += rounds.block_errors[block]
+            for index in range(0, size, LANES):
+                store(
+                    tiled + index, load(tiled + index, 1) + load(tiled + (block * size + index), 1)
+                )
+        rounds.squared_errors[number] = squared_error
+        for index in range(len(rounds.gradient)):
+            rounds.gradient[index] = tiled[rounds.positions[index]]
+        more = number + 1 < len(rounds.squared_errors)
+        if not (more and descent.floor < squared_error <= descent.ceiling):
+            add_to_counter(counters, ENDED, 1)
+            break
+        if online is None:
+            descend(rounds.weights, descent.change, rounds.gradient, descent.step, descent.momentum)
+        else:
+            learn(online, rounds.weights, rounds.start, rounds.stop)
+        add_to_counter(counters, OFFERED, blocks)
+    restore_denormals(mode)

@@ -1,0 +1,39 @@
+"""The pool of threads that help with large kernel calls."""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from numba import config
+
+from vizpar.learn.checks import whole_number
+
+MOST_THREADS = 64
+# Work is counted in multiply-adds of whole registers, which take about a clock each.
+WORK_PER_CALL = 50_000_000  # Python gets control back after this much, to see a Ctrl-C.
+WORK_WORTH_SHARING = 300_000  # Less than this is over before a helper wakes.
+
+
+def thread_count(threads: int | None) -> int:
+    """None means the cores that this process may use, or NUMBA_NUM_THREADS if that is set."""
+    if threads is None:
+        return min(int(config.NUMBA_NUM_THREADS), MOST_THREADS)
+    return whole_number(threads, "The number of threads", 1, MOST_THREADS)
+
+
+def together(work: Callable[[], object], threads: int) -> None:
+    """Call `work` here and on helpers at once. Any one of the calls must be able to do it all."""
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+@functools.cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork inherits no threads."""
+    return ThreadPoolExecutor(MOST_THREADS, "vizpar-kernel")

@@ -1,0 +1,79 @@
+"""`vizpar.train`: one call that trains a network, here or on a simulated machine."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vizpar.learn.checks import table, whole_number
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.learn.trainer import Trainer
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.job import Job
+from vizpar.support.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The trained copy of a network, and E before training and after each sweep done."""
+
+    network: Network
+    errors: NDArray[np.float64]
+    stopped: str | None = None  # Why it ended before its last sweep.
+    machine_seconds: float | None = None  # Modelled, on a simulated machine.
+    notice: str | None = None  # Advice, if it is stuck.
+
+
+def train(
+    net: Network,
+    X: ArrayLike,
+    D: ArrayLike,
+    rule: str = "batch",
+    rate: float | None = None,
+    momentum: float = 0.0,
+    sweeps: int = 100,
+    batch_size: int | None = None,
+    target_error: float | None = None,
+    machine: str | None = None,
+    *,
+    threads: int | None = None,
+    **machine_options: Any,
+) -> Run:
+    """Train a copy of `net` on inputs X and targets D, used as given and in row order.
+
+    `machine` is "mp1" (with `grid`), "quadrics" (`mesh`), "cluster" (`nodes`, `collective`) or
+    "fpga". The number of `threads` changes no result.
+    """
+    if not isinstance(net, Network):
+        raise InputError(f"The first argument must be a vizpar.Network, not {type(net).__name__}.")
+    settings = Rule(rule, rate, momentum, batch_size)
+    sweeps = whole_number(sweeps, "The number of sweeps", 0)
+    choice = _choose_machine(machine, machine_options)
+    trainer = Trainer(net, X, D, settings, target_error, threads)
+    if choice is None:
+        trainer.run(sweeps)
+        return Run(trainer.network, trainer.errors, trainer.stopped, notice=trainer.notice)
+
+    from vizpar.machines.catalogue import train_on  # Most runs need no machine loaded.
+
+    inputs, targets = table(X, "X", net.layers[0], "input"), table(D, "D", net.layers[-1], "output")
+    job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)
+    result = train_on(choice, job, target_error=target_error)
+    return Run(result.network, np.array(result.errors, np.float64), result.stopped, result.seconds)
+
+
+def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice | None:
+    known = [field.name for field in fields(MachineChoice) if field.name != "kind"]
+    for name in options:
+        if name not in known:
+            raise InputError(f"There is no option {name!r}. Machines take {', '.join(known)}.")
+        if kind is None:
+            raise InputError(f"The option {name!r} belongs to a machine, so give machine= too.")
+    if kind is None:
+        return None
+    hashable = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
+    }
+    return MachineChoice(kind, **hashable)
