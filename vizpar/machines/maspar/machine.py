@@ -1,0 +1,119 @@
+"""The MP-1 with its host: compiles a training program, loads it, and reads the results back."""
+
+from collections.abc import Iterable
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.learn.network import Network
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.job import Job, TrainingMachine
+from vizpar.machines.maspar import convention
+from vizpar.machines.maspar.convention import LOAD, REDUCE, UPDATE, Held, Placement
+from vizpar.machines.maspar.programs import compile_for, own_program
+from vizpar.mpl.source import Source
+from vizpar.simd.costs import clock_table
+from vizpar.simd.kernels.codes import Scalar
+from vizpar.simd.machine import ArrayMachine
+from vizpar.simd.state import VisibleVariables
+from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline.frame import Frame, Scope
+
+
+class MasParMachine(ArrayMachine, TrainingMachine):
+    def __init__(
+        self,
+        job: Job,
+        choice: MachineChoice,
+        program_name: str | None = None,
+        program_source: str | None = None,
+    ) -> None:
+        if job.rule != "batch":
+            raise InputError("The MP-1 runs only the batch rule: its networks learn side by side.")
+        self.job = job
+        self.layout = convention.layout_for(job, choice.grid)
+        source = (
+            own_program(job)
+            if program_source is None
+            else Source(program_name or "program", program_source)
+        )
+        program = compile_for(job, self.layout, source, is_own=program_source is None)
+        streams = [np.ascontiguousarray(table, np.float32).tobytes() for table in (job.X, job.D)]
+        super().__init__(program, clock_table(choice.clocks), streams)
+        self.holdings = convention.weight_holdings(job.network, self.layout)
+
+    def placement(self, frame: Frame) -> Placement | None:
+        array = frame.state.array
+        named = (self.program.globals.get(name) for name in ("network", "neuron"))
+        variables = {storage.name: array.variable(storage) for storage in named if storage}
+        return Placement.of(variables, len(self.job.X))
+
+    def on_phase(self, phase: str) -> tuple[Scope, float | None]:
+        if phase == LOAD:
+            self._load()
+            return Scope(phase=phase), None
+        sweep, slice_, _ = super().on_phase(phase)[0]
+        sweep = None if sweep is None else sweep + self.job.first_sweep
+        error = self.singular("error") if phase == UPDATE else None
+        return Scope(sweep, None if phase in (REDUCE, UPDATE) else slice_, phase), error
+
+    def network(self, frame: Frame) -> Network:
+        """Before the program has loaded, the starting weights."""
+        flat, placement, array = self.job.network.flat(), self.placement(frame), frame.state.array
+        if placement is None or not frame.scope.phase:
+            return self.job.network.copy()
+        for held in self.holdings:
+            entries = placement.entries(held)
+            values, known = array.variable(self.program.globals[held.name]).plane(held.element)
+            first = (placement.network == 0) & (entries >= 0)
+            flat[entries[first]] = np.where(known, values, np.nan)[first]
+        return self.job.network.with_flat(flat)
+
+    def _load(self) -> None:
+        job, executor = self.job, self.executor
+        placement = Placement.of(VisibleVariables(executor.snapshot()), len(job.X))
+        if placement is None:
+            _refuse('set `plural int network, neuron` on its PEs before phase("load")')
+        last_changes = convention.weight_holdings(job.network, self.layout, "last_")
+        last_changes = [held for held in last_changes if held.name in self.program.globals]
+        self._check_shapes([*self.holdings, *last_changes])
+        self._write(self.holdings, job.network.flat(), placement)
+        no_change = np.zeros(job.network.connections, np.float32)
+        self._write(
+            last_changes, no_change if job.last_change is None else job.last_change, placement
+        )
+        for name, value in (("rate", job.rate), ("momentum", job.momentum)):
+            if self.singular(name) is not None:
+                storage = self.program.globals[name]
+                executor.write_singular(storage.address, storage.scalar, value)
+
+    def _check_shapes(self, holdings: Iterable[Held]) -> None:
+        for name, last in {held.name: held.element for held in holdings}.items():
+            storage, shape = self.program.globals.get(name), tuple(i + 1 for i in last)
+            if not storage or (storage.plural, storage.scalar, storage.shape) != (
+                True,
+                Scalar.FLOAT,
+                shape,
+            ):
+                dimensions = "".join(f"[{n}]" for n in shape)
+                layers = "-".join(map(str, self.job.network.layers))
+                _refuse(
+                    f"declare the global `plural float {name}{dimensions}` for a {layers} network"
+                )
+
+    def _write(
+        self, holdings: Iterable[Held], flat: NDArray[np.float32], placement: Placement
+    ) -> None:
+        """A PE with fewer neurons than the others gets zeros for the missing ones."""
+        padded, pes = np.append(flat, np.float32(0)), np.flatnonzero(placement.network >= 0)
+        state = self.executor.snapshot()
+        for held in holdings:
+            address = state.variable(self.program.globals[held.name]).address(held.element)
+            self.executor.write_plural(
+                address, Scalar.FLOAT, pes, padded[placement.entries(held)[pes]]
+            )
+
+
+def _refuse(duty: str) -> NoReturn:
+    raise VizparError(f"The host cannot load the weights: a training program must {duty}.")

@@ -1,0 +1,79 @@
+"""Compiling a program for a job, and saying what would fit when it does not."""
+
+from dataclasses import replace
+
+from vizpar.machines.job import Job
+from vizpar.machines.maspar import convention
+from vizpar.machines.maspar.layout import Layout
+from vizpar.mpl.compiler import compile_program
+from vizpar.mpl.declarations import OutOfMemory
+from vizpar.mpl.scopes import UnknownName
+from vizpar.mpl.source import Source
+from vizpar.simd.grid import LARGEST_SIDE, Grid
+from vizpar.simd.kernels.codes import MEMORY_BYTES
+from vizpar.simd.program import Program
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import InputError
+from vizpar.support.resources import resource
+
+
+def own_program(job: Job) -> Source:
+    name = "simd_bp.mpl" if len(job.network.layers) > 2 else "delta_rule.mpl"
+    return Source(name, resource("programs", name).read_text(encoding="utf-8"))
+
+
+def is_training_program(source: Source, grid: Grid) -> bool:
+    """Whether it uses one of the host's constants. Raises `SourceError` for any other mistake."""
+    try:
+        compile_program(source, grid)
+    except UnknownName as error:
+        if error.unknown in convention.CONSTANTS:
+            return True
+        raise
+    return False
+
+
+def compile_for(job: Job, layout: Layout, source: Source, is_own: bool) -> Program:
+    if not is_own:
+        return compile_program(
+            source, Grid.square(layout.side), convention.constants_for(job, layout)
+        )
+    if program := _if_it_fits(job, layout, source):
+        return program
+    layers = "-".join(map(str, job.network.layers))
+    raise InputError(
+        f"A {layers} network with {layout.patterns:,} patterns does not fit in the 16 KB of each "
+        f"PE of a {layout.side}×{layout.side} array. {_advice(job, layout, source)}"
+    )
+
+
+def _if_it_fits(job: Job, layout: Layout, source: Source) -> Program | None:
+    try:
+        program = compile_program(
+            source, Grid.square(layout.side), convention.constants_for(job, layout)
+        )
+    except SourceError as error:
+        if isinstance(error.__cause__, OutOfMemory):
+            return None
+        raise
+    return program if program.deepest_bytes() <= MEMORY_BYTES else None
+
+
+def _advice(job: Job, layout: Layout, source: Source) -> str:
+    other_machines = "Quadrics and the cluster have more memory."
+    largest = replace(layout, side=LARGEST_SIDE)
+    if layout != largest and _if_it_fits(job, largest, source):
+        return f"It would on a {LARGEST_SIDE}×{LARGEST_SIDE} array."
+    if one_slice := _if_it_fits(job, replace(layout, patterns=1), source):
+        slice_bytes = 4 * (job.network.layers[0] + job.network.layers[-1])
+        slices = 1 + (MEMORY_BYTES - one_slice.deepest_bytes()) // slice_bytes
+        return f"Up to {slices * layout.networks:,} patterns would. {other_machines}"
+    inputs, *hidden, outputs = job.network.layers
+    # A weight takes three floats: itself, its wanted change and its last change.
+    per_input = 3 * layout.fold + 2
+    per_output = 3 * layout.fold + 9 if hidden else 2
+    return (
+        f"Even one slice is too much: with {layout.fold} neurons to a PE, {per_input} × inputs + "
+        f"{per_output} × outputs must stay under about {MEMORY_BYTES // 4 - 12 * layout.fold:,}, "
+        f"and is {per_input * inputs + per_output * outputs:,}. {other_machines}"
+    )

@@ -1,0 +1,162 @@
+"""The built-in functions, each checked into one instruction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lark import Token
+
+from vizpar.mpl import literals, operators
+from vizpar.mpl.operators import convert, scalar_of
+from vizpar.mpl.source import Node
+from vizpar.mpl.typed import Element, Expression, Procedure
+from vizpar.simd import printing
+from vizpar.simd.kernels.codes import Op, Scalar
+from vizpar.simd.scalars import is_integer
+
+if TYPE_CHECKING:
+    from vizpar.mpl.expressions import ExpressionChecker as Checker
+
+BuiltIn = Callable[["Checker", Node, Token, Sequence[Node]], Expression]
+
+_MATHS = {
+    "exp": Op.EXP, "log": Op.LOG, "sqrt": Op.SQRT, "sin": Op.SIN, "cos": Op.COS, "tan": Op.TAN,
+    "atan": Op.ATAN, "tanh": Op.TANH, "fabs": Op.ABS, "floor": Op.FLOOR, "ceil": Op.CEIL,
+    "pow": Op.POW,
+}  # fmt: skip
+_MATHS_PREFIXES = {"fp_": Scalar.FLOAT, "f_": Scalar.FLOAT, "p_": Scalar.DOUBLE, "": Scalar.DOUBLE}
+_REDUCTIONS = {"reduceAdd": Op.REDUCE_ADD, "reduceMax": Op.REDUCE_MAX, "reduceMin": Op.REDUCE_MIN}
+_REDUCTION_SUFFIXES = {
+    "": None, "8": Scalar.CHAR, "8u": Scalar.UNSIGNED_CHAR, "16": Scalar.SHORT,
+    "16u": Scalar.UNSIGNED_SHORT, "32": Scalar.INT, "32u": Scalar.UNSIGNED, "f": Scalar.FLOAT,
+    "d": Scalar.DOUBLE,
+}  # fmt: skip
+
+
+def require_count(checker: "Checker", name: Token, arguments: Sequence[Node], count: int) -> None:
+    if len(arguments) != count:
+        noun = "argument" if count == 1 else "arguments"
+        raise checker.error(name, f"`{name}` takes {count} {noun}, not {len(arguments)}.")
+
+
+def _maths(op: Op, scalar: Scalar) -> BuiltIn:
+    def check(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+        require_count(checker, name, arguments, 2 if op is Op.POW else 1)
+        values = (convert(checker.value(argument), scalar) for argument in arguments)
+        return operators.operation(op, scalar, *values)
+
+    return check
+
+
+def _reduction(op: Op, scalar: Scalar | None) -> BuiltIn:
+    def check(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+        require_count(checker, name, arguments, 1)
+        value = checker.value(arguments[0])
+        if op is Op.GLOBAL_OR:
+            value = operators.condition(value)
+        value = convert(value, operators.promoted(value) if scalar is None else scalar)
+        return replace(operators.operation(op, scalar_of(value), value), plural=False)
+
+    return check
+
+
+def _plural_place(checker: "Checker", node: Node) -> Element:
+    """`&a`, `&a[i]`, or an array's name for its first element."""
+    place = checker.anything(node.children[0] if node.data == "address" else node)
+    if (
+        not isinstance(place, Element)
+        or not (node.data == "address" or place.shape)
+        or not place.symbol.plural
+        or any(subscript.plural for subscript in place.subscripts)
+    ):
+        raise checker.error(node, "This must be `&` and a plural variable, with singular indices.")
+    zeros = (operators.constant(0),) * len(place.shape)
+    return replace(place, subscripts=place.subscripts + zeros)
+
+
+def _destination(checker: "Checker", node: Node) -> Element:
+    place = _plural_place(checker, node)
+    if place.symbol.read_only:
+        raise checker.error(node, f"`{place.symbol.name}` can be read, but not changed.")
+    return place
+
+
+def _matrix_sum(op: Op) -> BuiltIn:
+    def check(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+        require_count(checker, name, arguments, 7)
+        matrix, vector = _plural_place(checker, arguments[2]), _destination(checker, arguments[6])
+        for node, place in ((arguments[2], matrix), (arguments[6], vector)):
+            if place.scalar is not Scalar.FLOAT:
+                raise checker.error(node, f"`{name}` works on plural floats.")
+        sizes = [checker.integer(arguments[i], "A size", singular=True) for i in (0, 1, 3, 4, 5)]
+        return Procedure(None, False, op, (vector, matrix, *sizes), effects=True)
+
+    return check
+
+
+def _read(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+    require_count(checker, name, arguments, 3)
+    stream = checker.integer(arguments[0], "A stream", singular=True)
+    count = checker.integer(arguments[2], "A number of bytes", singular=True)
+    operands = (_destination(checker, arguments[1]), stream, count)
+    return Procedure(Scalar.INT, True, Op.READ, operands, effects=True)
+
+
+def _text(checker: "Checker", node: Node, complaint: str) -> str:
+    if node.data != "string":
+        raise checker.error(node, complaint)
+    return "".join(literals.string(checker.source, token) for token in node.children)
+
+
+def _phase(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+    require_count(checker, name, arguments, 1)
+    label = _text(checker, arguments[0], 'A phase is named by a string, as in phase("forward").')
+    if not label.strip() or len(label) > 40 or not label.isprintable():
+        raise checker.error(arguments[0], "A phase's name is from 1 to 40 plain characters.")
+    return Procedure(None, False, Op.PHASE, (), label, effects=True)
+
+
+def _printf(checker: "Checker", node: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+    first, *rest = arguments or [node]
+    text = _text(checker, first, "printf needs a string first.")
+    pieces = printing.pieces(text)
+    if any("%" in piece for piece in pieces[::2]):
+        raise checker.error(first, "printf knows %d, %i, %u, %x, %o, %c, %f, %e, %g, %s and %%.")
+    slots = [i for i in range(1, len(pieces), 2) if pieces[i] != "%%"]
+    if len(slots) != len(rest):
+        raise checker.error(name, f"This format needs {len(slots)} values, but has {len(rest)}.")
+    values = []
+    for slot, argument in zip(slots, rest, strict=True):
+        if pieces[slot].endswith("s"):
+            shown = pieces[slot] % _text(checker, argument, "%s prints only a string in quotes.")
+            pieces[slot] = shown.replace("%", "%%")
+            continue
+        value, scalar = checker.value(argument), printing.SCALARS[pieces[slot][-1]]
+        if value.plural:
+            raise checker.error(argument, "printf shows one value: choose a PE with proc[i].name.")
+        if is_integer(scalar) and not is_integer(scalar_of(value)):
+            raise checker.error(argument, f"{pieces[slot]} prints an integer: use %f or %g here.")
+        values.append(convert(value, scalar))
+    return Procedure(None, False, Op.PRINT, tuple(values), "".join(pieces), effects=True)
+
+
+BUILT_INS: dict[str, BuiltIn] = {
+    "printf": _printf,
+    "phase": _phase,
+    "p_read": _read,
+    "fp_matsumtovex": _matrix_sum(Op.SUM_COLUMNS),
+    "fp_matsumtovey": _matrix_sum(Op.SUM_ROWS),
+    "globalor": _reduction(Op.GLOBAL_OR, None),
+    "abs": _maths(Op.ABS, Scalar.INT),
+    "p_abs": _maths(Op.ABS, Scalar.INT),
+    **{
+        name + suffix: _reduction(op, scalar)
+        for name, op in _REDUCTIONS.items()
+        for suffix, scalar in _REDUCTION_SUFFIXES.items()
+    },
+    **{
+        prefix + name: _maths(op, scalar)
+        for name, op in _MATHS.items()
+        for prefix, scalar in _MATHS_PREFIXES.items()
+    },
+}

@@ -1,0 +1,56 @@
+"""Source to a program that the array can run."""
+
+from collections.abc import Mapping
+
+from vizpar.mpl import typed
+from vizpar.mpl.assembler import Assembler
+from vizpar.mpl.emit_statements import StatementEmitter
+from vizpar.mpl.parser import parse
+from vizpar.mpl.scopes import COORDINATE_SYMBOLS, Scopes
+from vizpar.mpl.source import Source
+from vizpar.mpl.statements import ProgramChecker
+from vizpar.simd.grid import Grid
+from vizpar.simd.kernels.codes import Op
+from vizpar.simd.program import Program
+
+
+def compile_program(
+    source: Source, grid: Grid, constants: Mapping[str, int] | None = None
+) -> Program:
+    """`constants` are the host's. Raises `SourceError`."""
+    tree, narration = parse(source)
+    unit = ProgramChecker(Scopes(source, grid, constants or {})).program(tree)
+    return assemble(source, grid, unit, narration, constants or {})
+
+
+def assemble(
+    source: Source,
+    grid: Grid,
+    unit: typed.Unit,
+    narration: Mapping[int, str],
+    constants: Mapping[str, int],
+) -> Program:
+    asm = Assembler(source, [unit.start, *unit.functions])
+    for symbol in COORDINATE_SYMBOLS:
+        asm.storage[symbol] = asm.globals.place(symbol)
+    asm.globals.bytes = 0  # A PE is wired to know its place.
+    for symbol in unit.globals:
+        asm.storage[symbol] = asm.globals.place(symbol)
+    emitter = StatementEmitter(asm, narration)
+    emitter.function(unit.start, Op.HALT)
+    asm.function.bytes += asm.globals.bytes
+    for function in unit.functions:
+        emitter.function(function, Op.RETURN)
+    asm.link()
+    return Program(
+        source.name,
+        source.text,
+        grid,
+        asm.instructions,
+        list(asm.functions.values()),
+        {symbol.name: asm.storage[symbol] for symbol in (*unit.globals, *COORDINATE_SYMBOLS)},
+        list(asm.constants.values()),
+        constants,
+        asm.globals.words,
+        asm.globals.planes,
+    )

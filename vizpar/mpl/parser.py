@@ -1,0 +1,117 @@
+"""Tokens to a tree, with syntax errors in a student's words."""
+
+import functools
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from lark import Token, Tree, UnexpectedToken
+
+from vizpar.mpl.source import Node, Source
+from vizpar.mpl.tokens import grammar, tokenise
+from vizpar.support.diagnostics import SourceError
+
+DEEPEST_NESTING = 150
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_PUNCTUATION = {
+    "SEMICOLON": ";",
+    "RPAR": ")",
+    "RSQB": "]",
+    "COLON": ":",
+    "LPAR": "(",
+    "LBRACE": "{",
+}
+
+
+class Parsed(NamedTuple):
+    tree: Node
+    narration: dict[int, str]
+
+
+@functools.lru_cache(maxsize=16)
+def parse(source: Source, start: str = "program") -> Parsed:
+    """Cached, since a training program is compiled again whenever its sizes change."""
+    tokens, narration = tokenise(source)
+    parser = grammar().parse_interactive("", start=start)
+    count = 0
+    try:
+        for count, token in enumerate(tokens):  # noqa: B007 - read in the handler
+            parser.feed_token(token)
+        count = len(tokens)
+        tree: Node = parser.feed_eof(tokens[-1] if tokens else None)  # type: ignore[no-untyped-call]
+    except UnexpectedToken:
+        # The parser has already reduced by the bad token, so ask a fresh one what was possible.
+        parser = grammar().parse_interactive("", start=start)
+        for token in tokens[:count]:
+            parser.feed_token(token)
+        _check_nesting(source, *(v for v in parser.parser_state.value_stack if isinstance(v, Tree)))
+        expected = set(parser.choices())  # type: ignore[no-untyped-call]
+        raise _syntax_error(source, tokens, count, expected) from None
+    _check_nesting(source, tree)
+    return Parsed(tree, narration)
+
+
+def _check_nesting(source: Source, *trees: Node) -> None:
+    """The later stages recurse."""
+    level = list(trees)
+    for _ in range(DEEPEST_NESTING):
+        level = [child for node in level for child in node.children if isinstance(child, Tree)]
+    if level:
+        raise source.error(
+            level[0], f"This is nested more than {DEEPEST_NESTING} deep: split it into steps."
+        )
+
+
+def _syntax_error(
+    source: Source, tokens: Sequence[Token], at: int, expected: Set[str]
+) -> SourceError:
+    if not tokens:
+        return source.error_at(1, 1, "There is nothing here yet.")
+    opened: list[Token] = []
+    for earlier in tokens[:at]:
+        if earlier in _CLOSERS:
+            opened.append(earlier)
+        elif earlier in _CLOSERS.values():
+            opened.pop()
+    previous, token = tokens[max(at - 1, 0)], tokens[at] if at < len(tokens) else None
+
+    def after_previous(message: str) -> SourceError:
+        return source.error_at(previous.end_line or 1, previous.end_column or 1, message)
+
+    if token is None:
+        if opened:
+            return source.error(opened[-1], f"This `{opened[-1]}` is never closed.")
+        return after_previous(f"Something is missing after `{previous}`.")
+    closer = _CLOSERS[opened[-1]] if opened else ""
+    wanted = [text for name, text in _PUNCTUATION.items() if name in expected]
+    starts_afresh = token.line != previous.line or token in ("}", "{") or token.isidentifier()
+    if previous.type == "NAME" and token.type == "NAME" and token.line == previous.line:
+        before = tokens[at - 2] if at >= 2 else ";"
+        if before in (";", "{", "}"):
+            return source.error(previous, f"`{previous}` is not a type that MPL knows.")
+    if token == "(" and previous == ".":
+        return source.error(token, "Only a variable can follow the dot: store the value first.")
+    if token.type == "ELSE" and previous in (";", "}"):
+        return source.error(token, "This `else` has no `if` just before it. Are braces missing?")
+    if token.type in ("CASE", "DEFAULT"):
+        return source.error(token, f"`{token}` must stand directly inside a `switch`.")
+    if (
+        token.endswith("=")
+        and token.type != "STRING"
+        and "PLUS" in expected
+        and "NAME" not in expected
+    ):
+        return source.error(token, "Only a variable can be assigned to. To compare, write `==`.")
+    if ";" in wanted and closer in ("", "}") and starts_afresh and "NAME" not in expected:
+        return after_previous(f"A `;` is missing after `{previous}`.")
+    if closer in wanted and "NAME" not in expected and (starts_afresh or token in ";)]"):
+        return after_previous(f"A `{closer}` is missing, to close the `{opened[-1]}` before it.")
+    if token in _CLOSERS.values() and token != closer:
+        return source.error(token, f"This `{token}` closes nothing.")
+    if "NUMBER" in expected:
+        return source.error(token, f"A value or a name should come here, not `{token}`.")
+    if "NAME" in expected and opened:
+        return source.error(token, f"A name should come here, not `{token}`.")
+    if not opened and ("NAME" in expected or previous.type == "NAME"):
+        return source.error(token, f"`{token}` cannot stand here. Statements go inside a function.")
+    hint = f" Is a `{wanted[0]}` missing?" if wanted else ""
+    return source.error(token, f"`{token}` cannot follow `{previous}`.{hint}")

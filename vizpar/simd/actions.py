@@ -1,0 +1,164 @@
+"""What an instruction is about to do: its words, and what it reads and writes on which PEs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vizpar.simd import instructions
+from vizpar.simd.faults import spelt
+from vizpar.simd.grid import DIRECTIONS
+from vizpar.simd.kernels.codes import Op, Scalar
+from vizpar.simd.program import Instruction, Operand, Storage
+from vizpar.simd.routes import FETCHES, route_of
+from vizpar.simd.scalars import bytes_in, name_of, words_in
+from vizpar.simd.state import ArrayState
+from vizpar.timeline import machine
+from vizpar.timeline.frame import Index, Mask
+from vizpar.timeline.machine import Kind, Place, Write
+
+
+@dataclass(frozen=True)
+class Address:
+    plural: bool
+    at: int  # a plane or a word
+    scalar: Scalar = field(compare=False)  # a register's type changes from use to use
+
+
+_ONE = np.ones(1, bool)
+_GATHERING = frozenset({Op.ADD, Op.CONVERT, *map(Op, range(Op.STORE, Op.SUM_ROWS + 1))})
+
+
+def text_of(state: ArrayState, instruction: Instruction) -> str:
+    """The instruction, with the values of its indices and distance."""
+
+    def shown(operand: Operand) -> str:
+        if instruction.op.name.startswith("XNET") and operand is instruction.operands[2]:
+            return _valued(state, operand)
+        return operand.storage.name if operand.storage.register else spelt(state, operand)
+
+    return instructions.spell(instruction, shown)
+
+
+def sentence_of(state: ArrayState, instruction: Instruction) -> str:
+    """The program's own narration, if it has one here, and then the instruction's sentence."""
+    program, working = state.program, state.levels[-1].working
+    who = "The one active PE" if working == 1 else f"Each of {working:,} PEs"
+    moves = instructions.TABLE[instruction.op].kind.communicates
+    names = [
+        _valued(state, operand) if moves and position >= 2 else f"`{spelt(state, operand)}`"
+        for position, operand in enumerate(instruction.operands)
+    ]
+    plain = instruction.op in (Op.PHASE, Op.PARK, Op.PUSH)
+    sentence = instructions.TABLE[instruction.op].sentence.format(
+        *names,
+        who=who if instructions.is_plural(instruction) else "The control unit",
+        text=instruction.text if plain else f"`{instruction.text or 'main'}`",
+        direction=DIRECTIONS[instruction.text].word if instruction.text in DIRECTIONS else "",
+        type=name_of(instruction.operands[0].storage.scalar) if instruction.operands else "",
+        line=program.instructions[instruction.target].line,
+    )
+    for depth, pc in reversed(list(enumerate(state.pcs()))):
+        if narration := program.instructions[pc].narration:
+            return f"{_filled(state, depth, narration)}\n{sentence}"
+    return sentence
+
+
+def place_of(state: ArrayState, storage: Storage, offset: int = 0) -> Place:
+    """The element `offset` words or planes into the storage, under its owner's name."""
+    owner, address = state.owner(storage), state.resolved(storage).address + offset
+    element = (address - owner.address) // words_in(storage.scalar)
+    index = tuple(map(int, np.unravel_index(element, owner.shape))) if owner.shape else ()
+    where = Address(storage.plural, address, storage.scalar)
+    return Place(owner.name, index, where, storage.plural, storage.register)
+
+
+def writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]:
+    """Raises IndexError if the instruction is about to fault."""
+    op, operands, active = instruction.op, instruction.operands, state.active
+    if not instructions.written(instruction):
+        return ()
+    target = operands[0].storage
+    nodes = active if target.plural else _ONE
+    if op is Op.DECLARE:
+        everywhere = np.ones(len(nodes), bool)
+        offsets = range(0, target.size, words_in(target.scalar))
+        return tuple(Write(place_of(state, target, offset), everywhere) for offset in offsets)
+    if op is Op.READ:
+        return (Write(place_of(state, target), nodes), *_buffer_writes(state, *operands[1:]))
+    if instructions.TABLE[op].kind is Kind.COMPUTE:
+        read = (place for o in operands[1:] for place, _ in _elements(state, o))
+        place = next(_elements(state, operands[0]))[0]
+        return (Write(place, nodes, tuple(map(machine.Operand, read)), op in _GATHERING),)
+    # The PE that runs the instruction is the one whose subscripts count, at both ends.
+    route = route_of(state, instruction)
+    source, destination = route or (np.flatnonzero(nodes),) * 2
+    runner = destination if op in FETCHES else source
+    writes = []
+    for place, storing in _elements(state, operands[0]):
+        kept = storing[runner] if storing is not None else np.ones(len(runner), bool)
+        sources = []
+        for read_place, reading in _elements(state, operands[1]):
+            both = kept if reading is None else kept & reading[runner]
+            direct = route is None and reading is None
+            sources.append(
+                machine.Operand(read_place, None if direct else (source[both], destination[both]))
+            )
+        reached = np.zeros(len(nodes), bool)
+        reached[destination[kept]] = True
+        writes.append(Write(place, reached, tuple(sources), gathers=True))
+    return tuple(writes)
+
+
+def _elements(state: ArrayState, operand: Operand) -> Iterator[tuple[Place, Mask | None]]:
+    """The places an operand names, and with plural subscripts the PEs that choose each."""
+    storage = operand.storage
+    if storage.constant is not None:
+        return
+    variable = state.variable(storage)
+    start = variable.storage.address
+    if not operand.scattered:
+        yield place_of(state, storage, variable.address(state.index(operand)) - start), None
+        return
+    subscripts = [state.variable(s.storage).plane().values for s in operand.subscripts]
+    chosen = np.column_stack(np.broadcast_arrays(*subscripts))
+    for row in np.unique(chosen[state.active], axis=0).tolist():
+        index: Index = tuple(row)
+        choosers = state.active & (chosen == row).all(axis=1)
+        yield place_of(state, storage, variable.address(index) - start), choosers
+
+
+def _buffer_writes(
+    state: ArrayState, buffer: Operand, _: Operand, size: Operand
+) -> Iterator[Write]:
+    storage, variable = buffer.storage, state.variable(buffer.storage)
+    first, width = (
+        variable.address(state.index(buffer)) - variable.storage.address,
+        words_in(storage.scalar),
+    )
+    end = first + state.number(size) // bytes_in(storage.scalar) * width
+    for offset in range(first, min(end, variable.storage.size), width):
+        yield Write(place_of(state, storage, offset), state.active)
+
+
+def _valued(state: ArrayState, operand: Operand) -> str:
+    try:
+        return (
+            f"`{spelt(state, operand)}`" if operand.storage.plural else str(state.number(operand))
+        )
+    except IndexError:
+        return spelt(state, operand)
+
+
+def _filled(state: ArrayState, depth: int, narration: str) -> str:
+    """Replaces each {name} of a singular variable, or of a host's constant, by its value."""
+    visible = {**state.program.globals, **{local.name: local for local in state.locals(depth)}}
+
+    def value(match: re.Match[str]) -> str:
+        storage = visible.get(match[1])
+        if storage and not storage.plural and not storage.shape:
+            return f"{state.variable(state.resolved(storage, depth)).plane().values[0]:g}"
+        return str(state.program.named_constants.get(match[1], match[0]))
+
+    return re.sub(r"\{(\w+)\}", value, narration)

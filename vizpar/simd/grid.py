@@ -1,0 +1,55 @@
+"""The shape of the processor array."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vizpar.support.errors import InputError
+from vizpar.timeline.frame import Nodes
+
+SMALLEST_SIDE, LARGEST_SIDE = 4, 128
+
+
+class Direction(NamedTuple):
+    dx: int
+    dy: int
+    word: str
+
+
+DIRECTIONS = {
+    "N": Direction(0, -1, "north"),
+    "NE": Direction(1, -1, "north-east"),
+    "E": Direction(1, 0, "east"),
+    "SE": Direction(1, 1, "south-east"),
+    "S": Direction(0, 1, "south"),
+    "SW": Direction(-1, 1, "south-west"),
+    "W": Direction(-1, 0, "west"),
+    "NW": Direction(-1, -1, "north-west"),
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A torus of PEs, numbered row by row."""
+
+    nx: int
+    ny: int
+
+    @classmethod
+    def square(cls, side: int) -> "Grid":
+        if not SMALLEST_SIDE <= side <= LARGEST_SIDE:
+            raise InputError(
+                f"The array's side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}, not {side}."
+            )
+        return cls(side, side)
+
+    @property
+    def nodes(self) -> int:
+        return self.nx * self.ny
+
+    def name(self, node: int) -> str:
+        return f"PE {node} (x {node % self.nx}, y {node // self.nx})"
+
+    def moved(self, nodes: Nodes, direction: Direction, distance: int) -> Nodes:
+        x = (nodes + direction.dx * distance) % self.nx
+        y = (nodes // self.nx + direction.dy * distance) % self.ny
+        return y * self.nx + x

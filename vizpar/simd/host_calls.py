@@ -1,0 +1,50 @@
+"""`printf` and `p_read`: the two instructions that the host carries out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vizpar.simd import printing
+from vizpar.simd.executor import Executor
+from vizpar.simd.program import Instruction
+from vizpar.simd.scalars import DTYPES, bytes_in, name_of, words_in
+from vizpar.support.errors import VizparError
+
+MOST_OUTPUT = 200_000
+_CUT = "[earlier output left out]\n"
+
+
+def printed(executor: Executor, instruction: Instruction, output: str) -> str:
+    """The output so far, of which a program that never stops printing keeps the end."""
+    state = executor.snapshot()
+    output += printing.formatted(instruction.text, [*map(state.number, instruction.operands)])
+    executor.m["served"] = 0
+    return output if len(output) <= MOST_OUTPUT else _CUT + output[-MOST_OUTPUT // 2 :]
+
+
+def read(
+    executor: Executor, instruction: Instruction, streams: Sequence[bytes], cursors: tuple[int, ...]
+) -> tuple[int, ...]:
+    """Returns the streams' new cursors. Raises `VizparError`, having changed nothing."""
+    state = executor.snapshot()
+    result, buffer, stream_operand, size_operand = instruction.operands
+    stream, size = state.number(stream_operand), state.number(size_operand)
+    variable, scalar = state.variable(buffer.storage), buffer.storage.scalar
+    address, item, width = variable.address(state.index(buffer)), bytes_in(scalar), words_in(scalar)
+    room = (variable.storage.address + variable.storage.size - address) // width * item
+    if not 0 <= stream < len(streams):
+        raise VizparError(f"There is no stream {stream}: read INPUT_STREAM or TARGET_STREAM.")
+    if size < 0 or size % item:
+        raise VizparError(f"{size} bytes is no whole number of values of type {name_of(scalar)}.")
+    if size > room:
+        raise VizparError(f"`{buffer.storage.name}` has room for {room} bytes here, not {size}.")
+    pes, each = np.flatnonzero(state.active), size // item
+    data = streams[stream][cursors[stream] : cursors[stream] + size * len(pes)]
+    values = np.frombuffer(data, DTYPES[scalar], len(data) // item)
+    for element in range(each):
+        column = values[element::each]
+        executor.write_plural(address + element * width, scalar, pes[: len(column)], column)
+    got = np.clip(values.nbytes - size * np.arange(len(pes)), 0, size)
+    executor.write_plural(state.resolved(result.storage).address, result.storage.scalar, pes, got)
+    executor.m["served"] = values.nbytes
+    return tuple(at + values.nbytes * (number == stream) for number, at in enumerate(cursors))

@@ -1,0 +1,160 @@
+"""The instruction table: each one's family, price and sentence. `kernels` holds its meaning."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from vizpar.simd.kernels.codes import Base, Op
+from vizpar.simd.program import Instruction, Operand, Program
+from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Listing
+
+
+class Entry(NamedTuple):
+    """In a sentence, {0}, {1} and so on are the operands, and {who} runs the instruction."""
+
+    kind: Kind
+    cost: str  # a row of the cost table, after "int_", "float_" or "double_" where those differ
+    sentence: str
+    writes: bool = True  # operand 0
+
+
+def _compute(cost: str, sentence: str) -> Entry:
+    return Entry(Kind.COMPUTE, cost, "{who} " + sentence + ".")
+
+
+def _mask(sentence: str) -> Entry:
+    return Entry(Kind.MASK, "mask", sentence, writes=False)
+
+
+def _control(sentence: str, cost: str = "control") -> Entry:
+    return Entry(Kind.CONTROL, cost, sentence, writes=False)
+
+
+def _reduction(sentence: str, cost: str = "reduction") -> Entry:
+    return Entry(Kind.REDUCTION, cost, sentence)
+
+
+_FROM_AFAR = "{who} fetches {1} from the PE {2} to its {direction}"
+_TO_AFAR = "{who} stores {1} in {0} of the PE {2} to its {direction}"
+
+TABLE = {
+    Op.ADD: _compute("add", "adds {1} and {2}"),
+    Op.SUB: _compute("add", "takes {2} from {1}"),
+    Op.MUL: _compute("multiply", "multiplies {1} by {2}"),
+    Op.NEG: _compute("logic", "negates {1}"),
+    Op.AND: _compute("logic", "keeps the bits set in both {1} and {2}"),
+    Op.OR: _compute("logic", "keeps the bits set in {1} or {2}"),
+    Op.XOR: _compute("logic", "keeps the bits in which {1} and {2} differ"),
+    Op.SHL: _compute("logic", "shifts {1} left by {2} bits"),
+    Op.SHR: _compute("logic", "shifts {1} right by {2} bits"),
+    Op.LT: _compute("compare", "tests whether {1} is less than {2}"),
+    Op.LE: _compute("compare", "tests whether {1} is at most {2}"),
+    Op.GT: _compute("compare", "tests whether {1} is more than {2}"),
+    Op.GE: _compute("compare", "tests whether {1} is at least {2}"),
+    Op.EQ: _compute("compare", "tests whether {1} equals {2}"),
+    Op.NE: _compute("compare", "tests whether {1} differs from {2}"),
+    Op.DIV: _compute("divide", "divides {1} by {2}"),
+    Op.MOD: _compute("divide", "takes the remainder of {1} divided by {2}"),
+    Op.ABS: _compute("logic", "drops the sign of {1}"),
+    Op.FLOOR: _compute("convert", "rounds {1} down"),
+    Op.CEIL: _compute("convert", "rounds {1} up"),
+    Op.SQRT: _compute("divide", "takes the square root of {1}"),
+    Op.EXP: _compute("function", "raises e to the power of {1}"),
+    Op.LOG: _compute("function", "takes the natural logarithm of {1}"),
+    Op.SIN: _compute("function", "takes the sine of {1}"),
+    Op.COS: _compute("function", "takes the cosine of {1}"),
+    Op.TAN: _compute("function", "takes the tangent of {1}"),
+    Op.ATAN: _compute("function", "takes the arctangent of {1}"),
+    Op.TANH: _compute("function", "takes the hyperbolic tangent of {1}"),
+    Op.POW: _compute("function", "raises {1} to the power of {2}"),
+    Op.CONVERT: _compute("convert", "converts {1} to {type}"),
+    Op.STORE: Entry(Kind.STORE, "logic", "{who} stores {1} in {0}."),
+    Op.COPY: Entry(Kind.STORE, "logic", "{who} copies {1} to {0}."),
+    Op.XNET_FETCH: Entry(Kind.XNET, "xnet", _FROM_AFAR + ", a whole hop at a time."),
+    Op.XNETP_FETCH: Entry(Kind.XNETP, "pipeline", _FROM_AFAR + ", piped through those between."),
+    Op.ROUTER_FETCH: Entry(Kind.ROUTER, "router", "{who} fetches {1} from PE number {2}."),
+    Op.XNET_SEND: Entry(Kind.XNET, "xnet", _TO_AFAR + ", a whole hop at a time."),
+    Op.XNETP_SEND: Entry(Kind.XNETP, "pipeline", _TO_AFAR + ", piped through those between."),
+    Op.XNETC_SEND: Entry(
+        Kind.XNETC,
+        "pipeline",
+        "{who} pipes {1} {direction}, leaving it in {0} of the next {2} PEs.",
+    ),
+    Op.ROUTER_SEND: Entry(Kind.ROUTER, "router", "{who} stores {1} in {0} of PE number {2}."),
+    Op.PROC_READ: Entry(Kind.IO, "one_pe", "The control unit reads {1} from PE {2}."),
+    Op.PROC_WRITE: Entry(Kind.IO, "one_pe", "The control unit stores {1} in {0} of PE {2}."),
+    Op.DECLARE: Entry(Kind.CONTROL, "free", "A fresh {0} comes into being."),
+    Op.GLOBAL_OR: _reduction("The active PEs OR their {1} onto one wire.", "global_or"),
+    Op.REDUCE_ADD: _reduction("The active PEs add up {1}; each round halves the partial sums."),
+    Op.REDUCE_MAX: _reduction("The active PEs find the largest {1}; each round halves the field."),
+    Op.REDUCE_MIN: _reduction("The active PEs find the smallest {1}; each round halves the field."),
+    Op.SUM_COLUMNS: _reduction("Each of {3} columns folds its {2} values of {1} into row 0."),
+    Op.SUM_ROWS: _reduction("Each of {2} rows folds its {3} values of {1} into column 0."),
+    Op.WHERE: _mask("Only the PEs on which {text} holds stay active."),
+    Op.PUSH: _mask("The control unit notes which PEs enter {text}."),
+    Op.PUSH_ALL: _mask("Every PE is switched on for one statement."),
+    Op.PUSH_NONE: _mask("Every PE waits for its own case."),
+    Op.NARROW: _mask("The PEs on which {text} no longer holds leave the loop."),
+    Op.OTHERWISE: _mask("The other PEs take their turn: those on which {text} failed."),
+    Op.ADMIT: _mask("The PEs that were waiting for {text} join in."),
+    Op.PARK: _mask("The active PEs {text}, and wait for the others."),
+    Op.POP: _mask("The PEs that were waiting become active again."),
+    Op.JUMP: _control("The control unit goes on from line {line}."),
+    Op.JUMP_IF_ZERO: _control("The control unit goes to line {line} unless {0} holds."),
+    Op.JUMP_UNLESS_ZERO: _control("The control unit goes to line {line} if {0} holds."),
+    Op.PASS_ARRAY: _control("The control unit passes on the array {1}."),
+    Op.CALL: _control("The control unit calls {text}, with the same PEs active."),
+    Op.RETURN: _control("The control unit returns from {text}."),
+    Op.PHASE: _control("The {text} phase begins.", "free"),
+    Op.PRINT: _control("The control unit prints."),
+    Op.READ: Entry(Kind.IO, "read", "{who} in turn takes {3} bytes from the host, into {1}."),
+    Op.HALT: _control("The program has finished.", "free"),
+}
+
+
+def written(instruction: Instruction) -> tuple[Operand, ...]:
+    if not TABLE[instruction.op].writes:
+        return ()
+    return instruction.operands[: 2 if instruction.op is Op.READ else 1]
+
+
+def is_plural(instruction: Instruction) -> bool:
+    """Whether the PEs take part, and not only the control unit."""
+    kind = TABLE[instruction.op].kind
+    if kind in (Kind.COMPUTE, Kind.STORE):
+        return instruction.operands[0].storage.plural
+    return kind is not Kind.CONTROL
+
+
+def spell(instruction: Instruction, operand_text: Callable[[Operand], str] = str) -> str:
+    """Such as "XNETC.S 99, x[i], x[i]"."""
+    op, name = instruction.op, instruction.op.name
+    parts = [operand_text(operand) for operand in instruction.operands]
+    if name.startswith("XNET"):
+        name = f"{name.partition('_')[0]}.{instruction.text}"
+        parts = [parts[2], parts[0]] + ([] if parts[0] == parts[1] else [parts[1]])
+    elif op in (Op.CALL, Op.PHASE, Op.PARK):
+        parts.append(instruction.text)
+    if instruction.target >= 0 and op is not Op.CALL:
+        parts.append(f"→ {instruction.target}")
+    return f"{name} {', '.join(parts)}".rstrip()
+
+
+def listing_of(program: Program) -> Listing:
+    return Listing(program.name, program.source, [*map(_listed, program.instructions)], True)
+
+
+def _listed(instruction: Instruction) -> Listed:
+    kind = TABLE[instruction.op].kind
+    variables = [o.storage for o in written(instruction) if not o.storage.register]
+    if kind is Kind.STORE and not (variables and variables[0].plural):
+        kind = Kind.COMPUTE
+    if kind is Kind.COMPUTE and not is_plural(instruction):
+        kind = Kind.CONTROL
+    return Listed(
+        instruction.line,
+        spell(instruction),
+        kind,
+        instruction.starts_statement,
+        instruction.text if instruction.op is Op.PHASE else None,
+        frozenset(ANY_VARIABLE if v.base is Base.PARAMETER else v.name for v in variables),
+    )

@@ -1,0 +1,242 @@
+"""What each arithmetic instruction means. The control unit is an array of one."""
+
+import math
+
+import numpy as np
+
+from vizpar.simd.kernels.codes import CHUNK, Op, Scalar, Status
+from vizpar.simd.kernels.memory import (
+    Pointer,
+    Record,
+    active,
+    f32,
+    f64,
+    i32,
+    known_for,
+    known_of,
+    lanes,
+    level_at,
+    locate,
+    mark_written,
+    operand_at,
+    require_set,
+    set_where_active,
+    u8,
+    u32,
+)
+from vizpar.support.compiling import inner
+
+_LARGEST = 2.0**62
+
+
+@inner()
+def compute(m: Record, instruction: Record) -> None:
+    op, result = instruction.op, instruction.first_operand
+    left, right = result + 1, result + instruction.operands - 1
+    if op == Op.GT or op == Op.GE:
+        op, left, right = op - 2, right, left
+    to, a, b = locate(m, result), locate(m, left), locate(m, right)
+    if op != Op.CONVERT:
+        require_set(m, left, a)
+        require_set(m, right, b)
+    if m.status:
+        return
+    out, scalar = operand_at(m, result), operand_at(m, left).scalar
+    count = m.nproc if out.plural else 1
+    a_low, a_high, a_step = lanes(m, left, a, np.int64(0), count)
+    b_low, b_high, b_step = lanes(m, right, b, np.int64(1), count)
+    if (op == Op.DIV or op == Op.MOD) and scalar < Scalar.FLOAT:
+        _require_divisor(m, b_low, b_step, out.plural)
+        if m.status:
+            return
+    low = m.planes + 4 * to * count if out.plural else m.words + 4 * to
+    chunks = level_at(m, m.level).chunks if out.plural else 1
+    in_double = (
+        op >= Op.DIV or scalar == Scalar.DOUBLE or (scalar == Scalar.UNSIGNED and op >= Op.LT)
+    )
+    wide_a, wide_b, wide_out = m.reals, m.reals + 8 * CHUNK, m.reals + 16 * CHUNK
+    for first in range(0, count, CHUNK):
+        if not chunks >> (first // CHUNK) & 1:
+            continue
+        n, at = min(CHUNK, count - first), low + 4 * first
+        at_a, at_b = a_low + a_step * first, b_low + b_step * first
+        if not in_double:
+            _in_words(op, scalar, at, at_a, at_b, n)
+            continue
+        widen(scalar, wide_a, at_a, a_high + a_step * first, n)
+        if op == Op.CONVERT:
+            narrow(out.scalar, at, at + 4 * count, wide_a, n)
+            continue
+        widen(scalar, wide_b, at_b, b_high + b_step * first, n)
+        if Op.LT <= op <= Op.NE:
+            _compare(op, i32(at), f64(wide_a), f64(wide_b), n)
+            continue
+        if op <= Op.NEG:
+            _ring(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
+        else:
+            _real(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
+        narrow(out.scalar, at, at + 4 * count, wide_out, n)
+    if out.plural:
+        carried = known_for(m, left, a) if op == Op.CONVERT else known_of(m, np.int64(0))
+        set_where_active(m, to, carried)
+        mark_written(m, out, to)
+
+
+@inner()
+def _require_divisor(m: Record, divisors: int, step: int, plural: int) -> None:
+    if not step:
+        if i32(divisors)[0] == 0:
+            m.status = Status.DIVISION_BY_ZERO.value
+            for pe in range(m.nproc if plural else 0):
+                u8(m.culprits)[pe] = u8(active(m))[pe] & 1
+        return
+    mask, divisor, culprits, found = u8(active(m)), i32(divisors), u8(m.culprits), 0
+    for pe in range(m.nproc):
+        culprits[pe] = mask[pe] & (divisor[pe] == 0)
+        found |= culprits[pe]
+    if found:
+        m.status = Status.DIVISION_BY_ZERO.value
+
+
+@inner()
+def _in_words(op: int, scalar: int, out: int, a: int, b: int, n: int) -> None:
+    if scalar == Scalar.FLOAT:
+        if op >= Op.LT:
+            _compare(op, i32(out), f32(a), f32(b), n)
+        else:
+            _ring(op, f32(out), f32(a), f32(b), n)
+    elif op >= Op.LT:
+        _compare(op, i32(out), i32(a), i32(b), n)
+    elif op <= Op.NEG:
+        _ring(op, i32(out), i32(a), i32(b), n)
+    elif op == Op.SHR and scalar == Scalar.UNSIGNED:
+        for i in range(n):
+            u32(out)[i] = u32(a)[i] >> (u32(b)[i] & 31)
+    else:
+        _bitwise(op, i32(out), i32(a), i32(b), n)
+
+
+@inner()
+def _ring(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+    if op == Op.ADD:
+        for i in range(n):
+            out[i] = a[i] + b[i]
+    elif op == Op.SUB:
+        for i in range(n):
+            out[i] = a[i] - b[i]
+    elif op == Op.MUL:
+        for i in range(n):
+            out[i] = a[i] * b[i]
+    else:
+        for i in range(n):
+            out[i] = -a[i]
+
+
+@inner()
+def _bitwise(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+    if op == Op.AND:
+        for i in range(n):
+            out[i] = a[i] & b[i]
+    elif op == Op.OR:
+        for i in range(n):
+            out[i] = a[i] | b[i]
+    elif op == Op.XOR:
+        for i in range(n):
+            out[i] = a[i] ^ b[i]
+    elif op == Op.SHL:
+        for i in range(n):
+            out[i] = a[i] << (b[i] & 31)
+    else:
+        for i in range(n):
+            out[i] = a[i] >> (b[i] & 31)
+
+
+@inner()
+def _compare(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+    if op == Op.LT:
+        for i in range(n):
+            out[i] = a[i] < b[i]
+    elif op == Op.LE:
+        for i in range(n):
+            out[i] = a[i] <= b[i]
+    else:
+        wanted = op == Op.EQ
+        for i in range(n):
+            out[i] = (a[i] == b[i]) == wanted
+
+
+@inner()
+def _real(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+    """A quotient of 32-bit integers is exact in double once `narrow` truncates it."""
+    if op == Op.DIV:
+        for i in range(n):
+            out[i] = a[i] / b[i]
+    elif op == Op.MOD:
+        for i in range(n):
+            out[i] = a[i] - b[i] * np.trunc(a[i] / b[i])
+    else:
+        for i in range(n):
+            out[i] = _function(op, a[i], b[i])
+
+
+@inner()
+def _function(op: int, a: float, b: float) -> float:
+    if op == Op.EXP:
+        return math.exp(a)
+    if op == Op.ABS:
+        return abs(a)
+    if op == Op.FLOOR:
+        return float(np.floor(a))
+    if op == Op.CEIL:
+        return float(np.ceil(a))
+    if op == Op.SQRT:
+        return math.sqrt(a)
+    if op == Op.LOG:
+        return math.log(a)
+    if op == Op.SIN:
+        return math.sin(a)
+    if op == Op.COS:
+        return math.cos(a)
+    if op == Op.TAN:
+        return math.tan(a)
+    if op == Op.ATAN:
+        return math.atan(a)
+    if op == Op.TANH:
+        return math.tanh(a)
+    return math.pow(a, b)
+
+
+@inner()
+def widen(scalar: int, to: int, low: int, high: int, n: int) -> None:
+    """A double holds every value of every type exactly."""
+    out = f64(to)
+    if scalar == Scalar.DOUBLE:
+        for i in range(n):
+            i32(to)[2 * i], i32(to)[2 * i + 1] = i32(low)[i], i32(high)[i]
+    elif scalar == Scalar.FLOAT:
+        for i in range(n):
+            out[i] = f32(low)[i]
+    elif scalar == Scalar.UNSIGNED:
+        for i in range(n):
+            out[i] = u32(low)[i]
+    else:
+        for i in range(n):
+            out[i] = i32(low)[i]
+
+
+@inner()
+def narrow(scalar: int, low: int, high: int, source: int, n: int) -> None:
+    """Integers truncate and wrap. NaN, and what is too large for 64 bits, become 0."""
+    real = f64(source)
+    if scalar == Scalar.DOUBLE:
+        for i in range(n):
+            i32(low)[i], i32(high)[i] = i32(source)[2 * i], i32(source)[2 * i + 1]
+    elif scalar == Scalar.FLOAT:
+        for i in range(n):
+            f32(low)[i] = real[i]
+    else:
+        bits = 8 << (scalar >> 1)
+        kept, sign = (1 << bits) - 1, 0 if scalar & 1 else 1 << (bits - 1)
+        for i in range(n):
+            whole = np.int64(real[i] if abs(real[i]) < _LARGEST else 0.0)
+            i32(low)[i] = ((whole & kept) ^ sign) - sign

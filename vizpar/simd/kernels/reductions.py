@@ -1,0 +1,103 @@
+"""Reductions, by the same halving rounds that the debugger shows and the clock prices."""
+
+import numpy as np
+
+from vizpar.simd.kernels.arithmetic import narrow, widen
+from vizpar.simd.kernels.codes import Op, Scalar, Status
+from vizpar.simd.kernels.memory import (
+    Record,
+    active,
+    f64,
+    i32,
+    integer,
+    known_of,
+    locate,
+    mark_written,
+    operand_at,
+    require_set,
+    u8,
+    values_of,
+)
+from vizpar.support.compiling import inner
+
+
+@inner()
+def reduce_active(m: Record, instruction: Record) -> None:
+    """Over the active PEs, to a singular: first up the columns, then along row 0."""
+    op, row = instruction.op, instruction.first_operand
+    to, source, scalar = locate(m, row), locate(m, row + 1), operand_at(m, row + 1).scalar
+    require_set(m, row + 1, source)
+    if m.status:
+        return
+    mask, partial = u8(active(m)), f64(m.reals)
+    if op == Op.GLOBAL_OR:
+        values, bits = i32(values_of(m, source)), np.int32(0)
+        for pe in range(m.nproc):
+            bits = np.int32(bits | (values[pe] & -np.int32(mask[pe] & 1)))
+        i32(m.words)[to] = bits
+        return
+    widen(scalar, m.reals, values_of(m, source), values_of(m, source + 1), m.nproc)
+    neutral = 0.0 if op == Op.REDUCE_ADD else -np.inf if op == Op.REDUCE_MAX else np.inf
+    for pe in range(m.nproc):
+        partial[pe] = partial[pe] if mask[pe] & 1 else neutral
+    one = np.int64(1)
+    _fold(m, op, scalar, m.reals, m.ny, m.nx, m.nx, one)
+    _fold(m, op, scalar, m.reals, m.nx, one, one, one)
+    narrow(scalar, m.words + 4 * to, m.words + 4 * to + 4, m.reals, one)
+
+
+@inner()
+def sum_submatrix(m: Record, instruction: Record) -> None:
+    """Operands: the vector, the matrix, then ny, nx, nxB, yoff and xoff."""
+    row, side, one = instruction.first_operand, m.nx, np.int64(1)
+    to, source, out = locate(m, row), locate(m, row + 1), operand_at(m, row)
+    ny, nx, blocks = integer(m, row + 2), integer(m, row + 3), integer(m, row + 4)
+    top, left = integer(m, row + 5), integer(m, row + 6)
+    if m.status:
+        return
+    if blocks != 1 or min(ny, nx) < 1 or min(top, left) < 0 or top + ny > m.ny or left + nx > side:
+        m.status = Status.BAD_SUBMATRIX.value
+        return
+    known, missing = u8(known_of(m, source)), 0
+    for y in range(top, top + ny):
+        culprits = u8(m.culprits)
+        for pe in range(y * side + left, y * side + left + nx):
+            culprits[pe] = known[pe] ^ 1
+            missing |= known[pe] ^ 1
+    if missing:
+        m.status, m.culprit_operand = Status.UNSET.value, row + 1
+        return
+    widen(out.scalar, m.reals, values_of(m, source), values_of(m, source + 1), m.nproc)
+    corner, columns = m.reals + 8 * (top * side + left), instruction.op == Op.SUM_COLUMNS
+    length, along, sums, across = (ny, side, nx, one) if columns else (nx, one, ny, side)
+    _fold(m, np.int64(Op.REDUCE_ADD.value), out.scalar, corner, length, along, sums, across)
+    if offset := top if columns else left:  # The sums still have to reach row or column 0.
+        m.rounds, m.hops = m.rounds + 1, m.hops + offset
+    for i in range(sums):
+        pe = left + i if columns else (top + i) * side
+        low, high = values_of(m, to) + 4 * pe, values_of(m, to + 1) + 4 * pe
+        narrow(out.scalar, low, high, corner + 8 * i * across, one)
+        u8(known_of(m, to))[pe] = 1
+    mark_written(m, out, to)
+
+
+@inner()
+def _fold(
+    m: Record, op: int, scalar: int, corner: int, length: int, along: int, sums: int, across: int
+) -> None:
+    """Folds `sums` lines, `across` apart, each of `length` values `along` apart, onto its first."""
+    distance = 1
+    while distance < length and m.rounds != m.round_limit:
+        for i in range(0, length - distance, 2 * distance):
+            near, far = f64(corner + 8 * i * along), f64(corner + 8 * (i + distance) * along)
+            if op != Op.REDUCE_ADD:
+                sign = 1.0 if op == Op.REDUCE_MAX else -1.0
+                for j in range(sums):
+                    a, b = near[j * across], far[j * across]
+                    near[j * across] = b if sign * b > sign * a or b != b else a
+            else:
+                for j in range(sums):
+                    total = near[j * across] + far[j * across]
+                    near[j * across] = np.float32(total) if scalar == Scalar.FLOAT else total
+        m.rounds, m.hops = m.rounds + 1, m.hops + distance
+        distance *= 2

@@ -1,0 +1,328 @@
+"""The array as a machine for the debugger. It runs any MPL program."""
+
+import itertools
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vizpar.simd import actions, costs, faults, host_calls, inspection, instructions, routes
+from vizpar.simd.executor import Executor
+from vizpar.simd.kernels import codes
+from vizpar.simd.kernels.codes import Base, Op, Status
+from vizpar.simd.program import COORDINATES, Instruction, Program, Storage
+from vizpar.simd.scalars import converted, is_integer, words_in
+from vizpar.simd.state import ArrayState, StoredPlane, VisibleVariables
+from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline.frame import ArrayVariable, Fault, Frame, Index, Mark, Plane, Scope, Variable
+from vizpar.timeline.machine import Action, ActiveSet, Call, Machine, Pauses, Place, Profile
+
+PARTIAL_RESULT = "partial"  # what a reduction's sub-frames call the values that it is folding
+
+
+@dataclass(frozen=True)
+class RunState:
+    """A frame's `state`: the array's, and what the host has kept count of."""
+
+    array: ArrayState
+    cursors: tuple[int, ...]  # into the streams
+    phases: Mapping[str, inspection.Totals]  # up to the latest mark
+    at_mark: inspection.Totals
+
+
+class ArrayMachine(Machine):
+    clock_seconds = costs.CLOCK_SECONDS
+
+    def __init__(
+        self, program: Program, clocks: Mapping[str, float], streams: Sequence[bytes] = ()
+    ) -> None:
+        self.program, self.topology = program, program.grid
+        self.listing = instructions.listing_of(program)
+        self.executor = Executor(program, clocks)
+        self._streams = streams
+        code = program.instructions
+        self._communicates = np.array([i.kind.communicates for i in self.listing.instructions])
+        self._always = np.array([i.op in (Op.PHASE, Op.HALT) for i in code])
+        self._if_not_finite = np.array([_non_finite_pause(i) for i in code], np.uint8)
+        self._latest: tuple[Frame, Frame] | None = None
+
+    def start(self) -> Frame:
+        state = RunState(self.executor.first, (0,) * len(self._streams), {}, np.zeros(3))
+        return self._frame(state, Mark(), "")
+
+    def advance(self, frame: Frame, steps: int, pauses: Pauses | None = None) -> Frame:
+        if frame.halted:
+            return frame
+        if steps == 1 and self._latest and self._latest[0] is frame:
+            return self._latest[1]
+        executor, m, code = self.executor, self.executor.m, self.program.instructions
+        state, mark, output, passed, fault = frame.state, frame.mark, frame.output, [], None
+        executor.load(state.array)
+        executor.pauses[:] = self._if_not_finite if pauses and pauses.non_finite else codes.NEVER
+        executor.pauses[self._always | pauses.before if pauses else self._always] = codes.ALWAYS
+        end = frame.step + steps
+        while True:
+            m["resumed_at"] = m["step"]
+            status = executor.run(end)
+            instruction = code[m["pc"]]
+            try:
+                if status is Status.NEEDS_HOST and instruction.op is Op.PRINT:
+                    output = host_calls.printed(executor, instruction, output)
+                    continue
+                if status is Status.NEEDS_HOST:
+                    cursors = host_calls.read(executor, instruction, self._streams, state.cursors)
+                    state = replace(state, cursors=cursors)
+                    continue
+                if status is not Status.RUNNING:
+                    fault = faults.explain(executor, status)
+                elif instruction.op is Op.PHASE:
+                    state = self._phase_ended(state, mark.scope.phase)
+                    scope, error = self.on_phase(instruction.text)
+                    mark = mark.then(
+                        int(m["step"]), m["clocks"] * costs.CLOCK_SECONDS, scope, error
+                    )
+                    passed.append(mark)
+                    if m["step"] < end and not (pauses and pauses.before[m["pc"]]):
+                        continue
+            except VizparError as error:
+                fault = Fault(str(error), instruction.line, np.zeros(0, np.intp))
+            break
+        reached = self._frame(
+            replace(state, array=executor.snapshot()), mark, output, passed, fault
+        )
+        self._latest = (frame, reached) if steps == 1 else None
+        return reached
+
+    def on_phase(self, phase: str) -> tuple[Scope, float | None]:
+        """The host's turn, as a phase marker is reached. May raise `VizparError`."""
+        sweep, slice_ = (self.singular(name) for name in ("sweep", "slice"))
+        return Scope(_whole(sweep), _whole(slice_), phase), None
+
+    def singular(self, name: str) -> float | None:
+        """A singular global of the running program, if it has one of this name."""
+        storage = self.program.globals.get(name)
+        if storage is None or storage.plural or storage.shape:
+            return None
+        return self.executor.read_singular(storage.address, storage.scalar)
+
+    def action(self, frame: Frame) -> Action:
+        state, instruction = self._about_to_run(frame)
+        text, sentence = (
+            actions.text_of(state, instruction),
+            actions.sentence_of(state, instruction),
+        )
+        working, clocks = state.levels[-1].working, self.executor.tables.code[frame.pc]["clocks"]
+        try:
+            writes, hops = (
+                actions.writes_of(state, instruction),
+                routes.hop_count(state, instruction),
+            )
+            if self._communicates[frame.pc]:  # Its price depends on what it finds.
+                following = self.advance(frame, 1)
+                clocks = following.state.array.clocks - state.clocks
+                hops = 0 if following.fault else hops
+        except IndexError:
+            return Action(text, "cannot run", sentence)
+        parts = [f"{clocks:,.0f} clock{'s' * (round(clocks) != 1)}"]
+        if instruction.op in routes.MATRIX_SUMS:
+            parts.insert(0, f"{hops} rounds")
+        elif instructions.is_plural(instruction):
+            sends = Op.XNET_SEND <= instruction.op <= Op.ROUTER_SEND
+            parts.insert(
+                0, f"{working:,} {'sender' if sends else 'active PE'}{'s' * (working != 1)}"
+            )
+        if (
+            hops
+            and instruction.op in routes.ROUTER
+            and (lost := routes.collisions(state, instruction))
+        ):
+            parts.append(f"{lost:,} lost in collisions (the highest PE wins)")
+        return Action(text, ", ".join(parts), sentence, hops, writes)
+
+    def inside(self, frame: Frame, hop: int) -> Frame:
+        state, instruction = self._about_to_run(frame)
+        transfers, hops = (
+            routes.transfers(state, instruction, hop),
+            routes.hop_count(state, instruction),
+        )
+        after = self.advance(frame, 1)
+        variables: Mapping[str, Variable] = after.variables if hop == hops else frame.variables
+        if instruction.op in routes.FOLDS:
+            partial = self._partial_result(state, instruction, hop)
+            variables = ChainMap({PARTIAL_RESULT: partial}, dict(variables))
+        elif instruction.op is Op.XNETC_SEND and 0 < hop < hops:
+            reached = np.zeros(self.topology.nodes, bool)
+            for passed in range(1, hop + 1):
+                reached[routes.transfers(state, instruction, passed).current] = True
+            variables = VisibleVariables(_partly(state, after.state.array, reached))
+        seconds = frame.seconds + (after.seconds - frame.seconds) * hop / hops
+        return replace(frame, hop=hop, transfers=transfers, variables=variables, seconds=seconds)
+
+    def edited(
+        self, frame: Frame, name: str, index: Index, node: int | None, value: float
+    ) -> Frame:
+        variable = VisibleVariables(frame.state.array)[name]
+        scalar, address = variable.storage.scalar, variable.address(index)
+        if name in COORDINATES:
+            raise InputError(f"`{name}` is wired into each PE, and cannot be changed.")
+        if is_integer(scalar) and converted(value, scalar) != value:
+            raise InputError(
+                f"`{name}` is of type {variable.type_name}, which cannot hold {value:g}."
+            )
+        self.executor.load(frame.state.array)
+        if variable.plural:
+            pes = slice(None) if node is None else [node]
+            self.executor.write_plural(address, scalar, pes, converted(value, scalar))
+        else:
+            self.executor.write_singular(address, scalar, converted(value, scalar))
+        state = replace(frame.state, array=self.executor.snapshot())
+        return self._frame(state, frame.mark, frame.output)
+
+    def profile(self, frame: Frame) -> Profile:
+        state: RunState = frame.state
+        spent = inspection.totals(state.array.profile, self._communicates)
+        phases = _charged(state, frame.scope.phase, spent).items()
+        rows = [
+            inspection.profile_row(n or "(no phase)", t, self.topology.nodes) for n, t in phases
+        ]
+        return Profile(inspection.line_profile(state.array, self._communicates), rows)
+
+    def place(self, frame: Frame, name: str, index: Index) -> Place:
+        variables = VisibleVariables(frame.state.array)
+        variable = variables[name]
+        offset = variable.address(index) - variable.storage.address
+        return actions.place_of(frame.state.array, variables.storage[name], offset)
+
+    def read(self, frame: Frame, place: Place) -> Plane | None:
+        address = place.address
+        assert isinstance(address, actions.Address)
+        storage = Storage(place.name, address.scalar, address.plural, Base.GLOBAL, address.at)
+        state: ArrayState = frame.state.array
+        if address.at + words_in(address.scalar) > len(
+            state.planes if address.plural else state.words
+        ):
+            return None  # It belongs to a call that has ended.
+        return state.variable(storage).plane()
+
+    def registers(self, frame: Frame) -> Sequence[Place]:
+        """Each with the type of the last instruction before this one to write it."""
+        state: ArrayState = frame.state.array
+        code = self.program.instructions[state.function().entry : frame.pc]
+        written = (operand for i in code for operand in instructions.written(i))
+        latest = {o.storage.name: o for o in written if o.storage.register}
+        return [
+            replace(actions.place_of(state, operand.storage), name=f"{name} = {operand.source}")
+            for name, operand in sorted(latest.items())
+            if operand.source
+        ]
+
+    def calls(self, frame: Frame) -> Sequence[Call]:
+        return inspection.calls(frame.state.array)
+
+    def active_sets(self, frame: Frame) -> Sequence[ActiveSet]:
+        return list(inspection.active_sets(frame.state.array))
+
+    def _about_to_run(self, frame: Frame) -> tuple[ArrayState, Instruction]:
+        return frame.state.array, self.program.instructions[frame.pc]
+
+    def _phase_ended(self, state: RunState, phase: str) -> RunState:
+        spent = inspection.totals(self.executor.profile, self._communicates)
+        return replace(state, phases=_charged(state, phase, spent), at_mark=spent)
+
+    def _partial_result(self, state: ArrayState, instruction: Instruction, hop: int) -> Variable:
+        """Runs the reduction itself, cut short, and keeps the PEs that still hold a value."""
+        executor, rounds = self.executor, routes.rounds(state, instruction)
+        executor.load(state)
+        executor.m["round_limit"], executor.m["resumed_at"] = hop, state.step
+        executor.run(state.step + 1)
+        executor.m["round_limit"] = -1
+        values, holding = (
+            executor.reals[: self.topology.nodes].copy(),
+            np.zeros(self.topology.nodes, bool),
+        )
+        route = routes.route_of(state, instruction)
+        assert route
+        holding[route.source] = True
+        for source, destination in rounds[:hop]:
+            if instruction.op in routes.MATRIX_SUMS:  # Its last round only moves the sums.
+                values[destination] = np.where(
+                    holding[destination], values[destination], values[source]
+                )
+            holding[source], holding[destination] = False, True
+        return _PartlyKnown(values, holding)
+
+    def _frame(
+        self,
+        state: RunState,
+        mark: Mark,
+        output: str,
+        passed: Sequence[Mark] = (),
+        fault: Fault | None = None,
+    ) -> Frame:
+        array = state.array
+        return Frame(
+            step=array.step,
+            seconds=array.clocks * costs.CLOCK_SECONDS,
+            pc=array.pc,
+            mark=mark,
+            active=array.active,
+            variables=VisibleVariables(array),
+            state=state,
+            depth=len(array.calls) - 1,
+            output=output,
+            finished=self.program.instructions[array.pc].op is Op.HALT,
+            fault=fault,
+            passed=tuple(passed),
+            blocks=_Blocks(array, output, passed),
+        )
+
+
+class _Blocks:
+    """Listed only for the few frames that become checkpoints."""
+
+    def __init__(self, array: ArrayState, output: str, passed: Sequence[Mark]) -> None:
+        self._array, self._own = array, [(output, len(output)), (passed, 300 * len(passed))]
+
+    def __iter__(self) -> Iterator[tuple[object, int]]:
+        return itertools.chain(self._array.blocks(), self._own)
+
+
+class _PartlyKnown(ArrayVariable):
+    def __init__(self, values: np.ndarray, known: np.ndarray) -> None:
+        super().__init__(np.where(known, values, 0))
+        self._known = known
+
+    def plane(self, index: Index = ()) -> Plane:
+        return Plane(self.array, self._known)
+
+    def on_node(self, node: int) -> Plane:
+        return Plane(np.asarray(self.array[node]), np.asarray(self._known[node]))
+
+
+def _partly(before: ArrayState, after: ArrayState, reached: np.ndarray) -> ArrayState:
+    """`after` on the PEs reached, and `before` on the rest."""
+    planes = tuple(
+        old if new is old else StoredPlane(*map(np.where, (reached, reached), new, old))
+        for old, new in zip(before.planes, after.planes, strict=True)
+    )
+    return replace(before, planes=planes)
+
+
+def _charged(state: RunState, phase: str, spent: inspection.Totals) -> dict[str, inspection.Totals]:
+    return {**state.phases, phase: state.phases.get(phase, 0) + spent - state.at_mark}
+
+
+def _whole(number: float | None) -> int | None:
+    return number if isinstance(number, int) else None
+
+
+def _non_finite_pause(instruction: Instruction) -> int:
+    reals = [
+        operand
+        for operand in instructions.written(instruction)
+        if not operand.storage.register and not is_integer(operand.storage.scalar)
+    ]
+    if not reals or instruction.op is Op.DECLARE:
+        return codes.NEVER
+    return codes.IF_NOT_FINITE if instruction.op <= Op.PROC_WRITE else codes.ALWAYS

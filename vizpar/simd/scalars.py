@@ -1,0 +1,53 @@
+"""C's scalar types, and how their values lie in 32-bit words."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vizpar.simd.kernels.codes import Scalar
+
+DTYPES: dict[Scalar, np.dtype[Any]] = dict(
+    zip(Scalar, map(np.dtype, ("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8")), strict=True)
+)
+
+
+def name_of(scalar: Scalar) -> str:
+    return scalar.name.lower().replace("_", " ")
+
+
+def bytes_in(scalar: Scalar) -> int:
+    return DTYPES[scalar].itemsize
+
+
+def words_in(scalar: Scalar) -> int:
+    return 2 if scalar is Scalar.DOUBLE else 1
+
+
+def is_integer(scalar: Scalar) -> bool:
+    return scalar < Scalar.FLOAT
+
+
+def converted(value: float, scalar: Scalar) -> float:
+    """A Python number as C would store it in this type."""
+    if not is_integer(scalar):
+        with np.errstate(over="ignore"):
+            return float(DTYPES[scalar].type(value))
+    limits = np.iinfo(DTYPES[scalar])
+    whole = int(value) if isinstance(value, int) or abs(value) < 2.0**62 else 0
+    return (whole - limits.min) % 2**limits.bits + limits.min
+
+
+def to_words(values: ArrayLike, scalar: Scalar) -> NDArray[np.int32]:
+    """(n,) values as (words, n)."""
+    typed = np.atleast_1d(np.asarray(values)).astype(DTYPES[scalar])
+    if bytes_in(scalar) < 4:
+        typed = typed.astype(np.int32)
+    return typed.view(np.int32).reshape(-1, words_in(scalar)).T
+
+
+def from_words(words: NDArray[np.int32], scalar: Scalar) -> NDArray[Any]:
+    """(words, n) as (n,) values."""
+    if bytes_in(scalar) < 4:
+        return np.asarray(words[0], DTYPES[scalar])
+    return np.ascontiguousarray(words.T).view(DTYPES[scalar]).reshape(-1)
