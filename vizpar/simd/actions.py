@@ -74,6 +74,11 @@ def place_of(state: ArrayState, storage: Storage, offset: int = 0) -> Place:
     return Place(owner.name, index, where, storage.plural, storage.register)
 
 
+def element_of(state: ArrayState, storage: Storage, index: Index) -> Place:
+    variable = state.variable(storage)
+    return place_of(state, storage, variable.address(index) - variable.storage.address)
+
+
 def writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]:
     """Raises IndexError if the instruction is about to fault."""
     op, operands, active = instruction.op, instruction.operands, state.active
@@ -116,17 +121,15 @@ def _elements(state: ArrayState, operand: Operand) -> Iterator[tuple[Place, Mask
     storage = operand.storage
     if storage.constant is not None:
         return
-    variable = state.variable(storage)
-    start = variable.storage.address
     if not operand.scattered:
-        yield place_of(state, storage, variable.address(state.index(operand)) - start), None
+        yield element_of(state, storage, state.index(operand)), None
         return
     subscripts = [state.variable(s.storage).plane().values for s in operand.subscripts]
     chosen = np.column_stack(np.broadcast_arrays(*subscripts))
     for row in np.unique(chosen[state.active], axis=0).tolist():
         index: Index = tuple(row)
         choosers = state.active & (chosen == row).all(axis=1)
-        yield place_of(state, storage, variable.address(index) - start), choosers
+        yield element_of(state, storage, index), choosers
 
 
 def _buffer_writes(

@@ -189,10 +189,17 @@ class ArrayMachine(Machine):
         return Profile(inspection.line_profile(state.array, self._communicates), rows)
 
     def place(self, frame: Frame, name: str, index: Index) -> Place:
-        variables = VisibleVariables(frame.state.array)
-        variable = variables[name]
-        offset = variable.address(index) - variable.storage.address
-        return actions.place_of(frame.state.array, variables.storage[name], offset)
+        state: ArrayState = frame.state.array
+        return actions.element_of(state, VisibleVariables(state).storage[name], index)
+
+    def global_variable(self, frame: Frame, name: str) -> Variable | None:
+        """Even where a local of the same name hides it."""
+        state: ArrayState = frame.state.array
+        storage = self.program.globals.get(name)
+        return storage and state.variable(storage)
+
+    def global_place(self, frame: Frame, name: str, index: Index) -> Place:
+        return actions.element_of(frame.state.array, self.program.globals[name], index)
 
     def read(self, frame: Frame, place: Place) -> Plane | None:
         address = place.address

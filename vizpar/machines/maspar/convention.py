@@ -64,8 +64,17 @@ def on_first_pe(name: str, entries: NDArray[np.intp], layout: Layout) -> Iterato
     return (Held(name, (k,), np.where(first, entry, -1)) for k, entry in enumerate(entries))
 
 
-def on_every_pe(name: str, entries: NDArray[np.intp], layout: Layout) -> Iterator[Held]:
-    return (Held(name, (k,), np.full(layout.width, entry)) for k, entry in enumerate(entries))
+def on_own_pe(name: str, entries: NDArray[np.intp], layout: Layout) -> Iterator[Held]:
+    """Element k matters only on the PE of unit k."""
+    neurons = np.arange(layout.width)
+    for k, entry in enumerate(entries):
+        yield Held(name, (k,), np.where(neurons == k % layout.width, entry, -1))
+
+
+def on_every_pe(name: str, entries: NDArray[np.intp], layout: Layout, units: int) -> Iterator[Held]:
+    """On those that hold one of a layer's `units`."""
+    used = np.arange(layout.width) < units
+    return (Held(name, (k,), np.where(used, entry, -1)) for k, entry in enumerate(entries))
 
 
 def weight_holdings(network: Network, layout: Layout, prefix: str = "") -> list[Held]:

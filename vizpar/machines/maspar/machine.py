@@ -16,7 +16,7 @@ from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
 from vizpar.simd.kernels.codes import Scalar
 from vizpar.simd.machine import ArrayMachine
-from vizpar.simd.state import VisibleVariables
+from vizpar.simd.state import ArrayState
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline.frame import Frame, Scope
 
@@ -31,7 +31,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
     ) -> None:
         if job.rule != "batch":
             raise InputError("The MP-1 runs only the batch rule: its networks learn side by side.")
-        self.job = job
+        self.job, self.choice = job, choice
         self.layout = convention.layout_for(job, choice.grid)
         source = (
             own_program(job)
@@ -43,8 +43,14 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         super().__init__(program, clock_table(choice.clocks), streams)
         self.holdings = convention.weight_holdings(job.network, self.layout)
 
+    def with_job(self, job: Job) -> "MasParMachine":
+        """Another machine with the same program."""
+        return MasParMachine(job, self.choice, self.program.name, self.program.source)
+
     def placement(self, frame: Frame) -> Placement | None:
-        array = frame.state.array
+        return self._placement_in(frame.state.array)
+
+    def _placement_in(self, array: ArrayState) -> Placement | None:
         named = (self.program.globals.get(name) for name in ("network", "neuron"))
         variables = {storage.name: array.variable(storage) for storage in named if storage}
         return Placement.of(variables, len(self.job.X))
@@ -72,7 +78,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
 
     def _load(self) -> None:
         job, executor = self.job, self.executor
-        placement = Placement.of(VisibleVariables(executor.snapshot()), len(job.X))
+        placement = self._placement_in(executor.snapshot())
         if placement is None:
             _refuse('set `plural int network, neuron` on its PEs before phase("load")')
         last_changes = convention.weight_holdings(job.network, self.layout, "last_")

@@ -104,7 +104,11 @@ def _enter(m: Record, index: int) -> None:
         m.status = Status.TOO_DEEP.value
     elif caller.bytes + function.bytes > MEMORY_BYTES:
         m.status, m.culprit_value = Status.OUT_OF_MEMORY.value, caller.bytes + function.bytes
-    elif word_top > m.word_room or plane_top > m.plane_room or m.level + function.levels >= m.level_room:
+    elif (
+        word_top > m.word_room
+        or plane_top > m.plane_room
+        or m.level + function.levels >= m.level_room
+    ):
         m.status = Status.NEEDS_ROOM.value
     else:
         blank(m, np.int64(0), words + function.parameter_words, word_top)

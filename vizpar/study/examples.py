@@ -1,0 +1,57 @@
+"""The example programs, and reading a user's own."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+from vizpar.study.experiment import Program
+from vizpar.support.errors import InputError
+from vizpar.support.files import read_bytes
+from vizpar.support.resources import resource
+
+MOST_BYTES = 2**20
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+
+
+class Example(NamedTuple):
+    file: str  # in resources/programs
+    title: str
+    description: str
+    side: int  # of the array that it is best seen on
+
+
+EXAMPLES = [
+    Example("if_else.mpl", "If and else", "One half of the array waits while the other works.", 4),
+    Example("masks.mpl", "Masks", "Nested conditions, a loop that PEs leave one by one, all.", 16),
+    Example("xnet.mpl", "Three XNet forms", "xnet, xnetp and xnetc, side by side.", 16),
+    Example("tree_sum.mpl", "Tree reduction", "Every PE's number summed in halving rounds.", 16),
+    Example("matsum.mpl", "Row sums", "The paper's example of fp_matsumtovey.", 128),
+    Example("transpose.mpl", "Router transpose", "A picture mirrored in one instruction.", 16),
+    Example("life.mpl", "Life", "Conway's Game of Life, a cell to a PE, on the torus.", 32),
+    Example(
+        "cannon.mpl", "Cannon's matrix product", "Two matrices skewed, shifted, multiplied.", 8
+    ),
+    Example("simd_bp.mpl", "SIMD-BP", "The paper's backpropagation, a network to a strip.", 128),
+    Example("delta_rule.mpl", "Delta rule", "SIMD-BP with no hidden layer.", 128),
+    Example("simd_bp_tiles.mpl", "SIMD-BP on tiles", "10×10 tiles in place of strips.", 128),
+    Example("lab_starter.mpl", "Lab: starter", "Write a broadcast and a reduction.", 8),
+    *(
+        Example(f"lab_bug_{n}.mpl", f"Lab: bug {n}", "SIMD-BP with one mistake to find.", 128)
+        for n in range(1, 5)
+    ),
+]
+
+
+def example_program(file: str) -> Program:
+    return Program(file, resource("programs", file).read_text(encoding="utf-8"))
+
+
+def read_program(path: Path) -> Program:
+    """A user's source file, in any usual encoding and with any line ends."""
+    content = read_bytes(path, MOST_BYTES)
+    # Source is full of punctuation, which the library would otherwise take for a wrong guess.
+    text = charset_normalizer.from_bytes(content, threshold=10, cp_isolation=_ENCODINGS).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path.name} is not a text file.")
+    return Program(path.name, str(text).replace("\r\n", "\n").replace("\r", "\n"))
