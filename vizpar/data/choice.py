@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from vizpar.support.errors import InputError
+
 TASKS = ("classes", "regression")
 
 
@@ -25,3 +27,9 @@ class DataChoice:
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.task not in (None, *TASKS):
+            raise InputError(f"The task must be 'classes' or 'regression', not {self.task!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")

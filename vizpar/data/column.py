@@ -1,5 +1,6 @@
 """One column of raw data, whichever file or generator it came from."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,10 +43,19 @@ class Column:
 
     def positions_in(self, names: Sequence[str]) -> Rows:
         """For each row, the index of its text in `names`, or -1."""
-        index = {name: position for position, name in enumerate(names)}
-        found = [index.get(self.text(value), -1) for value in self.distinct]
+        exact = {name: position for position, name in enumerate(names)}
+        alike = {folded(name): position for name, position in exact.items()}
+        found = [exact.get(t, alike.get(folded(t), -1)) for t in map(self.text, self.distinct)]
         # Gaps sort last, and so meet the extra entry.
         return np.array([*found, -1])[np.searchsorted(self.distinct, self.values)]
+
+
+def folded(label: str) -> str:
+    """What is left of a label whichever way it was typed. In codes such as Aa, case matters."""
+    text = " ".join(unicodedata.normalize("NFKC", label).split())
+    if text.isascii() and text.isdigit():
+        return text.lstrip("0") or "0"
+    return text.casefold().removesuffix(".") if len(text) > 2 else text
 
 
 def number_columns(names: Sequence[str], table: NDArray[np.generic]) -> list[Column]:

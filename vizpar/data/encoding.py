@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from vizpar.data.column import Column, Doubles, Floats, Rows
@@ -11,8 +12,7 @@ from vizpar.data.column import Column, Doubles, Floats, Rows
 _FARTHEST = 1e6
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(msgspec.Struct, frozen=True, tag="numbers"):
     """A column of numbers, as (value - centre) / spread. A gap stands for the centre."""
 
     name: str
@@ -31,8 +31,7 @@ class Scale:
             planes[0, np.isnan(scaled)] = 0
 
 
-@dataclass(frozen=True)
-class Categories:
+class Categories(msgspec.Struct, frozen=True, tag="categories"):
     """A column of text, as one indicator for each label, or one in all for two labels.
 
     Each indicator has its share of the training rows taken off, so a gap or a new label is all 0.
@@ -66,6 +65,9 @@ class Encoding:
     output: str = "sigmoid"
     window: int | None = None  # the first inputs are this many past values of each target
     components: tuple[tuple[float, ...], ...] | None = None  # each weighs the scaled inputs
+    # How the training table was written, so that rows without a header can be read like it.
+    table_columns: tuple[str, ...] = ()
+    decimal: str | None = None
 
     @property
     def input_names(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Patterns ready for training, and how raw columns become them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,6 @@ class Problem:
     pictures: Floats | None = None  # (patterns, height, width), from 0 to 1
     test_pictures: Floats | None = None
     notes: tuple[str, ...] = ()
-    source_columns: tuple[str, ...] = field(default=(), repr=False)  # all of the raw table's
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -85,9 +84,9 @@ def split_at(order: Rows, test_rows: int, seed: int) -> Split:
     return Split(np.random.default_rng(seed).permutation(order[:cut]), order[cut:])
 
 
-def split_by_class(labels: Column, test_rows: int, seed: int) -> Split:
+def split_by_class(labels: Column, rows: Rows, test_rows: int, seed: int) -> Split:
     """A random split in which each class has its fair share, and at least one row, in training."""
-    order = np.random.default_rng([seed, 1]).permutation(len(labels.values))
+    order = np.random.default_rng([seed, 1]).permutation(rows)
     classes = np.searchsorted(labels.distinct, labels.values[order])
     counts = np.bincount(classes)
     places = np.empty(len(order))
@@ -144,6 +143,11 @@ def fit_encoding(
     if task == "classes":
         return Encoding(fields, (Scale(targets[0].name),), class_names(targets[0]))
     return Encoding(fields, tuple(fit_scale(column, rows) for column in targets), None, "linear")
+
+
+def usual_hidden(patterns: int, outputs: int) -> tuple[int, ...]:
+    """More patterns can support more units, and each output needs some."""
+    return (min(max(round(patterns**0.5), 8, 2 * outputs), 64),)
 
 
 def check_size(patterns: int, inputs: int, outputs: int) -> None:

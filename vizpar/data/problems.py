@@ -1,15 +1,16 @@
 """The bundled problems by name, and the one way to load any problem."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from vizpar.data import bundled, generated
-from vizpar.data.choice import TASKS, DataChoice
+from vizpar.data.choice import DataChoice
 from vizpar.data.problem import Problem
 from vizpar.support.errors import InputError
 
-__all__ = ["BUNDLED", "Bundled", "Problem", "load_problem"]
+__all__ = ["BUNDLED", "Bundled", "Problem", "check_source", "load_problem"]
 
 
 class Bundled(NamedTuple):
@@ -93,15 +94,24 @@ BUNDLED = {
 _ONLY_FOR = {"window": "sunspots", "shape": "made-up", "task": "made-up"}
 
 
+def check_source(source: str) -> None:
+    if source not in BUNDLED and not os.access(source, os.F_OK):
+        raise InputError(
+            f"There is no file or bundled problem {source!r}. "
+            f"The bundled ones are {', '.join(BUNDLED)}."
+        )
+
+
 def load_problem(choice: DataChoice, seed: int = 0) -> Problem:
     """A bundled problem or a user's table, split and scaled. The seed shuffles the rows."""
     if seed < 0:
         raise InputError(f"The seed must be a whole number, 0 or more, not {seed}.")
-    if choice.task not in (None, *TASKS):
-        raise InputError(f"The task must be 'classes' or 'regression', not {choice.task!r}.")
+    check_source(choice.source)
     entry = BUNDLED.get(choice.source)
     if entry is None:
-        raise InputError(f"There is no bundled problem {choice.source!r}.")
+        from vizpar.data.reading import understand  # The readers are slow to import.
+
+        return understand(choice).problem(seed)
     for option, value in vars(choice).items():
         free = option in ("source", "test_share") or _ONLY_FOR.get(option) == choice.source
         if value is not None and not free:

@@ -1,0 +1,38 @@
+"""Apply a saved model to the raw rows of a table, and write the results as CSV."""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from vizpar.cli.options import add_file_options, data_choice_from
+from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.report import check_destination, print_notes
+from vizpar.support.tables import save_csv, write_csv
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="from `vizpar train --save`")
+    parser.add_argument("source", metavar="FILE", help="a table with the model's input columns")
+    parser.add_argument("--out", type=Path, metavar="PATH", help="write here, not to the screen")
+    add_json_option(parser)
+    add_file_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from vizpar.study.model import load_model
+
+    if arguments.out:
+        check_destination(arguments.out, arguments.model, Path(arguments.source))
+    predictions = load_model(arguments.model).predict(data_choice_from(arguments))
+    print_notes(predictions.notes)
+    if arguments.out:
+        save_csv(arguments.out, predictions.header, predictions.rows())
+    if arguments.json:
+        rows = list(predictions.rows())
+        print_json({"columns": predictions.header, "rows": rows, "notes": predictions.notes})
+    elif not arguments.out:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        write_csv(sys.stdout, predictions.header, predictions.rows(), line_end="\n")
+    return 0

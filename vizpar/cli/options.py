@@ -1,0 +1,125 @@
+"""The options that commands share, and the Experiment that they describe.
+
+A command adds the groups that it needs; whatever it leaves out keeps its default.
+"""
+
+import argparse
+import re
+from dataclasses import fields
+from typing import Any
+
+from vizpar.data.choice import TASKS, DataChoice
+from vizpar.machines.choice import MachineChoice
+from vizpar.study.experiment import Experiment
+
+DATA_HELP = "a table, or a bundled problem (`vizpar data` lists them)"
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+_DECIMALS = {"point": ".", "dot": ".", "comma": ","}
+
+
+def add_source_option(parser: argparse.ArgumentParser) -> None:
+    """`--data`, for commands whose first argument is something else."""
+    parser.add_argument("--data", dest="source", metavar="DATA", help=DATA_HELP)
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("how the file is written (worked out if not given)")
+    group.add_argument(
+        "--separator",
+        type=lambda text: _SEPARATORS.get(text, text),
+        help="comma, semicolon, tab, space, bar or any one character",
+    )
+    group.add_argument(
+        "--decimal",
+        type=lambda text: _DECIMALS.get(text, text),
+        help="point or comma: the decimal mark in numbers such as 1,234",
+    )
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
+    )
+    group.add_argument("--encoding", help="such as cp1251 or shift_jis")
+    group.add_argument("--sheet", help="the workbook's sheet, by name")
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    """The data itself comes from an argument whose `dest` is "source"."""
+    group = parser.add_argument_group("data (COLUMNS are names, or numbers such as 2 or 1-3,5)")
+    for flag, field, help_text in (
+        ("--target", "targets", "what to predict"),
+        ("--ignore", "ignored", "leave these out"),
+        ("--keep", "kept", "use these as inputs, though they would be set aside"),
+    ):
+        group.add_argument(flag, dest=field, action="append", metavar="COLUMNS", help=help_text)
+    group.add_argument("--task", choices=TASKS, help="how to treat the target")
+    group.add_argument("--test-share", type=float, metavar="SHARE", help="from 0 to below 1")
+    group.add_argument("--window", type=int, metavar="N", help="forecast from N past values")
+    group.add_argument(
+        "--shape", type=_three_numbers, metavar="P,I,O", help="made-up patterns, inputs and outputs"
+    )
+    add_file_options(parser)
+
+
+def add_network_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("network and rule (the defaults depend on the data)")
+    group.add_argument("--hidden", type=hidden_layers, help="such as 100 or 20,20; 0 for none")
+    group.add_argument("--rule", help="batch (the default), pattern, minibatch, pipelined or lm")
+    group.add_argument("--rate", type=float, help="the learning rate")
+    group.add_argument("--momentum", type=float, help="from 0 to below 1")
+    group.add_argument("--batch-size", type=int, metavar="N", help="patterns in a minibatch")
+    group.add_argument("--sweeps", type=int, metavar="N", help="passes over the patterns")
+    group.add_argument("--seed", type=int, help="for the starting weights and the shuffle")
+
+
+def add_machine_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("simulated machine")
+    group.add_argument("--machine", dest="kind", choices=("mp1", "quadrics", "cluster", "fpga"))
+    group.add_argument("--grid", type=int, metavar="N", help="mp1: the array's side")
+    group.add_argument("--mesh", type=_three_numbers, metavar="X,Y,Z", help="quadrics: its size")
+    group.add_argument("--nodes", type=int, metavar="N", help="cluster: its size")
+    group.add_argument("--collective", help="cluster: how sums are shared, such as ring")
+    group.add_argument("--link", help="cluster: its network, such as gigabit")
+
+
+def data_choice_from(arguments: argparse.Namespace) -> DataChoice:
+    return DataChoice(**_given(arguments, DataChoice))
+
+
+def machine_choice_from(arguments: argparse.Namespace) -> MachineChoice:
+    return MachineChoice(**_given(arguments, MachineChoice))
+
+
+def experiment_from(arguments: argparse.Namespace) -> Experiment:
+    """With no --rule, the FPGA trains by its own rule."""
+    given = _given(arguments, Experiment)
+    machine = machine_choice_from(arguments)
+    rule = given.setdefault("rule", "pipelined" if machine.kind == "fpga" else Experiment.rule)
+    if (rate := getattr(arguments, "rate", None)) is not None:
+        given["rates"] = ((rule, rate),)
+    given.pop("program", None)  # A command's own argument of that name is a path.
+    return Experiment(**given | {"data": data_choice_from(arguments), "machine": machine})
+
+
+def hidden_layers(text: str) -> tuple[int, ...]:
+    sizes = _numbers(text)
+    return () if sizes == (0,) else sizes
+
+
+def _given(arguments: argparse.Namespace, kind: type) -> dict[str, Any]:
+    values = {field.name: getattr(arguments, field.name, None) for field in fields(kind)}
+    return {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,12}([,x×]\d{1,12})*", text.replace(" ", "")):
+        raise argparse.ArgumentTypeError(f"{text!r} is not whole numbers with commas between")
+    return tuple(int(part) for part in re.findall(r"\d+", text))
+
+
+def _three_numbers(text: str) -> tuple[int, ...]:
+    if len(numbers := _numbers(text)) != 3:
+        raise argparse.ArgumentTypeError(f"{text!r} is not three numbers")
+    return numbers

@@ -1,0 +1,75 @@
+"""Weka's ARFF files, dense or sparse."""
+
+import re
+from typing import NamedTuple
+
+from vizpar.data.readers.grid import Grid, check_extent, grid_of_rows
+from vizpar.support.errors import InputError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+# A value, or the start of a comment.
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[^\s,{{}}%]+")
+_OPENING = re.compile(r"^[ \t]*@relation\b", re.IGNORECASE | re.MULTILINE)
+
+
+class _Attribute(NamedTuple):
+    name: str
+    nominal: bool
+    unstated: str  # its value in a sparse row that leaves it out
+
+
+def is_arff(text: str) -> bool:
+    return bool(_OPENING.search(text, 0, 200_000))
+
+
+def read_arff(text: str) -> Grid:
+    attributes: list[_Attribute] = []
+    rows, lines, in_data = [], [], False
+    for line, content in enumerate(map(str.strip, text.split("\n")), 1):
+        if not in_data:
+            in_data = content.lower().startswith("@data")
+            if declared := _ATTRIBUTE.match(content):
+                attributes.append(_attribute(declared[1], declared[2], line))
+            if in_data:
+                check_extent(text.count("\n") - line, len(attributes))
+        elif values := _values(content):
+            rows.append(_row(values, content.startswith("{"), attributes, line))
+            lines.append(line)
+    grid = grid_of_rows("ARFF", rows, lines, len(attributes))
+    grid.names = [attribute.name for attribute in attributes]
+    grid.text_columns = frozenset(i for i, attribute in enumerate(attributes) if attribute.nominal)
+    named_class = [i for i, name in enumerate(grid.names) if name.lower() == "class"]
+    grid.targets = tuple(named_class[:1]) or (len(attributes) - 1,)
+    return grid
+
+
+def _attribute(name: str, kind: str, line: int) -> _Attribute:
+    if kind.lower().startswith("relational"):
+        raise InputError(f"Line {line} declares a relational attribute, which is not one column.")
+    labels = _values(kind) if kind.startswith("{") else []
+    return _Attribute(_unquoted(name), bool(labels), labels[0] if labels else "0")
+
+
+def _values(content: str) -> list[str]:
+    return [_unquoted(token) for token in _TOKEN.findall(content) if token[0] != "%"]
+
+
+def _unquoted(token: str) -> str:
+    return re.sub(r"\\(.)", r"\1", token[1:-1]) if token[0] in "'\"" else token
+
+
+def _row(values: list[str], sparse: bool, attributes: list[_Attribute], line: int) -> list[str]:
+    if not sparse:
+        if len(values) != len(attributes):
+            raise InputError(
+                f"Line {line} has {len(values)} values for {len(attributes)} attributes."
+            )
+        return values
+    row = [attribute.unstated for attribute in attributes]
+    try:
+        for index, value in zip(values[::2], values[1::2], strict=True):
+            row[int(index)] = value
+    except (ValueError, IndexError):
+        raise InputError(f"Line {line} is not a list of attribute numbers and values.") from None
+    return row

@@ -1,0 +1,64 @@
+"""A file's cells before they are understood, and the limits on their number."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from vizpar.data.column import Rows
+from vizpar.support.errors import InputError
+
+MOST_BYTES = 2 * 2**30
+MOST_ROWS = 10_000_000
+MOST_COLUMNS = 20_000
+MOST_CELLS = 100_000_000
+
+
+@dataclass
+class Grid:
+    """Each column of `cells` is text, or numbers where the reader has no doubt of them."""
+
+    form: str  # such as "comma-separated text"
+    cells: pl.DataFrame
+    lines: Rows  # each row's line in the file, from 1
+    names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    # What some formats say of themselves, with columns counted from 0.
+    targets: tuple[int, ...] = ()
+    text_columns: frozenset[int] = frozenset()
+    target_labels: tuple[str, ...] = ()  # the names of classes 0, 1, 2...
+
+    def skip(self, unwanted: pl.Series, what: str) -> None:
+        """Leaves rows out, and says so."""
+        if unwanted.any():
+            self.notes.append(f"Skipped {what}: {listed_lines(self.lines[unwanted.to_numpy()])}.")
+            self.cells = self.cells.filter(~unwanted)
+            self.lines = self.lines[~unwanted.to_numpy()]
+
+
+def listed_lines(lines: Rows | list[int]) -> str:
+    if len(lines) == 1:
+        return f"line {lines[0]}"
+    shown = ", ".join(str(line) for line in lines[:3])
+    return f"lines {shown}" + (f" and {len(lines) - 3:,} more" if len(lines) > 3 else "")
+
+
+def check_extent(rows: int, columns: int) -> None:
+    for count, most, what in (
+        (rows, MOST_ROWS, "rows"),
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, MOST_CELLS, "cells"),
+    ):
+        if count > most:
+            raise InputError(f"The table has {count:,} {what}, and the limit is {most:,}.")
+
+
+def text_schema(width: int) -> dict[str, type[pl.DataType]]:
+    return {str(index): pl.String for index in range(width)}
+
+
+def grid_of_rows(form: str, rows: list[list[str]], lines: list[int], width: int) -> Grid:
+    """Every row must have `width` cells."""
+    check_extent(len(rows), width)
+    cells = pl.DataFrame(rows, schema=text_schema(width), orient="row")
+    return Grid(form, cells, np.array(lines, np.intp))

@@ -1,0 +1,145 @@
+"""Finds where the data starts among a file's first rows, and which row names the columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from vizpar.data.readers.grid import listed_lines
+from vizpar.data.readers.spelling import is_date, is_gap, is_number
+
+SAMPLE_ROWS = 200
+_MOST_TITLE_ROWS = 30
+_COMMENT = re.compile(r"#(\s|#|$)|```|//\s")
+_TARGET_WORDS = ("class", "label", "target", "y")
+
+
+@dataclass
+class Heading:
+    start: int  # the first row of data
+    width: int
+    names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    target_labels: tuple[str, ...] = ()
+
+
+def is_comment(row: list[str]) -> bool:
+    return bool(row and _COMMENT.match(row[0]))
+
+
+def usual_width(rows: list[list[str]]) -> int:
+    """The commonest number of cells in the later rows, where titles have ended."""
+    filled = [row for row in rows if any(row) and not is_comment(row)]
+    counts = Counter(len(row) for row in filled[len(filled) // 3 :])
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -> Heading:
+    """`rows` are the first rows of the file, blank ones included, with their cells trimmed."""
+    width = usual_width(rows)
+    body = [row for row in rows if len(row) == width and any(row) and not is_comment(row)]
+    if not body:
+        return Heading(len(rows), width)
+    later = body[min(len(body) // 2, _MOST_TITLE_ROWS) :]
+    numeric = [index for index in range(width) if _holds_values([row[index] for row in later])]
+    # A row of data fills at least half as many cells as the emptiest of the later rows.
+    fewest = max(min(width, 2), min(map(_filled, later)) // 2) if _filled(later[0]) > 1 else 1
+    start = _first_data_row(rows, numeric, fewest)
+    above = _fullest_row_above(rows, start, fewest)
+    if header is False:
+        start, above = start if above is None else above, None
+    elif above is None and start < len(rows) and (header or _names_columns(rows[start], body[1:])):
+        start, above = start + 1, start
+    heading = Heading(start, width)
+    if above is not None:
+        _take_names(heading, rows[above], lines[above])
+    skipped = [lines[index] for index in range(start) if index != above and any(rows[index])]
+    if skipped:
+        heading.notes.append(f"Skipped text above the data: {listed_lines(skipped)}.")
+    return heading
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _holds_values(cells: list[str]) -> bool:
+    given = [cell for cell in cells[:40] if not is_gap(cell)]
+    return sum(map(_is_value, given)) * 2 > len(given)
+
+
+def _is_wordy(row: list[str], numeric: list[int]) -> bool:
+    """Words stand where the data has numbers or dates."""
+    cells = [row[index] for index in numeric if index < len(row) and not is_gap(row[index])]
+    return bool(cells) and sum(map(_is_value, cells)) * 2 <= len(cells)
+
+
+def _first_data_row(rows: list[list[str]], numeric: list[int], fewest: int) -> int:
+    def is_data(row: list[str]) -> bool:
+        return _filled(row) >= fewest and not is_comment(row) and not _is_wordy(row, numeric)
+
+    start = next((index for index, row in enumerate(rows) if is_data(row)), len(rows))
+    # Details such as "Rows, 344" pass for data, until fuller names follow them.
+    for index in range(start + 1, min(len(rows) - 1, _MOST_TITLE_ROWS)):
+        row, before = rows[index], rows[:index]
+        stands_out = _filled(row) > max(map(_filled, before)) or not any(before[-1])
+        if stands_out and row not in before and _is_wordy(row, numeric) and _filled(row) >= fewest:
+            return next((i for i in range(index, len(rows)) if is_data(rows[i])), len(rows))
+    return start
+
+
+def _fullest_row_above(rows: list[list[str]], start: int, fewest: int) -> int | None:
+    """Of group names, column names and units, the column names have the most different cells."""
+    block: list[int] = []
+    for index in reversed(range(start)):
+        if block and not any(rows[index]):
+            break
+        remark = is_comment(rows[index]) and (start == len(rows) or index < start - 1)
+        if any(rows[index]) and not remark:
+            block.insert(0, index)
+    needed = min(fewest, len(rows[start]) - 1) if start < len(rows) else 1
+    block = [index for index in block if _filled(rows[index]) >= needed]
+    if start < len(rows) and len(rows[start]) > 1:
+        block = [index for index in block if len(rows[index]) >= max(2, len(rows[start]) - 1)]
+    return max(block, key=lambda index: len(set(rows[index]) - {""}), default=None)
+
+
+def _names_columns(first: list[str], below: list[list[str]]) -> bool:
+    """Whether a first row that could be data is really a header."""
+    if not below or len(set(first)) < len(first):
+        return False
+    columns = list(zip(first, zip(*below, strict=True), strict=False))
+    numeric = [(cell, cells) for cell, cells in columns if _holds_values(list(cells))]
+    words = [(cell, cells) for cell, cells in columns if cell and not _is_value(cell)]
+    if any(cell in cells for cell, cells in words):
+        return False
+    if not numeric or any(cell.lower() in _TARGET_WORDS for cell, _ in words):
+        return bool(words)
+    # Numbers for names, such as years, with a word or nothing over the column of row numbers.
+    if not _is_value(first[0]) and _holds_values([row[0] for row in below]):
+        return not is_gap(first[0]) or (not first[0] and below[0][0] in ("0", "1"))
+    # pandas numbers its columns 0, 1, 2...
+    counting = len(first) > 2 and first == [str(index) for index in range(len(first))]
+    return counting and not all(cell.isdigit() for _, cells in numeric for cell in cells)
+
+
+def _take_names(heading: Heading, row: list[str], line: int) -> None:
+    width = heading.width
+    labels = tuple(row[2:])
+    counts = len(row) > 3 and row[0].isdigit() and row[1] == str(width - 1)
+    if counts and all(labels) and not any(map(is_number, labels)):
+        heading.target_labels = labels
+        heading.notes.append(f"Line {line} gives the counts of rows and inputs, and class names.")
+        return
+    names = [row[0].removeprefix("#").strip(), *row[1:]] if is_comment(row) else list(row)
+    if len(names) > width and not names[0] and is_comment(row):
+        del names[0]
+    while len(names) > width and not names[-1]:
+        names.pop()
+    if len(names) == width - 1:
+        names.insert(0, "")  # R gives its column of row names no name.
+    heading.names = names
+    heading.width = max(width, len(names))

@@ -1,0 +1,55 @@
+"""How people and programs write numbers, gaps and dates in a cell."""
+
+import re
+import unicodedata
+from functools import cache
+
+# These are gaps in any column. The second set could be a category, so only among numbers.
+GAPS = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "#N/A"]
+    + [f"#{error}" for error in ("DIV/0!", "VALUE!", "REF!", "NUM!", "NAME?", "NULL!")]
+)
+NUMBER_GAPS = frozenset(
+    [gap.lower() for gap in GAPS] + ["-", "--", "–", "—", ".", "..", "none", "missing", "n.a."]
+)
+PADDING = " \t\r\n\0\xa0\ufeff\u200b"
+# A currency or per cent sign beside the number.
+ORNAMENT = r"[$€£¥₹]\s?|\s?[$€£¥₹%]$"
+# Either a number with three decimals, or one with a thousands mark.
+TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d{4}[-/]\d\d?|\d\d?/\d{4}"
+    rf"|\d{{4}}[- ]?[qmw]\d\d?|(?:\d{{1,4}}[-. ]+)?{_MONTH}[-, ]+(?:\d\d?,? )?\d{{2,4}}"
+)
+DATE = rf"(?i)^(?:(?:{_DAY})(?:[t ]{_TIME})?|{_TIME})$"
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def number_pattern(mark: str) -> str:
+    """Numbers whose decimal mark is `mark`, with or without thousands marks."""
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{other_mark(mark)} '’][0-9]{{3}})+|[0-9]+)"
+    return rf"^[+-]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?$"
+
+
+def is_gap(cell: str) -> bool:
+    return cell.lower() in NUMBER_GAPS
+
+
+def is_number(cell: str) -> bool:
+    plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return bool(_any_number().match(re.sub(ORNAMENT, "", plain)))
+
+
+def is_date(cell: str) -> bool:
+    return bool(re.match(DATE, cell))
+
+
+@cache
+def _any_number() -> re.Pattern[str]:
+    return re.compile(f"{number_pattern('.')}|{number_pattern(',')}|^[+-]?[iI]nf(inity)?$")

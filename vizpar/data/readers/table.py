@@ -1,0 +1,159 @@
+"""Reads any supported file into named columns, and says what it did on the way."""
+
+import codecs
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import polars as pl
+
+from vizpar.data.choice import DataChoice
+from vizpar.data.column import Column, Rows
+from vizpar.data.readers.arff import is_arff, read_arff
+from vizpar.data.readers.cells import CellReader
+from vizpar.data.readers.delimited import read_delimited
+from vizpar.data.readers.fann import is_fann, read_fann
+from vizpar.data.readers.grid import MOST_BYTES, Grid
+from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
+from vizpar.data.readers.workbook import read_workbook
+from vizpar.support.errors import InputError
+from vizpar.support.files import read_bytes
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".dat", ".xlsx", ".xls", ".ods", ".arff", ".train")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = {
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!": "a compressed file",
+    rb"PAR1|ARROW1|\x89HDF|\x93NUMPY|SQLite format|MATLAB \d|\x80[\x02-\x05]": "a binary data file",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"%PDF": "a PDF document",
+    rb'\s*(\{\s*["}]|\[\s*[\[{])': "JSON",
+    rb"\s*<(\?xml|!(?i:doctype)|(?i:html|table))": "HTML or XML",
+    rb"version https://git-lfs": "a Git LFS pointer to the real file",
+    rb"[+-]?[\d.]+( \d+:[-+.\deE]+){2}": "in LIBSVM's sparse format",
+}
+# Tables hold too little prose to tell all the old code pages apart, so only the usual ones compete.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|итого|合計|合计):?", re.I)
+_MOST_FOOTER_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    form: str
+    columns: tuple[Column, ...]
+    lines: Rows  # each row's line in the file
+    has_header: bool
+    notes: tuple[str, ...]
+    targets: tuple[int, ...]  # the columns, from 0, that the format itself calls targets
+    decimal: str | None  # the mark that settled numbers such as 1.234, if any were in doubt
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+
+def read_table(choice: DataChoice, usual_decimal: str | None = None) -> Table:
+    """`usual_decimal` settles numbers such as 1.234 where neither the choice nor the file does."""
+    path = Path(choice.source)
+    content = read_bytes(path, MOST_BYTES)
+    try:
+        grid = _read_grid(content, choice)
+        del content
+        _keep_data_rows(grid)
+        reader = CellReader(grid.lines, grid.notes, choice.decimal, usual_decimal)
+        columns = reader.read(_named_cells(grid), grid.text_columns)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    if grid.target_labels:
+        grid.targets = (len(columns) - 1,)
+        if np.isin(columns[-1].distinct, range(len(grid.target_labels))).all():
+            columns[-1] = replace(columns[-1], labels=grid.target_labels, kind="text")
+    named = grid.names is not None
+    notes = tuple(grid.notes)
+    return Table(grid.form, (*columns,), grid.lines, named, notes, grid.targets, reader.settled_by)
+
+
+def _read_grid(content: bytes, choice: DataChoice) -> Grid:
+    if content.startswith(_WORKBOOKS):
+        return read_workbook(content, choice)
+    for opening, what in _OTHER_FORMATS.items():
+        if re.match(opening, content[:200]):
+            raise InputError(f"It is {what}. vizpar reads CSV, text tables, xlsx, ARFF and FANN.")
+    text, encoding = _decode(content, choice.encoding)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:4096])) > 20:
+        raise InputError("It is a binary file. vizpar reads CSV, text tables, xlsx, ARFF and FANN.")
+    if is_arff(text):
+        grid = read_arff(text)
+    else:
+        grid = read_fann(text) if is_fann(text) else read_delimited(text, choice)
+    if not choice.encoding and not encoding.startswith("utf"):
+        grid.notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
+    return grid
+
+
+def _decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    try:
+        candidates = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}.") from None
+    match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=10).best()
+    if match is None:
+        raise InputError(f"It is not text in {encoding or 'a usual encoding'}. Use --encoding.")
+    return str(match).removeprefix("\ufeff"), match.encoding
+
+
+def _keep_data_rows(grid: Grid) -> None:
+    if grid.cells.is_empty():
+        raise InputError("There are no rows of data.")
+    text = pl.col(pl.String)
+    grid.cells = grid.cells.with_columns(text.str.strip_chars(PADDING).replace("", None))
+    filled = pl.sum_horizontal(pl.all().is_not_null())
+    if all(cells.has_nulls() for cells in grid.cells):
+        grid.skip(grid.cells.select(filled == 0).to_series(), "empty rows")
+    if grid.cells.is_empty():
+        raise InputError("There are no rows of data.")
+    if grid.targets or pl.String not in grid.cells.dtypes:
+        return
+    if grid.cells.dtypes[0] == pl.String:
+        remark = (filled == 1) & pl.first().str.contains(r"^(#( |#|$)|```|// )").fill_null(False)
+        grid.skip(grid.cells.select(remark).to_series(), "comments")
+    if grid.names and set(grid.cells.dtypes) == {pl.String}:
+        named = zip(grid.cells.columns, grid.names, strict=False)
+        again = pl.all_horizontal(pl.col(key).eq_missing(name or None) for key, name in named)
+        grid.skip(grid.cells.select(again).to_series(), "repeats of the header")
+    rows = grid.cells.height
+    footer = 0
+    while footer < min(_MOST_FOOTER_ROWS, rows - 2) and _is_footer(grid.cells[: rows - footer]):
+        footer += 1
+    grid.skip(pl.Series(np.arange(rows) >= rows - footer), "totals or text below the data")
+
+
+def _is_footer(cells: pl.DataFrame) -> bool:
+    """The last row is a total or a remark, and its first word is not one of the column's labels."""
+    given = [(index, cell) for index, cell in enumerate(cells.row(-1)) if cell is not None]
+    index, first = given[0]
+    if not isinstance(first, str) or is_number(first) or is_date(first) or is_gap(first):
+        return False
+    lone = len(given) == 1 and cells.width > 1
+    return (lone or bool(_SUMMARY.fullmatch(first))) and first not in cells[:-1, index]
+
+
+def _named_cells(grid: Grid) -> list[pl.Series]:
+    """Each column under a name of its own. Nameless, empty columns at the end are left out."""
+    given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in grid.names or []]
+    given += [""] * (grid.cells.width - len(given))
+    cells = grid.cells.get_columns()
+    while not given[len(cells) - 1] and not cells[-1].count():
+        cells.pop()
+    names: dict[str, None] = {}
+    for number, name in enumerate(given[: len(cells)], 1):
+        name = name or f"column {number}"
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return [series.alias(name) for series, name in zip(cells, names, strict=True)]

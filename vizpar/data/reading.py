@@ -1,0 +1,217 @@
+"""A user's table as it was understood: each column's role, with the reason, and the problem."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from vizpar.data import guesses, problem
+from vizpar.data.choice import DataChoice
+from vizpar.data.column import Column, Rows
+from vizpar.data.problem import Problem
+from vizpar.data.readers.grid import listed_lines
+from vizpar.data.readers.table import Table, read_table
+from vizpar.data.series import time_order, usual_window
+from vizpar.support.errors import InputError
+
+_CHOSEN = "chosen"
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    name: str
+    kind: str  # number, text, date or empty
+    role: str  # input, target or ignored
+    reason: str
+    gaps: int
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    choice: DataChoice
+    table: Table
+    columns: tuple[ColumnRole, ...]
+    task: str  # classes or regression
+    window: int | None
+    notes: tuple[str, ...]
+
+    @property
+    def rows(self) -> int:
+        return len(self.table.lines)
+
+    def having(self, role: str) -> list[Column]:
+        pairs = zip(self.table.columns, self.columns, strict=True)
+        return [column for column, use in pairs if use.role == role]
+
+    def preview(self, rows: int = 20) -> list[list[str]]:
+        """The first rows as they were understood, with "" for a gap."""
+        return [
+            [column.text(column.values[row]) for column in self.table.columns]
+            for row in range(min(rows, self.rows))
+        ]
+
+    def classes(self) -> tuple[str, ...] | None:
+        """Raises InputError if there is one class only, or too many."""
+        return problem.class_names(self._targets()[0]) if self.task == "classes" else None
+
+    def problem(self, seed: int = 0) -> Problem:
+        """Raises InputError if the table cannot be trained on with these roles."""
+        inputs, targets, notes = self.having("input"), self._targets(), list(self.notes)
+        if self.window is not None:
+            order = time_order(self.table.columns)
+            if (np.diff(order) < 0).any():
+                notes.append("The rows were put in order of time, oldest first.")
+            inputs, targets = problem.windowed(
+                _taken(inputs, order), _taken(targets, order), self.window
+            )
+        elif not inputs:
+            raise InputError("No column is left as an input. Name some with --keep.")
+        answered = np.flatnonzero(~_unanswered(targets))
+        if not len(answered):
+            raise InputError("No row has a value for every target. Choose others with --target.")
+        test_rows = problem.count_test_rows(len(answered), self.choice.test_share)
+        if self.window is not None:
+            split = problem.split_at(answered, test_rows, seed)
+        elif self.task == "classes":
+            split = problem.split_by_class(targets[0], answered, test_rows, seed)
+        else:
+            shuffled = np.random.default_rng([seed, 1]).permutation(answered)
+            split = problem.split_at(shuffled, test_rows, seed)
+        if not test_rows and self.choice.test_share is None:
+            notes.append("There are too few rows to keep some for testing, so all of them train.")
+        encoding = replace(
+            problem.fit_encoding(inputs, targets, self.task, split.train),
+            window=self.window,
+            table_columns=self.table.names,
+            decimal=self.table.decimal,
+        )
+        made = problem.assemble(Path(self.choice.source).name, inputs, targets, encoding, split)
+        hidden = problem.usual_hidden(len(made.X), made.D.shape[1])
+        return replace(made, hidden=hidden, notes=(*self._role_notes(), *notes))
+
+    def _targets(self) -> list[Column]:
+        """A column for each class becomes one column of labels."""
+        targets = self.having("target")
+        if self.task != "classes" or len(targets) == 1:
+            return targets
+        winners = np.argmax([target.values for target in targets], axis=0)
+        values = np.where(_unanswered(targets), np.nan, winners)
+        return [Column("class", values, tuple(target.name for target in targets), "text")]
+
+    def _role_notes(self) -> list[str]:
+        return [
+            f"{'Target' if use.role == 'target' else 'Set aside'}: {use.name!r} ({use.reason})."
+            for use in self.columns
+            if use.role != "input" and use.reason != _CHOSEN
+        ]
+
+
+def understand(choice: DataChoice, table: Table | None = None) -> Reading:
+    """Pass the `table` of an earlier reading if only roles, task, window or share have changed."""
+    table = table or read_table(choice)
+    if choice.shape is not None:
+        raise InputError("Only made-up data has a choice of shape.")
+    columns = table.columns
+    targets, ignored, kept = (
+        dict.fromkeys(find_columns(given or (), table.names), _CHOSEN)
+        for given in (choice.targets, choice.ignored, choice.kept)
+    )
+    for index in (targets.keys() | kept.keys()) & ignored.keys() | targets.keys() & kept.keys():
+        raise InputError(f"Column {table.names[index]!r} was given two different roles.")
+    unfit = guesses.unfit_columns(columns) | ignored
+    if not targets:
+        stated = [index for index in table.targets if index not in ignored | kept]
+        targets = dict.fromkeys(stated, "the file's format says so")
+        targets = targets or guesses.guess_targets(columns, unfit | kept, table.has_header)
+    if not targets:
+        raise InputError("No column looks like a target. Name one with --target.")
+    task = _task([columns[index] for index in targets], choice)
+    aside = {index: why for index, why in unfit.items() if index not in targets | kept}
+    inputs = [index for index in range(len(columns)) if index not in targets | aside]
+    if task == "classes" and len(targets) == 1 and len(inputs) > 1:
+        labels = columns[next(iter(targets))]
+        for index in {*inputs, *aside} - {*kept, *ignored}:
+            if guesses.gives_away(columns[index], labels):
+                aside[index] = "repeats the target, and would give the answer away"
+
+    notes, window = list(table.notes), choice.window
+    if window is None and not inputs and task == "regression":
+        window = usual_window(len(table.lines))
+        notes.append(f"With no inputs, each value is forecast from the {window} before it.")
+    unanswered = table.lines[_unanswered([columns[index] for index in targets])]
+    if len(unanswered):
+        notes.append(f"Rows with no target are left out: {listed_lines(unanswered)}.")
+    roles = []
+    for index, column in enumerate(columns):
+        role = "target" if index in targets else "ignored" if index in aside else "input"
+        reason = (targets | aside).get(index) or _treatment(column)
+        roles.append(ColumnRole(column.name, column.kind, role, reason, column.gaps))
+    return Reading(choice, table, tuple(roles), task, window, tuple(notes))
+
+
+def find_columns(given: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Indices from 0 for names, numbers from 1, ranges such as 1-3, and lists of these."""
+    found: list[int] = []
+    for entry in given:
+        alike = [i for i, name in enumerate(names) if name_key(name) == name_key(entry)]
+        span = re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", entry)
+        if entry in names:
+            found.append(names.index(entry))
+        elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(names):
+            found.extend(range(int(span[1]) - 1, int(span[2] or span[1])))
+        elif len(alike) == 1:
+            found.extend(alike)
+        elif "," in entry:
+            found.extend(find_columns(entry.split(","), names))
+        else:
+            shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+            raise InputError(
+                f"There is no column {entry!r}. Give a number from 1 to {len(names)}, "
+                f"or a name: {shown}."
+            )
+    return sorted(set(found))
+
+
+def name_key(name: str) -> str:
+    """The same for sepal_length, Sepal Length and sepalLength."""
+    return "".join(guesses.words(name)) or name
+
+
+def _task(targets: list[Column], choice: DataChoice) -> str:
+    for target in targets:
+        if target.gaps == len(target.values):
+            raise InputError(f"The target {target.name!r} is empty. Choose another with --target.")
+    texts = [target.name for target in targets if target.labels is not None]
+    classes = (
+        guesses.holds_classes(targets[0]) if len(targets) == 1 else guesses.is_one_hot(targets)
+    )
+    task = choice.task or ("classes" if classes and choice.window is None else "regression")
+    if task == "classes" and choice.window is not None:
+        raise InputError("A window forecasts numbers, so it cannot be used with classes.")
+    if task == "regression" and texts:
+        raise InputError(
+            f"The target {texts[0]!r} holds text, so it must be the only target, as classes."
+        )
+    if task == "classes" and len(targets) > 1 and not classes:
+        raise InputError(
+            "Several targets are classes only if each row has a 1 in just one of them."
+        )
+    return task
+
+
+def _treatment(column: Column) -> str:
+    how = "scaled" if column.labels is None else f"{len(column.labels):,} categories"
+    return f"{how}; gaps filled from the training rows" if column.gaps else how
+
+
+def _unanswered(targets: Sequence[Column]) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+    missing = np.zeros(len(targets[0].values), bool)
+    for target in targets:
+        missing |= np.isnan(target.values)
+    return missing
+
+
+def _taken(columns: Sequence[Column], rows: Rows) -> list[Column]:
+    return [column.take(rows) for column in columns]
