@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from vizpar.learn.checks import Floats
 from vizpar.learn.network import split_layers
 from vizpar.learn.primitives import LANES, Pointer
-from vizpar.learn.processor import flush_denormals, restore_denormals
+from vizpar.learn.processor import flush_denormals, keep_compact, restore_denormals
 from vizpar.learn.products import DOT_COLUMNS, STRIP, TILE_WIDTH, Dots, add_dots, dot_position
 from vizpar.learn.strips import (
     DELTAS,
@@ -159,6 +159,7 @@ def _sum_piece(
     start: int,
     stop: int,
 ) -> None:
+    keep_compact()
     mode = flush_denormals()
     plan, last = strips.plan, len(strips.plan) - 1
     outputs, term_step = plan[last, UNITS], (pairs.hidden + 1) * STRIP

@@ -1,30 +1,55 @@
 """The kernel of the rules that update inside a sweep."""
 
-import functools
-
 import numpy as np
+from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.groups import learn_groups, pack_for_groups
-from vizpar.learn.packing import Online, Packing
-from vizpar.learn.processor import flush_denormals, restore_denormals
-from vizpar.learn.single import learn_singly, pack_for_single
+from vizpar.learn.groups import learn_groups
+from vizpar.learn.packing import Online
+from vizpar.learn.processor import flush_denormals, keep_compact, restore_denormals, variable
+from vizpar.learn.single import learn_singly
+from vizpar.learn.stopping import Limits
+from vizpar.learn.strips import Strips, sum_patterns
+from vizpar.learn.vectors import address
 from vizpar.support.compiling import kernel
 
 
-@functools.lru_cache(maxsize=16)
-def packing_for(layers: tuple[int, ...], group: int) -> Packing:
-    return pack_for_single(layers) if group == 1 else pack_for_groups(layers, group)
-
-
 @kernel(_nrt=False)
-def learn(online: Online, weights: Floats, start: int, stop: int) -> None:
-    """Train the packed weights on a range of patterns, and copy them to the flat `weights`."""
+def learn(
+    online: Online,
+    group: int | None,
+    start: int,
+    stop: int,
+    weights: Floats,
+    squared_errors: NDArray[np.float64],
+    limits: Limits,
+    strips: Strips,
+    scratch: Floats,
+) -> int:
+    """Train the packed weights on a range of patterns, and copy them to the flat `weights`.
+
+    If there is room in `squared_errors`, measure, and go on with whole sweeps until it is full or
+    a limit is passed; return how many were measured. A `group` of None means single patterns, so
+    that numba compiles only the branch that is used.
+    """
+    keep_compact()
     mode = flush_denormals()
-    if online.group == 1:
-        learn_singly(online, start, stop)
-    else:
-        learn_groups(online, start, stop)
-    for index in range(len(weights)):
-        weights[index] = online.packed[0, online.positions[index]]
+    measured, going = 0, True
+    while going:
+        if group is None:
+            learn_singly(online, start, stop)
+        else:
+            learn_groups(online, group, start, stop)
+        packed, flat = address(online.packed), address(weights)
+        for index in range(len(weights)):
+            flat[index] = packed[online.positions[index]]
+        if not len(squared_errors):
+            break
+        start = variable(0)
+        nothing = weights[:0]
+        error = sum_patterns(strips, flat, address(scratch), start, stop, nothing, nothing)
+        squared_errors[measured] = error
+        measured += 1
+        going = measured < len(squared_errors) and limits.floor < error <= limits.ceiling
     restore_denormals(mode)
+    return measured

@@ -1,25 +1,45 @@
-"""Weights laid out with a unit in each lane, for the rules that update inside a sweep."""
+"""Weights laid out with a unit in each lane, for the rules that update inside a sweep.
 
+The first layer has a row for each input and then one of biases, so its forward pass adds up scaled
+rows. A later layer has a row for each unit, so its backward pass does; its biases come after.
+"""
+
+import functools
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
+from vizpar.learn.primitives import LANES, Pointer
+from vizpar.learn.products import DOT_COLUMNS, TILE_ROWS
 from vizpar.learn.strips import Integers
+from vizpar.learn.vectors import (
+    SATURATING,
+    address,
+    keep_lanes,
+    load,
+    outer_add,
+    round_up,
+    scale,
+    sigmoid,
+    slope,
+    store,
+    totals,
+    zeros,
+)
+from vizpar.support.compiling import inner
 
 # The columns of a plan, which has a row for each layer. WIDTH is its units in whole registers.
 # Then come two offsets into the packed weights, and two into the scratch.
 INPUTS, UNITS, WIDTH, WEIGHTS, BIASES, OUTPUTS, DELTAS = range(7)
-# Minibatches keep biases with the weights, and use that column for a transposed copy of them.
-TRANSPOSED = BIASES
 
 
 class Packing(NamedTuple):
     plan: Integers
     blank: Floats  # The packed weights, with only their padding filled in.
     positions: NDArray[np.uint32]  # Of each weight, in flat order.
-    copies: Integers  # Two rows: positions that hold a copy, and the positions that they copy.
     scratch_size: int
 
 
@@ -31,41 +51,83 @@ class Online(NamedTuple):
     positions: NDArray[np.uint32]
     scratch: Floats
     rows: Floats
-    count: int
-    group: int
+    patterns: int
     rate: np.float32
     momentum: np.float32
     linear: bool
     pipelined: bool
 
 
-class Packer:
-    """Hands out matrices of positions, and notes what goes where."""
+@functools.lru_cache(maxsize=16)
+def packing_for(layers: tuple[int, ...], group: int) -> Packing:
+    """The scratch has a row for each pattern of a group. Single patterns take turns in halves."""
+    height = round_up(group, TILE_ROWS) if group > 1 else 1
+    plan, positions, idle = [], [], []
+    weights = scratch = 0
+    for index, (inputs, units) in enumerate(pairwise(layers)):
+        width, unit, source = round_up(units), np.arange(units), np.arange(inputs)
+        if index:
+            biases = weights + round_up(units, TILE_ROWS) * round_up(inputs)
+            positions += [weights + unit[:, None] * round_up(inputs) + source, biases + unit]
+            end = biases + width
+        else:
+            biases, end = inputs * width, round_up(inputs + 1, TILE_ROWS) * width
+            positions += [unit[:, None] + source * width, biases + unit]
+        idle.append(slice(biases + units, biases + width))
+        plan.append((inputs, units, width, weights, biases, scratch, scratch + height * width))
+        weights, scratch = end, scratch + 2 * height * width
+    blank = np.zeros(weights, np.float32)
+    for lanes in idle[:-1]:  # Hidden lanes with no unit put out 0, and so never learn.
+        blank[lanes] = -SATURATING
+    flat = np.concatenate(positions, axis=None).astype(np.uint32)
+    return Packing(np.array(plan, np.int64), blank, flat, scratch * (2 if group == 1 else 1))
 
-    def __init__(self) -> None:
-        self.plan: list[tuple[int, ...]] = []
-        self._size = 0
-        self._positions: list[Integers] = []
-        self._fixed: list[tuple[Integers, float]] = []
-        self._copies = [np.empty((2, 0), np.int64)]
 
-    def matrix(self, rows: int, width: int) -> Integers:
-        self._size += rows * width
-        return np.arange(self._size - rows * width, self._size).reshape(rows, width)
+@inner(forceinline=True)
+def pass_later_layer(rows: int, online: Online, layer: int, scratch: Pointer, row: int) -> None:
+    """The forward pass of a layer after the first, for `rows` patterns from `row` on."""
+    plan, weights = online.plan, address(online.packed)
+    span, units, width = plan[layer - 1, WIDTH], plan[layer, UNITS], plan[layer, WIDTH]
+    below = scratch + (plan[layer - 1, OUTPUTS] + row * span)
+    own = weights + plan[layer, WEIGHTS]
+    for first in range(0, units, LANES):
+        net = load(weights + (plan[layer, BIASES] + first), 1, rows, 0)
+        for lane in range(0, min(LANES, units - first), DOT_COLUMNS):
+            sums = zeros(rows, DOT_COLUMNS)
+            for column in range(0, span, LANES):
+                some = load(own + column, 1, DOT_COLUMNS, span)
+                sums = outer_add(load(below + column, 1, rows, span), some, sums)
+            net = net + keep_lanes(totals(sums, rows), lane, lane + DOT_COLUMNS, rows)
+            own = own + DOT_COLUMNS * span
+        output = net if online.linear and layer == len(plan) - 1 else sigmoid(net)
+        store(scratch + (plan[layer, OUTPUTS] + row * width + first), output, rows, width)
 
-    def place(self, weights: Integers, biases: Integers) -> None:
-        self._positions += [weights, biases]
 
-    def fix(self, positions: Integers, value: float) -> None:
-        self._fixed.append((positions, value))
+@inner(forceinline=True)
+def set_output_deltas(online: Online, scratch: Pointer, pattern: Pointer, rate: np.float32) -> None:
+    """The rate goes into these deltas, and from them into all the others."""
+    plan, last = online.plan, len(online.plan) - 1
+    targets = pattern + (plan[0, INPUTS] + 1)
+    for first in range(0, plan[last, UNITS], LANES):
+        output = load(scratch + (plan[last, OUTPUTS] + first), 1)
+        miss = scale(
+            keep_lanes(load(targets + first, 1) - output, 0, plan[last, UNITS] - first), rate
+        )
+        store(
+            scratch + (plan[last, DELTAS] + first), miss if online.linear else miss * slope(output)
+        )
 
-    def copy(self, copies: Integers, originals: Integers) -> None:
-        self._copies.append(np.stack([copies.ravel(), originals.ravel()]))
 
-    def finish(self, scratch_size: int) -> Packing:
-        blank = np.zeros(self._size, np.float32)
-        for positions, value in self._fixed:
-            blank[positions] = value
-        flat = np.concatenate(self._positions, axis=None).astype(np.uint32)
-        plan = np.array(self.plan, np.int64)
-        return Packing(plan, blank, flat, np.hstack(self._copies), scratch_size)
+@inner(forceinline=True)
+def move_biases(online: Online, layer: int, deltas: Pointer, rows: int, remember: bool) -> None:
+    """Of a layer after the first. Unless told to `remember`, leave the last changes alone."""
+    width, to_change = online.plan[layer, WIDTH], online.packed.shape[1]
+    for first in range(0, width, LANES):
+        biases = address(online.packed) + (online.plan[layer, BIASES] + first)
+        change = load(deltas + first, 1)
+        for row in range(1, rows):
+            change = change + load(deltas + (row * width + first), 1)
+        if remember:
+            change = change + scale(load(biases + to_change, 1), online.momentum)
+            store(biases + to_change, change)
+        store(biases, load(biases, 1) + change)

@@ -10,10 +10,10 @@ from vizpar.learn.checks import Floats, table, whole_number
 from vizpar.learn.curvature import summed_curvature
 from vizpar.learn.marquardt import check_marquardt_fits
 from vizpar.learn.network import Network
-from vizpar.learn.packing import Online
 from vizpar.learn.primitives import LANES
 from vizpar.learn.products import STRIP
 from vizpar.learn.rounds import COUNTERS, DONE, ENDED, OFFERED, Descent, Rounds, run_rounds
+from vizpar.learn.stopping import NO_LIMITS
 from vizpar.learn.strips import DELTAS, OUTPUTS, UNITS, layout_for
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, thread_count, together
 from vizpar.support.errors import InputError
@@ -21,7 +21,7 @@ from vizpar.support.errors import InputError
 Doubles = NDArray[np.float64]
 
 _NOTHING = np.empty(0, np.float32)
-_NO_DESCENT = Descent(_NOTHING, 0.0, 0.0, 0.0, 0.0)
+_NO_DESCENT = Descent(_NOTHING, 0.0, 0.0, NO_LIMITS)
 _SIGMOID_WORK = 12
 _BLOCK_PATTERNS = 256
 _BLOCK_WORK = 15_000
@@ -125,7 +125,7 @@ class Patterns:
 
     @functools.cached_property
     def rows(self) -> Floats:
-        """A row for each pattern: inputs, a one and targets. Tiles may read the spare rows after."""
+        """A row for each pattern: inputs, a one and targets. Tiles read spare rows at the end."""
         data = self._data()
         rows = np.zeros((len(data) + 1, STRIP, data.shape[1]), np.float32)
         rows[:-1] = data.transpose(0, 2, 1)
@@ -156,7 +156,6 @@ class Patterns:
         gradient: Floats = _NOTHING,
         outputs: Floats = _NOTHING,
         descent: Descent = _NO_DESCENT,
-        online: Online | None = None,
         start: int = 0,
         stop: int | None = None,
     ) -> Doubles:
@@ -173,13 +172,13 @@ class Patterns:
             *(weights, start, stop, np.empty(count), gradient, outputs, self.layout.positions),
             *(tiled, np.empty(blocks), counters, patience),
         )
-        shared = online is None and work * count >= WORK_WORTH_SHARING * (1 if len(gradient) else 3)
+        shared = work * count >= WORK_WORTH_SHARING * (1 if len(gradient) else 3)
         threads = min(self.threads, blocks) if shared else 1
         tickets = threads * (2 * WORK_PER_CALL * blocks // (work + 1) + 1)
         last_ticket = 0
 
         def take_part() -> None:
-            run_rounds(self.strips, self.layout.scratch(), rounds, descent, online, last_ticket)
+            run_rounds(self.strips, self.layout.scratch(), rounds, descent, last_ticket)
 
         while not counters[ENDED]:
             last_ticket += tickets

@@ -1,4 +1,4 @@
-"""The loop of training: measure over all patterns, take a step, and again, inside one kernel.
+"""The loop of batch training: measure over all patterns, take a step, and again, inside one kernel.
 
 Any number of threads run the kernel at once. Each takes tickets for fixed blocks of patterns, and
 whoever finishes a round's last block sums the blocks in order, steps and opens the next round. So
@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
 from vizpar.learn.momentum import descend
-from vizpar.learn.online import learn
-from vizpar.learn.packing import Online
 from vizpar.learn.primitives import LANES
 from vizpar.learn.processor import (
     add_to_counter,
     claim,
     flush_denormals,
+    keep_compact,
     read_counter,
     restore_denormals,
 )
 from vizpar.learn.products import STRIP
+from vizpar.learn.stopping import Limits
 from vizpar.learn.strips import Integers, Strips, sum_patterns
 from vizpar.learn.vectors import address, load, store, zeros
 from vizpar.support.compiling import kernel
@@ -33,13 +33,12 @@ TAKEN, DONE, OFFERED, ENDED, COUNTERS = range(0, 40, 8)
 
 
 class Descent(NamedTuple):
-    """The step between rounds, and the range of Σ (d - o)² in which to go on."""
+    """The step between rounds."""
 
     change: Floats
     step: float
     momentum: float
-    floor: float
-    ceiling: float
+    limits: Limits
 
 
 class Rounds(NamedTuple):
@@ -62,12 +61,11 @@ def run_rounds(
     scratch: Floats,
     rounds: Rounds,
     descent: Descent,
-    online: Online | None,
     last_ticket: int,
 ) -> None:
-    """Between rounds, take a batch step or, if `online` is given, a sweep of its rule."""
+    keep_compact()
     mode = flush_denormals()
-    counters, blocks, backward = rounds.counters, len(rounds.block_errors), len(rounds.gradient) > 0
+    counters, blocks = rounds.counters, len(rounds.block_errors)
     tiled, size = address(rounds.block_gradients), rounds.block_gradients.shape[1]
     first = rounds.start // STRIP
     count = (rounds.stop + STRIP - 1) // STRIP - first
@@ -83,11 +81,11 @@ def run_rounds(
         number, block = ticket // blocks, ticket % blocks
         start = max((first + count * block // blocks) * STRIP, rounds.start)
         stop = min((first + count * (block + 1) // blocks) * STRIP, rounds.stop)
-        own, weights = tiled + block * size, address(rounds.weights)
+        own, weights = rounds.block_gradients[block], address(rounds.weights)
         for index in range(0, size, LANES):
-            store(own + index, zeros(1))
+            store(address(own) + index, zeros(1))
         rounds.block_errors[block] = sum_patterns(
-            strips, weights, address(scratch), start, stop, own, backward, rounds.outputs
+            strips, weights, address(scratch), start, stop, own, rounds.outputs
         )
         if add_to_counter(counters, DONE, 1) + 1 < (number + 1) * blocks:
             continue
@@ -103,12 +101,9 @@ def run_rounds(
         for index in range(len(rounds.gradient)):
             rounds.gradient[index] = tiled[rounds.positions[index]]
         more = number + 1 < len(rounds.squared_errors)
-        if not (more and descent.floor < squared_error <= descent.ceiling):
+        if not (more and descent.limits.floor < squared_error <= descent.limits.ceiling):
             add_to_counter(counters, ENDED, 1)
             break
-        if online is None:
-            descend(rounds.weights, descent.change, rounds.gradient, descent.step, descent.momentum)
-        else:
-            learn(online, rounds.weights, rounds.start, rounds.stop)
+        descend(rounds.weights, descent.change, rounds.gradient, descent.step, descent.momentum)
         add_to_counter(counters, OFFERED, blocks)
     restore_denormals(mode)

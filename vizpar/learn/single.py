@@ -1,19 +1,14 @@
-"""The per-pattern and pipelined rules, with a unit in each lane.
+"""The per-pattern and pipelined rules.
 
-The first layer's weights have a row for each input and then one of biases, so its forward pass
-adds up scaled rows. A later layer has a row for each unit, so its backward pass does, and its
-biases come after. Either pass also updates each row as it goes by. For the first layer that is the
-previous pattern's update: `pattern` sums the new rows, and `pipelined` the old ones.
+The passes that add up scaled rows of weights also update each row as it goes by. For the first
+layer that is the previous pattern's update: `pattern` sums the new rows, and `pipelined` the old.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.learn.checks import Floats
 from vizpar.learn.packing import (
-    BIASES,
     DELTAS,
     INPUTS,
     OUTPUTS,
@@ -21,201 +16,163 @@ from vizpar.learn.packing import (
     WEIGHTS,
     WIDTH,
     Online,
-    Packer,
-    Packing,
+    move_biases,
+    pass_later_layer,
+    set_output_deltas,
 )
-from vizpar.learn.primitives import LANES, Pointer, Registers
+from vizpar.learn.primitives import LANES, Pointer
+from vizpar.learn.processor import keep_compact, variable
+from vizpar.learn.products import PLAIN, SIGMOID, TIMES_SLOPE
 from vizpar.learn.vectors import (
-    SATURATING,
     address,
-    keep_lanes,
     load,
     multiply_add,
-    outer_add,
-    round_up,
     scale,
     sigmoid,
     slope,
     spread,
     store,
-    totals,
     zeros,
 )
 from vizpar.support.compiling import inner
 
-_ROWS_AT_ONCE = 4
 
-
-def pack_for_single(layers: tuple[int, ...]) -> Packing:
-    packer = Packer()
-    scratch = 0
-    for index, (inputs, units) in enumerate(pairwise(layers)):
-        width = round_up(units)
-        if index:
-            weights = packer.matrix(round_up(units, _ROWS_AT_ONCE), round_up(inputs))
-            biases = packer.matrix(1, width)[0]
-            packer.place(weights[:units, :inputs], biases[:units])
-        else:
-            weights = packer.matrix(inputs + 1, width)
-            biases = weights[inputs]
-            packer.place(weights[:inputs, :units].T, biases[:units])
-        if index < len(layers) - 2:  # Lanes with no unit put out 0, and so never learn.
-            packer.fix(biases[units:], -SATURATING)
-        packer.plan.append(
-            (inputs, units, width, weights[0, 0], biases[0], scratch, scratch + width)
-        )
-        scratch += 2 * width
-    return packer.finish(2 * scratch)  # This pattern's half, and the previous one's.
-
-
-class _Update(NamedTuple):
-    """Each row of `weights` gains factors[row] * vector, and momentum if `remember`."""
+class _Pass(NamedTuple):
+    """out = finish(Σ scalars[row] * weights[row]), as each row gains factors[row] * vector."""
 
     weights: Pointer
     rows: int
     width: int
     factors: Pointer
     vector: Pointer
+    remember: bool  # Whether to add momentum, and note the change.
     to_change: int
     momentum: np.float32
-    remember: bool
+    scalars: Pointer
+    after_update: bool
+    out: Pointer
+    finish: int
+    outputs: Pointer  # For TIMES_SLOPE.
 
 
 @inner()
 def learn_singly(online: Online, start: int, stop: int) -> None:
+    keep_compact()
     plan, last = online.plan, len(online.plan) - 1
-    weights, to_change = address(online.packed), online.packed.shape[1]
-    rows, step = address(online.rows), online.rows.shape[1]
+    weights, rows, step = address(online.packed), address(online.rows), online.rows.shape[1]
+    to_change = online.packed.shape[1]
     half = len(online.scratch) // 2
     before = address(online.scratch)
     now = before + half
     late = online.pipelined and last > 0
-    earlier = rows + (start - 1 if start else online.count - 1) * step
+    earlier = rows + (start - 1 if start else online.patterns - 1) * step
+    finish = SIGMOID if last > 0 or not online.linear else PLAIN
     if not late:
-        for index in range(half):
-            before[index] = 0
+        for index in range(0, half, LANES):
+            store(before + index, zeros(1))
 
     # Unless it is meant to be late, the first layer needs one more turn to catch up.
     for pattern in range(start, stop if late else stop + 1):
         inputs = rows + pattern * step
         remember = online.momentum != 0 or pattern >= stop - 1
-        update = _Update(
-            weights,
-            plan[0, INPUTS] + 1,
-            plan[0, WIDTH],
-            earlier,
-            before + plan[0, DELTAS],
-            to_change,
-            online.momentum,
-            remember and (late or pattern > start),
+        forward = _Pass(
+            weights=weights,
+            rows=plan[0, INPUTS] + 1,
+            width=plan[0, WIDTH],
+            factors=earlier,
+            vector=before + plan[0, DELTAS],
+            remember=remember and (late or pattern > start),
+            to_change=to_change,
+            momentum=online.momentum,
+            scalars=inputs,
+            after_update=not late,
+            out=now + plan[0, OUTPUTS],
+            finish=finish,
+            outputs=now,
         )
-        squash = last > 0 or not online.linear
-        _sum_rows(update, inputs, not late, now + plan[0, OUTPUTS], squash, False, now)
+        _pass_rows(forward)
         if pattern == stop:
             break
         for layer in range(1, last + 1):
-            below, width = now + plan[layer - 1, OUTPUTS], plan[layer - 1, WIDTH]
-            for first in range(0, plan[layer, UNITS], LANES):
-                net = load(weights + (plan[layer, BIASES] + first), 1)
-                for lane in range(0, min(LANES, plan[layer, UNITS] - first), _ROWS_AT_ONCE):
-                    own = weights + (plan[layer, WEIGHTS] + (first + lane) * width)
-                    sums = zeros(_ROWS_AT_ONCE)
-                    for column in range(0, width, LANES):
-                        some = load(own + column, 1, _ROWS_AT_ONCE, width)
-                        sums = outer_add(load(below + column, 1), some, sums)
-                    net = net + keep_lanes(totals(sums), lane, lane + _ROWS_AT_ONCE)
-                output = net if online.linear and layer == last else sigmoid(net)
-                store(now + (plan[layer, OUTPUTS] + first), output)
-
-        # The rate goes into the output deltas, and from there into all the others.
-        for first in range(0, plan[last, UNITS], LANES):
-            output = load(now + (plan[last, OUTPUTS] + first), 1)
-            miss = load(inputs + (plan[0, INPUTS] + 1 + first), 1) - output
-            miss = scale(keep_lanes(miss, 0, plan[last, UNITS] - first), online.rate)
-            store(
-                now + (plan[last, DELTAS] + first), miss if online.linear else miss * slope(output)
-            )
+            pass_later_layer(1, online, layer, now, 0)
+        set_output_deltas(online, now, inputs, online.rate)
         for layer in range(last, 0, -1):
             source = before if late and layer < last else now
-            deltas = source + plan[layer, DELTAS]
-            update = _Update(
-                weights + plan[layer, WEIGHTS],
-                plan[layer, UNITS],
-                plan[layer - 1, WIDTH],
-                deltas,
-                source + plan[layer - 1, OUTPUTS],
-                to_change,
-                online.momentum,
-                remember,
+            backward = _Pass(
+                weights=weights + plan[layer, WEIGHTS],
+                rows=plan[layer, UNITS],
+                width=plan[layer - 1, WIDTH],
+                factors=source + plan[layer, DELTAS],
+                vector=source + plan[layer - 1, OUTPUTS],
+                remember=remember,
+                to_change=to_change,
+                momentum=online.momentum,
+                scalars=now + plan[layer, DELTAS],
+                after_update=False,
+                out=now + plan[layer - 1, DELTAS],
+                finish=TIMES_SLOPE,
+                outputs=now + plan[layer - 1, OUTPUTS],
             )
-            out, outputs = now + plan[layer - 1, DELTAS], now + plan[layer - 1, OUTPUTS]
-            _sum_rows(update, now + plan[layer, DELTAS], False, out, False, True, outputs)
-            for first in range(0, plan[layer, UNITS], LANES):
-                biases, change = weights + (plan[layer, BIASES] + first), load(deltas + first, 1)
-                if remember:
-                    change = change + scale(load(biases + to_change, 1), online.momentum)
-                    store(biases + to_change, change)
-                store(biases, load(biases, 1) + change)
+            _pass_rows(backward)
+            move_biases(online, layer, backward.factors, 1, remember)
         before, now, earlier = now, before, inputs
 
-    for index in range(half):  # The next call looks for the pending change in the first half.
-        online.scratch[index] = before[index]
+    for index in range(0, half, LANES):  # The next call finds the pending change in the first half.
+        store(address(online.scratch) + index, load(before + index, 1))
 
 
 @inner(inline="always")
-def _sum_rows(
-    update: _Update,
-    scalars: Pointer,
-    updated: bool,
-    out: Pointer,
-    squash: bool,
-    back: bool,
-    outputs: Pointer,
-) -> None:
-    """out = Σ scalars[row] * the old or `updated` row; then its sigmoid, or times a slope."""
-    rows = _Sum(scalars, updated, out, squash, back, outputs)
-    column = np.int64(0)
-    while column + 4 * LANES <= update.width:
-        _sum_columns(4, update, rows, column)
-        column += 4 * LANES
-    left = update.width - column
-    if left == 3 * LANES:
-        _sum_columns(3, update, rows, column)
-    elif left == 2 * LANES:
-        _sum_columns(2, update, rows, column)
-    elif left:
-        _sum_columns(1, update, rows, column)
-
-
-class _Sum(NamedTuple):
-    scalars: Pointer
-    updated: bool
-    out: Pointer
-    squash: bool
-    back: bool
-    outputs: Pointer
+def _pass_rows(job: _Pass) -> None:
+    column = variable(0)
+    while column < job.width:
+        left = (job.width - column) // LANES
+        if left == 4 or left > 6:
+            column = _pass_columns(4, job, column)
+        elif left >= 3:
+            column = _pass_columns(3, job, column)
+        elif left == 2:
+            column = _pass_columns(2, job, column)
+        else:
+            column = _pass_columns(1, job, column)
 
 
 @inner(forceinline=True)
-def _sum_columns(count: int, update: _Update, wanted: _Sum, column: int) -> None:
-    vector = load(update.vector + column, count)
-    place = update.weights + column
-    sums, other_sums = zeros(count), zeros(count)  # Taking turns halves the chain of additions.
-    for row in range(update.rows):
-        factor, old = spread(update.factors + row, count), load(place, count)
-        new = old
-        if update.remember:
-            carried = scale(load(place + update.to_change, count), update.momentum)
-            store(place + update.to_change, multiply_add(factor, vector, carried))
-            new = old + carried
-        new = multiply_add(factor, vector, new)
-        store(place, new)
-        scalar = spread(wanted.scalars + row, count)
-        sums, other_sums = other_sums, multiply_add(scalar, new if wanted.updated else old, sums)
-        place = place + update.width
-    sums = sums + other_sums
-    if wanted.squash:
+def _pass_columns(count: int, job: _Pass, column: int) -> int:
+    keep_compact()
+    vector, place = load(job.vector + column, count), job.weights + column
+    # A lone register would wait for its own additions, so there two sums take turns.
+    sums, spare = zeros(count), zeros(count)
+    # The loops round alike, so it makes no difference which patterns have their change noted.
+    if job.remember:
+        for row in range(job.rows):
+            factor, old = spread(job.factors + row, count), load(place, count)
+            carried = scale(load(place + job.to_change, count), job.momentum)
+            new = multiply_add(factor, vector, old + carried)
+            store(place + job.to_change, multiply_add(factor, vector, carried))
+            store(place, new)
+            scalar = spread(job.scalars + row, count)
+            sums = multiply_add(scalar, new if job.after_update else old, sums)
+            place = place + job.width
+            sums, spare = (spare, sums) if count == 1 else (sums, spare)
+    elif job.after_update:
+        for row in range(job.rows):
+            new = multiply_add(spread(job.factors + row, count), vector, load(place, count))
+            store(place, new)
+            sums = multiply_add(spread(job.scalars + row, count), new, sums)
+            place = place + job.width
+            sums, spare = (spare, sums) if count == 1 else (sums, spare)
+    else:
+        for row in range(job.rows):
+            old = load(place, count)
+            sums = multiply_add(spread(job.scalars + row, count), old, sums)
+            store(place, multiply_add(spread(job.factors + row, count), vector, old))
+            place = place + job.width
+            sums, spare = (spare, sums) if count == 1 else (sums, spare)
+    if count == 1:
+        sums = sums + spare
+    if job.finish == SIGMOID:
         sums = sigmoid(sums)
-    if wanted.back:
-        sums = sums * slope(load(wanted.outputs + column, count))
-    store(wanted.out + column, sums)
+    elif job.finish == TIMES_SLOPE:
+        sums = sums * slope(load(job.outputs + column, count))
+    store(job.out + column, sums)
+    return column + count * LANES

@@ -1,7 +1,8 @@
 """Why a run ends early, and when it is stuck."""
 
+import math
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,16 @@ class Stop(StrEnum):
     TARGET = "Reached the target error."
     CONVERGED = "Converged: no step lowers the error any further."
     DIVERGED = "Training diverged, and the last finite weights are kept: lower the rate."
+
+
+class Limits(NamedTuple):
+    """Sweeps go on while floor < Σ (d - o)² <= ceiling."""
+
+    floor: float
+    ceiling: float
+
+
+NO_LIMITS = Limits(-1.0, math.inf)
 
 
 def error_ceiling(first_error: float) -> float:

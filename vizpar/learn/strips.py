@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from vizpar.learn.checks import Floats
 from vizpar.learn.network import count_connections
 from vizpar.learn.primitives import Pointer
+from vizpar.learn.processor import keep_compact, variable
 from vizpar.learn.products import (
     DOT_COLUMNS,
     PLAIN,
@@ -51,7 +52,7 @@ Integers = NDArray[np.int64]
 INPUTS, UNITS, COLUMNS, WEIGHTS, OUTPUTS, DELTAS, GRADIENT = range(7)
 
 # The gradient's sums across lanes are shared by a chunk of strips, which should stay in cache.
-_MOST_STRIPS = 512 // STRIP
+_MOST_STRIPS = 384 // STRIP
 _CACHED_FLOATS = 80_000
 
 
@@ -93,9 +94,7 @@ class Layout:
         self.scratch_step = (
             deltas | 1
         ) * STRIP  # Odd, so that strips fall in different cache sets.
-        self.chunk = int(
-            np.clip(_CACHED_FLOATS // self.scratch_step, _MOST_STRIPS // 2, _MOST_STRIPS)
-        )
+        self.chunk = int(np.clip(_CACHED_FLOATS // self.scratch_step, 256 // STRIP, _MOST_STRIPS))
         self._local = threading.local()
 
     def scratch(self) -> Floats:
@@ -133,16 +132,17 @@ def sum_patterns(
     scratch: Pointer,
     start: int,
     stop: int,
-    gradient: Pointer,
-    backward: bool,
+    gradient: Floats,
     outputs: Floats,
 ) -> float:
-    """Σ (d - o)² over a range of patterns. If `backward`, add their gradient to the tiled one.
+    """Σ (d - o)² over a range of patterns.
 
-    Unless `outputs` is empty, it receives the network's outputs, strip by strip.
+    Their gradient is added to the tiled `gradient`, and their outputs go to `outputs`, strip by
+    strip. Either may be empty, to save that work.
     """
+    keep_compact()
     plan, last = strips.plan, len(strips.plan) - 1
-    squared_error = 0.0
+    squared_error, backward = 0.0, len(gradient) > 0
     first, end = start // STRIP, (stop + STRIP - 1) // STRIP
     while first < end:
         chunks_left = (end - first + strips.chunk - 1) // strips.chunk
@@ -171,7 +171,7 @@ def sum_patterns(
             below, step = data, strips.data_step
             for layer in range(last + 1):
                 deltas, units = scratch + plan[layer, DELTAS], plan[layer, UNITS]
-                out, columns = gradient + plan[layer, GRADIENT], plan[layer, COLUMNS]
+                out, columns = address(gradient) + plan[layer, GRADIENT], plan[layer, COLUMNS]
                 add_dots(
                     Dots(
                         deltas,
@@ -221,6 +221,6 @@ def pass_backward(plan: Integers, weights: Pointer, work: Pointer) -> None:
 
 @inner(inline="always")
 def _multiply_strip(product: Product, rows: int) -> None:
-    whole, zero = rows - rows % TILE_ROWS, np.int64(0)
+    whole, zero = rows - rows % TILE_ROWS, variable(0)
     multiply(TILE_ROWS, TILE_WIDTH, product, zero, whole, zero)
     multiply(1, TILE_WIDTH, product, whole, rows, zero)

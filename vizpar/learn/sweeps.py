@@ -9,13 +9,14 @@ import numpy as np
 from vizpar.learn.checks import Floats
 from vizpar.learn.marquardt import FIRST_DAMPING, marquardt_step
 from vizpar.learn.momentum import momentum_step
-from vizpar.learn.online import learn, packing_for
-from vizpar.learn.packing import Online
+from vizpar.learn.online import learn
+from vizpar.learn.packing import Online, packing_for
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.rounds import Descent
 from vizpar.learn.rules import Rule
+from vizpar.learn.stopping import NO_LIMITS, Limits
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING
-from vizpar.learn.vectors import aligned_zeros
+from vizpar.learn.vectors import aligned_zeros, round_up
 
 # From this size on, a minibatch that is also enough work is summed like a batch.
 _LARGE_GROUP = 128
@@ -28,13 +29,6 @@ class State:
     gradient: Floats | None = None  # At `weights`, if the last sweep happened to find it.
     pending: Floats | None = None  # What `pipelined` has yet to apply, as its kernel holds it.
     damping: float = FIRST_DAMPING
-
-
-class Limits(NamedTuple):
-    """Sweeps go on while floor < Σ (d - o)² <= ceiling."""
-
-    floor: float
-    ceiling: float
 
 
 class Sample(NamedTuple):
@@ -68,8 +62,7 @@ def advance(
         weights = learner.weights.copy()
         taken.append(Sample(stop / len(patterns), patterns.error(weights), weights))
         start = stop
-    learner.learn(start, len(patterns))
-    squared_errors = learner.measure_and_go_on(1 if samples else sweeps, limits)
+    squared_errors = learner.finish(start, 1 if samples else sweeps, limits)
     return Advance(learner.state(), squared_errors, tuple(taken))
 
 
@@ -90,7 +83,7 @@ def _batch_sweeps(
     )
     gradient = np.empty_like(weights)
     sweeps = min(sweeps, WORK_PER_CALL // patterns.work(count) + 1)
-    descent = Descent(change, rule.rate / count, rule.momentum, *limits)
+    descent = Descent(change, rule.rate / count, rule.momentum, limits)
     squared_errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent)
     return Advance(State(weights, change, gradient), squared_errors.tolist())
 
@@ -119,7 +112,8 @@ class _LargeGroups:
                 self.weights, self._change, gradient, count, rule.rate, rule.momentum
             )
 
-    def measure_and_go_on(self, sweeps: int, limits: Limits) -> list[float]:
+    def finish(self, start: int, sweeps: int, limits: Limits) -> list[float]:
+        self.learn(start, len(self._patterns))
         return [self._patterns.squared_error(self.weights)]
 
     def state(self) -> State:
@@ -131,41 +125,53 @@ class _SmallGroups:
 
     def __init__(self, patterns: Patterns, rule: Rule, state: State) -> None:
         self._patterns = patterns
-        group = rule.group_size(len(patterns))
+        self._group = group = rule.group_size(len(patterns))
         packing = packing_for(patterns.layers, group)
         packed = aligned_zeros(2, len(packing.blank))
         packed[0] = packing.blank
         for row, flat in zip(packed, (state.weights, state.change), strict=True):
             row[packing.positions] = flat
-            row[packing.copies[0]] = row[packing.copies[1]]
         scratch = aligned_zeros(packing.scratch_size)
         pipelined = rule.name == "pipelined"
         if pipelined and state.pending is not None:
             scratch[:] = state.pending
         self._online = Online(
-            *(packing.plan, packed, packing.positions, scratch, patterns.rows, len(patterns)),
-            *(group, np.float32(rule.rate), np.float32(rule.momentum)),
-            *(patterns.strips.linear, pipelined),
+            plan=packing.plan,
+            packed=packed,
+            positions=packing.positions,
+            scratch=scratch,
+            rows=patterns.rows,
+            patterns=len(patterns),
+            rate=np.float32(rule.rate),
+            momentum=np.float32(rule.momentum),
+            linear=patterns.strips.linear,
+            pipelined=pipelined,
         )
-        self._pattern_work = len(packing.blank) // 4 + 200
+        self._patterns_per_call = WORK_PER_CALL // (len(packing.blank) // 4 + 200) + 1
         self.weights = np.empty_like(state.weights)
 
     def learn(self, start: int, stop: int) -> None:
-        group = self._online.group
-        piece = (WORK_PER_CALL // (self._pattern_work * group) + 1) * group
+        piece = round_up(self._patterns_per_call, self._group)
         for first in range(start, stop, piece):
-            learn(self._online, self.weights, first, min(first + piece, stop))
+            self._call(first, min(first + piece, stop), 0, NO_LIMITS)
 
-    def measure_and_go_on(self, sweeps: int, limits: Limits) -> list[float]:
+    def finish(self, start: int, sweeps: int, limits: Limits) -> list[float]:
         """Short sweeps follow one another inside the kernel; long ones share out the measuring."""
-        patterns = self._patterns
-        if patterns.work(len(patterns)) >= 6 * WORK_WORTH_SHARING:
-            return [patterns.squared_error(self.weights)]
-        sweeps = min(sweeps, WORK_PER_CALL // (self._pattern_work * len(patterns)) + 1)
-        descent = Descent(self.weights, 0.0, 0.0, *limits)
-        return list(
-            patterns.run(self.weights, sweeps, descent=descent, online=self._online).tolist()
+        count = len(self._patterns)
+        if self._patterns.work(count) < 6 * WORK_WORTH_SHARING:
+            return self._call(
+                start, count, min(sweeps, self._patterns_per_call // count + 1), limits
+            )
+        self.learn(start, count)
+        return [self._patterns.squared_error(self.weights)]
+
+    def _call(self, start: int, stop: int, sweeps: int, limits: Limits) -> list[float]:
+        group, errors = self._group if self._group > 1 else None, np.empty(sweeps)
+        strips, scratch = self._patterns.strips, self._patterns.layout.scratch()
+        done = learn(
+            self._online, group, start, stop, self.weights, errors, limits, strips, scratch
         )
+        return list(errors[:done].tolist())
 
     def state(self) -> State:
         online = self._online

@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +12,8 @@ from vizpar.learn.marquardt import check_marquardt_fits
 from vizpar.learn.network import Network
 from vizpar.learn.patterns import Doubles, Patterns
 from vizpar.learn.rules import Rule
-from vizpar.learn.stopping import Stop, error_ceiling, saturation_notice
-from vizpar.learn.sweeps import Advance, Limits, Sample, State, advance
+from vizpar.learn.stopping import Limits, Stop, error_ceiling, saturation_notice
+from vizpar.learn.sweeps import Advance, Sample, State, advance
 from vizpar.support.errors import InputError
 
 
@@ -33,6 +34,7 @@ class Trainer:
     ) -> None:
         self._shape = network.copy()
         self.stopped: Stop | None = None
+        self._rule = rule
         self.rule = rule
         self._target = -1.0 if target_error is None else checked_target(target_error)
         weights = network.flat()
@@ -150,7 +152,7 @@ def checked_target(target_error: float) -> float:
     return target
 
 
-def warm_up() -> None:
-    """Compile the kernels of every rule but `lm`, or load them from the cache."""
-    for name in ("batch", "pattern"):
-        Trainer(Network([1, 1]), [[0], [1]], [[0], [1]], Rule(name)).run(2)
+def warm_up(rules: Iterable[str] = ("batch", "pattern", "minibatch")) -> None:
+    """Compile these rules' kernels, or load them from the cache. `pipelined` uses `pattern`'s."""
+    for name in rules:
+        Trainer(Network([1, 1]), np.eye(3, 1), np.eye(3, 1), Rule(name, batch_size=2)).run(1)
