@@ -1,6 +1,7 @@
 """The Levenberg-Marquardt step, from sums that one machine or many have made."""
 
 import functools
+import threading
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ MOST_WEIGHTS = 8_000
 _LEAST_DAMPING = 1e-20
 # For each pair of weights: JᵀJ with its sums and index, its damped copy, and the solver's two.
 _BYTES_PER_PAIR = 40
+# The limit on BLAS threads is global, so solves on two threads would undo each other's.
+_ONE_SOLVE = threading.Lock()
 
 
 class Trial(NamedTuple):
@@ -64,7 +67,7 @@ def marquardt_trials(
         damped.flat[:: len(damped) + 1] += damping
         try:
             # On one thread, since a threaded factorisation rounds differently.
-            with _blas().limit(limits=1), np.errstate(all="ignore"):
+            with _ONE_SOLVE, _blas().limit(limits=1), np.errstate(all="ignore"):
                 factor = np.linalg.cholesky(damped)
                 step = cho_solve((factor.T, False), gradient, check_finite=False)
                 moved = (weights - step).astype(np.float32)

@@ -111,7 +111,7 @@ class Network:
         if self.output == "linear":
             return outputs
         unsaturated = np.clip(outputs, 0.01, 0.99)
-        return np.log(unsaturated / (1 - unsaturated), dtype=np.float32)
+        return np.asarray(np.log(unsaturated / (1 - unsaturated)), np.float32)
 
 
 def count_connections(layers: Sequence[int]) -> int:
@@ -147,4 +147,4 @@ def split_layers(layers: Sequence[int], flat: Floats) -> list[tuple[Floats, Floa
 
 
 def _sigmoid(net_inputs: Floats) -> Floats:
-    return np.reciprocal(1 + np.exp(-net_inputs), dtype=np.float32)
+    return np.asarray(1 / (1 + np.exp(-net_inputs)), np.float32)

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _GROWTH_TO_DIVERGE = 1e12
 _STALLED = 0.01  # The share by which the error still falls.
 _SATURATED = 0.01  # The distance from 0 or 1.
-_SHARE_OF_ERROR = 0.5
+_SHARE_OF_ERROR = 0.4
+_SHARE_OF_PATTERNS = 0.05
 
 
 class Stop(StrEnum):
@@ -25,6 +26,7 @@ class Stop(StrEnum):
     TARGET = "Reached the target error."
     CONVERGED = "Converged: no step lowers the error any further."
     DIVERGED = "Training diverged, and the last finite weights are kept: lower the rate."
+    INTERRUPTED = "Interrupted. The last whole sweep is kept."
 
 
 class Limits(NamedTuple):
@@ -46,14 +48,15 @@ def saturation_notice(
     patterns: "Patterns", weights: Floats, recent_errors: NDArray[np.float64], rule: Rule
 ) -> str | None:
     """Stuck: E has stalled, and most of it comes from outputs at 0 or 1, where slopes vanish."""
-    before = recent_errors[len(recent_errors) // 2 - 1]
-    if len(recent_errors) < 3 or recent_errors[-1] < before * (1 - _STALLED):
+    halfway = recent_errors[len(recent_errors) // 2]
+    if len(recent_errors) < 3 or recent_errors[-1] < halfway * (1 - _STALLED):
         return None
     outputs, targets = patterns.outputs(weights), patterns.targets
     squares = np.square(outputs - targets, dtype=np.float64)
     stuck = (np.abs(outputs - 0.5) > 0.5 - _SATURATED) & (squares > 0.25)
     # A well-trained network is also sure of its few mistakes, so there must be many.
-    if stuck.any(axis=1).mean() < 0.1 or squares[stuck].sum() < _SHARE_OF_ERROR * squares.sum():
+    few = stuck.any(axis=1).mean() < _SHARE_OF_PATTERNS
+    if few or squares[stuck].sum() < _SHARE_OF_ERROR * squares.sum():
         return None
     if targets.min() < 0 or targets.max() > 1:
         advice = "Sigmoid outputs cannot reach targets outside 0 to 1: use linear outputs."

@@ -36,7 +36,7 @@ class Trainer:
         self.stopped: Stop | None = None
         self._rule = rule
         self.rule = rule
-        self._target = -1.0 if target_error is None else checked_target(target_error)
+        target = -1.0 if target_error is None else checked_target(target_error)
         weights = network.flat()
         if not np.isfinite(weights).all():
             raise InputError("The network's weights must all be finite numbers.")
@@ -53,7 +53,8 @@ class Trainer:
         # The state and its sweep change in one assignment, so that no interruption parts them.
         self._progress = State(weights, np.zeros_like(weights), gradient), 0
         scale = 2 * len(self.patterns)
-        self._limits = Limits(self._target * scale, error_ceiling(self._errors[0]) * scale)
+        floor = math.nextafter(target * scale, math.inf)  # So that an equal E counts.
+        self._limits = Limits(floor, error_ceiling(self._errors[0]) * scale)
         if squared_error <= self._limits.floor:
             self.stopped = Stop.TARGET
 

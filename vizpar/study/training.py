@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
+from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
@@ -61,6 +62,8 @@ def train(
     inputs, targets = table(X, "X", net.layers[0], "input"), table(D, "D", net.layers[-1], "output")
     job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)
     result = train_on(choice, job, target_error=target_error)
+    if result.stopped is Stop.INTERRUPTED:  # Ctrl-C must also end the caller's loop.
+        raise KeyboardInterrupt
     return Run(result.network, np.array(result.errors, np.float64), result.stopped, result.seconds)
 
 
@@ -73,7 +76,7 @@ def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice 
             raise InputError(f"The option {name!r} belongs to a machine, so give machine= too.")
     if kind is None:
         return None
-    hashable = {
+    hashable: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
     }
     return MachineChoice(kind, **hashable)
