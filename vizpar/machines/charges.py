@@ -1,0 +1,66 @@
+"""What a step costs. A machine pays these as it runs, and Scale adds them up without running."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.machines.collectives.pricing import Exchange
+from vizpar.machines.gantt import Activity, Messages, Seconds, Spans
+from vizpar.timeline.frame import Mask
+
+
+class Labour(NamedTuple):
+    """Computing, for the same time on every node or for a time of each one's own."""
+
+    seconds: float | Seconds
+    activity: Activity = Activity.COMPUTING
+    working: Mask | None = None  # in lockstep, the other nodes sit the time out
+
+    @property
+    def active_share(self) -> float:
+        if self.working is not None:
+            return np.count_nonzero(self.working) / len(self.working)
+        if not isinstance(self.seconds, np.ndarray):
+            return 1.0
+        return float(self.seconds.sum() / (self.seconds.max() or 1) / len(self.seconds))
+
+    def finish(self, clocks: Seconds) -> Seconds:
+        return clocks + self.seconds
+
+    def record(self, clocks: Seconds) -> tuple[list[Spans], list[Messages]]:
+        ends = clocks + self.seconds * (1 if self.working is None else self.working)
+        return [Spans.of(np.arange(len(clocks)), self.activity, clocks, ends)], []
+
+
+Charge = Labour | Exchange
+
+
+class SweepTime(NamedTuple):
+    """Modelled seconds, each put down to what the last node to finish was held up by."""
+
+    computing: float
+    communicating: float
+    serial: float
+
+    @property
+    def seconds(self) -> float:
+        return self.computing + self.communicating + self.serial
+
+
+def price(nodes: int, charges: Iterable[Charge]) -> SweepTime:
+    """The time that these take one after another, from a common start."""
+    clocks, now, spent = np.zeros(nodes), 0.0, [0.0] * len(Activity)
+    for charge in charges:
+        clocks = charge.finish(clocks)
+        before, now = now, float(clocks.max())
+        spent[charge.activity] += now - before
+    return SweepTime(spent[Activity.COMPUTING], spent[Activity.SENDING], spent[Activity.SERIAL])
+
+
+def shard_sizes(patterns: int, nodes: int) -> NDArray[np.int64]:
+    """Consecutive patterns are dealt out as evenly as they can be, the larger shares first."""
+    sizes = np.full(nodes, patterns // nodes, np.int64)
+    sizes[: patterns % nodes] += 1
+    return sizes

@@ -1,0 +1,1 @@
+"""A cluster that trains by Allreduce, or as a master and workers."""

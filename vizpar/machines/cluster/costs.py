@@ -1,0 +1,91 @@
+"""What each step of a sweep costs on a cluster."""
+
+import numpy as np
+
+from vizpar.learn.checks import real_number, whole_number
+from vizpar.learn.network import count_connections
+from vizpar.machines.charges import Charge, Labour, SweepTime, price, shard_sizes
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.collectives.patterns import ALLREDUCES, collect, send_out
+from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.gantt import Activity
+from vizpar.machines.links import BYTES_PER_VALUE, link_for
+from vizpar.machines.topologies import Ranks
+from vizpar.support.errors import InputError
+
+MASTER_WORKER = "master-worker"
+COLLECTIVES = (*ALLREDUCES, MASTER_WORKER)
+MOST_NODES = 256
+MOST_SLOWDOWN = 1000
+
+# Multiply-adds for each connection.
+FORWARD, BACKWARD, UPDATE = 1, 2, 2
+
+
+def has_master(choice: MachineChoice) -> bool:
+    return MASTER_WORKER in (choice.kind, choice.collective)
+
+
+def ranks_for(choice: MachineChoice) -> Ranks:
+    if choice.collective not in COLLECTIVES:
+        raise InputError(
+            f"There is no collective {choice.collective!r}. Choose from {', '.join(COLLECTIVES)}."
+        )
+    nodes = whole_number(choice.nodes, "The number of nodes", 1, MOST_NODES) + has_master(choice)
+    if choice.straggler is not None:
+        whole_number(choice.straggler, "The straggler's rank", 0, nodes - 1)
+        if not 1 <= real_number(choice.slowdown, "The slowdown") <= MOST_SLOWDOWN:
+            raise InputError(f"The slowdown must be from 1 to {MOST_SLOWDOWN:,}.")
+    return Ranks(nodes, has_master(choice), choice.straggler)
+
+
+class ClusterCosts:
+    """The charges for one size of job. With a master, only rank 0 updates, and it has no shard."""
+
+    def __init__(
+        self, choice: MachineChoice, layers: tuple[int, ...], patterns: int, rule: str
+    ) -> None:
+        self.ranks, self.link, self.rule = ranks_for(choice), link_for(choice), rule
+        self.connections = weights = count_connections(layers)
+        nodes, master = self.ranks.nodes, self.ranks.has_master
+        self.shards = np.zeros(nodes, np.int64)
+        self.shards[master:] = shard_sizes(patterns, nodes - master)
+        pace = np.full(nodes, 1 / self.link.speed)
+        if choice.straggler is not None:
+            pace[choice.straggler] *= choice.slowdown
+        self.updaters = slice(0, 1 if master else nodes)
+        alone = np.zeros(nodes)
+        alone[self.updaters] = pace[self.updaters]
+
+        # Multiply-adds, for one pattern and once a sweep.
+        if rule == "lm":
+            self.per_pattern = weights * (FORWARD + layers[-1] * (BACKWARD + 1 + weights))
+            self.per_sweep, values = weights**3 // 6 + weights**2, weights**2 + weights + 1
+        else:
+            self.per_pattern = weights * (FORWARD + BACKWARD)
+            self.per_sweep, values = weights * UPDATE, weights + 1
+        self.shard = Labour(pace * self.shards * float(self.per_pattern))
+        self.trial = Labour(pace * self.shards * float(weights * FORWARD))
+        self.update = Labour(alone * float(self.per_sweep), Activity.SERIAL)
+
+        each_value = BYTES_PER_VALUE / self.link.bandwidth
+        self.tariff = Tariff(self.link.latency, each_value, 1 / self.link.speed)
+        summing = collect(nodes) if master else ALLREDUCES[choice.collective].schedule(nodes)
+        self.sums = Exchange(summing, values, self.tariff)
+        self.trial_sums = Exchange(summing, 1, self.tariff)
+        self.weights = Exchange(send_out(nodes), weights, self.tariff) if master else None
+
+    def sweep(self) -> SweepTime:
+        """For Levenberg-Marquardt, a sweep whose first trial is accepted."""
+        charges: list[Charge] = [self.shard, self.sums, self.update]
+        if self.weights:
+            charges.append(self.weights)
+        if self.rule == "lm":
+            charges += [self.trial, self.trial_sums]
+        return price(self.ranks.nodes, charges)
+
+    def alone(self) -> float:
+        """The seconds that one node at full speed would take, with nothing to send."""
+        trial = self.connections * FORWARD if self.rule == "lm" else 0
+        work = int(self.shards.sum()) * (self.per_pattern + trial) + self.per_sweep
+        return work / self.link.speed

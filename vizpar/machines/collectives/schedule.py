@@ -1,0 +1,108 @@
+"""A collective as data: rounds in which nodes copy or add chunks of a vector."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Table = NDArray[np.int32]
+
+
+class Round(NamedTuple):
+    """Messages that travel at once, one entry each. A node sends at most one, and gets at most one.
+
+    Each carries `width` chunks from chunk `taken` of its source to chunk `put` of its destination.
+    All are read before any is written.
+    """
+
+    source: Table
+    destination: Table
+    taken: Table
+    put: Table
+    adds: bool  # False to overwrite
+    width: int
+    travels: bool  # False where each node only works on its own chunks
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Rounds of one kind. Tables are (rounds, messages), or have one row that every round uses."""
+
+    title: str
+    rounds: int
+    source: Table
+    destination: Table
+    taken: Table
+    put: Table
+    adds: bool
+    width: int
+    travels: bool
+    overlaps: bool  # whether one message is added while the next travels
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        source: ArrayLike,
+        destination: ArrayLike,
+        taken: ArrayLike = 0,
+        put: ArrayLike | None = None,
+        *,
+        adds: bool = False,
+        width: int = 1,
+        travels: bool = True,
+        overlaps: bool = False,
+    ) -> "Stage":
+        """From anything that broadcasts to (rounds, messages). `put` defaults to `taken`."""
+        ends = [np.atleast_2d(np.asarray(end, np.int32)) for end in (source, destination)]
+        senders, receivers = (np.array(end, order="C") for end in np.broadcast_arrays(*ends))
+        chunks = [np.asarray(c, np.int32) for c in (taken, taken if put is None else put)]
+        shape = np.broadcast(senders, *chunks).shape
+        read, written = (np.broadcast_to(chunk, shape) for chunk in chunks)
+        return cls(
+            title, shape[0], senders, receivers, read, written, adds, width, travels, overlaps
+        )
+
+    def round(self, number: int) -> Round:
+        row = number % len(self.source)
+        ends = self.source[row], self.destination[row]
+        chunks = self.taken[number], self.put[number]
+        return Round(*ends, *chunks, self.adds, self.width, self.travels)
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Every node's vector is cut into `chunks`; `scratch` more follow them, for forwarding."""
+
+    nodes: int
+    stages: tuple[Stage, ...]
+    chunks: int = 1
+    scratch: int = 0
+
+    @functools.cached_property
+    def rounds(self) -> int:
+        """Only those in which something travels."""
+        return sum(stage.rounds for stage in self.stages if stage.travels)
+
+    @functools.cached_property
+    def messages(self) -> int:
+        return sum(stage.taken.size for stage in self.stages if stage.travels)
+
+    def chunk_length(self, length: int) -> int:
+        """Chunk c is `vector[c * chunk_length:][:chunk_length]`; the last may be short or empty."""
+        return -(-length // self.chunks)
+
+    def __iter__(self) -> Iterator[Round]:
+        for stage in self.stages:
+            yield from map(stage.round, range(stage.rounds))
+
+    def hop(self, hop: int) -> tuple[Stage, Round]:
+        """The travelling round of this number, counted from 1."""
+        for stage in (stage for stage in self.stages if stage.travels):
+            if hop <= stage.rounds:
+                return stage, stage.round(hop - 1)
+            hop -= stage.rounds
+        raise IndexError(hop)

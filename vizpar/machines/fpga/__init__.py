@@ -1,0 +1,1 @@
+"""The FPGA pipeline, with a processor for each neuron."""

@@ -1,0 +1,89 @@
+"""What each step of the pipeline costs: three constants, fitted to the paper's three figures."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from vizpar.machines.charges import Charge, Labour, SweepTime, price
+from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.collectives.schedule import Schedule, Stage
+from vizpar.machines.topologies import Pipeline
+from vizpar.support.errors import InputError
+
+MOST_PROCESSORS = 2048
+
+# Seconds. On 2-2-1 they give 180.16 sweeps of XOR a second, Pd = 75% and a speed-up of 2.03.
+MULTIPLY_ADD = 61.29e-6
+SIGMOID = 203.53e-6
+MAILBOX = 81.52e-6
+
+_SLOPE, _PER_WEIGHT_UPDATED = 2, 2  # multiply-adds
+
+
+def pipeline_for(layers: tuple[int, ...]) -> Pipeline:
+    if len(layers) != 3:
+        raise InputError(
+            f"The FPGA pipeline runs one hidden layer against the output layer, so it needs "
+            f"exactly one hidden layer, and this network has {len(layers) - 2}."
+        )
+    pipeline = Pipeline(*layers)
+    if pipeline.nodes > MOST_PROCESSORS:
+        raise InputError(
+            f"The FPGA has a processor for each neuron, and at most {MOST_PROCESSORS:,} of them. "
+            f"This network has {pipeline.nodes:,} neurons."
+        )
+    return pipeline
+
+
+@functools.lru_cache(maxsize=256)
+def mailbox_visits(hidden: int, outputs: int) -> Schedule:
+    """Each output neuron meets each hidden one in turn, for a value forward and then one back."""
+    rounds, pairs = np.ogrid[: max(hidden, outputs), : min(hidden, outputs)]
+    moving, staying = np.broadcast_arrays((rounds + pairs) % len(rounds), pairs)
+    sender, receiver = (moving, staying) if hidden >= outputs else (staying, moving)
+    ends = np.stack([outputs + sender, receiver], axis=1)
+    source, destination = (e.reshape(2 * len(rounds), -1) for e in (ends, ends[:, ::-1]))
+    return Schedule(hidden + outputs, (Stage.of("mailboxes", source, destination),))
+
+
+class PipelineTime(NamedTuple):
+    """One pattern, once the pipeline is full."""
+
+    pattern: SweepTime
+    sequential: float  # seconds on one processor
+    parallelism: float  # Pd: the share of the time in which a hidden neuron is not on hold
+
+    @property
+    def speed_up(self) -> float:
+        return self.sequential / self.pattern.seconds
+
+
+class PipelineCosts:
+    def __init__(self, layers: tuple[int, ...]) -> None:
+        self.pipeline = pipeline = pipeline_for(layers)
+        inputs, hidden, outputs = layers
+        self.is_hidden = np.arange(pipeline.nodes) >= outputs
+        self.forward_seconds = (inputs + 1) * MULTIPLY_ADD + SIGMOID
+        self.learning_seconds = (_SLOPE + _PER_WEIGHT_UPDATED * (inputs + 1)) * MULTIPLY_ADD
+        # Forward, the miss and its slope, a share of the delta for each hidden neuron, the update.
+        operations = (hidden + 1) + (1 + _SLOPE) + hidden + _PER_WEIGHT_UPDATED * (hidden + 1)
+        self.output_seconds = operations * MULTIPLY_ADD + SIGMOID
+        self.forward = Labour(self.forward_seconds * self.is_hidden)
+        self.learning = Labour(self.learning_seconds * self.is_hidden)
+        self.output = Labour(self.output_seconds * ~self.is_hidden)
+        self.mailboxes = Exchange(mailbox_visits(hidden, outputs), 1, Tariff(MAILBOX, 0.0))
+
+    def sweep(self, patterns: int) -> SweepTime:
+        return SweepTime(*(patterns * part for part in self.steady().pattern))
+
+    def steady(self) -> PipelineTime:
+        """Read from the schedule, as what one more pattern adds."""
+        pipeline = self.pipeline
+        turn: list[Charge] = [self.mailboxes, self.output, self.learning, self.forward]
+        before, after = (price(pipeline.nodes, turn * count) for count in (2, 3))
+        pattern = SweepTime(*(late - early for early, late in zip(before, after, strict=True)))
+        each_hidden = self.forward_seconds + self.learning_seconds
+        sequential = pipeline.hidden * each_hidden + pipeline.outputs * self.output_seconds
+        visits = self.mailboxes.schedule.messages / pipeline.hidden
+        return PipelineTime(pattern, sequential, (each_hidden + visits * MAILBOX) / pattern.seconds)

@@ -1,0 +1,68 @@
+"""A processor for each neuron, with the hidden layer one pattern ahead of its own updates."""
+
+import numpy as np
+
+from vizpar.learn.network import Network
+from vizpar.machines.fpga import steps
+from vizpar.machines.fpga.costs import PipelineCosts
+from vizpar.machines.job import Job
+from vizpar.machines.stepped.descent import last_change
+from vizpar.machines.stepped.machine import SteppedMachine, check_fits
+from vizpar.machines.stepped.step import pseudo_code
+from vizpar.machines.stepped.wording import counted
+from vizpar.machines.stepped.work import Work
+from vizpar.timeline.frame import ArrayVariable, Frame, Scope
+
+_CHARGES_PER_PATTERN = 4
+_MOST_CHARTED_PATTERNS = 16
+_MOST_CHARTED_MESSAGES = 100_000
+
+
+class FpgaMachine(SteppedMachine):
+    """A slice of its scope is one pattern."""
+
+    def __init__(self, job: Job) -> None:
+        costs = PipelineCosts(job.network.layers)
+        check_fits("A neuron", costs.pipeline.nodes, 24 * max(job.network.layers[:2]))
+        self._chip = chip = steps.Chip(job, costs)
+        charted = _MOST_CHARTED_MESSAGES // costs.mailboxes.schedule.messages
+        self.log_length = _CHARGES_PER_PATTERN * min(max(charted, 1), _MOST_CHARTED_PATTERNS)
+        swap = steps.SwapMail(chip)
+        source, program = pseudo_code(
+            [
+                f"# {counted(costs.pipeline.nodes, 'processor')}, one for each neuron.",
+                "# Between two swaps, the hidden and output neurons work at the same time.",
+                ("hidden: output = forward(first pattern)", steps.HiddenForward(chip, 0)),
+                f"repeat for {counted(len(job.X), 'pattern')}, {counted(job.sweeps, 'time')}",
+                ("    swap mail: output goes forward, the last delta comes back", swap),
+                ("    output: forward, delta and update for this pattern", steps.OutputLearn(chip)),
+                ("    hidden: update for the previous pattern", steps.HiddenLearn(chip)),
+                ("    hidden: output = forward(next pattern)", steps.HiddenForward(chip, 1)),
+                ("end repeat", steps.NextPattern(chip, swap)),
+            ]
+        )
+        super().__init__(job, costs.pipeline, "pipeline", source, program)
+
+    def network(self, frame: Frame) -> Network:
+        weights = frame.variables["weights"]
+        assert isinstance(weights, ArrayVariable)
+        return self.job.network.with_flat(self._chip.flat(weights.array))
+
+    def load(self, work: Work) -> None:
+        work["weights"] = self._chip.spread(self.job.network.flat())
+        work["change"] = self._chip.spread(last_change(self.job))
+        for name in ("output", "delta", "forward_mailbox", "backward_mailbox"):
+            work[name] = np.zeros(self.topology.nodes, np.float32)
+        steps.move_to_pattern(work, 0)
+        if not self.job.sweeps:
+            work.pc = len(self.listing.instructions) - 1
+
+    def editable(self, work: Work, name: str) -> bool:
+        return name not in ("output", "forward_mailbox", "pattern")
+
+    def scope(self, work: Work, phase: str) -> Scope:
+        scope = super().scope(work, phase)
+        if scope.sweep != work.mark.scope.sweep:
+            # No processor ever sees all the patterns with one set of weights, so the host does.
+            work.error = self._chip.patterns.error(self._chip.flat(work["weights"]))
+        return scope

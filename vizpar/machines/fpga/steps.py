@@ -1,0 +1,233 @@
+"""What the pipeline's processors do for one pattern."""
+
+import numpy as np
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.patterns import Patterns, Trace
+from vizpar.machines.fpga.costs import PipelineCosts
+from vizpar.machines.job import Job
+from vizpar.machines.stepped.descent import descended
+from vizpar.machines.stepped.sending import traffic, transfers_at
+from vizpar.machines.stepped.step import Step, whole
+from vizpar.machines.stepped.wording import counted, duration
+from vizpar.machines.stepped.work import Work
+from vizpar.timeline.frame import ArrayVariable, Mask, Transfers
+from vizpar.timeline.machine import Action, Kind, Operand, Write
+
+
+class Chip:
+    """What the steps share. A processor's row of `weights` is its bias, its weights, then zeros."""
+
+    def __init__(self, job: Job, costs: PipelineCosts) -> None:
+        self.job, self.costs, self.pipeline = job, costs, costs.pipeline
+        self.patterns = Patterns(job.network, job.X, job.D)
+        inputs, hidden, outputs = job.network.layers
+        self.outputs, self.hidden = slice(outputs), slice(outputs, None)
+        self.shape = (self.pipeline.nodes, 1 + max(inputs, hidden))
+        cells = np.arange(np.prod(self.shape)).reshape(self.shape)
+        layers = cells[self.hidden, : 1 + inputs], cells[self.outputs, : 1 + hidden]
+        parts = [part for layer in layers for part in (layer[:, 1:], layer[:, 0])]
+        self._cells = np.concatenate(parts, axis=None)
+
+    def spread(self, flat: Floats) -> Floats:
+        rows = np.zeros(self.shape, np.float32)
+        rows.ravel()[self._cells] = flat
+        return rows
+
+    def flat(self, rows: Floats) -> Floats:
+        return rows.ravel()[self._cells]
+
+    def trace(self, work: Work, pattern: int) -> Trace:
+        """The forward pass and the output step share one, unless an edit comes between them."""
+        weights, traced, trace = work.notes.get("trace", (None, None, None))
+        if weights is not work["weights"] or traced != pattern:
+            trace = self.patterns.trace(self.flat(work["weights"]), pattern)
+            work.notes["trace"] = work["weights"], pattern, trace
+        assert isinstance(trace, Trace)
+        return trace
+
+    def learn(self, work: Work, nodes: slice, deltas: Floats, below: Floats) -> None:
+        inputs = np.zeros(self.shape[1], np.float32)
+        inputs[0], inputs[1 : 1 + len(below)] = 1, below
+        work["weights"], work["change"] = descended(
+            *(work["weights"], work["change"], -deltas[:, None] * inputs),
+            *(self.job.rate, self.job.momentum, nodes),
+        )
+
+
+def pattern_of(work: Work) -> int:
+    return work.slice or 0
+
+
+def move_to_pattern(work: Work, pattern: int) -> None:
+    work.slice = pattern
+    work.variables["pattern"] = ArrayVariable(np.array([pattern], np.int32), plural=False)
+
+
+def _put(work: Work, name: str, nodes: slice | np.ndarray, values: Floats) -> None:
+    array = work[name].copy()
+    array[nodes] = values
+    work[name] = array
+
+
+class _OnHidden(Step):
+    def __init__(self, chip: Chip) -> None:
+        self.chip = chip
+
+    def active(self, work: Work) -> Mask:
+        return self.chip.costs.is_hidden
+
+
+class HiddenForward(_OnHidden):
+    """For the next pattern; or, to fill the pipeline, for the first."""
+
+    text = "FORWARD output"
+    reads = ("weights",)
+    writes = ("output",)
+
+    def __init__(self, chip: Chip, ahead: int) -> None:
+        super().__init__(chip)
+        self._ahead, self.phase = ahead, "forward" if ahead else "load"
+
+    def run(self, work: Work) -> None:
+        trace = self.chip.trace(work, self._pattern(work))
+        _put(work, "output", self.chip.hidden, trace.activations[1])
+        work.pay(self.chip.costs.forward)
+
+    def words(self, work: Work) -> tuple[str, str]:
+        neurons = counted(self.chip.pipeline.hidden, "hidden neuron")
+        why = "without waiting for the output layer" if self._ahead else "to fill the pipeline"
+        return f"{neurons}, {duration(self.chip.costs.forward_seconds)}", (
+            f"Each hidden neuron works out its output for pattern {self._pattern(work)}, {why}."
+        )
+
+    def _pattern(self, work: Work) -> int:
+        return (pattern_of(work) + self._ahead) % len(self.chip.patterns)
+
+
+class SwapMail(Step):
+    text = "SYNCHRONISE forward_mailbox, backward_mailbox"
+    kind = Kind.MESSAGE
+    phase = "exchange"
+    writes = ("forward_mailbox", "backward_mailbox")
+
+    def __init__(self, chip: Chip) -> None:
+        self._chip, self._exchange = chip, chip.costs.mailboxes
+
+    def run(self, work: Work) -> None:
+        hidden = self._chip.hidden
+        _put(work, "forward_mailbox", hidden, work["output"][hidden])
+        _put(work, "backward_mailbox", hidden, work["delta"][hidden])
+        work.pay(self._exchange)
+
+    def run_partly(self, work: Work, hop: int) -> Transfers:
+        (visits,) = self._exchange.schedule.stages
+        posted, answered = visits.source[:hop:2].ravel(), visits.destination[1:hop:2].ravel()
+        _put(work, "forward_mailbox", posted, work["output"][posted])
+        _put(work, "backward_mailbox", answered, work["delta"][answered])
+        work.pay(self._exchange._replace(hops=hop))
+        return transfers_at(self._exchange, hop)
+
+    def words(self, work: Work) -> tuple[str, str]:
+        held = work.seconds - work.clocks[self._chip.hidden].min()
+        return traffic(self._exchange, work), (
+            f"The hidden neurons post their outputs for pattern {pattern_of(work)}, and collect "
+            f"their deltas for the one before. The first has been on hold for {duration(held)}."
+        )
+
+    def action(self, work: Work) -> Action:
+        hidden = self._chip.costs.is_hidden
+        writes = tuple(
+            Write(whole(work, mailbox), hidden, (Operand(whole(work, posted)),), gathers=True)
+            for mailbox, posted in zip(self.writes, ("output", "delta"), strict=True)
+        )
+        return Action(self.text, *self.words(work), self._exchange.schedule.rounds, writes)
+
+
+class OutputLearn(Step):
+    """It also works out each hidden neuron's `delta`, which that neuron gets at the next swap."""
+
+    text = "LEARN output, delta, weights"
+    phase = "output"
+    writes = ("output", "delta", "weights", "change")
+
+    def __init__(self, chip: Chip) -> None:
+        self._chip = chip
+
+    def run(self, work: Work) -> None:
+        chip = self._chip
+        activations, deltas = chip.trace(work, pattern_of(work))
+        _put(work, "output", chip.outputs, activations[2])
+        work["delta"] = np.concatenate(deltas[::-1])
+        chip.learn(work, chip.outputs, deltas[1], activations[1])
+        work.pay(chip.costs.output)
+
+    def active(self, work: Work) -> Mask:
+        return ~self._chip.costs.is_hidden
+
+    def words(self, work: Work) -> tuple[str, str]:
+        chip, pattern = self._chip, pattern_of(work)
+        output, target = chip.trace(work, pattern).activations[2][0], chip.job.D[pattern, 0]
+        neurons = counted(chip.pipeline.outputs, "output neuron")
+        return f"{neurons}, {duration(chip.costs.output_seconds)}", (
+            f"For pattern {pattern}, output neuron 0 gives {output:.3g} against a target of "
+            f"{target:.3g}. The output layer works out the deltas, and updates its weights at once."
+        )
+
+    def action(self, work: Work) -> Action:
+        pipeline, active = self._chip.pipeline, self.active(work)
+        hidden, outputs = np.meshgrid(pipeline.hidden_nodes, pipeline.output_nodes)
+        mail = Operand(whole(work, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
+        weights = whole(work, "weights")
+        writes = [Write(whole(work, n), active, (mail, Operand(weights))) for n in self.writes]
+        back = Operand(weights, (outputs.ravel(), hidden.ravel()))
+        writes.append(Write(whole(work, "delta"), ~active, (back,)))
+        return Action(self.text, *self.words(work), writes=tuple(writes))
+
+
+class HiddenLearn(_OnHidden):
+    text = "LEARN weights"
+    phase = "update"
+    reads = ("backward_mailbox", "weights", "change")
+    writes = ("weights", "change")
+
+    def run(self, work: Work) -> None:
+        chip = self.chip
+        deltas = work["backward_mailbox"][chip.hidden]
+        chip.learn(work, chip.hidden, deltas, chip.job.X[pattern_of(work) - 1])
+        work.pay(chip.costs.learning)
+
+    def words(self, work: Work) -> tuple[str, str]:
+        chip, pattern = self.chip, pattern_of(work)
+        detail = f"{counted(chip.pipeline.hidden, 'hidden neuron')}, "
+        detail += duration(chip.costs.learning_seconds)
+        if (work.sweep, pattern) == (chip.job.first_sweep, 0):
+            return (
+                detail,
+                "No delta has come back yet, so the hidden neurons have nothing to learn.",
+            )
+        return detail, (
+            f"While the output layer is on pattern {pattern}, the hidden neurons learn from "
+            f"pattern {(pattern - 1) % len(chip.patterns)}: one pattern late."
+        )
+
+
+class NextPattern(Step):
+    text = "REPEAT"
+    kind = Kind.CONTROL
+    writes = ("pattern",)
+
+    def __init__(self, chip: Chip, first: Step) -> None:
+        self._chip, self._first = chip, first
+        self._end = chip.job.first_sweep + chip.job.sweeps
+
+    def run(self, work: Work) -> None:
+        wraps, pattern = divmod(pattern_of(work) + 1, len(self._chip.patterns))
+        move_to_pattern(work, pattern)
+        work.sweep += wraps
+        if work.sweep < self._end:
+            work.pc = self._first.number
+
+    def words(self, work: Work) -> tuple[str, str]:
+        left = len(self._chip.patterns) - pattern_of(work) - 1
+        return "", f"This sweep has {counted(left, 'pattern')} to go."

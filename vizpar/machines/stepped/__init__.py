@@ -1,0 +1,1 @@
+"""What the machines share whose programs are lists of steps on whole arrays."""

@@ -1,0 +1,158 @@
+"""A machine that runs a list of steps."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vizpar.machines.job import Job, TrainingMachine
+from vizpar.machines.stepped.step import CannotRun, Halt, Step
+from vizpar.machines.stepped.work import Deferred, Spent, State, Work
+from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.support.errors import InputError
+from vizpar.timeline.frame import Fault, Frame, Index, Mark, Scope
+from vizpar.timeline.machine import Action, Listing, Pauses, Profile, ProfileRow, Topology
+
+MOST_BYTES = 512 * 2**20
+
+
+def check_fits(what: str, nodes: int, bytes_each: int) -> None:
+    """Refuses a machine too large to simulate, before anything is allocated."""
+    if nodes * bytes_each > MOST_BYTES:
+        raise InputError(
+            f"{what} on {nodes:,} nodes would take {nodes * bytes_each / 2**20:,.0f} MB, and the "
+            f"limit is {MOST_BYTES // 2**20} MB. Use fewer nodes or smaller sizes."
+        )
+
+
+class SteppedMachine(TrainingMachine):
+    """A subclass supplies the steps, of which the last is a `Halt`."""
+
+    log_length = 2048  # the Gantt chart shows at most this many of a sweep's latest charges
+
+    def __init__(
+        self,
+        job: Job,
+        topology: Topology,
+        name: str,
+        source: str,
+        steps: Sequence[Step],
+        editable: bool = False,
+    ) -> None:
+        self.job, self.topology, self._steps = job, topology, steps
+        for number, step in enumerate(steps):
+            step.number = number
+        self.listing = Listing(name, source, [step.listed() for step in steps], editable)
+
+    @abstractmethod
+    def load(self, work: Work) -> None:
+        """Puts in the variables that a run starts from."""
+
+    def start(self) -> Frame:
+        nodes = self.topology.nodes
+        state = State(np.zeros(nodes), self.job.first_sweep)
+        blank = Frame(0, 0.0, 0, Mark(scope=Scope(phase="load")), np.ones(nodes, bool), {}, state)
+        work = self._draft(blank)
+        self.load(work)
+        self._arrive(work)
+        return self._frame(work)
+
+    def advance(self, frame: Frame, steps: int, pauses: Pauses | None = None) -> Frame:
+        if frame.halted:
+            return frame
+        work = self._draft(frame)
+        with np.errstate(all="ignore"):
+            for _ in range(1 if pauses and pauses.non_finite else steps):
+                step = self._steps[work.pc]
+                work.pc, work.line = work.pc + 1, step.line
+                try:
+                    step.run(work)
+                except CannotRun as refusal:
+                    work.pc = step.number
+                    if work.step > frame.step:
+                        break  # The next call reports it.
+                    nodes = np.flatnonzero(frame.active if refusal.nodes is None else refusal.nodes)
+                    return replace(frame, fault=Fault(str(refusal), step.line, nodes), passed=())
+                work.step += 1
+                self._arrive(work)
+                if work.finished or (pauses and pauses.before[work.pc]):
+                    break
+        return self._frame(work)
+
+    def action(self, frame: Frame) -> Action:
+        step = self._steps[frame.pc]
+        try:
+            with np.errstate(all="ignore"):
+                return step.action(self._draft(frame))
+        except CannotRun as refusal:
+            return Action(step.text, "cannot run", str(refusal))
+
+    def inside(self, frame: Frame, hop: int) -> Frame:
+        work, step = self._draft(frame), self._steps[frame.pc]
+        work.line = step.line
+        transfers = step.run_partly(work, hop)
+        return replace(work.frame(frame.active), hop=hop, transfers=transfers)
+
+    def edited(
+        self, frame: Frame, name: str, index: Index, node: int | None, value: float
+    ) -> Frame:
+        work = self._draft(frame)
+        variable = work.variables.get(name)
+        if variable is None:
+            raise InputError(f"There is no variable {name!r}.")
+        if not self.editable(work, name):
+            raise InputError(f"{name} only shows what other values lead to, so change those.")
+        sizes = (self.topology.nodes, *variable.shape)
+        if len(index) != len(variable.shape) or not all(
+            0 <= at < size for at, size in zip((node or 0, *index), sizes, strict=True)
+        ):
+            raise InputError(
+                f"There is no such element of {name}, whose shape is {variable.shape}."
+            )
+        array = variable.array.copy()
+        if array.dtype.kind == "i" and not (abs(value) < 2**31 and value == int(value)):
+            raise InputError(f"{name} holds whole numbers of 32 bits, so it cannot be {value:g}.")
+        with np.errstate(over="ignore"):
+            array[(node if variable.plural and node is not None else slice(None), *index)] = value
+        work[name] = array
+        return self._frame(work)
+
+    def editable(self, work: Work, name: str) -> bool:
+        return name != CONTRIBUTIONS and not isinstance(work.variables[name], Deferred)
+
+    def profile(self, frame: Frame) -> Profile:
+        spent = frame.state.spent
+        return Profile(_rows(spent, lambda key: key[0]), _rows(spent, lambda key: key[1]))
+
+    def _draft(self, frame: Frame) -> Work:
+        return Work(frame, self.log_length)
+
+    def _frame(self, work: Work) -> Frame:
+        try:
+            return work.frame(self._steps[work.pc].active(work))
+        except CannotRun:
+            return work.frame(np.ones(self.topology.nodes, bool))
+
+    def _arrive(self, work: Work) -> None:
+        step = self._steps[work.pc]
+        work.finished = isinstance(step, Halt)
+        if step.phase is not None:
+            scope = self.scope(work, step.phase)
+            work.mark = work.mark.then(work.step, work.seconds, scope, work.error)
+            work.error = None
+            work.passed.append(work.mark)
+
+    def scope(self, work: Work, phase: str) -> Scope:
+        return Scope(phase=phase) if phase == "load" else Scope(work.sweep, work.slice, phase)
+
+
+def _rows(
+    spent: Mapping[tuple[int, str], Spent], label: Callable[[tuple[int, str]], Any]
+) -> list[ProfileRow]:
+    sums: dict[int | str, np.ndarray] = {}
+    for key, times in spent.items():
+        sums[label(key)] = sums.get(label(key), 0) + np.array(times)
+    rows = [(name, *times.tolist()) for name, times in sums.items()]
+    return [ProfileRow(name, a, b, active / (a + b or 1)) for name, a, b, active in rows]

@@ -1,0 +1,94 @@
+"""The step that runs a collective."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.machines.collectives import moving
+from vizpar.machines.collectives.pricing import Exchange
+from vizpar.machines.stepped.step import Step, whole
+from vizpar.machines.stepped.wording import counted, duration
+from vizpar.machines.stepped.work import Work
+from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.timeline.frame import Mask, Transfers
+from vizpar.timeline.machine import Action, Kind, Operand, Write
+
+
+class Collective(Step):
+    """Packs variables into one message, and runs a schedule on it. Its rounds are hops.
+
+    If it adds, the count of contributions goes through the same schedule.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        names: Sequence[str],
+        exchange: Exchange,
+        sentence: str,
+        phase: str | None = None,
+        adds: bool = True,
+        then: Callable[[Work], None] | None = None,
+    ) -> None:
+        self.text, self.phase = f"{text} {', '.join(names)}", phase
+        self.kind = Kind.REDUCTION if adds else Kind.MESSAGE
+        self.reads = tuple(names)
+        self.writes = (*names, CONTRIBUTIONS) if adds else self.reads
+        self._exchange, self._sentence, self._then = exchange, sentence, then
+        self._schedule = exchange.schedule
+        self._route = moving.route(self._schedule)
+
+    def run(self, work: Work) -> None:
+        self._move(work, None)
+        if self._then:
+            self._then(work)
+
+    def run_partly(self, work: Work, hop: int) -> Transfers | None:
+        if not self._schedule.rounds:
+            return None
+        if hop and self._schedule.scratch:
+            work["received"] = moving.forwarded(self._schedule, self._packed(work), hop)
+        if hop:
+            self._move(work, hop)
+        return transfers_at(self._exchange, hop)
+
+    def words(self, work: Work) -> tuple[str, str]:
+        return traffic(self._exchange, work), self._sentence
+
+    def action(self, work: Work) -> Action:
+        written: Mask = np.zeros(self._schedule.nodes, bool)
+        written[self._route[1]] = True
+        places = [whole(work, name) for name in self.writes]
+        writes = tuple(Write(p, written, (Operand(p, self._route),), gathers=True) for p in places)
+        return Action(self.text, *self.words(work), self._schedule.rounds, writes)
+
+    def _packed(self, work: Work) -> NDArray[Any]:
+        return np.hstack([work[name].reshape(self._schedule.nodes, -1) for name in self.reads])
+
+    def _move(self, work: Work, hops: int | None) -> None:
+        if not self._schedule.rounds:
+            return
+        moved, start = moving.apply(self._schedule, self._packed(work), hops), 0
+        for name in self.reads:
+            size = work[name][0].size
+            work[name] = moved[:, start : start + size].reshape(work[name].shape)
+            start += size
+        if CONTRIBUTIONS in self.writes:
+            counts = moving.apply(self._schedule, work[CONTRIBUTIONS].astype(np.float32), hops)
+            work[CONTRIBUTIONS] = counts.astype(np.int32)
+        work.pay(self._exchange._replace(hops=hops))
+
+
+def transfers_at(exchange: Exchange, hop: int) -> Transfers:
+    """The messages of round `hop`; at 0, those of the first round, about to leave."""
+    _, sent = exchange.schedule.hop(max(hop, 1))
+    source, destination = sent.source.astype(np.intp), sent.destination.astype(np.intp)
+    return Transfers(source, destination, source, destination if hop else source, sent.adds)
+
+
+def traffic(exchange: Exchange, work: Work) -> str:
+    rounds, messages = exchange.schedule.rounds, exchange.schedule.messages
+    took = duration(exchange.finish(work.clocks).max() - work.seconds)
+    return f"{counted(rounds, 'round')}, {counted(messages, 'message')}, {took}"

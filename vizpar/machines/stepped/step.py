@@ -1,0 +1,85 @@
+"""One instruction of a stepped machine: what it does, and how it is told."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+import numpy as np
+
+from vizpar.machines.stepped.work import Work
+from vizpar.timeline.frame import Mask, Transfers
+from vizpar.timeline.machine import Action, Kind, Listed, Operand, Place, Write
+
+
+class CannotRun(Exception):
+    """Raised by a step before it has changed anything. It becomes the frame's fault."""
+
+    def __init__(self, message: str, nodes: Mask | None = None) -> None:
+        super().__init__(message)
+        self.nodes = nodes
+
+
+class Step(ABC):
+    """`line` and `number` are filled in as the program is put together."""
+
+    text: str
+    kind = Kind.COMPUTE
+    phase: str | None = None  # that it starts
+    starts_statement = True
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    line = 0
+    number = 0
+
+    @abstractmethod
+    def run(self, work: Work) -> None:
+        """`work.pc` already points at the next step."""
+
+    @abstractmethod
+    def words(self, work: Work) -> tuple[str, str]:
+        """The detail and the sentence for running this now."""
+
+    def active(self, work: Work) -> Mask:
+        return np.ones(len(work.clocks), bool)
+
+    def action(self, work: Work) -> Action:
+        operands = tuple(Operand(whole(work, name)) for name in self.reads)
+        places = [whole(work, name) for name in self.writes]
+        active, singular = self.active(work), np.ones(1, bool)
+        writes = tuple(Write(p, active if p.plural else singular, operands) for p in places)
+        return Action(self.text, *self.words(work), writes=writes)
+
+    def run_partly(self, work: Work, hop: int) -> Transfers | None:
+        """Only the first `hop` rounds, for a step that has rounds."""
+        return None
+
+    def listed(self) -> Listed:
+        writes = frozenset(self.writes)
+        return Listed(self.line, self.text, self.kind, self.starts_statement, self.phase, writes)
+
+
+class Halt(Step):
+    """The last step of every program. A run is finished on reaching it."""
+
+    text = "HALT"
+    kind = Kind.CONTROL
+
+    def run(self, work: Work) -> None:
+        raise CannotRun("The program has finished.")
+
+    def words(self, work: Work) -> tuple[str, str]:
+        return "", "The program has finished."
+
+
+def whole(work: Work, name: str) -> Place:
+    return Place(name, None, name, work.variables[name].plural)
+
+
+def pseudo_code(rows: Iterable[str | tuple[str, Step]]) -> tuple[str, list[Step]]:
+    """Source and steps, from lines of which some stand for a step."""
+    lines, steps = [], []
+    for number, row in enumerate([*rows, ("stop", Halt())], 1):
+        lines.append(row if isinstance(row, str) else row[0])
+        if not isinstance(row, str):
+            row[1].line = number
+            steps.append(row[1])
+    return "\n".join(lines) + "\n", steps

@@ -1,0 +1,1 @@
+"""The Quadrics, and the TAO language in which it is programmed."""

@@ -1,0 +1,72 @@
+"""What the Quadrics' library costs. All is fitted to the paper's 20-20-10 network alone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vizpar.learn.checks import whole_number
+from vizpar.learn.network import count_connections
+from vizpar.machines.charges import Labour, SweepTime, price
+from vizpar.machines.collectives.patterns import axis_sum
+from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.gantt import Activity
+from vizpar.machines.topologies import Mesh
+from vizpar.support.errors import InputError
+
+MOST_NODES = 2048
+MODELS = {"Q1": (2, 2, 2), "Q4": (2, 2, 8), "QH4": (8, 8, 8)}
+
+CLOCK_SECONDS = 40e-9  # 50 MFLOPS a node, at one multiply-add a clock
+
+# Seconds for each connection.
+PASSES = 0.740e-6
+SHIFT = 0.602e-6
+UPDATE = 1.557e-6
+_FORWARD_SHARE = 1 / 3
+
+_EXTRA_VALUES = 2  # The squared error and the count of patterns travel with the gradient.
+
+
+def mesh_for(shape: Sequence[int]) -> Mesh:
+    if not isinstance(shape, Sequence) or len(shape) != 3:
+        raise InputError(f"The mesh must be three sizes, such as (2, 2, 8), not {shape!r}.")
+    x, y, z = (whole_number(size, "Each size of the mesh", 1) for size in shape)
+    whole_number(x * y * z, "The number of nodes in the mesh", 1, MOST_NODES)
+    return Mesh((x, y, z))
+
+
+class QuadricsCosts(NamedTuple):
+    mesh: Mesh
+    connections: int
+
+    @classmethod
+    def of(cls, shape: Sequence[int], layers: Sequence[int]) -> "QuadricsCosts":
+        return cls(mesh_for(shape), count_connections(layers))
+
+    @property
+    def forward(self) -> float:
+        return self.connections * PASSES * _FORWARD_SHARE
+
+    @property
+    def backward(self) -> float:
+        return self.connections * PASSES - self.forward
+
+    @property
+    def update(self) -> Labour:
+        return Labour(self.connections * UPDATE, Activity.SERIAL)
+
+    @property
+    def sums(self) -> dict[str, Exchange]:
+        """By axis, for the axes with more than one node."""
+        length, tariff = self.connections + _EXTRA_VALUES, Tariff(0.0, SHIFT)
+        return {
+            name: Exchange(axis_sum(self.mesh.shape, axis), length, tariff)
+            for axis, name in enumerate("xyz")
+            if self.mesh.shape[axis] > 1
+        }
+
+    def slices(self, patterns: int) -> int:
+        return -(-patterns // self.mesh.nodes)
+
+    def sweep(self, patterns: int) -> SweepTime:
+        passes = Labour(self.slices(patterns) * (self.forward + self.backward))
+        return price(self.mesh.nodes, [passes, *self.sums.values(), self.update])

@@ -1,0 +1,263 @@
+"""The steps of the neural network library's statements."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.momentum import descend
+from vizpar.learn.network import Network
+from vizpar.machines.charges import Labour
+from vizpar.machines.stepped.descent import last_change, momentum_words
+from vizpar.machines.stepped.sending import Collective
+from vizpar.machines.stepped.step import CannotRun, Step
+from vizpar.machines.stepped.wording import counted, duration
+from vizpar.machines.stepped.work import Work
+from vizpar.machines.tao.expressions import Reference
+from vizpar.machines.tao.passes import Vector, pass_backward, pass_forward
+from vizpar.machines.tao.symbols import Array, Net
+from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.timeline.frame import Mask
+from vizpar.timeline.machine import Kind
+
+# Keys of `Work.notes`. None is a TAO name, as loops use their counters'.
+SLOTS, DEALT, PASSES = "the slots", "the patterns dealt", "forward passes"
+
+
+def ready_key(net: Net) -> str:
+    return f"{net.name} has weights"
+
+
+def _inputs_key(net: Net) -> str:
+    return f"inputs of {net.name}"
+
+
+def _require_weights(work: Work, net: Net) -> None:
+    if not work.notes.get(ready_key(net)):
+        raise CannotRun(f"{net.name} has no weights yet: 'initialize' or 'load' it first.")
+
+
+def reset(work: Work, net: Net, weights: Floats, change: Floats | None = None) -> None:
+    nodes = net.costs.mesh.nodes
+    work[net["weights"]] = np.tile(weights, (nodes, 1))
+    work[net["change"]] = np.tile(0 * weights if change is None else change, (nodes, 1))
+    _clear_sums(work, net)
+
+
+def _clear_sums(work: Work, net: Net) -> None:
+    nodes = net.costs.mesh.nodes
+    for name, shape in zip(net.sums, [(nodes, net.costs.connections), nodes, nodes], strict=True):
+        work[name] = np.zeros(shape, np.float32)
+    work[CONTRIBUTIONS] = np.ones((nodes, 1), np.int32)
+
+
+def summed_error(work: Work, net: Net) -> float:
+    return float(work[net["squared_error"]][0]) / (2 * max(float(work[net["patterns"]][0]), 1))
+
+
+class VectorAt(NamedTuple):
+    """`width` reals in a row, from one element of an array on."""
+
+    array: Array
+    start: Reference
+    width: int
+
+    def offset(self, work: Work) -> int:
+        offset = 0
+        for at, size in zip(self.start.index(work), self.array.shape, strict=True):
+            offset = offset * size + at
+        if offset + self.width > self.array.size:
+            raise CannotRun(
+                f"This needs {self.width} values, but {self.array.name} has only "
+                f"{self.array.size - offset} from there on."
+            )
+        return offset
+
+    def present(self, work: Work, offset: int) -> Mask:
+        if self.array.name not in work.notes[DEALT]:
+            return np.ones(len(work.clocks), bool)
+        row_length, present = work.notes[DEALT][self.array.name]
+        return np.asarray(present[offset // row_length])
+
+    def read(self, work: Work) -> Vector:
+        offset = self.offset(work)
+        values = work[self.array.name].reshape(len(work.clocks), -1)[:, offset:][:, : self.width]
+        if not np.isfinite(values).all():
+            bad = ~np.isfinite(values).all(axis=1)
+            raise CannotRun(f"{self.array.name} holds a NaN or an infinity here.", bad)
+        return Vector(values, self.present(work, offset))
+
+
+class Initialize(Step):
+    kind = Kind.STORE
+
+    def __init__(self, net: Net) -> None:
+        self.text, self._net = f"INITIALIZE {net.name}", net
+        self.writes = (net["weights"], net["change"], *net.sums)
+
+    def run(self, work: Work) -> None:
+        net = self._net
+        reset(work, net, net.initial.flat(), last_change(net.job) if net.is_the_jobs else None)
+        work.notes[ready_key(net)] = True
+
+    def words(self, work: Work) -> tuple[str, str]:
+        weights = counted(self._net.costs.connections, "weight")
+        return weights, f"Every node gets the same {weights} to start {self._net.name} from."
+
+
+class _Pass(Step):
+    def __init__(self, net: Net, vector: VectorAt, seconds: float) -> None:
+        self.net, self.vector, self.seconds = net, vector, seconds
+        self.reads = (net["weights"], vector.array.name)
+
+    def active(self, work: Work) -> Mask:
+        return self.vector.present(work, self.vector.offset(work))
+
+    def _who(self, work: Work) -> tuple[str, str]:
+        """The detail, and the subject of the sentence."""
+        count, nodes = int(self.active(work).sum()), len(work.clocks)
+        detail = f"{counted(count, 'node')}, {duration(self.seconds)}"
+        if count == nodes:
+            return detail, "Each node"
+        return detail, f"Only {count:,} of the {nodes:,} nodes have a pattern left. Each"
+
+
+class Forward(_Pass):
+    phase = "forward"
+
+    def __init__(self, net: Net, vector: VectorAt) -> None:
+        super().__init__(net, vector, net.costs.forward)
+        self.text = f"FORWARD {net.name}, {vector.array.name}"
+        self.writes = (net["state"], net["out"])
+
+    def run(self, work: Work) -> None:
+        _require_weights(work, self.net)
+        inputs = self.vector.read(work)
+        pass_forward(work, self.net, inputs)
+        work.notes[_inputs_key(self.net)] = inputs
+        work.notes[PASSES] += 1
+        work.pay(Labour(self.seconds, working=inputs.present))
+
+    def words(self, work: Work) -> tuple[str, str]:
+        detail, who = self._who(work)
+        start = f"{self.vector.array.name}{list(self.vector.start.index(work))}"
+        layers = "-".join(map(str, self.net.layers))
+        return detail, f"{who} passes its own pattern, from {start}, through its {layers} network."
+
+
+class Backward(_Pass):
+    phase = "backward"
+
+    def __init__(self, net: Net, vector: VectorAt) -> None:
+        super().__init__(net, vector, net.costs.backward)
+        self.text = f"BACKWARD {net.name}, {vector.array.name}"
+        self.reads, self.writes = (*self.reads, net["state"]), net.sums
+
+    def run(self, work: Work) -> None:
+        inputs, targets = self._inputs(work), self.vector.read(work)
+        present = inputs.present & targets.present
+        pass_backward(work, self.net, inputs.values, Vector(targets.values, present))
+        work.pay(Labour(self.seconds, working=present))
+
+    def active(self, work: Work) -> Mask:
+        return self._inputs(work).present & super().active(work)
+
+    def words(self, work: Work) -> tuple[str, str]:
+        detail, who = self._who(work)
+        return detail, (
+            f"{who} compares its outputs with its target, passes the error back, and adds the "
+            f"result to its own gradient of {self.net.costs.connections:,} weights."
+        )
+
+    def _inputs(self, work: Work) -> Vector:
+        inputs: Vector | None = work.notes.get(_inputs_key(self.net))
+        if inputs is None:
+            raise CannotRun(f"A backward pass needs a forward pass through {self.net.name} first.")
+        return inputs
+
+
+class Update(Step):
+    phase = "update"
+
+    def __init__(self, net: Net, ends_sweep: bool) -> None:
+        self.text, self.net, self.ends_sweep = f"UPDATE {net.name}", net, ends_sweep
+        self.reads = (net["weights"], net["change"], net["gradient"], net["patterns"])
+        self.writes = (net["weights"], net["change"], *net.sums, CONTRIBUTIONS)
+
+    def run(self, work: Work) -> None:
+        net = self.net
+        _require_weights(work, net)
+        weights, change = work[net["weights"]].copy(), work[net["change"]].copy()
+        steps = work[net["rate"]].astype(float) / np.maximum(work[net["patterns"]], 1)
+        settings = steps.tolist(), work[net["momentum"]].tolist()
+        for replica in zip(weights, change, work[net["gradient"]], *settings, strict=True):
+            descend(*replica)
+        work[net["weights"]], work[net["change"]] = weights, change
+        _clear_sums(work, net)
+        work.pay(net.costs.update)
+        if self.ends_sweep:
+            work.sweep += 1
+            work.notes[PASSES] = 0
+
+    def words(self, work: Work) -> tuple[str, str]:
+        net = self.net
+        rate, momentum, patterns = (work[net[name]][0] for name in ("rate", "momentum", "patterns"))
+        took = duration(float(net.costs.update.seconds))
+        return f"{counted(net.costs.connections, 'weight')}, {took}", (
+            f"The error is {summed_error(work, net):.4g}. Every node moves its weights by {rate:g} "
+            f"times the mean gradient of all {patterns:,.0f} patterns{momentum_words(momentum)}."
+        )
+
+
+def update_steps(net: Net, ends_sweep: bool) -> list[Step]:
+    """The sums along each axis, and then the update itself."""
+    steps: list[Step] = []
+    for axis, exchange in net.costs.sums.items():
+        shifts = exchange.schedule.rounds
+        sentence = (
+            f"Sums travel along {axis} in {counted(shifts, 'shift')}. Each node forwards what it "
+            f"receives, then adds all {shifts + 1} in order of {axis}, so that all round alike."
+        )
+        phase = None if steps else "reduce"
+        steps.append(Collective(f"SUM.{axis.upper()}", net.sums, exchange, sentence, phase))
+    steps.append(Update(net, ends_sweep))
+    for step in steps[1:]:
+        step.starts_statement = False
+    return steps
+
+
+class Save(Step):
+    kind = Kind.IO
+
+    def __init__(self, net: Net, slot: str) -> None:
+        self.text, self._net, self._slot = f'SAVE {net.name}, "{slot}"', net, slot
+
+    def run(self, work: Work) -> None:
+        _require_weights(work, self._net)
+        saved = self._net.initial.with_flat(work[self._net["weights"]][0])
+        work.notes[SLOTS] = {**work.notes[SLOTS], self._slot: saved}
+
+    def words(self, work: Work) -> tuple[str, str]:
+        return "from node 0", f"The host keeps {self._net.name}'s weights in slot “{self._slot}”."
+
+
+class Load(Step):
+    kind = Kind.IO
+
+    def __init__(self, net: Net, slot: str) -> None:
+        self.text, self._net, self._slot = f'LOAD {net.name}, "{slot}"', net, slot
+        self.writes = (net["weights"], net["change"], *net.sums)
+
+    def run(self, work: Work) -> None:
+        slots: Mapping[str, Network] = work.notes[SLOTS]
+        if self._slot not in slots:
+            raise CannotRun(f"The host has no network in slot “{self._slot}”.")
+        saved, net = slots[self._slot], self._net
+        if (saved.layers, saved.output) != (net.layers, net.initial.output):
+            raise CannotRun(f"Slot “{self._slot}” holds {saved}, but {net.name} is {net.initial}.")
+        reset(work, net, saved.flat())
+        work.notes[ready_key(net)] = True
+
+    def words(self, work: Work) -> tuple[str, str]:
+        return "to every node", f"The host sends the weights in slot “{self._slot}” to every node."

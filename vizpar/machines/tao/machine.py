@@ -1,0 +1,152 @@
+"""The Quadrics, and the host that feeds it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from vizpar.learn.network import Network
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.job import Job
+from vizpar.machines.stepped.machine import SteppedMachine, check_fits
+from vizpar.machines.stepped.wording import counted
+from vizpar.machines.stepped.work import Deferred, Work
+from vizpar.machines.tao import library
+from vizpar.machines.tao.compiler import Feed, compile_tao
+from vizpar.machines.tao.costs import CLOCK_SECONDS, QuadricsCosts, mesh_for
+from vizpar.machines.tao.parsing import Source
+from vizpar.machines.tao.passes import Sum
+from vizpar.machines.tao.statements import place_of
+from vizpar.machines.tao.symbols import Array, Net, Symbols
+from vizpar.timeline.frame import ArrayVariable, Frame, Index, Scope
+from vizpar.timeline.machine import Place
+
+OWN_PROGRAM = "backprop.tao"
+
+
+def own_program(job: Job, choice: MachineChoice) -> str:
+    """The paper's example, with this job's sizes."""
+    layers = job.network.layers
+    costs = QuadricsCosts.of(choice.mesh, layers)
+    slices, widths = costs.slices(len(job.X)), "\n".join(f"  {width}" for width in layers)
+    return f"""\
+!! Each of the {counted(costs.mesh.nodes, "node")} trains its own copy, on its own patterns.
+/include "neural_network.hzt"
+
+network backprop net
+{widths}
+endnetwork
+
+!! The host deals its {counted(len(job.X), "pattern")} out to these.
+real pattern[{slices},{layers[0]}]
+real target[{slices},{layers[-1]}]
+
+initialize net
+
+do iter = 1, {job.sweeps}
+  do npat = 0, {slices - 1}
+    forward pass net from pattern[npat,0]
+    backward pass net against target[npat,0]
+  enddo
+  update net
+enddo
+"""
+
+
+def saved_networks(frame: Frame) -> Mapping[str, Network]:
+    """What the host's slots hold, by name."""
+    slots: Mapping[str, Network] = frame.state.notes[library.SLOTS]
+    return {name: network.copy() for name, network in slots.items()}
+
+
+class QuadricsMachine(SteppedMachine):
+    """A sweep ends with each update of the first network that the program declares."""
+
+    clock_seconds = CLOCK_SECONDS
+
+    def __init__(
+        self,
+        job: Job,
+        choice: MachineChoice,
+        program_name: str | None = None,
+        program_source: str | None = None,
+        slots: Mapping[str, Network] | None = None,
+    ) -> None:
+        mesh = mesh_for(choice.mesh)
+        if program_source is None:
+            size, slices = job.network.connections, -(-len(job.X) // mesh.nodes)
+            data = 4 * slices * (job.X.shape[1] + job.D.shape[1])
+            check_fits(f"The patterns and {size:,} weights", mesh.nodes, 12 * size + data)
+            program_source = own_program(job, choice)
+        source = Source(program_name or OWN_PROGRAM, program_source)
+        self._symbols = Symbols(source, job, mesh)
+        self._program = compile_tao(self._symbols)
+        self._slots = {name: network.copy() for name, network in (slots or {}).items()}
+        super().__init__(job, mesh, source.name, source.text, self._program.steps, editable=True)
+
+    def network(self, frame: Frame) -> Network:
+        """The program's first network, which need not have the shape of the job's."""
+        net = next(iter(self._symbols.nets.values()), None)
+        if net is None:
+            return self.job.network.copy()
+        if not frame.state.notes.get(library.ready_key(net)):
+            return net.initial.copy()
+        return net.initial.with_flat(frame.variables[net["weights"]].on_node(0).values)
+
+    def load(self, work: Work) -> None:
+        work.notes |= {library.SLOTS: self._slots, library.DEALT: {}, library.PASSES: 0}
+        for net in self._symbols.nets.values():
+            self._allocate(work, net)
+        for name, shape, integer in self._symbols.arrays.values():
+            copies, kind = (1, np.int32) if integer else (self.topology.nodes, np.float32)
+            work.variables[name] = ArrayVariable(np.zeros((copies, *shape), kind), not integer)
+        for name, feed in self._program.feeds.items():
+            self._deal(work, self._symbols.arrays[name], feed)
+
+    def scope(self, work: Work, phase: str) -> Scope:
+        step = self._program.steps[work.pc]
+        if isinstance(step, library.Update) and step.ends_sweep:
+            work.error = library.summed_error(work, step.net)
+        passes = work.notes[library.PASSES]
+        slices = {"forward": passes, "backward": max(passes - 1, 0)}
+        return Scope(work.sweep, slices.get(phase), phase)
+
+    def place(self, frame: Frame, name: str, index: Index) -> Place:
+        return place_of(self._draft(frame), name, index, self._symbols.arrays.keys())
+
+    def editable(self, work: Work, name: str) -> bool:
+        return isinstance(work.variables[name], Sum) or super().editable(work, name)
+
+    def _allocate(self, work: Work, net: Net) -> None:
+        nodes = self.topology.nodes
+        library.reset(work, net, np.zeros(net.costs.connections, np.float32))
+        for member, size in (("state", sum(net.layers)), ("out", net.layers[-1])):
+            work.variables[net[member]] = Deferred(
+                nodes, (size,), np.zeros((nodes, size)).__getitem__
+            )
+        work[net["rate"]] = np.full(nodes, self.job.rate, np.float32)
+        work[net["momentum"]] = np.full(nodes, self.job.momentum, np.float32)
+
+    def _deal(self, work: Work, array: Array, feed: Feed) -> None:
+        """Pattern p goes to row p // nodes of node p % nodes."""
+        nodes, table = self.topology.nodes, self.job.X if feed.role == "inputs" else self.job.D
+        length = array.shape[-1] if len(array.shape) > 1 else feed.width
+        rows = -(-array.size // length)
+        taken = table[: rows * nodes, : min(length, feed.width)]
+        dealt = np.zeros((rows * nodes, length), np.float32)
+        dealt[: len(taken), : taken.shape[1]] = taken
+        by_node = dealt.reshape(rows, nodes, length).swapaxes(0, 1).reshape(nodes, -1)
+        work[array.name] = by_node[:, : array.size].reshape(nodes, *array.shape).copy()
+        present = (np.arange(rows * nodes) < len(taken)).reshape(rows, nodes)
+        work.notes[library.DEALT][array.name] = length, present
+        if len(taken) < len(table) or table.shape[1] != feed.width:
+            work.output += _shortfall(array.name, feed, taken.shape, table.shape)
+
+
+def _shortfall(name: str, feed: Feed, taken: Index, data: Index) -> str:
+    """Says how an array that is not the size of the data was filled."""
+    said = f"host: {name} holds {taken[0]:,} of the data's {counted(data[0], 'pattern')}"
+    if taken[1] < data[1]:
+        said += f", and only the first {taken[1]} of its {data[1]} {feed.role}"
+    elif taken[1] < feed.width:
+        said += f", with zeros after its {data[1]} {feed.role}"
+    return said + ".\n"

@@ -1,0 +1,99 @@
+"""What forward and backward passes leave behind, worked out by the engine only once it is read.
+
+The engine sums a node's patterns far faster together than one by one. Stepping and running both
+come here, so they agree to the last bit.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.patterns import Patterns
+from vizpar.machines.stepped.work import Deferred, Work
+from vizpar.machines.tao.symbols import Net
+from vizpar.timeline.frame import Mask
+
+_MOST_WAITING = 1024
+
+
+class Vector(NamedTuple):
+    values: Floats  # (nodes, width)
+    present: Mask  # False on the nodes to which the host dealt no such pattern
+
+
+class _Forward:
+    def __init__(self, net: Net, weights: Floats, inputs: Vector) -> None:
+        self._net, self._weights, self._inputs = net, weights, inputs
+
+    def state(self, node: int) -> Floats:
+        if not self._inputs.present[node]:
+            return np.zeros(sum(self._net.layers), np.float32)
+        return np.concatenate(self._patterns.trace(self._weights[node], node).activations)
+
+    def out(self, node: int) -> Floats:
+        return self.state(node)[-self._net.layers[-1] :]
+
+    @functools.cached_property
+    def _patterns(self) -> Patterns:
+        no_targets = np.zeros((len(self._weights), self._net.layers[-1]), np.float32)
+        return Patterns(self._net.initial, self._inputs.values, no_targets, threads=1)
+
+
+def pass_forward(work: Work, net: Net, inputs: Vector) -> None:
+    nodes, passed = len(inputs.present), _Forward(net, work[net["weights"]], inputs)
+    work.variables[net["state"]] = Deferred(nodes, (sum(net.layers),), passed.state)
+    work.variables[net["out"]] = Deferred(nodes, net.layers[-1:], passed.out)
+
+
+class _Backward:
+    """Passes made with the same weights, to be added to the sums that stood before them."""
+
+    def __init__(
+        self,
+        net: Net,
+        weights: Floats,
+        before: Sequence[Floats],
+        passes: tuple[tuple[Floats, Floats, Mask], ...],
+    ) -> None:
+        self.net, self.weights, self.before, self.passes = net, weights, before, passes
+        self._summed: dict[int, tuple[Floats, float, int]] = {}
+
+    def total(self, which: int, node: int) -> NDArray[Any]:
+        """The gradient (0), the squared error (1) or the count of patterns (2)."""
+        if node not in self._summed:
+            patterns, edges = self._patterns
+            start, stop = edges[node : node + 2]
+            if start == stop:
+                return np.asarray(self.before[which][node])
+            self._summed[node] = *patterns.gradient(self.weights[node], start, stop), stop - start
+        with np.errstate(all="ignore"):
+            return np.asarray(self.before[which][node] + self._summed[node][which])
+
+    @functools.cached_property
+    def _patterns(self) -> tuple[Patterns, list[int]]:
+        X, D, present = (np.stack(column, axis=1) for column in zip(*self.passes, strict=True))
+        edges = [0, *present.sum(axis=1).cumsum().tolist()]
+        return Patterns(self.net.initial, X[present], D[present]), edges
+
+
+class Sum(Deferred):
+    def __init__(self, passes: _Backward, which: int) -> None:
+        nodes, *shape = passes.before[which].shape
+        super().__init__(nodes, tuple(shape), functools.partial(passes.total, which))
+        self.passes = passes
+
+
+def pass_backward(work: Work, net: Net, inputs: Floats, targets: Vector) -> None:
+    weights, this = work[net["weights"]], (inputs, *targets)
+    waiting = [held.passes for name in net.sums if isinstance(held := work.variables[name], Sum)]
+    untouched = len(waiting) == len(net.sums) and waiting[0].weights is weights
+    if untouched and len(waiting[0].passes) < _MOST_WAITING:
+        passes = _Backward(net, weights, waiting[0].before, (*waiting[0].passes, this))
+    else:
+        passes = _Backward(net, weights, [work[name] for name in net.sums], (this,))
+    for which, name in enumerate(net.sums):
+        work.variables[name] = Sum(passes, which)

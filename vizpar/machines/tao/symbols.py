@@ -1,0 +1,128 @@
+"""The names that a TAO program declares."""
+
+import functools
+import math
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from lark import Token
+
+from vizpar.learn.network import Network, checked_layers, count_connections
+from vizpar.machines.job import Job
+from vizpar.machines.stepped.machine import check_fits
+from vizpar.machines.tao.costs import QuadricsCosts
+from vizpar.machines.tao.parsing import Source
+from vizpar.machines.topologies import CONTRIBUTIONS, Mesh
+from vizpar.support.errors import InputError
+from vizpar.timeline.frame import Index
+
+LARGEST_INTEGER = 2**31 - 1
+MOST_DIMENSIONS = 8
+BUILT_IN = ("node", "nodes", "node_x", "node_y", "node_z")
+_RESERVED = (*BUILT_IN, "out", "received", CONTRIBUTIONS)
+_MEMBERS = (
+    *("weights", "change", "gradient", "squared_error", "patterns"),
+    *("state", "out", "rate", "momentum"),
+)
+
+
+class Array(NamedTuple):
+    """Or a scalar. Integers live on the controller, and reals on every node."""
+
+    name: str
+    shape: Index
+    integer: bool
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Net:
+    """A declared network. Its variables are named `name_weights` and so on."""
+
+    name: str
+    layers: tuple[int, ...]
+    costs: QuadricsCosts
+    job: Job
+
+    def __getitem__(self, member: str) -> str:
+        return f"{self.name}_{member}"
+
+    @property
+    def is_the_jobs(self) -> bool:
+        return self.layers == self.job.network.layers
+
+    @functools.cached_property
+    def initial(self) -> Network:
+        if self.is_the_jobs:
+            return self.job.network
+        return Network(self.layers, output=self.job.network.output)
+
+    @functools.cached_property
+    def sums(self) -> tuple[str, str, str]:
+        return self["gradient"], self["squared_error"], self["patterns"]
+
+    def first_weight(self, layer: int) -> int:
+        return count_connections(self.layers[:layer])
+
+    def first_neuron(self, layer: int) -> int:
+        return [0, *accumulate(self.layers)][layer]
+
+
+class Symbols:
+    def __init__(self, source: Source, job: Job, mesh: Mesh) -> None:
+        self.source, self.job, self.mesh = source, job, mesh
+        self.arrays: dict[str, Array] = {}
+        self.nets: dict[str, Net] = {}
+        self._taken: set[str] = set()
+        self._bytes_on_node = 0
+
+    def declare_array(self, name: Token, sizes: list[Token], integer: bool) -> None:
+        if len(sizes) > MOST_DIMENSIONS:
+            self.source.fail(f"An array can have at most {MOST_DIMENSIONS} dimensions.", name)
+        array = Array(str(name), tuple(map(self._size, sizes)), integer)
+        self._claim(name, [name], 4 * array.size // (self.mesh.nodes if integer else 1))
+        self.arrays[array.name] = array
+
+    def declare_net(self, name: Token, widths: list[Token]) -> None:
+        if len(widths) < 2:
+            self.source.fail("A network needs at least two widths: inputs and outputs.", name)
+        try:
+            layers = checked_layers([self._size(width) for width in widths])
+        except InputError as error:
+            self.source.fail(str(error), name)
+        net = Net(str(name), layers, QuadricsCosts(self.mesh, count_connections(layers)), self.job)
+        self._claim(name, [name, *(net[member] for member in _MEMBERS)], 12 * net.costs.connections)
+        self.nets[net.name] = net
+
+    def net(self, name: Token) -> Net:
+        if name not in self.nets:
+            self.source.fail(f"No network named '{name}' has been declared.", name)
+        return self.nets[name]
+
+    def whole(self, digits: Token) -> int:
+        significant = digits.lstrip("0") or "0"
+        if len(significant) > 10 or int(significant) > LARGEST_INTEGER:
+            self.source.fail(f"A whole number can be at most {LARGEST_INTEGER:,}.", digits)
+        return int(significant)
+
+    def _size(self, digits: Token) -> int:
+        if not self.whole(digits):
+            self.source.fail("A size must be at least 1.", digits)
+        return self.whole(digits)
+
+    def _claim(self, at: Token, names: list[str], bytes_on_node: int) -> None:
+        for name in map(str, names):
+            if name in _RESERVED:
+                self.source.fail(f"The name '{name}' is built in. Choose another.", at)
+            if name in self._taken:
+                self.source.fail(f"'{name}' has already been declared.", at)
+            self._taken.add(name)
+        self._bytes_on_node += bytes_on_node
+        try:
+            check_fits("The variables so far", self.mesh.nodes, self._bytes_on_node)
+        except InputError as error:
+            self.source.fail(str(error), at)

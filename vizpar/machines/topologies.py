@@ -1,0 +1,92 @@
+"""How each machine's nodes are arranged. Views choose what to draw by these classes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.timeline.frame import Frame, Nodes
+
+CONTRIBUTIONS = "contributions"
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A 3-D lattice that wraps round, numbered with x fastest."""
+
+    shape: tuple[int, int, int]
+
+    @property
+    def nodes(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def shifts(self) -> int:
+        """In one sum over all the nodes."""
+        return sum(self.shape) - 3
+
+    @property
+    def coordinates(self) -> Nodes:
+        """(nodes, 3)."""
+        return np.stack(np.unravel_index(np.arange(self.nodes), self.shape, order="F"), axis=1)
+
+    def name(self, node: int) -> str:
+        x, y, z = np.unravel_index(node, self.shape, order="F")
+        return f"node {node} (x {x}, y {y}, z {z})"
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Processes that can each reach all the others. A master is rank 0, and has no patterns."""
+
+    nodes: int
+    has_master: bool = False
+    straggler: int | None = None
+
+    def name(self, node: int) -> str:
+        if self.has_master:
+            return f"worker {node}" if node else "the master"
+        return f"rank {node}"
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A processor for each neuron: the outputs first, then the hidden layer."""
+
+    inputs: int
+    hidden: int
+    outputs: int
+
+    @property
+    def nodes(self) -> int:
+        return self.outputs + self.hidden
+
+    @property
+    def output_nodes(self) -> Nodes:
+        return np.arange(self.outputs)
+
+    @property
+    def hidden_nodes(self) -> Nodes:
+        return np.arange(self.outputs, self.nodes)
+
+    def mailboxes(self, frame: Frame) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """What each hidden neuron's forward and backward mailboxes hold: (hidden,) each."""
+        forward, backward = (
+            frame.variables[f"{way}_mailbox"].plane().values[self.outputs :]
+            for way in ("forward", "backward")
+        )
+        return forward, backward
+
+    def name(self, node: int) -> str:
+        if node < self.outputs:
+            return f"CPU {node} (output neuron {node})"
+        return f"CPU {node} (hidden neuron {node - self.outputs})"
+
+
+def contributions_of(frame: Frame) -> NDArray[np.int32] | None:
+    """(nodes, chunks): how many nodes' sums have gone into each chunk that each node holds."""
+    variable = frame.variables.get(CONTRIBUTIONS)
+    if variable is None or len(variable.shape) != 1:
+        return None
+    return np.stack([variable.plane((chunk,)).values for chunk in range(variable.shape[0])], axis=1)
