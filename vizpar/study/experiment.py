@@ -1,9 +1,13 @@
 """The one description of data, network, rule, machine and program."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from vizpar.data.choice import DataChoice
+from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
+
+MACHINE_FOR_SUFFIX = {m.program_suffix: m.name for m in MACHINES.values() if m.program_suffix}
 
 
 @dataclass(frozen=True)
@@ -12,6 +16,12 @@ class Program:
 
     name: str
     source: str
+
+    @property
+    def suffix(self) -> str:
+        """Anything that is not named as TAO is MPL."""
+        suffix = PurePath(self.name).suffix.lower()
+        return suffix if suffix in MACHINE_FOR_SUFFIX else ".mpl"
 
 
 @dataclass(frozen=True)
@@ -28,3 +38,15 @@ class Experiment:
     sweeps: int | None = None
     machine: MachineChoice = field(default_factory=MachineChoice)
     program: Program | None = None  # None for the machine's own training program
+
+
+def program_in_use(experiment: Experiment) -> Program | None:
+    """A program is run only by the machine whose language it is in."""
+    program, suffix = experiment.program, machine_info(experiment.machine).program_suffix
+    return program if program and program.suffix == suffix else None
+
+
+def machine_rule(experiment: Experiment) -> str:
+    """The experiment's rule, or the machine's usual one if it cannot run that."""
+    rules = machine_info(experiment.machine).rules
+    return experiment.rule if experiment.rule in rules else rules[0]

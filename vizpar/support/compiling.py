@@ -37,6 +37,11 @@ def inner(**options: Any) -> Callable[[Function], Function]:
     return cast(Callable[[Function], Function], decorator)
 
 
+def is_cached(package: Path) -> bool:
+    """Whether kernels from this folder have been compiled before."""
+    return any(Path(_cache_for(package)).rglob("*.nbi"))
+
+
 @functools.cache
 def _cache_for(package: Path) -> str:
     """Numba keeps a stale caller when a callee in another file changes, so hash them all."""

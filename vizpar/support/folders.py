@@ -1,4 +1,4 @@
-"""Where vizpar keeps things between runs. `VIZPAR_HOME` moves all of it."""
+"""Where vizpar keeps things between runs."""
 
 import os
 from pathlib import Path
@@ -8,11 +8,9 @@ import platformdirs
 
 def cache_folder() -> Path:
     """For compiled kernels, which can be made again."""
-    home = os.environ.get("VIZPAR_HOME")
-    return Path(home, "cache") if home else platformdirs.user_cache_path("vizpar", False)
+    return Path(os.environ.get("VIZPAR_CACHE") or platformdirs.user_cache_dir("vizpar", False))
 
 
 def state_folder() -> Path:
     """For settings, calibrations and unsaved work."""
-    home = os.environ.get("VIZPAR_HOME")
-    return Path(home, "state") if home else platformdirs.user_data_path("vizpar", False)
+    return Path(os.environ.get("VIZPAR_STATE") or platformdirs.user_data_dir("vizpar", False))

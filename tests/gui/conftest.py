@@ -1,0 +1,47 @@
+import threading
+
+import pytest
+from PyQt6.QtCore import QCoreApplication, QEvent
+
+from vizpar.gui.app import application
+from vizpar.gui.window import Window
+from vizpar.gui.workers import Worker
+
+PATIENCE = 180_000  # milliseconds: the first test may have to wait for the kernels to compile
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Opens real windows, paused on their machine's first moment, and checks for leaked threads."""
+    threads, windows = set(threading.enumerate()), []
+
+    def make(experiment=None):
+        application()
+        window = Window(experiment)
+        windows.append(window)
+        window.resize(1366, 740)
+        window.show()
+        window.activateWindow()
+        window.context.restart()
+        window.settle = lambda: settle(window)
+        window.settle()
+        return window
+
+    def settle(window):
+        """Waits until the experiment is read and the player has nothing left to do."""
+        context = window.context
+        for _ in range(2):  # The first round's results may ask for more.
+            qtbot.waitUntil(
+                lambda: not (context.document.worker.busy or context.player.busy), timeout=PATIENCE
+            )
+            QCoreApplication.processEvents()
+        return context.player.moment
+
+    yield make
+    for window in windows:
+        assert window.close()
+        assert not any(worker.busy for worker in window.findChildren(Worker))
+        window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    leaked = [t for t in set(threading.enumerate()) - threads if t.name.startswith("vizpar-")]
+    assert not leaked

@@ -1,0 +1,23 @@
+"""Open the window, on a table, program or saved experiment if one is given."""
+
+import argparse
+from pathlib import Path
+
+from vizpar.support.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", type=Path, help="a table, or a .mpl, .tao or .vizpar file"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.file and not arguments.file.is_file():
+        raise InputError(f"{arguments.file} is neither a file nor a command. See `vizpar --help`.")
+    from vizpar.gui.system import require_display
+
+    require_display()
+    from vizpar.gui import app
+
+    return app.run(arguments.file)

@@ -1,0 +1,55 @@
+"""Starts Qt and the window."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import QApplication
+
+from vizpar.gui.theme import look
+from vizpar.gui.window import Window
+
+_COLLECT_MILLISECONDS = 1000
+
+
+def application() -> QApplication:
+    app = QApplication.instance()
+    app = app if isinstance(app, QApplication) else QApplication(["vizpar"])
+    app.setStyle("Fusion")
+    hints = app.styleHints()
+    look.apply("dark" if hints and hints.colorScheme() == Qt.ColorScheme.Dark else "light")
+    return app
+
+
+def run(path: Path | None) -> int:
+    app = application()
+    # Each call into Qt gives up the GIL, and would wait this long for a busy worker to return it.
+    sys.setswitchinterval(0.0002)
+    window = Window()
+    sys.excepthook = window.report_bug
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    collector = _collect_on_this_thread()
+    screen = app.primaryScreen()
+    if screen:
+        window.resize(screen.availableSize().boundedTo(screen.availableSize() * 0.9))
+    window.showMaximized()
+    QTimer.singleShot(0, window.start)
+    if path:
+        QTimer.singleShot(0, lambda: window.open(path))
+    status = app.exec()
+    collector.stop()
+    return status
+
+
+def _collect_on_this_thread() -> QTimer:
+    """A collection on a worker's thread could destroy Qt objects there.
+
+    Only the young generations are searched: a full search stalls the window once numba is loaded.
+    """
+    gc.disable()
+    timer = QTimer()
+    timer.timeout.connect(lambda: gc.collect(1))
+    timer.start(_COLLECT_MILLISECONDS)
+    return timer

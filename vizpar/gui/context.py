@@ -1,0 +1,102 @@
+"""What the workspaces share: the experiment, the machine playing it, and what is picked out."""
+
+from collections.abc import Callable, Sequence
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from vizpar.gui.document import Document
+from vizpar.gui.player import Player
+from vizpar.machines.job import Job
+from vizpar.study import warm_up
+from vizpar.study.breakpoints import Breakpoint, StopCache
+from vizpar.study.experiment import Experiment, machine_rule, program_in_use
+from vizpar.study.setup import Setup
+from vizpar.support.errors import VizparError
+from vizpar.timeline.frame import Mask
+from vizpar.timeline.machine import Machine
+
+COMPILING = "Compiling for this computer. This happens once, and takes a little while…"
+
+
+class Context(QObject):
+    picked = pyqtSignal()  # `node`
+    lit = pyqtSignal()  # `highlight`
+    breakpoints_changed = pyqtSignal()
+    paint_requested = pyqtSignal(str)  # an expression to colour the machine by
+    workspace_requested = pyqtSignal(str)
+    notice = pyqtSignal(str)  # for the strip across the top of the window
+
+    def __init__(self, parent: QObject, experiment: Experiment) -> None:
+        super().__init__(parent)
+        self.document = Document(self, experiment)
+        self.player = Player(self)
+        self.node: int | None = None
+        self.highlight: tuple[Mask, str] | None = None  # nodes, and what they are
+        self.breakpoints: tuple[Breakpoint, ...] = ()
+        self._stops = StopCache()
+        self._built_for: object = None
+        self.player.stops_for = lambda machine: self._stops.stops(machine, self.breakpoints)
+        self.document.changed.connect(self._follow_document)
+        self.document.failed.connect(self.report)
+        self.player.failed.connect(self.report)
+        self.player.loaded.connect(self._forget_nodes)
+
+    def report(self, error: VizparError) -> None:
+        self.notice.emit(str(error))
+
+    def pick(self, node: int | None) -> None:
+        self.node = node
+        self.picked.emit()
+
+    def light(self, nodes: Mask | None, meaning: str = "") -> None:
+        self.highlight = None if nodes is None else (nodes, meaning)
+        self.lit.emit()
+
+    def set_breakpoints(self, breakpoints: Sequence[Breakpoint]) -> None:
+        self.breakpoints = tuple(breakpoints)
+        self.breakpoints_changed.emit()
+        self.player.refresh_stops()
+
+    def restart(self, job: Callable[[], Job] | None = None) -> None:
+        """Builds the machine anew. `job`, called off the window's thread, replaces the setup's."""
+        setup, player = self.document.setup, self.player
+        self._built_for = _what_machines_use(setup)
+
+        def build(wanted: Callable[[], bool]) -> Machine | None:
+            on_array = setup.experiment.machine.kind == "mp1"
+            needed = [warm_up.EMULATOR] * on_array + [warm_up.ENGINE] * (not on_array or bool(job))
+            if not all(
+                warm_up.load(k, wanted, lambda: player.set_status(COMPILING)) for k in needed
+            ):
+                return None
+            from vizpar.study.running import machine_for  # It imports numba.
+
+            return machine_for(setup, job() if job else None)
+
+        player.load(build, "Starting the machine…")
+
+    def open_machine_at(self, job: Callable[[], Job]) -> None:
+        """Shows the machine taking over a run part-way."""
+        self.restart(job)
+        self.workspace_requested.emit("Watch")
+
+    def _follow_document(self) -> None:
+        if _what_machines_use(self.document.setup) != self._built_for:
+            was_running = self.player.running
+            self.restart()
+            if was_running:
+                self.player.play()
+
+    def _forget_nodes(self) -> None:
+        self.light(None)
+        moment = self.player.moment
+        if moment and self.node is not None and self.node >= moment.machine.topology.nodes:
+            self.pick(None)
+
+
+def _what_machines_use(setup: Setup) -> object:
+    """Changing another rule's rate, say, must not restart the machine."""
+    experiment = setup.experiment
+    network = setup.network.layers, experiment.seed
+    rule, program = machine_rule(experiment), program_in_use(experiment)
+    return setup.problem, network, setup.rule(rule), setup.sweeps(rule), experiment.machine, program

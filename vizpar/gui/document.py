@@ -1,0 +1,64 @@
+"""The experiment that the window is showing."""
+
+from dataclasses import replace
+from typing import Any
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from vizpar.data.problems import Problem
+from vizpar.gui.workers import Worker
+from vizpar.study.experiment import Experiment
+from vizpar.study.setup import Setup, prepare
+from vizpar.support.errors import VizparError
+
+
+class Document(QObject):
+    """`setup` is always usable: a change that fails is reported, and undone."""
+
+    changed = pyqtSignal()
+    failed = pyqtSignal(VizparError)
+
+    def __init__(self, parent: QObject, experiment: Experiment) -> None:
+        super().__init__(parent)
+        self.setup = prepare(experiment)
+        self.experiment = experiment  # runs ahead of `setup` while data is being read
+        self.worker = Worker(self)
+        self.worker.failed.connect(self._undo)
+
+    def change(self, **fields: Any) -> None:
+        self.open(replace(self.experiment, **fields))
+
+    def change_machine(self, **fields: Any) -> None:
+        self.change(machine=replace(self.experiment.machine, **fields))
+
+    def change_rate(self, rule: str, rate: float) -> None:
+        self.change(rates=tuple((dict(self.experiment.rates) | {rule: rate}).items()))
+
+    def open(self, experiment: Experiment, problem: Problem | None = None) -> None:
+        """Give `problem` if the experiment's data has been read already."""
+        self.experiment, shown = experiment, self.setup.experiment
+        if (experiment.data, experiment.seed) == (shown.data, shown.seed):
+            problem = problem or self.setup.problem
+        if problem is None:
+            self.worker.start(lambda _: _checked(prepare(experiment)), self._adopt)
+            return
+        self.worker.cancel()
+        try:
+            setup = _checked(prepare(experiment, problem))
+        except VizparError as error:
+            self._undo(error)
+        else:
+            self._adopt(setup)
+
+    def _adopt(self, setup: Setup) -> None:
+        self.setup = setup
+        self.changed.emit()
+
+    def _undo(self, error: VizparError) -> None:
+        self.experiment = self.setup.experiment
+        self.failed.emit(error)
+
+
+def _checked(setup: Setup) -> Setup:
+    setup.job()
+    return setup

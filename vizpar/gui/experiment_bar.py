@@ -1,0 +1,115 @@
+"""The data, the network and the seed: the choices that every workspace shares."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QLineEdit, QSizePolicy, QSlider, QToolBar, QWidget
+
+from vizpar.data.choice import DataChoice
+from vizpar.data.problems import BUNDLED
+from vizpar.gui.context import Context
+from vizpar.gui.theme import look
+from vizpar.gui.widgets import NumberBox, Picker, described, holder, label, plain_tip, row
+
+_SLIDER_UNITS = 160
+
+
+class ExperimentBar(QToolBar):
+    def __init__(self, context: Context) -> None:
+        super().__init__("Experiment")
+        self._context, self._document = context, context.document
+        bundled = [(entry.title, DataChoice(name)) for name, entry in BUNDLED.items()]
+        self.data = Picker("Data", "The patterns to train on. File > Open reads your own.", bundled)
+        for number, entry in enumerate(BUNDLED.values()):
+            self.data.setItemData(number, plain_tip(entry.description), Qt.ItemDataRole.ToolTipRole)
+        tip = "Units in the hidden layer: 0 for none, or 20,20 for two layers"
+        self.hidden = described(QLineEdit(), "Hidden units", tip)
+        self.slider = described(QSlider(Qt.Orientation.Horizontal), "Hidden units, by dragging")
+        self.slider.setRange(0, _SLIDER_UNITS)
+        self.seed = NumberBox(
+            "Seed", "Chooses the starting weights and the shuffle", 0, 2**31 - 1, 1
+        )
+        self.shape = label(role="muted")
+        self.rates = {
+            rule: NumberBox(f"{name} rate", f"The size of the {name.lower()} rule's steps", 0, 1e6)
+            for rule, name in (("batch", "Batch"), ("pattern", "Per-pattern"))
+        }
+        self.momentum = NumberBox(
+            "Momentum", "The share of each change that is repeated", 0, 0.999, 0.1
+        )
+        self._add("Data", self.data)
+        self._add("Hidden", self.hidden, self.slider)
+        self._add("Seed", self.seed)
+        self._rule_settings = [
+            self._add("Batch rate", self.rates["batch"]),
+            self._add("Per-pattern rate", self.rates["pattern"]),
+            self._add("Momentum", self.momentum),
+        ]
+        self.addWidget(self.shape)
+
+        self.data.picked.connect(self._choose_data)
+        self.hidden.editingFinished.connect(self._type_hidden)
+        self.slider.valueChanged.connect(self._drag_hidden)
+        self.seed.edited.connect(lambda seed: self._document.change(seed=int(seed)))
+        self.momentum.edited.connect(lambda momentum: self._document.change(momentum=momentum))
+        for rule, box in self.rates.items():
+            box.edited.connect(lambda rate, rule=rule: self._document.change_rate(rule, rate))
+        for signal in (self._document.changed, self._document.failed, look.changed):
+            signal.connect(self._show)
+        self._show()
+
+    def show_rule_settings(self, shown: bool) -> None:
+        for action in self._rule_settings:
+            action.setVisible(shown)
+
+    def _add(self, name: str, *controls: QWidget) -> QAction:
+        group = holder(row(label(name, "muted"), *controls, gap=0.4))
+        group.setContentsMargins(0, 0, look.em(0.4), 0)
+        group.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        action = self.addWidget(group)
+        assert action
+        return action
+
+    def _choose_data(self, choice: DataChoice) -> None:
+        """Settings that suited the old data may not suit the new."""
+        fresh = replace(
+            self._document.experiment, hidden=None, rates=(), momentum=None, sweeps=None
+        )
+        self._document.open(replace(fresh, data=choice))
+
+    def _type_hidden(self) -> None:
+        if not self.hidden.isModified():
+            return
+        self.hidden.setModified(False)
+        if not re.fullmatch(r"[\d\s,;-]{0,200}", self.hidden.text()):
+            self._context.notice.emit(
+                "Give the hidden units as a number, or as a list such as 20,20."
+            )
+            self._show()
+            return
+        sizes = map(int, re.findall(r"\d+", self.hidden.text()))
+        self._document.change(hidden=tuple(size for size in sizes if size))
+
+    def _drag_hidden(self, units: int) -> None:
+        layers = max(len(self._document.setup.network.layers) - 2, 1)
+        self._document.change(hidden=(units,) * layers if units else ())
+
+    def _show(self) -> None:
+        setup = self._document.setup
+        experiment, layers = setup.experiment, setup.network.layers
+        name = Path(experiment.data.source).name
+        self.data.show_value(experiment.data, name if len(name) < 28 else f"{name[:26]}…")
+        self.hidden.setText(",".join(map(str, layers[1:-1])) or "0")
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(max(layers[1:-1], default=0))
+        self.seed.show_value(experiment.seed)
+        for rule, box in self.rates.items():
+            box.show_value(setup.rule(rule).rate)
+        self.momentum.show_value(setup.rule().momentum)
+        self.shape.setText(f"{'-'.join(map(str, layers))} × {len(setup.problem.X):,}")
+        described(self.shape, "The network's layers, and the number of training patterns")
+        self.hidden.setFixedWidth(look.em(4.6))
+        self.slider.setFixedWidth(look.em(8))

@@ -1,0 +1,140 @@
+"""Colours and sizes. Views read `look.theme` as they paint, and follow `look.changed`."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PyQt6.QtWidgets import QApplication
+
+from vizpar.support.resources import resource
+
+SMALLEST_ZOOM, LARGEST_ZOOM = 0.8, 2.5
+_PIXELS_PER_EM = 13
+
+
+@dataclass(frozen=True)
+class Theme:
+    """Networks are cool colours and traffic is warm, and all are safe for colour-blind eyes."""
+
+    name: str
+    window: str
+    panel: str
+    raised: str
+    line: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    current: str  # behind the line that is about to run
+    good: str
+    bad: str
+    traffic: str  # where values have passed
+    front: str  # where they are now
+    networks: tuple[str, ...]
+    series: tuple[str, ...]  # for curves and bars
+    diverging: tuple[str, ...]
+    sequential: tuple[str, ...]
+
+
+_VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
+_BRIGHT_SERIES = (
+    "#56b4e9",
+    "#ffa630",
+    "#35c79a",
+    "#e58fc0",
+    "#f0e442",
+    "#b3a0ff",
+    "#ff7a59",
+    "#c4ccd6",
+)
+THEMES = {
+    "light": Theme(
+        name="Light", window="#e9edf2", panel="#ffffff", raised="#f3f5f8", line="#cfd6df",
+        text="#1b2430", muted="#5a6675", accent="#1668c1", on_accent="#ffffff", current="#fff0c2",
+        good="#0b7a55", bad="#c2321f", traffic="#ffb224", front="#c52d00",
+        networks=("#3f73b0", "#69bfe3", "#2f9c8b", "#8f7cc7", "#a5d3c0"),
+        series=("#0072b2", "#e07b00", "#009e73", "#c2579a", "#8a7a00", "#6a51c7", "#d1401f", "#56606b"),
+        diverging=("#1c5ba3", "#85b6dc", "#f2f0ec", "#f0a070", "#b02a1c"), sequential=_VIRIDIS,
+    ),
+    "dark": Theme(
+        name="Dark", window="#101318", panel="#1a1e25", raised="#262c36", line="#363e4b",
+        text="#e7ebf0", muted="#9aa5b4", accent="#58a8ff", on_accent="#08121f", current="#463c1a",
+        good="#4cd0a0", bad="#ff8370", traffic="#f29d1f", front="#fffbe6",
+        networks=("#3f78bf", "#62bfe8", "#2ba391", "#8f7cd0", "#9ad3bd"), series=_BRIGHT_SERIES,
+        diverging=("#8fd0ff", "#2f74b8", "#30353d", "#c2542d", "#ffc48a"), sequential=_VIRIDIS,
+    ),
+    "contrast": Theme(
+        name="High contrast", window="#000000", panel="#000000", raised="#1a1a1a", line="#bbbbbb",
+        text="#ffffff", muted="#e0e0e0", accent="#ffe000", on_accent="#000000", current="#4a4200",
+        good="#5cffb8", bad="#ff9585", traffic="#ffb000", front="#ffffff",
+        networks=("#3d8bff", "#8fe0ff", "#00b894", "#b79bff", "#c8f5e0"), series=_BRIGHT_SERIES,
+        diverging=("#b0e0ff", "#2f84e0", "#303030", "#e0602a", "#ffd9a8"), sequential=_VIRIDIS,
+    ),
+}  # fmt: skip
+
+
+class Look(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme_name = "light"
+        self.zoom = 1.0
+
+    @property
+    def theme(self) -> Theme:
+        return THEMES[self.theme_name]
+
+    def em(self, count: float = 1.0) -> int:
+        """Pixels in so many heights of the type. Every size is given in these."""
+        return round(count * _PIXELS_PER_EM * self.zoom)
+
+    def font(self, size: float = 1.0, bold: bool = False, mono: bool = False) -> QFont:
+        kind = QFontDatabase.SystemFont
+        font = QFontDatabase.systemFont(kind.FixedFont if mono else kind.GeneralFont)
+        font.setPixelSize(max(self.em(size), 1))
+        font.setBold(bold)
+        return font
+
+    def apply(self, theme_name: str | None = None, zoom: float | None = None) -> None:
+        self.theme_name = theme_name if theme_name in THEMES else self.theme_name
+        self.zoom = min(max(zoom or self.zoom, SMALLEST_ZOOM), LARGEST_ZOOM)
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.setPalette(_palette(self.theme))
+        app.setFont(self.font())
+        sizes = {f"em{n}": f"{self.em(n / 10)}px" for n in (2, 3, 5, 7, 9, 10, 11, 12, 13, 16)}
+        sheet = resource("icons", "window.qss").read_text(encoding="utf-8")
+        names = {**asdict(self.theme), **sizes, "icons": resource("icons").as_posix()}
+        app.setStyleSheet(Template(sheet).substitute(names))
+        self.changed.emit()
+
+
+def mixed(first: str | QColor, second: str | QColor, share_of_second: float) -> QColor:
+    a, b = QColor(first).getRgbF()[:3], QColor(second).getRgbF()[:3]
+    red, green, blue = (
+        (x or 0) + ((y or 0) - (x or 0)) * share_of_second for x, y in zip(a, b, strict=True)
+    )
+    return QColor.fromRgbF(red, green, blue)
+
+
+def _palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.raised), QColor(theme.panel))
+    for colour, roles in (
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.panel, (role.Base, role.ToolTipBase)),
+        (theme.raised, (role.AlternateBase,)),
+        (theme.accent, (role.Highlight, role.Link, role.Accent)),
+        (theme.on_accent, (role.HighlightedText,)),
+        (theme.muted, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, mixed(theme.muted, theme.panel, 0.4))
+    return palette
+
+
+look = Look()

@@ -1,0 +1,86 @@
+"""The base of the panels that show a moment in figures, and their tables."""
+
+from collections.abc import Iterable, Sequence
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from vizpar.gui.context import Context
+from vizpar.gui.player import Moment
+from vizpar.gui.theme import look
+
+_REST_MILLISECONDS = 120
+
+
+class Inspector(QWidget):
+    """Presents the moment only while it can be seen, and no faster than it can be read."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+        self._is_stale = False
+        self._rest = QTimer(self)
+        self._rest.setSingleShot(True)
+        self._rest.timeout.connect(self._catch_up)
+        context.player.moved.connect(self._follow)
+        context.picked.connect(self.refresh)
+        look.changed.connect(self.refresh)
+
+    def present(self, moment: Moment) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        self._is_stale = False
+        if self.context.player.moment and not self.visibleRegion().isEmpty():
+            self.present(self.context.player.moment)
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        self._is_stale = True
+        self._rest.start(0)
+
+    def _follow(self) -> None:
+        self._is_stale = True
+        if not self._rest.isActive():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._is_stale:
+            self.refresh()
+            self._rest.start(_REST_MILLISECONDS)
+
+
+class Table(QTreeWidget):
+    """Its cells are plain text. The column `stretching` takes up the spare width."""
+
+    def __init__(self, name: str, *headings: str, stretching: int = 1) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setHeaderLabels(headings)
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setIndentation(look.em(1.1))
+        header = self.header()
+        assert header
+        header.setStretchLastSection(False)
+        header.setMinimumSectionSize(look.em(2.5))
+        header.setResizeContentsPrecision(40)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(stretching, QHeaderView.ResizeMode.Stretch)
+
+    def show_rows(self, rows: Iterable[Sequence[str]]) -> list[QTreeWidgetItem]:
+        texts, root = list(rows), self.invisibleRootItem()
+        assert root
+        items = child_items(root, len(texts))
+        for item, cells in zip(items, texts, strict=True):
+            for number, text in enumerate(cells):
+                item.setText(number, text)
+        return items
+
+
+def child_items(parent: QTreeWidgetItem, count: int) -> list[QTreeWidgetItem]:
+    """Reuses the items, so that the selection and what is unfolded survive a step."""
+    while parent.childCount() > count:
+        parent.takeChild(count)
+    parent.addChildren([QTreeWidgetItem() for _ in range(count - parent.childCount())])
+    return [child for i in range(count) if (child := parent.child(i)) is not None]

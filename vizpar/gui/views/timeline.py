@@ -1,0 +1,246 @@
+"""The run so far and the current sweep, both to scrub along, and where the machine stands."""
+
+import bisect
+from collections.abc import Sequence
+from itertools import pairwise
+
+from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPixmap, QPolygonF
+from PyQt6.QtWidgets import QToolTip
+
+from vizpar.gui.context import Context
+from vizpar.gui.player import Moment
+from vizpar.gui.theme import look, mixed
+from vizpar.gui.views.canvas import CENTRE, RIGHT, Canvas, pen, readable_on, write
+from vizpar.gui.widgets import plain_tip
+from vizpar.support.wording import duration
+from vizpar.timeline import stops
+from vizpar.timeline.frame import Level, Mark, Scope
+
+_MOST_PHASES = 8
+
+
+class TimelinePanel(Canvas):
+    """Three rows: the whole run, the current sweep by phase and slice, and the phases' names."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__("Timeline")
+        self.setAccessibleDescription("Page Up and Page Down move along the sweep.")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._player = context.player
+        self._phases: list[str] = []
+        self._scrubbing: tuple[QRectF, int, int] | None = None
+        self._bands: tuple[object, QPixmap] | None = None
+        self._player.loaded.connect(self._list_phases)
+        self._player.moved.connect(self.update)
+        self._player.refused.connect(self.update)
+
+    def background(self) -> str:
+        return look.theme.window
+
+    def sizeHint(self) -> QSize:
+        return QSize(look.em(40), look.em(4.6))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(look.em(10), look.em(4.6))
+
+    def tracks(self, moment: Moment) -> list[tuple[QRectF, int, int]]:
+        """The run's and the sweep's: each one's box, first step and last step."""
+        left, width = look.em(4.6), self.width() - look.em(5.3)
+        end, starts = max(moment.furthest.step, 1), moment.sweep_starts
+        at = bisect.bisect_right(starts, moment.frame.step)
+        # Loading is drawn with the first sweep.
+        first = starts[at - 1] if at > 1 else 0
+        last = starts[max(at, 1)] if max(at, 1) < len(starts) else end
+        run = QRectF(left, look.em(0.35), width, look.em(0.55))
+        sweep = QRectF(left, look.em(1.3), width, look.em(1.3))
+        return [(run, 0, end), (sweep, first, max(last, first + 1))]
+
+    def draw(self, painter: QPainter) -> None:
+        moment, theme = self._player.moment, look.theme
+        if not moment:
+            return
+        tracks = self.tracks(moment)
+        key = (
+            id(moment.marks),
+            len(moment.marks),
+            tracks,
+            theme,
+            look.zoom,
+            self.size(),
+            self.devicePixelRatioF(),
+        )
+        if self._bands is None or self._bands[0] != key:
+            self._bands = key, self._draw_bands(moment)
+        painter.drawPixmap(0, 0, self._bands[1])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for box, first, last in tracks:
+            x, tip = _x(box, first, last, moment.frame.step), look.em(0.35)
+            painter.setPen(pen(theme.accent if self.hasFocus() else theme.text, 2))
+            painter.drawLine(QLineF(x, box.top() - 1, x, box.bottom() + 1))
+            painter.setBrush(QColor(theme.text))
+            top = box.top() - tip * 0.7
+            painter.drawPolygon(
+                QPolygonF(
+                    [QPointF(x - tip / 2, top), QPointF(x + tip / 2, top), QPointF(x, box.top())]
+                )
+            )
+        right = 0.0
+        for phase, box in self._chips().items():
+            is_current, right = phase == moment.frame.scope.phase and moment.action, box.right()
+            colour = self._colour(phase)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour if is_current else mixed(colour, theme.window, 0.75))
+            painter.drawRoundedRect(box, look.em(0.3), look.em(0.3))
+            write(painter, box, phase, readable_on(colour) if is_current else theme.text, CENTRE)
+        line = QRectF(
+            right + look.em(1), look.em(2.95), self.width() - right - look.em(1.7), look.em(1.45)
+        )
+        write(painter, line, standing(moment), align=RIGHT)
+
+    def event(self, a0: QEvent | None) -> bool:
+        if isinstance(a0, QHelpEvent) and (moment := self._player.moment):
+            QToolTip.showText(a0.globalPos(), plain_tip(self._tip(moment, QPointF(a0.pos()))), self)
+            return True
+        return super().event(a0)
+
+    def mousePressEvent(self, a0: QMouseEvent | None) -> None:
+        moment = self._player.moment
+        if not (a0 and moment):
+            return
+        for phase, box in self._chips().items():
+            if box.contains(a0.position()):
+                self._player.do(
+                    lambda d, p=phase: d.run(until=stops.at_phase(d.machine, p)), open_ended=True
+                )
+        self._scrubbing = self._track_at(moment, a0.position())
+        self.mouseMoveEvent(a0)
+
+    def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
+        if a0 and self._scrubbing:
+            self._player.seek(_step(*self._scrubbing, a0.position().x()))
+
+    def keyPressEvent(self, a0: QKeyEvent | None) -> None:
+        way = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}.get(Qt.Key(a0.key())) if a0 else None
+        if way and (moment := self._player.moment):
+            _, first, last = self.tracks(moment)[1]
+            self._player.seek(moment.frame.step + way * ((last - first) // 25 + 1))
+        else:
+            super().keyPressEvent(a0)
+
+    def _track_at(self, moment: Moment, point: QPointF) -> tuple[QRectF, int, int] | None:
+        return next(
+            (t for t in self.tracks(moment) if point.y() < t[0].bottom() + look.em(0.2)), None
+        )
+
+    def _tip(self, moment: Moment, point: QPointF) -> str:
+        if track := self._track_at(moment, point):
+            step = _step(*track, point.x())
+            at = bisect.bisect_right(moment.marks, step, key=lambda mark: mark.step)
+            scope = moment.marks[at - 1].scope if at else Scope()
+            return ", ".join(filter(None, [*_scope_words(scope), scope.phase, f"step {step:,}"]))
+        if any(box.contains(point) for box in self._chips().values()):
+            return "Run on to the next start of this phase"
+        return f"History holds {moment.history_bytes / 2**20:,.0f} MB of checkpoints (measured)."
+
+    def _list_phases(self) -> None:
+        assert self._player.moment
+        listed = (i.starts_phase for i in self._player.moment.machine.listing.instructions)
+        self._phases = list(dict.fromkeys(filter(None, listed)))
+
+    def _colour(self, phase: str) -> QColor:
+        theme = look.theme
+        if phase not in self._phases:
+            return QColor(theme.line)
+        cycle = (theme.series[-1], theme.series[1], theme.series[0], *theme.series[2:-1])
+        return QColor(cycle[self._phases.index(phase) % len(cycle)])
+
+    def _chips(self) -> dict[str, QRectF]:
+        chips, x = {}, float(look.em(4.6))
+        for phase in self._phases[:_MOST_PHASES]:
+            width = self.fontMetrics().horizontalAdvance(phase) + look.em(0.7)
+            chips[phase], x = (
+                QRectF(x, look.em(2.95), width, look.em(1.45)),
+                x + width + look.em(0.3),
+            )
+        return chips
+
+    def _draw_bands(self, moment: Moment) -> QPixmap:
+        theme, bands = look.theme, QPixmap(self.size() * self.devicePixelRatioF())
+        bands.setDevicePixelRatio(self.devicePixelRatioF())
+        bands.fill(Qt.GlobalColor.transparent)
+        run, (box, first, last) = self.tracks(moment)
+        starts = moment.sweep_starts
+        with QPainter(bands) as painter:
+            painter.setFont(look.font(0.85))
+            for name, track in (("run", run[0]), ("sweep" if starts else "phases", box)):
+                write(
+                    painter,
+                    QRectF(0, track.top(), look.em(4), track.height()),
+                    name,
+                    theme.muted,
+                    RIGHT,
+                )
+                painter.fillRect(track, QColor(theme.line))
+            lit = run[0].adjusted(0, 0, 0, 0)
+            lit.setCoords(_x(*run, first), lit.top(), _x(*run, last), lit.bottom())
+            painter.fillRect(lit, mixed(theme.accent, theme.line, 0.4))
+            painter.setPen(pen(theme.window, 2))
+            ticks = [_x(*run, step) for step in starts[1 :: 1 + len(starts) * 8 // self.width()]]
+            painter.drawLines([QLineF(x, run[0].top(), x, run[0].bottom()) for x in ticks])
+            span = slice(
+                *(bisect.bisect_left(moment.marks, s, key=lambda m: m.step) for s in (first, last))
+            )
+            self._draw_sweep(painter, moment.marks[span], box, first, last)
+        return bands
+
+    def _draw_sweep(
+        self, painter: QPainter, marks: Sequence[Mark], box: QRectF, first: int, last: int
+    ) -> None:
+        theme, marks = look.theme, marks[:: 1 + len(marks) // self.width()]
+        edges = [_x(box, first, last, step) for step in (*(mark.step for mark in marks), last)]
+        for mark, (left, right) in zip(marks, pairwise(edges), strict=True):
+            band = QRectF(left, box.top(), right - left, box.height())
+            painter.fillRect(band, mixed(self._colour(mark.scope.phase), theme.window, 0.45))
+        slices = [
+            (x, mark) for x, mark in zip(edges, marks, strict=False) if mark.begins >= Level.SLICE
+        ]
+        for (left, mark), (right, _) in pairwise([*slices, (box.right(), Mark())]):
+            if right - left > 4:
+                painter.fillRect(QRectF(left - 1, box.top(), 2, box.height()), QColor(theme.window))
+            if mark.scope.slice is not None and right - left > look.em(1.8):
+                name = (
+                    f"slice {mark.scope.slice + 1}"
+                    if right - left > look.em(5)
+                    else str(mark.scope.slice + 1)
+                )
+                write(
+                    painter, QRectF(left, box.top(), right - left, box.height()), name, align=CENTRE
+                )
+
+
+def standing(moment: Moment) -> str:
+    frame = moment.frame
+    parts = [
+        *_scope_words(frame.scope),
+        f"step {frame.step:,}",
+        f"{duration(frame.seconds)} (modelled)",
+    ]
+    if moment.action and not frame.finished:
+        share = frame.active.mean()
+        parts.append(f"{share:.0%} active" if share >= 0.1 else f"{100 * share:.2g}% active")
+    return "  ·  ".join(parts)
+
+
+def _scope_words(scope: Scope) -> list[str]:
+    counts = (("sweep", scope.sweep), ("slice", scope.slice))
+    return [f"{name} {number + 1:,}" for name, number in counts if number is not None]
+
+
+def _x(box: QRectF, first: int, last: int, step: int) -> float:
+    return box.left() + box.width() * min(max((step - first) / (last - first), 0), 1)
+
+
+def _step(box: QRectF, first: int, last: int, x: float) -> int:
+    return first + round((last - first) * min(max((x - box.left()) / box.width(), 0), 1))

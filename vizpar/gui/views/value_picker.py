@@ -1,0 +1,135 @@
+"""Which value to paint: the one that the program is working on, a variable, or any expression."""
+
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QSizePolicy
+
+from vizpar.gui.player import Moment, Player
+from vizpar.gui.theme import look
+from vizpar.gui.widgets import described
+from vizpar.gui.workers import Task, Worker
+from vizpar.simd.program import COORDINATES
+from vizpar.study import warm_up
+from vizpar.study.breakpoints import element_named
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline.frame import Frame, Index, Plane, Variable
+
+if TYPE_CHECKING:
+    from vizpar.mpl.question import Question
+
+PARTIAL_RESULT = "partial"
+_FOLLOW = "whatever the program is writing"
+
+
+class ValuePicker(QComboBox):
+    changed = pyqtSignal()
+
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        described(
+            self, "Value to paint", "Pick a variable, or type any MPL expression, such as h > 0.9"
+        )
+        self._player, self._worker = player, Worker(self)
+        self._followed: tuple[str, Index] | None = None
+        self._question: Question | VizparError | None = None
+        self.text = ""  # empty to follow the program
+        self.setEditable(True)
+        self.setCompleter(None)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(look.em(6))
+        editor = self.lineEdit()
+        assert editor
+        editor.setPlaceholderText("a variable, or an expression")
+        editor.returnPressed.connect(lambda: self.choose(self.currentText()))
+        self.textActivated.connect(self.choose)
+        self._worker.failed.connect(self._adopt)
+        player.loaded.connect(self._start_afresh)
+
+    def choose(self, text: str) -> None:
+        self.text, self._question = "" if text == _FOLLOW else text.strip(), None
+        self._worker.cancel()
+        self.setEditText(self.text)
+        self.changed.emit()
+
+    def showPopup(self) -> None:
+        self.clear()
+        self.addItem(_FOLLOW)
+        if self._player.moment:
+            plural = _plural(self._player.moment.frame)
+            self.addItems([name + "[0]" * len(variable.shape) for name, variable in plural.items()])
+        self.setEditText(self.text)
+        super().showPopup()
+
+    def values(self, moment: Moment) -> tuple[Plane | None, str]:
+        """The plane and its name; or None, and why."""
+        frame = moment.frame
+        try:
+            name, index = element_named(self.text) if self.text else self._follow(moment)
+        except InputError:
+            name, index = "", None
+        variable = frame.variables.get(name)
+        if variable and _is_element(variable, index or ()):
+            element = "".join(f"[{i}]" for i in index or ())
+            return variable.plane(
+                index or ()
+            ), "partial results" if name == PARTIAL_RESULT else name + element
+        return self._ask(moment) if self.text else (None, "No plural variable to show.")
+
+    def _follow(self, moment: Moment) -> tuple[str, Index]:
+        frame = moment.frame
+        if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
+            return PARTIAL_RESULT, ()
+        for write in moment.action.writes[:1] if moment.action else ():
+            arriving = frame.transfers and write.place.name in frame.variables
+            read = [operand.place for operand in write.operands if frame.transfers]
+            # What a pipeline carries is in its sender until the last hop.
+            in_order = [write.place, *read] if not arriving or frame.hop else [*read, write.place]
+            for place in reversed(in_order):
+                if place.plural and (variable := frame.variables.get(place.name)):
+                    self._followed = place.name, place.index or (0,) * len(variable.shape)
+        if self._followed and self._followed[0] in frame.variables:
+            return self._followed
+        return next(((name, (0,) * len(v.shape)) for name, v in _plural(frame).items()), ("", ()))
+
+    def _ask(self, moment: Moment) -> tuple[Plane | None, str]:
+        if self._question is None:
+            if not self._worker.busy:
+                text, topology = self.text, moment.machine.topology
+
+                def prepare(task: Task) -> "Question | None":
+                    if not warm_up.load(warm_up.EMULATOR, task.wanted, lambda: None):
+                        return None
+                    from vizpar.mpl.question import Question  # It imports numba.
+
+                    return Question(text, topology)
+
+                self._worker.start(prepare, self._adopt)
+            return None, "Compiling the expression…"
+        try:
+            if isinstance(self._question, VizparError):
+                raise self._question.with_traceback(None)
+            return self._question.answer(moment.frame), self.text
+        except VizparError as error:
+            return None, error.message if isinstance(error, SourceError) else str(error)
+
+    def _adopt(self, question: "Question | VizparError | None") -> None:
+        self._question = question
+        self.changed.emit()
+
+    def _start_afresh(self) -> None:
+        self._worker.cancel()
+        self._followed = self._question = None
+
+
+def _plural(frame: Frame) -> dict[str, Variable]:
+    ordered = sorted(frame.variables.items(), key=lambda item: item[0] in COORDINATES)
+    return {name: variable for name, variable in ordered if variable.plural}
+
+
+def _is_element(variable: Variable, index: Index) -> bool:
+    shape = variable.shape
+    return len(index) == len(shape) and all(i < n for i, n in zip(index, shape, strict=True))

@@ -1,0 +1,91 @@
+"""Work off the window's thread, with results handed back on it."""
+
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
+
+from vizpar.support.errors import VizparError
+
+Result = TypeVar("Result")
+
+
+class Task:
+    """A piece of work's view of its worker."""
+
+    def __init__(self, worker: "Worker") -> None:
+        self._worker = worker
+        self.cancelled = threading.Event()
+        self._newest: dict[Callable[..., Any], tuple[Any, ...]] = {}
+
+    def wanted(self, *_: object) -> bool:
+        """False once it is cancelled. It ignores its arguments, so it can serve as `progress`."""
+        return not self.cancelled.is_set()
+
+    def sleep(self, seconds: float) -> bool:
+        return not self.cancelled.wait(max(seconds, 0))
+
+    def post(self, slot: Callable[..., object], *arguments: Any) -> None:
+        """Calls `slot` on the window's thread. If that is busy, only the newest call is made."""
+        self._newest[slot] = arguments
+        self._worker.posted.emit(self, slot)
+
+    def deliver(self, slot: Callable[..., object]) -> None:
+        arguments = self._newest.pop(slot, None)
+        if arguments is not None and self.wanted():
+            slot(*arguments)
+
+
+class Worker(QObject):
+    """One thread. New work cancels the old, whose results are then dropped."""
+
+    failed = pyqtSignal(VizparError)
+    posted = pyqtSignal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(1, "vizpar-worker")
+        self._task = Task(self)
+        self._closed = False
+        self.busy = False
+        self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self, work: Callable[[Task], Result], then: Callable[[Result], object] = lambda _: None
+    ) -> None:
+        self.cancel()
+        if self._closed:
+            return
+        task = self._task = Task(self)
+        self.busy = True
+
+        def finish(slot: Callable[..., object], *arguments: object) -> None:
+            self.busy = False
+            slot(*arguments)
+
+        def run() -> None:
+            try:
+                if task.wanted():
+                    task.post(finish, then, work(task))
+            except VizparError as error:
+                task.post(finish, self.failed.emit, error)
+            except Exception as error:
+                task.post(finish, sys.excepthook, type(error), error, error.__traceback__)
+
+        self._pool.submit(run)
+
+    def cancel(self) -> None:
+        self._task.cancelled.set()
+        self.busy = False
+
+    def close(self) -> None:
+        """The window does this for all the workers among its descendants."""
+        self._closed = True
+        self.cancel()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _deliver(self, task: Task, slot: Callable[..., object]) -> None:
+        task.deliver(slot)

@@ -1,0 +1,94 @@
+"""A workspace: the views that one job needs, in docks that can be moved, hidden and reset."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from vizpar.gui.context import Context
+from vizpar.gui.widgets import Action
+
+LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
+
+
+class Workspace(QMainWindow):
+    """Subclasses make their docks with `dock`, and place them in `arrange`."""
+
+    plays_machine = False  # whether the window shows the transport and the timeline with it
+    file_actions: Sequence[Action] = ()  # for the File menu, while this workspace is shown
+    run_actions: Sequence[Action] = ()  # likewise, for the Run menu
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+        self.docks: dict[str, QDockWidget] = {}
+        self._arranged = False
+        self.setWindowFlags(Qt.WindowType.Widget)
+        options = QMainWindow.DockOption
+        self.setDockOptions(
+            options.AllowNestedDocks | options.AllowTabbedDocks | options.GroupedDragging
+        )
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+
+    def dock(self, title: str, view: QWidget) -> QDockWidget:
+        dock = self.docks[title] = QDockWidget(title, self)
+        features = QDockWidget.DockWidgetFeature
+        dock.setObjectName(title)
+        dock.setFeatures(features.DockWidgetMovable | features.DockWidgetClosable)
+        view.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        dock.setWidget(view)
+        dock.visibilityChanged.connect(self._retitle_soon)
+        return dock
+
+    def arrange(self) -> None:
+        """Puts every dock in its usual place."""
+
+    def reset_layout(self) -> None:
+        for dock in self.docks.values():
+            self.removeDockWidget(dock)
+        for dock in self.docks.values():
+            dock.show()
+        self.arrange()
+
+    def stack(self, first: str, *others: str) -> None:
+        """Makes docks the tabs of one."""
+        for title in others:
+            self.tabifyDockWidget(self.docks[first], self.docks[title])
+        self.docks[first].raise_()
+
+    def share(self, orientation: Qt.Orientation, **shares: float) -> None:
+        """Sizes docks as fractions of the workspace."""
+        whole = self.width() if orientation is Qt.Orientation.Horizontal else self.height()
+        sizes = [round(whole * share) for share in shares.values()]
+        self.resizeDocks([self.docks[title] for title in shares], sizes, orientation)
+
+    def reveal(self, title: str) -> None:
+        self.docks[title].show()
+        self.docks[title].raise_()
+
+    def open(self, path: Path) -> None:
+        """For a workspace that the window sends files to."""
+        raise NotImplementedError
+
+    def may_close(self) -> bool:
+        """The chance to keep unsaved work."""
+        return True
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        if not self._arranged:  # Only now is its size known.
+            self._arranged = True
+            self.reset_layout()
+        super().showEvent(a0)
+
+    def _retitle_soon(self) -> None:
+        QTimer.singleShot(0, self._retitle)
+
+    def _retitle(self) -> None:
+        """A tab names its dock already, and can be dragged, so a title bar would waste a line."""
+        for dock in self.docks.values():
+            tabbed = any(other.isVisible() for other in self.tabifiedDockWidgets(dock))
+            if tabbed != (dock.titleBarWidget() is not None):
+                dock.setTitleBarWidget(QWidget() if tabbed else None)

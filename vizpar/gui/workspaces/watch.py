@@ -1,0 +1,53 @@
+"""Watch: the machine, the line that it is running, and the error curves."""
+
+from PyQt6.QtCore import Qt
+
+from vizpar.gui.context import Context
+from vizpar.gui.views.curves import Curves
+from vizpar.gui.views.machine_panel import MachinePanel
+from vizpar.gui.views.neurons import Neurons
+from vizpar.gui.views.source import SourcePanel
+from vizpar.gui.views.variables import Variables
+from vizpar.gui.widgets import Action
+from vizpar.gui.workspace import LEFT, RIGHT, Workspace
+
+
+class Watch(Workspace):
+    plays_machine = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.machine, self.source = MachinePanel(context), SourcePanel(context)
+        self.curves, self.neurons, self.variables = (
+            Curves(context),
+            Neurons(context),
+            Variables(context),
+        )
+        self.dock("Machine", self.machine)
+        self.dock("Program", self.source)
+        self.dock("Error", self.curves)
+        self.dock("Neurons", self.neurons)
+        self.dock("Variables", self.variables)
+        toggle = lambda: self.source.toggle_breakpoint(self.source.code.cursor_line)  # noqa: E731
+        self.run_actions = [
+            Action(self, "Run to the next breakpoint", context.player.resume, "F5"),
+            Action(self, "Set or clear a breakpoint", toggle, "F9"),
+        ]
+        context.picked.connect(self._look_inside)
+        context.player.loaded.connect(self._name_program)
+
+    def arrange(self) -> None:
+        self.addDockWidget(LEFT, self.docks["Machine"])
+        self.addDockWidget(RIGHT, self.docks["Program"])
+        self.addDockWidget(RIGHT, self.docks["Error"])
+        self.stack("Error", "Neurons", "Variables")
+        self.share(Qt.Orientation.Horizontal, Machine=0.54, Program=0.46)
+        self.share(Qt.Orientation.Vertical, Program=0.42, Error=0.58)
+
+    def _look_inside(self) -> None:
+        if self.context.node is not None and self.variables.visibleRegion().isEmpty():
+            self.reveal("Neurons")
+
+    def _name_program(self) -> None:
+        if moment := self.context.player.moment:
+            self.docks["Program"].setWindowTitle(moment.machine.listing.name.replace("&", "&&"))

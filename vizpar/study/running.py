@@ -1,0 +1,25 @@
+"""The machine that an experiment describes."""
+
+from vizpar.machines.catalogue import build_machine
+from vizpar.machines.job import Job
+from vizpar.machines.maspar.programs import is_training_program
+from vizpar.mpl.compiler import compile_program
+from vizpar.mpl.source import Source
+from vizpar.simd.costs import clock_table
+from vizpar.simd.grid import Grid
+from vizpar.simd.machine import ArrayMachine
+from vizpar.study.experiment import machine_rule, program_in_use
+from vizpar.study.setup import Setup
+from vizpar.timeline.machine import Machine
+
+
+def machine_for(setup: Setup, job: Job | None = None) -> Machine:
+    choice, program = setup.experiment.machine, program_in_use(setup.experiment)
+    job = job or setup.job(machine_rule(setup.experiment))
+    if program is None:
+        return build_machine(choice, job)
+    if choice.kind == "mp1":
+        source, grid = Source(program.name, program.source), Grid.square(choice.grid)
+        if not is_training_program(source, grid):
+            return ArrayMachine(compile_program(source, grid), clock_table(choice.clocks))
+    return build_machine(choice, job, program.name, program.source)

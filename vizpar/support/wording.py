@@ -1,0 +1,27 @@
+"""Numbers as people read them."""
+
+_DURATIONS = (
+    (86400 * 2, 86400, "days"),
+    (7200, 3600, "h"),
+    (1, 1, "s"),
+    (1e-3, 1e-3, "ms"),
+    (1e-6, 1e-6, "µs"),
+)
+
+
+def duration(seconds: float) -> str:
+    """To three figures, such as "41.2 ms"."""
+    if seconds == 0:
+        return "0 s"
+    size, unit = next(
+        ((size, unit) for least, size, unit in _DURATIONS if seconds >= least), (1e-9, "ns")
+    )
+    return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
+
+
+def count(number: float) -> str:
+    """Such as "1,188" or "2.5 M"."""
+    for size, suffix in ((1e9, " G"), (1e6, " M")):
+        if number >= size:
+            return f"{number / size:.3g}{suffix}"
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
