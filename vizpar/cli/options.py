@@ -96,7 +96,8 @@ def experiment_from(arguments: argparse.Namespace) -> Experiment:
     if (rate := getattr(arguments, "rate", None)) is not None:
         given["rates"] = ((rule, rate),)
     given.pop("program", None)  # A command's own argument of that name is a path.
-    return Experiment(**given | {"data": data_choice_from(arguments), "machine": machine})
+    given.update(data=data_choice_from(arguments), machine=machine)
+    return Experiment(**given)
 
 
 def hidden_layers(text: str) -> tuple[int, ...]:

@@ -100,7 +100,8 @@ class Encoding:
     def in_units(self, outputs: Floats) -> Doubles:
         """A regression's outputs or targets, (rows, outputs), in the units of the raw data."""
         spreads = np.array([target.spread for target in self.targets])
-        return outputs * spreads + np.array([target.centre for target in self.targets])
+        values: Doubles = outputs * spreads + [target.centre for target in self.targets]
+        return values
 
 
 def class_indices(outputs: Floats) -> Rows:

@@ -196,7 +196,7 @@ def _one_hot_block(columns: Sequence[Column], inward: list[int], named: bool) ->
 
 def _is_grouped(column: Column) -> bool:
     runs = np.count_nonzero(np.diff(column.values)) + 1
-    return 1 < runs <= 2 * len(column.distinct) and len(column.values) >= 5 * runs
+    return bool(1 < runs <= 2 * len(column.distinct) and len(column.values) >= 5 * runs)
 
 
 def _last_siblings(columns: Sequence[Column], usable: list[int]) -> list[int]:

@@ -54,7 +54,7 @@ def read_new_rows(choice: DataChoice, encoding: Encoding) -> NewRows:
 
 
 def _read(choice: DataChoice, encoding: Encoding, wanted: list[str]) -> Table:
-    """A few rows may not show whether the first is a header, but the model's names and labels do."""
+    """A few rows may not show whether the first is a header, but the model's names do."""
     table = read_table(choice, encoding.decimal)
     if choice.header is not None or set(wanted) <= set(table.names):
         return table

@@ -34,6 +34,7 @@ class Problem:
     pictures: Floats | None = None  # (patterns, height, width), from 0 to 1
     test_pictures: Floats | None = None
     notes: tuple[str, ...] = ()
+    bundled: bool = False
 
     @property
     def classes(self) -> tuple[str, ...] | None:

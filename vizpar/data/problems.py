@@ -117,4 +117,6 @@ def load_problem(choice: DataChoice, seed: int = 0) -> Problem:
         if value is not None and not free:
             raise InputError(f"The bundled problem {choice.source} has no choice of {option}.")
     problem = entry.load(choice, seed)
-    return replace(problem, title=entry.title, credit=entry.credit, hidden=entry.hidden)
+    return replace(
+        problem, title=entry.title, credit=entry.credit, hidden=entry.hidden, bundled=True
+    )

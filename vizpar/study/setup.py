@@ -1,13 +1,20 @@
 """An experiment made concrete: its patterns, its starting weights and its rules' settings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from vizpar.data.problems import Problem, load_problem
 from vizpar.learn.checks import whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.machines.job import Job
-from vizpar.study.defaults import starting_network, usual_rule, usual_sweeps
+from vizpar.study.defaults import (
+    InputSize,
+    measure_inputs,
+    starting_network,
+    usual_rule,
+    usual_sweeps,
+)
 from vizpar.study.experiment import Experiment
 
 
@@ -19,11 +26,16 @@ class Setup:
     problem: Problem
     network: Network
 
+    @cached_property
+    def _input_size(self) -> InputSize:
+        return measure_inputs(self.problem)
+
     def rule(self, name: str | None = None) -> Rule:
         """The experiment's settings for this rule, and where it has none, the problem's."""
         chosen = self.experiment
         name = name or chosen.rule
-        usual = usual_rule(name, self.problem, self.network, chosen.momentum, chosen.batch_size)
+        kind = Rule(name, batch_size=chosen.batch_size)
+        usual = usual_rule(kind, chosen.momentum, self.problem, self.network, self._input_size)
         rate = dict(chosen.rates).get(name, usual.rate)
         return Rule(name, rate, usual.momentum, usual.batch_size)
 

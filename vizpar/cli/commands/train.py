@@ -1,0 +1,111 @@
+"""Train a network on a table or a bundled problem. Ctrl-C keeps the result so far."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vizpar.cli import options
+from vizpar.cli.output import add_json_option
+from vizpar.cli.report import check_destination, print_notes
+from vizpar.support.errors import InputError
+
+if TYPE_CHECKING:
+    from vizpar.cli.outcome import Outcome
+    from vizpar.study.setup import Setup
+
+_SECONDS_BETWEEN_UPDATES = 0.1
+_MACHINE_OF = {
+    "grid": "mp1",
+    "mesh": "quadrics",
+    "nodes": "cluster",
+    "collective": "cluster",
+    "link": "cluster",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="DATA", help=options.DATA_HELP)
+    parser.add_argument("--target-error", type=float, metavar="E", help="stop at this error")
+    parser.add_argument("--save", type=Path, metavar="PATH", help="write the model here")
+    add_json_option(parser)
+    options.add_network_options(parser)
+    options.add_data_options(parser)
+    options.add_machine_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from vizpar.cli.outcome import conclude
+    from vizpar.study.setup import prepare
+
+    for option, kind in _MACHINE_OF.items():
+        if getattr(arguments, option) is not None and arguments.kind != kind:
+            raise InputError(f"--{option} needs --machine {kind}.")
+    if arguments.batch_size is not None and arguments.rule != "minibatch":
+        raise InputError("--batch-size needs --rule minibatch.")
+    if arguments.save:
+        check_destination(arguments.save, Path(arguments.source))
+    setup = prepare(options.experiment_from(arguments))
+    sweeps = setup.sweeps()
+    print_notes(setup.problem.notes)
+    train = _train_on_machine if arguments.kind else _train_here
+    with progress_bar(sweeps) as show:
+        outcome = train(setup, arguments.target_error, show)
+    return conclude(setup, outcome, arguments)
+
+
+@contextmanager
+def progress_bar(sweeps: int) -> Iterator[Callable[[int, float], None]]:
+    """Gives a function to call with the sweeps done and the error. Only a terminal sees the bar."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeRemainingColumn(),
+    )
+    hidden = not console.is_terminal
+    with progress.Progress(*columns, console=console, transient=True, disable=hidden) as bar:
+        task = bar.add_task("sweeps: starting", total=sweeps)
+        yield lambda done, E: bar.update(task, completed=done, description=f"sweeps, error {E:.4g}")
+
+
+def _train_here(
+    setup: "Setup", target_error: float | None, show: Callable[[int, float], None]
+) -> "Outcome":
+    from vizpar.cli.outcome import Outcome
+    from vizpar.learn.stopping import Stop
+    from vizpar.learn.trainer import Trainer
+
+    started = time.perf_counter()
+    trainer = Trainer(setup.network, setup.problem.X, setup.problem.D, setup.rule(), target_error)
+    sweeps, stride = setup.sweeps(), 1
+    try:
+        while not trainer.stopped and trainer.sweeps_done < sweeps:
+            before = time.perf_counter()
+            trainer.run(min(stride, sweeps - trainer.sweeps_done))
+            if time.perf_counter() - before < _SECONDS_BETWEEN_UPDATES / 2:
+                stride *= 2
+            show(trainer.sweeps_done, trainer.errors_from(trainer.sweeps_done)[0])
+        stopped = trainer.stopped
+    except KeyboardInterrupt:
+        stopped = Stop.INTERRUPTED
+    seconds = time.perf_counter() - started
+    return Outcome(trainer.network, trainer.errors, seconds, stopped, trainer.notice)
+
+
+def _train_on_machine(
+    setup: "Setup", target_error: float | None, show: Callable[[int, float], None]
+) -> "Outcome":
+    from vizpar.cli.outcome import Outcome
+    from vizpar.machines.catalogue import train_on
+
+    started = time.perf_counter()
+    result = train_on(setup.experiment.machine, setup.job(), target_error, show)
+    seconds = time.perf_counter() - started
+    return Outcome(result.network, result.errors, seconds, result.stopped, None, result.seconds)
