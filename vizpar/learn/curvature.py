@@ -93,8 +93,9 @@ def summed_curvature(
         wave = list(zip(range(first, pieces), spaces, strict=False))
         waiting += wave
         together(take_part, len(wave))
-        for _, space in wave:
-            sums += space[0]
+        with np.errstate(invalid="ignore"):  # An overflow shows as trials that fail.
+            for _, space in wave:
+                sums += space[0]
     return sums[positions]
 
 
