@@ -153,7 +153,7 @@ class Executor:
     def _first_state(self) -> ArrayState:
         program, start = self.program, self.program.functions[0]
         for constant in program.constants:
-            self.write_singular(constant.address, constant.scalar, constant.constant or 0)
+            self.write_singular(constant.address, constant.scalar, np.asarray(constant.constant))
         iproc = np.arange(program.grid.nodes)
         for plane, values in enumerate((iproc, iproc % program.grid.nx, iproc // program.grid.nx)):
             self.write_plural(plane, Scalar.INT, iproc, values)
