@@ -44,7 +44,7 @@ def _jax(shape, group, sigmoid, by_unit=False, unroll=1):
     """Every sweep of a call runs inside one compiled function, which measures no error."""
     network, X, D = problem(*shape)
     layers = [
-        (jnp.asarray(w.T), jnp.asarray(b))
+        (jnp.array(w.T), jnp.array(b))
         for w, b in zip(network.weights, network.biases, strict=True)
     ]
     step = RATE / (group or len(X))
@@ -54,7 +54,7 @@ def _jax(shape, group, sigmoid, by_unit=False, unroll=1):
         X, D = (
             rows[: len(X) - len(X) % group].reshape(-1, group, rows.shape[1]) for rows in (X, D)
         )
-    data = jnp.asarray(X), jnp.asarray(D)
+    data = jnp.array(X), jnp.array(D)
 
     def half_squared_error(layers, values, targets):
         for weights, biases in layers:
@@ -90,19 +90,19 @@ def _numpy(shape, threads):
     values = [np.ones((size + 1, len(X)), np.float32) for size in network.layers]
     deltas, slopes = ([np.empty_like(value[:-1]) for value in values[1:]] for _ in range(2))
     values[0][:-1], targets = X.T, D.T.copy()
+    one, step = np.array(1, np.float32), np.array(RATE / len(X), np.float32)
     blas = ThreadpoolController()
 
     def sweep():
         for layer, below, above in zip(layers, values, values[1:], strict=False):
             out = np.dot(layer, below, above[:-1])
             np.exp(np.negative(out, out), out)
-            out += 1
-            np.reciprocal(out, out)
+            np.divide(one, np.add(out, one, out), out)
         np.subtract(out, targets, deltas[-1])
-        deltas[-1] *= RATE / len(X)
+        deltas[-1] *= step
         for n in reversed(range(len(layers))):
             out = values[n + 1][:-1]
-            deltas[n] *= np.multiply(np.subtract(1, out, slopes[n]), out, slopes[n])
+            deltas[n] *= np.multiply(np.subtract(one, out, slopes[n]), out, slopes[n])
             if n:
                 back = np.multiply if len(out) == 1 else np.matmul
                 back(layers[n][:, :-1].T, deltas[n], deltas[n - 1])

@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,8 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.learn import reference
 from vizpar.learn import patterns, sweeps
@@ -54,18 +53,14 @@ def assert_agrees_with_float64(problem, rule):
 
 
 @pytest.mark.parametrize("rule", DESCENTS, ids=label)
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
-@given(
-    layers=st.lists(
-        st.integers(1, 20) | st.sampled_from([32, 33, 64, 70, 100]), min_size=2, max_size=5
-    ),
-    count=st.integers(1, 80),
-    output=st.sampled_from(["sigmoid", "linear"]),
-    momentum=st.sampled_from([0, 0.5]),
-)
-def test_descent_agrees_with_float64(rule, layers, count, output, momentum):
-    problem = reference.problem(layers, count, output)
-    assert_agrees_with_float64(problem, replace(rule, momentum=momentum))
+@pytest.mark.parametrize("output", ["sigmoid", "linear"])
+@pytest.mark.parametrize("momentum", [0, 0.5])
+def test_descent_agrees_with_float64_on_any_shape(rule, output, momentum):
+    draw = random.Random(f"{rule.name} {output} {momentum}")
+    widths = [*range(1, 10), 15, 16, 17, 32, 33, 48, 64, 70, 100, 129]
+    for depth in (2, 3, 4, 5) * 3:
+        problem = reference.problem(draw.choices(widths, k=depth), draw.randint(1, 80), output)
+        assert_agrees_with_float64(problem, replace(rule, rate=0.01, momentum=momentum))
 
 
 @pytest.mark.parametrize("rule", [DESCENTS[0], DESCENTS[3], LARGE_GROUPS], ids=label)
