@@ -35,7 +35,7 @@ def encode(program: Program, clocks: Mapping[str, float]) -> Tables:
         dx, dy, _ = DIRECTIONS[instruction.text] if op.name.startswith("XNET") else (0, 0, "")
         reason = codes.PARKED_BY[instruction.text] if op is Op.PARK else 0
         fields = (op, first_operand, count, instruction.target, instruction.count, reason, dx, dy)
-        code.append((*fields, *price(instruction, clocks)))
+        code.append((0, *fields, *price(instruction, clocks)))  # The first run finds its kernel.
         first_operand += count
     names = codes.FUNCTION.names or ()
     functions = [tuple(getattr(function, name) for name in names) for function in program.functions]
@@ -53,5 +53,4 @@ def _operand_row(
     storage, given = operand.storage, len(operand.subscripts)
     length = storage.shape[given] if given < len(storage.shape) else 0
     where = (storage.plural, storage.base, storage.address, storage.scalar)
-    flags = (operand.scattered, operand.always_set)
-    return (*where, given, first_subscript, *flags, extent, stride, length)
+    return (*where, given, first_subscript, operand.always_set, extent, stride, length)

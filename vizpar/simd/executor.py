@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vizpar.simd.encoding import encode
-from vizpar.simd.kernels import codes, interpreter
+from vizpar.simd.kernels import codes, dispatch, interpreter
 from vizpar.simd.kernels.codes import Scalar, Status
 from vizpar.simd.program import Program
 from vizpar.simd.scalars import from_words, to_words, words_in
@@ -38,10 +38,12 @@ class Executor:
         self.calls = self._allocate("calls", codes.MOST_CALLS + 1, codes.CALL)
         self.culprits = self._allocate("culprits", nodes, np.bool_)
         self.reals = self._allocate("reals", max(nodes, 3 * codes.CHUNK), np.float64)
+        self._allocate("ports", nodes, np.int32)[:] = grid.router_ports()
         self._allocate("lanes", 4 * codes.CHUNK, np.int32)
         for scratch in ("listed", "places", "partners", "carried", "carried_known"):
             self._allocate(scratch, 2 * nodes + 2, np.int32)
         self._current: ArrayState | None = None
+        self._linked = False
         functions = program.functions
         self._make_room(
             program.global_words + min(sum(f.word_reach for f in functions), _MOST_WORDS // 2),
@@ -75,6 +77,9 @@ class Executor:
         self._current = state
 
     def run(self, end_step: int) -> Status:
+        if not self._linked:  # Not sooner, as the kernels may have yet to compile.
+            self.tables.code["kernel"] = [*map(dispatch.address_for, self.program.instructions)]
+            self._linked = True
         while True:
             self._current = None
             interpreter.run(self._record, end_step)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Nodes
 
 SMALLEST_SIDE, LARGEST_SIDE = 4, 128
+_CLUSTER_SIDE = 4
 
 
 class Direction(NamedTuple):
@@ -48,6 +51,11 @@ class Grid:
 
     def name(self, node: int) -> str:
         return f"PE {node} (x {node % self.nx}, y {node // self.nx})"
+
+    def router_ports(self) -> Nodes:
+        """The number of the port that each PE shares with the rest of its cluster."""
+        y, x = np.divmod(np.arange(self.nodes), self.nx)
+        return np.asarray(y // _CLUSTER_SIDE * -(-self.nx // _CLUSTER_SIDE) + x // _CLUSTER_SIDE)
 
     def moved(self, nodes: Nodes, direction: Direction, distance: int) -> Nodes:
         x = (nodes + direction.dx * distance) % self.nx

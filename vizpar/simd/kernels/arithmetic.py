@@ -11,7 +11,9 @@ from vizpar.simd.kernels.memory import (
     active,
     f32,
     f64,
+    handler,
     i32,
+    instruction_of,
     known_for,
     known_of,
     lanes,
@@ -29,8 +31,9 @@ from vizpar.support.compiling import inner
 _LARGEST = 2.0**62
 
 
-@inner()
-def compute(m: Record, instruction: Record) -> None:
+@handler
+def compute(m: Record) -> None:
+    instruction = instruction_of(m)
     op, result = instruction.op, instruction.first_operand
     left, right = result + 1, result + instruction.operands - 1
     if op == Op.GT or op == Op.GE:
@@ -51,6 +54,7 @@ def compute(m: Record, instruction: Record) -> None:
             return
     low = m.planes + 4 * to * count if out.plural else m.words + 4 * to
     chunks = level_at(m, m.level).chunks if out.plural else 1
+    divides = (op == Op.DIV or op == Op.MOD) and scalar == Scalar.INT
     in_double = (
         op >= Op.DIV or scalar == Scalar.DOUBLE or (scalar == Scalar.UNSIGNED and op >= Op.LT)
     )
@@ -60,22 +64,36 @@ def compute(m: Record, instruction: Record) -> None:
             continue
         n, at = min(CHUNK, count - first), low + 4 * first
         at_a, at_b = a_low + a_step * first, b_low + b_step * first
-        if not in_double:
-            _in_words(op, scalar, at, at_a, at_b, n)
-            continue
-        widen(scalar, wide_a, at_a, a_high + a_step * first, n)
-        if op == Op.CONVERT:
-            narrow(out.scalar, at, at + 4 * count, wide_a, n)
-            continue
-        widen(scalar, wide_b, at_b, b_high + b_step * first, n)
-        if Op.LT <= op <= Op.NE:
-            _compare(op, i32(at), f64(wide_a), f64(wide_b), n)
-            continue
-        if op <= Op.NEG:
-            _ring(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
+        if divides:
+            _divide(op, i32(at), i32(at_a), i32(at_b), n)
+        elif in_double:
+            widen(scalar, wide_a, at_a, a_high + a_step * first, n)
+            if op != Op.CONVERT:
+                widen(scalar, wide_b, at_b, b_high + b_step * first, n)
+            if Op.LT <= op <= Op.NE:
+                _compare(op, i32(at), f64(wide_a), f64(wide_b), n)
+                continue
+            if op <= Op.NEG:
+                _ring(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
+            elif op <= Op.MOD:
+                _divide_reals(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
+            elif op != Op.CONVERT:
+                # A singular goes by plane 0, which is set everywhere.
+                on = u8(active(m) + first if out.plural else m.known)
+                for i in range(n):
+                    if on[i] & 1:
+                        f64(wide_out)[i] = _function(op, f64(wide_a)[i], f64(wide_b)[i])
+            narrow(out.scalar, at, at + 4 * count, wide_a if op == Op.CONVERT else wide_out, n)
+        elif scalar == Scalar.FLOAT and op >= Op.LT:
+            _compare(op, i32(at), f32(at_a), f32(at_b), n)
+        elif scalar == Scalar.FLOAT:
+            _ring(op, f32(at), f32(at_a), f32(at_b), n)
+        elif op >= Op.LT:
+            _compare(op, i32(at), i32(at_a), i32(at_b), n)
+        elif op <= Op.NEG:
+            _ring(op, i32(at), i32(at_a), i32(at_b), n)
         else:
-            _real(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
-        narrow(out.scalar, at, at + 4 * count, wide_out, n)
+            _bitwise(op, scalar, at, at_a, at_b, n)
     if out.plural:
         carried = known_for(m, left, a) if op == Op.CONVERT else known_of(m, np.int64(0))
         set_where_active(m, to, carried)
@@ -99,24 +117,6 @@ def _require_divisor(m: Record, divisors: int, step: int, plural: int) -> None:
 
 
 @inner()
-def _in_words(op: int, scalar: int, out: int, a: int, b: int, n: int) -> None:
-    if scalar == Scalar.FLOAT:
-        if op >= Op.LT:
-            _compare(op, i32(out), f32(a), f32(b), n)
-        else:
-            _ring(op, f32(out), f32(a), f32(b), n)
-    elif op >= Op.LT:
-        _compare(op, i32(out), i32(a), i32(b), n)
-    elif op <= Op.NEG:
-        _ring(op, i32(out), i32(a), i32(b), n)
-    elif op == Op.SHR and scalar == Scalar.UNSIGNED:
-        for i in range(n):
-            u32(out)[i] = u32(a)[i] >> (u32(b)[i] & 31)
-    else:
-        _bitwise(op, i32(out), i32(a), i32(b), n)
-
-
-@inner()
 def _ring(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
     if op == Op.ADD:
         for i in range(n):
@@ -133,7 +133,8 @@ def _ring(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
 
 
 @inner()
-def _bitwise(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+def _bitwise(op: int, scalar: int, to: int, left: int, right: int, n: int) -> None:
+    out, a, b = i32(to), i32(left), i32(right)
     if op == Op.AND:
         for i in range(n):
             out[i] = a[i] & b[i]
@@ -146,6 +147,9 @@ def _bitwise(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
     elif op == Op.SHL:
         for i in range(n):
             out[i] = a[i] << (b[i] & 31)
+    elif scalar == Scalar.UNSIGNED:
+        for i in range(n):
+            out[i] = u32(left)[i] >> (u32(right)[i] & 31)
     else:
         for i in range(n):
             out[i] = a[i] >> (b[i] & 31)
@@ -166,17 +170,20 @@ def _compare(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
 
 
 @inner()
-def _real(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
-    """A quotient of 32-bit integers is exact in double once `narrow` truncates it."""
-    if op == Op.DIV:
-        for i in range(n):
-            out[i] = a[i] / b[i]
-    elif op == Op.MOD:
-        for i in range(n):
-            out[i] = a[i] - b[i] * np.trunc(a[i] / b[i])
-    else:
-        for i in range(n):
-            out[i] = _function(op, a[i], b[i])
+def _divide(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+    """A quotient of 32-bit integers is exact in double, and no integer division vectorises."""
+    for i in range(n):
+        real = np.float64(a[i]) / np.float64(b[i])
+        whole = np.int32(real if abs(real) < 2.0**31 else -(2.0**31))
+        out[i] = whole if op == Op.DIV else np.int32(a[i] - b[i] * whole)
+
+
+@inner()
+def _divide_reals(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+    """Unsigned integers too, whose quotient `narrow` truncates."""
+    for i in range(n):
+        real = a[i] / b[i]
+        out[i] = real if op == Op.DIV else a[i] - b[i] * np.trunc(real)
 
 
 @inner()

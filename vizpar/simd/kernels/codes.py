@@ -5,7 +5,6 @@ from enum import IntEnum, auto
 import numpy as np
 
 CHUNK = 1024  # PEs handled at a time; chunks with no active PE are skipped
-CLUSTER_SIDE = 4  # PEs that share a router port
 MEMORY_BYTES = 16 * 1024
 MOST_CALLS = 1000
 
@@ -70,7 +69,6 @@ class Op(IntEnum):
     ROUTER_SEND = auto()
     PROC_READ = auto()
     PROC_WRITE = auto()
-    DECLARE = auto()
     # Reductions
     GLOBAL_OR = auto()
     REDUCE_ADD = auto()
@@ -92,6 +90,7 @@ class Op(IntEnum):
     JUMP = auto()
     JUMP_IF_ZERO = auto()
     JUMP_UNLESS_ZERO = auto()
+    DECLARE = auto()
     PASS_ARRAY = auto()
     CALL = auto()
     RETURN = auto()
@@ -143,10 +142,10 @@ def _record(integers: str, reals: str = "") -> np.dtype[np.void]:
 # `extent` and `stride` belong to rows that are subscripts of another; `length` is the number of
 # elements left in the first unsubscripted dimension. An extent or length of -1 is a parameter's.
 OPERAND = _record(
-    "plural base address scalar subscripts first_subscript scattered always_set extent stride length"
+    "plural base address scalar subscripts first_subscript always_set extent stride length"
 )
 INSTRUCTION = _record(
-    "op first_operand operands target count reason dx dy", "clocks round_clocks hop_clocks"
+    "kernel op first_operand operands target count reason dx dy", "clocks round_clocks hop_clocks"
 )
 # Words are singular and planes plural. Parameters come first, then the result and the locals;
 # `reach` also covers the arguments of the calls that the function makes.
@@ -161,7 +160,7 @@ ARRAY = _record(
     # the shape, the room, and the addresses of the arrays,
     "nx ny nproc word_room plane_room level_room "
     "code operands functions pauses words planes known changed masks levels calls profile "
-    "lanes reals listed places partners carried carried_known culprits "
+    "lanes reals listed places partners carried carried_known culprits ports "
     # and what one run, or one instruction, keeps for a while.
     "resumed_at served status culprit_operand culprit_value culprit_limit "
     "rounds hops round_limit listed_count clear_path",

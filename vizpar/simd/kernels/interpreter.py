@@ -3,19 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.simd.kernels.arithmetic import compute
-from vizpar.simd.kernels.codes import ALWAYS, MEMORY_BYTES, MOST_CALLS, Op, Scalar, Status
-from vizpar.simd.kernels.masks import change_active_set
+from vizpar.simd.kernels.codes import ALWAYS, BLANKED, MEMORY_BYTES, MOST_CALLS, Op, Scalar, Status
 from vizpar.simd.kernels.memory import (
     Record,
     active,
     call_at,
+    call_kernel,
+    clear_bytes,
     extent_of,
     f64,
     function_at,
     i32,
-    instruction_at,
+    instruction_of,
     integer,
+    known_of,
     level_at,
     locate,
     operand_at,
@@ -23,8 +24,6 @@ from vizpar.simd.kernels.memory import (
     values_of,
     words_in,
 )
-from vizpar.simd.kernels.moves import blank, move
-from vizpar.simd.kernels.reductions import reduce_active, sum_submatrix
 from vizpar.support.compiling import inner, kernel
 
 
@@ -35,7 +34,7 @@ def run(record: NDArray[np.void], end_step: int) -> None:
     m.status = Status.RUNNING.value
     while m.step < end_step:
         pc, pause = m.pc, u8(m.pauses)[m.pc]
-        instruction = instruction_at(m, pc)
+        instruction = instruction_of(m)
         if pause and m.step != m.resumed_at and (pause == ALWAYS or _not_finite(m, instruction)):
             return
         working = level_at(m, m.level).count
@@ -54,19 +53,14 @@ def run(record: NDArray[np.void], end_step: int) -> None:
 def _execute(m: Record, instruction: Record) -> int:
     """Returns the next `pc`."""
     op, row, jumps = instruction.op, instruction.first_operand, False
-    if op <= Op.CONVERT:
-        compute(m, instruction)
-    elif op <= Op.DECLARE:
-        move(m, instruction)
-    elif op <= Op.REDUCE_MIN:
-        reduce_active(m, instruction)
-    elif op <= Op.SUM_ROWS:
-        sum_submatrix(m, instruction)
-    elif op <= Op.POP:
-        change_active_set(m, instruction)
+    if instruction.kernel:
+        call_kernel(instruction.kernel, m)
         jumps = instruction.target >= 0 and level_at(m, m.level).count == 0
     elif op <= Op.JUMP_UNLESS_ZERO:
         jumps = op == Op.JUMP or (integer(m, row) == 0) == (op == Op.JUMP_IF_ZERO)
+    elif op == Op.DECLARE:
+        first = locate(m, row)
+        _blank(m, operand_at(m, row).plural, first, first + instruction.count)
     elif op == Op.PASS_ARRAY:
         to, address, array = locate(m, row), locate(m, row + 1), operand_at(m, row + 1)
         if not m.status:
@@ -111,13 +105,24 @@ def _enter(m: Record, index: int) -> None:
     ):
         m.status = Status.NEEDS_ROOM.value
     else:
-        blank(m, np.int64(0), words + function.parameter_words, word_top)
-        blank(m, np.int64(1), planes + function.parameter_planes, plane_top)
+        _blank(m, np.int64(0), words + function.parameter_words, word_top)
+        _blank(m, np.int64(1), planes + function.parameter_planes, plane_top)
         m.depth += 1
         call = call_at(m, m.depth)
         call.return_pc, call.function, call.bytes = m.pc + 1, index, caller.bytes + function.bytes
         call.words, call.next_words, call.word_top = words, words + function.words, word_top
         call.planes, call.next_planes, call.plane_top = planes, planes + function.planes, plane_top
+
+
+@inner()
+def _blank(m: Record, plural: int, first: int, end: int) -> None:
+    """Fresh variables: plural ones are unset, singular ones zero."""
+    if not plural:
+        clear_bytes(m.words + 4 * first, 4 * (end - first))
+        return
+    clear_bytes(known_of(m, first), (end - first) * m.nproc)
+    for plane in range(first, end):
+        u8(m.changed)[plane] = BLANKED
 
 
 @inner()

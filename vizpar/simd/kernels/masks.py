@@ -6,7 +6,9 @@ from vizpar.simd.kernels.codes import CHUNK, Op
 from vizpar.simd.kernels.memory import (
     Record,
     active,
+    handler,
     i32,
+    instruction_of,
     integer,
     lanes,
     level_at,
@@ -17,8 +19,9 @@ from vizpar.simd.kernels.memory import (
 from vizpar.support.compiling import inner
 
 
-@inner()
-def change_active_set(m: Record, instruction: Record) -> None:
+@handler
+def change_active_set(m: Record) -> None:
+    instruction = instruction_of(m)
     op, row = instruction.op, instruction.first_operand
     values, step, wanted = m.lanes, 0, 0
     if instruction.operands:

@@ -7,17 +7,21 @@ because `locate` checks every subscript, and a call checks the room for its vari
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import CHUNK, WRITTEN, Base, Scalar, Status
-from vizpar.support.compiling import inner
+from vizpar.support.compiling import inner, kernel
 
 # Neither has a type outside numba.
 Record = Any
 Pointer = Any
+
+# For a kernel that carries out instructions, and is called by its address.
+handler = kernel(no_cpython_wrapper=True)
 
 
 def _viewer(result: Any) -> Any:
@@ -62,13 +66,22 @@ def _clear_bytes(context: Any, address: Any, count: Any) -> Any:
     return types.void(types.int64, types.int64), generate
 
 
+def _call_kernel(context: Any, address: Any, m: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        function = ir.FunctionType(context.get_value_type(types.none), [arguments[1].type])
+        builder.call(builder.inttoptr(arguments[0], function.as_pointer()), arguments[1:])
+
+    return types.void(types.int64, m), generate
+
+
+call_kernel = intrinsic(_call_kernel)
 copy_bytes = intrinsic(_copy_bytes)
 clear_bytes = intrinsic(_clear_bytes)
 
 
 @inner()
-def instruction_at(m: Record, pc: int) -> Record:
-    return _instruction(m.code + pc * _INSTRUCTION_BYTES)
+def instruction_of(m: Record) -> Record:
+    return _instruction(m.code + m.pc * _INSTRUCTION_BYTES)
 
 
 @inner()

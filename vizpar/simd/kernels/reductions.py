@@ -7,8 +7,11 @@ from vizpar.simd.kernels.codes import Op, Scalar, Status
 from vizpar.simd.kernels.memory import (
     Record,
     active,
+    f32,
     f64,
+    handler,
     i32,
+    instruction_of,
     integer,
     known_of,
     locate,
@@ -21,9 +24,10 @@ from vizpar.simd.kernels.memory import (
 from vizpar.support.compiling import inner
 
 
-@inner()
-def reduce_active(m: Record, instruction: Record) -> None:
+@handler
+def reduce_active(m: Record) -> None:
     """Over the active PEs, to a singular: first up the columns, then along row 0."""
+    instruction = instruction_of(m)
     op, row = instruction.op, instruction.first_operand
     to, source, scalar = locate(m, row), locate(m, row + 1), operand_at(m, row + 1).scalar
     require_set(m, row + 1, source)
@@ -46,9 +50,10 @@ def reduce_active(m: Record, instruction: Record) -> None:
     narrow(scalar, m.words + 4 * to, m.words + 4 * to + 4, m.reals, one)
 
 
-@inner()
-def sum_submatrix(m: Record, instruction: Record) -> None:
+@handler
+def sum_submatrix(m: Record) -> None:
     """Operands: the vector, the matrix, then ny, nx, nxB, yoff and xoff."""
+    instruction = instruction_of(m)
     row, side, one = instruction.first_operand, m.nx, np.int64(1)
     to, source, out = locate(m, row), locate(m, row + 1), operand_at(m, row)
     ny, nx, blocks = integer(m, row + 2), integer(m, row + 3), integer(m, row + 4)
@@ -58,25 +63,30 @@ def sum_submatrix(m: Record, instruction: Record) -> None:
     if blocks != 1 or min(ny, nx) < 1 or min(top, left) < 0 or top + ny > m.ny or left + nx > side:
         m.status = Status.BAD_SUBMATRIX.value
         return
-    known, missing = u8(known_of(m, source)), 0
+    missing = np.uint8(0)
     for y in range(top, top + ny):
-        culprits = u8(m.culprits)
-        for pe in range(y * side + left, y * side + left + nx):
-            culprits[pe] = known[pe] ^ 1
-            missing |= known[pe] ^ 1
+        known, culprits = (
+            u8(known_of(m, source) + y * side + left),
+            u8(m.culprits + y * side + left),
+        )
+        for x in range(nx):
+            culprits[x] = known[x] ^ 1
+            missing = np.uint8(missing | culprits[x])
     if missing:
         m.status, m.culprit_operand = Status.UNSET.value, row + 1
         return
-    widen(out.scalar, m.reals, values_of(m, source), values_of(m, source + 1), m.nproc)
-    corner, columns = m.reals + 8 * (top * side + left), instruction.op == Op.SUM_COLUMNS
+    columns = instruction.op == Op.SUM_COLUMNS
     length, along, sums, across = (ny, side, nx, one) if columns else (nx, one, ny, side)
-    _fold(m, np.int64(Op.REDUCE_ADD.value), out.scalar, corner, length, along, sums, across)
+    given, partial = f32(values_of(m, source) + 4 * top * side), f64(m.reals + 8 * top * side)
+    for i in range(ny * side):
+        partial[i] = given[i]
+    corner = m.reals + 8 * (top * side + left)
+    _fold(m, instruction.op, out.scalar, corner, length, along, sums, across)
     if offset := top if columns else left:  # The sums still have to reach row or column 0.
         m.rounds, m.hops = m.rounds + 1, m.hops + offset
     for i in range(sums):
         pe = left + i if columns else (top + i) * side
-        low, high = values_of(m, to) + 4 * pe, values_of(m, to + 1) + 4 * pe
-        narrow(out.scalar, low, high, corner + 8 * i * across, one)
+        f32(values_of(m, to))[pe] = f64(corner)[i * across]
         u8(known_of(m, to))[pe] = 1
     mark_written(m, out, to)
 
@@ -88,16 +98,23 @@ def _fold(
     """Folds `sums` lines, `across` apart, each of `length` values `along` apart, onto its first."""
     distance = 1
     while distance < length and m.rounds != m.round_limit:
-        for i in range(0, length - distance, 2 * distance):
-            near, far = f64(corner + 8 * i * along), f64(corner + 8 * (i + distance) * along)
-            if op != Op.REDUCE_ADD:
-                sign = 1.0 if op == Op.REDUCE_MAX else -1.0
-                for j in range(sums):
-                    a, b = near[j * across], far[j * across]
-                    near[j * across] = b if sign * b > sign * a or b != b else a
-            else:
-                for j in range(sums):
-                    total = near[j * across] + far[j * across]
-                    near[j * across] = np.float32(total) if scalar == Scalar.FLOAT else total
+        # The inner loop runs along a row of the array, whichever way the lines lie.
+        pairs, apart = (length + distance - 1) // (2 * distance), 2 * distance * along
+        rows, down, count, step = (
+            (pairs, apart, sums, across) if across < along else (sums, across, pairs, apart)
+        )
+        for row in range(rows):
+            near, far = (
+                f64(corner + 8 * row * down),
+                f64(corner + 8 * (row * down + distance * along)),
+            )
+            for i in range(count):
+                a, b = near[i * step], far[i * step]
+                if op == Op.REDUCE_MAX:
+                    near[i * step] = b if b > a or b != b else a
+                elif op == Op.REDUCE_MIN:
+                    near[i * step] = b if b < a or b != b else a
+                else:
+                    near[i * step] = np.float32(a + b) if scalar == Scalar.FLOAT else a + b
         m.rounds, m.hops = m.rounds + 1, m.hops + distance
         distance *= 2
