@@ -12,6 +12,7 @@ from vizpar.gui.theme import look
 from vizpar.gui.window import Window
 
 _COLLECT_MILLISECONDS = 1000
+_TALL_SCREEN = 950
 
 
 def application() -> QApplication:
@@ -27,13 +28,15 @@ def run(path: Path | None) -> int:
     app = application()
     # Each call into Qt gives up the GIL, and would wait this long for a busy worker to return it.
     sys.setswitchinterval(0.0002)
+    screen = app.primaryScreen()
+    if screen and screen.availableSize().height() > _TALL_SCREEN:
+        look.apply(zoom=1.15)
     window = Window()
     sys.excepthook = window.report_bug
     signal.signal(signal.SIGINT, lambda *_: window.close())
     collector = _collect_on_this_thread()
-    screen = app.primaryScreen()
     if screen:
-        window.resize(screen.availableSize().boundedTo(screen.availableSize() * 0.9))
+        window.resize(screen.availableSize() * 0.9)
     window.showMaximized()
     QTimer.singleShot(0, window.start)
     if path:

@@ -23,6 +23,7 @@ class Context(QObject):
     lit = pyqtSignal()  # `highlight`
     breakpoints_changed = pyqtSignal()
     paint_requested = pyqtSignal(str)  # an expression to colour the machine by
+    trace_requested = pyqtSignal(str, tuple)  # a variable and index, on the picked node
     workspace_requested = pyqtSignal(str)
     notice = pyqtSignal(str)  # for the strip across the top of the window
 
@@ -56,6 +57,9 @@ class Context(QObject):
         self.breakpoints = tuple(breakpoints)
         self.breakpoints_changed.emit()
         self.player.refresh_stops()
+
+    def add_breakpoint(self, point: Breakpoint) -> None:
+        self.set_breakpoints([*(b for b in self.breakpoints if b != point), point])
 
     def restart(self, job: Callable[[], Job] | None = None) -> None:
         """Builds the machine anew. `job`, called off the window's thread, replaces the setup's."""

@@ -133,7 +133,7 @@ class Player(QObject):
                     move(debugger)
             finally:
                 self._publish()
-                self._post(lambda: run_number == self._runs and self._set_running(False))
+                self._post(lambda: self._set_running(False) if run_number == self._runs else None)
 
         self._submit(_Command(run, open_ended))
 

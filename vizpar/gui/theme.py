@@ -39,22 +39,18 @@ class Theme:
 
 _VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 _BRIGHT_SERIES = (
-    "#56b4e9",
-    "#ffa630",
-    "#35c79a",
-    "#e58fc0",
-    "#f0e442",
-    "#b3a0ff",
-    "#ff7a59",
-    "#c4ccd6",
-)
+    "#56b4e9", "#ffa630", "#35c79a", "#e58fc0", "#f0e442", "#b3a0ff", "#ff7a59", "#c4ccd6",
+)  # fmt: skip
+_DEEP_SERIES = (
+    "#0072b2", "#e07b00", "#009e73", "#c2579a", "#8a7a00", "#6a51c7", "#d1401f", "#56606b",
+)  # fmt: skip
 THEMES = {
     "light": Theme(
         name="Light", window="#e9edf2", panel="#ffffff", raised="#f3f5f8", line="#cfd6df",
         text="#1b2430", muted="#5a6675", accent="#1668c1", on_accent="#ffffff", current="#fff0c2",
         good="#0b7a55", bad="#c2321f", traffic="#ffb224", front="#c52d00",
         networks=("#3f73b0", "#69bfe3", "#2f9c8b", "#8f7cc7", "#a5d3c0"),
-        series=("#0072b2", "#e07b00", "#009e73", "#c2579a", "#8a7a00", "#6a51c7", "#d1401f", "#56606b"),
+        series=_DEEP_SERIES,
         diverging=("#1c5ba3", "#85b6dc", "#f2f0ec", "#f0a070", "#b02a1c"), sequential=_VIRIDIS,
     ),
     "dark": Theme(

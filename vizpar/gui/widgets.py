@@ -86,10 +86,10 @@ def _filled(box: Box, items: Iterable[QWidget | QLayout | None], margin: float, 
 
 
 def icon(name: str, colour: str = "") -> QIcon:
-    """A Material Design icon, such as "play"."""
-    theme = look.theme
+    """A Material Design icon, such as "play" or "play|mirrored"."""
+    theme, (name, _, mirrored) = look.theme, name.partition("|")
     made: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=colour or theme.text, color_disabled=theme.line
+        f"mdi6.{name}", color=colour or theme.text, color_disabled=theme.line, hflip=bool(mirrored)
     )
     return made
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtGui import QShowEvent
+from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtGui import QAction, QShowEvent
 from PyQt6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from vizpar.gui.context import Context
-from vizpar.gui.widgets import Action
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
@@ -18,14 +17,15 @@ class Workspace(QMainWindow):
     """Subclasses make their docks with `dock`, and place them in `arrange`."""
 
     plays_machine = False  # whether the window shows the transport and the timeline with it
-    file_actions: Sequence[Action] = ()  # for the File menu, while this workspace is shown
-    run_actions: Sequence[Action] = ()  # likewise, for the Run menu
+    file_actions: Sequence[QAction] = ()  # for the File menu, while this workspace is shown
+    run_actions: Sequence[QAction] = ()  # likewise, for the Run menu
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context
         self.docks: dict[str, QDockWidget] = {}
         self._arranged = False
+        self._shares: list[tuple[Qt.Orientation, dict[str, float]]] = []
         self.setWindowFlags(Qt.WindowType.Widget)
         options = QMainWindow.DockOption
         self.setDockOptions(
@@ -51,6 +51,7 @@ class Workspace(QMainWindow):
             self.removeDockWidget(dock)
         for dock in self.docks.values():
             dock.show()
+        self._shares = []
         self.arrange()
 
     def stack(self, first: str, *others: str) -> None:
@@ -60,10 +61,10 @@ class Workspace(QMainWindow):
         self.docks[first].raise_()
 
     def share(self, orientation: Qt.Orientation, **shares: float) -> None:
-        """Sizes docks as fractions of the workspace."""
-        whole = self.width() if orientation is Qt.Orientation.Horizontal else self.height()
-        sizes = [round(whole * share) for share in shares.values()]
-        self.resizeDocks([self.docks[title] for title in shares], sizes, orientation)
+        """Sizes docks as fractions of the workspace, until the user drags a divider."""
+        self._shares.append((orientation, shares))
+        self._apply_shares()
+        QTimer.singleShot(0, self._apply_shares)  # Again, once the docks have been laid out.
 
     def reveal(self, title: str) -> None:
         self.docks[title].show()
@@ -82,6 +83,23 @@ class Workspace(QMainWindow):
             self._arranged = True
             self.reset_layout()
         super().showEvent(a0)
+
+    def event(self, event: QEvent | None) -> bool:
+        kind = event.type() if event else None
+        if (
+            kind == QEvent.Type.MouseButtonPress
+            and self.cursor().shape() != Qt.CursorShape.ArrowCursor
+        ):
+            self._shares = []
+        elif kind == QEvent.Type.Resize:
+            QTimer.singleShot(0, self._apply_shares)
+        return super().event(event)
+
+    def _apply_shares(self) -> None:
+        for orientation, shares in self._shares:
+            whole = self.width() if orientation is Qt.Orientation.Horizontal else self.height()
+            sizes = [max(round(whole * share), 1) for share in shares.values()]
+            self.resizeDocks([self.docks[title] for title in shares], sizes, orientation)
 
     def _retitle_soon(self) -> None:
         QTimer.singleShot(0, self._retitle)

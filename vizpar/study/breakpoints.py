@@ -3,16 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from operator import lt
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from vizpar.machines.maspar.convention import Placement
-from vizpar.support.errors import InputError
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Frame, Index, Mask
 from vizpar.timeline.machine import Kind, Machine
-from vizpar.timeline.stops import Condition, Stop
+from vizpar.timeline.stops import Stop
+
+if TYPE_CHECKING:
+    from vizpar.mpl.question import Question
 
 _ELEMENT = re.compile(r"\s*([A-Za-z_]\w*)((?:\s*\[\s*\d{1,9}\s*\])*)\s*")
 
@@ -62,12 +67,48 @@ def toggled(breakpoints: Sequence[Breakpoint], language: str, line: int) -> list
     )
 
 
+def spelt(name: str, index: Index) -> str:
+    return name + "".join(f"[{i}]" for i in index)
+
+
 def element_named(text: str) -> tuple[str, Index | None]:
     """ "w[0][3]" as ("w", (0, 3)); None for a whole variable."""
     match = _ELEMENT.fullmatch(text)
     if not match:
         raise InputError("Name a variable, such as h, or one element, such as w[0][3].")
     return match[1], tuple(map(int, re.findall(r"\d+", match[2]))) or None
+
+
+def checked(machine: Machine, frame: Frame, point: Breakpoint) -> Breakpoint:
+    """Raises `VizparError` for a stop that could never fire. Locals need not be in scope yet."""
+    written = {name for listed in machine.listing.instructions for name in listed.writes}
+    if point.on in ("kind", "phase") and not point.text:
+        raise InputError(f"This program has no {point.on} to stop at.")
+    if point.on == "change":
+        name, index = element_named(point.text)
+        variable = frame.variables.get(name)
+        if variable is None and name not in written:
+            raise InputError(f"This program has no variable called {name}.")
+        if (
+            variable
+            and index
+            and not (len(index) == len(variable.shape) and all(map(lt, index, variable.shape)))
+        ):
+            raise InputError(f"{point.text} is not an element of {spelt(name, variable.shape)}.")
+    elif point.on == "condition" or (point.on == "line" and point.text):
+        question = _question(machine, point.text)
+        if not any(name in written and name not in frame.variables for name in question.names):
+            try:
+                question.answer(frame)
+            except SourceError:
+                raise
+            except VizparError:
+                pass  # It has no value yet, which is no mistake.
+        if point.on == "condition" and not question.names & (written | frame.variables.keys()):
+            raise InputError(
+                "This condition names no variable, so it can never come true. Put it on a line."
+            )
+    return point
 
 
 class StopCache:
@@ -101,7 +142,7 @@ def stop_for(machine: Machine, point: Breakpoint) -> Stop:
     return stops.on_change(machine, *element_named(point.text), lambda f: _watched(point, f))
 
 
-def _question(machine: Machine, text: str) -> Condition:
+def _question(machine: Machine, text: str) -> "Question":
     from vizpar.mpl.question import Question  # It imports numba.
 
     return Question(text, machine.topology)

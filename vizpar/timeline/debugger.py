@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
+import numpy as np
+
 from vizpar.timeline import search, stops
 from vizpar.timeline.frame import Frame, Index, Level, Mask
 from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, unwatched
@@ -73,6 +75,14 @@ class Debugger:
         """Changes a value from this step on. Earlier steps keep the old one."""
         self.land(Hit(self.machine.edited(self.frame, name, index, node, value)))
         self.history.edit(self.frame)
+
+    def feeders(self, node: int) -> Mask:
+        """Part-way through a reduction: the nodes whose values have been added into this one's."""
+        fed = np.arange(self.machine.topology.nodes) == node
+        for hop in range(self.hop, 0, -1):
+            if moved := self.machine.inside(self.frame, hop).transfers:
+                fed[moved.source[fed[moved.destination]]] = True
+        return np.asarray(fed)
 
     def land(self, hit: Hit) -> None:
         self.frame, self.message, self.culprits = hit

@@ -8,6 +8,8 @@ from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Kind
 
+_LOAD = "load"
+
 # Seconds on screen, at normal speed.
 _UNIT = 0.7
 _PHASE = 0.35
@@ -20,7 +22,7 @@ _LONGEST_JOURNEY = 1.5
 def skip_set_up(debugger: Debugger) -> None:
     """Moves a training run to its load phase, by which time its networks are laid out."""
     machine, progress = debugger.machine, debugger.progress
-    phases = stops.instructions_where(machine, lambda i: i.starts_phase == "load")
+    phases = stops.instructions_where(machine, lambda i: i.starts_phase == _LOAD)
     deadline = time.perf_counter() + 1  # A faulty program may never get there.
     debugger.progress = lambda _: time.perf_counter() < deadline
     if phases.any() and not phases[debugger.frame.pc]:
@@ -81,12 +83,19 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
     toured: set[str] = set()
 
     def unseen(frame: Frame) -> bool:
-        hops = machine.action(frame).hops if instructions[frame.pc].kind.communicates else 0
-        # Long distances are the slow, repeated tail of a reduction whose first rounds were shown.
-        sight = frame.scope.phase, frame.pc, min(hops, 64)
-        fresh = sight not in seen
+        listed = instructions[frame.pc]
+        in_training = frame.scope.sweep is not None or frame.scope.phase == _LOAD
+        if not in_training or listed.starts_phase is not None:
+            return True
+        hops = machine.action(frame).hops if listed.kind.communicates else 0
+        sight = frame.scope.phase, listed.line, hops
+        if sight in seen:
+            return False
         seen.add(sight)
-        return fresh or frame.scope.sweep is None or bool(phases[frame.pc])
+        # A store of a constant only clears the way for something else.
+        return listed.kind is not Kind.STORE or any(
+            w.operands for w in machine.action(frame).writes
+        )
 
     while True:
         yield from _journey(debugger)

@@ -31,7 +31,7 @@ class Condition(Protocol):
     """A question put to every node."""
 
     text: str
-    names: Set[str]
+    names: frozenset[str]
 
     def holds(self, frame: Frame) -> Mask: ...
 
@@ -86,7 +86,7 @@ def at_line(machine: Machine, line: int, condition: Condition | None = None) -> 
 
 def at_kind(machine: Machine, kind: Kind) -> Stop:
     chosen = instructions_where(machine, lambda listed: listed.kind == kind)
-    return on_arrival(chosen, f"Stopped at the next instruction of kind “{kind}”.")
+    return on_arrival(chosen, f"Stopped at an instruction of kind “{kind}”.")
 
 
 def at_phase(machine: Machine, phase: str) -> Stop:

@@ -1,13 +1,14 @@
 """The processor array. From afar traffic is a wavefront; close up, cells show values and hops."""
 
 import math
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
-from vizpar.gui.theme import look
+from vizpar.gui.theme import look, mixed
 from vizpar.gui.views.canvas import CENTRE, arrow, hatch, image_of, pen, readable_on
 from vizpar.gui.views.node_view import NodeView
 from vizpar.gui.views.painting import Key, Painting, Pixels, faded, number, pixel
@@ -17,7 +18,7 @@ from vizpar.timeline.machine import Kind
 
 _XNET = (Kind.XNET, Kind.XNETP, Kind.XNETC)
 # Sizes of a cell, in ems, from which there is room for more.
-_ROOM_FOR_ARROWS, _ROOM_FOR_NUMBERS, _LARGEST_CELL = 1.1, 2.3, 9
+_ROOM_FOR_ARROWS, _ROOM_FOR_NUMBERS, _LARGEST_CELL = 1.1, 2.6, 9
 _MOST_ARROWS, _MOST_ROUTES = 900, 160
 _ARROW_KEYS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -50,19 +51,28 @@ class ArrayView(NodeView):
         return QSize(140, 140)
 
     def keys(self) -> tuple[Key, ...]:
-        if not (self.frame and self.frame.transfers):
+        if not (self.frame and self.frame.transfers and self.painting):
             return ()
-        theme, adds = look.theme, self.frame.transfers.adds
-        behind = (
-            "sent its sum"
-            if adds
-            else "has a copy"
-            if self.kind is Kind.XNETC
-            else "passed through"
+        if self.painting.ramp and self._is_close():
+            return ()
+        adds, (front, trail) = self.frame.transfers.adds, self._traffic_colours()
+        behind = "has a copy" if self.kind is Kind.XNETC else "passed through"
+        keys = Key((front,), "adding" if adds and self.frame.hop else "value in flight")
+        return (
+            (keys,)
+            if self.painting.ramp
+            else (keys, Key((trail,), "sent its sum" if adds else behind))
         )
-        return Key((theme.front,), "adding" if adds and self.frame.hop else "value in flight"), Key(
-            (theme.traffic,), behind
-        )
+
+    def _is_close(self) -> bool:
+        return self.cell >= look.em(_ROOM_FOR_ARROWS)
+
+    def _traffic_colours(self) -> tuple[str, str]:
+        """The front and the trail. Close up the arrows speak, and the colours step back."""
+        theme = look.theme
+        if self._is_close():
+            return theme.traffic, mixed(theme.traffic, theme.panel, 0.62).name()
+        return theme.front, theme.traffic
 
     def shows_numbers(self) -> bool:
         return self.cell >= look.em(_ROOM_FOR_NUMBERS)
@@ -177,15 +187,14 @@ class ArrayView(NodeView):
         frame, theme, shows_values = self.frame, look.theme, painting.ramp is not None
         if painting.lit is not None:
             return np.where(painting.lit, pixel(theme.traffic), faded(painting.colours, 0.6))
-        if not (frame and frame.transfers) or (
-            shows_values and self.cell >= look.em(_ROOM_FOR_ARROWS)
-        ):
+        if not (frame and frame.transfers) or (shows_values and self._is_close()):
             return painting.colours
         moving, colours = frame.transfers, painting.colours.copy()
+        front, trail = self._traffic_colours()
         if frame.hop and not shows_values:
             behind = self._passed(moving, frame.hop) if self.kind in _XNET else moving.source
-            colours[behind] = pixel(theme.traffic)
-        colours[moving.current] = pixel(theme.front)
+            colours[behind] = pixel(trail)
+        colours[moving.current] = pixel(front)
         return colours
 
     def _passed(self, moving: Transfers, hop: int) -> Nodes:
@@ -211,7 +220,7 @@ class ArrayView(NodeView):
             look.theme,
             self._visible(),
         )
-        painter.setFont(look.font(min(cell / look.em(3.5), 1.7)))
+        painter.setFont(look.font(min(cell / look.em(3.9), 1.7)))
         frame_width = cell / 7 if painting.ramp and self.frame else 0
         shades, digits = colours.tolist(), 2 if cell < look.em(4.5) else 3
         inks = {0: QColor(theme.muted)}
@@ -236,7 +245,7 @@ class ArrayView(NodeView):
 
     def _draw_transfers(self, painter: QPainter, moving: Transfers) -> None:
         cell, origin, side = self.cell, self._origin(), self.grid.nx
-        is_close, on_xnet = cell >= look.em(_ROOM_FOR_ARROWS), self.kind in _XNET
+        is_close, on_xnet = self._is_close(), self.kind in _XNET
         if on_xnet and not is_close:
             return
         start, end = (
@@ -305,8 +314,14 @@ def _borders(laid_out: NDArray[np.int32]) -> list[tuple[int, int, int]]:
 
 
 def _short(value: float, digits: int) -> str:
-    if isinstance(value, float) and 10**-digits <= abs(value) < 10 and value != int(value):
-        return f"{value:.{digits}f}".replace("-", "−")
-    return (
-        number(value, digits + (10 <= abs(value) < 1000)).replace("e+0", "e").replace("e−0", "e−")
-    )
+    """At most about `digits` + 3 characters."""
+    if isinstance(value, int) or not math.isfinite(value) or value == int(value):
+        return number(value, digits) if abs(value) < 10 ** (digits + 3) else _exponent(value)
+    if 10**-digits <= abs(value) < 10 ** (digits + 2):
+        decimals = max(digits - max(int(math.log10(abs(value))), 0), 0)
+        return f"{value:.{decimals}f}".replace("-", "−")
+    return _exponent(value)
+
+
+def _exponent(value: float) -> str:
+    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.0e}").replace("-", "−")

@@ -38,7 +38,7 @@ class CodeView(QsciScintilla):
         self.setAccessibleName("Program editor" if editable else "Program source")
         self._lexer = _Lexer(self)
         self._error_style = QsciStyle()
-        self._current = 0
+        self._current, self._error = 0, (0, 0, "")
         self.setLexer(self._lexer)
         self.setUtf8(True)
         self.setEolMode(QsciScintilla.EolMode.EolUnix)
@@ -105,6 +105,9 @@ class CodeView(QsciScintilla):
 
     def mark_error(self, line: int = 0, column: int = 0, message: str = "") -> None:
         """With no arguments, clears it. With no column, marks the whole line."""
+        if (line, column, message) == self._error and not message:
+            return
+        self._error = line, column, message
         self.clearAnnotations()
         self.clearIndicatorRange(0, 0, self.lines(), 0, _SQUIGGLE)
         if not 1 <= line <= self.lines():
@@ -115,17 +118,18 @@ class CodeView(QsciScintilla):
         end = start + len(word[0]) if column and word else len(text)
         self.fillIndicatorRange(line - 1, start, line - 1, end, _SQUIGGLE)
         columns = max(self.width() // look.em(0.58) - 14, 30)
-        self.annotate(line - 1, textwrap.fill(message, columns), self._error_style)
+        self.annotate(line - 1, textwrap.fill(message.replace("`", ""), columns), self._error_style)
 
     def keyPressEvent(self, e: QKeyEvent | None) -> None:
         """Read-only, it leaves the playback keys to the window."""
+        assert e
         keys = Qt.Key
-        if e and self.isReadOnly() and e.key() in (keys.Key_Tab, keys.Key_Backtab):
+        if self.isReadOnly() and e.key() in (keys.Key_Tab, keys.Key_Backtab):
             self.focusNextPrevChild(e.key() == keys.Key_Tab)
-        elif e and self.isReadOnly() and e.key() in (keys.Key_Space, keys.Key_Left, keys.Key_Right):
+        elif self.isReadOnly() and e.key() in (keys.Key_Space, keys.Key_Left, keys.Key_Right):
             e.ignore()
-        elif e and e.key() == keys.Key_Escape:  # The way out by keyboard, since Tab indents.
-            QsciScintilla.parentWidget(self).focusNextChild()  # type: ignore[union-attr]
+        elif e.key() == keys.Key_Escape:  # The way out by keyboard, since Tab indents.
+            self.clearFocus()
             e.ignore()
         else:
             super().keyPressEvent(e)

@@ -1,7 +1,6 @@
 """Batch against per-pattern from the same weights, with the emulated machine's own error."""
 
 import time
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -187,7 +186,12 @@ class Curves(QWidget):
         ]
         curves.append(
             Curve(
-                "The emulated machine", theme.text, *errors[chosen].T, per_sweep[own_rule], "rings"
+                "The emulated machine",
+                theme.text,
+                errors[chosen, 0],
+                errors[chosen, 1],
+                per_sweep[own_rule],
+                "rings",
             )
         )
         latest = (
@@ -216,16 +220,9 @@ class Curves(QWidget):
             return
 
         def job() -> Job:
-            from vizpar.learn.trainer import Trainer
+            from vizpar.study.runner import job_at
 
-            whole = setup.job("batch")
-            trainer = Trainer(whole.network, whole.X, whole.D, setup.rule("batch"))
-            trainer.run(int(sweep))
-            done = trainer.sweeps_done
-            return replace(
-                whole, network=trainer.network, last_change=trainer.last_change, first_sweep=done,
-                sweeps=max(whole.sweeps - done, 1),
-            )  # fmt: skip
+            return job_at(setup, int(sweep))
 
         self._context.open_machine_at(job)
         self._context.player.play()

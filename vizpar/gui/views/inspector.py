@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from PyQt6.QtCore import QTimer
-from PyQt6.QtGui import QShowEvent
+from PyQt6.QtGui import QPaintEvent
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from vizpar.gui.context import Context
@@ -19,7 +19,7 @@ class Inspector(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context
-        self._is_stale = False
+        self._is_stale = True
         self._rest = QTimer(self)
         self._rest.setSingleShot(True)
         self._rest.timeout.connect(self._catch_up)
@@ -31,13 +31,15 @@ class Inspector(QWidget):
         raise NotImplementedError
 
     def refresh(self) -> None:
-        self._is_stale = False
-        if self.context.player.moment and not self.visibleRegion().isEmpty():
+        self._is_stale = self.visibleRegion().isEmpty()
+        if self.context.player.moment and not self._is_stale:
             self.present(self.context.player.moment)
 
-    def showEvent(self, a0: QShowEvent | None) -> None:
-        self._is_stale = True
-        self._rest.start(0)
+    def paintEvent(self, a0: QPaintEvent | None) -> None:
+        """A tab that comes to the front gets no show event."""
+        if self._is_stale and not self._rest.isActive():
+            self._rest.start(0)
+        super().paintEvent(a0)
 
     def _follow(self) -> None:
         self._is_stale = True
@@ -47,7 +49,8 @@ class Inspector(QWidget):
     def _catch_up(self) -> None:
         if self._is_stale:
             self.refresh()
-            self._rest.start(_REST_MILLISECONDS)
+            if not self._is_stale:
+                self._rest.start(_REST_MILLISECONDS)
 
 
 class Table(QTreeWidget):

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QResizeEvent, QShowEvent
-from PyQt6.QtWidgets import QLabel, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QLabel, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from vizpar.gui.context import Context
 from vizpar.gui.player import Moment
@@ -22,8 +23,9 @@ from vizpar.gui.views.whereabouts import describe_node, placement_in
 from vizpar.gui.widgets import Action, Button, Segments, column, holder, label, row
 from vizpar.machines.maspar.convention import Placement, layout_for
 from vizpar.simd.grid import Grid
+from vizpar.study.breakpoints import Breakpoint, spelt
 from vizpar.support.errors import InputError
-from vizpar.timeline.frame import Level
+from vizpar.timeline.frame import Level, Plane
 from vizpar.timeline.machine import Kind, Topology
 
 # The view for each class of topology.
@@ -132,7 +134,7 @@ class MachinePanel(QWidget):
             keys=picture.keys
             + ((Key((look.theme.traffic,), f"{lit[0].sum():,} {lit[1]}"),) if lit else ()),
             networks=placement.network if placement else None,
-            numbers=plane and plane._make(np.broadcast_to(part, topology.nodes) for part in plane),
+            numbers=plane and Plane(*(np.broadcast_to(part, topology.nodes) for part in plane)),
             numbers_name=name,
             lit=lit[0] if lit else None,
         )
@@ -203,8 +205,42 @@ class MachinePanel(QWidget):
     def _adopt(self, view: NodeView) -> NodeView:
         self._pages.addWidget(view)
         view.hovered.connect(self.refresh)
-        view.clicked.connect(self._context.pick)
+        view.clicked.connect(self._pick)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._offer_menu)
         return view
+
+    def _pick(self, node: int | None) -> None:
+        """In the middle of a reduction, a click also shows what has gone into that node's sum."""
+        context, moment = self._context, self._player.moment
+        context.light(None)
+        context.pick(node)
+        folding = (
+            moment and moment.frame.hop and moment.frame.transfers and moment.frame.transfers.adds
+        )
+        if node is not None and folding and not self._player.running:
+            self._player.ask(
+                lambda debugger: debugger.feeders(node),
+                lambda fed: context.light(fed, "in this sum"),
+            )
+
+    def _offer_menu(self, point: QPoint) -> None:
+        view, moment = self.view, self._player.moment
+        node = view.pointed_at if view and view.pointed_at is not None else self._context.node
+        if not (view and moment) or node is None:
+            return
+        self._player.pause()
+        self._context.pick(node)
+        menu, element = QMenu(self), self.value.element(moment)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if element and element[0] != PARTIAL_RESULT:
+            name = spelt(*element)
+            trace = partial(self._context.trace_requested.emit, *element)
+            watch = partial(self._context.add_breakpoint, Breakpoint("change", name, node=node))
+            menu.addAction(Action(menu, f"Where did {name} come from?", trace))
+            menu.addAction(Action(menu, f"Stop when {name} changes here", watch))
+        menu.addAction(Action(menu, "Clear the highlight", lambda: self._context.light(None)))
+        menu.popup(view.mapToGlobal(point))
 
     def _suit_colouring(self) -> None:
         """A program with no networks is best seen by its values."""

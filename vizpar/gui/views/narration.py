@@ -14,9 +14,9 @@ _WRAPPED = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
 class Narration(Canvas):
     """Of a fixed height, so that nothing jumps about while the machine plays."""
 
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Player, height: float = 6.4) -> None:
         super().__init__("The current instruction")
-        self._player = player
+        self._player, self._height = player, height
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         player.moved.connect(self.update)
         player.refused.connect(self.update)
@@ -25,7 +25,7 @@ class Narration(Canvas):
         return look.theme.raised
 
     def sizeHint(self) -> QSize:
-        return QSize(look.em(20), look.em(6.8))
+        return QSize(look.em(20), look.em(self._height))
 
     def words(self) -> tuple[str, str, str, str]:
         """The instruction, its cost, the main sentence and a lesser one."""
@@ -40,7 +40,7 @@ class Narration(Canvas):
         if frame.fault:
             return action.text, "", frame.fault.message.replace("`", ""), ""
         if moment.message:
-            main, lesser = moment.message, lesser or main
+            main, lesser = moment.message, main
         return action.text, hop + action.detail, main, lesser
 
     def draw(self, painter: QPainter) -> None:
@@ -53,7 +53,8 @@ class Narration(Canvas):
         painter.setFont(look.font(0.95, bold=True, mono=True))
         write(painter, line.adjusted(0, 0, -taken - margin, 0), instruction, theme.accent)
         box.setTop(line.bottom() + look.em(0.1))
-        colour = theme.bad if moment and (moment.frame.fault or moment.message) else theme.text
+        colour = theme.accent if moment and moment.message else theme.text
+        colour = theme.bad if moment and moment.frame.fault else colour
         # Long sentences shrink to fit.
         for size in (1.15, 1.05, 0.95, 0.85):
             fonts = look.font(size), look.font(min(size, 0.92) - 0.04 * (size < 1))

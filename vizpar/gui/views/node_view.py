@@ -58,7 +58,8 @@ class NodeView(Canvas):
         """The pointer has moved with its button down."""
 
     def mousePressEvent(self, a0: QMouseEvent | None) -> None:
-        self._pressed, self._dragging = a0 and a0.position(), False
+        is_left = a0 and a0.button() == Qt.MouseButton.LeftButton
+        self._pressed, self._dragging = a0.position() if a0 and is_left else None, False
 
     def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
         assert a0
@@ -72,7 +73,7 @@ class NodeView(Canvas):
         self._point_at(None if self._dragging else self.node_at(self.pointer))
 
     def mouseReleaseEvent(self, a0: QMouseEvent | None) -> None:
-        if a0 and not self._dragging:
+        if a0 and not self._dragging and a0.button() == Qt.MouseButton.LeftButton:
             self.clicked.emit(self.node_at(a0.position()))
         self._pressed, self._dragging = None, False
 

@@ -111,9 +111,7 @@ class TimelinePanel(Canvas):
             return
         for phase, box in self._chips().items():
             if box.contains(a0.position()):
-                self._player.do(
-                    lambda d, p=phase: d.run(until=stops.at_phase(d.machine, p)), open_ended=True
-                )
+                self._run_to(phase)
         self._scrubbing = self._track_at(moment, a0.position())
         self.mouseMoveEvent(a0)
 
@@ -128,6 +126,9 @@ class TimelinePanel(Canvas):
             self._player.seek(moment.frame.step + way * ((last - first) // 25 + 1))
         else:
             super().keyPressEvent(a0)
+
+    def _run_to(self, phase: str) -> None:
+        self._player.do(lambda d: d.run(until=stops.at_phase(d.machine, phase)), open_ended=True)
 
     def _track_at(self, moment: Moment, point: QPointF) -> tuple[QRectF, int, int] | None:
         return next(

@@ -11,7 +11,7 @@ from vizpar.gui.widgets import described
 from vizpar.gui.workers import Task, Worker
 from vizpar.simd.program import COORDINATES
 from vizpar.study import warm_up
-from vizpar.study.breakpoints import element_named
+from vizpar.study.breakpoints import element_named, spelt
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline.frame import Frame, Index, Plane, Variable
@@ -64,20 +64,23 @@ class ValuePicker(QComboBox):
         self.setEditText(self.text)
         super().showPopup()
 
-    def values(self, moment: Moment) -> tuple[Plane | None, str]:
-        """The plane and its name; or None, and why."""
-        frame = moment.frame
+    def element(self, moment: Moment) -> tuple[str, Index] | None:
+        """What is painted, unless it is an expression."""
         try:
             name, index = element_named(self.text) if self.text else self._follow(moment)
         except InputError:
-            name, index = "", None
-        variable = frame.variables.get(name)
-        if variable and _is_element(variable, index or ()):
-            element = "".join(f"[{i}]" for i in index or ())
-            return variable.plane(
-                index or ()
-            ), "partial results" if name == PARTIAL_RESULT else name + element
-        return self._ask(moment) if self.text else (None, "No plural variable to show.")
+            return None
+        variable = moment.frame.variables.get(name)
+        if variable and index is None and set(variable.shape) == {1}:
+            index = (0,) * len(variable.shape)
+        return (name, index or ()) if variable and _is_element(variable, index or ()) else None
+
+    def values(self, moment: Moment) -> tuple[Plane | None, str]:
+        """The plane and its name; or None, and why."""
+        if element := self.element(moment):
+            name = "partial results" if element[0] == PARTIAL_RESULT else spelt(*element)
+            return moment.frame.variables[element[0]].plane(element[1]), name
+        return self._ask(moment) if self.text else (None, "")
 
     def _follow(self, moment: Moment) -> tuple[str, Index]:
         frame = moment.frame

@@ -1,6 +1,6 @@
 """Variables and registers: the control unit's, and those of the picked node."""
 
-from PyQt6.QtCore import QPoint, Qt, pyqtSignal
+from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
 
@@ -10,7 +10,7 @@ from vizpar.gui.theme import look
 from vizpar.gui.views.inspector import Inspector, Table, child_items
 from vizpar.gui.views.painting import number
 from vizpar.gui.widgets import STRETCH, Action, Button, NumberBox, column, label, row
-from vizpar.study.breakpoints import Breakpoint
+from vizpar.study.breakpoints import Breakpoint, spelt
 from vizpar.timeline.frame import Index, Plane
 
 _MOST_ELEMENTS = 300
@@ -19,9 +19,7 @@ _ELEMENT = Qt.ItemDataRole.UserRole
 
 
 class Variables(Inspector):
-    trace_requested = pyqtSignal(str, tuple)  # a variable's name and index
-
-    def __init__(self, context: Context, can_trace: bool = False) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.tree = Table("Variables", "Name", "Value", "Type")
         self.tree.setRootIsDecorated(True)
@@ -35,7 +33,7 @@ class Variables(Inspector):
             Action(self, "Paint it on the machine", self._paint, picture="palette-outline"),
             Action(self, "Stop when it changes here", self._watch, picture="eye-outline"),
             Action(self, "Change the value…", self._edit, picture="pencil-outline"),
-        ][not can_trace :]
+        ]
         buttons = row(*(Button(command, role="flat") for command in self.commands), gap=0)
         top = row(self.node, self._node_name, STRETCH, buttons, margin=0.3)
         self.setLayout(column(top, self.tree, gap=0))
@@ -45,7 +43,7 @@ class Variables(Inspector):
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.tree.customContextMenuRequested.connect(self._offer_menu)
         self.tree.itemExpanded.connect(self.refresh)
-        self.tree.itemActivated.connect(self._trace if can_trace else self._paint)
+        self.tree.itemActivated.connect(self._trace)
         self.tree.itemSelectionChanged.connect(self._enable_commands)
         self.node.edited.connect(lambda node: context.pick(int(node)))
         self._enable_commands()
@@ -126,22 +124,22 @@ class Variables(Inspector):
 
     def _trace(self) -> None:
         if element := self.selected():
-            self.trace_requested.emit(*element)
+            self.context.trace_requested.emit(*element)
 
     def _paint(self) -> None:
         if element := self.selected():
-            self.context.paint_requested.emit(_spelt(*element))
+            self.context.paint_requested.emit(spelt(*element))
 
     def _watch(self) -> None:
         if element := self.selected():
-            point = Breakpoint("change", _spelt(*element), node=self.context.node or 0)
-            self.context.set_breakpoints([*self.context.breakpoints, point])
+            point = Breakpoint("change", spelt(*element), node=self.context.node or 0)
+            self.context.add_breakpoint(point)
 
     def _edit(self) -> None:
         if not (element := self.selected()):
             return
         self.context.player.pause()
-        prompt = f"A new value for {_spelt(*element)}, from this step on:"
+        prompt = f"A new value for {spelt(*element)}, from this step on:"
         text, accepted = QInputDialog.getText(self, "Change the value", prompt)
         if accepted:
             self.change(*element, text)
@@ -154,7 +152,3 @@ class Variables(Inspector):
             self.context.notice.emit(f"“{text[:40]}” is not a number.")
         else:
             self.context.player.do(lambda debugger: debugger.edit(name, index, node, value))
-
-
-def _spelt(name: str, index: Index) -> str:
-    return name + "".join(f"[{i}]" for i in index)

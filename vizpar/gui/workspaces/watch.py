@@ -6,6 +6,7 @@ from vizpar.gui.context import Context
 from vizpar.gui.views.curves import Curves
 from vizpar.gui.views.machine_panel import MachinePanel
 from vizpar.gui.views.neurons import Neurons
+from vizpar.gui.views.origin import Origins
 from vizpar.gui.views.source import SourcePanel
 from vizpar.gui.views.variables import Variables
 from vizpar.gui.widgets import Action
@@ -28,6 +29,9 @@ class Watch(Workspace):
         self.dock("Error", self.curves)
         self.dock("Neurons", self.neurons)
         self.dock("Variables", self.variables)
+        self.origins = Origins(context, self.isVisible)
+        self.origins.traced.connect(lambda: self.reveal("Origin"))
+        self.dock("Origin", self.origins)
         toggle = lambda: self.source.toggle_breakpoint(self.source.code.cursor_line)  # noqa: E731
         self.run_actions = [
             Action(self, "Run to the next breakpoint", context.player.resume, "F5"),
@@ -40,12 +44,12 @@ class Watch(Workspace):
         self.addDockWidget(LEFT, self.docks["Machine"])
         self.addDockWidget(RIGHT, self.docks["Program"])
         self.addDockWidget(RIGHT, self.docks["Error"])
-        self.stack("Error", "Neurons", "Variables")
-        self.share(Qt.Orientation.Horizontal, Machine=0.54, Program=0.46)
+        self.stack("Error", "Neurons", "Variables", "Origin")
+        self.share(Qt.Orientation.Horizontal, Machine=0.55, Program=0.45)
         self.share(Qt.Orientation.Vertical, Program=0.42, Error=0.58)
 
     def _look_inside(self) -> None:
-        if self.context.node is not None and self.variables.visibleRegion().isEmpty():
+        if self.context.node is not None and not self.curves.visibleRegion().isEmpty():
             self.reveal("Neurons")
 
     def _name_program(self) -> None:
