@@ -85,7 +85,7 @@ class Gantt:
             between = (spans.start.min(), spans.end.max()) if len(spans.node) else (0.0, 0.0)
         start, end = map(float, between)
         spans = Spans.of(spans.node, spans.activity, *np.clip([spans.start, spans.end], start, end))
-        sent = Messages(*(column[(sent.end > start) & (sent.start < end)] for column in sent))
+        sent = Messages._make(column[(sent.end > start) & (sent.start < end)] for column in sent)
         return cls(nodes, start, end, _tiled(nodes, spans, start, end), sent, sweep, measured)
 
     def totals(self) -> Seconds:

@@ -14,8 +14,6 @@ from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Pauses
 
-INTERRUPTED = "Interrupted: the last whole sweep is kept."
-
 _STEPS_AT_ONCE = 20_000  # Python gets control back after these, to see a Ctrl-C.
 
 
@@ -25,7 +23,7 @@ class MachineRun(NamedTuple):
     network: Network
     errors: NDArray[np.float64]  # E of the machine's weights, at first and after each sweep
     seconds: float  # modelled
-    stopped: str | None  # a `Stop`, or INTERRUPTED
+    stopped: Stop | None
 
 
 def run_to_end(
@@ -44,7 +42,7 @@ def run_to_end(
         raise InputError("The error overflows before any training. Scale X and D to about 1.")
     # One assignment moves all three, so that no interruption parts them.
     kept = job.network.copy(), 1, 0.0
-    stopped: str | None = Stop.TARGET if errors[0] <= target else None
+    stopped = Stop.TARGET if errors[0] <= target else None
     frames = _after_each_sweep(machine)
     try:
         while not stopped and len(errors) <= job.sweeps and (frame := next(frames, None)):
@@ -62,7 +60,7 @@ def run_to_end(
                 if progress:
                     progress(len(errors) - 1, error)
     except KeyboardInterrupt:
-        stopped = INTERRUPTED
+        stopped = Stop.INTERRUPTED
     return MachineRun(kept[0], np.array(errors[: kept[1]]), kept[2], stopped)
 
 

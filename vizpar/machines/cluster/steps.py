@@ -1,12 +1,12 @@
 """What the ranks of a cluster compute between messages."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from vizpar.learn.marquardt import Trial, marquardt_trials
 from vizpar.learn.patterns import Patterns
+from vizpar.learn.stopping import Stop
 from vizpar.machines.cluster.costs import ClusterCosts
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import descended, momentum_words
@@ -24,7 +24,7 @@ class Cluster:
     def __init__(self, job: Job, costs: ClusterCosts) -> None:
         self.job, self.costs, self.ranks = job, costs, costs.ranks
         edges = np.r_[0, np.cumsum(costs.shards)]
-        self._shards = [
+        self.shards = [  # of the ranks that have patterns
             (rank, Patterns(job.network, job.X[start:stop], job.D[start:stop]))
             for rank, (start, stop) in enumerate(pairwise(edges))
             if stop > start
@@ -35,10 +35,6 @@ class Cluster:
         shares = costs.shards[self.ranks.has_master :]
         self.share = between(shares.min(), shares.max(), "pattern")
         self.each = "Each worker" if self.ranks.has_master else "Each rank"
-
-    def shards(self) -> Iterator[tuple[int, Patterns]]:
-        """The ranks that have patterns."""
-        return iter(self._shards)
 
     def error(self, work: Work, name: str = "squared_error") -> float:
         return float(work[name][0]) / (2 * len(self.job.X))
@@ -55,6 +51,10 @@ class _OnShards(Step):
 
     def active(self, work: Work) -> Mask:
         return self.cluster.costs.shards > 0
+
+    def written(self, work: Work) -> Mask:
+        """A rank with no patterns sums to zero."""
+        return np.ones(self.cluster.ranks.nodes, bool)
 
     def _detail(self, seconds: float | np.ndarray) -> str:
         detail = f"{self.cluster.share} each, {duration(float(np.max(seconds)))}"
@@ -85,7 +85,7 @@ class SumGradient(_OnShards):
 
     def run(self, work: Work) -> None:
         gradient, squares = (np.zeros(work[n].shape, np.float32) for n in self.writes[:2])
-        for rank, shard in self.cluster.shards():
+        for rank, shard in self.cluster.shards:
             gradient[rank], squares[rank] = shard.gradient(work["weights"][rank])
         work["gradient"], work["squared_error"] = gradient, squares
         work[CONTRIBUTIONS] = self.cluster.own_contributions()
@@ -129,11 +129,11 @@ class SumCurvature(_OnShards):
     writes = ("curvature", "gradient", "squared_error", CONTRIBUTIONS)
 
     def run(self, work: Work) -> None:
-        sums = [np.zeros(work[name].shape) for name in self.writes[:3]]
-        for rank, shard in self.cluster.shards():
-            for total, own in zip(sums, shard.normal_equations(work["weights"][rank]), strict=True):
-                total[rank] = own
-        work["curvature"], work["gradient"], work["squared_error"] = sums
+        curvature, gradient, squares = (np.zeros(work[name].shape) for name in self.writes[:3])
+        for rank, shard in self.cluster.shards:
+            weights = work["weights"][rank]
+            curvature[rank], gradient[rank], squares[rank] = shard.normal_equations(weights)
+        work["curvature"], work["gradient"], work["squared_error"] = curvature, gradient, squares
         work[CONTRIBUTIONS] = self.cluster.own_contributions()
         work.pay(self.cluster.costs.shard)
 
@@ -159,9 +159,9 @@ class Solve(_OnUpdaters):
         given = [work[name] for name in self.reads]
         first = self._solve(given, 0)
         if first is None:
-            work.pc = self.converged.number
+            work.pc, work.output = self.converged.number, f"{work.output}{Stop.CONVERGED}\n"
             return
-        for rank in np.flatnonzero(self.cluster.updating):
+        for rank in np.flatnonzero(self.cluster.updating).tolist():
             # Ranks that hold the same numbers would only find the same answer.
             same = not rank or all(np.array_equal(held[rank], held[0]) for held in given)
             own = first if same else self._solve(given, rank)
@@ -192,7 +192,7 @@ class MeasureTrial(_OnShards):
 
     def run(self, work: Work) -> None:
         squares = np.zeros(self.cluster.ranks.nodes)
-        for rank, shard in self.cluster.shards():
+        for rank, shard in self.cluster.shards:
             squares[rank] = shard.squared_error(work["trial"][rank])
         work["trial_error"] = squares
         work[CONTRIBUTIONS] = self.cluster.own_contributions()

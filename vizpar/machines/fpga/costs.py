@@ -69,13 +69,10 @@ class PipelineCosts:
         # Forward, the miss and its slope, a share of the delta for each hidden neuron, the update.
         operations = (hidden + 1) + (1 + _SLOPE) + hidden + _PER_WEIGHT_UPDATED * (hidden + 1)
         self.output_seconds = operations * MULTIPLY_ADD + SIGMOID
-        self.forward = Labour(self.forward_seconds * self.is_hidden)
-        self.learning = Labour(self.learning_seconds * self.is_hidden)
-        self.output = Labour(self.output_seconds * ~self.is_hidden)
+        self.forward = Labour(np.where(self.is_hidden, self.forward_seconds, 0.0))
+        self.learning = Labour(np.where(self.is_hidden, self.learning_seconds, 0.0))
+        self.output = Labour(np.where(self.is_hidden, 0.0, self.output_seconds))
         self.mailboxes = Exchange(mailbox_visits(hidden, outputs), 1, Tariff(MAILBOX, 0.0))
-
-    def sweep(self, patterns: int) -> SweepTime:
-        return SweepTime(*(patterns * part for part in self.steady().pattern))
 
     def steady(self) -> PipelineTime:
         """Read from the schedule, as what one more pattern adds."""

@@ -154,5 +154,5 @@ def _rows(
     sums: dict[int | str, np.ndarray] = {}
     for key, times in spent.items():
         sums[label(key)] = sums.get(label(key), 0) + np.array(times)
-    rows = [(name, *times.tolist()) for name, times in sums.items()]
-    return [ProfileRow(name, a, b, active / (a + b or 1)) for name, a, b, active in rows]
+    rows = {name: Spent(*times.tolist()) for name, times in sums.items()}
+    return [ProfileRow(name, a, b, active / (a + b or 1)) for name, (a, b, active) in rows.items()]

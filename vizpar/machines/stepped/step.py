@@ -41,11 +41,14 @@ class Step(ABC):
     def active(self, work: Work) -> Mask:
         return np.ones(len(work.clocks), bool)
 
+    def written(self, work: Work) -> Mask:
+        return self.active(work)
+
     def action(self, work: Work) -> Action:
         operands = tuple(Operand(whole(work, name)) for name in self.reads)
         places = [whole(work, name) for name in self.writes]
-        active, singular = self.active(work), np.ones(1, bool)
-        writes = tuple(Write(p, active if p.plural else singular, operands) for p in places)
+        nodes, singular = self.written(work), np.ones(1, bool)
+        writes = tuple(Write(p, nodes if p.plural else singular, operands) for p in places)
         return Action(self.text, *self.words(work), writes=writes)
 
     def run_partly(self, work: Work, hop: int) -> Transfers | None:

@@ -22,7 +22,7 @@ class Reference(NamedTuple):
     """One element of a variable."""
 
     variable: str
-    index: Callable[[Work], Index]
+    element: Callable[[Work], Index]
     integer: bool = False
     writable: bool = True
 
@@ -154,7 +154,7 @@ class Expressions:
     @staticmethod
     def _read(reference: Reference) -> Expression:
         def value(work: Work) -> Any:
-            values = work[reference.variable][(slice(None), *reference.index(work))]
+            values = work.variables[reference.variable].plane(reference.element(work)).values
             return int(values[0]) if reference.integer else values
 
         return Expression(value, reference.integer, (reference,))

@@ -47,8 +47,8 @@ def reset(work: Work, net: Net, weights: Floats, change: Floats | None = None) -
 
 def _clear_sums(work: Work, net: Net) -> None:
     nodes = net.costs.mesh.nodes
-    for name, shape in zip(net.sums, [(nodes, net.costs.connections), nodes, nodes], strict=True):
-        work[name] = np.zeros(shape, np.float32)
+    for name, shape in zip(net.sums, [(net.costs.connections,), (), ()], strict=True):
+        work[name] = np.zeros((nodes, *shape), np.float32)
     work[CONTRIBUTIONS] = np.ones((nodes, 1), np.int32)
 
 
@@ -65,7 +65,7 @@ class VectorAt(NamedTuple):
 
     def offset(self, work: Work) -> int:
         offset = 0
-        for at, size in zip(self.start.index(work), self.array.shape, strict=True):
+        for at, size in zip(self.start.element(work), self.array.shape, strict=True):
             offset = offset * size + at
         if offset + self.width > self.array.size:
             raise CannotRun(
@@ -139,9 +139,13 @@ class Forward(_Pass):
         work.notes[PASSES] += 1
         work.pay(Labour(self.seconds, working=inputs.present))
 
+    def written(self, work: Work) -> Mask:
+        """A node with no pattern is left with zeros."""
+        return np.ones(len(work.clocks), bool)
+
     def words(self, work: Work) -> tuple[str, str]:
         detail, who = self._who(work)
-        start = f"{self.vector.array.name}{list(self.vector.start.index(work))}"
+        start = f"{self.vector.array.name}{list(self.vector.start.element(work))}"
         layers = "-".join(map(str, self.net.layers))
         return detail, f"{who} passes its own pattern, from {start}, through its {layers} network."
 

@@ -31,9 +31,9 @@ class Assign(Step):
         self._target, self._value, self._by_element = target, value, by_element
 
     def run(self, work: Work) -> None:
-        index, value = self._target.index(work), self._value.value(work)
+        index, value = self._target.element(work), self._value.value(work)
         array = work[self._target.variable].copy()
-        array[(slice(None), *index)] = value
+        np.moveaxis(array, 0, -1)[index] = value
         work[self._target.variable] = array
         if not self._target.integer:
             work.pay(Labour(CLOCK_SECONDS * max(self._value.operations, 1)))
@@ -53,7 +53,7 @@ class Assign(Step):
         return Action(self.text, *self.words(work), writes=(write,))
 
     def _place(self, work: Work, reference: Reference) -> Place:
-        return place_of(work, reference.variable, reference.index(work), self._by_element)
+        return place_of(work, reference.variable, reference.element(work), self._by_element)
 
 
 class Do(Step):

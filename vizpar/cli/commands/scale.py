@@ -1,0 +1,233 @@
+"""Model how a sweep's time changes with the processor count, or with the job."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from vizpar.cli import options
+from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.report import check_destination, print_notes, printable
+from vizpar.machines.choice import MachineChoice
+from vizpar.support.errors import InputError
+from vizpar.support.tables import save_csv
+
+if TYPE_CHECKING:
+    from vizpar.study.scaling import Curve, Point
+    from vizpar.study.sweep_models import Workload
+
+_CLUSTER_OPTIONS = ("nodes", "collective", "link", "latency", "bandwidth", "speed", "straggler")
+_MACHINE_OF = {"grid": "mp1", "mesh": "quadrics"} | dict.fromkeys(_CLUSTER_OPTIONS, "cluster")
+_MOST_SHOWN = 20
+
+
+class _Result(NamedTuple):
+    """Every point, and the part of them that a terminal gets."""
+
+    points: list["Point"]
+    header: Sequence[str]
+    shown: Sequence[Sequence[str]]
+    remarks: list[str]
+    extras: dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", nargs="?", metavar="DATA", help=options.DATA_HELP)
+    options.add_source_option(parser)
+    parser.add_argument("--patterns", type=int, metavar="N", help="in place of the data's count")
+    parser.add_argument(
+        "--against",
+        choices=("processors", "hidden", "patterns-per-node"),
+        help="what to vary (processors by default, up to the machine's size if that is given)",
+    )
+    parser.add_argument("--values", type=options.hidden_layers, help="such as 1,2,4,8")
+    views = parser.add_mutually_exclusive_group()
+    views.add_argument("--compare", choices=("collectives", "machines"), help="side by side")
+    views.add_argument("--map", action="store_true", help="efficiency by network and patterns")
+    parser.add_argument("--csv", type=Path, metavar="PATH", help="write every row here")
+    add_json_option(parser)
+    options.add_machine_options(parser)
+    group = parser.add_argument_group("the cluster, where it differs from its --link")
+    group.add_argument("--latency", type=float, metavar="SECONDS", help="of a message")
+    group.add_argument("--bandwidth", type=float, metavar="BYTES", help="a second")
+    group.add_argument("--speed", type=float, metavar="N", help="a node's multiply-adds a second")
+    group.add_argument("--straggler", type=int, metavar="RANK", help="slow this rank down")
+    group.add_argument("--slowdown", type=float, metavar="FACTOR", help="by this much (2)")
+    options.add_network_options(parser)
+    options.add_data_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from vizpar.study.scaling import Point
+    from vizpar.study.setup import prepare
+    from vizpar.study.sweep_models import Workload
+
+    _settle(arguments)
+    setup = prepare(options.experiment_from(arguments))
+    print_notes(setup.problem.notes)
+    patterns = len(setup.problem.X) if arguments.patterns is None else arguments.patterns
+    work = Workload(setup.network.layers, patterns, setup.experiment.rule)
+    views = {"collectives": _collectives, "machines": _machines}
+    view = _map if arguments.map else views.get(arguments.compare, _sweep)
+    result = view(setup.experiment.machine, work, arguments)
+    if arguments.csv:
+        save_csv(arguments.csv, Point._fields, result.points)
+    if arguments.json:
+        rows = [point._asdict() for point in result.points]
+        print_json({"rows": rows, "layers": work.layers, "kind": "modelled", **result.extras})
+    else:
+        _print(work, result)
+    return 0
+
+
+def _settle(arguments: argparse.Namespace) -> None:
+    """Refuses options that would have no effect, and fills in the machine that they imply."""
+    if arguments.table and arguments.source:
+        raise InputError("Give the data once: as DATA, or with --data.")
+    arguments.source = arguments.source or arguments.table
+    if arguments.csv:
+        check_destination(arguments.csv, Path(arguments.source or ""))
+    if arguments.slowdown is not None and arguments.straggler is None:
+        raise InputError("--slowdown needs --straggler.")
+    if (arguments.map or arguments.compare == "machines") and (
+        arguments.against or arguments.values is not None
+    ):
+        raise InputError("--against and --values do not go with --map or --compare machines.")
+    if arguments.values == ():
+        raise InputError("Each of --values must be 1 or more.")
+    if arguments.compare == "machines":
+        return
+    given = [name for name in _MACHINE_OF if getattr(arguments, name) is not None]
+    arguments.kind = arguments.kind or (_MACHINE_OF[given[0]] if given else "cluster")
+    if arguments.kind == "fpga":
+        arguments.source = arguments.source or "xor"
+    family = "cluster" if arguments.kind == "master-worker" else arguments.kind
+    for name in given:
+        if _MACHINE_OF[name] != family:
+            raise InputError(f"--{name} needs --machine {_MACHINE_OF[name]}.")
+    if arguments.compare and family != "cluster":
+        raise InputError("--compare collectives needs --machine cluster.")
+
+
+def _axis(
+    choice: MachineChoice, work: "Workload", arguments: argparse.Namespace
+) -> tuple[str, Sequence[int] | None]:
+    from vizpar.study.scaling import predict
+    from vizpar.study.sweep_models import model_for
+
+    axis = (arguments.against or "processors").replace("-", "_")
+    sized = any(getattr(arguments, name) is not None for name in ("nodes", "mesh", "grid"))
+    if arguments.values or axis != "processors" or not sized:
+        return axis, arguments.values
+    most = predict(choice, work).processors
+    return axis, [*(n for n in model_for(choice, work).counts(work) if n < most), most]
+
+
+def _sweep(choice: MachineChoice, work: "Workload", arguments: argparse.Namespace) -> _Result:
+    from vizpar.study.scaling import AXES, sweep
+
+    curve = sweep(choice, work, *_axis(choice, work, arguments))
+    shown = [
+        [f"{'*' * (point is curve.best)}{getattr(point, curve.axis):,}", *_figures(point)]
+        for point in _thinned(curve)
+    ]
+    remarks = [_describe(choice), f"Formula: {curve.formula}"]
+    if curve.best:
+        best = f"{curve.best.speed_up:,.2f}, with {curve.best.processors:,} processors"
+        remarks.insert(0, f"* The greatest speed-up is {best}.")
+    extras = {"best": curve.best and curve.best.processors, "formula": curve.formula}
+    return _Result(curve.points, [AXES[curve.axis], *_FIGURES], shown, remarks, extras)
+
+
+def _collectives(choice: MachineChoice, work: "Workload", arguments: argparse.Namespace) -> _Result:
+    from vizpar.study.scaling import AXES, compare_collectives
+
+    axis, values = _axis(choice, work, arguments)
+    curves = compare_collectives(choice, work, axis, values)
+    kept = sorted({getattr(point, axis) for curve in curves.values() for point in _thinned(curve)})
+    cells = [
+        {
+            getattr(point, axis): "*" * (point is curve.best) + _milliseconds(point.seconds)
+            for point in curve.points
+        }
+        for curve in curves.values()
+    ]
+    shown = [[f"{at:,}", *(column.get(at, "") for column in cells)] for at in kept]
+    points = [point for curve in curves.values() for point in curve.points]
+    best = {name: curve.best and curve.best.processors for name, curve in curves.items()}
+    remarks = ["* The fastest for that collective."] if axis == "processors" else []
+    return _Result(points, [AXES[axis], *curves], shown, remarks, {"best": best})
+
+
+def _machines(choice: MachineChoice, work: "Workload", _: argparse.Namespace) -> _Result:
+    from vizpar.study.scaling import compare_machines
+
+    points, refusals = compare_machines(choice, work)
+    shown = [[p.machine, p.rule, f"{p.processors:,}", *_figures(p)] for p in points]
+    remarks = [f"{name}: {reason}" for name, reason in refusals.items()]
+    header = ["Machine", "Rule", "Processors", *_FIGURES]
+    return _Result(points, header, shown, remarks, {"refused": refusals})
+
+
+def _map(choice: MachineChoice, work: "Workload", _: argparse.Namespace) -> _Result:
+    from vizpar.study.scaling import efficiency_map, predict
+
+    found = efficiency_map(choice, work)
+    shown = [
+        ["-".join(map(str, layers)), *(f"{share:.0%}" if share >= 0 else "" for share in row)]
+        for layers, row in zip(found.networks, found.efficiency, strict=True)
+    ]
+    header = ["Network \\ patterns", *(f"{count:,}" for count in found.pattern_counts)]
+    size = "" if choice.kind == "fpga" else f" on {predict(choice, work).processors:,} processors"
+    return _Result(found.points, header, shown, [f"Efficiency{size}.", _describe(choice)], {})
+
+
+_FIGURES = ("Sweep", "Compute", "Send", "Serial", "Formula", "Speed-up", "Efficiency", "MCUPS")
+
+
+def _figures(point: "Point") -> list[str]:
+    times = point.seconds, point.computing, point.communicating, point.serial, point.formula_seconds
+    ratios = f"{point.speed_up:,.2f}", f"{point.efficiency:.0%}", _rounded(point.mcups)
+    return [*map(_milliseconds, times), *ratios]
+
+
+def _milliseconds(seconds: float) -> str:
+    return _rounded(seconds * 1e3)
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if number >= 999.5 else f"{number:.3g}"
+
+
+def _thinned(curve: "Curve") -> list["Point"]:
+    """Of a long sweep, the first eight, the powers of two, the best and the last."""
+    return [
+        point
+        for number, point in enumerate(curve.points, 1)
+        if len(curve.points) <= _MOST_SHOWN
+        or number <= 8
+        or number.bit_count() == 1
+        or point in (curve.best, curve.points[-1])
+    ]
+
+
+def _describe(choice: MachineChoice) -> str:
+    from vizpar.machines.catalogue import machine_info
+    from vizpar.machines.links import link_for
+
+    info = machine_info(choice)
+    if info.name not in ("cluster", "master-worker"):
+        return f"Machine: {info.title}."
+    link = link_for(choice)
+    how = f" ({choice.collective})" if info.name == "cluster" else " (the master is not counted)"
+    return f"Machine: {info.title}{how}, on {link.title}. {link.basis}"
+
+
+def _print(work: "Workload", result: _Result) -> None:
+    layers = "-".join(map(str, work.layers))
+    print(f"{layers}, {work.patterns:,} patterns, rule {work.rule}. Times are modelled, in ms.\n")
+    rows = [result.header, *result.shown]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)))
+    print(*map(printable, ["", *result.remarks]), sep="\n")
