@@ -11,6 +11,7 @@ from vizpar.simd.program import Function, Instruction, Local, Operand, Storage
 from vizpar.simd.scalars import bytes_in, words_in
 
 MOST_INSTRUCTIONS = 60_000
+TOO_LONG = f"The program is too long: at most {MOST_INSTRUCTIONS:,} instructions."
 
 
 class Area:
@@ -89,8 +90,7 @@ class Assembler:
         self, op: Op, *operands: Operand, to: Label | None = None, count: int = 0, text: str = ""
     ) -> None:
         if len(self.instructions) >= MOST_INSTRUCTIONS:
-            message = f"The program is too long: at most {MOST_INSTRUCTIONS:,} instructions."
-            raise self.source.error_at(self.line, 1, message)
+            raise self.source.error_at(self.line, 1, TOO_LONG)
         instruction = Instruction(
             op, operands, self.line, self.starts_statement, self.narration, count=count, text=text
         )
@@ -122,7 +122,7 @@ class Assembler:
         """The callee's parameters and result, laid out as `begin` does, seen from the caller."""
         area = Area(Base.NEXT_CALL)
         parameters = [area.place(symbol, is_parameter=True) for symbol in callee.parameters]
-        result = callee.result and replace(area.place(callee.result), register=True)
+        result = replace(area.place(callee.result), register=True) if callee.result else None
         self._outgoing.words = max(self._outgoing.words, area.words)
         self._outgoing.planes = max(self._outgoing.planes, area.planes)
         return parameters, result

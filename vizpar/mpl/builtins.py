@@ -8,7 +8,7 @@ from lark import Token
 
 from vizpar.mpl import literals, operators
 from vizpar.mpl.operators import convert, scalar_of
-from vizpar.mpl.source import Node
+from vizpar.mpl.source import Node, parts
 from vizpar.mpl.typed import Element, Expression, Procedure
 from vizpar.simd import printing
 from vizpar.simd.kernels.codes import Op, Scalar
@@ -105,7 +105,7 @@ def _read(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -
 def _text(checker: "Checker", node: Node, complaint: str) -> str:
     if node.data != "string":
         raise checker.error(node, complaint)
-    return "".join(literals.string(checker.source, token) for token in node.children)
+    return "".join(literals.string(checker.source, token) for token in parts(node))
 
 
 def _phase(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:

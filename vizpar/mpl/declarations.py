@@ -5,10 +5,11 @@ import math
 import numpy as np
 from lark import Token
 
+from vizpar.mpl.assembler import MOST_INSTRUCTIONS, TOO_LONG
 from vizpar.mpl.expressions import NO_POINTERS, ExpressionChecker
 from vizpar.mpl.operators import constant
 from vizpar.mpl.scopes import Specifiers
-from vizpar.mpl.source import Node
+from vizpar.mpl.source import Node, parts
 from vizpar.mpl.typed import Constant, Declaration, Element, Symbol
 from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.simd.program import UNKNOWN_LENGTH
@@ -27,7 +28,7 @@ class DeclarationChecker:
         self.expressions = expressions
         self.scopes, self.error = expressions.scopes, expressions.error
         self.plural_bytes = 0  # of the globals, and of the function being checked
-        self._singular_values = 0
+        self._singular_values = self._initial_values = 0
 
     def parameter(self, node: Node) -> tuple[Token | None, Symbol]:
         specifiers, declarator = self.scopes.specifiers(node.children[0]), node.children[1]
@@ -53,9 +54,13 @@ class DeclarationChecker:
         symbol = self._symbol(node, name, specifiers, shape)
         self._account_for(name, symbol)
         self.scopes.declare(name, symbol)
-        assignments = []
         # C zeroes the elements that are left out, and singular ones start at zero anyway.
-        for offset in range(math.prod(shape)) if given and symbol.plural else given:
+        offsets = range(math.prod(shape)) if given and symbol.plural else given
+        self._initial_values += len(offsets)
+        if self._initial_values > MOST_INSTRUCTIONS:
+            raise self.error(name, TOO_LONG)
+        assignments = []
+        for offset in offsets:
             index = (
                 tuple(constant(int(i)) for i in np.unravel_index(offset, shape)) if shape else ()
             )
@@ -70,7 +75,7 @@ class DeclarationChecker:
     def _declarator(self, node: Node) -> tuple[Token, tuple[int, ...]]:
         if node.data == "pointer":
             raise self.error(node, NO_POINTERS)
-        name, *dimensions = node.children
+        name, *dimensions = parts(node)
         if len(dimensions) > _MOST_DIMENSIONS:
             raise self.error(name, f"An array has at most {_MOST_DIMENSIONS} dimensions.")
         shape: list[int] = []

@@ -205,4 +205,4 @@ class ExpressionEmitter:
                 self.asm.emit(Op.COPY, Operand(parameter), argument)
         self.asm.release(*arguments)
         self.asm.emit_call(node.function)
-        return result and Operand(result)
+        return Operand(result) if result else None

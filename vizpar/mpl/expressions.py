@@ -303,7 +303,7 @@ class ExpressionChecker:
     def _pre_step(self, node: Node, step: Node, operand: Node) -> Assignment:
         target = self._place(operand)
         value = self._operate(
-            node, step.children[0][0], self._current(operand, target), constant(1)
+            node, str(step.children[0])[0], self._current(operand, target), constant(1)
         )
         return self.stored(node, target, value)
 

@@ -56,7 +56,7 @@ class Question:
         self._compiled: tuple[object, Executor] | None = None
 
     def answer(self, frame: Frame) -> Plane:
-        """Unknown on the nodes where it has no value. Raises `VizparError` if it has none at all."""
+        """Unknown on nodes where it has no value. Raises `VizparError` if it can have none."""
         lent = {
             name: frame.variables[name] for name in sorted(self.names) if name in frame.variables
         }

@@ -10,6 +10,11 @@ from vizpar.support.diagnostics import SourceError
 Node = Tree[Any]
 
 
+def parts(node: Node) -> list[Any]:
+    """Its children, whose kinds the grammar fixes."""
+    return node.children
+
+
 @dataclass(frozen=True)
 class Source:
     name: str

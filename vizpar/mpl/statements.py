@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from lark import Token
 
-from vizpar.mpl import operators, typed
+from vizpar.mpl import operators, source, typed
 from vizpar.mpl.declarations import DeclarationChecker
 from vizpar.mpl.expressions import ExpressionChecker
 from vizpar.mpl.scopes import Scopes
@@ -61,7 +61,7 @@ class ProgramChecker:
         return typed.Unit([declaration.symbol for declaration in declarations], start, functions)
 
     def _heading(self, node: Node) -> tuple[Function, list[Token | None]]:
-        specifiers, name, listed, body = node.children
+        specifiers, name, listed, body = source.parts(node)
         scalar, plural, _ = self.scopes.specifiers(specifiers)
         nodes = listed.children if listed else []
         if (

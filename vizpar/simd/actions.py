@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vizpar.simd import instructions
+from vizpar.simd import instructions, routes
 from vizpar.simd.faults import spelt
 from vizpar.simd.grid import DIRECTIONS
 from vizpar.simd.kernels.codes import Op, Scalar
 from vizpar.simd.program import Instruction, Operand, Storage
-from vizpar.simd.routes import FETCHES, route_of
 from vizpar.simd.scalars import bytes_in, name_of, words_in
 from vizpar.simd.state import ArrayState
 from vizpar.timeline import machine
 from vizpar.timeline.frame import Index, Mask
-from vizpar.timeline.machine import Kind, Place, Write
+from vizpar.timeline.machine import Action, Kind, Place, Write
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,39 @@ _ONE = np.ones(1, bool)
 _GATHERING = frozenset({Op.ADD, Op.CONVERT, *map(Op, range(Op.STORE, Op.SUM_ROWS + 1))})
 
 
-def text_of(state: ArrayState, instruction: Instruction) -> str:
+def describe(state: ArrayState, clocks: float | None) -> Action:
+    """`clocks` is None if the instruction is known to be about to fault."""
+    instruction = state.program.instructions[state.pc]
+    text, sentence = _text_of(state, instruction), _sentence_of(state, instruction)
+    try:
+        writes, hops = _writes_of(state, instruction), routes.hop_count(state, instruction)
+    except IndexError:
+        return Action(text, "cannot run", sentence)
+    if clocks is None:
+        return Action(text, "cannot run", sentence, 0, writes)
+    return Action(
+        text, ", ".join(_details(state, instruction, clocks, hops)), sentence, hops, writes
+    )
+
+
+def _details(
+    state: ArrayState, instruction: Instruction, clocks: float, hops: int
+) -> Iterator[str]:
+    op, working = instruction.op, state.levels[-1].working
+    if op in routes.MATRIX_SUMS:
+        yield _counted(hops, "round")
+    elif instructions.is_plural(instruction):
+        yield _counted(working, "sender" if Op.XNET_SEND <= op <= Op.ROUTER_SEND else "active PE")
+    yield _counted(round(clocks), "clock")
+    if op is Op.ROUTER_SEND and (lost := routes.collisions(state, instruction)):
+        yield f"{lost:,} lost in collisions (the highest PE wins)"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _text_of(state: ArrayState, instruction: Instruction) -> str:
     """The instruction, with the values of its indices and distance."""
 
     def shown(operand: Operand) -> str:
@@ -41,7 +72,7 @@ def text_of(state: ArrayState, instruction: Instruction) -> str:
     return instructions.spell(instruction, shown)
 
 
-def sentence_of(state: ArrayState, instruction: Instruction) -> str:
+def _sentence_of(state: ArrayState, instruction: Instruction) -> str:
     """The program's own narration, if it has one here, and then the instruction's sentence."""
     program, working = state.program, state.levels[-1].working
     who = "The one active PE" if working == 1 else f"Each of {working:,} PEs"
@@ -79,7 +110,7 @@ def element_of(state: ArrayState, storage: Storage, index: Index) -> Place:
     return place_of(state, storage, variable.address(index) - variable.storage.address)
 
 
-def writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]:
+def _writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]:
     """Raises IndexError if the instruction is about to fault."""
     op, operands, active = instruction.op, instruction.operands, state.active
     if not instructions.written(instruction):
@@ -97,9 +128,9 @@ def writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]:
         place = next(_elements(state, operands[0]))[0]
         return (Write(place, nodes, tuple(map(machine.Operand, read)), op in _GATHERING),)
     # The PE that runs the instruction is the one whose subscripts count, at both ends.
-    route = route_of(state, instruction)
+    route = routes.route_of(state, instruction)
     source, destination = route or (np.flatnonzero(nodes),) * 2
-    runner = destination if op in FETCHES else source
+    runner = destination if op in routes.FETCHES else source
     writes = []
     for place, storing in _elements(state, operands[0]):
         kept = storing[runner] if storing is not None else np.ones(len(runner), bool)

@@ -37,8 +37,10 @@ class Executor:
         self.profile = self._allocate("profile", (len(program.instructions), 2), np.float64)
         self.calls = self._allocate("calls", codes.MOST_CALLS + 1, codes.CALL)
         self.culprits = self._allocate("culprits", nodes, np.bool_)
-        self.reals = self._allocate("reals", max(nodes, 3 * codes.CHUNK), np.float64)
+        self._allocate("reals", max(nodes, 3 * codes.CHUNK), np.float64)
         self._allocate("ports", nodes, np.int32)[:] = grid.router_ports()
+        most_operands = max(len(instruction.operands) for instruction in program.instructions)
+        self.located = self._allocate("located", most_operands + 1, np.int32)
         self._allocate("lanes", 4 * codes.CHUNK, np.int32)
         for scratch in ("listed", "places", "partners", "carried", "carried_known"):
             self._allocate(scratch, 2 * nodes + 2, np.int32)
@@ -130,6 +132,14 @@ class Executor:
         )
         return self._current
 
+    def folded(self, state: ArrayState, rounds: int) -> NDArray[np.float64]:
+        """Each PE's partial result, when the reduction about to run is cut short."""
+        self.load(state)
+        self.m["round_limit"], self.m["resumed_at"] = rounds, state.step
+        self.run(state.step + 1)
+        self.m["round_limit"] = -1
+        return self._arrays["reals"][: self.program.grid.nodes].copy()
+
     def read_singular(self, address: int, scalar: Scalar) -> float:
         words = self.words[address : address + words_in(scalar), None]
         value: float = from_words(words, scalar)[0].item()
@@ -188,7 +198,7 @@ class Executor:
         """Zeros that start on a cache line, where wide loads and stores are fastest."""
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         raw = np.zeros(size + 64, np.uint8)
-        array = raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+        array: NDArray[Any] = raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
         self._share(**{name: array})
         return array
 

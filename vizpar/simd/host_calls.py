@@ -10,16 +10,21 @@ from vizpar.simd.program import Instruction
 from vizpar.simd.scalars import DTYPES, bytes_in, name_of, words_in
 from vizpar.support.errors import VizparError
 
-MOST_OUTPUT = 200_000
 _CUT = "[earlier output left out]\n"
 
 
-def printed(executor: Executor, instruction: Instruction, output: str) -> str:
-    """The output so far, of which a program that never stops printing keeps the end."""
-    state = executor.snapshot()
-    output += printing.formatted(instruction.text, [*map(state.number, instruction.operands)])
+def printed(executor: Executor, instruction: Instruction) -> str:
+    places = zip(executor.located.tolist(), instruction.operands, strict=False)
+    values = [executor.read_singular(at, operand.storage.scalar) for at, operand in places]
     executor.m["served"] = 0
-    return output if len(output) <= MOST_OUTPUT else _CUT + output[-MOST_OUTPUT // 2 :]
+    return printing.formatted(instruction.text, values)
+
+
+def appended(output: str, printed: Sequence[str], most: int) -> str:
+    if not printed:
+        return output
+    output += "".join(printed)
+    return output if len(output) <= most else _CUT + output[-most // 2 :]
 
 
 def read(

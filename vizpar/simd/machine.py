@@ -1,24 +1,32 @@
 """The array as a machine for the debugger. It runs any MPL program."""
 
 import itertools
-from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vizpar.simd import actions, costs, faults, host_calls, inspection, instructions, routes
+from vizpar.simd import (
+    actions,
+    costs,
+    faults,
+    host_calls,
+    inspection,
+    instructions,
+    subframes,
+)
 from vizpar.simd.executor import Executor
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import Base, Op, Status
 from vizpar.simd.program import COORDINATES, Instruction, Program, Storage
 from vizpar.simd.scalars import converted, is_integer, words_in
-from vizpar.simd.state import ArrayState, StoredPlane, VisibleVariables
+from vizpar.simd.state import ArrayState, VisibleVariables
+from vizpar.simd.subframes import PARTIAL_RESULT
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import ArrayVariable, Fault, Frame, Index, Mark, Plane, Scope, Variable
+from vizpar.timeline.frame import Fault, Frame, Index, Mark, Plane, Scope, Variable
 from vizpar.timeline.machine import Action, ActiveSet, Call, Machine, Pauses, Place, Profile
 
-PARTIAL_RESULT = "partial"  # what a reduction's sub-frames call the values that it is folding
+__all__ = ["PARTIAL_RESULT", "ArrayMachine", "RunState"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class RunState:
 
 class ArrayMachine(Machine):
     clock_seconds = costs.CLOCK_SECONDS
+    most_output = 200_000  # characters; a program that prints more keeps the end
 
     def __init__(
         self, program: Program, clocks: Mapping[str, float], streams: Sequence[bytes] = ()
@@ -57,7 +66,9 @@ class ArrayMachine(Machine):
         if steps == 1 and self._latest and self._latest[0] is frame:
             return self._latest[1]
         executor, m, code = self.executor, self.executor.m, self.program.instructions
-        state, mark, output, passed, fault = frame.state, frame.mark, frame.output, [], None
+        state, mark, fault = frame.state, frame.mark, None
+        passed: list[Mark] = []
+        printed: list[str] = []
         executor.load(state.array)
         executor.pauses[:] = self._if_not_finite if pauses and pauses.non_finite else codes.NEVER
         executor.pauses[self._always | pauses.before if pauses else self._always] = codes.ALWAYS
@@ -68,7 +79,7 @@ class ArrayMachine(Machine):
             instruction = code[m["pc"]]
             try:
                 if status is Status.NEEDS_HOST and instruction.op is Op.PRINT:
-                    output = host_calls.printed(executor, instruction, output)
+                    printed.append(host_calls.printed(executor, instruction))
                     continue
                 if status is Status.NEEDS_HOST:
                     cursors = host_calls.read(executor, instruction, self._streams, state.cursors)
@@ -88,6 +99,7 @@ class ArrayMachine(Machine):
             except VizparError as error:
                 fault = Fault(str(error), instruction.line, np.zeros(0, np.intp))
             break
+        output = host_calls.appended(frame.output, printed, self.most_output)
         reached = self._frame(
             replace(state, array=executor.snapshot()), mark, output, passed, fault
         )
@@ -107,57 +119,15 @@ class ArrayMachine(Machine):
         return self.executor.read_singular(storage.address, storage.scalar)
 
     def action(self, frame: Frame) -> Action:
-        state, instruction = self._about_to_run(frame)
-        text, sentence = (
-            actions.text_of(state, instruction),
-            actions.sentence_of(state, instruction),
-        )
-        working, clocks = state.levels[-1].working, self.executor.tables.code[frame.pc]["clocks"]
-        try:
-            writes, hops = (
-                actions.writes_of(state, instruction),
-                routes.hop_count(state, instruction),
-            )
-            if self._communicates[frame.pc]:  # Its price depends on what it finds.
-                following = self.advance(frame, 1)
-                clocks = following.state.array.clocks - state.clocks
-                hops = 0 if following.fault else hops
-        except IndexError:
-            return Action(text, "cannot run", sentence)
-        parts = [f"{clocks:,.0f} clock{'s' * (round(clocks) != 1)}"]
-        if instruction.op in routes.MATRIX_SUMS:
-            parts.insert(0, f"{hops} rounds")
-        elif instructions.is_plural(instruction):
-            sends = Op.XNET_SEND <= instruction.op <= Op.ROUTER_SEND
-            parts.insert(
-                0, f"{working:,} {'sender' if sends else 'active PE'}{'s' * (working != 1)}"
-            )
-        if (
-            hops
-            and instruction.op in routes.ROUTER
-            and (lost := routes.collisions(state, instruction))
-        ):
-            parts.append(f"{lost:,} lost in collisions (the highest PE wins)")
-        return Action(text, ", ".join(parts), sentence, hops, writes)
+        state: ArrayState = frame.state.array
+        if not self._communicates[frame.pc]:
+            return actions.describe(state, self.executor.tables.code[frame.pc]["clocks"])
+        following = self.advance(frame, 1)  # Its price depends on what it finds.
+        clocks = following.state.array.clocks - state.clocks
+        return actions.describe(state, None if following.fault else clocks)
 
     def inside(self, frame: Frame, hop: int) -> Frame:
-        state, instruction = self._about_to_run(frame)
-        transfers, hops = (
-            routes.transfers(state, instruction, hop),
-            routes.hop_count(state, instruction),
-        )
-        after = self.advance(frame, 1)
-        variables: Mapping[str, Variable] = after.variables if hop == hops else frame.variables
-        if instruction.op in routes.FOLDS:
-            partial = self._partial_result(state, instruction, hop)
-            variables = ChainMap({PARTIAL_RESULT: partial}, dict(variables))
-        elif instruction.op is Op.XNETC_SEND and 0 < hop < hops:
-            reached = np.zeros(self.topology.nodes, bool)
-            for passed in range(1, hop + 1):
-                reached[routes.transfers(state, instruction, passed).current] = True
-            variables = VisibleVariables(_partly(state, after.state.array, reached))
-        seconds = frame.seconds + (after.seconds - frame.seconds) * hop / hops
-        return replace(frame, hop=hop, transfers=transfers, variables=variables, seconds=seconds)
+        return subframes.between(self.executor, frame, self.advance(frame, 1), hop)
 
     def edited(
         self, frame: Frame, name: str, index: Index, node: int | None, value: float
@@ -196,7 +166,7 @@ class ArrayMachine(Machine):
         """Even where a local of the same name hides it."""
         state: ArrayState = frame.state.array
         storage = self.program.globals.get(name)
-        return storage and state.variable(storage)
+        return state.variable(storage) if storage else None
 
     def global_place(self, frame: Frame, name: str, index: Index) -> Place:
         return actions.element_of(frame.state.array, self.program.globals[name], index)
@@ -230,34 +200,9 @@ class ArrayMachine(Machine):
     def active_sets(self, frame: Frame) -> Sequence[ActiveSet]:
         return list(inspection.active_sets(frame.state.array))
 
-    def _about_to_run(self, frame: Frame) -> tuple[ArrayState, Instruction]:
-        return frame.state.array, self.program.instructions[frame.pc]
-
     def _phase_ended(self, state: RunState, phase: str) -> RunState:
         spent = inspection.totals(self.executor.profile, self._communicates)
         return replace(state, phases=_charged(state, phase, spent), at_mark=spent)
-
-    def _partial_result(self, state: ArrayState, instruction: Instruction, hop: int) -> Variable:
-        """Runs the reduction itself, cut short, and keeps the PEs that still hold a value."""
-        executor, rounds = self.executor, routes.rounds(state, instruction)
-        executor.load(state)
-        executor.m["round_limit"], executor.m["resumed_at"] = hop, state.step
-        executor.run(state.step + 1)
-        executor.m["round_limit"] = -1
-        values, holding = (
-            executor.reals[: self.topology.nodes].copy(),
-            np.zeros(self.topology.nodes, bool),
-        )
-        route = routes.route_of(state, instruction)
-        assert route
-        holding[route.source] = True
-        for source, destination in rounds[:hop]:
-            if instruction.op in routes.MATRIX_SUMS:  # Its last round only moves the sums.
-                values[destination] = np.where(
-                    holding[destination], values[destination], values[source]
-                )
-            holding[source], holding[destination] = False, True
-        return _PartlyKnown(values, holding)
 
     def _frame(
         self,
@@ -293,27 +238,6 @@ class _Blocks:
 
     def __iter__(self) -> Iterator[tuple[object, int]]:
         return itertools.chain(self._array.blocks(), self._own)
-
-
-class _PartlyKnown(ArrayVariable):
-    def __init__(self, values: np.ndarray, known: np.ndarray) -> None:
-        super().__init__(np.where(known, values, 0))
-        self._known = known
-
-    def plane(self, index: Index = ()) -> Plane:
-        return Plane(self.array, self._known)
-
-    def on_node(self, node: int) -> Plane:
-        return Plane(np.asarray(self.array[node]), np.asarray(self._known[node]))
-
-
-def _partly(before: ArrayState, after: ArrayState, reached: np.ndarray) -> ArrayState:
-    """`after` on the PEs reached, and `before` on the rest."""
-    planes = tuple(
-        old if new is old else StoredPlane(*map(np.where, (reached, reached), new, old))
-        for old, new in zip(before.planes, after.planes, strict=True)
-    )
-    return replace(before, planes=planes)
 
 
 def _charged(state: RunState, phase: str, spent: inspection.Totals) -> dict[str, inspection.Totals]:

@@ -1,5 +1,6 @@
 """`printf`'s formats, which are also Python's."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -19,6 +20,10 @@ def pieces(text: str) -> list[str]:
 
 
 def formatted(text: str, values: Sequence[float]) -> str:
-    conversions = [piece for piece in pieces(text)[1::2] if piece != "%%"]
-    pairs = zip(conversions, values, strict=True)
-    return text % tuple(int(value) % 256 if how[-1] == "c" else value for how, value in pairs)
+    pairs = zip(_letters(text), values, strict=True)
+    return text % tuple(int(value) % 256 if letter == "c" else value for letter, value in pairs)
+
+
+@functools.lru_cache(maxsize=256)
+def _letters(text: str) -> list[str]:
+    return [piece[-1] for piece in pieces(text)[1::2] if piece != "%%"]

@@ -74,7 +74,7 @@ def transfers(state: ArrayState, instruction: Instruction, hop: int) -> Transfer
 def collisions(state: ArrayState, instruction: Instruction) -> int:
     """How many of a router store's values are overwritten by a higher PE's."""
     destination = _ends(state, instruction).destination
-    return len(destination) - len(np.unique(destination)) if instruction.op is Op.ROUTER_SEND else 0
+    return len(destination) - len(np.unique(destination))
 
 
 def rounds(state: ArrayState, instruction: Instruction) -> list[Route]:

@@ -35,7 +35,7 @@ def converted(value: float, scalar: Scalar) -> float:
             return float(DTYPES[scalar].type(value))
     limits = np.iinfo(DTYPES[scalar])
     whole = int(value) if isinstance(value, int) or abs(value) < 2.0**62 else 0
-    return (whole - limits.min) % 2**limits.bits + limits.min
+    return (whole - limits.min) % (1 << limits.bits) + limits.min
 
 
 def to_words(values: ArrayLike, scalar: Scalar) -> NDArray[np.int32]:

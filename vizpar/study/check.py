@@ -240,4 +240,8 @@ class _Check:
 
     def _fail(self, mismatch: Mismatch, began: Frame, ended: Frame) -> None:
         sweep = self._job.first_sweep + self._sweeps_done
-        raise _Failure(*blame_mismatch(self._machine, self._history, mismatch, sweep, began, ended))
+        message, found = blame_mismatch(self._machine, self._history, mismatch, sweep, began, ended)
+        for name, value in (("rate", self._job.rate), ("momentum", self._job.momentum)):
+            if value and began.scope.phase == UPDATE and name not in self._machine.program.globals:
+                message += f" The {name} is {value:g}, and the program declares no `{name}`."
+        raise _Failure(message, found)

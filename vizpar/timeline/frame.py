@@ -52,7 +52,7 @@ class ArrayVariable(Variable):
         self.type_name = names.get(array.dtype, "int")
 
     def plane(self, index: Index = ()) -> Plane:
-        return Plane(self.array[(slice(None), *index)], np.ones(len(self.array), bool))
+        return Plane(self._element(index), np.ones(len(self.array), bool))
 
     def on_node(self, node: int) -> Plane:
         return Plane(np.asarray(self.array[node if self.plural else 0]), np.ones(self.shape, bool))
@@ -61,10 +61,13 @@ class ArrayVariable(Variable):
         assert isinstance(earlier, ArrayVariable)
         if self.array is earlier.array:
             return np.zeros(len(self.array), bool)
-        chosen = (slice(None), *(index or ()))
-        now, then = self.array[chosen], earlier.array[chosen]
+        now, then = self._element(index or ()), earlier._element(index or ())
         differs = (now != then) & ~(np.isnan(now) & np.isnan(then))
         return np.asarray(differs.reshape(len(now), -1).any(axis=1))
+
+    def _element(self, index: Index) -> NDArray[Any]:
+        on_every_node: tuple[slice | int, ...] = (slice(None), *index)
+        return self.array[on_every_node]
 
 
 class Scope(NamedTuple):
@@ -148,3 +151,7 @@ class Frame:
     @property
     def halted(self) -> bool:
         return self.finished or self.fault is not None
+
+
+def is_element(index: Index, shape: Index) -> bool:
+    return len(index) == len(shape) and all(0 <= i < n for i, n in zip(index, shape, strict=True))

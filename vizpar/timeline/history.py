@@ -4,6 +4,7 @@ import bisect
 import time
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 
 from vizpar.timeline.frame import Frame, Level, Mark
 from vizpar.timeline.machine import Machine, Pauses
@@ -17,6 +18,7 @@ _STRETCH_SECONDS = 0.016
 _MOST_CHECKPOINTS = 400
 _MOST_MARKS = 8192
 _REPLAYED_AT_ONCE = 32
+_HARMLESS_GAP = 8  # stretches
 
 
 def unwatched(_: Frame) -> bool:
@@ -116,11 +118,22 @@ class History:
         self._checkpoints[frame.step] = frame
         bisect.insort(self._steps, frame.step)
         self._count_blocks(frame, +1)
+        self._drop_needless(frame.step)
         while self.bytes > self.budget or len(self._steps) > _MOST_CHECKPOINTS:
             victim = self._least_missed(frame.step)
             if victim is None:
                 return
             self._drop(victim)
+
+    def _drop_needless(self, here: int) -> None:
+        """A short replay far from `here` costs less than the fresh memory that would save it."""
+        before = 0
+        for step, after in pairwise(self._steps[1:]):
+            harmless = min(abs(step - here), _HARMLESS_GAP * self._stretch)
+            if after - before <= harmless and step not in self._edits:
+                self._drop(step)
+            else:
+                before = step
 
     def _least_missed(self, here: int) -> int | None:
         """The checkpoint whose loss leaves the smallest gap, for its distance from `here`."""

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout
-from vizpar.support.errors import InputError
-from vizpar.timeline.frame import Index, Mask, Variable
+from vizpar.timeline.frame import Index, Variable
 
 CONSTANTS = (
     *("INPUTS", "HIDDEN", "OUTPUTS", "PATTERNS", "WIDTH", "FOLD", "SLICES", "SWEEPS"),
@@ -25,13 +24,7 @@ _MOST_SWEEPS = 2**31 - 1
 
 
 def layout_for(job: Job, side: int) -> Layout:
-    layers = job.network.layers
-    if len(layers) > 3:
-        raise InputError(
-            f"SIMD-BP takes one hidden layer or none, and this network has {len(layers) - 2}. "
-            f"One layer of {max(layers[1:-1])} would fit; Quadrics and the cluster take any depth."
-        )
-    return Layout(max(layers[1:]), len(job.X), side)
+    return Layout.of(job.network.layers[1:], len(job.X), side)
 
 
 def constants_for(job: Job, layout: Layout) -> dict[str, int]:
@@ -134,5 +127,8 @@ class Placement:
 
     def entries(self, held: Held) -> NDArray[np.intp]:
         """What each PE holds in this element, or -1."""
-        inside: Mask = (self.network >= 0) & (self.neuron < len(held.entries))
-        return np.where(inside, held.entries[np.where(inside, self.neuron, 0)], -1)
+        return np.append(held.entries, -1).take(self._neuron_or_beyond, mode="clip")
+
+    @cached_property
+    def _neuron_or_beyond(self) -> NDArray[np.intp]:
+        return np.where(self.network >= 0, self.neuron, len(self.neuron)).astype(np.intp)

@@ -1,5 +1,6 @@
 """Where SIMD-BP puts its networks on the array."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from vizpar.simd.grid import Grid
 from vizpar.support.errors import InputError
+
+_LARGEST = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,23 @@ class Layout:
     patterns: int
     side: int = 128
 
+    @classmethod
+    def of(cls, layers: Sequence[int], patterns: int, side: int) -> "Layout":
+        """`layers` are those after the input."""
+        if len(layers) > 2:
+            raise InputError(
+                f"SIMD-BP takes one hidden layer or none, and this network has {len(layers) - 1}. "
+                f"One layer of {max(layers[:-1])} would fit; "
+                "Quadrics and the cluster take any depth."
+            )
+        return cls(max(layers) if min(layers) > 0 else 0, patterns, side)
+
     def __post_init__(self) -> None:
         Grid.square(self.side)
         if self.widest < 1 or self.patterns < 1:
             raise InputError("A layout needs at least one neuron and one pattern.")
+        if max(self.widest, self.patterns) > _LARGEST:
+            raise InputError(f"A layout takes at most {_LARGEST:,} neurons or patterns.")
 
     @property
     def fold(self) -> int:

@@ -67,7 +67,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
     def network(self, frame: Frame) -> Network:
         """Before the program has loaded, the starting weights."""
         flat, placement, array = self.job.network.flat(), self.placement(frame), frame.state.array
-        if placement is None or not frame.scope.phase:
+        if placement is None or LOAD not in (frame.scope.phase, *frame.state.phases):
             return self.job.network.copy()
         for held in self.holdings:
             entries = placement.entries(held)
@@ -97,16 +97,12 @@ class MasParMachine(ArrayMachine, TrainingMachine):
     def _check_shapes(self, holdings: Iterable[Held]) -> None:
         for name, last in {held.name: held.element for held in holdings}.items():
             storage, shape = self.program.globals.get(name), tuple(i + 1 for i in last)
-            if not storage or (storage.plural, storage.scalar, storage.shape) != (
-                True,
-                Scalar.FLOAT,
-                shape,
-            ):
-                dimensions = "".join(f"[{n}]" for n in shape)
+            found = storage and (storage.plural, storage.scalar, storage.shape)
+            if found != (True, Scalar.FLOAT, shape):
+                declaration = f"plural float {name}" + "".join(f"[{n}]" for n in shape)
                 layers = "-".join(map(str, self.job.network.layers))
-                _refuse(
-                    f"declare the global `plural float {name}{dimensions}` for a {layers} network"
-                )
+                other = ", or be given no hidden layer" if name == "w" and not storage else ""
+                _refuse(f"declare the global `{declaration}` for a {layers} network{other}")
 
     def _write(
         self, holdings: Iterable[Held], flat: NDArray[np.float32], placement: Placement

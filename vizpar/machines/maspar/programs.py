@@ -47,6 +47,11 @@ def compile_for(job: Job, layout: Layout, source: Source, is_own: bool) -> Progr
     )
 
 
+def slice_bytes(job: Job) -> int:
+    """What each slice adds to a PE's memory in our own programs: a pattern and its targets."""
+    return 4 * (job.network.layers[0] + job.network.layers[-1])
+
+
 def _if_it_fits(job: Job, layout: Layout, source: Source) -> Program | None:
     try:
         program = compile_program(
@@ -65,8 +70,7 @@ def _advice(job: Job, layout: Layout, source: Source) -> str:
     if layout != largest and _if_it_fits(job, largest, source):
         return f"It would on a {LARGEST_SIDE}×{LARGEST_SIDE} array."
     if one_slice := _if_it_fits(job, replace(layout, patterns=1), source):
-        slice_bytes = 4 * (job.network.layers[0] + job.network.layers[-1])
-        slices = 1 + (MEMORY_BYTES - one_slice.deepest_bytes()) // slice_bytes
+        slices = 1 + (MEMORY_BYTES - one_slice.deepest_bytes()) // slice_bytes(job)
         return f"Up to {slices * layout.networks:,} patterns would. {other_machines}"
     inputs, *hidden, outputs = job.network.layers
     # A weight takes three floats: itself, its wanted change and its last change.

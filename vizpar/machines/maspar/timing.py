@@ -2,19 +2,27 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar import convention
 from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDUCE, UPDATE
-from vizpar.machines.maspar.programs import compile_for, own_program
+from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
 from vizpar.simd.costs import CLOCK_SECONDS, clock_table
+from vizpar.simd.kernels.codes import MEMORY_BYTES
+from vizpar.support.errors import InputError
+from vizpar.timeline import stops
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Pauses
+
+_IN_A_SWEEP = (BROADCAST, FORWARD, BACKWARD, REDUCE, UPDATE)
+_TO_THE_END = 2**62
 
 
 class SweepCost(NamedTuple):
@@ -33,15 +41,7 @@ def sweep_cost(
 
     So the real program is run on zeros, for one full slice and for the last one.
     """
-    job = _blank_job(tuple(layers), patterns, output)
-    layout = convention.layout_for(job, choice.grid)
-    compile_for(job, layout, own_program(job), is_own=True)  # It refuses what does not fit.
-    choice = MachineChoice(grid=choice.grid, clocks=choice.clocks)
-    last_slice, once = _one_slice(tuple(layers), layout.last_slice_networks, output, choice)
-    total = last_slice + once
-    if layout.slices > 1:
-        total += (layout.slices - 1) * _one_slice(tuple(layers), layout.networks, output, choice)[0]
-    return SweepCost(*total.tolist())
+    return _sweep_cost(tuple(layers), patterns, output, choice.grid, choice.clocks)
 
 
 def serial_sweep_seconds(layers: Sequence[int], patterns: int, choice: MachineChoice) -> float:
@@ -62,13 +62,33 @@ def _blank_job(layers: tuple[int, ...], patterns: int, output: str) -> Job:
 
 
 @functools.lru_cache(maxsize=1024)
-def _one_slice(
-    layers: tuple[int, ...], patterns: int, output: str, choice: MachineChoice
-) -> tuple[np.ndarray, np.ndarray]:
-    """(computing, communicating) seconds: of the slice, and of what a sweep does once."""
+def _sweep_cost(
+    layers: tuple[int, ...],
+    patterns: int,
+    output: str,
+    side: int,
+    clocks: tuple[tuple[str, float], ...],
+) -> SweepCost:
     from vizpar.machines.maspar.machine import MasParMachine  # numba, only when it is needed
 
-    machine = MasParMachine(replace(_blank_job(layers, patterns, output), rate=0.0), choice)
-    end = machine.advance(machine.start(), 2**62)
-    spent = {row.label: np.array(row[1:3]) for row in machine.profile(end).phases}
-    return spent[BROADCAST] + spent[FORWARD] + spent[BACKWARD], spent[REDUCE] + spent[UPDATE]
+    job = _blank_job(layers, patterns, output)
+    layout = convention.layout_for(job, side)
+    skipped = max(layout.slices - 2, 0)
+    shortened = _blank_job(layers, patterns - skipped * layout.networks, output)
+    try:
+        machine = MasParMachine(shortened, MachineChoice(grid=side, clocks=clocks))
+    except InputError:
+        compile_for(job, layout, own_program(job), is_own=True)  # It refuses in the job's terms.
+        raise
+    if machine.program.deepest_bytes() + skipped * slice_bytes(job) > MEMORY_BYTES:
+        compile_for(job, layout, own_program(job), is_own=True)
+
+    def spent(frame: Frame) -> NDArray[np.float64]:
+        rows = [row for row in machine.profile(frame).phases if row.label in _IN_A_SWEEP]
+        return np.asarray(np.sum([(row.computing, row.communicating) for row in rows], axis=0))
+
+    frame, slices = machine.start(), Pauses(stops.at_phase(machine, BROADCAST).candidates)
+    while not frame.halted and frame.scope.slice != 1:
+        frame = machine.advance(frame, _TO_THE_END, slices)
+    total = skipped * spent(frame) + spent(machine.advance(frame, _TO_THE_END))
+    return SweepCost(*total.tolist())

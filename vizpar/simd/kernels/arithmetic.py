@@ -21,6 +21,7 @@ from vizpar.simd.kernels.memory import (
     locate,
     mark_written,
     operand_at,
+    plain,
     require_set,
     set_where_active,
     u8,
@@ -46,8 +47,8 @@ def compute(m: Record) -> None:
         return
     out, scalar = operand_at(m, result), operand_at(m, left).scalar
     count = m.nproc if out.plural else 1
-    a_low, a_high, a_step = lanes(m, left, a, np.int64(0), count)
-    b_low, b_high, b_step = lanes(m, right, b, np.int64(1), count)
+    a_low, a_high, a_step = lanes(m, left, a, plain(0), count)
+    b_low, b_high, b_step = lanes(m, right, b, plain(1), count)
     if (op == Op.DIV or op == Op.MOD) and scalar < Scalar.FLOAT:
         _require_divisor(m, b_low, b_step, out.plural)
         if m.status:
@@ -95,7 +96,7 @@ def compute(m: Record) -> None:
         else:
             _bitwise(op, scalar, at, at_a, at_b, n)
     if out.plural:
-        carried = known_for(m, left, a) if op == Op.CONVERT else known_of(m, np.int64(0))
+        carried = known_for(m, left, a) if op == Op.CONVERT else known_of(m, plain(0))
         set_where_active(m, to, carried)
         mark_written(m, out, to)
 

@@ -160,7 +160,7 @@ ARRAY = _record(
     # the shape, the room, and the addresses of the arrays,
     "nx ny nproc word_room plane_room level_room "
     "code operands functions pauses words planes known changed masks levels calls profile "
-    "lanes reals listed places partners carried carried_known culprits ports "
+    "lanes reals listed places partners carried carried_known culprits ports located "
     # and what one run, or one instruction, keeps for a while.
     "resumed_at served status culprit_operand culprit_value culprit_limit "
     "rounds hops round_limit listed_count clear_path",

@@ -20,6 +20,7 @@ from vizpar.simd.kernels.memory import (
     level_at,
     locate,
     operand_at,
+    plain,
     u8,
     values_of,
     words_in,
@@ -82,8 +83,8 @@ def _ask_host(m: Record, instruction: Record) -> None:
     if m.served >= 0:
         m.rounds, m.served = m.served, -1
         return
-    for row in range(instruction.first_operand, instruction.first_operand + instruction.operands):
-        locate(m, row)
+    for operand in range(instruction.operands):
+        i32(m.located)[operand] = locate(m, instruction.first_operand + operand)
     if not m.status:
         m.status = Status.NEEDS_HOST.value
 
@@ -105,8 +106,8 @@ def _enter(m: Record, index: int) -> None:
     ):
         m.status = Status.NEEDS_ROOM.value
     else:
-        _blank(m, np.int64(0), words + function.parameter_words, word_top)
-        _blank(m, np.int64(1), planes + function.parameter_planes, plane_top)
+        _blank(m, plain(0), words + function.parameter_words, word_top)
+        _blank(m, plain(1), planes + function.parameter_planes, plane_top)
         m.depth += 1
         call = call_at(m, m.depth)
         call.return_pc, call.function, call.bytes = m.pc + 1, index, caller.bytes + function.bytes

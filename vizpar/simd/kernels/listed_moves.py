@@ -19,6 +19,7 @@ from vizpar.simd.kernels.memory import (
     lanes,
     locate,
     operand_at,
+    plain,
     require_set,
     start_of,
     u8,
@@ -116,7 +117,7 @@ def _aim_router(m: Record, row: int) -> None:
     require_set(m, row, address)
     if m.status:
         return
-    values, _, step = lanes(m, row, address, np.int64(0), m.nproc)
+    values, _, step = lanes(m, row, address, plain(0), m.nproc)
     listed, partners, ports, nproc = i32(m.listed), i32(m.partners), i32(m.ports), m.nproc
     leaving, arriving, busiest = i32(m.reals), i32(m.reals + 4 * nproc), 0
     clear_bytes(m.reals, 8 * nproc)

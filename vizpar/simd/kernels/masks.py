@@ -13,6 +13,7 @@ from vizpar.simd.kernels.memory import (
     lanes,
     level_at,
     locate,
+    plain,
     require_set,
     u8,
 )
@@ -32,7 +33,7 @@ def change_active_set(m: Record) -> None:
             require_set(m, row, address)
         if m.status:
             return
-        values, _, step = lanes(m, row, address, np.int64(0), m.nproc)
+        values, _, step = lanes(m, row, address, plain(0), m.nproc)
     m.listed_count = m.clear_path = -1
     if op == Op.POP:
         m.level -= 1

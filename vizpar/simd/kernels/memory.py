@@ -4,7 +4,8 @@ Raw pointers keep reference counting out of the loops and the compile short. The
 because `locate` checks every subscript, and a call checks the room for its variables.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -20,6 +21,8 @@ from vizpar.support.compiling import inner, kernel
 Record = Any
 Pointer = Any
 
+# Makes a number an ordinary integer. Numba would compile a callee afresh for each literal.
+plain = cast(Callable[[int], int], np.int64)
 # For a kernel that carries out instructions, and is called by its address.
 handler = kernel(no_cpython_wrapper=True)
 

@@ -22,6 +22,7 @@ from vizpar.simd.kernels.memory import (
     locate,
     mark_written,
     operand_at,
+    plain,
     set_where_active,
     u8,
     values_of,
@@ -55,7 +56,7 @@ def store(m: Record) -> None:
     if not out.plural:
         copy_bytes(m.words + 4 * to, m.words + 4 * source, 4 * words_in(out))
         return
-    low, high, step = lanes(m, row + 1, source, np.int64(0), m.nproc)
+    low, high, step = lanes(m, row + 1, source, plain(0), m.nproc)
     for word in range(words_in(out)):
         for first in range(0, m.nproc, CHUNK):
             n, at = min(CHUNK, m.nproc - first), values_of(m, to + word) + 4 * first

@@ -17,6 +17,7 @@ from vizpar.simd.kernels.memory import (
     locate,
     mark_written,
     operand_at,
+    plain,
     require_set,
     u8,
     values_of,
@@ -44,7 +45,7 @@ def reduce_active(m: Record) -> None:
     neutral = 0.0 if op == Op.REDUCE_ADD else -np.inf if op == Op.REDUCE_MAX else np.inf
     for pe in range(m.nproc):
         partial[pe] = partial[pe] if mask[pe] & 1 else neutral
-    one = np.int64(1)
+    one = plain(1)
     _fold(m, op, scalar, m.reals, m.ny, m.nx, m.nx, one)
     _fold(m, op, scalar, m.reals, m.nx, one, one, one)
     narrow(scalar, m.words + 4 * to, m.words + 4 * to + 4, m.reals, one)
@@ -54,7 +55,7 @@ def reduce_active(m: Record) -> None:
 def sum_submatrix(m: Record) -> None:
     """Operands: the vector, the matrix, then ny, nx, nxB, yoff and xoff."""
     instruction = instruction_of(m)
-    row, side, one = instruction.first_operand, m.nx, np.int64(1)
+    row, side, one = instruction.first_operand, m.nx, plain(1)
     to, source, out = locate(m, row), locate(m, row + 1), operand_at(m, row)
     ny, nx, blocks = integer(m, row + 2), integer(m, row + 3), integer(m, row + 4)
     top, left = integer(m, row + 5), integer(m, row + 6)

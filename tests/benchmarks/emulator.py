@@ -1,0 +1,136 @@
+"""The MP-1 emulator: SIMD-BP flat out, plural instructions, time travel, and the first compile."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from tests.benchmarks.racing import print_heading, print_row
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.maspar import timing
+from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.machines.maspar.programs import is_training_program
+from vizpar.mpl.compiler import compile_program
+from vizpar.mpl.source import Source
+from vizpar.simd import instructions
+from vizpar.simd.costs import clock_table
+from vizpar.simd.grid import Grid
+from vizpar.simd.machine import ArrayMachine
+from vizpar.study.examples import EXAMPLES, example_program
+from vizpar.study.experiment import Experiment
+from vizpar.study.setup import prepare
+from vizpar.timeline import provenance, stops
+from vizpar.timeline.debugger import Debugger, Unit
+
+GRID = Grid.square(128)
+FIRST_RUN = """
+import time
+from tests.simd.running import machine_of
+machine = machine_of("int main() {}")
+began = time.perf_counter()
+machine.advance(machine.start(), 1)
+print(time.perf_counter() - began)
+"""
+
+
+def seconds(function, *arguments):
+    began = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - began
+
+
+def job_of(sweeps, hidden=(100,)):
+    return replace(prepare(Experiment(hidden=hidden)).job(), sweeps=sweeps)
+
+
+def bare_add():
+    a, b = np.ones((2, GRID.nodes), np.float32)
+    return seconds(lambda: all(np.add(a, b) is not None for _ in range(500))) / 500
+
+
+def example_machine(file):
+    source = Source(file, example_program(file).source)
+    if not is_training_program(source, GRID):
+        return ArrayMachine(compile_program(source, GRID), clock_table())
+    job = job_of(1, () if file == "delta_rule.mpl" else (100,))
+    return MasParMachine(job, MachineChoice(), file, source.text)
+
+
+def plural_instructions():
+    """The interpreter's whole time, the control unit's included, over the plural instructions."""
+    title = "Examples on 128×128: µs a plural instruction, beside np.add on 16,384 floats"
+    print_heading(title, "Program", "Plural instructions", "Ours", "np.add", "Ratio")
+    for example in EXAMPLES:
+        machine = example_machine(example.file)
+        frame, count, runs = machine.start(), 0, []
+        while not frame.halted:  # The host's work, and its snapshots, are left out.
+            instruction = machine.program.instructions[frame.pc]
+            following = machine.advance(frame, 1)
+            if instruction.op.name in ("PRINT", "READ") or following.scope.phase == "load":
+                runs.append(None)
+            else:
+                count += instructions.is_plural(instruction)
+                if not runs or runs[-1] is None:
+                    runs.append([frame.state.array, 0])
+                runs[-1][1] = following.step
+            frame = following
+        executor, laps = machine.executor, []
+        executor.pauses[:] = 0
+        for _ in range(15):
+            total = 0.0
+            for state, end in filter(None, runs):
+                executor.load(state)
+                total += seconds(executor.run, end)
+            laps.append((total / count, bare_add()))
+        ours, add = np.min(laps, axis=0) * 1e6
+        print_row(example.file, f"{count:,}", f"{ours:.1f}", f"{add:.1f}", f"{ours / add:.2f}×")
+
+
+def time_travel():
+    machine = MasParMachine(job_of(101), MachineChoice())
+    machine.advance(machine.start(), 1)
+    debugger, randomly = Debugger(machine), random.Random(0)
+    hundredth = stops.on_arrival(
+        stops.at_phase(machine, "update").candidates, when=lambda frame: frame.scope.sweep == 99
+    )
+    sweep = seconds(debugger.run, True, hundredth) / 100
+    end = debugger.frame
+    back = [seconds(debugger.step, Unit.INSTRUCTION, False) for _ in range(100)]
+    summed = provenance.Source(end.step, machine.place(end, "dw", (0, 9)), 0, None)
+    tracing = seconds(provenance.contributors, debugger.history, summed)
+    jumps = []
+    for _ in range(30):
+        jumps.append(seconds(debugger.seek, randomly.randrange(end.step)))
+        back.append(seconds(debugger.step, Unit.INSTRUCTION, False))
+    print_heading("SIMD-BP, 7-100-10 × 1,188, for 100 sweeps with history on", "What", "Measured")
+    print_row("A sweep (0.14 s published)", f"{sweep:.3f} s")
+    print_row("The slowest step back", f"{max(back) * 1e3:.0f} ms")
+    print_row("The slowest jump", f"{max(jumps) * 1e3:.0f} ms")
+    print_row("The PEs that fed a summed weight change", f"{tracing:.2f} s")
+    print_row("History", f"{debugger.history.bytes / 2**20:.0f} MB")
+
+
+def waits():
+    costs = [
+        seconds(timing.sweep_cost, (7, h, 10), 1188, MachineChoice()) for h in range(5, 200, 9)
+    ]
+    with tempfile.TemporaryDirectory() as home:
+        environment = os.environ | {"VIZPAR_CACHE": home}
+        command = [sys.executable, "-c", FIRST_RUN]
+        first, cached = (float(subprocess.check_output(command, env=environment)) for _ in "12")
+    print_heading("Waits", "What", "Measured")
+    print_row("A sweep's modelled cost, median", f"{np.median(costs) * 1e3:.0f} ms")
+    print_row("A sweep's modelled cost, slowest", f"{max(costs) * 1e3:.0f} ms")
+    print_row("Compiling the interpreter, once", f"{first:.1f} s")
+    print_row("Loading it afterwards", f"{cached:.2f} s")
+
+
+def main():
+    time_travel()
+    plural_instructions()
+    waits()

@@ -1,0 +1,144 @@
+"""Run an MPL program on the MP-1, or a TAO program on the Quadrics."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vizpar.cli import options
+from vizpar.cli.commands.costs import add_cost_option
+from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.report import printable
+from vizpar.support.errors import InputError, VizparError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from vizpar.timeline.frame import Frame, Variable
+    from vizpar.timeline.machine import Machine
+
+_SWEEPS = 10
+_MOST_DUMPED = 5_000_000
+_MOST_OUTPUT = 20_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("program", type=Path, metavar="PROGRAM", help="an .mpl or .tao file")
+    parser.add_argument("--grid", type=int, metavar="N", help="MPL: the array's side (128)")
+    parser.add_argument("--mesh", type=options.hidden_layers, metavar="X,Y,Z", help="TAO: its size")
+    parser.add_argument(
+        "--dump", action="append", default=[], metavar="NAME", help="show a global at the end"
+    )
+    parser.add_argument(
+        "--max-steps",
+        type=int,
+        metavar="N",
+        help="fail after N instructions (default: 50 million or 5 s, whichever comes first, "
+        "afresh in each sweep of training)",
+    )
+    add_cost_option(parser)
+    add_json_option(parser)
+    group = parser.add_argument_group("for a training program")
+    options.add_source_option(parser)
+    group.add_argument("--hidden", type=options.hidden_layers, help="neurons; 0 for none")
+    group.add_argument("--sweeps", type=int, default=_SWEEPS, help=f"MPL's SWEEPS ({_SWEEPS})")
+    group.add_argument("--rate", type=float, help="the learning rate")
+    group.add_argument("--momentum", type=float, help="from 0 to below 1")
+    group.add_argument("--seed", type=int, help="for the starting weights and the shuffle")
+    options.add_data_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from vizpar.simd.machine import ArrayMachine
+    from vizpar.study.to_the_end import last_frame, machine_for_file
+
+    if arguments.max_steps is not None and arguments.max_steps < 1:
+        raise InputError(f"--max-steps must be at least 1, not {arguments.max_steps}.")
+    machine = machine_for_file(arguments.program, options.experiment_from(arguments))
+    if isinstance(machine, ArrayMachine):
+        machine.most_output = _MOST_OUTPUT
+    for name in arguments.dump:  # A misspelt name should not have to wait for the run.
+        _global(machine, machine.start(), name)
+    frame = last_frame(machine, arguments.max_steps)
+    dumped = {name: _table(machine, _global(machine, frame, name)) for name in arguments.dump}
+    cycles, failure = round(frame.seconds / (machine.clock_seconds or 1)), _failure(machine, frame)
+    if arguments.json:
+        print_json(
+            {
+                "variables": {name: table.tolist() for name, table in dumped.items()},
+                "instructions": frame.step,
+                "cycles": cycles,
+                "seconds": frame.seconds,
+                "output": frame.output,
+                "error": failure,
+            }
+        )
+    else:
+        _show(frame.output, dumped)
+    if failure:
+        raise VizparError(failure)
+    if not arguments.json:
+        cost = f"{cycles:,} clocks, {frame.seconds * 1e3:.4g} ms (modelled)"
+        sys.stdout.flush()
+        print(f"{frame.step:,} instructions, {cost}", file=sys.stderr)
+    return 0
+
+
+def _global(machine: "Machine", frame: "Frame", name: str) -> "Variable":
+    from vizpar.simd.machine import ArrayMachine
+
+    if isinstance(machine, ArrayMachine):
+        variable, known = machine.global_variable(frame, name), list(machine.program.globals)
+    else:
+        variable, known = frame.variables.get(name), list(frame.variables)
+    if variable is None:
+        raise InputError(f"The program has no global {name!r}. It has {', '.join(known[:40])}.")
+    count = math.prod(variable.shape) * (machine.topology.nodes if variable.plural else 1)
+    if count > _MOST_DUMPED:
+        raise InputError(f"{name!r} has {count:,} values; at most {_MOST_DUMPED:,} can be dumped.")
+    return variable
+
+
+def _table(machine: "Machine", variable: "Variable") -> "np.ndarray":
+    """Python's numbers, or None if unset: by y and x (or by node), and then by index."""
+    import numpy as np
+
+    from vizpar.simd.grid import Grid
+
+    if not variable.plural:
+        return variable.on_node(0).values.astype(object)
+    planes = map(variable.plane, np.ndindex(variable.shape))
+    columns = [np.where(known, values.astype(object), np.array(None)) for values, known in planes]
+    grid = machine.topology
+    nodes = (grid.ny, grid.nx) if isinstance(grid, Grid) else (grid.nodes,)
+    return np.stack(columns, axis=1).reshape(*nodes, *variable.shape)
+
+
+def _failure(machine: "Machine", frame: "Frame") -> str | None:
+    if frame.finished:
+        return None
+    if frame.fault:
+        return f"{machine.listing.name}:{frame.fault.line}: {frame.fault.message}"
+    return (
+        f"{machine.listing.name}:{machine.line(frame)}: Still running after {frame.step:,} "
+        "instructions. If this loop does end, allow more steps with --max-steps."
+    )
+
+
+def _show(output: str, dumped: dict[str, "np.ndarray"]) -> None:
+    for line in output.removesuffix("\n").split("\n") if output else ():
+        print("\t".join(map(printable, line.split("\t"))))
+    for name, table in dumped.items():
+        if table.ndim < 2:
+            print(f"{name} = {_text(table.tolist())}")
+            continue
+        rows = [[_text(cell) for cell in row] for row in table.tolist()]
+        width = max(len(cell) for row in rows for cell in row)
+        print(f"{name} =", *(" ".join(cell.rjust(width) for cell in row) for row in rows), sep="\n")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_text, value))}]"
+    return "?" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)

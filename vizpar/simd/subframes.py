@@ -1,0 +1,76 @@
+"""The inside of an instruction that moves data: the array after each hop or round."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.simd import routes
+from vizpar.simd.executor import Executor
+from vizpar.simd.kernels.codes import Op
+from vizpar.simd.program import Instruction
+from vizpar.simd.state import ArrayState, StoredPlane, VisibleVariables
+from vizpar.timeline.frame import ArrayVariable, Frame, Index, Mask, Plane, Variable
+
+PARTIAL_RESULT = "partial"  # what a reduction's sub-frames call the values that it is folding
+
+
+def between(executor: Executor, before: Frame, after: Frame, hop: int) -> Frame:
+    state: ArrayState = before.state.array
+    instruction = state.program.instructions[before.pc]
+    hops = routes.hop_count(state, instruction)
+    variables: Mapping[str, Variable] = after.variables if hop == hops else before.variables
+    if instruction.op in routes.FOLDS:
+        partial = _partial_result(executor, state, instruction, hop)
+        variables = ChainMap({PARTIAL_RESULT: partial}, dict(variables))
+    elif instruction.op is Op.XNETC_SEND and 0 < hop < hops:
+        reached = np.zeros(len(state.active), bool)
+        for passed in range(1, hop + 1):
+            reached[routes.transfers(state, instruction, passed).current] = True
+        variables = VisibleVariables(_partly(state, after.state.array, reached))
+    return replace(
+        before,
+        hop=hop,
+        transfers=routes.transfers(state, instruction, hop),
+        variables=variables,
+        seconds=before.seconds + (after.seconds - before.seconds) * hop / hops,
+    )
+
+
+def _partial_result(
+    executor: Executor, state: ArrayState, instruction: Instruction, hop: int
+) -> Variable:
+    """Keeps the PEs that still hold a value."""
+    values, holding = executor.folded(state, hop), np.zeros(len(state.active), bool)
+    route = routes.route_of(state, instruction)
+    assert route
+    holding[route.source] = True
+    for source, destination in routes.rounds(state, instruction)[:hop]:
+        if instruction.op in routes.MATRIX_SUMS:  # Its last round only moves the sums.
+            moved = np.where(holding[destination], values[destination], values[source])
+            values[destination] = moved
+        holding[source], holding[destination] = False, True
+    return _PartlyKnown(values, holding)
+
+
+class _PartlyKnown(ArrayVariable):
+    def __init__(self, values: NDArray[np.float64], known: Mask) -> None:
+        super().__init__(np.where(known, values, 0))
+        self._known = known
+
+    def plane(self, index: Index = ()) -> Plane:
+        return Plane(self.array, self._known)
+
+    def on_node(self, node: int) -> Plane:
+        return Plane(np.asarray(self.array[node]), np.asarray(self._known[node]))
+
+
+def _partly(before: ArrayState, after: ArrayState, reached: Mask) -> ArrayState:
+    """`after` on the PEs reached, and `before` on the rest."""
+    planes = tuple(
+        old if new is old else StoredPlane(*map(np.where, (reached, reached), new, old))
+        for old, new in zip(before.planes, after.planes, strict=True)
+    )
+    return replace(before, planes=planes)
