@@ -83,6 +83,12 @@ def test_mesh_nodes_forward_what_they_receive():
         assert (moving.forwarded(schedule, data, hop) == np.roll(data, hop, axis=0)).all()
 
 
+def test_a_very_long_mesh_is_recorded_as_one_message_on_each_link():
+    exchange = Exchange(patterns.axis_sum((1, 1, 500), 2), 10, Tariff(0.0, 1.0))
+    _, (sent,) = exchange.record(np.zeros(500))
+    assert sent.end.tolist() == sent.values.tolist() == [499 * 10] * 500
+
+
 def test_a_ring_costs_its_textbook_time():
     exchange = Exchange(patterns.ring(8), 800, Tariff(message=5.0, value=0.1, addition=0.01))
     np.testing.assert_allclose(exchange.finish(np.zeros(8)), 7 * (15 + 1) + 7 * 15)

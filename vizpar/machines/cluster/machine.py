@@ -70,11 +70,13 @@ class ClusterMachine(SteppedMachine):
 
     def _descent(self) -> list[Row]:
         cluster, job = self._cluster, self._cluster.job
-        change = f"{job.momentum:g} * change - {job.rate:g} * gradient / {len(job.X)}"
+        change = f"-{job.rate:g} * gradient / {len(job.X)}"
+        if job.momentum:
+            change += f" + {job.momentum:g} * change"
         return [
             ("gradient, squared_error = backpropagate(weights)", steps.SumGradient(cluster)),
             self._sum(("gradient", "squared_error"), cluster.costs.sums),
-            (f"{self._on}weights += change = {change}", steps.Descend(cluster)),
+            (f"{self._on}change = {change}; weights += change", steps.Descend(cluster)),
             *self._send_out("weights"),
         ]
 

@@ -14,6 +14,7 @@ from vizpar.machines.gantt import Activity, Messages, Seconds, Spans
 from vizpar.support.compiling import kernel
 
 _UNRECORDED = np.empty((0, 0))
+_MOST_RECORDED = 150_000  # Past this, on a very long mesh, a stage is one message on each link.
 
 
 class Tariff(NamedTuple):
@@ -61,12 +62,14 @@ class Exchange(NamedTuple):
         for stage, rounds, travel, adding in self._stages():
             starts = np.empty((rounds, stage.source.shape[1]))
             _run(stage.source, stage.destination, rounds, travel, adding, clocks, starts)
+            ends, values = starts + travel, self.schedule.chunk_length(self.length) * stage.width
+            if starts.size > _MOST_RECORDED and len(stage.source) == 1:
+                starts, ends, values = starts[:1], ends[-1:], values * rounds
             source, destination = (
-                np.broadcast_to(end[:rounds], starts.shape).ravel()
-                for end in (stage.source, stage.destination)
+                np.broadcast_to(nodes[:rounds], starts.shape).ravel()
+                for nodes in (stage.source, stage.destination)
             )
-            start, end = starts.ravel(), starts.ravel() + travel
-            values = self.schedule.chunk_length(self.length) * stage.width
+            start, end = starts.ravel(), ends.ravel()
             messages.append(Messages(source, destination, start, end, np.full(len(end), values)))
             spans += [Spans.of(n, Activity.SENDING, start, end) for n in (source, destination)]
             spans.append(Spans.of(destination, Activity.COMPUTING, end, end + adding))

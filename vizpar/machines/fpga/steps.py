@@ -132,7 +132,8 @@ class SwapMail(Step):
         held = work.seconds - work.clocks[self._chip.hidden].min()
         return traffic(self._exchange, work), (
             f"The hidden neurons post their outputs for pattern {pattern_of(work)}, and collect "
-            f"their deltas for the one before. The first has been on hold for {duration(held)}."
+            "their deltas for the one before."
+            + (f" They have been on hold for up to {duration(held)}." if held else "")
         )
 
     def action(self, work: Work) -> Action:

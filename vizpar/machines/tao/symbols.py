@@ -59,7 +59,9 @@ class Net:
     def initial(self) -> Network:
         if self.is_the_jobs:
             return self.job.network
-        return Network(self.layers, output=self.job.network.output)
+        inputs, *_, outputs = self.job.network.layers
+        fits_the_data = (self.layers[0], self.layers[-1]) == (inputs, outputs)
+        return Network(self.layers, output=self.job.network.output if fits_the_data else "sigmoid")
 
     @functools.cached_property
     def sums(self) -> tuple[str, str, str]:
