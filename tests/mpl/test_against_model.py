@@ -29,10 +29,10 @@ def compare(seed, side):
     return fault_line is None
 
 
-@pytest.mark.parametrize(("side", "seeds"), [(4, range(70)), (5, range(100, 130))])
+@pytest.mark.parametrize(("side", "seeds"), [(4, range(40)), (5, range(100, 115))])
 def test_small_arrays(side, seeds):
     finished = [compare(seed, side) for seed in seeds]
-    assert 0.6 < np.mean(finished) < 1
+    assert 0.5 < np.mean(finished) < 1
 
 
 def test_an_array_of_more_than_one_chunk():

@@ -39,22 +39,16 @@ def describe(state: ArrayState, clocks: float | None) -> Action:
         return Action(text, "cannot run", sentence)
     if clocks is None:
         return Action(text, "cannot run", sentence, 0, writes)
-    return Action(
-        text, ", ".join(_details(state, instruction, clocks, hops)), sentence, hops, writes
-    )
-
-
-def _details(
-    state: ArrayState, instruction: Instruction, clocks: float, hops: int
-) -> Iterator[str]:
-    op, working = instruction.op, state.levels[-1].working
+    op, working, details = instruction.op, state.levels[-1].working, []
     if op in routes.MATRIX_SUMS:
-        yield _counted(hops, "round")
+        details.append(_counted(hops, "round"))
     elif instructions.is_plural(instruction):
-        yield _counted(working, "sender" if Op.XNET_SEND <= op <= Op.ROUTER_SEND else "active PE")
-    yield _counted(round(clocks), "clock")
-    if op is Op.ROUTER_SEND and (lost := routes.collisions(state, instruction)):
-        yield f"{lost:,} lost in collisions (the highest PE wins)"
+        sends = Op.XNET_SEND <= op <= Op.ROUTER_SEND
+        details.append(_counted(working, "sender" if sends else "active PE"))
+    details.append(_counted(round(clocks), "clock"))
+    if op is Op.ROUTER_SEND and (lost := working - sum(int(w.nodes.sum()) for w in writes)):
+        details.append(f"{lost:,} lost in collisions (the highest PE wins)")
+    return Action(text, ", ".join(details), sentence, hops, writes)
 
 
 def _counted(count: int, noun: str) -> str:
@@ -134,6 +128,8 @@ def _writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]
     writes = []
     for place, storing in _elements(state, operands[0]):
         kept = storing[runner] if storing is not None else np.ones(len(runner), bool)
+        if op is Op.ROUTER_SEND:
+            kept = routes.winners(destination, kept)
         sources = []
         for read_place, reading in _elements(state, operands[1]):
             both = kept if reading is None else kept & reading[runner]

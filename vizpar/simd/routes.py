@@ -8,7 +8,7 @@ from vizpar.simd.grid import DIRECTIONS
 from vizpar.simd.kernels.codes import Op
 from vizpar.simd.program import Instruction
 from vizpar.simd.state import ArrayState
-from vizpar.timeline.frame import Nodes, Transfers
+from vizpar.timeline.frame import Mask, Nodes, Transfers
 
 FETCHES = frozenset({Op.COPY, Op.XNET_FETCH, Op.XNETP_FETCH, Op.ROUTER_FETCH})
 XNET = frozenset(op for op in Op if op.name.startswith("XNET"))
@@ -23,7 +23,7 @@ class Route(NamedTuple):
 
 
 def route_of(state: ArrayState, instruction: Instruction) -> Route | None:
-    """The values that arrive; None if nothing leaves its PE. A singular is at node 0."""
+    """The values that travel; None if nothing leaves its PE. A singular is at node 0."""
     op, pes = instruction.op, np.flatnonzero(state.active)
     if op is Op.XNETC_SEND and (distance := _distance(state, instruction)):
         grid, direction = state.program.grid, DIRECTIONS[instruction.text]
@@ -32,9 +32,7 @@ def route_of(state: ArrayState, instruction: Instruction) -> Route | None:
             np.tile(pes, len(hops)), np.concatenate([grid.moved(pes, direction, h) for h in hops])
         )
     if op in XNET or op in ROUTER:
-        source, destination = _ends(state, instruction)
-        winners = len(source) - 1 - np.unique(destination[::-1], return_index=True)[1]
-        return Route(source[winners], destination[winners])
+        return _ends(state, instruction)
     if op in (Op.PROC_READ, Op.PROC_WRITE):
         pe, zero = np.array([state.number(instruction.operands[2])]), np.zeros(1, np.intp)
         if not 0 <= pe[0] < len(state.active):
@@ -71,10 +69,12 @@ def transfers(state: ArrayState, instruction: Instruction, hop: int) -> Transfer
     return Transfers(source, destination, previous, current)
 
 
-def collisions(state: ArrayState, instruction: Instruction) -> int:
-    """How many of a router store's values are overwritten by a higher PE's."""
-    destination = _ends(state, instruction).destination
-    return len(destination) - len(np.unique(destination))
+def winners(destination: Nodes, sending: Mask) -> Mask:
+    """Of the stores that meet in one place on one PE, only the highest PE's stays."""
+    highest_first = np.flatnonzero(sending)[::-1]
+    won = np.zeros(len(sending), bool)
+    won[highest_first[np.unique(destination[highest_first], return_index=True)[1]]] = True
+    return won
 
 
 def rounds(state: ArrayState, instruction: Instruction) -> list[Route]:

@@ -21,7 +21,7 @@ from vizpar.machines.maspar.convention import (
 )
 from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.study.difference import Difference, Mismatch, blame_fault, blame_mismatch
-from vizpar.study.expected import Bounded, Expectation, SerialSweep
+from vizpar.study.expected import Bounded, Expectation, SerialSweep, agrees
 from vizpar.study.patience import Patience
 from vizpar.timeline import search, stops
 from vizpar.timeline.frame import Frame, Variable
@@ -69,6 +69,11 @@ class _Check:
         self._last_change = Bounded(none if given is None else given.astype(np.float64), none)
 
     def run(self) -> Verdict:
+        if not stops.at_phase(self._machine, UPDATE).candidates.any():
+            raise _Failure(
+                'The program never trains, as far as can be told: it has no phase("update"), '
+                "which marks each sweep's change to the weights."
+            )
         boundaries = self._boundaries()
         began = next(boundaries)
         if began.finished or began.scope.phase != LOAD:
@@ -167,9 +172,8 @@ class _Check:
 
     def _check_slice(self, began: Frame, ended: Frame, following: str | None) -> None:
         phase, slice_, serial = began.scope.phase, began.scope.slice, self._serial
-        if slice_ is None:  # Without the program's word for it, the slice is not known.
-            return
-        if not 0 <= slice_ < self._placement.slices:
+        # Only the program's own `slice` says which patterns the networks have.
+        if slice_ is None or not 0 <= slice_ < self._placement.slices:
             return
         after = {
             BROADCAST: serial.after_broadcast,
@@ -187,7 +191,7 @@ class _Check:
             return
         self._compared["error"] = None
         expected, slack = self._serial.error()
-        if not abs(found - expected) <= slack:
+        if not agrees(found, expected, slack):
             self._fail(Mismatch("error", (), None, expected, found, 1), began, ended)
 
     def _compare(
@@ -212,7 +216,7 @@ class _Check:
                 values, known = (part[pes] for part in variable.plane(held.element))
                 # A network that has had no pattern yet need not have set its sums.
                 untouched = (network[pes] >= len(self._patterns)) & (slack == 0)
-                wrong = np.where(known, ~(abs(values - expected) <= slack), ~untouched)
+                wrong = np.where(known, ~agrees(values, expected, slack), ~untouched)
                 self._compared[held.name] = None
                 if wrong.any():
                     i = int(wrong.argmax())

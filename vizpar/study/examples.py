@@ -11,7 +11,7 @@ from vizpar.support.files import read_bytes
 from vizpar.support.resources import resource
 
 MOST_BYTES = 2**20
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 class Example(NamedTuple):

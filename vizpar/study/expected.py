@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from vizpar.learn.checks import Floats
 from vizpar.learn.momentum import momentum_step
@@ -26,6 +26,11 @@ class Bounded(NamedTuple):
 
     value: Doubles
     slack: Doubles
+
+
+def agrees(found: ArrayLike, expected: ArrayLike, slack: ArrayLike) -> NDArray[np.bool_]:
+    """NaN never does."""
+    return np.asarray(np.abs(np.subtract(found, expected)) <= np.add(slack, _SMALLEST))
 
 
 class Expectation(NamedTuple):
@@ -186,7 +191,7 @@ class SerialSweep:
             slack += [spread, delta.slack]
         wanted = np.hstack(terms)
         self._wanted.value[:rows] += wanted
-        self._wanted.slack[:rows] += np.hstack(slack) + self._summing() * abs(wanted) + _SMALLEST
+        self._wanted.slack[:rows] += np.hstack(slack) + self._summing() * abs(wanted)
         outputs = activations[-1]
         miss = abs(self._job.D[self._rows(slice_)] - outputs.value)
         self._error_slack += float(((2 * miss + outputs.slack) * outputs.slack).sum())

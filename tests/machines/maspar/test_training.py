@@ -1,0 +1,119 @@
+"""SIMD-BP on the emulator, against the engine."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import vizpar
+from tests.machines.maspar.jobs import job_for, machine_for
+from tests.simd.running import ended, everything
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.maspar import timing
+from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.study.examples import example_program
+from vizpar.support.errors import InputError
+from vizpar.timeline.debugger import Debugger, Unit
+
+SHAPES = {
+    "the paper's": ((7, 100, 10), 1188, 128, "sigmoid"),
+    "one slice of several bands": ((5, 20, 3), 500, 128, "sigmoid"),
+    "a part-filled last slice": ((3, 5, 2), 70, 12, "sigmoid"),
+    "full slices and no lying networks": ((3, 4, 2), 32, 8, "sigmoid"),
+    "one lying row": ((3, 7, 2), 20, 8, "linear"),
+    "the smallest array": ((2, 2, 1), 4, 4, "sigmoid"),
+    "a network to a PE": ((2, 1, 1), 40, 4, "sigmoid"),
+    "more outputs than hidden": ((4, 2, 7), 25, 8, "sigmoid"),
+    "folded": ((3, 11, 2), 9, 4, "linear"),
+    "no hidden layer": ((6, 3), 50, 8, "sigmoid"),
+    "no hidden layer, folded": ((2, 10), 7, 4, "linear"),
+    "one pattern": ((1, 3, 1), 1, 16, "sigmoid"),
+}
+
+
+def engine(job):
+    return vizpar.train(job.network, job.X, job.D, "batch", job.rate, job.momentum, job.sweeps)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_weights_and_errors_agree_with_the_engine(shape):
+    layers, patterns, side, output = SHAPES[shape]
+    machine = machine_for(layers, patterns, side, output=output, sweeps=4)
+    frame, serial = ended(machine), engine(machine.job)
+    assert frame.finished
+    assert np.abs(serial.network.flat() - machine.job.network.flat()).max() > 1e-3
+    assert machine.network(frame).flat() == pytest.approx(serial.network.flat(), abs=1e-5)
+    errors = [mark.error for mark in frame.passed if mark.error is not None]
+    assert errors == pytest.approx(serial.errors[:-1], rel=1e-4)
+
+
+def test_a_run_can_be_taken_over_part_way():
+    job = job_for((3, 5, 2), 30)
+    one, two = (engine(replace(job, sweeps=n)).network for n in (1, 2))
+    rest = replace(job, network=two, sweeps=1, first_sweep=2, last_change=two.flat() - one.flat())
+    machine = MasParMachine(rest, MachineChoice(grid=8))
+    frame = ended(machine)
+    assert frame.scope.sweep == 2
+    assert machine.network(frame).flat() == pytest.approx(engine(job).network.flat(), abs=1e-5)
+
+
+def test_stepping_running_and_going_back_agree():
+    machine = machine_for((2, 3, 1), 12, 4, sweeps=2)
+    stepping, running = Debugger(machine), Debugger(machine)
+    running.run()
+    phases = []
+    while not stepping.frame.halted:
+        stepping.step(Unit.PHASE)
+        phases.append(stepping.frame)
+    for frame in reversed(phases):
+        assert everything(running.frame) == everything(frame)
+        running.step(Unit.PHASE, forwards=False)
+    assert [frame.scope for frame in phases[:5]] == [
+        (None, None, "load"),
+        *((0, 0, phase) for phase in ("broadcast", "forward", "backward")),
+        (0, 1, "broadcast"),
+    ]
+
+
+@pytest.mark.parametrize("shape", ["the paper's", "a part-filled last slice", "no hidden layer"])
+def test_the_quick_cost_of_a_sweep_is_that_of_a_real_one(shape):
+    layers, patterns, side, output = SHAPES[shape]
+    machine = machine_for(layers, patterns, side, output=output, sweeps=1)
+    rows = machine.profile(ended(machine)).phases[2:]
+    real = sum(row.computing for row in rows), sum(row.communicating for row in rows)
+    assert timing.sweep_cost(layers, patterns, machine.choice, output) == pytest.approx(real)
+
+
+def test_what_does_not_fit_is_told_what_would():
+    for refuse in (
+        machine_for,
+        lambda *sizes: timing.sweep_cost(*sizes[:2], MachineChoice(grid=4)),
+    ):
+        with pytest.raises(InputError, match=r"with 5,000 patterns.*It would on a 128×128 array"):
+            refuse((7, 4, 2), 5000, 4)
+    with pytest.raises(InputError, match=r"Up to ([\d,]+) patterns would") as caught:
+        machine_for((200, 100, 10), 9000, 128)
+    most = int(re.search(r"Up to ([\d,]+)", str(caught.value))[1].replace(",", ""))
+    assert timing.sweep_cost((200, 100, 10), most, MachineChoice()).seconds > 0
+    with pytest.raises(InputError, match="Up to"):
+        timing.sweep_cost((200, 100, 10), most + 1, MachineChoice())
+    with pytest.raises(InputError, match="Even one slice is too much"):
+        machine_for((2000, 10, 1), 5, 128)
+    with pytest.raises(InputError, match="One layer of 9 would fit"):
+        machine_for((2, 9, 4, 1), 5, 128)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("    lay_out();", "    network = 0;", "set `plural int network, neuron`"),
+        ("w[FOLD][OUTPUTS], b[OUTPUTS];", "w[FOLD][OUTPUTS], b[9];", "`plural float b[2]`"),
+    ],
+)
+def test_the_host_says_what_a_program_owes_it(old, new, words):
+    source = example_program("simd_bp.mpl").source.replace(old, new)
+    machine = machine_for((3, 4, 2), 5, 4, source)
+    frame = ended(machine)
+    assert words in frame.fault.message
+    assert np.array_equal(machine.network(frame).flat(), machine.job.network.flat())

@@ -1,0 +1,126 @@
+"""Each compile error's words, and its caret, which belongs where `§` stands."""
+
+import pytest
+
+from tests.simd.running import machine_of
+from vizpar.support.diagnostics import SourceError
+
+DECLARED = "plural int p, ps[3]; int s, ss[3]; plural float f; void none() {} "
+
+IN_MAIN = [
+    ("s = §p;", "`s` is singular and holds only one. Declare it `plural`"),
+    ("ss[p] = §p;", "`ss` is singular, so the PEs cannot each store into it"),
+    ("p = §pss;", "`pss` has not been declared. Did you mean `ss`?"),
+    ("s = §reduceadd(p);", "Did you mean `reduceAdd`?"),
+    ("p = 1§\np = 2;", "A `;` is missing after `1`"),
+    ("p = (1 + 2§;", "A `)` is missing"),
+    ("p = 1§);", "This `)` closes nothing"),
+    ("p = §;", "A value or a name should come here, not `;`"),
+    ("p + 1 §= 2;", "Only a variable can be assigned to"),
+    ("§flaot x;", "`flaot` is not a type that MPL knows"),
+    ("if (p) p = 1; p = 2; §else p = 3;", "This `else` has no `if`"),
+    ("§case 1: p = 1;", "directly inside a `switch`"),
+    ("p = xnetN[1].§(p + 1);", "Only a variable can follow the dot"),
+    ("p = xnetN[§p].p;", "A distance must be singular"),
+    ("p = xnetN[§1.5].p;", "A distance must be an integer, but this is a double"),
+    ("p = §xnetcN[1].p;", "xnetc only sends"),
+    ("p = §xnetUp[1].p;", "Write xnet, xnetp or xnetc, then N, NE"),
+    ("p = §xnetN.p;", "`xnetN` takes one [ ]"),
+    ("p = §router[1];", "`router` needs a variable"),
+    ("p = xnetN[1].§s;", "`s` is singular: the PEs have no copies"),
+    ("s = proc[§p].p;", "A PE's number must be singular"),
+    ("p = §p.x;", "Structs are not supported"),
+    ("§iproc = 1;", "`iproc` can be read, but not changed"),
+    ("§nproc = 1;", "`nproc` is not a variable that can be changed"),
+    ("int §iproc;", "`iproc` is built into MPL"),
+    ("int a, §a;", "`a` has already been declared here"),
+    ("p = §ps;", "`ps` is an array: choose an element"),
+    ("§ps = 1;", "store into one element at a time"),
+    ("p = §p[0];", "`p` is not an array"),
+    ("p = ps[§f];", "An index must be an integer"),
+    ("f = f §% 2;", "works on integers, not on a float"),
+    ("p = §none();", "`none()` gives no value"),
+    ("p = §none;", "`none` is a function"),
+    ("§p();", "`p` is not a function"),
+    ("§none(1);", "`none` takes 0 arguments, not 1"),
+    ('p = §"a";', "A string can only be given to printf or phase"),
+    ("int §*q;", "Pointers are not part of this subset"),
+    ("p = §&p;", "`&` is only for the arguments of built-ins"),
+    ("§struct a b;", "Structs are not part of this subset"),
+    ("p = §malloc(4);", "no `malloc`"),
+    ("§goto end;", "`goto` is not part of this subset"),
+    ("§static int a;", "Static locals are not supported"),
+    ("§unsigned float a;", "`unsigned float` is not a type"),
+    ("void §a;", "A variable cannot be `void`"),
+    ("int a[§s];", "An array's size must be a constant"),
+    ("int a[§0];", "at least 1, not 0"),
+    ("int §a[];", "The array `a` needs a size"),
+    ("int a[2]§[];", "Only an array's first size may be left out"),
+    ("int a[2] = §1;", "initial values go in braces"),
+    ("int a[2] = {1, 2, §3};", "more initial values than elements"),
+    ("plural float §big[4096];", "each PE needs 16,404 bytes, but it has only 16 KB"),
+    ("§break;", "`break` belongs inside a loop or a switch"),
+    ("switch (p) { case 1: §continue; }", "`continue` belongs inside a loop"),
+    ("switch (p) { case 1: §case 1: ; }", "repeats the case at line 2"),
+    ("switch (p) { §p = 1; }", "before any `case`"),
+    ("switch (§f) {}", "must be an integer"),
+    ("s = §4294967296;", "does not fit in 32 bits"),
+    ("s = §12ab;", "`12ab` is not a number"),
+    ("s = §'ab';", "exactly one plain character"),
+    ('printf(§"\\q");', "is not an escape"),
+    ('printf(§"a);', "This string does not end"),
+    ('printf("%d", §p);', "printf shows one value"),
+    ('printf("%d", §1.5);', "%d prints an integer"),
+    ('§printf("%d %d", 1);', "needs 2 values, but has 1"),
+    ('printf(§"%n", 1);', "printf knows"),
+    ("printf(§s);", "printf needs a string first"),
+    ("phase(§1);", "A phase is named by a string"),
+    ("fp_matsumtovey(1, 1, §@f, 1, 0, 0, &f);", "write `&`"),
+    ("fp_matsumtovey(1, 1, §f, 1, 0, 0, &f);", "must be `&` and a plural variable"),
+    ("fp_matsumtovey(1, 1, §&p, 1, 0, 0, &f);", "works on plural floats"),
+    ("p_read(0, §&iproc, 4);", "`iproc` can be read, but not changed"),
+    ("s = §$;", "The character '$' cannot be used here"),
+    ("§/* open", "This comment never ends"),
+]
+
+WHOLE = [
+    ("§", "A program starts at `main`"),
+    ("§int main(int n) {}", "`main` takes no parameters"),
+    ("int main() §{ int a;", "This `{` is never closed"),
+    ("int a; a §= 1;", "Statements go inside a function"),
+    ("§int f(); int main() {}", "`f` is declared, but never given a body"),
+    ("int f(int a); int §f(float a) {}", "declared earlier with other types"),
+    ("int f() {} int §f() {}", "already has a body, at line 1"),
+    ("void f() { return §1; }", "`f` is void"),
+    ("int f() { return §iproc; }", "`f()` is singular"),
+    ("void f(int a) { f(§iproc); }", "parameter `a` is singular"),
+    ("int b[2]; void f(plural int a[]) { f(§b); }", "needs an array of type plural int[]"),
+    ("const int b[1] = {1}; void f(int a[]) { f(§b); }", "This array is const"),
+    ("int b[2][2]; void f(int a[]) { f(§b[iproc]); }", "singular indices only"),
+    ("void f(int a[]) { int n = sizeof §a; }", "size of this is not known"),
+    ('§#include "/etc/passwd"', "Programs reach no files"),
+    ("#define §F(x) x", "Macros with arguments are not supported"),
+    ("§#ifdef A", "#ifdef is not supported"),
+    ("#define BAD nothing\nint a = §BAD;", "`nothing` has not been declared"),
+]
+
+
+@pytest.mark.parametrize(
+    ("marked", "words"),
+    [*((f"{DECLARED}int main() {{\n{body}\n}}", words) for body, words in IN_MAIN), *WHOLE],
+    ids=[words for _, words in IN_MAIN + WHOLE],
+)
+def test_words_and_place(marked, words):
+    before = marked[: marked.index("§")].split("\n")
+    with pytest.raises(SourceError) as caught:
+        machine_of(marked.replace("§", ""))
+    assert words in caught.value.message
+    assert (caught.value.line, caught.value.column) == (len(before), len(before[-1]) + 1)
+
+
+def test_the_whole_diagnostic():
+    with pytest.raises(SourceError) as caught:
+        machine_of("int main() {\n    return total;\n}")
+    assert str(caught.value) == (
+        "test.mpl:2:12: `total` has not been declared.\n    return total;\n           ^"
+    )

@@ -1,0 +1,135 @@
+"""What the debugger is told about an instruction, its hops, and the stacks."""
+
+import numpy as np
+import pytest
+
+from tests.mpl.random_programs import random_program
+from tests.simd.running import ended, everything, machine_of, values
+from vizpar.simd.machine import PARTIAL_RESULT
+from vizpar.support.errors import InputError
+
+
+def arrive(source, mnemonic, side=4):
+    machine = machine_of(source, side)
+    frame = machine.start()
+    while not machine.listing.instructions[frame.pc].text.startswith(mnemonic):
+        assert not frame.halted
+        frame = machine.advance(frame, 1)
+    return machine, frame
+
+
+def test_a_broadcast_in_words_and_hop_by_hop():
+    source = """plural int x[3] = {0}; main() { int i = 2;
+        if (iyproc == 0) { x[i] = 5;
+            /// Input {i} goes down.
+            xnetcS[nyproc - 1].x[i] = x[i]; } }"""
+    machine, frame = arrive(source, "XNETC")
+    action = machine.action(frame)
+    assert (action.text, action.detail, action.hops) == (
+        "XNETC.S 3, x[2]",
+        "4 senders, 204 clocks",
+        3,
+    )
+    assert action.sentence.startswith("Input 2 goes down.\nEach of 4 PEs pipes `x[2]` south")
+    for hop in range(4):
+        inside = machine.inside(frame, hop)
+        assert values(inside, "x", 2) == [5] * 4 * (hop + 1) + [0] * 4 * (3 - hop)
+        assert inside.transfers.current.tolist() == [4 * hop + x for x in range(4)]
+
+
+def test_a_fetch_travels_towards_the_pe_that_asked():
+    source = "plural int a = iproc; main() { if (iproc == 0) a = xnetSE[2].a; }"
+    machine, frame = arrive(source, "XNET")
+    assert [machine.inside(frame, hop).transfers.current[0] for hop in range(3)] == [10, 5, 0]
+
+
+@pytest.mark.parametrize(
+    ("statement", "mnemonic", "holders", "total"),
+    [
+        ("reduceAdd(f)", "REDUCE", [25, 15, 10, 5, 3, 2, 1], 300),
+        ("fp_matsumtovey(2, 3, &f, 1, 1, 2, &f)", "SUM", [6, 4, 2, 2], 24 + 39),
+    ],
+)
+def test_a_reduction_folds_round_by_round(statement, mnemonic, holders, total):
+    machine, frame = arrive(f"plural float f = iproc; main() {{ {statement}; }}", mnemonic, 5)
+    after = everything(machine.advance(frame, 2))
+    assert machine.action(frame).hops == len(holders) - 1
+    for hop, count in enumerate(holders):
+        partial, holding = machine.inside(frame, hop).variables[PARTIAL_RESULT].plane()
+        assert (holding.sum(), partial.sum()) == (count, total)
+    assert everything(machine.advance(frame, 2)) == after
+
+
+def test_a_router_collision_is_shown_and_the_highest_pe_wins():
+    machine, frame = arrive("plural int a; main() { router[ixproc].a = iproc; }", "ROUTER")
+    assert "12 lost in collisions" in machine.action(frame).detail
+    assert values(ended(machine), "a")[:5] == [12, 13, 14, 15, None]
+
+
+def test_the_stacks_say_why_a_pe_is_off():
+    source = """plural int a = 3; void inner(plural int n) {
+        if (n < 4) ; else for (;;) {
+            if (n == 9) break;
+            a = a * n; return; } }
+        main() {
+            if (iproc > 0) inner(iproc); }"""
+    machine, frame = arrive(source, "MUL")
+    assert machine.calls(frame) == [("main", 6), ("inner", 4)]
+    sets = machine.active_sets(frame)
+    first_off = {pe: next(s for s in sets if not s.active[pe]) for pe in (0, 2, 9)}
+    assert [(s.line, s.condition) for s in first_off.values()] == [
+        (6, "iproc > 0"),
+        (2, "not (n < 4)"),
+        (2, "the loop"),
+    ]
+    assert np.flatnonzero(first_off[9].parked["break"]).tolist() == [9]
+    following = machine.advance(frame, 1)
+    registers = {
+        p.name.split(" = ")[1]: machine.read(following, p) for p in machine.registers(following)
+    }
+    assert registers["a * n"].values[5] == 15
+
+
+def test_edits_that_make_no_sense_are_refused():
+    machine = machine_of("plural char c = 0; main() {}")
+    for name, value, words in (
+        ("iproc", 1, "wired"),
+        ("c", 200, "cannot hold"),
+        ("c", 0.5, "hold"),
+    ):
+        with pytest.raises(InputError, match=words):
+            machine.edited(machine.start(), name, (), 0, value)
+
+
+def test_a_program_that_never_stops_printing_keeps_the_end():
+    machine = machine_of('main() { for (int n = 0; n < 900; n++) printf("%d ", n); }')
+    machine.most_output = 1000
+    output = ended(machine).output
+    assert output.startswith("[earlier output left out]") and output.endswith(" 898 899 ")
+    assert len(output) < 1000
+
+
+def describe_every_step(seed):
+    """Each changed value is among the writes that `action` announced."""
+    machine = machine_of(random_program(seed).source())
+    frame = machine.start()
+    while not frame.halted and frame.step < 400:
+        action, following = machine.action(frame), machine.advance(frame, 1)
+        assert action.text and action.sentence
+        for hop in {0, action.hops // 2, action.hops} if action.hops else ():
+            assert machine.inside(frame, hop).transfers is not None
+        for name in machine.program.globals:
+            before, after = (machine.global_variable(f, name) for f in (frame, following))
+            for index in np.ndindex(after.shape) if after.changed_from(before).any() else ():
+                place, changed = (
+                    machine.global_place(frame, name, index),
+                    after.changed_from(before, index),
+                )
+                announced = [w.nodes for w in action.writes if w.place == place]
+                assert not (changed & ~np.any([changed & False, *announced], axis=0)).any()
+        frame = following
+    return frame.step
+
+
+def test_actions_announce_what_really_changes():
+    assert sum(map(describe_every_step, range(8))) > 1000
