@@ -12,12 +12,13 @@ from vizpar.learn.rules import Rule
 from vizpar.learn.trainer import Trainer
 
 SHAPES = [((7, 21, 1), 25_000), ((64, 10, 10), 7800)]
-SOLVERS = {
-    "lm": {"method": "lm"},
-    "trf, exact": {"method": "trf", "tr_solver": "exact"},
-    "trf, lsmr": {"method": "trf", "tr_solver": "lsmr"},
-}
 ITERATIONS = 6
+# The direct solvers take as long over every iteration, up to half a minute, so they get fewer.
+SOLVERS = {
+    "lm": {"method": "lm", "max_nfev": 2},
+    "trf, exact": {"method": "trf", "tr_solver": "exact", "max_nfev": 3},
+    "trf, lsmr": {"method": "trf", "tr_solver": "lsmr", "max_nfev": ITERATIONS},
+}
 
 
 def jacobian(network, flat, X):
@@ -51,7 +52,7 @@ def scipy_iteration(shape, options):
         return (reference.activations(network, flat, X)[-1] - D).ravel()
 
     start = time.perf_counter()
-    least_squares(misses, network.flat().astype(float), counted, max_nfev=ITERATIONS, **options)
+    least_squares(misses, network.flat().astype(float), counted, **options)
     return (time.perf_counter() - start) / jacobians
 
 
