@@ -79,8 +79,8 @@ def test_a_jump_inside_all_takes_every_pe_with_it():
 
 def test_recursion_to_a_different_depth_on_each_pe():
     frame = run("""plural int result;
-        plural int fibonacci(plural int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
-        main() { result = fibonacci(iproc); }""")
+        plural int fib(plural int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+        main() { result = fib(iproc); }""")
     assert values(frame, "result")[-4:] == [144, 233, 377, 610]
 
 
