@@ -1,5 +1,6 @@
 """Error curves, with log scales and a readout under the pointer."""
 
+import html
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from vizpar.gui.theme import look
 from vizpar.gui.widgets import column
 
 Reals = NDArray[np.float64]
-_MOST_POINTS = 1200
+_MOST_POINTS, _FEWEST_POINTS, _POINTS_IN_ALL = 1200, 160, 3600
 _SMALLEST_ERROR = 1e-12
 _REACH_PIXELS = 30
 
@@ -29,6 +30,12 @@ class Curve:
     errors: Reals
     x_per_sweep: float = 1.0  # updates or seconds, when the axis is not in sweeps
     style: str = "line"  # or "dashed" or "rings"
+    x: Reals | None = None  # for each point, if sweeps are not all alike on the axis
+    owner: object = None
+
+    @property
+    def along(self) -> Reals:
+        return self.sweeps * self.x_per_sweep if self.x is None else self.x
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
@@ -92,10 +99,21 @@ class ErrorPlot(QWidget):
         for item in (self._dot, self._readout):
             item.setZValue(10)
             self.plot.addItem(item, ignoreBounds=True)
+        self._target: float | None = None
+        self._target_line = pg.InfiniteLine(angle=0, label="target", labelOpts={"position": 0.04})
+        self._target_line.hide()
+        self.plot.addItem(self._target_line, ignoreBounds=True)
+        self._key, self._key_shown = pg.TextItem(anchor=(0, 1)), ""
+        self._key.setParentItem(self.plot.getViewBox())
+        self.plot.getViewBox().sigResized.connect(self._place_key)
         self._hover(None)
         self.plot.scene().sigMouseMoved.connect(self._hover)
         self.plot.scene().sigMouseClicked.connect(self._click)
         self.setLayout(column(self.plot))
+
+    @property
+    def curves(self) -> Sequence[Curve]:
+        return self._curves
 
     @property
     def readout(self) -> str:
@@ -130,17 +148,51 @@ class ErrorPlot(QWidget):
             for item, _ in self._items:
                 self.plot.removeItem(item)
             self._items = [(self._new_item(c), how) for c, how in zip(curves, looks, strict=True)]
+        most = min(max(_POINTS_IN_ALL // max(len(curves), 1), _FEWEST_POINTS), _MOST_POINTS)
         for (item, _), (x, y) in zip(self._items, self._drawn, strict=True):
-            item.setData(*_thinned(x, y))
+            item.setData(*_thinned(x, y, most))
         self._fit_errors()
+
+    def show_target(self, error: float | None) -> None:
+        """A level line. Show curves next."""
+        line, colour = self._target_line, look.theme.muted
+        self._target = float(self._heights(np.array(error))) if error else None
+        line.setVisible(self._target is not None)
+        line.setValue(self._target or 0)
+        if line.pen.color() != QColor(colour) or line.label.textItem.font() != look.font(0.88):
+            line.setPen(pg.mkPen(colour, style=Qt.PenStyle.DotLine))
+            line.label.setColor(colour)
+            line.label.setFont(look.font(0.88))
+            line.label.anchors = [(0, 0), (0, 0)]
+
+    def show_key(self, lines: Sequence[tuple[str, str, str]]) -> None:
+        """(colour, mark, text), in the corner that falling curves leave free."""
+        theme = look.theme
+        rows = (
+            f'<b style="color:{colour}">{mark}</b> {html.escape(text)}'
+            for colour, mark, text in lines
+        )
+        style = f"color:{theme.text}; font-size:{look.em(0.92)}px"
+        text = f'<div style="{style}">{"<br>".join(rows)}</div>'
+        if text != self._key_shown:
+            self._key_shown, backing = text, QColor(theme.panel)
+            backing.setAlpha(200)
+            self._key.fill = pg.mkBrush(backing)
+            self._key.setHtml(text)
+            self._place_key()
+
+    def _place_key(self) -> None:
+        self._key.setPos(look.em(0.9), self.plot.getViewBox().height() - look.em(0.3))
 
     def leaveEvent(self, a0: QEvent | None) -> None:
         self._hover(None)
 
     def _places(self, curve: Curve) -> tuple[Reals, Reals]:
-        errors = np.nan_to_num(curve.errors, nan=1e30, posinf=1e30)
-        y = np.log10(np.maximum(errors, _SMALLEST_ERROR)) if self._y.logarithmic else errors
-        return self._x.place(curve.sweeps * curve.x_per_sweep), y
+        return self._x.place(curve.along), self._heights(curve.errors)
+
+    def _heights(self, errors: Reals) -> Reals:
+        errors = np.nan_to_num(errors, nan=1e30, posinf=1e30)
+        return np.log10(np.maximum(errors, _SMALLEST_ERROR)) if self._y.logarithmic else errors
 
     def _fit_errors(self) -> None:
         """In steps, so that the axis does not crawl; and a run that diverges leaves by the top."""
@@ -149,7 +201,10 @@ class ErrorPlot(QWidget):
             return
         start, top = max(y[0] for y in heights), max(y.max() for y in heights)
         if self._y.logarithmic:
-            low, high = math.floor(4 * min(y.min() for y in heights) - 0.2) / 4, min(top, start + 1)
+            lowest = min(
+                *(y.min() for y in heights), start if self._target is None else self._target
+            )
+            low, high = math.floor(4 * lowest - 0.2) / 4, min(top, start + 1)
             self.plot.setYRange(low, math.ceil(8 * high + 0.2) / 8, padding=0)
         else:
             self.plot.setYRange(0, min(top, 2 * start) * 1.05 or 1, padding=0)
@@ -188,8 +243,8 @@ class ErrorPlot(QWidget):
     def _show_readout(self, curve: Curve, i: int, x: float, y: float) -> None:
         sweep, theme = curve.sweeps[i], look.theme
         lines = [curve.name, f"E = {curve.errors[i]:.4g} after {round(sweep, 2):,g} sweeps"]
-        if curve.x_per_sweep != 1:
-            lines.append(f"{self._x_title}: {self._x.text(sweep * curve.x_per_sweep)}")
+        if curve.x_per_sweep != 1 or curve.x is not None:
+            lines.append(f"{self._x_title}: {self._x.text(curve.along[i])}")
         (left, right), (low, high) = self.plot.viewRange()
         self._dot.setData([x], [y], brush=curve.colour)
         self._readout.setFont(look.font(0.92))
@@ -208,10 +263,15 @@ class ErrorPlot(QWidget):
             self.clicked.emit(*self._nearest)
 
 
-def _thinned(x: Reals, y: Reals) -> tuple[Reals, Reals]:
+def _thinned(x: Reals, y: Reals, most: int) -> tuple[Reals, Reals]:
     """Keeps the lowest and highest of each sliver of the axis, so that roughness still shows."""
-    if len(x) <= _MOST_POINTS:
+    if len(x) <= most:
         return x, y
-    starts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], _MOST_POINTS // 2)))
-    highs, lows = np.maximum.reduceat(y, starts), np.minimum.reduceat(y, starts)
-    return np.repeat(x[starts], 2), np.column_stack([highs, lows]).ravel()
+    starts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], most // 2)))
+    sliver = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(x)))
+    kept = [[0, len(x) - 1]]
+    for extreme in (np.maximum, np.minimum):
+        places = np.flatnonzero(y == extreme.reduceat(y, starts)[sliver])
+        kept.append(places[np.diff(sliver[places], prepend=-1) > 0].tolist())
+    chosen = np.unique(np.concatenate(kept))
+    return x[chosen], y[chosen]

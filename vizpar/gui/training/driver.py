@@ -1,0 +1,163 @@
+"""Plays a race on a worker's thread, at a pace that can be watched."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from vizpar.gui.context import COMPILING, Context
+from vizpar.gui.theme import look
+from vizpar.gui.workers import Task, Worker
+from vizpar.study import warm_up
+from vizpar.study.entries import Entry, SavedRace
+from vizpar.study.race import Race
+from vizpar.study.run import Run
+from vizpar.support.errors import InputError
+
+_RACE_SECONDS = 16  # The kernels would finish in a blink.
+_HEAD_START = 4  # sweeps: the pace is proportional to those done, plus these
+_TICK_SECONDS = 1 / 30
+
+
+def colour_of(run: Run) -> str:
+    series = look.theme.series
+    return series[run.entry.colour % len(series)]
+
+
+class Driver(QObject):
+    """Views read `race`, and alter it only through here."""
+
+    moved = pyqtSignal()  # the runs' standings, or anything else
+    changed = pyqtSignal()  # anything but the standings
+
+    def __init__(self, parent: QObject, context: Context) -> None:
+        super().__init__(parent)
+        self.context = context
+        self.race = Race(context.document.setup)
+        self.selected = self.race.runs[0]
+        self.flat_out = False
+        self.waiting = "Getting ready…"
+        self.worker = Worker(self)
+        self._playing, self._awake, self._stepped_to = True, False, 0
+        self.changed.connect(self.moved)
+        self.worker.failed.connect(context.report)
+        context.document.changed.connect(self._follow_document)
+
+    @property
+    def running(self) -> bool:
+        return self._playing and not self.race.is_over
+
+    def wake(self, awake: bool) -> None:
+        """Nothing is trained while nobody can see it."""
+        self._awake = awake
+        self._follow_document()
+        self._drive()
+
+    def play(self, playing: bool = True) -> None:
+        self._playing, self._stepped_to = playing, 0
+        self._drive()
+
+    def toggle(self) -> None:
+        if self.race.is_over:
+            self.edit(self.race.restart, play=True)
+        else:
+            self.play(not self._playing)
+
+    def step(self) -> None:
+        self._playing, self._stepped_to = False, max(self._stepped_to, self.race.sweep) + 1
+        self._drive()
+
+    def restart(self) -> None:
+        self.edit(self.race.restart)
+
+    def select(self, run: Run) -> None:
+        if run is not self.selected:
+            self.selected = run
+            self.changed.emit()
+
+    def line_up(self, entries: str | Iterable[Entry]) -> None:
+        self.edit(lambda: self.race.line_up(entries), play=True)
+
+    def add(self, rule: str) -> None:
+        self.edit(lambda: self.race.add(Entry(rule)))
+
+    def remove(self) -> None:
+        self.edit(lambda: self.race.remove(self.selected))
+
+    def tune(self, **settings: Any) -> None:
+        self.edit(lambda: self.race.tune(self.selected, **settings))
+
+    def mark(self, runs: Iterable[Run], **fields: Any) -> None:
+        for run in runs:
+            self.race.mark(run, **fields)
+        self.changed.emit()
+
+    def set_sweeps(self, sweeps: int) -> None:
+        self.race.chosen_sweeps = sweeps
+        self._drive()
+
+    def restore(self, saved: SavedRace) -> None:
+        """It comes up paused, unless none of its runs had started."""
+        self.race.follow(self.context.document.setup)
+        self.race.restore(saved)
+        self.selected = self.race.runs[0]
+        self.play(not any(entry.sweeps_done for entry in saved.runs))
+
+    def edit(self, alter: Callable[[], object], play: bool = False) -> None:
+        """If `alter` returns a run, that one is selected."""
+        place = self.race.runs.index(self.selected)
+        try:
+            result = alter()
+        except InputError as error:
+            self.context.report(error)
+            result = None
+        runs = self.race.runs
+        if isinstance(result, Run):
+            self.selected = result
+        elif self.selected not in runs:
+            self.selected = runs[min(place, len(runs) - 1)]
+        self.play(play or self._playing)
+
+    def _follow_document(self) -> None:
+        setup = self.context.document.setup
+        if self._awake and setup is not self.race.setup:
+            self.edit(
+                lambda: self.race.follow(setup),
+                play=setup.problem.name != self.race.setup.problem.name,
+            )
+
+    def _drive(self) -> None:
+        if self._awake:
+            last = self.race.sweeps if self._playing else self._stepped_to
+            self.worker.start(lambda task: self._train(task, last), lambda _: self.changed.emit())
+        else:
+            self.worker.cancel()
+        self.changed.emit()
+
+    def _wait(self, reason: str) -> None:
+        self.waiting = reason
+        self.changed.emit()
+
+    def _train(self, task: Task, last: int) -> None:
+        """On the worker's thread."""
+        if not warm_up.load(warm_up.ENGINE, task.wanted, lambda: task.post(self._wait, COMPILING)):
+            return
+        race, show = self.race, self.moved.emit
+        task.post(self._wait, "Getting ready…")
+        race.advance(0, task.wanted)
+        growth = math.log1p(race.sweeps / _HEAD_START) / _RACE_SECONDS
+        due, stride, began = race.sweep + 1.0, 1, time.perf_counter()
+        while task.wanted() and not race.is_over and (sweep := race.sweep) < last:
+            paced = self._playing and not self.flat_out
+            until = min(sweep + stride, int(due) if paced else last, last)
+            if until > sweep:
+                race.advance(until, task.wanted)
+                task.post(show)
+                spent = (time.perf_counter() - began) or _TICK_SECONDS
+                stride = max(1, min(2 * stride, int((until - sweep) * _TICK_SECONDS / spent)))
+            if paced:
+                task.sleep(began + _TICK_SECONDS - time.perf_counter())
+            elapsed, began = time.perf_counter() - began, time.perf_counter()
+            due = (max(due, until) + _HEAD_START) * math.exp(growth * min(elapsed, 1)) - _HEAD_START

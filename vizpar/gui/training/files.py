@@ -1,0 +1,126 @@
+"""The Train workspace's files: tables to train on, models, and results as CSV."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from vizpar.data.choice import DataChoice
+from vizpar.data.problem import Problem
+from vizpar.gui.training.applying import Applying
+from vizpar.gui.training.dialog import ask_for_file, ask_where_to_save
+from vizpar.gui.training.driver import Driver
+from vizpar.gui.training.preview import Preview
+from vizpar.gui.widgets import Action
+from vizpar.gui.workers import Worker
+from vizpar.study.model import Model, load_model, save_model
+from vizpar.study.race_results import CURVE_HEADER, Result, curve_rows, results
+from vizpar.support.tables import save_csv
+
+MODEL_SUFFIX = ".model"
+
+
+class Files:
+    def __init__(self, parent: QWidget, driver: Driver) -> None:
+        self._parent, self._driver, self._context = parent, driver, driver.context
+        self._workers: list[Worker] = []
+
+        def saving(text: str, ending: str, kind: str, save: Callable[[Path], None]) -> Action:
+            def ask() -> None:
+                name = Path(driver.race.setup.problem.name).stem + ending
+                if path := ask_where_to_save(parent, text, name, kind):
+                    save(path)
+
+            return Action(parent, f"{text}…", ask)
+
+        self._needing_weights = (
+            saving("Save the selected run as a model", MODEL_SUFFIX, "Model", self.save_model),
+            Action(parent, "Apply the selected run to a table…", self.apply_run),
+        )
+        self.actions = [
+            *self._needing_weights,
+            Action(parent, "Load a model and apply it…", self._choose_model),
+            saving("Export the table of runs", "-runs.csv", "CSV", self.export_table),
+            saving("Export the curves", "-curves.csv", "CSV", self.export_curves),
+        ]
+        driver.moved.connect(self._offer)
+        self._offer()
+
+    @property
+    def busy(self) -> bool:
+        return any(worker.busy for worker in self._workers)
+
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() == MODEL_SUFFIX:
+            self.load_model(path)
+        else:
+            self.preview(DataChoice(str(path.absolute())))
+
+    def preview(self, choice: DataChoice | None = None) -> None:
+        """Without a choice, of the table that is being trained on."""
+        experiment = self._context.document.experiment
+        dialog = Preview(self._parent, choice or experiment.data, experiment.seed)
+        dialog.chosen.connect(self._train_on)
+        dialog.open()
+
+    def save_model(self, path: Path) -> None:
+        if model := self._model():
+            self._write(path, lambda: save_model(model, path))
+
+    def load_model(self, path: Path) -> None:
+        self._start(lambda: load_model(path), lambda model: self._apply(path.name, model))
+
+    def apply_run(self) -> None:
+        self._apply(self._driver.race.names()[self._driver.selected], self._model())
+
+    def export_table(self, path: Path) -> None:
+        lines = results(self._driver.race).values()
+        self._write(path, lambda: save_csv(path, Result._fields, lines))
+
+    def export_curves(self, path: Path) -> None:
+        rows = curve_rows(self._driver.race)
+        self._write(path, lambda: save_csv(path, CURVE_HEADER, rows))
+
+    def _offer(self) -> None:
+        for action in self._needing_weights:
+            action.setEnabled(self._driver.selected.standing is not None)
+
+    def _model(self) -> Model | None:
+        standing = self._driver.selected.standing
+        return Model(standing.network, standing.setup.problem.encoding) if standing else None
+
+    def _choose_model(self) -> None:
+        if path := ask_for_file(self._parent, "Load a model"):
+            self.load_model(path)
+
+    def _apply(self, name: str, model: object) -> None:
+        if isinstance(model, Model):
+            Applying(self._parent, name, model).open()
+
+    def _train_on(self, choice: DataChoice, problem: Problem) -> None:
+        """Settings that suited the old data may not suit the new."""
+        document = self._context.document
+        fresh = replace(document.experiment, hidden=None, rates=(), momentum=None, sweeps=None)
+        document.open(replace(fresh, data=choice), problem)
+
+    def _write(self, path: Path, write: Callable[[], None]) -> None:
+        setup, tell = self._driver.race.setup, self._context.notice.emit
+        source = Path(setup.experiment.data.source)
+        if (
+            not setup.problem.bundled
+            and path.exists()
+            and source.exists()
+            and path.samefile(source)
+        ):
+            tell(f"That would replace {path.name}, the table itself. Choose another name.")
+        else:
+            self._start(write, lambda _: tell(f"Saved {path}."))
+
+    def _start(self, work: Callable[[], object], then: Callable[[object], object]) -> None:
+        """On an idle worker, since new work would cancel a save that is under way."""
+        worker = next((worker for worker in self._workers if not worker.busy), None)
+        if worker is None:
+            self._workers.append(worker := Worker(self._parent))
+            worker.failed.connect(self._context.report)
+        worker.start(lambda _: work(), then)

@@ -1,0 +1,138 @@
+"""Which race, how far it has got, and the choices that only some data has."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QAction, QPainter
+from PyQt6.QtWidgets import QSizePolicy, QToolBar, QWidget
+
+from vizpar.data.generated import MOST_MADE_UP_COLUMNS
+from vizpar.data.problem import MOST_WINDOW
+from vizpar.gui.theme import look
+from vizpar.gui.training.driver import Driver
+from vizpar.gui.views.canvas import RIGHT, Canvas, write
+from vizpar.gui.widgets import Action, Button, NumberBox, Picker, Toggle, holder, label, row
+from vizpar.study.entries import LINEUPS
+from vizpar.study.race import MOST_SWEEPS
+
+_SHAPE = {"Patterns": 100_000_000, "Inputs": MOST_MADE_UP_COLUMNS, "Outputs": MOST_MADE_UP_COLUMNS}
+
+
+class RaceBar(QToolBar):
+    def __init__(self, driver: Driver, preview: Callable[[], object]) -> None:
+        super().__init__("Race")
+        self._driver, self._document = driver, driver.context.document
+        self.setMovable(False)
+        options = [(lineup.title, key) for key, lineup in LINEUPS.items()]
+        self.lineup = Picker("Race", "Starts a race. Pinned runs stay for comparison.", options)
+        self.restart = Action(
+            self, "Back to the same starting weights", driver.restart, "Alt+Home", "page-first"
+        )
+        self.toggle = Action(self, "Play or pause the race", driver.toggle, "Ctrl+P", "play")
+        self.step = Action(self, "Step one sweep", driver.step, "Alt+Right", "step-forward")
+        self.commands = (self.restart, self.toggle, self.step)
+        self.play_button = Button(self.toggle, "Pause", "primary")
+        self.flat_out = Toggle("Flat out", "Train as fast as this computer can")
+        self.progress = label(role="muted")
+        self.progress.setAlignment(RIGHT)
+        self.sweeps = NumberBox("Sweeps", "Passes through all the patterns", 1, MOST_SWEEPS)
+        self.sweeps.setDecimals(0)
+        tip = "How many past values each forecast is made from"
+        self.past = NumberBox("Window", tip, 1, MOST_WINDOW, 1)
+        self.shape = {
+            name: NumberBox(name, f"{name} of the made-up data", 1, most, 1)
+            for name, most in _SHAPE.items()
+        }
+        tip = "See how the table was understood, and choose its columns"
+        self.columns = Button(Action(self, tip, preview, picture="table-cog"), "Columns…")
+
+        buttons = row(Button(self.restart), self.play_button, Button(self.step), gap=0.2)
+        self._add(label("Race", "muted"), self.lineup)
+        self._add(holder(buttons), self.flat_out)
+        self._add(self.progress, self.sweeps)
+        self.lesson = _Lesson()
+        self.addWidget(self.lesson)
+        self._for_series = self._add(label("Window", "muted"), self.past)
+        self._for_made_up = self._add(
+            *(part for name, box in self.shape.items() for part in (label(name, "muted"), box))
+        )
+        self._for_tables = self._add(self.columns)
+
+        self.lineup.picked.connect(driver.line_up)
+        self.flat_out.toggled.connect(partial(setattr, driver, "flat_out"))
+        self.sweeps.edited.connect(lambda sweeps: driver.set_sweeps(int(sweeps)))
+        self.past.edited.connect(lambda window: self._change_data(window=int(window)))
+        for box in self.shape.values():
+            box.edited.connect(self._reshape)
+        driver.moved.connect(self._show_progress)
+        for signal in (driver.changed, look.changed):
+            signal.connect(self._show)
+        for signal in (self._document.changed, self._document.failed):
+            signal.connect(self._show_data)
+        self._show()
+        self._show_data()
+
+    def _add(self, *controls: QWidget) -> QAction:
+        group = holder(row(*controls, gap=0.4))
+        group.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        action = self.addWidget(group)
+        assert action
+        return action
+
+    def _change_data(self, **fields: Any) -> None:
+        self._document.change(data=replace(self._document.experiment.data, **fields))
+
+    def _reshape(self) -> None:
+        self._change_data(shape=tuple(int(box.value()) for box in self.shape.values()))
+
+    def _show_progress(self) -> None:
+        self.progress.setText(f"Sweep {self._driver.race.sweep:,} of")
+
+    def _show(self) -> None:
+        race = self._driver.race
+        resting = ("replay", "Again") if race.is_over else ("play", "Play")
+        self.play_button.show_as(*(("pause", "Pause") if self._driver.running else resting))
+        self.play_button.setFixedWidth(look.em(6.4))
+        self.step.setEnabled(not race.is_over)
+        self.lineup.show_value(race.lineup)
+        self.lesson.say(LINEUPS[race.lineup].lesson)
+        self.sweeps.show_value(race.sweeps)
+        widest = f" Sweep {max(race.sweeps, race.sweep):,} of "
+        self.progress.setFixedWidth(self.progress.fontMetrics().horizontalAdvance(widest))
+
+    def _show_data(self) -> None:
+        problem = self._document.setup.problem
+        self._for_series.setVisible(problem.encoding.window is not None)
+        self._for_made_up.setVisible(problem.bundled and problem.name == "made-up")
+        self._for_tables.setVisible(not problem.bundled)
+        self.past.show_value(problem.encoding.window or 1)
+        for box, size in zip(
+            self.shape.values(), (*problem.X.shape, problem.D.shape[1]), strict=True
+        ):
+            box.show_value(size)
+
+
+class _Lesson(Canvas):
+    """What to look for in the race, if there is room to say it."""
+
+    def __init__(self) -> None:
+        super().__init__("What this race shows")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def say(self, text: str) -> None:
+        self.setAccessibleDescription(text)
+        self.update()
+
+    def background(self) -> str:
+        return look.theme.window
+
+    def draw(self, painter: QPainter) -> None:
+        text, box = (
+            self.accessibleDescription(),
+            QRectF(self.rect()).adjusted(look.em(0.6), 0, 0, 0),
+        )
+        if painter.fontMetrics().horizontalAdvance(text) <= box.width():
+            write(painter, box, text, look.theme.muted)
