@@ -44,8 +44,7 @@ def _jax(shape, group, sigmoid, by_unit=False, unroll=1):
     """Every sweep of a call runs inside one compiled function, which measures no error."""
     network, X, D = problem(*shape)
     layers = [
-        (jnp.array(w.T), jnp.array(b))
-        for w, b in zip(network.weights, network.biases, strict=True)
+        (jnp.array(w.T), jnp.array(b)) for w, b in zip(network.weights, network.biases, strict=True)
     ]
     step = RATE / (group or len(X))
     if by_unit:
