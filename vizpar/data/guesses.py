@@ -15,6 +15,7 @@ _ENOUGH_ROWS = 20  # With fewer, patterns in a column are as likely to be chance
 _CLASS_NAMES = ("class", "label", "species", "digit", "variety", "diagnosis", "survived")
 _TARGET_NAMES = ("target", "outcome", "output", "response", *_CLASS_NAMES)
 _ID_WORDS = ("id", "uuid", "guid", "idx", "rownames", "rowid")
+_REMARK_NAMES = ("remark", "comment", "note", "description")
 _ROW_NAMES = ("index", "no", "nr", "row", "number", "unnamed 0", "")
 _TIME_WORDS = ("year", "month", "week", "day", "date", "time", "timestamp", "t", "step", "period")
 
@@ -37,6 +38,10 @@ def unfit_columns(columns: Sequence[Column]) -> Reasons:
         reasons[len(columns) - 1] = (
             "seems to be the decimals of the column before, split at a comma"
         )
+    usable = [index for index in range(len(columns)) if index not in reasons]
+    clocks = [i for i in usable if is_time(columns[i]) and _is_ordered(columns[i].values)]
+    if len(usable) == 2 and clocks and all(columns[i].labels is None for i in usable):
+        reasons[clocks[0]] = "the time of each row"
     return reasons
 
 
@@ -121,6 +126,8 @@ def _why_unfit(column: Column, index: int, width: int) -> str | None:
         return "dates or times"
     if name and name[-1] in _ID_WORDS and name[0] not in ("target", "class", "label"):
         return "an identifier, by its name"
+    if column.labels is not None and " ".join(name).removesuffix("s") in _REMARK_NAMES:
+        return "remarks, by its name"
     if column.labels is not None:
         count = len(column.labels)
         many = count > MOST_CATEGORIES or (rows >= 10 and count > 0.6 * rows)
@@ -129,8 +136,6 @@ def _why_unfit(column: Column, index: int, width: int) -> str | None:
     nameless = name[:1] == ["column"] or " ".join(name) in _ROW_NAMES
     if width == 1 or (width == 2 and index == 1):
         return None
-    if index == 0 and width == 2 and is_time(column) and _is_ordered(column.values):
-        return "the time of each row"
     # Beside one other column, a named 1, 2, 3... is the x of a curve.
     if width > 2 or nameless:
         enough = rows >= (5 if nameless else _ENOUGH_ROWS)
@@ -172,7 +177,7 @@ def _split_at_decimal_comma(columns: Sequence[Column]) -> bool:
         return False
     if not all(column.labels is None and _is_whole(column) for column in columns):
         return False
-    return last.distinct.tolist() == list(range(1, 10)) and not any(c.gaps for c in columns[:-1])
+    return last.distinct.tolist() == list(range(1, 10))
 
 
 def _one_hot_block(columns: Sequence[Column], inward: list[int], named: bool) -> list[int]:

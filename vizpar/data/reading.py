@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vizpar.data import guesses, problem
 from vizpar.data.choice import DataChoice
@@ -113,6 +114,8 @@ def understand(choice: DataChoice, table: Table | None = None) -> Reading:
     table = table or read_table(choice)
     if choice.shape is not None:
         raise InputError("Only made-up data has a choice of shape.")
+    if len(table.lines) < 2:
+        raise InputError(f"{Path(choice.source).name} has one row only, too few to learn from.")
     columns = table.columns
     targets, ignored, kept = (
         dict.fromkeys(find_columns(given or (), table.names), _CHOSEN)
@@ -128,8 +131,8 @@ def understand(choice: DataChoice, table: Table | None = None) -> Reading:
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
     task = _task([columns[index] for index in targets], choice)
-    aside = {index: why for index, why in unfit.items() if index not in targets | kept}
-    inputs = [index for index in range(len(columns)) if index not in targets | aside]
+    aside = {index: unfit[index] for index in unfit.keys() - {*targets, *kept}}
+    inputs = sorted(set(range(len(columns))) - {*targets, *aside})
     if task == "classes" and len(targets) == 1 and len(inputs) > 1:
         labels = columns[next(iter(targets))]
         for index in {*inputs, *aside} - {*kept, *ignored}:
@@ -146,7 +149,7 @@ def understand(choice: DataChoice, table: Table | None = None) -> Reading:
     roles = []
     for index, column in enumerate(columns):
         role = "target" if index in targets else "ignored" if index in aside else "input"
-        reason = (targets | aside).get(index) or _treatment(column)
+        reason = targets.get(index) or aside.get(index) or _treatment(column)
         roles.append(ColumnRole(column.name, column.kind, role, reason, column.gaps))
     return Reading(choice, table, tuple(roles), task, window, tuple(notes))
 
@@ -206,7 +209,7 @@ def _treatment(column: Column) -> str:
     return f"{how}; gaps filled from the training rows" if column.gaps else how
 
 
-def _unanswered(targets: Sequence[Column]) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _unanswered(targets: Sequence[Column]) -> NDArray[np.bool_]:
     missing = np.zeros(len(targets[0].values), bool)
     for target in targets:
         missing |= np.isnan(target.values)

@@ -21,7 +21,7 @@ def time_order(columns: Sequence[Column]) -> Rows:
     """The rows, oldest first. Without a column of times to say otherwise, the file's own order."""
     rows = np.arange(len(columns[0].values))
     dates = [column for column in columns if column.kind == "date"]
-    clock = next(iter(dates), columns[0])
+    clock = next(iter(dates), next(filter(is_time, columns), columns[0]))
     if clock.gaps or not is_time(clock) or clock.kind == "text":
         return rows
     if clock.labels is None:

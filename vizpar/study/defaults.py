@@ -19,18 +19,19 @@ _PAPER_RATE, _PAPER_RATE_STABLE_FROM = 2.0, 0.4
 _SAMPLED_VALUES = 500_000
 _USUAL_MOMENTUM = 0.9
 _LONGER = {"spirals": 5}  # Bundled problems that need more sweeps than their size suggests.
-_XOR_DRAWS = 100
+_XOR_DRAWS = 300
 
 
 @dataclass(frozen=True)
-class InputSize:
-    """How strongly the inputs, with the bias, drive the first layer."""
+class DataSize:
+    """How strongly the patterns drive the network."""
 
-    together: float  # the largest eigenvalue of their mean outer product: this limits a batch
+    together: float  # the largest eigenvalue of the inputs' mean outer product: this limits a batch
     alone: float  # the squared length of a long pattern: this limits a single update
+    wildest_target: float  # in standard deviations
 
 
-def measure_inputs(problem: Problem) -> InputSize:
+def measure_data(problem: Problem) -> DataSize:
     X = problem.X
     sample = X[: max(_SAMPLED_VALUES // X.shape[1], 200)]
     direction = np.random.default_rng(0).standard_normal(X.shape[1], np.float32)
@@ -39,7 +40,9 @@ def measure_inputs(problem: Problem) -> InputSize:
         direction = (sample @ direction) @ sample / len(sample)
     lengths = np.sort(np.einsum("ij,ij->i", sample, sample))
     long = max(lengths[len(lengths) * 99 // 100], lengths.mean())
-    return InputSize(max(float(np.linalg.norm(direction)), 1), float(long) + 1)
+    return DataSize(
+        max(float(np.linalg.norm(direction)), 1), float(long) + 1, float(np.abs(problem.D).max())
+    )
 
 
 def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Network:
@@ -53,15 +56,19 @@ def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Ne
 
 
 def _distance_from_solution(network: Network, problem: Problem) -> float:
-    """The error left if only the output layer learned, with its weights kept small."""
+    """The error left if only the output layer learned, with its weights kept small.
+
+    An output weight that would have to change its sign counts as 1 more.
+    """
     units = np.tanh((problem.X @ network.weights[0].T + network.biases[0]) / 2)
     units, wanted = units - units.mean(axis=0), problem.D - problem.D.mean()
     weights = np.linalg.solve(units.T @ units + 0.1 * np.eye(units.shape[1]), units.T @ wanted)
-    return float(np.square(units @ weights - wanted).sum())
+    wrong_sign = (weights.T * network.weights[1] < 0).any()
+    return float(np.square(units @ weights - wanted).sum() + wrong_sign)
 
 
 def usual_rule(
-    chosen: Rule, momentum: float | None, problem: Problem, network: Network, size: InputSize
+    chosen: Rule, momentum: float | None, problem: Problem, network: Network, size: DataSize
 ) -> Rule:
     """`chosen` gives the rule's name and batch size. A `momentum` of None means the usual one."""
     if chosen.name == "lm":
@@ -83,7 +90,7 @@ def usual_rule(
     return Rule(chosen.name, float(f"{rate:.1g}"), momentum, chosen.batch_size)
 
 
-def _stable_rates(network: Network, size: InputSize) -> tuple[float, float]:
+def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
     """For a batch with momentum, and for single patterns without. The factors are empirical."""
     together, alone = size.together, size.alone
     if hidden := network.layers[1:-1]:
@@ -91,7 +98,8 @@ def _stable_rates(network: Network, size: InputSize) -> tuple[float, float]:
         together = 1 + max(hidden) / 4 + together / 10
         alone = 1 + max(hidden) / 3 + alone / 10
     if network.output == "linear":
-        return 1 / together, (0.3 if hidden else 0.05) / alone
+        outliers = max(1, size.wildest_target / 4)  # Each one jolts the weights.
+        return 1 / together, (0.3 if hidden else 0.05) / alone / outliers
     # A sigmoid output's slope is at most 1/4, and curvature goes with its square.
     return min(16 / together, 4), min(18 / alone, 0.5)
 
@@ -104,6 +112,9 @@ def usual_sweeps(rule: Rule, problem: Problem) -> int:
     elif rule.name == "batch":
         sweeps = 600
     else:
-        updates = 50_000 if rule.group_size(patterns) == 1 else 3000
-        sweeps = min(max(math.ceil(updates / rule.updates_per_sweep(patterns) / 10) * 10, 10), 2000)
+        if rule.group_size(patterns) == 1:
+            wanted = 50_000 / patterns
+        else:
+            wanted = max(3000 / rule.updates_per_sweep(patterns), min(100, 1e6 / patterns))
+        sweeps = min(math.ceil(wanted / 10) * 10, 2000)
     return sweeps * (_LONGER.get(problem.name, 1) if problem.bundled else 1)

@@ -9,8 +9,8 @@ from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.machines.job import Job
 from vizpar.study.defaults import (
-    InputSize,
-    measure_inputs,
+    DataSize,
+    measure_data,
     starting_network,
     usual_rule,
     usual_sweeps,
@@ -27,15 +27,15 @@ class Setup:
     network: Network
 
     @cached_property
-    def _input_size(self) -> InputSize:
-        return measure_inputs(self.problem)
+    def _size(self) -> DataSize:
+        return measure_data(self.problem)
 
     def rule(self, name: str | None = None) -> Rule:
         """The experiment's settings for this rule, and where it has none, the problem's."""
         chosen = self.experiment
         name = name or chosen.rule
         kind = Rule(name, batch_size=chosen.batch_size)
-        usual = usual_rule(kind, chosen.momentum, self.problem, self.network, self._input_size)
+        usual = usual_rule(kind, chosen.momentum, self.problem, self.network, self._size)
         rate = dict(chosen.rates).get(name, usual.rate)
         return Rule(name, rate, usual.momentum, usual.batch_size)
 

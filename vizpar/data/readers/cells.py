@@ -25,13 +25,14 @@ class CellReader:
     notes: list[str]
     decimal: str | None  # settles cells that could be read two ways
     usual_decimal: str | None = None  # settles them if the file itself does not
+    parsed_mark: str = "."  # the mark of the columns that are already numbers
     settled_by: str | None = None  # the mark that did settle some
 
     def read(self, cells: list[pl.Series], text_columns: frozenset[int]) -> list[Column]:
         """Each series is named for its column."""
         cells = [_without(series, spelling.GAPS) for series in cells]
         numeric = {
-            index: _marks_shown(series)
+            index: _marks_shown(series, self.parsed_mark)
             for index, series in enumerate(cells)
             if index not in text_columns and _mostly_numbers(series)
         }
@@ -57,7 +58,7 @@ class CellReader:
                 if not _are_strays(cells.filter(unread), numbers):
                     return None
                 self._note_gaps(cells, unread)
-        if not numbers.is_finite().all():
+        if not np.isfinite(numbers.sum()):
             self._note_gaps(cells, numbers.is_infinite().fill_null(False))
             numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
         return Column(cells.name, numbers.to_numpy())
@@ -146,11 +147,11 @@ def _mostly_numbers(cells: pl.Series) -> bool:
     return _parse(sample, ".").count() * 2 > len(sample)
 
 
-def _marks_shown(cells: pl.Series) -> set[str]:
+def _marks_shown(cells: pl.Series, parsed_mark: str) -> set[str]:
     """The decimal marks that some of these cells must have."""
     if cells.dtype != pl.String:
         values = cells.head(_SAMPLE)
-        return {"."} if (values != values.round()).any() else set()
+        return {parsed_mark} if (values != values.round()).any() else set()
 
     def shown_in(part: pl.Series) -> set[str]:
         text = _plain(part)
@@ -163,7 +164,9 @@ def _marks_shown(cells: pl.Series) -> set[str]:
 
 def _parse(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is no number."""
-    simple = cells if mark == "." else cells.str.replace_many([".", ","], ["_", "."])
+    simple = cells
+    if mark == ",":  # A point is then a thousands mark, which the quick way must not accept.
+        simple = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
     numbers = simple.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers

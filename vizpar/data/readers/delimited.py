@@ -20,18 +20,20 @@ from vizpar.support.errors import InputError
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _SAMPLE_CHARACTERS = 1 << 20
 _SNIFFED_ROWS, _SNIFFED_CELLS = 60, 30
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_ALL_SPACES = bytes.maketrans(b"\t\r", b"  ")
+
+Schema = dict[str, type[pl.DataType]]
 
 
 def read_delimited(text: str, choice: DataChoice) -> Grid:
-    """`text` has \\n for its line ends."""
+    """`text` has \\n or \\r\\n for its line ends."""
     separator = choice.separator
-    if stated := re.match(r'"?sep=(.)"?[,;\t]*\n', text):  # Excel's way to name the separator.
+    if stated := re.match(r'"?sep=(.)"?[,;\t\r]*\n', text):  # Excel's way to name the separator.
         separator, text = separator or stated[1], text[stated.end() - 1 :]
     separator = separator or _likeliest_separator(_head(text))
     if len(separator) != 1 or not separator.isascii() or separator in '"\n\r':
         raise InputError(f"The separator must be one plain character, not {separator!r}.")
-    if separator == " ":
+    if separator == " " and _single_spaced(_head(text)) != _head(text):
         text = _single_spaced(text)
     sample = list(islice(_rows(_head(text), separator, 1), SAMPLE_ROWS))
     lines, rows = [line for line, _ in sample], [row for _, row in sample]
@@ -44,24 +46,25 @@ def read_delimited(text: str, choice: DataChoice) -> Grid:
     breaks = body.count("\n")
     check_extent(breaks, heading.width)
 
-    grid = Grid(
+    mark, numbers = _plain_columns(rows[heading.start :], heading.width)
+    quick = numbers and mark != separator and choice.decimal in (None, mark)
+    schema = text_schema(heading.width)
+    cells = _parse(body, separator, schema | numbers, mark) if quick else None
+    if cells is None:
+        body = _single_spaced(body) if separator == " " else body
+        cells = _parse(body, separator, schema, ".")
+    if cells is None:
+        body = _mended(body, separator, first_line, heading.width, heading.notes)
+        cells = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
+    return Grid(
         f"{SEPARATORS.get(separator, repr(separator))}-separated text",
-        pl.DataFrame(),
-        np.arange(0),
+        cells,
+        first_line + _line_offsets(cells, breaks),
         heading.names,
         heading.notes,
+        mark,
         target_labels=heading.target_labels,
     )
-    schema = text_schema(heading.width)
-    numbers = _plain_columns(rows[heading.start :], heading.width) if choice.decimal != "," else {}
-    cells = _parse(body, separator, schema | numbers) if numbers else None
-    if cells is None:
-        cells = _parse(body, separator, schema)
-    if cells is None or _has_short_rows(cells, body, separator):
-        body = _mended(body, separator, first_line, heading.width, grid.notes)
-        cells = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
-    grid.cells, grid.lines = cells, first_line + _line_offsets(cells, breaks)
-    return grid
 
 
 def _head(text: str) -> str:
@@ -86,10 +89,13 @@ def _rows(text: str, separator: str, first_line: int) -> Iterator[tuple[int, lis
 
 
 def _single_spaced(text: str) -> str:
-    text = text.replace("\t", " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+    """One space between cells, and none at the ends of lines."""
+    letters = np.frombuffer(text.encode().translate(_ALL_SPACES), np.uint8)
+    for side in (1, -1):  # Drop each space that follows a blank, then each that precedes one.
+        kept = letters != ord(" ")
+        kept[::side][1:] |= letters[::side][:-1] > ord(" ")
+        letters = letters[kept]
+    return letters.tobytes().decode()
 
 
 def _likeliest_separator(head: str) -> str:
@@ -116,36 +122,53 @@ def _likeliest_separator(head: str) -> str:
     return best if evidence(best) else ","
 
 
-def _plain_columns(rows: list[list[str]], width: int) -> dict[str, type[pl.DataType]]:
-    """The columns that are worth parsing straight into numbers, which saves a third of the time."""
+def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
+    """The decimal mark, and the columns worth parsing straight into numbers, which is faster."""
     columns = list(zip(*(row for row in rows if len(row) == width and any(row)), strict=True))
-    if any("," in cell and is_number(cell) for cells in columns for cell in cells):
-        return {}
-    return {
+    commas = any("," in cell and is_number(cell) for cells in columns for cell in cells)
+    mark = "," if commas else "."
+    plain = re.compile(rf"([+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?)?", re.ASCII)
+
+    def is_beyond_doubt(cells: tuple[str, ...]) -> bool:
+        marked = [cell for cell in cells if mark in cell]
+        if not marked:  # Whole numbers so far, but a 1,234 further down would be misread.
+            return mark == "."
+        return not all(re.match(TWO_WAYS, cell) for cell in marked)
+
+    return mark, {
         str(index): pl.Float64
         for index, cells in enumerate(columns)
-        if all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell)
-        and not all(re.match(TWO_WAYS, cell) for cell in [c for c in cells if "." in c] or [""])
+        if all(map(plain.fullmatch, cells)) and is_beyond_doubt(cells)
     }
 
 
-def _parse(body: str, separator: str, schema: dict[str, type[pl.DataType]]) -> pl.DataFrame | None:
+def _parse(body: str, separator: str, schema: Schema, mark: str) -> pl.DataFrame | None:
     """None if the rows are uneven, or a cell does not suit its column."""
     if separator != " " and '"' in body and f'{separator} "' in body:
         return None  # polars would keep the quotation marks.
     try:
-        return pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
+        cells = pl.read_csv(
+            body.encode(),
+            has_header=False,
+            separator=separator,
+            schema=schema,
+            decimal_comma=mark == ",",
+        )
     except pl.exceptions.PolarsError:
         return None
+    if mark == "," and "." in body and _count_outside_text(".", body, cells):
+        return None  # polars takes these for decimal points, but they may mark thousands.
+    if cells[:, -1].has_nulls():  # It also fills short rows in silence.
+        filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
+        if _count_outside_text(separator, body, cells) < filled * (cells.width - 1):
+            return None
+    return cells
 
 
-def _has_short_rows(cells: pl.DataFrame, body: str, separator: str) -> bool:
-    if not cells[:, -1].has_nulls():
-        return False
-    filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
-    quoted = cells.select(pl.col(pl.String).str.count_matches(separator, literal=True).sum())
-    inside = sum(quoted.row(0)) if quoted.width else 0
-    return bool(body.count(separator) - inside < filled * (cells.width - 1))
+def _count_outside_text(letter: str, body: str, cells: pl.DataFrame) -> int:
+    texts = [column for column in cells if column.dtype == pl.String]
+    inside = sum(column.str.count_matches(letter, literal=True).sum() for column in texts)
+    return body.count(letter) - int(inside)
 
 
 def _mended(body: str, separator: str, first_line: int, width: int, notes: list[str]) -> str:

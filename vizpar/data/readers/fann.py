@@ -9,7 +9,7 @@ from vizpar.data.readers.grid import Grid, check_extent
 from vizpar.data.readers.spelling import is_number
 from vizpar.support.errors import InputError
 
-_OPENING = re.compile(r"\s*([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t]*\n\s*")
+_OPENING = re.compile(r"\s*([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t\r]*\n\s*")
 
 
 def is_fann(text: str) -> bool:

@@ -23,6 +23,7 @@ class Grid:
     lines: Rows  # each row's line in the file, from 1
     names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+    mark: str = "."  # the decimal mark of the columns that are already numbers
     # What some formats say of themselves, with columns counted from 0.
     targets: tuple[int, ...] = ()
     text_columns: frozenset[int] = frozenset()

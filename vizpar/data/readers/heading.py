@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from vizpar.data.readers.grid import listed_lines
-from vizpar.data.readers.spelling import is_date, is_gap, is_number
+from vizpar.data.readers.spelling import GAPS, is_date, is_gap, is_number
 
 SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 30
 _COMMENT = re.compile(r"#(\s|#|$)|```|//\s")
+_UNIT = re.compile(r"[(\[].*[)\]]|\D{0,3}|\S+/\S+")
 _TARGET_WORDS = ("class", "label", "target", "y")
 
 
@@ -41,6 +42,9 @@ def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -
         return Heading(len(rows), width)
     later = body[min(len(body) // 2, _MOST_TITLE_ROWS) :]
     numeric = [index for index in range(width) if _holds_values([row[index] for row in later])]
+    if len(numeric) == max(map(_filled, later)) and (labels := _class_names(rows[0], len(numeric))):
+        note = f"Line {lines[0]} gives the counts of rows and inputs, and class names."
+        return Heading(1, width, None, [note], labels)
     # A row of data fills at least half as many cells as the emptiest of the later rows.
     fewest = max(min(width, 2), min(map(_filled, later)) // 2) if _filled(later[0]) > 1 else 1
     start = _first_data_row(rows, numeric, fewest)
@@ -49,9 +53,12 @@ def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -
         start, above = start if above is None else above, None
     elif above is None and start < len(rows) and (header or _names_columns(rows[start], body[1:])):
         start, above = start + 1, start
+    elif above is not None:  # Rows of data with many gaps may come straight after the header.
+        valued = (i for i in range(above + 1, start) if _has_value(rows[i], numeric))
+        start = next(valued, start)
     heading = Heading(start, width)
     if above is not None:
-        _take_names(heading, rows[above], lines[above])
+        _take_names(heading, rows[above])
     skipped = [lines[index] for index in range(start) if index != above and any(rows[index])]
     if skipped:
         heading.notes.append(f"Skipped text above the data: {listed_lines(skipped)}.")
@@ -71,8 +78,18 @@ def _holds_values(cells: list[str]) -> bool:
     return sum(map(_is_value, given)) * 2 > len(given)
 
 
+def _has_value(row: list[str], numeric: list[int]) -> bool:
+    return any(_is_value(row[index]) for index in numeric if index < len(row))
+
+
+def _is_units(row: list[str]) -> bool:
+    return all(_UNIT.fullmatch(cell) for cell in row)
+
+
 def _is_wordy(row: list[str], numeric: list[int]) -> bool:
-    """Words stand where the data has numbers or dates."""
+    """Words or units stand where the data has numbers or dates."""
+    if _is_units(row) and not _has_value(row, numeric):
+        return any(row[index] not in GAPS for index in numeric if index < len(row))
     cells = [row[index] for index in numeric if index < len(row) and not is_gap(row[index])]
     return bool(cells) and sum(map(_is_value, cells)) * 2 <= len(cells)
 
@@ -104,7 +121,13 @@ def _fullest_row_above(rows: list[list[str]], start: int, fewest: int) -> int | 
     block = [index for index in block if _filled(rows[index]) >= needed]
     if start < len(rows) and len(rows[start]) > 1:
         block = [index for index in block if len(rows[index]) >= max(2, len(rows[start]) - 1)]
-    return max(block, key=lambda index: len(set(rows[index]) - {""}), default=None)
+
+    def merit(index: int) -> tuple[int, int]:
+        row = rows[index]
+        is_lower_header = not _is_units(row) and not any(map(_is_value, row))
+        return len(set(row) - {""}), index if is_lower_header else -index
+
+    return max(block, key=merit, default=None)
 
 
 def _names_columns(first: list[str], below: list[list[str]]) -> bool:
@@ -126,14 +149,15 @@ def _names_columns(first: list[str], below: list[list[str]]) -> bool:
     return counting and not all(cell.isdigit() for _, cells in numeric for cell in cells)
 
 
-def _take_names(heading: Heading, row: list[str], line: int) -> None:
+def _class_names(row: list[str], width: int) -> tuple[str, ...]:
+    """From a first line such as "120,4,setosa,versicolor,virginica", as TensorFlow writes."""
+    labels = tuple(filter(None, row[2:]))
+    counts = len(labels) > 1 and row[0].isdigit() and row[1] == str(width - 1)
+    return labels if counts and not any(is_number(cell) or is_gap(cell) for cell in labels) else ()
+
+
+def _take_names(heading: Heading, row: list[str]) -> None:
     width = heading.width
-    labels = tuple(row[2:])
-    counts = len(row) > 3 and row[0].isdigit() and row[1] == str(width - 1)
-    if counts and all(labels) and not any(map(is_number, labels)):
-        heading.target_labels = labels
-        heading.notes.append(f"Line {line} gives the counts of rows and inputs, and class names.")
-        return
     names = [row[0].removeprefix("#").strip(), *row[1:]] if is_comment(row) else list(row)
     if len(names) > width and not names[0] and is_comment(row):
         del names[0]

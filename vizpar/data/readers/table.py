@@ -1,12 +1,11 @@
 """Reads any supported file into named columns, and says what it did on the way."""
 
-import codecs
 import re
 import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import numpy as np
 import polars as pl
 
@@ -35,7 +34,8 @@ _OTHER_FORMATS = {
     rb"[+-]?[\d.]+( \d+:[-+.\deE]+){2}": "in LIBSVM's sparse format",
 }
 # Tables hold too little prose to tell all the old code pages apart, so only the usual ones compete.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 latin-1"
+_FORMATS = "vizpar reads CSV, text tables, xlsx, ARFF and FANN"
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|итого|合計|合计):?", re.I)
 _MOST_FOOTER_ROWS = 10
 
@@ -63,7 +63,7 @@ def read_table(choice: DataChoice, usual_decimal: str | None = None) -> Table:
         grid = _read_grid(content, choice)
         del content
         _keep_data_rows(grid)
-        reader = CellReader(grid.lines, grid.notes, choice.decimal, usual_decimal)
+        reader = CellReader(grid.lines, grid.notes, choice.decimal, usual_decimal, grid.mark)
         columns = reader.read(_named_cells(grid), grid.text_columns)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
@@ -81,37 +81,41 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
         return read_workbook(content, choice)
     for opening, what in _OTHER_FORMATS.items():
         if re.match(opening, content[:200]):
-            raise InputError(f"It is {what}. vizpar reads CSV, text tables, xlsx, ARFF and FANN.")
+            raise InputError(f"It is {what}. {_FORMATS}.")
     text, encoding = _decode(content, choice.encoding)
-    if "\r" in text:
+    text = text.removeprefix("\ufeff")
+    if "\r" in text and re.search(r"\r(?!\n)", text):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:4096])) > 20:
-        raise InputError("It is a binary file. vizpar reads CSV, text tables, xlsx, ARFF and FANN.")
     if is_arff(text):
         grid = read_arff(text)
     else:
         grid = read_fann(text) if is_fann(text) else read_delimited(text, choice)
-    if not choice.encoding and not encoding.startswith("utf"):
+    if not choice.encoding and not encoding.lower().startswith(("utf", "ascii")):
         grid.notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
     return grid
 
 
 def _decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    if encoding is None:
+        found = chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split()
+        )
+        encoding = found["encoding"]
+    if encoding is None:
+        raise InputError(f"It seems to be binary; {_FORMATS}. If it is text, name its --encoding.")
     try:
-        candidates = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
-    except LookupError:
-        raise InputError(f"There is no encoding {encoding!r}.") from None
-    match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=10).best()
-    if match is None:
-        raise InputError(f"It is not text in {encoding or 'a usual encoding'}. Use --encoding.")
-    return str(match).removeprefix("\ufeff"), match.encoding
+        return content.decode(encoding), encoding
+    except (LookupError, ValueError) as error:
+        raise InputError(f"It is not text in {encoding} ({error}). Name its --encoding.") from None
 
 
 def _keep_data_rows(grid: Grid) -> None:
     if grid.cells.is_empty():
         raise InputError("There are no rows of data.")
-    text = pl.col(pl.String)
-    grid.cells = grid.cells.with_columns(text.str.strip_chars(PADDING).replace("", None))
+    trimmed = pl.col(pl.String).str.strip_chars(PADDING)
+    grid.cells = grid.cells.with_columns(trimmed).with_columns(
+        pl.when(pl.col(pl.String) != "").then(pl.col(pl.String))
+    )
     filled = pl.sum_horizontal(pl.all().is_not_null())
     if all(cells.has_nulls() for cells in grid.cells):
         grid.skip(grid.cells.select(filled == 0).to_series(), "empty rows")

@@ -1,0 +1,69 @@
+"""Reading a million rows, beside pandas.read_csv. Ours includes working out each column's role."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from vizpar.data.choice import DataChoice
+from vizpar.data.reading import understand
+
+ROWS = 1_000_000
+
+
+def numbers(columns):
+    random = np.random.default_rng(0)
+    values = {f"x{i}": random.normal(0, 50, ROWS).round(4) for i in range(columns - 1)}
+    return pl.DataFrame(values | {"class": random.integers(0, 5, ROWS)})
+
+
+def mixed():
+    random = np.random.default_rng(1)
+    towns = pl.Series([f"town {index}" for index in range(30)])
+    return numbers(10).select(
+        pl.int_range(ROWS).alias("id"),
+        towns.gather(random.integers(0, 30, ROWS)).alias("town"),
+        pl.Series("age", random.integers(18, 90, ROWS)).set(
+            pl.Series(random.random(ROWS) < 0.05), None
+        ),
+        pl.all(),
+    )
+
+
+# Each: the table, how polars writes it, and what pandas must be told to read it.
+CASES = {
+    "10 columns of numbers": (lambda: numbers(10), {}, {}),
+    "50 columns of numbers": (lambda: numbers(50), {}, {}),
+    "13 columns: ID, text, NA, CRLF": (mixed, {"null_value": "NA", "line_terminator": "\r\n"}, {}),
+    "10 columns: semicolons, decimal commas": (
+        lambda: numbers(10),
+        {"separator": ";", "decimal_comma": True},
+        {"sep": ";", "decimal": ","},
+    ),
+    "10 columns: spaces": (lambda: numbers(10), {"separator": " "}, {"sep": r"\s+"}),
+}
+
+
+def timed(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def main():
+    print(f"| {ROWS:,} rows | vizpar, s | pandas, s | ratio (target: at most 2) |")
+    print("|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for name, (make, writing, reading) in CASES.items():
+            make().write_csv(path, **writing)
+            choice = DataChoice(str(path))
+            assert understand(choice).rows == ROWS
+            laps = [
+                (timed(understand, choice), timed(pd.read_csv, path, **reading)) for _ in range(3)
+            ]
+            ours, theirs = np.min(laps, axis=0)
+            print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)
