@@ -20,6 +20,8 @@ from vizpar.learn.vectors import aligned_zeros, round_up
 
 # From this size on, a minibatch that is also enough work is summed like a batch.
 _LARGE_GROUP = 128
+# A new state copies every weight, so a batch run makes one only after several kernel calls.
+_CALLS_PER_STATE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,7 @@ def _batch_sweeps(
         state.weights, state.change, known, count, rule.rate, rule.momentum
     )
     gradient = np.empty_like(weights)
-    sweeps = min(sweeps, WORK_PER_CALL // patterns.work(count) + 1)
+    sweeps = min(sweeps, _CALLS_PER_STATE * WORK_PER_CALL // patterns.work(count) + 1)
     descent = Descent(change, rule.rate / count, rule.momentum, limits)
     squared_errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent)
     return Advance(State(weights, change, gradient), squared_errors.tolist())
