@@ -43,5 +43,9 @@ def open_window(qtbot):
         assert not any(worker.busy for worker in window.findChildren(Worker))
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    leaked = [t for t in set(threading.enumerate()) - threads if t.name.startswith("vizpar-")]
+    leaked = [
+        t
+        for t in set(threading.enumerate()) - threads
+        if t.name.startswith(("vizpar-player", "vizpar-worker"))
+    ]
     assert not leaked

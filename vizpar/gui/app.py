@@ -8,6 +8,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
+from vizpar.gui.settings import Settings
 from vizpar.gui.theme import look
 from vizpar.gui.window import Window
 
@@ -20,7 +21,8 @@ def application() -> QApplication:
     app = app if isinstance(app, QApplication) else QApplication(["vizpar"])
     app.setStyle("Fusion")
     hints = app.styleHints()
-    look.apply("dark" if hints and hints.colorScheme() == Qt.ColorScheme.Dark else "light")
+    look.theme_name = "dark" if hints and hints.colorScheme() == Qt.ColorScheme.Dark else "light"
+    look.apply()
     return app
 
 
@@ -28,19 +30,21 @@ def run(path: Path | None) -> int:
     app = application()
     # Each call into Qt gives up the GIL, and would wait this long for a busy worker to return it.
     sys.setswitchinterval(0.0002)
-    screen = app.primaryScreen()
-    if screen and screen.availableSize().height() > _TALL_SCREEN:
-        look.apply(zoom=1.15)
+    screen, settings = app.primaryScreen(), Settings()
+    is_tall = screen and screen.availableSize().height() > _TALL_SCREEN
+    look.apply(settings.text("theme"), settings.number("zoom") or (1.15 if is_tall else 1))
     window = Window()
     sys.excepthook = window.report_bug
     signal.signal(signal.SIGINT, lambda *_: window.close())
     collector = _collect_on_this_thread()
-    if screen:
-        window.resize(screen.availableSize() * 0.9)
-    window.showMaximized()
+    if (geometry := settings.layout("geometry")) and window.restoreGeometry(geometry):
+        window.show()
+    else:
+        window.resize(screen.availableSize() * 0.9 if screen else window.sizeHint())
+        window.showMaximized()
     QTimer.singleShot(0, window.start)
     if path:
-        QTimer.singleShot(0, lambda: window.open(path))
+        QTimer.singleShot(0, lambda: window.files.open(path))
     status = app.exec()
     collector.stop()
     return status

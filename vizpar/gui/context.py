@@ -25,6 +25,7 @@ class Context(QObject):
     paint_requested = pyqtSignal(str)  # an expression to colour the machine by
     trace_requested = pyqtSignal(str, tuple)  # a variable and index, on the picked node
     workspace_requested = pyqtSignal(str)
+    failed = pyqtSignal(VizparError)
     notice = pyqtSignal(str)  # for the strip across the top of the window
 
     def __init__(self, parent: QObject, experiment: Experiment) -> None:
@@ -35,6 +36,8 @@ class Context(QObject):
         self.highlight: tuple[Mask, str] | None = None  # nodes, and what they are
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self._stops = StopCache()
+        self.hurried = False  # nobody is watching, so nothing is held back to be watched
+        self.took_over = False  # whether the machine's job is not the setup's
         self._built_for: object = None
         self.player.stops_for = lambda machine: self._stops.stops(machine, self.breakpoints)
         self.document.changed.connect(self._follow_document)
@@ -44,6 +47,13 @@ class Context(QObject):
 
     def report(self, error: VizparError) -> None:
         self.notice.emit(str(error))
+        self.failed.emit(error)
+
+    def guarded(self, do: Callable[..., object], *arguments: object) -> None:
+        try:
+            do(*arguments)
+        except VizparError as error:
+            self.report(error)
 
     def pick(self, node: int | None) -> None:
         self.node = node
@@ -64,7 +74,7 @@ class Context(QObject):
     def restart(self, job: Callable[[], Job] | None = None) -> None:
         """Builds the machine anew. `job`, called off the window's thread, replaces the setup's."""
         setup, player = self.document.setup, self.player
-        self._built_for = _what_machines_use(setup)
+        self._built_for, self.took_over = _what_machines_use(setup), job is not None
 
         def build(wanted: Callable[[], bool]) -> Machine | None:
             on_array = setup.experiment.machine.kind == "mp1"

@@ -40,21 +40,22 @@ class Document(QObject):
         if (experiment.data, experiment.seed) == (shown.data, shown.seed):
             problem = problem or self.setup.problem
         if problem is None:
-            self.worker.start(lambda _: _checked(prepare(experiment)), self._adopt)
+            self.worker.start(lambda _: _checked(prepare(experiment)), self.adopt)
             return
-        self.worker.cancel()
         try:
             setup = _checked(prepare(experiment, problem))
         except VizparError as error:
             self._undo(error)
         else:
-            self._adopt(setup)
+            self.adopt(setup)
 
-    def _adopt(self, setup: Setup) -> None:
-        self.setup = setup
+    def adopt(self, setup: Setup) -> None:
+        self.worker.cancel()
+        self.setup, self.experiment = setup, setup.experiment
         self.changed.emit()
 
     def _undo(self, error: VizparError) -> None:
+        self.worker.cancel()
         self.experiment = self.setup.experiment
         self.failed.emit(error)
 

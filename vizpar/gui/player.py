@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
 from vizpar.support.errors import VizparError
 from vizpar.timeline import pacing
-from vizpar.timeline.debugger import Debugger, Unit
+from vizpar.timeline.debugger import Debugger, Edit, Unit
 from vizpar.timeline.frame import Frame, Level, Mark, Mask
 from vizpar.timeline.machine import Action, Machine
 from vizpar.timeline.stops import Stop
@@ -30,11 +31,22 @@ class Moment:
     action: Action | None  # None while it runs too fast for one instruction to mean anything
     message: str
     culprits: Mask | None
+    blamed_line: int
+    edits: tuple[Edit, ...]
     marks: Sequence[Mark]  # in order
     sweep_starts: Sequence[int]  # steps
     errors: Mapping[int, float]
     furthest: Mark
     history_bytes: int
+
+    @property
+    def sweep_seconds(self) -> float | None:
+        """Modelled, from the first two sweeps that are known to have begun."""
+        if len(self.sweep_starts) < 2:
+            return None
+        first, second = (self.marks[bisect_left(self.marks, (s,))] for s in self.sweep_starts[:2])
+        sweeps = (second.scope.sweep or 0) - (first.scope.sweep or 0)
+        return (second.seconds - first.seconds) / (sweeps or 1)
 
 
 class _Command(NamedTuple):
@@ -107,7 +119,6 @@ class Player(QObject):
                 self._debugger = Debugger(machine)
                 self._debugger.progress = self._progress
                 pacing.skip_set_up(self._debugger)
-                self._debugger.breakpoints = self.stops_for(machine)
                 self._publish()
 
         self._submit(_Command(run, False))
@@ -147,6 +158,7 @@ class Player(QObject):
             finally:
                 debugger.progress = self._progress
             if not self._interrupted.is_set():
+                self._publish()
                 self._post(lambda: then(answer))
 
         self.do(run, open_ended=True)
@@ -296,16 +308,29 @@ class Player(QObject):
             self._looked_ahead = sweep
         version = history, id(history.marks), len(history.marks), len(history.errors)
         if version != self._marks[0]:
-            marks = [history.marks[step] for step in sorted(history.marks)]
-            starts = [
+            marks: Sequence[Mark] = [history.marks[step] for step in sorted(history.marks)]
+            starts: Sequence[int] = [
                 m.step for m in marks if m.begins is Level.SWEEP and m.scope.sweep is not None
             ]
             self._marks = version, marks, starts, dict(history.errors)
-        message, culprits = ("", None) if passing else (debugger.message, debugger.culprits)
+        stop = (
+            ("", None, 0)
+            if passing
+            else (debugger.message, debugger.culprits, debugger.blamed_line)
+        )
+        _, marks, starts, errors = self._marks
         moment = Moment(
-            debugger.machine, frame, action, message, culprits, *self._marks[1:],
-            history.furthest, history.bytes,
-        )  # fmt: skip
+            debugger.machine,
+            frame,
+            action,
+            *stop,
+            debugger.edits,
+            marks,
+            starts,
+            errors,
+            history.furthest,
+            history.bytes,
+        )
         self._published = time.perf_counter()
         with self._wake:
             is_waiting, self._newest = self._newest is not None, moment

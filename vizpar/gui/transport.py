@@ -56,6 +56,13 @@ class Transport(QWidget):
         look.changed.connect(self._show)
         self._show()
 
+    def set_pace(self, unit: Unit, speed: float) -> None:
+        self._choose_unit(unit)
+        self.unit.show_value(unit)
+        self.speed.setValue(
+            next((i for i, s in enumerate(_SPEEDS) if s >= speed), len(_SPEEDS) - 1)
+        )
+
     def _toggle(self) -> None:
         if self._player.running or (self._player.busy and self._player.moment):
             self._player.pause()

@@ -1,31 +1,44 @@
 """The main window: bars above, a workspace in the middle, and the timeline below."""
 
-import importlib
 import traceback
+from functools import cached_property, partial
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, QWidget
 
 from vizpar.gui.context import Context
 from vizpar.gui.experiment_bar import ExperimentBar
+from vizpar.gui.files import Files
 from vizpar.gui.machine_picker import MachinePicker
 from vizpar.gui.menus import Menus
+from vizpar.gui.settings import Settings
+from vizpar.gui.teaching.lesson_bar import LessonBar
+from vizpar.gui.theme import look
 from vizpar.gui.transport import Transport
 from vizpar.gui.views.timeline import TimelinePanel
 from vizpar.gui.widgets import Action, Button, Segments, column, holder, label, row
 from vizpar.gui.workers import Worker
 from vizpar.gui.workspace import Workspace
-from vizpar.gui.workspaces import WORKSPACES
+from vizpar.gui.workspaces import WORKSPACES, workspace_class
 from vizpar.study import warm_up
-from vizpar.study.experiment import MACHINE_FOR_SUFFIX, Experiment
+from vizpar.study.experiment import Experiment
+from vizpar.support.resources import resource
+
+if TYPE_CHECKING:
+    from vizpar.gui.keeping import Keeper
+
+_BRIEFLY_MILLISECONDS = 3000
+_LEAST_ROOM = 1180, 660  # pixels that the window needs at the usual size
 
 
 class Window(QMainWindow):
-    def __init__(self, experiment: Experiment | None = None) -> None:
+    def __init__(self, experiment: Experiment | None = None, remembers: bool = True) -> None:
         super().__init__()
+        self.settings, self._remembers = Settings(), remembers
         self.setWindowTitle("vizpar")
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -37,18 +50,23 @@ class Window(QMainWindow):
         self.transport = Transport(context.player)
         self.experiment_bar = ExperimentBar(context)
         self.timeline = TimelinePanel(context)
+        self.files, self.lesson = Files(self), LessonBar(self)
         self._stack = QStackedWidget()
+        self._notice_timer = QTimer(self)
+        self._notice_timer.setSingleShot(True)
+        self._notice_timer.timeout.connect(lambda: self.tell(""))
         self.notice = label(wrap=True)
         self.notice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         dismiss = Button(
             Action(self, "Dismiss", lambda: self.tell(""), picture="close"), role="flat"
         )
         self._notice_strip = holder(row(self.notice, dismiss, margin=0.4), "notice")
-        body = column(self._notice_strip, self._stack, self.timeline, gap=0.3)
-        body.setStretch(1, 1)
+        body = column(self._notice_strip, self.lesson, self._stack, self.timeline, gap=0.3)
+        body.setStretch(2, 1)
         self.setCentralWidget(holder(body, "bar"))
         self._add_bars()
         self.menus = Menus(self)
+        self._offer_the_tour()
 
         self.tabs.chosen.connect(self._show_workspace)
         context.workspace_requested.connect(self.tabs.choose)
@@ -66,13 +84,47 @@ class Window(QMainWindow):
         self.context.restart()
         self.context.player.play()
 
-    def open(self, path: Path) -> None:
-        self.tabs.choose("Debug" if path.suffix.lower() in MACHINE_FOR_SUFFIX else "Train")
-        self.workspace.open(path)
+    @cached_property
+    def keeper(self) -> "Keeper":
+        from vizpar.gui.keeping import Keeper  # The window starts without it.
 
-    def tell(self, message: str) -> None:
+        return Keeper(self)
+
+    def workspace_named(self, name: str) -> Workspace:
+        if name not in self.workspaces:
+            workspace = self.workspaces[name] = workspace_class(name)(self.context)
+            workspace.remembered = self.settings.layout(name) if self._remembers else None
+            workspace.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self._stack.addWidget(workspace)
+        return self.workspaces[name]
+
+    def is_idle(self) -> bool:
+        return not (self.context.player.busy or any(w.busy for w in self.findChildren(Worker)))
+
+    def tell(self, message: str, briefly: bool = False) -> None:
         self.notice.setText(message)
         self._notice_strip.setVisible(bool(message))
+        self._notice_timer.start(_BRIEFLY_MILLISECONDS) if briefly else self._notice_timer.stop()
+
+    def set_look(self, theme: str | None = None, zoom: float | None = None) -> None:
+        """No larger than still fits on this screen."""
+        screen = self.screen()
+        if zoom and screen:
+            room = screen.size()
+            zoom = min(
+                zoom, max(min(room.width() / _LEAST_ROOM[0], room.height() / _LEAST_ROOM[1]), 1)
+            )
+        look.apply(theme, zoom)
+        if self._remembers:
+            self.settings.keep("theme" if theme else "zoom", theme or f"{look.zoom:.3f}")
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def stop_offering_the_tour(self) -> None:
+        self._tour.hide()
+        if self._remembers:
+            self.settings.keep("toured", "yes")
 
     def report_bug(
         self, _: type[BaseException], error: BaseException, __: TracebackType | None
@@ -96,12 +148,21 @@ class Window(QMainWindow):
             self.addToolBar(bar)
             self.addToolBarBreak()
 
+    def _offer_the_tour(self) -> None:
+        """Quietly, in the menu bar's spare corner, until it is taken or waved away."""
+        tour = partial(self.lesson.open, resource("lessons", "00-tour.toml"))
+        take = Action(self, "Take the two-minute tour", tour, picture="compass-outline")
+        decline = Action(self, "No tour, thanks", self.stop_offering_the_tour, picture="close")
+        buttons = (
+            Button(take, "New here? Take the two-minute tour", "flat"),
+            Button(decline, role="flat"),
+        )
+        self._tour = holder(row(*buttons, gap=0), "tour")
+        if self._remembers and not self.settings.text("toured") and (bar := self.menuBar()):
+            bar.setCornerWidget(self._tour)
+
     def _show_workspace(self, name: str) -> None:
-        if name not in self.workspaces:  # Built on first use, so that the window starts sooner.
-            module = importlib.import_module(f"vizpar.gui.workspaces.{name.lower()}")
-            self.workspaces[name] = getattr(module, name)(self.context)
-            self._stack.addWidget(self.workspaces[name])
-        workspace = self.workspaces[name]
+        workspace = self.workspace_named(name)
         for each in self.workspaces.values():  # A hidden one must not set the window's least size.
             policy = (
                 QSizePolicy.Policy.Preferred if each is workspace else QSizePolicy.Policy.Ignored
@@ -138,13 +199,18 @@ class Window(QMainWindow):
 
     def dropEvent(self, a0: QDropEvent | None) -> None:
         if a0 and (path := _dropped_file(a0)):
-            self.open(path)
+            self.files.open(path)
 
     def closeEvent(self, a0: QCloseEvent | None) -> None:
         if not all(workspace.may_close() for workspace in self.workspaces.values()):
             if a0:
                 a0.ignore()
             return
+        if self._remembers:
+            for name, workspace in self.workspaces.items():
+                self.settings.keep(name, workspace.own_layout())
+            self.settings.keep("geometry", self.saveGeometry())
+        self.lesson.close_lesson()
         workers = self.findChildren(Worker)
         for worker in workers:  # All are told first, since one may be waiting for another.
             worker.cancel()

@@ -40,13 +40,17 @@ class Task:
 
 
 class Worker(QObject):
-    """One thread. New work cancels the old, whose results are then dropped."""
+    """One thread. New work cancels the old, whose results are then dropped.
+
+    One that `finishes` its work, as saving must, is never cancelled: new work waits its turn.
+    """
 
     failed = pyqtSignal(VizparError)
     posted = pyqtSignal(object, object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, finishes: bool = False) -> None:
         super().__init__(parent)
+        self._finishes = finishes
         self._pool = ThreadPoolExecutor(1, "vizpar-worker")
         self._task = Task(self)
         self._closed = False
@@ -78,14 +82,16 @@ class Worker(QObject):
         self._pool.submit(run)
 
     def cancel(self) -> None:
-        self._task.cancelled.set()
-        self.busy = False
+        if not self._finishes:
+            self._task.cancelled.set()
+            self.busy = False
 
     def close(self) -> None:
         """The window does this for all the workers among its descendants."""
         self._closed = True
         self.cancel()
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.shutdown(cancel_futures=not self._finishes)
+        self.busy = False
 
     def _deliver(self, task: Task, slot: Callable[..., object]) -> None:
         task.deliver(slot)

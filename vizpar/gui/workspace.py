@@ -1,13 +1,18 @@
 """A workspace: the views that one job needs, in docks that can be moved, hidden and reset."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PyQt6.QtGui import QAction, QShowEvent
 from PyQt6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from vizpar.gui.context import Context
+
+if TYPE_CHECKING:
+    from vizpar.gui.views.curves import Curves
+    from vizpar.gui.views.machine_panel import MachinePanel
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
@@ -24,7 +29,10 @@ class Workspace(QMainWindow):
         super().__init__()
         self.context = context
         self.docks: dict[str, QDockWidget] = {}
-        self._arranged = False
+        self.front_panels: list[str] = []  # of each set of tabs, the one that is usually in front
+        self.remembered: QByteArray | None = None  # a layout to start with
+        self._usual_places: list[object] = []
+        self._arranged = self._was_resized = False
         self._shares: list[tuple[Qt.Orientation, dict[str, float]]] = []
         self.setWindowFlags(Qt.WindowType.Widget)
         options = QMainWindow.DockOption
@@ -51,14 +59,16 @@ class Workspace(QMainWindow):
             self.removeDockWidget(dock)
         for dock in self.docks.values():
             dock.show()
-        self._shares = []
+        self._shares, self.front_panels, self._was_resized = [], [], False
         self.arrange()
+        self._usual_places = self._places()
 
     def stack(self, first: str, *others: str) -> None:
         """Makes docks the tabs of one."""
         for title in others:
             self.tabifyDockWidget(self.docks[first], self.docks[title])
         self.docks[first].raise_()
+        self.front_panels.append(first)
 
     def share(self, orientation: Qt.Orientation, **shares: float) -> None:
         """Sizes docks as fractions of the workspace, until the user drags a divider."""
@@ -74,6 +84,25 @@ class Workspace(QMainWindow):
         """For a workspace that the window sends files to."""
         raise NotImplementedError
 
+    def saved(self) -> object:
+        """A frozen dataclass of what `restore` needs, for a workspace that describes itself."""
+        raise NotImplementedError
+
+    def restore(self, saved: Any) -> None:
+        raise NotImplementedError
+
+    def facts(self) -> Mapping[str, Callable[[], object]]:
+        """Numbers on show that a caption may quote."""
+        return {}
+
+    def own_layout(self) -> QByteArray | None:
+        """None while it is the usual one, which then goes on following the window's size."""
+        if not self._arranged:
+            return self.remembered
+        return (
+            self.saveState() if self._was_resized or self._places() != self._usual_places else None
+        )
+
     def may_close(self) -> bool:
         """The chance to keep unsaved work."""
         return True
@@ -82,6 +111,8 @@ class Workspace(QMainWindow):
         if not self._arranged:  # Only now is its size known.
             self._arranged = True
             self.reset_layout()
+            if self.remembered and self.restoreState(self.remembered):
+                self._shares, self._was_resized = [], True
         super().showEvent(a0)
 
     def event(self, event: QEvent | None) -> bool:
@@ -90,10 +121,17 @@ class Workspace(QMainWindow):
             kind == QEvent.Type.MouseButtonPress
             and self.cursor().shape() != Qt.CursorShape.ArrowCursor
         ):
-            self._shares = []
+            self._shares, self._was_resized = [], True
         elif kind == QEvent.Type.Resize:
             QTimer.singleShot(0, self._apply_shares)
         return super().event(event)
+
+    def _places(self) -> list[object]:
+        return [
+            (self.dockWidgetArea(dock), dock.isHidden(), len(self.tabifiedDockWidgets(dock)))
+            for dock in self.docks.values()
+            if not dock.property("optional")
+        ]
 
     def _apply_shares(self) -> None:
         for orientation, shares in self._shares:
@@ -110,3 +148,11 @@ class Workspace(QMainWindow):
             tabbed = any(other.isVisible() for other in self.tabifiedDockWidgets(dock))
             if tabbed != (dock.titleBarWidget() is not None):
                 dock.setTitleBarWidget(QWidget() if tabbed else None)
+
+
+class MachineWorkspace(Workspace):
+    """One that shows the machine playing."""
+
+    plays_machine = True
+    machine: "MachinePanel"
+    curves: "Curves"

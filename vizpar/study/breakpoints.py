@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import lt
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -12,7 +11,7 @@ from vizpar.machines.maspar.convention import Placement
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline import stops
-from vizpar.timeline.frame import Frame, Index, Mask
+from vizpar.timeline.frame import Frame, Index, Mask, is_element
 from vizpar.timeline.machine import Kind, Machine
 from vizpar.timeline.stops import Stop
 
@@ -89,11 +88,7 @@ def checked(machine: Machine, frame: Frame, point: Breakpoint) -> Breakpoint:
         variable = frame.variables.get(name)
         if variable is None and name not in written:
             raise InputError(f"This program has no variable called {name}.")
-        if (
-            variable
-            and index
-            and not (len(index) == len(variable.shape) and all(map(lt, index, variable.shape)))
-        ):
+        if variable and index and not is_element(index, variable.shape):
             raise InputError(f"{point.text} is not an element of {spelt(name, variable.shape)}.")
     elif point.on == "condition" or (point.on == "line" and point.text):
         question = _question(machine, point.text)
@@ -109,6 +104,19 @@ def checked(machine: Machine, frame: Frame, point: Breakpoint) -> Breakpoint:
                 "This condition names no variable, so it can never come true. Put it on a line."
             )
     return point
+
+
+def check_spelling(point: Breakpoint) -> None:
+    """What can be checked with no machine at hand."""
+    if point.on == "kind" and point.text not in list(Kind):
+        raise InputError(f"There is no kind of instruction called “{point.text[:40]}”.")
+    if point.on == "change":
+        element_named(point.text)
+    if point.on == "condition" or (point.on == "line" and point.text):
+        from vizpar.mpl.parser import parse  # Slow to import, and the window starts without it.
+        from vizpar.mpl.source import Source
+
+        parse(Source("condition", point.text), "question")
 
 
 class StopCache:

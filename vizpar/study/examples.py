@@ -3,15 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
 from vizpar.study.experiment import Program
-from vizpar.support.errors import InputError
-from vizpar.support.files import read_bytes
+from vizpar.support.files import read_text
 from vizpar.support.resources import resource
 
 MOST_BYTES = 2**20
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 class Example(NamedTuple):
@@ -48,10 +44,4 @@ def example_program(file: str) -> Program:
 
 
 def read_program(path: Path) -> Program:
-    """A user's source file, in any usual encoding and with any line ends."""
-    content = read_bytes(path, MOST_BYTES)
-    # Source is full of punctuation, which the library would otherwise take for a wrong guess.
-    text = charset_normalizer.from_bytes(content, threshold=10, cp_isolation=_ENCODINGS).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path.name} is not a text file.")
-    return Program(path.name, str(text).replace("\r\n", "\n").replace("\r", "\n"))
+    return Program(path.name, read_text(path, MOST_BYTES))

@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from vizpar.support.errors import InputError
 
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file's contents, refusing one of more than `limit` bytes."""
@@ -23,6 +25,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if too_large or len(content) > limit:
         raise InputError(f"{path.name} is over the limit of {limit / 2**20:g} MB.")
     return content
+
+
+def read_text(path: Path, limit: int) -> str:
+    """A program or a lesson, in any usual encoding and with any line ends."""
+    import charset_normalizer  # Slow to import, and few commands need it.
+
+    # Source is full of punctuation, which the library would otherwise take for a wrong guess.
+    content = read_bytes(path, limit)
+    text = charset_normalizer.from_bytes(content, threshold=10, cp_isolation=_ENCODINGS).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path.name} is not a text file.")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

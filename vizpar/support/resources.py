@@ -4,7 +4,14 @@ from pathlib import Path
 
 
 def resource(*parts: str) -> Path:
-    """A path under `resources/`: inside the package in a wheel, beside it in a checkout."""
+    return _root().joinpath("resources", *parts)
+
+
+def manual_folder() -> Path:
+    return _root() / "docs"
+
+
+def _root() -> Path:
+    """Those folders are inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
-    root = package if (package / "resources").is_dir() else package.parent
-    return root.joinpath("resources", *parts)
+    return package if (package / "resources").is_dir() else package.parent

@@ -1,6 +1,7 @@
 """A position in a run, and every way to move it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -23,6 +24,17 @@ class Unit(StrEnum):
     SWEEP = "sweep"
 
 
+@dataclass(frozen=True)
+class Edit:
+    """A value changed by hand. It is kept as text, since JSON has no NaN or infinity."""
+
+    step: int
+    name: str
+    index: Index
+    node: int | None
+    value: str
+
+
 class Debugger:
     def __init__(self, machine: Machine, budget: int = DEFAULT_BUDGET) -> None:
         self.machine = machine
@@ -33,6 +45,8 @@ class Debugger:
         self.hop = 0
         self.message = ""  # why the last move ended, if a breakpoint ended it
         self.culprits: Mask | None = None  # the nodes that the message is about
+        self.blamed_line = 0
+        self.edits: tuple[Edit, ...] = ()
         self._described: tuple[Frame, Action] | None = None
 
     @property
@@ -75,6 +89,8 @@ class Debugger:
         """Changes a value from this step on. Earlier steps keep the old one."""
         self.land(Hit(self.machine.edited(self.frame, name, index, node, value)))
         self.history.edit(self.frame)
+        earlier = (edit for edit in self.edits if edit.step <= self.frame.step)
+        self.edits = (*earlier, Edit(self.frame.step, name, index, node, repr(value)))
 
     def feeders(self, node: int) -> Mask:
         """Part-way through a reduction: the nodes whose values have been added into this one's."""
@@ -85,7 +101,7 @@ class Debugger:
         return np.asarray(fed)
 
     def land(self, hit: Hit) -> None:
-        self.frame, self.message, self.culprits = hit
+        self.frame, self.message, self.culprits, self.blamed_line = hit
         self.hop = 0
 
     def _step_hop(self, forwards: bool) -> None:

@@ -15,6 +15,7 @@ class Hit(NamedTuple):
     frame: Frame
     message: str = ""
     nodes: Mask | None = None
+    blamed_line: int = 0  # that has just run, when the stop is about what it did
 
 
 # Given a frame and a way to get the one after it.
@@ -103,7 +104,7 @@ def when_true(machine: Machine, condition: Condition) -> Stop:
             return None
         where = name_nodes(machine, nodes)
         message = f"Line {machine.line(frame)} made {condition.text} true on {where}."
-        return Hit(following(), message, nodes)
+        return Hit(following(), message, nodes, machine.line(frame))
 
     return Stop(writers_of(machine, condition.names), test)
 
@@ -132,7 +133,7 @@ def on_change(
             node = int(nodes.argmax())
             old, new = (_value(*v.plane(index or ()), node) for v in (before, after))
             message += f", from {old} to {new}"
-        return Hit(following(), message + ".", nodes if after.plural else None)
+        return Hit(following(), message + ".", nodes if after.plural else None, machine.line(frame))
 
     return Stop(writers_of(machine, {name}), test)
 
@@ -153,7 +154,8 @@ def on_non_finite(machine: Machine) -> Stop:
             if (bad := bad & write.nodes).any():
                 where = f" on {name_nodes(machine, bad)}" if write.place.plural else ""
                 message = f"Line {machine.line(frame)} stored a NaN or infinity in {write.place}"
-                return Hit(following(), f"{message}{where}.", bad if where else None)
+                culprits = bad if where else None
+                return Hit(following(), f"{message}{where}.", culprits, machine.line(frame))
         return None
 
     return Stop(instructions_where(machine, lambda _: False), test, non_finite=True)

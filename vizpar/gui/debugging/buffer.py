@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from PyQt6.QtCore import QTimer, pyqtSignal
-from PyQt6.QtWidgets import QFileDialog, QMessageBox
+from PyQt6.QtWidgets import QMessageBox
 
 from vizpar.gui.debugging.drafts import Draft, DraftSlot
+from vizpar.gui.files import ask_where_to_save
 from vizpar.gui.views.code import CodeView
 from vizpar.study.experiment import Program
 from vizpar.support.errors import VizparError
@@ -60,12 +61,8 @@ class Buffer(CodeView):
     def save(self, ask: bool = False) -> bool:
         path = self.path
         if ask or path is None:
-            kinds = f"Programs (*{self.suffix})"
-            chosen, _ = QFileDialog.getSaveFileName(self, "Save", str(path or self.name), kinds)
-            if not chosen:
-                return False
-            path = Path(chosen)
-        return self.save_to(path)
+            path = ask_where_to_save(self, "Save the program", str(path or self.name), "Programs")
+        return path is not None and self.save_to(path)
 
     def save_to(self, path: Path) -> bool:
         try:

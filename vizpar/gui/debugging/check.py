@@ -90,13 +90,8 @@ class Check(QWidget):
                 debugger.land(Hit(following))
             elif difference.pe is not None:
                 wrong = np.arange(debugger.machine.topology.nodes) == difference.pe
-                debugger.land(
-                    Hit(
-                        debugger.frame,
-                        f"Line {difference.line} has just left the first difference.",
-                        wrong,
-                    )
-                )
+                message = "This is just after the first difference arose."
+                debugger.land(Hit(debugger.frame, message, wrong, difference.line))
 
         context.player.do(go)
         context.pick(difference.pe)

@@ -102,6 +102,19 @@ class Editor(QStackedWidget):
             self._document.change(program=None)
             self._follow_machine()
 
+    def may_show(self, program: Program) -> bool:
+        buffer = self.buffers[program.suffix]
+        return buffer.program.source == program.source or buffer.may_replace()
+
+    def show_program(self, program: Program) -> None:
+        """Ask `may_show` first. The experiment's own program does not then displace it."""
+        buffer, running = self.buffers[program.suffix], self._document.experiment.program
+        if buffer.program.source != program.source:
+            self._handles = {}
+            buffer.hold(program)
+        self._adopted[program.suffix] = (running or program).source
+        self._show_breakpoints()
+
     def toggle_breakpoint(self, line: int) -> None:
         self._context.set_breakpoints(toggled(self._context.breakpoints, self._language(), line))
 
@@ -167,6 +180,8 @@ class Editor(QStackedWidget):
         self.view.mark_current(moment.machine.line(frame) if moment and frame else 0)
         if frame and frame.fault:
             self.view.mark_error(frame.fault.line, 0, frame.fault.message)
+        elif frame and moment and moment.blamed_line:
+            self.view.mark_error(moment.blamed_line, 0, "This line did it.")
         elif not self.problem:
             self.view.mark_error()
         self.changed.emit()

@@ -6,7 +6,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
+from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 
 from vizpar.gui.theme import look, mixed
 from vizpar.gui.views.canvas import CENTRE, arrow, hatch, image_of, pen, readable_on
@@ -80,6 +80,17 @@ class ArrayView(NodeView):
     def fit(self) -> None:
         self.zoom, self._centre = 1.0, QPointF(0.5, 0.5)
         self.update()
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self._centre.x(), self._centre.y()
+
+    def look_at(self, zoom: float, centre: tuple[float, float]) -> None:
+        self.zoom, self._centre = zoom, QPointF(*centre)
+        self.drag(QPointF())
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        self.drag(QPointF())
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """About a point of the widget; or else about the picked PE, or the top left corner."""

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QMenu, QSizePolicy, QSplitter, QToolButton, QWidget
+from PyQt6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
 from vizpar.gui.context import Context
 from vizpar.gui.debugging.check import Check
@@ -19,8 +19,8 @@ from vizpar.gui.views.machine_panel import MachinePanel
 from vizpar.gui.views.narration import Narration
 from vizpar.gui.views.origin import Origins
 from vizpar.gui.views.variables import Variables
-from vizpar.gui.widgets import Action, Button, column, holder, label, plain_tip, row
-from vizpar.gui.workspace import LEFT, RIGHT, Workspace
+from vizpar.gui.widgets import STRETCH, Action, Button, column, holder, label, plain_tip, row
+from vizpar.gui.workspace import LEFT, RIGHT, MachineWorkspace
 from vizpar.study.examples import EXAMPLES
 from vizpar.timeline.debugger import Unit
 
@@ -34,9 +34,7 @@ _MOVES = (
 )
 
 
-class Debug(Workspace):
-    plays_machine = True
-
+class Debug(MachineWorkspace):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.editor, self.listing, self.narration = (
@@ -51,9 +49,8 @@ class Debug(Workspace):
             Check(context),
         )
         self.stacks, self.profile = Stacks(context), Profile(context)
+        self.curves = Curves(context)
         self.origins = Origins(context, self.isVisible)
-        self.state = label(role="small")
-        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._make_commands()
         for title, view in (
             ("Program", self._program_panel()),
@@ -65,7 +62,7 @@ class Debug(Workspace):
             ("Machine", self.machine),
             ("Variables", self.variables),
             ("Active sets", self.stacks),
-            ("Error", Curves(context)),
+            ("Error", self.curves),
         ):
             self.dock(title, view)
         self.editor.changed.connect(self._show_state)
@@ -79,9 +76,10 @@ class Debug(Workspace):
             for title in titles:
                 self.addDockWidget(area, self.docks[title])
         self.stack("Output", "Stops", "Check", "Origin", "Profile")
-        self.stack("Variables", "Active sets", "Error")
+        self.stack("Variables", "Active sets")
+        self.stack("Machine", "Error")
         self.share(Qt.Orientation.Horizontal, Program=0.59, Machine=0.41)
-        self.share(Qt.Orientation.Vertical, Program=0.73, Output=0.27)
+        self.share(Qt.Orientation.Vertical, Program=0.69, Output=0.31)
         self.share(Qt.Orientation.Vertical, Machine=0.58, Variables=0.42)
 
     def open(self, path: Path) -> None:
@@ -93,7 +91,9 @@ class Debug(Workspace):
     def _make_commands(self) -> None:
         editor = self.editor
         self.run = Action(self, "Run the program from its start", self._run, "Ctrl+R", "restart")
-        self.check_serial = Action(self, "Check against serial", self._check, "Ctrl+K", "check-all")
+        self.check_serial = Action(
+            self, "Check against serial", self.check_program, "Ctrl+K", "check-all"
+        )
         self.moves: dict[tuple[str, bool], Action] = {}
         for name, key, picture, unit in _MOVES:
             for forwards in (True, False):
@@ -146,14 +146,13 @@ class Debug(Workspace):
             Button(self.save),
             Button(self.run, "Run", "primary"),
             Button(self.check_serial, "Check"),
-            self.state,
+            STRETCH,
             row(*backwards, gap=0),
             label("back | forward", "small"),
             row(*reversed(forwards), gap=0),
             margin=0.3,
             gap=0.3,
         )
-        tools.setStretch(4, 1)
         code = QSplitter()
         code.addWidget(self.editor)
         code.addWidget(self.listing)
@@ -166,7 +165,7 @@ class Debug(Workspace):
         self.editor.load()
         self.context.player.resume()
 
-    def _check(self) -> None:
+    def check_program(self) -> None:
         self.context.player.pause()
         self.editor.load()
         self.reveal("Check")
@@ -191,9 +190,8 @@ class Debug(Workspace):
     def _show_state(self) -> None:
         editor, buffer = self.editor, self.editor.buffer
         edited = buffer and not editor.is_running and self.context.player.moment
-        recovered = "Recovered from last time" if buffer and buffer.was_recovered else "Edited"
-        self.state.setText(
-            "Has a mistake" if editor.problem else f"{recovered}: press Run" if edited else ""
-        )
-        self.docks["Program"].setWindowTitle(editor.title.replace("&", "&&"))
+        recovered = "recovered from last time" if buffer and buffer.was_recovered else "edited"
+        state = "has a mistake" if editor.problem else f"{recovered}: press Run" if edited else ""
+        title = "  ·  ".join(filter(None, [editor.title, state]))
+        self.docks["Program"].setWindowTitle(title.replace("&", "&&"))
         self.save.setEnabled(buffer is not None)

@@ -45,15 +45,23 @@ def sweep_cost(
 
 
 def serial_sweep_seconds(layers: Sequence[int], patterns: int, choice: MachineChoice) -> float:
+    return patterns * sum(serial_pattern_seconds(layers, choice).values())
+
+
+def serial_pattern_seconds(layers: Sequence[int], choice: MachineChoice) -> dict[str, float]:
     """Per-pattern training on one processor as fast as a PE, counting its arithmetic alone."""
     clocks = clock_table(choice.clocks)
-    add, multiply = clocks["float_add"], clocks["float_multiply"]
-    connections = [(inputs + 1) * units for inputs, units in pairwise(layers)]
-    # A multiply and an add for each weight forwards, again to update it, and again to pass
-    # the error back through all layers but the first.
-    weights = (2 * sum(connections) + sum(connections[1:])) * (add + multiply)
-    unit = clocks["float_function"] + clocks["float_divide"] + 2 * add + 3 * multiply
-    return patterns * (weights + unit * sum(layers[1:])) * CLOCK_SECONDS
+    add, multiply, units = clocks["float_add"], clocks["float_multiply"], sum(layers[1:])
+    # A multiply and an add for each weight. No error is passed back through the first layer.
+    first, *later = [(inputs + 1) * size * (add + multiply) for inputs, size in pairwise(layers)]
+    stages = {
+        "forward": first
+        + sum(later)
+        + units * (clocks["float_function"] + clocks["float_divide"] + add),
+        "backward": sum(later) + units * (add + 3 * multiply),
+        "update": first + sum(later),
+    }
+    return {stage: spent * CLOCK_SECONDS for stage, spent in stages.items()}
 
 
 def _blank_job(layers: tuple[int, ...], patterns: int, output: str) -> Job:

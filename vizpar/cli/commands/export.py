@@ -1,0 +1,74 @@
+"""Draw a picture, an animation, a table or a trace, with no display."""
+
+import argparse
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vizpar.support.errors import InputError
+
+if TYPE_CHECKING:
+    from vizpar.study.saved import Saved
+
+_SUFFIXES = (".png", ".svg", ".gif", ".csv", ".json")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", type=Path, help="an experiment, lesson, program or table")
+    add("--out", type=Path, required=True, help=f"where to write: {', '.join(_SUFFIXES)}")
+    add("--view", help="a panel, such as machine or error; by default the whole window")
+    add("--size", default="1600x900", metavar="WxH", help="in pixels (default %(default)s)")
+    add("--theme", choices=("light", "dark", "contrast"), default="light")
+    add("--scene", type=int, default=1, help="which of a lesson's scenes")
+    add("--step", type=int, help="go to this step first")
+    add("--seconds", type=float, default=10, help="an animation's length (default %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.out.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"--out must end in one of {', '.join(_SUFFIXES)}.")
+    if arguments.file and arguments.file.resolve() == arguments.out.resolve():
+        raise InputError("--out is the file being read, which would be lost.")
+    if not (sides := re.fullmatch(r"(\d{1,6})[x×](\d{1,6})", arguments.size)):
+        raise InputError("--size is a width and a height in pixels, such as 1600x900.")
+    from vizpar.gui.system import require_qt
+
+    require_qt()
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from vizpar.gui.exporting import headless, pictures
+
+    size = pictures.checked_size(*map(int, sides.groups()))
+    saved = _read(arguments) if arguments.file else headless.FIRST_BROADCAST
+    if arguments.step is not None:
+        saved = replace(saved, at=type(saved.at)(saved.at.edits, arguments.step))
+    with headless.unseen_window(arguments.theme, size) as stagehand:
+        stagehand.window.keeper.restore(
+            lambda: replace(saved, view=replace(saved.view, playing=False))
+        )
+        stagehand.wait()
+        stagehand.export(arguments.out, arguments.view, size, arguments.seconds)
+    return 0
+
+
+def _read(arguments: argparse.Namespace) -> "Saved":
+    from vizpar.machines.choice import MachineChoice
+    from vizpar.study import lessons, saved
+    from vizpar.study.examples import read_program
+    from vizpar.study.experiment import MACHINE_FOR_SUFFIX, Experiment
+    from vizpar.support.files import read_bytes
+
+    path, suffix = arguments.file, arguments.file.suffix.lower()
+    if suffix == saved.SUFFIX:
+        return saved.load(path)
+    if suffix == lessons.SUFFIX:
+        scenes = lessons.load_lesson(path).scenes
+        if not 1 <= arguments.scene <= len(scenes):
+            raise InputError(f"{path.name} has scenes 1 to {len(scenes)}.")
+        return scenes[int(arguments.scene) - 1]
+    if suffix in MACHINE_FOR_SUFFIX:
+        machine = MachineChoice(MACHINE_FOR_SUFFIX[suffix])
+        return saved.Saved(Experiment(machine=machine, program=read_program(path)))
+    return saved.Saved(table=saved.OwnTable(path.name, read_bytes(path, saved.MOST_TABLE_BYTES)))

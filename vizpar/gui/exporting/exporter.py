@@ -1,0 +1,142 @@
+"""Exports one view of the window, in the format that the file's name asks for."""
+
+from bisect import bisect_left
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject, QSize, pyqtSignal
+from PyQt6.QtWidgets import QTreeWidget, QTreeWidgetItemIterator, QWidget
+
+from vizpar.gui.exporting import pictures
+from vizpar.gui.exporting.animation import Animation
+from vizpar.gui.views.error_plot import ErrorPlot
+from vizpar.gui.workers import Worker
+from vizpar.machines.gantt import gantt_of
+from vizpar.study.chrome_trace import save_trace
+from vizpar.support.errors import InputError, VizparError
+from vizpar.support.tables import save_csv
+from vizpar.timeline import pacing
+from vizpar.timeline.debugger import Debugger
+
+if TYPE_CHECKING:
+    from vizpar.gui.window import Window
+
+WINDOW = "Window"
+FORMATS = {
+    ".png": "Picture",
+    ".svg": "Drawing that scales",
+    ".gif": "Animation from here on",
+    ".csv": "Curves or table",
+    ".json": "This sweep's timeline, for Perfetto",
+}
+
+
+class Exporter(QObject):
+    progressed = pyqtSignal(float)
+    ended = pyqtSignal(object)  # None, or the error
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._animation: Animation | None = None
+        self._worker = Worker(self, finishes=True)
+        self._worker.failed.connect(self.ended)
+
+    def views(self) -> dict[str, QWidget]:
+        found: dict[str, QWidget] = {WINDOW: self._window}
+        for name, dock in self._window.workspace.docks.items():
+            if (
+                (view := dock.widget())
+                and (switch := dock.toggleViewAction())
+                and switch.isEnabled()
+            ):
+                found[name] = view
+        return found
+
+    def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
+        """`ended` always follows. The view should be in front already, so that it is up to date."""
+        view, suffix = self.views()[name], path.suffix.lower()
+        try:
+            if suffix == ".png":
+                image = pictures.picture_of(view, size)
+                self._worker.start(lambda _: pictures.write_png(path, image), self.ended.emit)
+            elif suffix == ".svg":
+                pictures.write_svg(path, view, size)
+                self.ended.emit(None)
+            elif suffix == ".gif":
+                self._animate(path, view, size, seconds)
+            elif suffix == ".csv":
+                table = _table_in(view)
+                self._worker.start(lambda _: save_csv(path, *table), self.ended.emit)
+            else:
+                self._trace(path)
+        except VizparError as error:
+            self.ended.emit(error)
+
+    def cancel(self) -> None:
+        if self._animation:
+            self._animation.cancel()
+
+    def _animate(self, path: Path, view: QWidget, size: QSize, seconds: float) -> None:
+        if not self._window.workspace.plays_machine:
+            raise InputError("Animations are made in the Watch and Debug workspaces.")
+        self._animation = Animation(self, self._window.context.player, view, size, seconds)
+        self._animation.progressed.connect(self.progressed)
+        self._animation.ended.connect(self._animated)
+        self._animation.record(path)
+
+    def _animated(self, error: VizparError | None) -> None:
+        animation, self._animation = self._animation, None
+        if animation:
+            animation.close()
+        self.ended.emit(error)
+
+    def _trace(self, path: Path) -> None:
+        player = self._window.context.player
+        if player.moment is None:
+            raise InputError("There is no machine running, so there is no timeline.")
+
+        def write(debugger: Debugger) -> VizparError | None:
+            history, here = debugger.history, debugger.frame
+            pacing.look_ahead(debugger, 5, lambda: True)
+            marks = sorted(history.marks.values())
+            sweep = next(
+                (
+                    m.scope.sweep
+                    for m in marks
+                    if m.step >= here.mark.step and m.scope.sweep is not None
+                ),
+                None,
+            )
+            own = [mark for mark in marks if mark.scope.sweep == sweep]
+            after = marks[bisect_left(marks, (own[-1].step + 1,)) :]
+            end = after[0] if after else history.furthest
+            gantt = gantt_of(history.seek(end.step))
+            try:
+                save_trace(path, own, end.seconds, gantt, debugger.machine.topology)
+            except VizparError as error:
+                return error
+            return None
+
+        player.ask(write, self.ended.emit)
+
+
+def _table_in(view: QWidget) -> tuple[list[str], list[list[object]]]:
+    """The numbers behind the first curves or table that is in sight."""
+    for plot in view.findChildren(ErrorPlot):
+        if not plot.visibleRegion().isEmpty():
+            return ["curve", "sweep", "error"], [
+                [curve.name, *point]
+                for curve in plot.curves
+                for point in zip(curve.sweeps.tolist(), curve.errors.tolist(), strict=True)
+            ]
+    for tree in view.findChildren(QTreeWidget):
+        if not tree.visibleRegion().isEmpty() and (heading := tree.headerItem()):
+            columns = [number for number in range(tree.columnCount()) if heading.text(number)]
+            rows: list[list[object]] = []
+            items = QTreeWidgetItemIterator(tree)
+            while (item := items.value()) is not None:
+                rows.append([item.text(number).replace("−", "-") for number in columns])
+                items += 1
+            return [heading.text(number) for number in columns], rows
+    raise InputError("This view has no curves or table to export.")

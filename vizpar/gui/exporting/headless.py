@@ -1,0 +1,82 @@
+"""Drives a window that nobody sees, for `vizpar export`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread
+
+from vizpar.gui.app import application
+from vizpar.gui.exporting.exporter import WINDOW, Exporter
+from vizpar.gui.theme import look
+from vizpar.gui.window import Window
+from vizpar.study.position import Position
+from vizpar.study.saved import Saved
+from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline.machine import Kind
+
+USUAL_SIZE = QSize(1600, 900)
+_SMALLEST_WINDOW = QSize(1366, 768)
+# With nothing else to show: the first broadcast, part of the way down the strips.
+FIRST_BROADCAST = Saved(at=Position(kind=Kind.XNETC, hop=60))
+
+
+class Stagehand:
+    def __init__(self, window: Window) -> None:
+        self.window, self.exporter = window, Exporter(window)
+        self.errors: list[BaseException] = []
+
+    def wait(self, done: Callable[[], bool] | None = None) -> None:
+        """Until the window has nothing left to do, twice running. Raises what went wrong."""
+        quiet = 0
+        while quiet < 8 and not self.errors:
+            QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+            QThread.msleep(2 if done else 20)
+            quiet = quiet + 1 if (done or self.window.is_idle)() else 0
+        if self.errors:
+            raise self.errors[0]
+
+    def export(self, path: Path, view: str | None, size: QSize, seconds: float) -> None:
+        views = {name.lower(): name for name in self.exporter.views()}
+        name = views.get((view or WINDOW).lower())
+        if name is None:
+            raise InputError(
+                f"This workspace has no view “{view}”. Choose from {', '.join(views)}."
+            )
+        if name != WINDOW:
+            self.window.workspace.reveal(name)
+        self.wait()
+        ended: list[VizparError | None] = []
+        connection = self.exporter.ended.connect(ended.append)
+        self.exporter.export(path, name, size, seconds)
+        self.wait(lambda: bool(ended))
+        self.exporter.ended.disconnect(connection)
+        if ended[0]:
+            raise ended[0]
+
+
+@contextmanager
+def unseen_window(theme: str, size: QSize) -> Iterator[Stagehand]:
+    """In the picture's shape, and never smaller than the window is meant to be."""
+    app = application()
+    look.apply(theme)
+    window = Window(remembers=False)
+    window.context.hurried = True
+    stagehand, hook = Stagehand(window), sys.excepthook
+    sys.excepthook = lambda _, error, __: stagehand.errors.append(error)
+    window.context.failed.connect(stagehand.errors.append)
+    window.context.player.refused.connect(stagehand.errors.append)
+    fitted = size.scaled(_SMALLEST_WINDOW, Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+    window.resize(
+        fitted.expandedTo(
+            size.scaled(USUAL_SIZE, Qt.AspectRatioMode.KeepAspectRatio).boundedTo(size)
+        )
+    )
+    window.show()
+    try:
+        yield stagehand
+    finally:
+        window.close()
+        app.processEvents()
+        sys.excepthook = hook

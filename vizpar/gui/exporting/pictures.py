@@ -1,0 +1,100 @@
+"""A view as a PNG of any size, or as an SVG."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PyQt6.QtCore import QBuffer, QPoint, QRect, QSize
+from PyQt6.QtGui import QColor, QImage, QPainter
+from PyQt6.QtSvg import QSvgGenerator
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QMainWindow,
+    QWidget,
+)
+
+from vizpar.gui.theme import look
+from vizpar.support.errors import InputError
+from vizpar.support.files import replacing
+
+SMALLEST_SIDE, LARGEST_SIDE = 100, 8000
+_CONTROLS = (QAbstractButton, QAbstractSpinBox, QAbstractSlider, QComboBox, QLineEdit)
+
+
+def checked_size(width: int, height: int) -> QSize:
+    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in (width, height)):
+        raise InputError(f"A picture's sides are from {SMALLEST_SIDE} to {LARGEST_SIDE:,} pixels.")
+    return QSize(width, height)
+
+
+def picture_of(view: QWidget, size: QSize) -> QImage:
+    image = QImage(size, QImage.Format.Format_RGB32)
+    image.fill(QColor(look.theme.panel))
+    with _as_figure(view, size) as scale:
+        image.setDevicePixelRatio(scale)
+        view.render(image)
+    image.setDevicePixelRatio(1)
+    return image
+
+
+def write_png(path: Path, image: QImage) -> None:
+    buffer = QBuffer()
+    image.save(buffer, "PNG")
+    _write(path, buffer)
+
+
+def write_svg(path: Path, view: QWidget, size: QSize) -> None:
+    buffer, generator = QBuffer(), QSvgGenerator()
+    generator.setOutputDevice(buffer)
+    generator.setSize(size)
+    generator.setResolution(view.logicalDpiY())
+    generator.setTitle(view.accessibleName())
+    with _as_figure(view, size) as scale:
+        generator.setViewBox(QRect(QPoint(), size / scale))
+        with QPainter(generator) as painter:
+            painter.fillRect(view.rect(), QColor(look.theme.panel))
+            view.render(painter)
+    _write(path, buffer)
+
+
+def _write(path: Path, buffer: QBuffer) -> None:
+    with replacing(path) as file:
+        file.write(buffer.data().data())
+
+
+@contextmanager
+def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
+    """Lays a view out in the picture's shape, without its controls, and yields the enlargement."""
+    shown = view.size()
+    scale = min(size.width() / shown.width(), size.height() / shown.height())
+    if isinstance(view, QMainWindow):  # A window is drawn as it is.
+        yield scale
+        return
+    controls = [child for child in view.findChildren(_CONTROLS) if not child.isHidden()]
+    focus = view.focusWidget() if view.isAncestorOf(view.focusWidget()) else None
+    for control in controls:
+        control.hide()
+    _lay_out(view)
+    least = view.minimumSizeHint().expandedTo(QSize(1, 1))
+    scale = min(max(scale, 1), size.width() / least.width(), size.height() / least.height())
+    view.resize(size / scale + QSize(1, 1))
+    _lay_out(view)
+    try:
+        yield scale
+    finally:
+        for control in controls:
+            control.show()
+        view.resize(shown)
+        _lay_out(view)
+        if focus:
+            focus.setFocus()
+
+
+def _lay_out(view: QWidget) -> None:
+    for widget in (*reversed(view.findChildren(QWidget)), view):
+        if layout := widget.layout():
+            layout.activate()

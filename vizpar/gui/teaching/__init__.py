@@ -1,0 +1,1 @@
+"""Lessons, and the help that the window offers."""

@@ -1,0 +1,247 @@
+"""Everything that a window shows, as plain data: a `.vizpar` file, or one scene of a lesson."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+from typing import Any, Literal, TypeVar
+
+import msgspec
+import numpy as np
+
+from vizpar.data.problems import BUNDLED, load_problem
+from vizpar.learn.checks import whole_number
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.machines.catalogue import machine_info
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.costs import ranks_for
+from vizpar.machines.job import Job
+from vizpar.machines.links import link_for
+from vizpar.simd.costs import clock_table
+from vizpar.simd.grid import Grid
+from vizpar.study.breakpoints import Breakpoint, check_spelling
+from vizpar.study.experiment import Experiment, Program
+from vizpar.study.position import Position
+from vizpar.study.setup import Setup, prepare
+from vizpar.support.errors import InputError, VizparError
+from vizpar.support.files import read_bytes, replacing
+from vizpar.support.folders import state_folder
+from vizpar.timeline.debugger import Unit
+
+SUFFIX, VERSION = ".vizpar", 1
+MOST_TABLE_BYTES = 2**29
+_MOST_FILE_BYTES = 2 * MOST_TABLE_BYTES
+Form = TypeVar("Form")
+
+
+@dataclass(frozen=True)
+class View:
+    workspace: Literal["Watch", "Debug", "Train", "Scale"] = "Watch"
+    panels: tuple[str, ...] = ()  # to bring to the front
+    colouring: Literal["Network", "Slice", "Active", "Value"] | None = None
+    value: str = ""  # to paint
+    node: int | None = None  # picked
+    zoom: float = 1.0
+    centre: tuple[float, float] = (0.0, 0.0)  # of the zoomed array, as shares of its sides
+    axis: Literal["Sweeps", "Updates", "Machine time"] = "Sweeps"
+    by: Unit = Unit.INSTRUCTION
+    speed: float = 1.0  # 0 for flat out
+    playing: bool = False
+
+
+@dataclass(frozen=True)
+class OwnTable:
+    """A user's data file, byte for byte."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Takeover:
+    """A machine that was started part-way through a run. The vectors are little-endian float32."""
+
+    layers: tuple[int, ...]
+    weights: bytes
+    last_change: bytes
+    rule: str
+    rate: float
+    momentum: float
+    first_sweep: int
+    sweeps: int
+
+    @classmethod
+    def of(cls, job: Job) -> "Takeover":
+        flat = job.network.flat()
+        last = np.zeros_like(flat) if job.last_change is None else job.last_change
+        vectors = (vector.astype("<f4").tobytes() for vector in (flat, last))
+        return cls(
+            job.network.layers,
+            next(vectors),
+            next(vectors),
+            job.rule,
+            job.rate,
+            job.momentum,
+            job.first_sweep,
+            job.sweeps,
+        )
+
+    def job(self, setup: Setup) -> Job:
+        problem, rule = setup.problem, Rule(self.rule, self.rate, self.momentum)
+        network = Network(self.layers, output=problem.output)
+        ends = network.layers[0], network.layers[-1]
+        sizes = {len(self.weights), len(self.last_change)}
+        if sizes != {4 * network.connections} or ends != (problem.X.shape[1], problem.D.shape[1]):
+            raise InputError("Its weights do not fit its network.")
+        weights, last = (
+            np.frombuffer(v, "<f4").astype(np.float32) for v in (self.weights, self.last_change)
+        )
+        first = whole_number(self.first_sweep, "The first sweep", 0, 2**31)
+        settings = rule.name, rule.rate, rule.momentum, self.sweeps, first
+        return Job(network.with_flat(weights), problem.X, problem.D, *settings, last)
+
+
+@dataclass(frozen=True)
+class Saved:
+    experiment: Experiment = field(default_factory=Experiment)
+    at: Position = field(default_factory=Position)
+    view: View = field(default_factory=View)
+    breakpoints: tuple[Breakpoint, ...] = ()
+    typed: Program | None = None  # the editor's text, if it is not what the machine is running
+    takeover: Takeover | None = None
+    table: OwnTable | None = None
+    # These two workspaces describe themselves.
+    train: dict[str, Any] | None = None
+    scale: dict[str, Any] | None = None
+
+
+def with_own_table(saved: Saved, setup: Setup) -> Saved:
+    """Takes in the data file, and leaves out its folder, which is nobody else's business."""
+    data = saved.experiment.data
+    if data.source in BUNDLED:
+        return saved
+    path, again = Path(data.source), load_problem(data, saved.experiment.seed)
+    if not (np.array_equal(again.X, setup.problem.X) and np.array_equal(again.D, setup.problem.D)):
+        raise InputError(f"{path.name} has changed since it was opened. Open it again, then save.")
+    experiment = replace(saved.experiment, data=replace(data, source=path.name))
+    return replace(
+        saved, experiment=experiment, table=OwnTable(path.name, read_bytes(path, MOST_TABLE_BYTES))
+    )
+
+
+def set_up(saved: Saved) -> Setup:
+    """Checks all that it can, so that a window need not change before it knows that all is well."""
+    experiment = saved.experiment
+    if saved.table:
+        experiment = replace(
+            experiment, data=replace(experiment.data, source=str(_unpacked(saved.table)))
+        )
+    elif experiment.data.source not in BUNDLED:  # It must not make us read a file of its choosing.
+        raise InputError(
+            f"It names the data “{experiment.data.source[:60]}”, but does not hold it."
+        )
+    _check_machine(experiment.machine)
+    for point in saved.breakpoints:
+        check_spelling(point)
+    for edit in saved.at.edits:
+        try:
+            float(edit.value)
+        except ValueError:
+            raise InputError("One of its hand edits is not a number.") from None
+    view = saved.view
+    if not (
+        0 <= view.speed <= 1000 and 1 <= view.zoom <= 1000 and all(0 <= c <= 1 for c in view.centre)
+    ):
+        raise InputError("Its view's speed, zoom or centre is out of range.")
+    setup = prepare(experiment)
+    setup.job()
+    for rule, _ in experiment.rates:
+        setup.rule(rule)
+    if saved.takeover:
+        saved.takeover.job(setup)
+    return setup
+
+
+def save(path: Path, saved: Saved) -> None:
+    content = {"format": "vizpar", "version": VERSION, **msgspec.to_builtins(saved)}
+    with replacing(path) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(content), indent=1))
+
+
+def load(path: Path) -> Saved:
+    try:
+        content = msgspec.json.decode(
+            read_bytes(path, _MOST_FILE_BYTES).removeprefix(b"\xef\xbb\xbf")
+        )
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} is damaged, or is not a vizpar experiment: {error}."
+        ) from None
+    if not isinstance(content, dict) or content.pop("format", None) != "vizpar":
+        raise InputError(f"{path.name} is not a vizpar experiment.")
+    check_version(path, content.pop("version", None), VERSION)
+    return converted(content, Saved, path.name)
+
+
+def check_version(path: Path, version: object, newest: int) -> None:
+    if not isinstance(version, int) or version < 1:
+        raise InputError(
+            f"{path.name} is damaged: it does not say which version of the format it is in."
+        )
+    if version > newest:
+        raise InputError(
+            f"{path.name} is from a newer vizpar (format {version}). Upgrade to open it."
+        )
+
+
+def converted(content: object, form: type[Form], name: str) -> Form:
+    """A misspelt key is an error, since ignoring it would quietly show something else."""
+    try:
+        made = msgspec.convert(content, form)
+        _check_keys(content, msgspec.to_builtins(made), "$")
+    except (msgspec.ValidationError, VizparError, RecursionError) as error:
+        raise InputError(f"{name} cannot be used: {error}.") from None
+    return made
+
+
+def _check_machine(choice: MachineChoice) -> None:
+    machine_info(choice)
+    Grid.square(choice.grid)
+    clock_table(choice.clocks)
+    link_for(choice)
+    whole_number(
+        math.prod(whole_number(n, "A side of the mesh", 1) for n in choice.mesh),
+        "The mesh's size",
+        1,
+        2048,
+    )
+    if choice.kind in ("cluster", "master-worker"):
+        ranks_for(choice)
+
+
+def _check_keys(given: object, understood: object, where: str) -> None:
+    if isinstance(given, dict) and isinstance(understood, dict):
+        for key, value in given.items():
+            if key not in understood:
+                raise InputError(f"there is no setting “{key[:40]}” at `{where}`")
+            _check_keys(value, understood[key], f"{where}.{key}")
+    elif isinstance(given, list) and isinstance(understood, list | tuple):
+        for number, pair in enumerate(zip(given, understood, strict=False)):
+            _check_keys(*pair, f"{where}[{number}]")
+
+
+def _unpacked(table: OwnTable) -> Path:
+    """In a folder of our own, under a name that can lead nowhere else."""
+    name = "".join(
+        c if c.isalnum() or c in " ._-" else "_" for c in PurePath(table.name).name[-100:]
+    )
+    folder = state_folder() / "tables" / hashlib.sha256(table.content).hexdigest()[:24]
+    path = folder / (name.strip(". ") or "table")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot unpack its table into {folder}: {error.strerror}.") from error
+    with replacing(path) as file:
+        file.write(table.content)
+    return path
