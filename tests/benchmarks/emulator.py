@@ -20,6 +20,7 @@ from vizpar.mpl.source import Source
 from vizpar.simd import instructions
 from vizpar.simd.costs import clock_table
 from vizpar.simd.grid import Grid
+from vizpar.simd.kernels.codes import Op
 from vizpar.simd.machine import ArrayMachine
 from vizpar.study.examples import EXAMPLES, example_program
 from vizpar.study.experiment import Experiment
@@ -28,6 +29,7 @@ from vizpar.timeline import provenance, stops
 from vizpar.timeline.debugger import Debugger, Unit
 
 GRID = Grid.square(128)
+STEPS_TIMED_AT_ONCE = 500
 FIRST_RUN = """
 import time
 from tests.simd.running import machine_of
@@ -61,33 +63,39 @@ def example_machine(file):
     return MasParMachine(job, MachineChoice(), file, source.text)
 
 
+def stretches_of(machine):
+    """The run as [first state, end steps] between the host's turns, and its plural instructions."""
+    frame, plural, stretches, host_acted = machine.start(), 0, [], True
+    while not frame.halted:
+        instruction, following = machine.program.instructions[frame.pc], machine.advance(frame, 1)
+        if instruction.op in (Op.PRINT, Op.READ) or following.scope.phase == "load":
+            host_acted = True
+        else:
+            if host_acted:
+                stretches.append((frame.state.array, []))
+            stretches[-1][1].append(following.step)
+            plural, host_acted = plural + instructions.is_plural(instruction), False
+        frame = following
+    return [(state, ends[::-STEPS_TIMED_AT_ONCE][::-1]) for state, ends in stretches], plural
+
+
+def lap(executor, stretches):
+    executor.pauses[:] = 0
+    for state, ends in stretches:
+        executor.load(state)
+        yield from (seconds(executor.run, end) for end in ends)
+
+
 def plural_instructions():
     """The interpreter's whole time, the control unit's included, over the plural instructions."""
     title = "Examples on 128×128: µs a plural instruction, beside np.add on 16,384 floats"
     print_heading(title, "Program", "Plural instructions", "Ours", "np.add", "Ratio")
     for example in EXAMPLES:
         machine = example_machine(example.file)
-        frame, count, runs = machine.start(), 0, []
-        while not frame.halted:  # The host's work, and its snapshots, are left out.
-            instruction = machine.program.instructions[frame.pc]
-            following = machine.advance(frame, 1)
-            if instruction.op.name in ("PRINT", "READ") or following.scope.phase == "load":
-                runs.append(None)
-            else:
-                count += instructions.is_plural(instruction)
-                if not runs or runs[-1] is None:
-                    runs.append([frame.state.array, 0])
-                runs[-1][1] = following.step
-            frame = following
-        executor, laps = machine.executor, []
-        executor.pauses[:] = 0
-        for _ in range(15):
-            total = 0.0
-            for state, end in filter(None, runs):
-                executor.load(state)
-                total += seconds(executor.run, end)
-            laps.append((total / count, bare_add()))
-        ours, add = np.min(laps, axis=0) * 1e6
+        stretches, count = stretches_of(machine)
+        laps = [[bare_add(), *lap(machine.executor, stretches)] for _ in range(15)]
+        add, *best = np.min(laps, axis=0) * 1e6
+        ours = sum(best) / count
         print_row(example.file, f"{count:,}", f"{ours:.1f}", f"{add:.1f}", f"{ours / add:.2f}×")
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from tests.machines.maspar.jobs import machine_for
-from tests.machines.maspar.test_training import SHAPES
+from tests.machines.maspar.jobs import SHAPES, machine_for
 from vizpar.study import patience
 from vizpar.study.check import check
 from vizpar.study.examples import example_program

@@ -5,6 +5,22 @@ from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.machine import MasParMachine
 
+# (layers, patterns, the array's side, output)
+SHAPES = {
+    "the paper's": ((7, 100, 10), 1188, 128, "sigmoid"),
+    "one slice of several bands": ((5, 20, 3), 500, 128, "sigmoid"),
+    "a part-filled last slice": ((3, 5, 2), 70, 12, "sigmoid"),
+    "full slices and no lying networks": ((3, 4, 2), 32, 8, "sigmoid"),
+    "one lying row": ((3, 7, 2), 20, 8, "linear"),
+    "the smallest array": ((2, 2, 1), 4, 4, "sigmoid"),
+    "a network to a PE": ((2, 1, 1), 40, 4, "sigmoid"),
+    "more outputs than hidden": ((4, 2, 7), 25, 8, "sigmoid"),
+    "folded": ((3, 11, 2), 9, 4, "linear"),
+    "no hidden layer": ((6, 3), 50, 8, "sigmoid"),
+    "no hidden layer, folded": ((2, 10), 7, 4, "linear"),
+    "one pattern": ((1, 3, 1), 1, 16, "sigmoid"),
+}
+
 
 def job_for(layers, patterns, output="sigmoid", scale=1.0, **settings):
     rng = np.random.default_rng(patterns)

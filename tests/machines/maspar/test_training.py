@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import vizpar
-from tests.machines.maspar.jobs import job_for, machine_for
+from tests.machines.maspar.jobs import SHAPES, job_for, machine_for
 from tests.simd.running import ended, everything
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.maspar import timing
@@ -15,21 +15,6 @@ from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.study.examples import example_program
 from vizpar.support.errors import InputError
 from vizpar.timeline.debugger import Debugger, Unit
-
-SHAPES = {
-    "the paper's": ((7, 100, 10), 1188, 128, "sigmoid"),
-    "one slice of several bands": ((5, 20, 3), 500, 128, "sigmoid"),
-    "a part-filled last slice": ((3, 5, 2), 70, 12, "sigmoid"),
-    "full slices and no lying networks": ((3, 4, 2), 32, 8, "sigmoid"),
-    "one lying row": ((3, 7, 2), 20, 8, "linear"),
-    "the smallest array": ((2, 2, 1), 4, 4, "sigmoid"),
-    "a network to a PE": ((2, 1, 1), 40, 4, "sigmoid"),
-    "more outputs than hidden": ((4, 2, 7), 25, 8, "sigmoid"),
-    "folded": ((3, 11, 2), 9, 4, "linear"),
-    "no hidden layer": ((6, 3), 50, 8, "sigmoid"),
-    "no hidden layer, folded": ((2, 10), 7, 4, "linear"),
-    "one pattern": ((1, 3, 1), 1, 16, "sigmoid"),
-}
 
 
 def engine(job):
