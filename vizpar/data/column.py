@@ -29,8 +29,9 @@ class Column:
     @cached_property
     def distinct(self) -> Doubles:
         """The values that occur, in ascending order."""
-        found = np.unique(self.values)
-        return found[~np.isnan(found)]
+        # Not np.unique, whose first call imports more than loading a bundled problem takes.
+        ordered = np.sort(self.values)[: len(self.values) - self.gaps]
+        return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
     def text(self, value: float) -> str:
         """One of this column's values as a person would write it."""

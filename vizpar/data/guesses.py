@@ -177,7 +177,7 @@ def _split_at_decimal_comma(columns: Sequence[Column]) -> bool:
         return False
     if not all(column.labels is None and _is_whole(column) for column in columns):
         return False
-    return last.distinct.tolist() == list(range(1, 10))
+    return np.array_equal(last.distinct, range(1, 10))
 
 
 def _one_hot_block(columns: Sequence[Column], inward: list[int], named: bool) -> list[int]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vizpar.data.column import Floats
 from vizpar.data.problems import Problem
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
@@ -34,7 +35,7 @@ class DataSize:
 def measure_data(problem: Problem) -> DataSize:
     X = problem.X
     sample = X[: max(_SAMPLED_VALUES // X.shape[1], 200)]
-    direction = np.random.default_rng(0).standard_normal(X.shape[1], np.float32)
+    direction: Floats = np.random.default_rng(0).normal(size=(X.shape[1],)).astype(np.float32)
     for _ in range(12):
         direction /= np.linalg.norm(direction) or 1
         direction = (sample @ direction) @ sample / len(sample)

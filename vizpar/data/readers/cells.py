@@ -58,7 +58,7 @@ class CellReader:
                 if not _are_strays(cells.filter(unread), numbers):
                     return None
                 self._note_gaps(cells, unread)
-        if not np.isfinite(numbers.sum()):
+        if not np.isfinite(float(numbers.sum())):
             self._note_gaps(cells, numbers.is_infinite().fill_null(False))
             numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
         return Column(cells.name, numbers.to_numpy())
@@ -150,8 +150,8 @@ def _mostly_numbers(cells: pl.Series) -> bool:
 def _marks_shown(cells: pl.Series, parsed_mark: str) -> set[str]:
     """The decimal marks that some of these cells must have."""
     if cells.dtype != pl.String:
-        values = cells.head(_SAMPLE)
-        return {parsed_mark} if (values != values.round()).any() else set()
+        values = cells.head(_SAMPLE).to_numpy()
+        return {parsed_mark} if (np.modf(values)[0] ** 2 > 0).any() else set()
 
     def shown_in(part: pl.Series) -> set[str]:
         text = _plain(part)

@@ -42,6 +42,8 @@ def is_gap(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
+    if _any_number().match(cell):
+        return True
     plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
     return bool(_any_number().match(re.sub(ORNAMENT, "", plain)))
 

@@ -97,9 +97,8 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
 
 def _decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
-        found = chardet.detect(
-            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split()
-        )
+        examined = 4096 if content.isascii() else len(content)  # ASCII holds no later surprise.
+        found = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS.split())
         encoding = found["encoding"]
     if encoding is None:
         raise InputError(f"It seems to be binary; {_FORMATS}. If it is text, name its --encoding.")
