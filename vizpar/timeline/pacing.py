@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from vizpar.timeline import stops
 from vizpar.timeline.debugger import Debugger, Unit
-from vizpar.timeline.frame import Frame
-from vizpar.timeline.machine import Kind
+from vizpar.timeline.frame import Frame, Scope
+from vizpar.timeline.machine import Kind, Machine
 
 _LOAD = "load"
 
@@ -17,6 +17,10 @@ _STORE = 0.55
 _SETTING_OFF = 0.3
 _LONGEST_HOP = 0.16
 _LONGEST_JOURNEY = 1.5
+# Likewise, where an instruction is a whole pass and a hop is a whole message.
+_WHOLE_STEP = 0.8
+_LONGEST_ROUND = 0.55
+_LONGEST_COLLECTIVE = 6.0
 
 
 def skip_set_up(debugger: Debugger) -> None:
@@ -48,11 +52,43 @@ def look_ahead(debugger: Debugger, seconds: float, wanted: Callable[[], bool]) -
 
 def play(debugger: Debugger, unit: Unit) -> Iterator[float]:
     """Moves on and on, yielding how long to show each moment, until a breakpoint or the end."""
-    moments = _highlights(debugger) if unit is Unit.INSTRUCTION else _by_unit(debugger, unit)
+    if unit is not Unit.INSTRUCTION:
+        moments = _by_unit(debugger, unit)
+    else:
+        moments = _whole_steps(debugger) if _is_coarse(debugger.machine) else _highlights(debugger)
     for seconds in moments:
         if debugger.message or debugger.frame.halted:
             return
         yield seconds
+
+
+def _is_coarse(machine: Machine) -> bool:
+    """Whether single instructions do the work of whole phases."""
+    listing = machine.listing.instructions
+    return any(i.starts_phase and i.kind is not Kind.CONTROL for i in listing)
+
+
+def _whole_steps(debugger: Debugger) -> Iterator[float]:
+    """Shows every step that works or sends, but of slices that send nothing only the first."""
+    machine = debugger.machine
+    instructions = machine.listing.instructions
+    notable = stops.instructions_where(
+        machine, lambda i: i.starts_phase is not None or i.kind.communicates
+    )
+    last_sent: Scope | None = None
+
+    def is_new(frame: Frame) -> bool:
+        nonlocal last_sent
+        if instructions[frame.pc].kind.communicates:
+            last_sent = frame.scope
+        sent_in_it = last_sent is not None and last_sent[:2] == frame.scope[:2]
+        return sent_in_it or not frame.scope.slice
+
+    while True:
+        yield from _journey(debugger)
+        is_new(debugger.frame)
+        debugger.run(until=stops.on_arrival(notable, when=is_new))
+        yield _SETTING_OFF if debugger.action.hops else _WHOLE_STEP
 
 
 def _by_unit(debugger: Debugger, unit: Unit) -> Iterator[float]:
@@ -119,6 +155,9 @@ def _journey(debugger: Debugger) -> Iterator[float]:
     """The hops that the current instruction has yet to make."""
     hops = 0 if debugger.frame.halted else debugger.action.hops
     debugger.message = ""
+    each, in_all = _LONGEST_HOP, _LONGEST_JOURNEY
+    if hops and _is_coarse(debugger.machine):
+        each, in_all = _LONGEST_ROUND, _LONGEST_COLLECTIVE
     while debugger.hop < hops:
         debugger.hop += 1
-        yield min(_LONGEST_HOP, _LONGEST_JOURNEY / hops)
+        yield min(each, in_all / hops)

@@ -9,6 +9,7 @@ from vizpar.gui.views.painting import Key, Ramp
 
 _LINE = 1.45
 _LINES = 7
+_RAMP_LINES = 2.6
 
 
 class Legend(Canvas):
@@ -17,39 +18,54 @@ class Legend(Canvas):
         self.keys: tuple[Key, ...] = ()
         self.ramp: Ramp | None = None
         self.note = ""
+        self._columns = 1
 
     def show_keys(self, keys: tuple[Key, ...], ramp: Ramp | None, note: str) -> None:
         if (keys, ramp, note) != (self.keys, self.ramp, self.note):
             self.keys, self.ramp, self.note = keys, ramp, note
             self.update()
 
+    def lay_out(self, columns: int) -> None:
+        if columns != self._columns:
+            self._columns = columns
+            self.restyle()
+
     def sizeHint(self) -> QSize:
-        return QSize(look.em(12), look.em(_LINE * _LINES))
+        return QSize(look.em(12), look.em(_LINE * (_LINES if self._columns == 1 else 4)))
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(look.em(9), look.em(_LINE * (_LINES - 2)))
+        return QSize(look.em(9), look.em(_LINE * (_LINES - 2 if self._columns == 1 else 4)))
 
     def draw(self, painter: QPainter) -> None:
         step, theme = look.em(_LINE), look.theme
-        line = QRectF(0, 0, self.width() - 1, step)
+        width = (self.width() + look.em(0.6)) / self._columns
+        line = QRectF(0, 0, width - look.em(0.6) - 1, step)
         if self.ramp:
-            write(painter, line, self.ramp.title)
-            gradient = QLinearGradient(0, 0, line.width(), 0)
-            for number, colour in enumerate(self.ramp.colours):
-                gradient.setColorAt(number / (len(self.ramp.colours) - 1), QColor(colour))
-            painter.fillRect(QRectF(0, step, line.width(), step * 0.6), gradient)
-            line.translate(0, 1.6 * step)
-            write(painter, line, self.ramp.low, theme.muted)
-            write(painter, line, self.ramp.high, theme.muted, RIGHT)
-            line.translate(0, step)
-        for colours, text in self.keys:
-            swatch = QRectF(0, line.top() + look.em(0.25), look.em(1.55), look.em(0.95))
+            self._draw_ramp(painter, self.ramp, line)
+            line.translate(0, _RAMP_LINES * step)
+        if self._columns > 1:  # The note stays in the first column, which a ramp fills.
+            write(painter, QRectF(0, 2.8 * step, line.width(), step), self.note, theme.muted)
+        for number, (colours, text) in enumerate(self.keys):
+            if self._columns > 1 and number == (0 if self.ramp else 2):
+                line.moveTo(width, 0)
+            swatch = QRectF(line.left(), line.top() + look.em(0.25), look.em(1.55), look.em(0.95))
             hatch(painter, swatch)
-            for number, colour in enumerate(colours):
-                stripe = swatch.adjusted(swatch.width() * number / len(colours), 0, 0, 0)
+            for place, colour in enumerate(colours):
+                stripe = swatch.adjusted(swatch.width() * place / len(colours), 0, 0, 0)
                 painter.fillRect(stripe, QColor(colour))
             painter.setPen(pen(theme.line))
             painter.drawRect(swatch)
             write(painter, line.adjusted(look.em(2), 0, 0, 0), text)
             line.translate(0, step)
-        write(painter, line, self.note, theme.muted)
+        if self._columns == 1:
+            write(painter, line, self.note, theme.muted)
+
+    def _draw_ramp(self, painter: QPainter, ramp: Ramp, line: QRectF) -> None:
+        write(painter, line, ramp.title)
+        gradient = QLinearGradient(0, 0, line.width(), 0)
+        for number, colour in enumerate(ramp.colours):
+            gradient.setColorAt(number / (len(ramp.colours) - 1), QColor(colour))
+        painter.fillRect(QRectF(0, line.height(), line.width(), line.height() * 0.6), gradient)
+        ends = line.translated(0, 1.6 * line.height())
+        write(painter, ends, ramp.low, look.theme.muted)
+        write(painter, ends, ramp.high, look.theme.muted, RIGHT)

@@ -1,89 +1,104 @@
-"""The picture of the machine, with its colourings, legend, slices and readout."""
+"""The picture of the machine, with its colourings, legend, Gantt chart and readout."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from functools import partial
 
-import numpy as np
-from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtCore import QPoint, QRect, Qt
 from PyQt6.QtGui import QResizeEvent, QShowEvent
-from PyQt6.QtWidgets import QLabel, QMenu, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
 from vizpar.gui.context import Context
 from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views import painting
 from vizpar.gui.views.array import ArrayView
-from vizpar.gui.views.legend import Legend
+from vizpar.gui.views.colouring import (
+    COLOURINGS,
+    NETWORK,
+    SLICE,
+    SUMS,
+    VALUE,
+    painted,
+    usual_colouring,
+)
+from vizpar.gui.views.lattice import LatticeView
+from vizpar.gui.views.live_gantt import LiveGantt
+from vizpar.gui.views.machine_side import MachineSide
 from vizpar.gui.views.node_view import NodeView
-from vizpar.gui.views.painting import Key, Painting
-from vizpar.gui.views.slices import Slices, SliceStack, Thumbnails
+from vizpar.gui.views.painting import Painting
+from vizpar.gui.views.pipeline import PipelineView
+from vizpar.gui.views.ranks import RanksView
+from vizpar.gui.views.readout import Readout
+from vizpar.gui.views.slices import SliceStack
 from vizpar.gui.views.value_picker import PARTIAL_RESULT, ValuePicker
 from vizpar.gui.views.whereabouts import describe_node, placement_in
-from vizpar.gui.widgets import Action, Button, Segments, column, holder, label, row
+from vizpar.gui.widgets import Action, Button, Segments, Toggle, column, holder, row
+from vizpar.machines.gantt import Timed
 from vizpar.machines.maspar.convention import Placement, layout_for
+from vizpar.machines.topologies import Mesh, Pipeline, Ranks
 from vizpar.simd.grid import Grid
 from vizpar.study.breakpoints import Breakpoint, spelt
 from vizpar.support.errors import InputError
-from vizpar.timeline.frame import Level, Plane
 from vizpar.timeline.machine import Kind, Topology
 
 # The view for each class of topology.
-VIEWS: dict[type, Callable[[], NodeView]] = {Grid: ArrayView}
-
-NETWORK, SLICE, ACTIVE, VALUE = "Network", "Slice", "Active", "Value"
-_COLOURINGS = {
-    NETWORK: "Colour each copy of the network",
-    SLICE: "Show the virtual slices that the array does in turn",
-    ACTIVE: "Show which processors obey this instruction",
-    VALUE: "Colour by a variable, or by any expression",
+VIEWS: dict[type, Callable[[], NodeView]] = {
+    Grid: ArrayView,
+    Mesh: LatticeView,
+    Ranks: RanksView,
+    Pipeline: PipelineView,
 }
+_GANTT_SHARES = {Mesh: 0.2, Ranks: 0.3, Pipeline: 0.28}  # of the height
 
 
 class MachinePanel(QWidget):
+    """Without slices it is compact, and its Gantt chart starts folded away."""
+
     def __init__(self, context: Context, with_slices: bool = True) -> None:
         super().__init__()
         self._context, self._player = context, context.player
-        self.colouring = Segments(_COLOURINGS)
-        self.value = ValuePicker(self._player)
-        self.legend, self.thumbnails, self.stack = Legend(), Thumbnails(), SliceStack()
-        self.summary = label(role="small", wrap=True)
+        self.colouring, self.value = Segments(COLOURINGS), ValuePicker(self._player)
+        self.side, self.stack = MachineSide(context, with_slices), SliceStack()
+        self.legend, self.thumbnails = self.side.legend, self.side.thumbnails
+        self.summary, self.chunks = self.side.summary, self.side.chunks
+        self.gantt = LiveGantt(context)
+        self.with_gantt = Toggle(
+            "Gantt", "Chart when each node computes, sends and waits", with_slices
+        )
+        self.readout, self.status = Readout(self), Readout(self)
         self._views: dict[type, NodeView] = {}
+        self._suited: tuple[type, str] = Grid, NETWORK
         self._pages = QStackedWidget()
         self._pages.addWidget(QWidget())
         self._adopt(self.stack)
-        self._slices: Slices | None = None
-        self._had_networks = True
-        self.readout, self.status = self._floating_label(), self._floating_label()
-        self.status.setWordWrap(True)
-        self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         zooms = (
             Action(self, "Zoom in", lambda: self._zoom(2), picture="magnify-plus-outline"),
             Action(self, "Zoom out", lambda: self._zoom(0.5), picture="magnify-minus-outline"),
             Action(self, "Show it all", lambda: self._zoom(0), picture="fit-to-screen-outline"),
         )
-        top = row(self.colouring, self.value, row(*(Button(a, role="flat") for a in zooms), gap=0))
+        buttons = row(*(Button(action, role="flat") for action in zooms), gap=0)
+        top = row(self.colouring, self.value, self.with_gantt, buttons)
         top.setStretch(1, 1)
-        self._side = holder(column(self.legend, self.thumbnails, self.summary))
-        self._side.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
-        self.thumbnails.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self._with_slices = with_slices
-        self.summary.setVisible(with_slices)
-        self.setLayout(column(top, row(self._pages, self._side), margin=0.4))
+        self._gantt_pane = holder(column(self.gantt))
+        self._panes = QSplitter(Qt.Orientation.Vertical)
+        self._panes.addWidget(holder(row(self._pages, self.side)))
+        self._panes.addWidget(self._gantt_pane)
+        self._panes.setChildrenCollapsible(False)
+        self.setLayout(column(top, self._panes, margin=0.4))
+        for widget in (self.colouring.buttons[SUMS], self.with_gantt, self._gantt_pane):
+            widget.hide()
 
-        self.colouring.chosen.connect(self.refresh)
         self.value.changed.connect(self._paint_value)
-        self.thumbnails.clicked.connect(self._go_to_slice)
         context.paint_requested.connect(self.value.choose)
-        self._player.loaded.connect(self._suit_colouring)
+        self._player.loaded.connect(self._suit_machine)
         for signal in (
-            self._player.moved,
-            self._player.state_changed,
-            context.picked,
-            context.lit,
-            look.changed,
+            *(self.colouring.chosen, self.with_gantt.toggled, self.value.ready, look.changed),
+            *(self._player.moved, self._player.state_changed, context.picked, context.lit),
         ):
             signal.connect(self.refresh)
+        if self._player.moment:
+            self._suit_machine()
 
     @property
     def view(self) -> NodeView | None:
@@ -94,106 +109,69 @@ class MachinePanel(QWidget):
         self.refresh()
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
-        self._show_status(self.status.text())
+        self.refresh()
 
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        self._side.setFixedWidth(look.em(12.5 if self._with_slices else 10.5))
         moment = None if self._player.status else self._player.moment
         if moment:
             self._show_moment(moment)
         else:
             self._show_plan()
+        is_timed = self._player.moment is not None and isinstance(
+            self._player.moment.frame.state, Timed
+        )
+        self.with_gantt.setVisible(is_timed)
+        self._gantt_pane.setVisible(is_timed and self.with_gantt.isChecked())
         self._show_readout()
 
     def _show_moment(self, moment: Moment) -> None:
-        frame, topology = moment.frame, moment.machine.topology
-        placement, is_blur = placement_in(moment), moment.action is None
-        networks = placement.network if placement else np.arange(topology.nodes, dtype=np.int32)
-        active, complaint = networks >= 0 if is_blur else frame.active, ""
-        if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
-            active = frame.variables[PARTIAL_RESULT].plane().known
+        frame, topology, placement = moment.frame, moment.machine.topology, placement_in(moment)
         view, colouring = self._view_for(topology, placement), self.colouring.choice
+        self._bring_up(view, moment, placement)
+        view.arrange_for(topology)
         wants_values = colouring == VALUE or view.shows_numbers() or view.pointed_at is not None
         plane, name = self.value.values(moment) if wants_values else (None, "")
-        if colouring == VALUE and plane:
-            picture = painting.by_value(plane, name, topology.nodes)
-        elif colouring in (ACTIVE, VALUE):
-            picture = painting.by_activity(active, networks >= 0)
-            complaint = name if colouring == VALUE else ""
-        else:
-            picture = painting.by_network(networks, active)
-        lit = self._context.highlight
-        if frame.fault and len(frame.fault.nodes):
-            lit = np.isin(np.arange(topology.nodes), frame.fault.nodes), "at fault"
-        elif moment.culprits is not None and not lit:
-            lit = moment.culprits, "caused this stop"
-        picture = replace(
-            picture,
-            keys=picture.keys
-            + ((Key((look.theme.traffic,), f"{lit[0].sum():,} {lit[1]}"),) if lit else ()),
-            networks=placement.network if placement else None,
-            numbers=plane and Plane(*(np.broadcast_to(part, topology.nodes) for part in plane)),
-            numbers_name=name,
-            lit=lit[0] if lit else None,
-        )
+        picture = painted(moment, colouring, plane, name, self._context.highlight)
         kind = moment.machine.listing.instructions[frame.pc].kind
-        self._present(view, picture, placement, frame.scope.slice)
-        view.present(topology, picture, None if is_blur else frame, kind)
+        view.present(topology, picture, None if moment.action is None else frame, kind)
         self._show_legend(view, picture)
-        self._show_status(complaint)
+        self._show_status(name if colouring == VALUE and not plane else "")
 
     def _show_plan(self) -> None:
-        """Until there is a machine, the layout that it is going to have."""
-        setup = self._context.document.setup
-        experiment = setup.experiment
-        try:
-            layout = layout_for(setup.job(), experiment.machine.grid)
-        except InputError:
-            layout = None
-        if (
-            layout
-            and experiment.machine.kind == "mp1"
-            and self._had_networks
-            and not self._player.refusal
-        ):
+        """Until there is a machine, the layout that the array is going to have."""
+        setup, player = self._context.document.setup, self._player
+        choice, layout = setup.experiment.machine, None
+        if choice.kind == "mp1" and self._suited == (Grid, NETWORK) and not player.refusal:
+            with suppress(InputError):
+                layout = layout_for(setup.job(), choice.grid)
+        if layout:
             grid, placement = Grid.square(layout.side), Placement(*layout.places(), layout.patterns)
             picture = painting.by_network(placement.network, placement.network >= 0)
             view = self._view_for(grid, placement)
-            self._present(view, picture, placement, None)
+            self._bring_up(view, None, placement)
             view.present(grid, picture, None, Kind.CONTROL)
             self._show_legend(view, picture)
-        elif self._player.refusal or not self._player.moment:
+        elif player.refusal or not player.moment:
             self._pages.setCurrentIndex(0)
             self.legend.show_keys((), None, "")
-            self.thumbnails.present(None, None)
-            self.summary.clear()
+            self.side.present(None, None, self.width())
         # Rebuilding takes only a moment, too short to be worth a sign.
-        is_brief = self._player.moment and self._player.status.startswith("Starting")
-        self._show_status("" if is_brief else self._player.status)
+        is_brief = player.moment and player.status.startswith("Starting")
+        self._show_status("" if is_brief else player.status)
 
-    def _present(
-        self, view: NodeView, picture: Painting, placement: Placement | None, slice_: int | None
-    ) -> None:
-        old = self._slices
-        if placement is None:
-            self._slices = None
-            self.summary.clear()
-        elif not old or old.theme is not look.theme or not _same(old.placement, placement):
-            self._slices = Slices(placement)
-            self.summary.setText(_summary(placement))
-        self.stack.slices, self.stack.current = self._slices, slice_
-        self.thumbnails.present(self._slices if self._with_slices else None, slice_)
+    def _bring_up(self, view: NodeView, moment: Moment | None, placement: Placement | None) -> None:
+        self.side.present(moment, placement, self.width())
+        self.stack.slices = self.side.slices
+        self.stack.current = moment.frame.scope.slice if moment else None
         view.picked = self._context.node
         self._pages.setCurrentWidget(view)
 
     def _show_legend(self, view: NodeView, picture: Painting) -> None:
-        named = view.shows_numbers() and picture.numbers and not picture.ramp
+        named = view.shows_numbers() and picture.numbers and self.colouring.choice != VALUE
         keys = picture.keys + (view.keys() if picture.lit is None else ())
-        self.legend.show_keys(
-            keys, picture.ramp, f"numbers: {picture.numbers_name}" if named else ""
-        )
+        self.legend.show_keys(keys, picture.ramp, f"numbers: {picture.numbers_name}" * bool(named))
 
     def _view_for(self, topology: Topology, placement: Placement | None) -> NodeView:
         if self.colouring.choice == SLICE and placement:
@@ -205,6 +183,7 @@ class MachinePanel(QWidget):
     def _adopt(self, view: NodeView) -> NodeView:
         self._pages.addWidget(view)
         view.hovered.connect(self.refresh)
+        view.resized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
         view.clicked.connect(self._pick)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(self._offer_menu)
@@ -215,9 +194,8 @@ class MachinePanel(QWidget):
         context, moment = self._context, self._player.moment
         context.light(None)
         context.pick(node)
-        folding = (
-            moment and moment.frame.hop and moment.frame.transfers and moment.frame.transfers.adds
-        )
+        moving = moment.frame.transfers if moment and moment.frame.hop else None
+        folding = moving and (moving.adds or isinstance(self.view, LatticeView))
         if node is not None and folding and not self._player.running:
             self._player.ask(
                 lambda debugger: debugger.feeders(node),
@@ -242,19 +220,20 @@ class MachinePanel(QWidget):
         menu.addAction(Action(menu, "Clear the highlight", lambda: self._context.light(None)))
         menu.popup(view.mapToGlobal(point))
 
-    def _suit_colouring(self) -> None:
-        """A program with no networks is best seen by its values."""
-        moment = self._player.moment
+    def _suit_machine(self) -> None:
+        moment, buttons = self._player.moment, self.colouring.buttons
         assert moment
-        is_placed = placement_in(moment) is not None
-        has_networks = is_placed or not isinstance(moment.machine.topology, Grid)
-        self.colouring.buttons[SLICE].setEnabled(is_placed)
-        self.colouring.buttons[NETWORK].setEnabled(has_networks)
-        chosen = self.colouring.buttons[self.colouring.choice]
-        if has_networks != self._had_networks or not chosen.isEnabled():
+        topology, usual = type(moment.machine.topology), usual_colouring(moment)
+        buttons[SLICE].setVisible(topology is Grid)
+        buttons[SLICE].setEnabled(placement_in(moment) is not None)
+        buttons[SUMS].setVisible(usual == SUMS)
+        buttons[NETWORK].setEnabled(usual != VALUE)
+        if (topology, usual) != self._suited:
+            self._suited = topology, usual
             self.value.choose("")
-            self.colouring.choose(NETWORK if has_networks else VALUE)
-        self._had_networks = has_networks
+            self.colouring.choose(usual)
+            share = _GANTT_SHARES.get(topology, 0)
+            self._panes.setSizes([round(10_000 * (1 - share)), round(10_000 * share)])
 
     def _paint_value(self) -> None:
         self.colouring.choose(VALUE)
@@ -265,74 +244,20 @@ class MachinePanel(QWidget):
             self.view.zoom_by(factor) if factor else self.view.fit()
             self.refresh()
 
-    def _go_to_slice(self, number: int) -> None:
-        moment = self._player.moment
-        starts = [
-            m
-            for m in (moment.marks if moment else ())
-            if m.begins >= Level.SLICE and m.scope.slice == number
-        ]
-        if moment and starts:
-            sweep = moment.frame.scope.sweep
-            self._player.seek(next((m for m in starts if m.scope.sweep == sweep), starts[0]).step)
-
-    def _floating_label(self) -> QLabel:
-        floating = label()
-        floating.setParent(self)
-        floating.setObjectName("floating")
-        floating.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        floating.hide()
-        return floating
-
     def _show_status(self, text: str) -> None:
-        self.status.setText(text)
-        self.status.setVisible(bool(text))
-        if text:
-            area = self._pages.geometry()
-            width = min(look.em(28), area.width())
-            self.status.resize(width, self.status.heightForWidth(width))
-            self.status.move(area.center() - self.status.rect().center())
-            self.status.raise_()
+        self.status.show_within(QRect(self._pages.mapTo(self, QPoint()), self._pages.size()), text)
 
     def _show_readout(self) -> None:
         view, moment = self.view, self._player.moment
         node = view.pointed_at if view and moment and not self._player.status else None
-        self.readout.setVisible(node is not None)
         if node is None or not (view and view.painting and moment):
+            self.readout.hide()
             return
         slice_ = self.stack.pointed_slice if view is self.stack else moment.frame.scope.slice
         lines = describe_node(moment, self._context.document.setup.problem, node, slice_)
         if numbers := view.painting.numbers:
-            value = (
-                painting.number(numbers.values[node].item()) if numbers.known[node] else "never set"
+            known, value = numbers.known[node], numbers.values[node].item()
+            lines.append(
+                f"{view.painting.numbers_name}: {painting.number(value) if known else 'never set'}"
             )
-            lines.append(f"{view.painting.numbers_name}: {value}")
-        self.readout.setText("\n".join(lines))
-        self.readout.adjustSize()
-        corner = view.mapTo(self, view.pointer.toPoint()) + QPoint(look.em(1.2), look.em(1.2))
-        size = self.readout.size()
-        x = (
-            corner.x()
-            if corner.x() + size.width() < self.width()
-            else corner.x() - size.width() - look.em(2)
-        )
-        y = (
-            corner.y()
-            if corner.y() + size.height() < self.height()
-            else corner.y() - size.height() - look.em(2)
-        )
-        self.readout.move(max(x, 0), max(y, 0))
-        self.readout.raise_()
-
-
-def _summary(placement: Placement) -> str:
-    used, pes = int((placement.network >= 0).sum()), len(placement.network)
-    busy = placement.patterns / (placement.slices * placement.networks) * used / pes
-    return (
-        f"{placement.networks:,} networks of {used // placement.networks} PEs\n"
-        f"{pes - used:,} PEs never used\n{busy:.0%} utilisation"
-    )
-
-
-def _same(one: Placement, other: Placement) -> bool:
-    return one.patterns == other.patterns and np.array_equal(one.network, other.network)
+        self.readout.show_beside(view.mapTo(self, view.pointer.toPoint()), lines)

@@ -1,7 +1,7 @@
 """What a picture of a machine's nodes offers the panel around it."""
 
 from PyQt6.QtCore import QEvent, QPointF, Qt, pyqtSignal
-from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtGui import QMouseEvent, QResizeEvent
 
 from vizpar.gui.views.canvas import Canvas
 from vizpar.gui.views.painting import Key, Painting
@@ -13,6 +13,7 @@ _DRAG_PIXELS = 4
 
 class NodeView(Canvas):
     hovered = pyqtSignal()
+    resized = pyqtSignal()
     clicked = pyqtSignal(object)  # a node, or None
 
     def __init__(self, name: str) -> None:
@@ -32,11 +33,14 @@ class NodeView(Canvas):
     def present(
         self, topology: Topology, painting: Painting, frame: Frame | None, kind: Kind
     ) -> None:
-        if topology != self.topology:
-            self.topology, self.pointed_at = topology, None
-            self.fit()
+        self.arrange_for(topology)
         self.painting, self.frame, self.kind = painting, frame, kind
         self.update()
+
+    def arrange_for(self, topology: Topology) -> None:
+        if topology != self.topology:
+            self.topology, self.pointed_at, self.painting, self.frame = topology, None, None, None
+            self.fit()
 
     def keys(self) -> tuple[Key, ...]:
         """Lines for the legend, about what the view itself adds."""
@@ -76,6 +80,9 @@ class NodeView(Canvas):
         if a0 and not self._dragging and a0.button() == Qt.MouseButton.LeftButton:
             self.clicked.emit(self.node_at(a0.position()))
         self._pressed, self._dragging = None, False
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        self.resized.emit()
 
     def leaveEvent(self, a0: QEvent | None) -> None:
         self._point_at(None)

@@ -64,6 +64,18 @@ def by_network(networks: NDArray[np.int32], active: Mask) -> Painting:
     return Painting(colours, tuple(keys), networks=networks)
 
 
+def by_layer(is_hidden: Mask, active: Mask) -> Painting:
+    """For one network that is spread over all the nodes."""
+    cycle = look.theme.networks[:2]
+    palette = np.array([*map(pixel, map(dimmed, cycle)), *map(pixel, cycle)])
+    keys = (
+        Key(cycle[1:], "hidden neuron"),
+        Key(cycle[:1], "output neuron"),
+        Key(tuple(dimmed(c).name() for c in cycle), "not in this step"),
+    )
+    return Painting(palette[is_hidden + 2 * active], keys)
+
+
 def by_activity(active: Mask, used: Mask | bool) -> Painting:
     on, off = look.theme.accent, mixed(look.theme.line, look.theme.panel, 0.25).name()
     colours = np.where(active, pixel(on), pixel(off) * used)
@@ -83,7 +95,7 @@ def by_value(plane: Plane, name: str, nodes: int) -> Painting:
     limit = float(np.abs(reals).max()) or 1.0
     limit = limit if is_whole else _rounded_up(limit)
     low, stops = (-limit, look.theme.diverging) if signed else (0.0, look.theme.sequential)
-    shades = _ramp(stops)[
+    shades = ramp_of(stops)[
         ((reals / limit - low / limit) * (127.5 if signed else 255)).astype(np.intp)
     ]
     colours = np.where(finite, shades, pixel(_NOT_FINITE) * known)
@@ -91,6 +103,27 @@ def by_value(plane: Plane, name: str, nodes: int) -> Painting:
     if (known & ~finite).any():
         keys.append(Key((_NOT_FINITE,), "NaN or infinite"))
     return Painting(colours, tuple(keys), Ramp(stops, number(low), number(limit), name))
+
+
+def sum_shades(whole: int) -> Pixels:
+    """For 0 to `whole` contributions. Sums grow by factors, so the scale is logarithmic."""
+    shares = np.log(np.arange(1, whole + 1)) / math.log(whole) if whole > 1 else np.ones(1)
+    shades = ramp_of(_sum_stops())[(shares * 205).astype(np.intp)]
+    shades[-1] = pixel(look.theme.accent)  # Only a complete sum has the full colour.
+    return np.concatenate([[pixel(look.theme.raised)], shades])
+
+
+def by_sums(counts: NDArray[np.int32], whole: int, active: Mask) -> Painting:
+    """`counts` is (nodes, chunks): how many nodes' sums have gone into each chunk."""
+    held = np.minimum(counts.mean(axis=1), whole).astype(np.intp)
+    off = mixed(look.theme.line, look.theme.panel, 0.25).name()
+    colours = np.where(active, sum_shades(whole)[held], pixel(off))
+    ramp = Ramp(_sum_stops(), "its own", f"all {whole:,}", "sums that a node holds")
+    return Painting(colours, (Key((off,), "idle"),), ramp)
+
+
+def _sum_stops() -> tuple[str, str]:
+    return mixed(look.theme.accent, look.theme.panel, 0.78).name(), look.theme.accent
 
 
 def faded(colours: Pixels, share: float) -> Pixels:
@@ -117,6 +150,6 @@ def _rounded_up(limit: float) -> float:
 
 
 @functools.cache
-def _ramp(stops: tuple[str, ...]) -> Pixels:
+def ramp_of(stops: tuple[str, ...]) -> Pixels:
     places = np.linspace(0, len(stops) - 1.000001, 256).tolist()
     return np.array([pixel(mixed(stops[int(at)], stops[int(at) + 1], at % 1)) for at in places])

@@ -1,5 +1,6 @@
 """Which value to paint: the one that the program is working on, a variable, or any expression."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import pyqtSignal
@@ -7,24 +8,28 @@ from PyQt6.QtWidgets import QComboBox, QSizePolicy
 
 from vizpar.gui.player import Moment, Player
 from vizpar.gui.theme import look
+from vizpar.gui.views.latest import Latest
 from vizpar.gui.widgets import described
 from vizpar.gui.workers import Task, Worker
+from vizpar.machines.topologies import Pipeline
 from vizpar.simd.program import COORDINATES
 from vizpar.study import warm_up
 from vizpar.study.breakpoints import element_named, spelt
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import Frame, Index, Plane, Variable
+from vizpar.timeline.frame import ArrayVariable, Frame, Index, Plane, Variable
 
 if TYPE_CHECKING:
     from vizpar.mpl.question import Question
 
 PARTIAL_RESULT = "partial"
+_MOST_NODES_AT_ONCE = 8
 _FOLLOW = "whatever the program is writing"
 
 
 class ValuePicker(QComboBox):
     changed = pyqtSignal()
+    ready = pyqtSignal()  # values that had to be worked out first can now be had
 
     def __init__(self, player: Player) -> None:
         super().__init__()
@@ -32,6 +37,8 @@ class ValuePicker(QComboBox):
             self, "Value to paint", "Pick a variable, or type any MPL expression, such as h > 0.9"
         )
         self._player, self._worker = player, Worker(self)
+        self._working_out = Latest(self)
+        self._last: tuple[Plane | None, str] = None, ""
         self._followed: tuple[str, Index] | None = None
         self._question: Question | VizparError | None = None
         self.text = ""  # empty to follow the program
@@ -52,6 +59,7 @@ class ValuePicker(QComboBox):
     def choose(self, text: str) -> None:
         self.text, self._question = "" if text == _FOLLOW else text.strip(), None
         self._worker.cancel()
+        self._working_out.cancel()
         self.setEditText(self.text)
         self.changed.emit()
 
@@ -76,8 +84,23 @@ class ValuePicker(QComboBox):
         return (name, index or ()) if variable and _is_element(variable, index or ()) else None
 
     def values(self, moment: Moment) -> tuple[Plane | None, str]:
-        """The plane and its name; or None, and why."""
-        if element := self.element(moment):
+        """The plane and its name; or None, and why. While it is worked out, the last one."""
+        element, question = self.element(moment), self._question
+        names = [element[0]] if element else getattr(question, "names", ())
+        if slow := _yet_to_work_out(moment.frame, names):
+            self._working_out.ask(
+                lambda _: [v.array for v in slow], lambda _: self._catch_up(moment)
+            )
+        else:
+            self._last = self._read(moment, element)
+        return self._last
+
+    def _catch_up(self, moment: Moment) -> None:
+        self._last = self._read(moment, self.element(moment))
+        self.ready.emit()
+
+    def _read(self, moment: Moment, element: tuple[str, Index] | None) -> tuple[Plane | None, str]:
+        if element:
             name = "partial results" if element[0] == PARTIAL_RESULT else spelt(*element)
             return moment.frame.variables[element[0]].plane(element[1]), name
         return self._ask(moment) if self.text else (None, "")
@@ -86,6 +109,8 @@ class ValuePicker(QComboBox):
         frame = moment.frame
         if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
             return PARTIAL_RESULT, ()
+        if frame.transfers and isinstance(moment.machine.topology, Pipeline):
+            return "output", ()  # Its mailboxes show their own values.
         for write in moment.action.writes[:1] if moment.action else ():
             arriving = frame.transfers and write.place.name in frame.variables
             read = [operand.place for operand in write.operands if frame.transfers]
@@ -125,7 +150,15 @@ class ValuePicker(QComboBox):
 
     def _start_afresh(self) -> None:
         self._worker.cancel()
+        self._working_out.cancel()
         self._followed = self._question = None
+        self._last = None, ""
+
+
+def _yet_to_work_out(frame: Frame, names: Iterable[str]) -> list[ArrayVariable]:
+    """A mesh makes its passes only when they are read, which on a large one takes a while."""
+    named = map(frame.variables.get, names if len(frame.active) > _MOST_NODES_AT_ONCE else ())
+    return [v for v in named if isinstance(v, ArrayVariable) and "array" not in vars(v)]
 
 
 def _plural(frame: Frame) -> dict[str, Variable]:

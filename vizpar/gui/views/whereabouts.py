@@ -5,8 +5,10 @@ import functools
 from vizpar.data.encoding import class_indices
 from vizpar.data.problems import Problem
 from vizpar.gui.player import Moment
+from vizpar.gui.views.painting import number
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.maspar.convention import Placement
+from vizpar.machines.topologies import Pipeline, Ranks
 from vizpar.simd.grid import Grid
 
 
@@ -23,7 +25,8 @@ def describe_node(moment: Moment, problem: Problem, node: int, slice_: int | Non
     lines = [moment.machine.topology.name(node) + ("" if moment.frame.active[node] else ", off")]
     placement = placement_in(moment)
     if placement is None:
-        return lines
+        on_array = isinstance(moment.machine.topology, Grid)
+        return lines if on_array else lines + _share_of_work(moment, problem, node)
     if placement.network[node] < 0:
         return [*lines, "in no network"]
     lines.append(f"network {placement.network[node]}, neuron {placement.neuron[node]}")
@@ -31,6 +34,35 @@ def describe_node(moment: Moment, problem: Problem, node: int, slice_: int | Non
         pattern = int(placement.pattern(slice_)[node])
         lines.append(f"slice {slice_ + 1}, {pattern_name(problem, pattern)}")
     return lines
+
+
+def _share_of_work(moment: Moment, problem: Problem, node: int) -> list[str]:
+    """Called only once a machine is running, so the imports cost nothing."""
+    from vizpar.machines.charges import shard_sizes
+    from vizpar.machines.tao.machine import OWN_PROGRAM
+
+    topology, frame = moment.machine.topology, moment.frame
+    if isinstance(topology, Ranks):
+        lines = ["slowed down"] * (node == topology.straggler)
+        if topology.has_master and not node:
+            return [*lines, "has no patterns"]
+        sizes = shard_sizes(len(problem.X), topology.nodes - topology.has_master)
+        first, size = sizes[: node - topology.has_master].sum(), sizes[node - topology.has_master]
+        return [*lines, f"patterns {first:,} to {first + size - 1:,}" if size else "no patterns"]
+    if frame.scope.slice is None:
+        return []
+    if isinstance(topology, Pipeline):
+        late = {"update": -1, "forward": 1}.get(frame.scope.phase, 0) * (node >= topology.outputs)
+        lines = [pattern_name(problem, (frame.scope.slice + late) % len(problem.X))]
+        if node >= topology.outputs:
+            forward, backward = (box[node - topology.outputs] for box in topology.mailboxes(frame))
+            lines.append(
+                f"mailboxes: {number(float(forward))} forward, {number(float(backward))} back"
+            )
+        return lines
+    if moment.machine.listing.name == OWN_PROGRAM:
+        return [pattern_name(problem, frame.scope.slice * topology.nodes + node)]
+    return []
 
 
 def pattern_name(problem: Problem, pattern: int) -> str:

@@ -4,18 +4,18 @@ from PyQt6.QtCore import Qt
 
 from vizpar.gui.context import Context
 from vizpar.gui.views.curves import Curves
+from vizpar.gui.views.flow import FlowCharts
 from vizpar.gui.views.machine_panel import MachinePanel
 from vizpar.gui.views.neurons import Neurons
 from vizpar.gui.views.origin import Origins
 from vizpar.gui.views.source import SourcePanel
 from vizpar.gui.views.variables import Variables
 from vizpar.gui.widgets import Action
-from vizpar.gui.workspace import LEFT, RIGHT, Workspace
+from vizpar.gui.workspace import LEFT, RIGHT, MachineWorkspace
+from vizpar.simd.grid import Grid
 
 
-class Watch(Workspace):
-    plays_machine = True
-
+class Watch(MachineWorkspace):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.machine, self.source = MachinePanel(context), SourcePanel(context)
@@ -24,14 +24,16 @@ class Watch(Workspace):
             Neurons(context),
             Variables(context),
         )
+        self._inside = "Neurons"  # the panel that a click on a node brings up
         self.dock("Machine", self.machine)
         self.dock("Program", self.source)
         self.dock("Error", self.curves)
-        self.dock("Neurons", self.neurons)
+        self.dock("Neurons", self.neurons).setProperty("optional", True)
         self.dock("Variables", self.variables)
         self.origins = Origins(context, self.isVisible)
         self.origins.traced.connect(lambda: self.reveal("Origin"))
         self.dock("Origin", self.origins)
+        self.dock("Flow", FlowCharts(context))
         toggle = lambda: self.source.toggle_breakpoint(self.source.code.cursor_line)  # noqa: E731
         self.run_actions = [
             Action(self, "Run to the next breakpoint", context.player.resume, "F5"),
@@ -39,18 +41,29 @@ class Watch(Workspace):
         ]
         context.picked.connect(self._look_inside)
         context.player.loaded.connect(self._name_program)
+        context.player.loaded.connect(self._offer_neurons)
 
     def arrange(self) -> None:
         self.addDockWidget(LEFT, self.docks["Machine"])
         self.addDockWidget(RIGHT, self.docks["Program"])
         self.addDockWidget(RIGHT, self.docks["Error"])
-        self.stack("Error", "Neurons", "Variables", "Origin")
+        self.stack("Error", "Neurons", "Variables", "Origin", "Flow")
         self.share(Qt.Orientation.Horizontal, Machine=0.55, Program=0.45)
         self.share(Qt.Orientation.Vertical, Program=0.42, Error=0.58)
+        self._offer_neurons()
+
+    def _offer_neurons(self) -> None:
+        """Only the array spreads the neurons of each of many networks over its nodes."""
+        moment, dock = self.context.player.moment, self.docks["Neurons"]
+        offered = moment is None or isinstance(moment.machine.topology, Grid)
+        if (toggle := dock.toggleViewAction()) and not (offered and toggle.isVisible()):
+            toggle.setVisible(offered)
+            dock.setVisible(offered)
+            self._inside = "Neurons" if offered else "Variables"
 
     def _look_inside(self) -> None:
         if self.context.node is not None and not self.curves.visibleRegion().isEmpty():
-            self.reveal("Neurons")
+            self.reveal(self._inside)
 
     def _name_program(self) -> None:
         if moment := self.context.player.moment:

@@ -1,0 +1,78 @@
+"""Thousands of lines or discs in one call each: every call into Qt gives up the GIL."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PyQt6.QtCore import QLineF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPixmap
+from pyqtgraph.Qt.internals import PrimitiveArray
+
+from vizpar.gui.theme import mixed
+from vizpar.gui.views.canvas import pen
+
+Points = NDArray[np.float64]  # (points, 2)
+_DISCS_TO_A_ROW = 16
+
+
+def draw_lines(painter: QPainter, starts: Points, ends: Points) -> None:
+    if len(starts):
+        lines = _filled(QLineF, np.hstack([starts, ends]))
+        painter.drawLines(*lines.drawargs())
+
+
+def draw_arrows(painter: QPainter, starts: Points, ends: Points, head: float) -> None:
+    back = directions(ends, starts) * head
+    aside = back[:, ::-1] * (0.5, -0.5)
+    barbs = [starts, ends + back + aside, ends + back - aside]
+    draw_lines(painter, np.vstack(barbs), np.tile(ends, (3, 1)))
+
+
+def draw_discs(
+    painter: QPainter, centres: Points, radii: ArrayLike, colours: ArrayLike, opacity: ArrayLike = 1
+) -> None:
+    """In the order given. A colour of zero is drawn hatched."""
+    count = len(centres)
+    if not count:
+        return
+    widths = 2 * np.broadcast_to(np.asarray(radii, float), count)
+    palette, which = np.unique(np.broadcast_to(colours, count), return_inverse=True)
+    device = painter.device()
+    size = math.ceil(widths.max() * (device.devicePixelRatioF() if device else 1))
+    cell, scale = size + 2, widths / size
+    rows, columns = np.divmod(which, _DISCS_TO_A_ROW)
+    fields = (*centres.T, columns * cell, rows * cell, cell, cell, scale, scale, 0, opacity)
+    discs = _filled(QPainter.PixmapFragment, np.stack(np.broadcast_arrays(*fields), axis=1))
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawPixmapFragments(*discs.drawargs(), _sheet(tuple(palette.tolist()), size))
+
+
+def directions(starts: Points, ends: Points) -> Points:
+    """Of length one, or zero where the two coincide."""
+    offsets = ends - starts
+    return np.asarray(offsets / np.maximum(np.hypot(*offsets.T), 1e-9)[:, None])
+
+
+def _filled(kind: type, fields: NDArray[np.float64]) -> Any:
+    array = PrimitiveArray(kind, fields.shape[1])
+    array.resize(len(fields))
+    array.ndarray()[:] = fields
+    return array
+
+
+@functools.lru_cache(maxsize=16)
+def _sheet(colours: tuple[int, ...], size: int) -> QPixmap:
+    cell, rows = size + 2, -(-len(colours) // _DISCS_TO_A_ROW)
+    sheet = QPixmap(cell * min(len(colours), _DISCS_TO_A_ROW), cell * rows)
+    sheet.fill(Qt.GlobalColor.transparent)
+    with QPainter(sheet) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for number, colour in enumerate(map(QColor.fromRgba, colours)):
+            row, column = divmod(number, _DISCS_TO_A_ROW)
+            rim = mixed(colour, "#000000" if colour.lightness() > 90 else "#ffffff", 0.35)
+            painter.setPen(pen(rim, 1 if size > 6 else 0.4))
+            painter.setBrush(colour if colour.alpha() else Qt.BrushStyle.BDiagPattern)
+            painter.drawEllipse(QRectF(column * cell + 1.5, row * cell + 1.5, size - 1, size - 1))
+    return sheet
