@@ -82,12 +82,12 @@ def _momenta(setup: Setup) -> list[Entry]:
 LINEUPS = {
     "two-rules": Lineup(
         "Batch against per-pattern",
-        "One update a sweep, against one for every pattern. Only batch can be done in parallel.",
+        "Batch updates once a sweep, so its patterns can be done in parallel.",
         lambda _: [Entry("batch"), Entry("pattern")],
     ),
     "every-rule": Lineup(
         "All five rules",
-        "The rule that needs the fewest sweeps is not always the one that takes the least time.",
+        "The fewest sweeps are not always the least time: try Real time.",
         lambda _: [Entry(rule) for rule in RULES],
     ),
     "rates": Lineup(

@@ -47,7 +47,7 @@ class Race:
     def sweep(self) -> int:
         """Of the hindmost run that is still going; once all are over, of the furthest."""
         going = [run.sweeps for run in self.runs if not run.is_over(self.sweeps)]
-        return min(going) if going else max(run.sweeps for run in self.runs)
+        return min(going) if going else max((run.sweeps for run in self.runs), default=0)
 
     @property
     def is_over(self) -> bool:
@@ -56,7 +56,7 @@ class Race:
     def advance(self, until: int, wanted: Callable[[], bool] = lambda: True) -> None:
         """Runs that are further on wait for the others. One thread at a time may call this."""
         for run in self.runs:
-            run.advance(min(until, run.limit(self.sweeps)), wanted)
+            run.advance(until, self.sweeps, wanted)
 
     def line_up(self, entries: str | Iterable[Entry]) -> None:
         """Replaces the runs that are not pinned, given a key of LINEUPS or the new runs."""
@@ -111,20 +111,13 @@ class Race:
                 if not run.entry.pinned:
                     self._start_over(run)
 
-    def follow(self, setup: Setup) -> bool:
-        """Takes up a changed experiment, and says whether any run started again."""
+    def follow(self, setup: Setup) -> None:
+        """Takes up a changed experiment. Only the runs that it bears on start again."""
         old, new = self.setup.experiment, setup.experiment
-        same_data = old.data == new.data and (
-            old.seed != new.seed or self.setup.problem is setup.problem
-        )
-        if not same_data:
-            self._shelf[old.data] = [self._frozen(r).saved() for r in self.runs if r.entry.pinned]
-            self.setup, self._usual_target = setup, None
-            self.chosen_sweeps = self.chosen_target = None
-            self.stop_at_target = False
-            self.runs = tuple(Run(entry, setup) for entry in self._shelf.pop(new.data, ()))
-            self.line_up(self.lineup)
-            return True
+        read_again = old.seed == new.seed and self.setup.problem is not setup.problem
+        if old.data != new.data or (read_again and not setup.problem.bundled):
+            self._change_data(setup)
+            return
         self.setup = setup
         stale = [run for run in self.runs if _start_of(run, run.shared) != _start_of(run, setup)]
         for run in stale:
@@ -132,7 +125,6 @@ class Race:
                 self._frozen(run)
             else:
                 self._start_over(run)
-        return bool(stale)
 
     def saved(self) -> SavedRace:
         runs = tuple(run.saved() for run in self.runs)
@@ -140,18 +132,9 @@ class Race:
             runs, self.lineup, self.chosen_sweeps, self.chosen_target, self.stop_at_target
         )
 
-    def restore(self, saved: SavedRace) -> None:
+    def restore(self, saved: SavedRace, setup: Setup) -> None:
         """The next `advance` brings each run to where it was."""
-        _check_count(len(saved.runs))
-        if saved.lineup not in LINEUPS:
-            raise InputError(f"There is no race {saved.lineup!r}.")
-        for entry in saved.runs:
-            rule = Rule(entry.rule, entry.rate, entry.momentum or 0, entry.batch_size)
-            for change in entry.changes:
-                change.applied_to(rule)
-            whole_number(entry.sweeps_done, "A run's number of sweeps", 0, MOST_SWEEPS)
-        if saved.sweeps is not None:
-            whole_number(saved.sweeps, "The number of sweeps", 1, MOST_SWEEPS)
+        self.setup, self._usual_target = setup, None
         self.lineup, self.chosen_sweeps = saved.lineup, saved.sweeps
         self.chosen_target, self.stop_at_target = saved.target, saved.stop_at_target
         self.runs = tuple(Run(entry, self.setup) for entry in saved.runs)
@@ -166,15 +149,22 @@ class Race:
             names[run] = run.entry.name or ", ".join([RULES[run.entry.rule].title, *apart])
         return names
 
+    def _change_data(self, setup: Setup) -> None:
+        """Errors on other data cannot be compared, so pinned runs wait for theirs to come back."""
+        old, new = self.setup.experiment.data, setup.experiment.data
+        self._shelf[old] = [self._frozen(run).saved() for run in self.runs if run.entry.pinned]
+        own = [_anew(run) for run in self.runs if not run.entry.pinned]
+        self.setup, self.stop_at_target = setup, False
+        self.chosen_sweeps = self.chosen_target = self._usual_target = None
+        self.runs = tuple(Run(entry, setup) for entry in self._shelf.pop(new, ()))
+        self.line_up(own if own and old.source == new.source else self.lineup)
+
     def _fresh(self, entry: Entry) -> Run:
         stop_at = self.target if self.stop_at_target else entry.stop_at
         return Run(replace(entry, stop_at=stop_at), self.setup)
 
     def _start_over(self, run: Run, **settings: Any) -> Run:
-        entry = replace(run.entry, changes=(), sweeps_done=0, stop_at=None)
-        if changes := run.saved().changes:
-            entry = replace(entry, rate=changes[-1].rate, momentum=changes[-1].momentum)
-        entry = replace(entry, **settings)
+        entry = replace(_anew(run), **settings)
         if entry.pinned:
             successor = self.add(replace(entry, name="", pinned=False, shown=True))
             self._frozen(run)
@@ -186,21 +176,42 @@ class Race:
     def _frozen(self, run: Run) -> Run:
         """It follows the experiment no longer."""
         entry, shared = run.entry, run.shared
-        rule = run.standing.setup.rule() if run.standing else shared.rule(entry.rule)
-        own = {
-            "rate": rule.rate,
-            "momentum": rule.momentum,
-            "batch_size": rule.batch_size,
+        own: dict[str, object] = {
             "hidden": shared.network.layers[1:-1],
             "seed": shared.experiment.seed,
         }
+        if run.standing:
+            rule = run.standing.setup.rule()
+            own |= {"rate": rule.rate, "momentum": rule.momentum, "batch_size": rule.batch_size}
         self.mark(run, **{key: value for key, value in own.items() if getattr(entry, key) is None})
         return run
+
+
+def check_race(saved: SavedRace) -> None:
+    """Raises InputError if it is damaged."""
+    _check_count(len(saved.runs))
+    if saved.lineup not in LINEUPS:
+        raise InputError(f"There is no race {saved.lineup!r}.")
+    for entry in saved.runs:
+        rule = Rule(entry.rule, entry.rate, entry.momentum or 0, entry.batch_size)
+        for change in entry.changes:
+            change.applied_to(rule)
+        whole_number(entry.sweeps_done, "A run's number of sweeps", 0, MOST_SWEEPS)
+    if saved.sweeps is not None:
+        whole_number(saved.sweeps, "The number of sweeps", 1, MOST_SWEEPS)
 
 
 def _check_count(runs: int) -> None:
     if not 1 <= runs <= MOST_RUNS:
         raise InputError(f"A race takes from 1 to {MOST_RUNS} runs.")
+
+
+def _anew(run: Run) -> Entry:
+    """From its first sweep, with its latest settings."""
+    entry = replace(run.entry, changes=(), sweeps_done=0, stop_at=None)
+    if changes := run.saved().changes:
+        return replace(entry, rate=changes[-1].rate, momentum=changes[-1].momentum)
+    return entry
 
 
 def _start_of(run: Run, shared: Setup) -> list[object]:

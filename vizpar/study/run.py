@@ -55,6 +55,14 @@ class Standing:
         return int(reached.argmax()) if reached.any() else None
 
 
+def outputs_of(network: Network, X: NDArray[np.float32]) -> NDArray[np.float32]:
+    """As `Network.predict`, but on one core: the threads of BLAS would crowd out the window."""
+    from vizpar.learn.patterns import Patterns  # It imports numba.
+
+    targets = np.zeros((len(X), network.layers[-1]), np.float32)
+    return Patterns(network, X, targets, threads=1).outputs(network.flat())
+
+
 class Run:
     """Starting again makes a new `Run`, so that work still under way cannot touch it."""
 
@@ -64,6 +72,8 @@ class Run:
         self.refusal: str | None = None  # why it cannot be trained
         self.wanted: tuple[float, float] | None = None  # a new rate and momentum
         self._live: tuple[Setup, Runner, Patterns] | None = None
+        self._notice: str | None = None
+        self._next_check = 0.0
 
     @property
     def sweeps(self) -> int:
@@ -97,8 +107,8 @@ class Run:
         done = max(standing.sweeps + (standing.stopped is Stop.DIVERGED), self.entry.sweeps_done)
         return replace(self.entry, changes=changes, sweeps_done=done)
 
-    def advance(self, until: int, wanted: Callable[[], bool]) -> None:
-        """Trains up to that sweep, or as far as it was when saved, and renews the standing."""
+    def advance(self, until: int, sweeps: int, wanted: Callable[[], bool]) -> None:
+        """Trains up to that sweep of a race of `sweeps`, or as far as it was when saved."""
         if self.refusal or not wanted():
             return
         try:
@@ -109,7 +119,7 @@ class Run:
         trainer, settings = runner.trainer, self.wanted
         if settings and settings != (trainer.rule.rate, trainer.rule.momentum):
             runner.change(*settings)
-        runner.run(until - trainer.sweeps_done)
+        runner.run(min(until, self.limit(sweeps)) - trainer.sweeps_done)
         while trainer.sweeps_done < self.entry.sweeps_done and not trainer.stopped and wanted():
             runner.run(
                 min(1 + trainer.sweeps_done // 64, self.entry.sweeps_done - trainer.sweeps_done)
@@ -117,11 +127,13 @@ class Run:
         old, new = self.standing, (trainer.sweeps_done, trainer.rule, trainer.stopped)
         if old and (old.sweeps, old.rule, old.stopped) == new:
             return
+        if trainer.stopped or trainer.sweeps_done >= min(self._next_check, self.limit(sweeps)):
+            self._notice, self._next_check = trainer.notice, trainer.sweeps_done * 1.2 + 2  # costly
         score = (test or trainer.patterns).score(trainer.weights)
         self.standing = Standing(
             setup, trainer.rule, runner.changes, trainer.network, trainer.errors,
             runner.trace(), runner.test_trace(), runner.clock(), score.error if test else None,
-            score.accuracy if setup.problem.classes else None, trainer.stopped, trainer.notice,
+            score.accuracy if setup.problem.classes else None, trainer.stopped, self._notice,
         )  # fmt: skip
 
     def _start(self) -> tuple[Setup, "Runner", "Patterns"]:

@@ -102,9 +102,9 @@ class Runner:
         while (done := trainer.sweeps_done) < goal and not trainer.stopped:
             stops = [goal, self._next_test, *(change.sweep for change in self.changes)]
             count = 1 if self._look_inside() else min(s for s in stops if s > done) - done
-            began = time.thread_time()  # Waiting for the window's thread must not count.
+            began = time.perf_counter()
             trainer.run(count)
-            seconds = time.thread_time() - began
+            seconds = time.perf_counter() - began
             if made := trainer.sweeps_done - done:
                 seconds = made * self._sweep_seconds if self._sweep_seconds else seconds
                 self._clock.add([trainer.sweeps_done], [self._clock.values[-1] + seconds])

@@ -6,7 +6,8 @@ from pathlib import Path
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
-from vizpar.gui.training.dialog import Dialog, ask_for_file, ask_where_to_save
+from vizpar.gui.files import ask_where_to_save
+from vizpar.gui.training.dialog import Dialog, ask_for_file
 from vizpar.gui.views.inspector import Table
 from vizpar.gui.widgets import STRETCH, Action, Button, label, row
 from vizpar.study.model import Model, Predictions

@@ -14,8 +14,9 @@ from vizpar.gui.training import drawing
 from vizpar.gui.training.drawing import blend, channels
 from vizpar.gui.training.driver import Driver
 from vizpar.gui.training.picture import Picture, Probe, Scene, Subject
-from vizpar.gui.views.canvas import CENTRE, RIGHT, pen, readable_on, write
+from vizpar.gui.views.canvas import CENTRE, LEFT, RIGHT, pen, readable_on, write
 from vizpar.gui.views.painting import number
+from vizpar.study.run import outputs_of
 
 Cell = tuple[int, int]  # actual, answered
 _MOST_JUDGED, _MOST_BARS, _MOST_LISTED = 20_000, 40, 12
@@ -97,27 +98,12 @@ class Confusion(Picture):
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         problem, theme = subject.standing.setup.problem, look.theme
         judged, names, line = _Judged.of(problem), problem.classes or (), look.em(1.2)
-        outputs = subject.standing.network.predict(judged.X)
+        outputs = outputs_of(subject.standing.network, judged.X)
         counts = problem.confusion(outputs, judged.D)
-        widest = max(map(painter.fontMetrics().horizontalAdvance, names))
-        left = line + min(widest, box.width() * 0.3) + look.em(0.4)
-        matrix = box.adjusted(left, 0, 0, -2 * line - look.em(4.2))
-        matrix.setHeight(max(min(matrix.height(), matrix.width()), line))
+        matrix = _paint_labels(painter, box, names)
         self._matrices = [*self._matrices, matrix][-len(scene.subjects) :]
         _paint_counts(painter, matrix, counts)
         width, height = matrix.width() / len(names), matrix.height() / len(names)
-        for index, name in enumerate(names if height > look.em(0.75) else ()):
-            beside = QRectF(
-                box.left() + line, matrix.top() + index * height, left - line - 4, height
-            )
-            write(painter, beside, name, theme.muted, RIGHT)
-            under = QRectF(matrix.left() + index * width, matrix.bottom(), width - 1, line)
-            write(painter, under, name, theme.muted, CENTRE)
-        under = QRectF(matrix.left(), matrix.bottom() + line * 0.9, matrix.width(), line)
-        write(painter, under, "answered", theme.muted, CENTRE)
-        drawing.write_upright(
-            painter, QRectF(box.left(), matrix.top(), line, matrix.height()), "actual"
-        )
 
         mistakes = counts * (1 - np.eye(len(names), dtype=int))
         usual = divmod(int((mistakes if mistakes.any() else counts).argmax()), len(names))
@@ -131,7 +117,7 @@ class Confusion(Picture):
             verdict = "rightly named" if actual == answered else f"taken for “{names[answered]}”"
             return f"“{names[actual]}” {verdict}: {counts[actual, answered]:,}"
 
-        strip = QRectF(box.left(), under.bottom() + look.em(0.2), box.width(), line)
+        strip = QRectF(box.left(), matrix.bottom() + 2.05 * line, box.width(), line)
         write(painter, strip, said(actual, answered))
         strip = QRectF(strip.bottomLeft(), box.bottomRight()).adjusted(0, look.em(0.2), 0, 0)
         inside = (class_indices(judged.D) == actual) & (class_indices(outputs) == answered)
@@ -144,6 +130,30 @@ class Confusion(Picture):
             return next((_describe(problem, judged, index) for index in found), "")
 
         return probe
+
+
+def _paint_labels(painter: QPainter, box: QRectF, names: tuple[str, ...]) -> QRectF:
+    """Returns the matrix's place. Names too long for a column are given numbers."""
+    line, muted, width_of = look.em(1.2), look.theme.muted, painter.fontMetrics().horizontalAdvance
+    widest, beside, under = max(map(width_of, names)), list(names), list(names)
+    if widest * (len(names) + 1) + 2 * line > box.width():
+        under = [f"{n + 1}" for n in range(len(names))]
+        beside = [f"{n}  {name}" for n, name in zip(under, names, strict=True)]
+    left = line + min(max(map(width_of, beside)), box.width() * 0.36) + look.em(0.4)
+    matrix = box.adjusted(left, 0, 0, -2 * line - look.em(4.6))
+    matrix.setHeight(max(min(matrix.height(), matrix.width() * 1.2), line))
+    width, height = matrix.width() / len(names), matrix.height() / len(names)
+    for n in range(len(names) if height > look.em(0.75) else 0):
+        place = QRectF(box.left() + line, matrix.top() + n * height, left - line - 4, height)
+        write(painter, place, beside[n], muted, RIGHT if beside == under else LEFT)
+        place = QRectF(matrix.left() + n * width, matrix.bottom(), width - 1, line)
+        write(painter, place, under[n], muted, CENTRE)
+    place = QRectF(matrix.left(), matrix.bottom() + line * 0.9, matrix.width(), line)
+    write(painter, place, "answered", muted, CENTRE)
+    drawing.write_upright(
+        painter, QRectF(box.left(), matrix.top(), line, matrix.height()), "actual"
+    )
+    return matrix
 
 
 def _cell_at(matrix: QRectF, point: QPointF, classes: int) -> Cell | None:

@@ -22,6 +22,7 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.worker = Worker(parent)  # It may outlive the dialog, so that Cancel need not wait.
+        self.setStyleSheet(f"QTreeView::item {{ padding: {look.em(0.15)}px {look.em(0.4)}px; }}")
         self.summary = label(wrap=True)
         self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.notes = described(QPlainTextEdit(), "Notes", "What else was done to the table")
@@ -65,11 +66,6 @@ class Dialog(QDialog):
         self.notes.setFixedHeight(look.em(1.3 * min(len(notes) + 1, 5) + 0.6))
         self.notes.setVisible(bool(notes))
         self.go.setEnabled(ready)
-
-
-def ask_where_to_save(parent: QWidget, title: str, name: str, kind: str) -> Path | None:
-    path, _ = QFileDialog.getSaveFileName(parent, title, name, f"{kind} (*{Path(name).suffix})")
-    return Path(path) if path else None
 
 
 def ask_for_file(parent: QWidget, title: str) -> Path | None:

@@ -26,12 +26,9 @@ class Axes:
     y: Span
 
     @classmethod
-    def inside(cls, outer: QRectF, x: Span, y: Span, square: bool = False) -> "Axes":
+    def inside(cls, outer: QRectF, x: Span, y: Span) -> "Axes":
         """With room for the figures and titles."""
         box = outer.adjusted(look.em(3.6), look.em(0.2), -look.em(0.3), -look.em(2.5))
-        if square:
-            side = min(box.width(), box.height())
-            box = QRectF(box.left(), box.top(), side, side)
         return cls(box, x, y)
 
     def point(self, x: float, y: float) -> QPointF:

@@ -12,13 +12,14 @@ from vizpar.gui.theme import look
 from vizpar.gui.workers import Task, Worker
 from vizpar.study import warm_up
 from vizpar.study.entries import Entry, SavedRace
-from vizpar.study.race import Race
+from vizpar.study.race import Race, check_race
 from vizpar.study.run import Run
 from vizpar.support.errors import InputError
 
 _RACE_SECONDS = 16  # The kernels would finish in a blink.
 _HEAD_START = 4  # sweeps: the pace is proportional to those done, plus these
 _TICK_SECONDS = 1 / 30
+_LONGEST_ROUND = 0.12  # seconds between two showings, when training cannot keep up
 
 
 def colour_of(run: Run) -> str:
@@ -98,15 +99,21 @@ class Driver(QObject):
         self.race.chosen_sweeps = sweeps
         self._drive()
 
+    def saved(self) -> SavedRace:
+        self._catch_up()
+        return self.race.saved()
+
     def restore(self, saved: SavedRace) -> None:
         """It comes up paused, unless none of its runs had started."""
-        self.race.follow(self.context.document.setup)
-        self.race.restore(saved)
+        check_race(saved)
+        self.worker.cancel()
+        self.race.restore(saved, self.context.document.setup)
         self.selected = self.race.runs[0]
         self.play(not any(entry.sweeps_done for entry in saved.runs))
 
     def edit(self, alter: Callable[[], object], play: bool = False) -> None:
         """If `alter` returns a run, that one is selected."""
+        self.worker.cancel()  # First, or it might carry the new runs to the old ones' sweep.
         place = self.race.runs.index(self.selected)
         try:
             result = alter()
@@ -121,8 +128,12 @@ class Driver(QObject):
         self.play(play or self._playing)
 
     def _follow_document(self) -> None:
+        if self._awake:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
         setup = self.context.document.setup
-        if self._awake and setup is not self.race.setup:
+        if setup is not self.race.setup:
             self.edit(
                 lambda: self.race.follow(setup),
                 play=setup.problem.name != self.race.setup.problem.name,
@@ -156,7 +167,7 @@ class Driver(QObject):
                 race.advance(until, task.wanted)
                 task.post(show)
                 spent = (time.perf_counter() - began) or _TICK_SECONDS
-                stride = max(1, min(2 * stride, int((until - sweep) * _TICK_SECONDS / spent)))
+                stride = max(1, min(2 * stride, round((until - sweep) * _LONGEST_ROUND / spent)))
             if paced:
                 task.sleep(began + _TICK_SECONDS - time.perf_counter())
             elapsed, began = time.perf_counter() - began, time.perf_counter()

@@ -8,8 +8,9 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.problem import Problem
+from vizpar.gui.files import ask_where_to_save
 from vizpar.gui.training.applying import Applying
-from vizpar.gui.training.dialog import ask_for_file, ask_where_to_save
+from vizpar.gui.training.dialog import ask_for_file
 from vizpar.gui.training.driver import Driver
 from vizpar.gui.training.preview import Preview
 from vizpar.gui.widgets import Action
@@ -56,6 +57,10 @@ class Files:
             self.load_model(path)
         else:
             self.preview(DataChoice(str(path.absolute())))
+
+    def choose_table(self) -> None:
+        if path := ask_for_file(self._parent, "Open a table"):
+            self.open(path)
 
     def preview(self, choice: DataChoice | None = None) -> None:
         """Without a choice, of the table that is being trained on."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from PyQt6.QtCore import QPointF, QRectF, QSize, QTimer
+from PyQt6.QtCore import QElapsedTimer, QPointF, QRectF, QSize, QTimer
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
 from PyQt6.QtWidgets import QToolTip
 
@@ -15,10 +15,11 @@ from vizpar.gui.training.driver import Driver, colour_of
 from vizpar.gui.views.canvas import CENTRE, RIGHT, Canvas, pen, write
 from vizpar.gui.widgets import plain_tip
 from vizpar.gui.workers import Worker
+from vizpar.learn.stopping import Stop
 from vizpar.study.run import Standing
 
 Probe = Callable[[QPointF], str]  # says what lies under the pointer
-_REST_MILLISECONDS = 30
+_SHORTEST_REST, _LONGEST_REST = 25, 250  # milliseconds: it rests for as long as it painted
 
 
 class Subject(NamedTuple):
@@ -50,7 +51,7 @@ class Picture(Canvas):
         self._scene: Scene | None = None
         self._image: QImage | None = None
         self._probe: Probe = lambda _: ""
-        self._rest = QTimer(self)
+        self._began, self._rest = QElapsedTimer(), QTimer(self)
         self._rest.setSingleShot(True)
         self._rest.timeout.connect(self.update)
         driver.moved.connect(self.refresh)
@@ -100,9 +101,14 @@ class Picture(Canvas):
         if scene != self._scene and not self.worker.busy and not self._rest.isActive():
             self._scene, ratio = scene, self.devicePixelRatioF()
             if scene.subjects:
+                self._began.start()
                 self.worker.start(lambda _: self._render(scene, ratio), self._show)
         coming = any(run.entry.shown and not run.refusal for run in runs)
-        if self._image and coming:
+        if scene.subjects and self._is_figure(painter):
+            painter.save()
+            self.paint(painter, scene)
+            painter.restore()
+        elif self._image and coming:
             painter.drawImage(QPointF(), self._image)
         else:
             text = self.driver.waiting if coming else "Show a run to see it here."
@@ -129,6 +135,15 @@ class Picture(Canvas):
         if a0:
             text = self.readout(a0.position())
             QToolTip.showText(a0.globalPosition().toPoint(), plain_tip(text) if text else "", self)
+
+    def _is_figure(self, painter: QPainter) -> bool:
+        """At another size or sharpness, as for export, the finished image would not do."""
+        engine, ratio = painter.paintEngine(), self.devicePixelRatioF()
+        plain = engine and engine.type() == engine.Type.Raster
+        resized = (
+            self._image and self._image.size() != (QRectF(self.rect()).size() * ratio).toSize()
+        )
+        return not plain or painter.deviceTransform().m11() != ratio or bool(resized)
 
     def _panels(self, area: QRectF, subjects: Sequence[Subject]) -> list[QRectF]:
         count, gap = len(subjects), look.em(1)
@@ -157,21 +172,23 @@ class Picture(Canvas):
 
     def _show(self, result: tuple[QImage, Probe]) -> None:
         self._image, self._probe = result
-        self._rest.start(_REST_MILLISECONDS)
+        self._rest.start(min(max(self._began.elapsed(), _SHORTEST_REST), _LONGEST_REST))
         self.update()
 
 
 def _paint_title(painter: QPainter, box: QRectF, subject: Subject) -> None:
     standing, y = subject.standing, box.center().y()
     error = standing.errors[-1] if standing.test_error is None else standing.test_error
-    verdict = f"E {error:.3g}" if standing.accuracy is None else f"{standing.accuracy:.1%}"
+    verdict = f"E {error:.3g}" if standing.accuracy is None else f"{standing.accuracy:.1%} right"
+    verdict = "diverged" if standing.stopped is Stop.DIVERGED else verdict
     painter.setPen(pen(subject.colour, look.em(0.3)))
     painter.drawLine(QPointF(box.left() + 2, y), QPointF(box.left() + look.em(0.8), y))
     painter.setFont(look.font(0.92, bold=True))
     text, room = box.adjusted(look.em(1.3), 0, 0, 0), painter.fontMetrics().horizontalAdvance
-    if room(f"{subject.name}  {verdict}") > text.width():
-        write(painter, text, subject.name.partition(", ")[2] or subject.name)
-    else:
-        write(painter, text, subject.name)
+    name = subject.name
+    if room(f"{name}  100.0% right") > text.width():  # The rule is left out first.
+        name = name.partition(", ")[2] or name
+    write(painter, text, name)
+    if room(f"{name}  {verdict}") <= text.width():
         write(painter, text, verdict, look.theme.muted, RIGHT)
     painter.setFont(look.font(0.88))

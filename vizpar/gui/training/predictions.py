@@ -4,6 +4,7 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF
 from PyQt6.QtGui import QPainter
 
+from vizpar.data.column import Floats
 from vizpar.data.problem import Problem
 from vizpar.gui.theme import look, mixed
 from vizpar.gui.training import drawing
@@ -12,13 +13,14 @@ from vizpar.gui.training.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.views.canvas import write
 from vizpar.gui.views.painting import number
 from vizpar.learn.network import Network
+from vizpar.study.run import outputs_of
 
 _MOST_POINTS, _MOST_STEPS = 800, 240
 
 
-def _in_units(problem: Problem, network: Network, X: Numbers, D: Numbers) -> list[Numbers]:
+def _in_units(problem: Problem, network: Network, X: Floats, D: Floats) -> list[Numbers]:
     """Actual and predicted values of the first target."""
-    pair = np.asarray(D, np.float32), network.predict(X)
+    pair = D, outputs_of(network, X)
     return [problem.encoding.in_units(values)[:, 0] for values in pair]
 
 
@@ -32,7 +34,7 @@ def _said(actual: float, predicted: float) -> str:
 
 
 class Predictions(Picture):
-    most_panels = 4
+    panel_shape = 1.15
 
     @staticmethod
     def fits(problem: Problem) -> bool:
@@ -57,10 +59,14 @@ class Predictions(Picture):
         )
         actual, predicted = (np.concatenate(pair) for pair in zip(training, test, strict=True))
         span = span_of(actual)
-        axes = Axes.inside(box, span, span, square=True)
+        axes = Axes.inside(box, span, span)
         axes.paint(painter, "actual", "predicted")
         painter.setClipRect(axes.box)
-        size = float(np.clip(axes.box.width() / len(actual) ** 0.5 / 2, 3, look.em(0.6)))
+        size = float(
+            np.clip(
+                min(axes.box.width(), axes.box.height()) / len(actual) ** 0.5 / 2, 3, look.em(0.6)
+            )
+        )
         drawing.dots(
             painter, axes.points(*training), mixed(subject.colour, theme.panel, 0.68), size
         )

@@ -37,6 +37,7 @@ _ROLES = {
     "target": ("Target", "The network learns to predict the selected columns, and no others"),
     "ignored": ("Ignore", "The selected columns are set aside"),
 }
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _FIRST_VALUES, _MOST_CLASSES_NAMED = 5, 6
 
 
@@ -73,10 +74,11 @@ class Preview(Dialog):
             QLineEdit(choice.sheet or ""), "Sheet", "A workbook's sheet, by name"
         )
         self.sheet.setPlaceholderText("the largest")
+        is_workbook = Path(choice.source).suffix.lower() in _WORKBOOKS
         buttons = [Button(self.roles[role], text) for role, (text, _) in _ROLES.items()]
         choosing = label("Make the selected columns", "muted"), row(*buttons, gap=0.2), STRETCH
         self.fill(
-            row(*self._form_options(choice), *_named(self.sheet), STRETCH),
+            row(*self._form_options(choice), *_named(*[self.sheet] * is_workbook), STRETCH),
             self.columns,
             row(*choosing, *_named(self.task, self.share, self.past)),
         )
@@ -86,6 +88,8 @@ class Preview(Dialog):
         self.sheet.editingFinished.connect(lambda: self._reread("sheet", self.sheet.text() or None))
         self.columns.itemSelectionChanged.connect(self._offer_roles)
         self._offer_roles()
+        self.columns.setFocus()
+        self.share.show_value(100 * (choice.test_share or 0))
         self.change()
 
     def _form_options(self, choice: DataChoice) -> list[QWidget]:

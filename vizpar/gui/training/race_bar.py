@@ -1,6 +1,5 @@
 """Which race, how far it has got, and the choices that only some data has."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ from vizpar.data.generated import MOST_MADE_UP_COLUMNS
 from vizpar.data.problem import MOST_WINDOW
 from vizpar.gui.theme import look
 from vizpar.gui.training.driver import Driver
+from vizpar.gui.training.files import Files
 from vizpar.gui.views.canvas import RIGHT, Canvas, write
 from vizpar.gui.widgets import Action, Button, NumberBox, Picker, Toggle, holder, label, row
 from vizpar.study.entries import LINEUPS
@@ -22,7 +22,7 @@ _SHAPE = {"Patterns": 100_000_000, "Inputs": MOST_MADE_UP_COLUMNS, "Outputs": MO
 
 
 class RaceBar(QToolBar):
-    def __init__(self, driver: Driver, preview: Callable[[], object]) -> None:
+    def __init__(self, driver: Driver, files: Files) -> None:
         super().__init__("Race")
         self._driver, self._document = driver, driver.context.document
         self.setMovable(False)
@@ -47,7 +47,9 @@ class RaceBar(QToolBar):
             for name, most in _SHAPE.items()
         }
         tip = "See how the table was understood, and choose its columns"
-        self.columns = Button(Action(self, tip, preview, picture="table-cog"), "Columns…")
+        self.columns = Button(Action(self, tip, files.preview, picture="table-cog"), "Columns…")
+        tip = "Train on a table of your own: CSV, xlsx, ARFF and more. Or drop one on the window."
+        self.own_data = Button(Action(self, tip, files.choose_table, picture="table"), "Your data…")
 
         buttons = row(Button(self.restart), self.play_button, Button(self.step), gap=0.2)
         self._add(label("Race", "muted"), self.lineup)
@@ -60,6 +62,7 @@ class RaceBar(QToolBar):
             *(part for name, box in self.shape.items() for part in (label(name, "muted"), box))
         )
         self._for_tables = self._add(self.columns)
+        self._for_the_rest = self._add(self.own_data)
 
         self.lineup.picked.connect(driver.line_up)
         self.flat_out.toggled.connect(partial(setattr, driver, "flat_out"))
@@ -108,6 +111,8 @@ class RaceBar(QToolBar):
         self._for_series.setVisible(problem.encoding.window is not None)
         self._for_made_up.setVisible(problem.bundled and problem.name == "made-up")
         self._for_tables.setVisible(not problem.bundled)
+        others = self._for_made_up, self._for_tables
+        self._for_the_rest.setVisible(not any(group.isVisible() for group in others))
         self.past.show_value(problem.encoding.window or 1)
         for box, size in zip(
             self.shape.values(), (*problem.X.shape, problem.D.shape[1]), strict=True

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt, QTimer
-from PyQt6.QtGui import QColor
+from PyQt6.QtGui import QColor, QFontMetrics
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -37,11 +37,11 @@ from vizpar.study.race_results import Result, results
 from vizpar.study.run import Run
 from vizpar.support import wording
 
-SHOWN, PINNED, NAME, NOTE = 0, 1, 2, 12
+SHOWN, PINNED, NAME, ACCURACY, NOTE = 0, 1, 2, 9, 12
 _COLUMNS = (  # heading, width and tooltip
     ("", 2.2, "Shown or hidden"),
     ("", 2.2, "A pinned run stays when the rate, the seed or the hidden size changes"),
-    ("Run", 0, "Double-click a name to change it"),
+    ("Run", 9, "Double-click a name to change it"),
     ("Hidden", 4.8, "Units in each hidden layer"),
     ("Rate", 4.4, "The size of its steps"),
     ("Momentum", 6.8, "The share of each change that is repeated"),
@@ -53,8 +53,9 @@ _COLUMNS = (  # heading, width and tooltip
     ("in", 5.2, "The time that those sweeps took, measured on this computer"),
     ("", 0, ""),
 )
-_REST_MILLISECONDS = 120
+_REST_MILLISECONDS = 150
 _LONGEST_NAME = 60
+_FEWEST_ROWS, _MOST_ROWS = 3, 6  # in view, whatever the layout
 
 
 class RaceTable(QWidget):
@@ -62,12 +63,14 @@ class RaceTable(QWidget):
         super().__init__()
         self._driver = driver
         self._runs: list[Run] = []
+        self._items: list[QTreeWidgetItem] = []
+        self._cells: list[list[str]] = []
         self.table = Table("Runs", *(heading for heading, *_ in _COLUMNS), stretching=NOTE)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setAllColumnsShowFocus(True)
         self.pin = Action(self, "Pin or unpin the run", self._pin, "Ctrl+K", "pin-outline")
         self.pin_all = Action(self, "Pin or unpin every run", self._pin_all, "Ctrl+Shift+K", "pin")
-        self.conceal = Action(self, "Hide or show the run", self._conceal, "Ctrl+E")
+        self.conceal = Action(self, "Hide or show the run", self._conceal, "Ctrl+Shift+H")
         self.rename = Action(self, "Rename the run…", self._ask_name, "F2")
         self.remove = Action(self, "Remove the run", driver.remove, "Ctrl+Del", "trash-can-outline")
         self.commands = (self.pin, self.pin_all, self.conceal, self.rename, self.remove)
@@ -111,10 +114,12 @@ class RaceTable(QWidget):
             Action(self, "Add a run", self._offer_rules, picture="plus"), "Add a run"
         )
         self._pin_button = Button(self.pin_all, "Pin all")
+        for control in (*self._boxes, self.stop):
+            control.setEnabled(False)
         self.rate.edited.connect(lambda rate: driver.tune(rate=rate))
         self.momentum.edited.connect(lambda momentum: driver.tune(momentum=momentum))
         self.group.edited.connect(lambda size: driver.tune(batch_size=int(size)))
-        self.target.edited.connect(lambda target: self._aim(target))
+        self.target.edited.connect(self._aim)
         self.stop.clicked.connect(lambda: self._aim(driver.race.chosen_target))
         *settings, target = self._boxes.values()
         return holder(
@@ -175,8 +180,10 @@ class RaceTable(QWidget):
             if width:  # Fixed, so that nothing shifts as the figures run.
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
                 header.resizeSection(place, look.em(width))
+            if NAME < place < NOTE:
                 headings.setTextAlignment(place, _RIGHT)
         self.title.setMaximumWidth(look.em(20))
+        self._cells = []
         self._show()
 
     def _show_soon(self) -> None:
@@ -184,14 +191,31 @@ class RaceTable(QWidget):
             self._rest.start(_REST_MILLISECONDS)
 
     def _show(self) -> None:
-        lines = results(self._driver.race)
-        self._runs = list(lines)
-        with QSignalBlocker(self.table):
-            items = self.table.show_rows(_cells(line) for line in lines.values())
-            for item, (run, line) in zip(items, lines.items(), strict=True):
-                self._dress(item, run, line)
-            self.table.setCurrentItem(items[self._runs.index(self._driver.selected)])
+        """Only what has changed is touched, since this happens many times a second."""
+        race, table = self._driver.race, self.table
+        lines, before = results(race), self._cells
+        self._runs, self._cells = list(lines), [_cells(line) for line in lines.values()]
+        with QSignalBlocker(table):
+            if [cells[NAME] for cells in before] != [cells[NAME] for cells in self._cells]:
+                self._items, before = table.show_rows(self._cells), self._cells
+                self._fit()
+            for item, run, old, new in zip(self._items, lines, before, self._cells, strict=True):
+                for place, text in enumerate(new):
+                    if text != old[place]:
+                        item.setText(place, text)
+                self._dress(item, run, lines[run])
+            table.setCurrentItem(self._items[self._runs.index(self._driver.selected)])
+        table.setColumnHidden(ACCURACY, not race.setup.problem.classes)
         self._show_settings(lines[self._driver.selected])
+
+    def _fit(self) -> None:
+        table, names = self.table, (cells[NAME] for cells in self._cells)
+        widest = max(map(QFontMetrics(look.font()).horizontalAdvance, names))
+        table.setColumnWidth(NAME, min(max(widest, look.em(8)), look.em(28)) + look.em(1))
+        in_view = min(max(len(self._runs), _FEWEST_ROWS), _MOST_ROWS)
+        table.setMinimumHeight(
+            in_view * table.visualItemRect(self._items[0]).height() + look.em(2.2)
+        )
 
     def _dress(self, item: QTreeWidgetItem, run: Run, line: Result) -> None:
         theme, entry, standing = look.theme, run.entry, run.standing
@@ -232,6 +256,9 @@ class RaceTable(QWidget):
             self.rate.show_value(rule.rate)
             self.momentum.show_value(rule.momentum)
             self.group.show_value(rule.group_size(len(race.setup.problem.X)))
+        if race.target is not None:  # Until the first run stands, there is nothing to show in them.
+            for control in (*self._boxes, self.stop):
+                control.setEnabled(True)
         self.target.show_value(race.target or 0)
         self.stop.setChecked(race.stop_at_target)
 

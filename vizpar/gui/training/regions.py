@@ -4,20 +4,22 @@ import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QPainter
 
+from vizpar.data.column import Floats
 from vizpar.data.encoding import Scale, class_indices
 from vizpar.data.problem import Problem
 from vizpar.gui.theme import look
 from vizpar.gui.training import drawing
-from vizpar.gui.training.drawing import Axes, Numbers, Span, blend, channels
+from vizpar.gui.training.drawing import Axes, Span, blend, channels
 from vizpar.gui.training.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.views.canvas import pen
 from vizpar.gui.views.painting import number
+from vizpar.study.run import outputs_of
 
 _MOST_POINTS = 600
 _FINEST, _GRID_WORK = 150, 6_000_000  # cells along a side; cells × connections
 
 
-def plane(problem: Problem, side: int) -> tuple[Span, Span, Numbers]:
+def plane(problem: Problem, side: int) -> tuple[Span, Span, Floats]:
     """The inputs' spans, and (side², 2) points that cover them row by row from the top."""
     x, y = (
         drawing.span_of(values, 0.08 if len(values) > 20 else 0.3)
@@ -60,7 +62,7 @@ class Regions(Picture):
         x, y, grid = plane(problem, side)
         left = box.center().x() - size / 2
         axes, colours = Axes(QRectF(left, box.top(), size, size), x, y), class_colours(problem)
-        outputs = np.nan_to_num(network.predict(grid)).reshape(side, side, -1)
+        outputs = np.nan_to_num(outputs_of(network, grid)).reshape(side, side, -1)
         if outputs.shape[2] == 1:
             outputs = np.concatenate([1 - outputs, outputs], axis=2)
         second, first = np.moveaxis(np.sort(outputs, axis=2)[..., -2:], 2, 0)
@@ -82,7 +84,7 @@ class Regions(Picture):
                 drawing.dots(
                     painter, points, *((rim, dot * 0.7, inner) if testing else (inner, dot, rim))
                 )
-            wrong = X[class_indices(network.predict(X)) != actual]
+            wrong = X[class_indices(outputs_of(network, X)) != actual]
             if len(wrong) < len(X) / 4 or len(X) < 20:  # More would hide the picture.
                 painter.setPen(pen(theme.bad, 1.2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -1,6 +1,9 @@
 """The selected run's network, with a line for each weight."""
 
+import math
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF
@@ -35,71 +38,84 @@ class Weights(Picture):
         drawing.paint_marks(painter, box, marks)
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
-        network, problem, theme = (
-            subject.standing.network,
-            subject.standing.setup.problem,
-            look.theme,
-        )
-        line, ends = look.em(1.2), (problem.input_names, problem.output_names)
-        left, right = (
-            min(
-                max(map(painter.fontMetrics().horizontalAdvance, names[:_MOST_UNITS])),
-                box.width() / 5,
+        network, problem = subject.standing.network, subject.standing.setup.problem
+        ends = problem.input_names[:_MOST_UNITS], problem.output_names[:_MOST_UNITS]
+        width_of, maps = painter.fontMetrics().horizontalAdvance, _maps(problem, network)
+        left, right = (min(max(map(width_of, names)), box.width() / 5) for names in ends)
+        area = box.adjusted(left + look.em(2.6), 0, -right - look.em(2.6), -look.em(1.4))
+        layers = _place(network, area, as_tiles=bool(maps))
+        for (source, to), weights in zip(pairwise(layers), network.weights, strict=True):
+            shares = weights[: len(to.centres), : len(source.centres)] / (
+                np.abs(weights).max() or 1
             )
-            for names in ends
-        )
-        area = box.adjusted(left + look.em(2.6), 0, -right - look.em(2.6), -line)
-        room = max(int(area.height() / look.em(0.95)), 1)
-        shown = [min(units, room) for units in network.layers]
-        shown[0] = min(network.layers[0], _MOST_UNITS)
-        across = np.linspace(area.left(), area.right(), len(shown))
-        places = [_column(x, area, units) for x, units in zip(across, shown, strict=True)]
-        for (starts, stops), weights in zip(pairwise(places), network.weights, strict=True):
-            shares = weights[: len(stops), : len(starts)] / (np.abs(weights).max() or 1)
-            _paint_weights(painter, starts, stops, shares)
-        maps = _maps(problem, network)
-        for depth, (centres, units) in enumerate(zip(places, network.layers, strict=True)):
-            spacing, last = area.height() / len(centres), depth == len(places) - 1
-            size = min(spacing * 0.88, look.em(4.2))
-            if depth < len(maps) and size >= look.em(0.7):
-                _paint_tiles(painter, centres, maps[depth], size)
+            _paint_weights(painter, source.centres, to.centres, shares)
+        kinds = ["input", *["hidden"] * (len(layers) - 2), "output"]
+        for depth, (layer, units) in enumerate(zip(layers, network.layers, strict=True)):
+            if maps:
+                _paint_tiles(painter, layer, maps[depth])
             else:
-                size = min(size * 0.7, look.em(1.1))
-                drawing.dots(
-                    painter,
-                    drawing.polygon(*centres.T),
-                    theme.panel if size > 5 else theme.muted,
-                    size,
-                    theme.muted * (size > 5),
-                )
-            names = ends[last] if (last or not depth) and spacing > look.em(0.8) else ()
-            for (x, y), name in zip(centres.tolist(), names, strict=False):
-                start = x + size / 2 + look.em(0.4) if last else x - size / 2 - look.em(0.4) - left
-                place = QRectF(start, y - line / 2, right if last else left, line)
-                write(painter, place, name, theme.muted, LEFT if last else RIGHT)
-            kind = (
-                "hidden"
-                if depth and not last
-                else ("output" if last else "input") + "s" * (units > 1)
-            )
-            count = f"{units:,}" if units == len(centres) else f"{len(centres)} of {units:,}"
-            under = QRectF(centres[0, 0] - 4 * line, area.bottom(), 8 * line, line)
-            write(painter, under, f"{count} {kind}", theme.muted, CENTRE)
+                _paint_rings(painter, layer)
+            kind = kinds[depth] + "s" * (units > 1 and kinds[depth] != "hidden")
+            count = f"{len(layer.centres)} of " * (units > len(layer.centres)) + f"{units:,}"
+            under = QRectF(layer.x - look.em(5), area.bottom(), look.em(10), look.em(1.4))
+            write(painter, under, f"{count} {kind}", look.theme.muted, CENTRE)
+        _paint_names(painter, layers[0], ends[0], -left)
+        _paint_names(painter, layers[-1], ends[1], right)
 
         def probe(point: QPointF) -> str:
-            for depth, centres in enumerate(places):
-                if abs(centres[0, 0] - point.x()) < look.em(2):
-                    return _describe(
-                        problem, network, depth, int(np.abs(centres[:, 1] - point.y()).argmin())
-                    )
+            for depth, layer in enumerate(layers):
+                distances = np.hypot(*(layer.centres - (point.x(), point.y())).T)
+                if distances.min() < max(layer.size * 0.7, look.em(1)):
+                    return _describe(problem, network, depth, int(distances.argmin()))
             return ""
 
         return probe
 
 
-def _column(x: float, area: QRectF, units: int) -> Numbers:
-    y = area.top() + (np.arange(units) + 0.5) * area.height() / units
-    return np.column_stack([np.full(units, x), y])
+class _Layer(NamedTuple):
+    x: float
+    centres: Numbers  # (units, 2), of as many as there is room for
+    size: float
+
+
+def _place(network: Network, area: QRectF, as_tiles: bool) -> list[_Layer]:
+    layers, last = [], len(network.layers) - 1
+    for depth, units in enumerate(network.layers):
+        units = min(units, max(int(area.height() / look.em(0.95)), 1) if depth else _MOST_UNITS)
+        # Tiles are staggered in several columns, so that each can be larger.
+        columns = min(1 + (units - 1) // 8, 3) if as_tiles and 0 < depth < last <= 3 else 1
+        x, spacing = (
+            area.left() + area.width() * depth / last,
+            area.height() / (units + columns - 1),
+        )
+        size = (
+            min(spacing * columns * 0.88, look.em(4.2))
+            if as_tiles
+            else min(spacing * 0.62, look.em(1.1))
+        )
+        order = np.arange(units)
+        across = x + (order % columns - (columns - 1) / 2) * size * 1.15
+        down = area.top() + (order + columns / 2) * spacing
+        layers.append(_Layer(x, np.column_stack([across, down]), size))
+    return layers
+
+
+def _paint_rings(painter: QPainter, layer: _Layer) -> None:
+    theme, points = look.theme, drawing.polygon(*layer.centres.T)
+    if layer.size > 5:
+        drawing.dots(painter, points, theme.panel, layer.size, theme.muted)
+    else:
+        drawing.dots(painter, points, theme.muted, layer.size)
+
+
+def _paint_names(painter: QPainter, layer: _Layer, names: Sequence[str], width: float) -> None:
+    """A negative width puts them on the left. In a crowd, only some are named."""
+    rows, line = layer.centres[:, 1], look.em(1.2)
+    every = math.ceil(look.em(0.9) / (rows[1] - rows[0])) if len(rows) > 1 else 1
+    start = layer.x + math.copysign(layer.size / 2 + look.em(0.5), width)
+    for y, name in zip(rows[::every].tolist(), names[::every], strict=False):
+        place = QRectF(start, y - line / 2, width, line).normalized()
+        write(painter, place, name, look.theme.muted, LEFT if width > 0 else RIGHT)
 
 
 def _paint_weights(painter: QPainter, starts: Numbers, stops: Numbers, weights: Numbers) -> None:
@@ -129,12 +145,13 @@ def _maps(problem: Problem, network: Network) -> list[Numbers]:
     return maps
 
 
-def _paint_tiles(painter: QPainter, centres: Numbers, maps: Numbers, size: float) -> None:
+def _paint_tiles(painter: QPainter, layer: _Layer, maps: Numbers) -> None:
+    _, centres, size = layer
     low, _, middle, _, high = map(channels, look.theme.diverging)
     answers = np.nan_to_num(maps.T.reshape(-1, _MAP_SIDE, _MAP_SIDE))
     shades = blend(middle, np.where(answers[..., None] > 0, high, low), np.abs(answers) * 0.85)
     painter.setPen(pen(look.theme.muted))
-    for (x, y), shade in zip(centres.tolist(), shades, strict=True):
+    for (x, y), shade in zip(centres.tolist(), shades, strict=False):
         tile = QRectF(x - size / 2, y - size / 2, size, size)
         drawing.paint_smooth(painter, tile, drawing.image_from(shade))
         painter.drawRect(tile)

@@ -17,9 +17,10 @@ from vizpar.gui.theme import look
 from vizpar.gui.widgets import column
 
 Reals = NDArray[np.float64]
-_MOST_POINTS, _FEWEST_POINTS, _POINTS_IN_ALL = 1200, 160, 3600
+_MOST_POINTS, _FEWEST_POINTS, _POINTS_IN_ALL = 1200, 120, 2400
 _SMALLEST_ERROR = 1e-12
 _REACH_PIXELS = 30
+_MOST_WIDE_LINES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ class ErrorPlot(QWidget):
             item.setZValue(10)
             self.plot.addItem(item, ignoreBounds=True)
         self._target: float | None = None
-        self._target_line = pg.InfiniteLine(angle=0, label="target", labelOpts={"position": 0.04})
+        self._target_line = pg.InfiniteLine(angle=0, label="target", labelOpts={"position": 0.93})
         self._target_line.hide()
         self.plot.addItem(self._target_line, ignoreBounds=True)
         self._key, self._key_shown = pg.TextItem(anchor=(0, 1)), ""
@@ -137,17 +138,22 @@ class ErrorPlot(QWidget):
             self._x.text = text
             self._x.picture = self._y.picture = None
             self.plot.setLabel("bottom", title)
+            self._x.resizeEvent()  # It centres the title.
             self._hover(None)
         self.plot.setXRange(0, float(self._x.place(np.array(end or 1.0))), padding=0.015)
 
     def show_curves(self, curves: Sequence[Curve]) -> None:
         self._curves = curves
         self._drawn = [self._places(curve) for curve in curves]
-        looks = [(curve.colour, curve.style, look.zoom) for curve in curves]
+        crowded = sum(curve.style == "line" for curve in curves) > _MOST_WIDE_LINES
+        width = 1 if crowded else 2 * look.zoom  # Hairlines are many times quicker to paint.
+        looks = [(curve.colour, curve.style, look.zoom, width) for curve in curves]
         if looks != [drawn_as for _, drawn_as in self._items]:
             for item, _ in self._items:
                 self.plot.removeItem(item)
-            self._items = [(self._new_item(c), how) for c, how in zip(curves, looks, strict=True)]
+            self._items = [
+                (self._new_item(c, width), how) for c, how in zip(curves, looks, strict=True)
+            ]
         most = min(max(_POINTS_IN_ALL // max(len(curves), 1), _FEWEST_POINTS), _MOST_POINTS)
         for (item, _), (x, y) in zip(self._items, self._drawn, strict=True):
             item.setData(*_thinned(x, y, most))
@@ -163,7 +169,8 @@ class ErrorPlot(QWidget):
             line.setPen(pg.mkPen(colour, style=Qt.PenStyle.DotLine))
             line.label.setColor(colour)
             line.label.setFont(look.font(0.88))
-            line.label.anchors = [(0, 0), (0, 0)]
+            line.label.anchors = [(0.5, 0.9), (0.5, 0.9)]
+            line.label.updatePosition()
 
     def show_key(self, lines: Sequence[tuple[str, str, str]]) -> None:
         """(colour, mark, text), in the corner that falling curves leave free."""
@@ -209,7 +216,7 @@ class ErrorPlot(QWidget):
         else:
             self.plot.setYRange(0, min(top, 2 * start) * 1.05 or 1, padding=0)
 
-    def _new_item(self, curve: Curve) -> pg.GraphicsObject:
+    def _new_item(self, curve: Curve, width: float) -> pg.GraphicsObject:
         if curve.style == "rings":
             item = pg.ScatterPlotItem(
                 size=look.em(0.7), pen=pg.mkPen(curve.colour, width=1.5), brush=None
@@ -219,7 +226,7 @@ class ErrorPlot(QWidget):
                 pen=pg.mkPen(curve.colour, style=Qt.PenStyle.DashLine), antialias=True
             )
         else:
-            item = pg.PlotCurveItem(pen=pg.mkPen(curve.colour, width=2 * look.zoom), antialias=True)
+            item = pg.PlotCurveItem(pen=pg.mkPen(curve.colour, width=width), antialias=True)
             item.setSegmentedLineMode("on")  # A wide path takes ten times as long to paint.
         self.plot.addItem(item, ignoreBounds=True)
         return item

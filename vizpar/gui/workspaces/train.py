@@ -52,7 +52,7 @@ class Train(Workspace):
         super().__init__(context)
         self.driver = driver = Driver(self, context)
         self.files = Files(self, driver)
-        self.bar = RaceBar(driver, self.files.preview)
+        self.bar = RaceBar(driver, self.files)
         self.curves, self.runs = RacePlot(driver), RaceTable(driver)
         self.pictures = {name: kind(name, driver) for name, kind in PICTURES.items()}
         self.picture = ""
@@ -83,7 +83,7 @@ class Train(Workspace):
         self.stack(first, *others)
         self._offer_pictures(self.picture)
         self.share(Qt.Orientation.Horizontal, Error=0.46, Network=0.54)
-        self.share(Qt.Orientation.Vertical, Error=0.67, Runs=0.26)
+        self.share(Qt.Orientation.Vertical, Error=0.75, Runs=0.2)
 
     def reset_layout(self) -> None:
         self._settling.start()
@@ -103,7 +103,7 @@ class Train(Workspace):
         self._raise_picture()
 
     def saved(self) -> SavedTrain:
-        race, axis = self.driver.race.saved(), self.curves.axis.choice
+        race, axis = self.driver.saved(), self.curves.axis.choice
         return SavedTrain(race, self.picture, axis, self.surface.bowl.descent)
 
     def restore(self, saved: SavedTrain) -> None:
@@ -139,7 +139,9 @@ class Train(Workspace):
             super().keyPressEvent(a0)
 
     def _raise_picture(self) -> None:
-        if self._arranged:
+        if self._arranged and (layout := self.layout()):
+            self.docks[self.picture].show()
+            layout.activate()  # It makes the tab, without which the dock cannot be raised.
             self.reveal(self.picture)
 
     def _note_picture(self, name: str, visible: bool) -> None:
