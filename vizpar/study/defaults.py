@@ -37,8 +37,9 @@ def measure_data(problem: Problem) -> DataSize:
     sample = X[: max(_SAMPLED_VALUES // X.shape[1], 200)]
     direction: Floats = np.random.default_rng(0).normal(size=(X.shape[1],)).astype(np.float32)
     for _ in range(12):
-        direction /= np.linalg.norm(direction) or 1
-        direction = (sample @ direction) @ sample / len(sample)
+        length = float(np.linalg.norm(direction)) or 1.0
+        direction = (sample @ direction) @ sample
+        direction /= length * len(sample)
     lengths = np.sort(np.einsum("ij,ij->i", sample, sample))
     long = max(lengths[len(lengths) * 99 // 100], lengths.mean())
     return DataSize(

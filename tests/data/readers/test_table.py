@@ -163,3 +163,9 @@ def test_damage_gives_finite_patterns_or_a_message(tmp_path):
         readable += 1
         assert np.isfinite(problem.X).all() and np.isfinite(problem.D).all()
     assert readable > 20
+
+
+def test_a_file_cut_off_at_an_opening_quotation_mark(tmp_path, capfd):
+    reading = read(tmp_path, 'a,b\n1.5,2.5\n3.5,4.5\n5.5,"')
+    np.testing.assert_equal(values(reading, 1), [2.5, 4.5, np.nan])
+    assert not capfd.readouterr().err

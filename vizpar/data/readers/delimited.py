@@ -42,18 +42,18 @@ def read_delimited(text: str, choice: DataChoice) -> Grid:
     if heading.start == len(rows):
         raise InputError("There are no rows of data.")
     first_line = lines[heading.start]
-    body = text.split("\n", first_line - 1)[-1]
-    breaks = body.count("\n")
+    breaks = text.count("\n") - (first_line - 1)
     check_extent(breaks, heading.width)
 
     mark, numbers = _plain_columns(rows[heading.start :], heading.width)
     quick = numbers and mark != separator and choice.decimal in (None, mark)
     schema = text_schema(heading.width)
-    cells = _parse(body, separator, schema | numbers, mark) if quick else None
+    cells = _parse(text, first_line, separator, schema | numbers, mark) if quick else None
     if cells is None:
-        body = _single_spaced(body) if separator == " " else body
-        cells = _parse(body, separator, schema, ".")
+        text = _single_spaced(text) if separator == " " else text
+        cells = _parse(text, first_line, separator, schema, ".")
     if cells is None:
+        body = text[_offset(text, first_line) :]
         body = _mended(body, separator, first_line, heading.width, heading.notes)
         cells = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
     return Grid(
@@ -142,33 +142,45 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
     }
 
 
-def _parse(body: str, separator: str, schema: Schema, mark: str) -> pl.DataFrame | None:
+def _offset(text: str, line: int) -> int:
+    offset = 0
+    for _ in range(line - 1):
+        offset = text.index("\n", offset) + 1
+    return offset
+
+
+def _parse(
+    text: str, first_line: int, separator: str, schema: Schema, mark: str
+) -> pl.DataFrame | None:
     """None if the rows are uneven, or a cell does not suit its column."""
-    if separator != " " and '"' in body and f'{separator} "' in body:
+    if separator != " " and '"' in text and f'{separator} "' in text:
         return None  # polars would keep the quotation marks.
+    if '"' in text and text.count('"', _offset(text, first_line)) % 2:
+        return None  # It panics on a file that ends just after an opening one.
     try:
         cells = pl.read_csv(
-            body.encode(),
+            text.encode(),
+            skip_lines=first_line - 1,  # Cutting them off would copy the whole text.
             has_header=False,
             separator=separator,
             schema=schema,
             decimal_comma=mark == ",",
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    if mark == "," and "." in body and _count_outside_text(".", body, cells):
+
+    def count_outside_text(letter: str) -> int:
+        texts = [column for column in cells if column.dtype == pl.String]
+        inside = sum(column.str.count_matches(letter, literal=True).sum() for column in texts)
+        return text.count(letter, _offset(text, first_line)) - int(inside)
+
+    if mark == "," and "." in text and count_outside_text("."):
         return None  # polars takes these for decimal points, but they may mark thousands.
     if cells[:, -1].has_nulls():  # It also fills short rows in silence.
         filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
-        if _count_outside_text(separator, body, cells) < filled * (cells.width - 1):
+        if count_outside_text(separator) < filled * (cells.width - 1):
             return None
     return cells
-
-
-def _count_outside_text(letter: str, body: str, cells: pl.DataFrame) -> int:
-    texts = [column for column in cells if column.dtype == pl.String]
-    inside = sum(column.str.count_matches(letter, literal=True).sum() for column in texts)
-    return body.count(letter) - int(inside)
 
 
 def _mended(body: str, separator: str, first_line: int, width: int, notes: list[str]) -> str:

@@ -42,9 +42,13 @@ def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -
         return Heading(len(rows), width)
     later = body[min(len(body) // 2, _MOST_TITLE_ROWS) :]
     numeric = [index for index in range(width) if _holds_values([row[index] for row in later])]
-    if len(numeric) == max(map(_filled, later)) and (labels := _class_names(rows[0], len(numeric))):
-        note = f"Line {lines[0]} gives the counts of rows and inputs, and class names."
-        return Heading(1, width, None, [note], labels)
+    if len(numeric) == max(map(_filled, later)):
+        for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+            if labels := _class_names(row, len(numeric)):
+                note = f"The data starts below line {lines[index]}, which names the classes."
+                return Heading(index + 1, width, None, [note], labels)
+            if _has_value(row, numeric[:1]):
+                break
     # A row of data fills at least half as many cells as the emptiest of the later rows.
     fewest = max(min(width, 2), min(map(_filled, later)) // 2) if _filled(later[0]) > 1 else 1
     start = _first_data_row(rows, numeric, fewest)

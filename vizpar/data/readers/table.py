@@ -90,7 +90,7 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
         grid = read_arff(text)
     else:
         grid = read_fann(text) if is_fann(text) else read_delimited(text, choice)
-    if not choice.encoding and not encoding.lower().startswith(("utf", "ascii")):
+    if not choice.encoding and not encoding.lower().startswith("utf") and not text.isascii():
         grid.notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
     return grid
 
