@@ -1,5 +1,6 @@
 """Runs from the same weights on the same data, and what may be done to them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
@@ -46,12 +47,14 @@ class Race:
     @property
     def sweep(self) -> int:
         """Of the hindmost run that is still going; once all are over, of the furthest."""
-        going = [run.sweeps for run in self.runs if not run.is_over(self.sweeps)]
+        sweeps = self.sweeps
+        going = [run.sweeps for run in self.runs if not run.is_over(sweeps)]
         return min(going) if going else max((run.sweeps for run in self.runs), default=0)
 
     @property
     def is_over(self) -> bool:
-        return all(run.is_over(self.sweeps) for run in self.runs)
+        sweeps = self.sweeps
+        return all(run.is_over(sweeps) for run in self.runs)
 
     def advance(self, until: int, wanted: Callable[[], bool] = lambda: True) -> None:
         """Runs that are further on wait for the others. One thread at a time may call this."""
@@ -142,10 +145,13 @@ class Race:
     def names(self) -> dict[Run, str]:
         """A run with no name of its own is called by its rule, and by what sets it apart."""
         traits = {run: _traits(run) for run in self.runs}
+        seen: dict[tuple[str, int], set[str]] = defaultdict(set)
+        for run, own in traits.items():
+            for place, text in enumerate(own):
+                seen[run.entry.rule, place].add(text)
         names = {}
         for run, own in traits.items():
-            rivals = [t for other, t in traits.items() if t and other.entry.rule == run.entry.rule]
-            apart = [text for n, text in enumerate(own) if any(t[n] != text for t in rivals)]
+            apart = [text for place, text in enumerate(own) if len(seen[run.entry.rule, place]) > 1]
             names[run] = run.entry.name or ", ".join([RULES[run.entry.rule].title, *apart])
         return names
 

@@ -138,11 +138,12 @@ class Run:
 
     def _start(self) -> tuple[Setup, "Runner", "Patterns"]:
         from vizpar.learn.patterns import Patterns  # These import numba.
-        from vizpar.learn.trainer import Trainer
+        from vizpar.learn.trainer import Trainer, warm_up
         from vizpar.study.runner import Runner
 
         setup = self.entry.setup(self.shared)
         problem, network = setup.problem, setup.network
+        warm_up([self.entry.rule])  # Loading a kernel must not count as training.
         threads = None if network.connections * len(problem.X) > _WORTH_THREADS else 1
         trainer = Trainer(network, problem.X, problem.D, setup.rule(), self.entry.stop_at, threads)
         trainer.patterns = _patterns.setdefault((problem, network.layers), trainer.patterns)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPolygonF
 from PyQt6.QtWidgets import QWidget
 
@@ -64,13 +64,9 @@ class Bowl(Picture):
         return _Settings(self.descent, rules, SWEEPS if race.is_over else min(race.sweep, SWEEPS))
 
     def scene(self) -> Scene:
-        """The runs' own weights do not matter, but once one stands the engine is loaded."""
-        scene = super().scene()
-        return (
-            replace(self._scene, box=scene.box, settings=scene.settings, style=scene.style)
-            if self._scene and self._scene.subjects
-            else scene
-        )
+        """A subject only shows that the engine is loaded, so a newer one is no cause to repaint."""
+        scene, painted = super().scene(), self._scene
+        return replace(scene, subjects=painted.subjects) if painted and painted.subjects else scene
 
     def change(self, **fields: Any) -> None:
         self.descent = replace(self.descent, **fields)
@@ -134,7 +130,7 @@ class Bowl(Picture):
         side = QRectF(
             QPointF(axes.box.right() + look.em(0.8), axes.box.top()), scene.box.bottomRight()
         )
-        _paint_side(painter, side.adjusted(0, 0, -look.em(0.6), -look.em(0.3)), surface, paths)
+        _paint_side(painter, side.adjusted(0, 0, -look.em(0.6), -look.em(0.3)), descent, paths)
         painter.setClipRect(axes.box)
         for _, colour, path in reversed(paths):
             points = axes.points(*path.weights.T)
@@ -170,7 +166,14 @@ class BowlPanel(QWidget):
         self.rate = NumberBox("Rate on the surface", "The size of every rule's steps here", 0, 1e3)
         tip = "The share of each change that is repeated here"
         self.momentum = NumberBox("Momentum on the surface", tip, 0, 0.999, 0.1)
-        settings = label("Rate", "muted"), self.rate, label("Momentum", "muted"), self.momentum
+        self._labels = {
+            self.rate: label("Rate", "muted"),
+            self.momentum: label("Momentum", "muted"),
+        }
+        settings: list[QWidget] = []
+        for box, name in self._labels.items():
+            settings += [name, box]
+            box.installEventFilter(self)
         layout = column(row(self.output, *settings, STRETCH, margin=0.4), bowl, gap=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -184,6 +187,13 @@ class BowlPanel(QWidget):
         self.rate.show_value(descent.rate)
         self.momentum.show_value(descent.momentum)
         self.bowl.change(**vars(descent))
+
+    def eventFilter(self, a0: QObject | None, a1: QEvent | None) -> bool:
+        """An exported figure leaves out the boxes, and their labels go with them."""
+        shown_or_hidden = QEvent.Type.ShowToParent, QEvent.Type.HideToParent
+        if isinstance(a0, NumberBox) and a1 and a1.type() in shown_or_hidden:
+            self._labels[a0].setHidden(a0.isHidden())
+        return False
 
     def _choose_output(self, title: str) -> None:
         surface = SURFACES[title.lower()]
@@ -217,9 +227,10 @@ def _until(path: Path, sweep: int) -> Path:
 
 
 def _paint_side(
-    painter: QPainter, box: QRectF, surface: Surface, paths: list[tuple[str, str, Path]]
+    painter: QPainter, box: QRectF, descent: Descent, paths: list[tuple[str, str, Path]]
 ) -> None:
     """The key, and what each rule's two weights make of the patterns."""
+    surface = SURFACES[descent.output]
     theme, line = look.theme, QRectF(box.left(), box.top(), box.width(), look.em(1.35))
     for rule, colour, path in paths:
         error = float(surface.error(*path.weights[-1]))
@@ -232,13 +243,17 @@ def _paint_side(
         write(painter, line, verdict, theme.bad if lost else theme.text, RIGHT)
         line.translate(0, line.height())
     formula = "w·x + b" if surface.output == "linear" else "σ(w·x + b)"
-    for text in ("● is a whole sweep.", "Drag ○ to start elsewhere.", "", f"The fit of {formula}"):
-        write(painter, line, text, theme.muted if text[:1] in "●D" else theme.text)
-        line.translate(0, line.height() if text else line.height() / 2)
+    for text, colour, step in (
+        (f"Rate {descent.rate:g}, momentum {descent.momentum:g}", theme.muted, 1),
+        ("● is a whole sweep.", theme.muted, 1),
+        ("Drag ○ to start elsewhere.", theme.muted, 1.5),
+        (f"The fit of {formula}", theme.text, 1),
+    ):
+        write(painter, line, text, colour)
+        line.translate(0, line.height() * step)
     frame = QRectF(line.topLeft(), box.bottomRight()).adjusted(0, 0, 0, -look.em(2.5))
     if frame.height() < look.em(3):
         return
-    frame.setTop(line.top())
     frame.setHeight(min(frame.height(), frame.width() * 1.1))
     axes = Axes(frame, drawing.span_of(surface.x, 0.12), drawing.span_of(surface.d, 0.25))
     painter.setPen(pen(theme.line))

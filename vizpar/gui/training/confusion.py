@@ -176,10 +176,13 @@ def _paint_counts(painter: QPainter, matrix: QRectF, counts: Rows) -> None:
         x, y = matrix.left() + n * width, matrix.top() + n * height
         painter.drawLine(QPointF(x, matrix.top()), QPointF(x, matrix.bottom()))
         painter.drawLine(QPointF(matrix.left(), y), QPointF(matrix.right(), y))
+    painter.save()
+    painter.setFont(look.font(float(np.clip(min(width, height) / look.em(3.6), 0.88, 1.6))))
     for down, across in np.argwhere(counts).tolist():
         cell = QRectF(across * width, down * height, width, height).translated(matrix.topLeft())
         ink = readable_on(QColor(*shades[down, across].astype(int).tolist()))
         write(painter, cell, str(counts[down, across]), ink, CENTRE)
+    painter.restore()
 
 
 def _paint_patterns(

@@ -68,6 +68,7 @@ class RaceTable(QWidget):
         self.table = Table("Runs", *(heading for heading, *_ in _COLUMNS), stretching=NOTE)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setAllColumnsShowFocus(True)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # A note ends with its advice.
         self.pin = Action(self, "Pin or unpin the run", self._pin, "Ctrl+K", "pin-outline")
         self.pin_all = Action(self, "Pin or unpin every run", self._pin_all, "Ctrl+Shift+K", "pin")
         self.conceal = Action(self, "Hide or show the run", self._conceal, "Ctrl+Shift+H")

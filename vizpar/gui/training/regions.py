@@ -48,7 +48,7 @@ class Regions(Picture):
         marks = [(colour, "●", name) for colour, name in classes]
         marks += [(theme.text, "○", "test pattern")] * bool(len(problem.X_test))
         across, up = problem.input_names
-        marks += [(theme.bad, "◯", "wrong"), ("", "", f"{across} across, {up} up; pale is unsure")]
+        marks += [(theme.bad, "◯", "wrong"), ("", "", f"{across} across, {up} up; faint is unsure")]
         drawing.paint_marks(painter, box, marks)
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:

@@ -21,6 +21,7 @@ _MOST_POINTS, _FEWEST_POINTS, _POINTS_IN_ALL = 1200, 120, 2400
 _SMALLEST_ERROR = 1e-12
 _REACH_PIXELS = 30
 _MOST_WIDE_LINES = 6
+_MOST_DECADES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +102,7 @@ class ErrorPlot(QWidget):
             item.setZValue(10)
             self.plot.addItem(item, ignoreBounds=True)
         self._target: float | None = None
-        self._target_line = pg.InfiniteLine(angle=0, label="target", labelOpts={"position": 0.93})
+        self._target_line = pg.InfiniteLine(angle=0, label="target", labelOpts={"position": 0.06})
         self._target_line.hide()
         self.plot.addItem(self._target_line, ignoreBounds=True)
         self._key, self._key_shown = pg.TextItem(anchor=(0, 1)), ""
@@ -211,6 +212,7 @@ class ErrorPlot(QWidget):
             lowest = min(
                 *(y.min() for y in heights), start if self._target is None else self._target
             )
+            lowest = max(lowest, start - _MOST_DECADES)  # or one exact fit flattens the others
             low, high = math.floor(4 * lowest - 0.2) / 4, min(top, start + 1)
             self.plot.setYRange(low, math.ceil(8 * high + 0.2) / 8, padding=0)
         else:
