@@ -9,6 +9,7 @@ from dataclasses import fields
 from typing import Any
 
 from vizpar.data.choice import TASKS, DataChoice
+from vizpar.machines.catalogue import MACHINES
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
 
@@ -72,12 +73,12 @@ def add_network_options(parser: argparse.ArgumentParser) -> None:
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("simulated machine")
-    group.add_argument("--machine", dest="kind", choices=("mp1", "quadrics", "cluster", "fpga"))
+    group.add_argument("--machine", dest="kind", choices=MACHINES)
     group.add_argument("--grid", type=int, metavar="N", help="mp1: the array's side")
     group.add_argument("--mesh", type=_three_numbers, metavar="X,Y,Z", help="quadrics: its size")
     group.add_argument("--nodes", type=int, metavar="N", help="cluster: its size")
     group.add_argument("--collective", help="cluster: how sums are shared, such as ring")
-    group.add_argument("--link", help="cluster: its network, such as gigabit")
+    group.add_argument("--link", help="cluster: its network, such as gigabit or calibrated")
 
 
 def data_choice_from(arguments: argparse.Namespace) -> DataChoice:

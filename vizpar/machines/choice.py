@@ -4,6 +4,18 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """What `vizpar calibrate` measured on one computer."""
+
+    latency: float  # seconds a message
+    bandwidth: float  # bytes a second
+    speed: float  # multiply-adds a second, on one core
+    # What each of `cluster.effort.terms` costs with that rule, in multiply-adds.
+    batch: tuple[float, float, float, float, float, float]
+    lm: tuple[float, float, float, float, float, float, float]
+
+
+@dataclass(frozen=True)
 class MachineChoice:
     """Only the fields of the chosen `kind` matter; the rest are kept for when it changes."""
 
@@ -20,3 +32,5 @@ class MachineChoice:
     latency: float | None = None  # seconds a message
     bandwidth: float | None = None  # bytes a second
     speed: float | None = None  # multiply-adds a second, on each node
+    # cluster: the calibrated link's figures, held here so that they travel with an experiment
+    calibration: Calibration | None = None

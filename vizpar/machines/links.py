@@ -1,12 +1,13 @@
 """The speeds of a cluster's links and nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vizpar.learn.checks import real_number
-from vizpar.machines.choice import MachineChoice
+from vizpar.machines import calibrated
+from vizpar.machines.choice import Calibration, MachineChoice
 from vizpar.support.errors import InputError
 
-BYTES_PER_VALUE = 4
+CALIBRATED, CALIBRATED_TITLE = "calibrated", "Calibrated computer"
 _USUAL_SPEED = 1e9
 _LIMITS = {"latency": (0.0, 1e3), "bandwidth": (1.0, 1e18), "speed": (1.0, 1e18)}
 
@@ -19,6 +20,7 @@ class Link:
     bandwidth: float  # bytes a second
     basis: str
     speed: float = _USUAL_SPEED  # multiply-adds a second, on each node
+    calibration: Calibration | None = None
 
 
 LINKS = {
@@ -73,17 +75,45 @@ LINKS = {
 
 def link_for(choice: MachineChoice) -> Link:
     """The chosen preset, with any figures that the choice overrides."""
-    if not isinstance(choice.link, str) or choice.link not in LINKS:
-        raise InputError(f"There is no link {choice.link!r}. Choose from {', '.join(LINKS)}.")
-    link = LINKS[choice.link]
-    figures: dict[str, float] = {}
+    link = _preset(choice)
+    own = [name for name in _LIMITS if getattr(choice, name) is not None]
+    figures = []
     for name, (least, most) in _LIMITS.items():
-        if (given := getattr(choice, name)) is not None:
-            figures[name] = real_number(given, f"The {name}")
-            if not least <= given <= most:
-                raise InputError(f"The {name} must be from {least:g} to {most:g}, not {given:g}.")
-    if not figures:
+        figures.append(real_number(getattr(choice if name in own else link, name), f"The {name}"))
+        if not least <= figures[-1] <= most:
+            raise InputError(f"The {name} must be from {least:g} to {most:g}, not {figures[-1]:g}.")
+    if not own:
         return link
-    basis = f"{link.title}, with a {' and '.join(figures)} of your own."
-    latency, bandwidth, speed = (figures.get(name, getattr(link, name)) for name in _LIMITS)
-    return Link(link.name, link.title, latency, bandwidth, basis, speed)
+    basis = f"{link.title}, with a {' and '.join(own)} of your own."
+    latency, bandwidth, speed = figures
+    return replace(link, latency=latency, bandwidth=bandwidth, speed=speed, basis=basis)
+
+
+def on_link(choice: MachineChoice, name: str) -> MachineChoice:
+    """That preset, unadjusted. It holds a calibration's figures, so any computer can open it."""
+    choice = replace(choice, link=name, latency=None, bandwidth=None, speed=None)
+    return replace(choice, calibration=_preset(choice).calibration or choice.calibration)
+
+
+def on_calibrated_link(choice: MachineChoice, calibration: Calibration) -> MachineChoice:
+    return on_link(replace(choice, calibration=calibration), CALIBRATED)
+
+
+def link_titles() -> dict[str, str]:
+    """By name. The calibrated link is there once this computer has one."""
+    titles = {name: link.title for name, link in LINKS.items()}
+    return titles | ({CALIBRATED: CALIBRATED_TITLE} if calibrated.path().exists() else {})
+
+
+def _preset(choice: MachineChoice) -> Link:
+    if choice.link == CALIBRATED:
+        found = calibrated.checked(choice.calibration or calibrated.load())
+        basis = "Measured by vizpar calibrate, with one rank on each core."
+        return Link(
+            CALIBRATED, CALIBRATED_TITLE, found.latency, found.bandwidth, basis, found.speed, found
+        )
+    if not isinstance(choice.link, str) or choice.link not in LINKS:
+        raise InputError(
+            f"There is no link {choice.link!r}. Choose from {', '.join([*LINKS, CALIBRATED])}."
+        )
+    return LINKS[choice.link]

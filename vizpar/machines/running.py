@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vizpar.learn.checks import Floats
 from vizpar.learn.network import Network
 from vizpar.learn.stopping import Stop, error_ceiling
-from vizpar.machines.job import TrainingMachine
+from vizpar.machines.job import Job, TrainingMachine
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Pauses
@@ -22,8 +23,16 @@ class MachineRun(NamedTuple):
 
     network: Network
     errors: NDArray[np.float64]  # E of the machine's weights, at first and after each sweep
-    seconds: float  # modelled
+    seconds: float  # modelled, or measured in a real run
     stopped: Stop | None
+
+
+class Reached(NamedTuple):
+    """Where a run stands, at its start or after a sweep."""
+
+    weights: Floats
+    error: float
+    seconds: float
 
 
 def run_to_end(
@@ -32,36 +41,52 @@ def run_to_end(
     progress: Callable[[int, float], object] | None = None,
 ) -> MachineRun:
     from vizpar.learn.patterns import Patterns  # The table of machines loads no kernels.
-    from vizpar.learn.trainer import checked_target
 
     job = machine.job
-    target = -1.0 if target_error is None else checked_target(target_error)
     patterns = Patterns(job.network, job.X, job.D)
-    errors = [patterns.error(job.network.flat())]
-    if not math.isfinite(errors[0]):
+
+    def course() -> Iterator[Reached]:
+        yield Reached(job.network.flat(), patterns.error(job.network.flat()), 0.0)
+        for frame in _after_each_sweep(machine):
+            weights = machine.network(frame).flat()
+            yield Reached(weights, patterns.error(weights), frame.seconds)
+
+    return follow(job, course(), target_error, progress)
+
+
+def follow(
+    job: Job,
+    course: Iterator[Reached],
+    target_error: float | None = None,
+    progress: Callable[[int, float], object] | None = None,
+) -> MachineRun:
+    """Takes sweeps from a simulated or a real run, until the job is done or must stop."""
+    from vizpar.learn.trainer import checked_target
+
+    target = -1.0 if target_error is None else checked_target(target_error)
+    first = next(course)
+    errors = [first.error]
+    if not math.isfinite(first.error):
         raise InputError("The error overflows before any training. Scale X and D to about 1.")
-    # One assignment moves all three, so that no interruption parts them.
-    kept = job.network.copy(), 1, 0.0
-    stopped = Stop.TARGET if errors[0] <= target else None
-    frames = _after_each_sweep(machine)
+    kept = first, 1  # One assignment moves both, so that no interruption parts them.
+    stopped = Stop.TARGET if first.error <= target else None
     try:
-        while not stopped and len(errors) <= job.sweeps and (frame := next(frames, None)):
-            network = machine.network(frame)
-            weights = network.flat()
-            error = patterns.error(weights)
-            if not (error <= error_ceiling(errors[0]) and np.isfinite(weights).all()):
+        while not stopped and len(errors) <= job.sweeps and (now := next(course, None)):
+            if not (now.error <= error_ceiling(first.error) and np.isfinite(now.weights).all()):
                 stopped = Stop.DIVERGED
-            elif job.rule == "lm" and np.array_equal(weights, kept[0].flat()):
+            elif job.rule == "lm" and np.array_equal(now.weights, kept[0].weights):
                 stopped = Stop.CONVERGED
             else:
-                errors.append(error)
-                kept = network, len(errors), frame.seconds
-                stopped = Stop.TARGET if error <= target else None
+                errors.append(now.error)
+                kept = now, len(errors)
+                stopped = Stop.TARGET if now.error <= target else None
                 if progress:
-                    progress(len(errors) - 1, error)
+                    progress(len(errors) - 1, now.error)
     except KeyboardInterrupt:
         stopped = Stop.INTERRUPTED
-    return MachineRun(kept[0], np.array(errors[: kept[1]]), kept[2], stopped)
+    last, count = kept
+    network = job.network.with_flat(last.weights)
+    return MachineRun(network, np.array(errors[:count]), last.seconds, stopped)
 
 
 def _after_each_sweep(machine: TrainingMachine) -> Iterator[Frame]:

@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target-error", type=float, metavar="E", help="stop at this error")
     parser.add_argument("--save", type=Path, metavar="PATH", help="write the model here")
     add_json_option(parser)
+    real = parser.add_argument_group("a real run, as in: mpiexec -n 4 vizpar train DATA --mpi")
+    real.add_argument("--mpi", action="store_true", help="train on real ranks; takes --collective")
+    real.add_argument("--record", type=Path, metavar="PATH", help="keep its times, as a .vizrun")
     options.add_network_options(parser)
     options.add_data_options(parser)
     options.add_machine_options(parser)
@@ -38,22 +41,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from vizpar.cli.outcome import conclude
+
+    if arguments.mpi:
+        from vizpar.cli.real_run import train_for_real
+
+        return train_for_real(arguments, _prepare, progress_bar)
+    setup = _prepare(arguments)
+    train = _train_on_machine if arguments.kind else _train_here
+    with progress_bar(setup.sweeps()) as show:
+        outcome = train(setup, arguments.target_error, show)
+    return conclude(setup, outcome, arguments)
+
+
+def _prepare(arguments: argparse.Namespace) -> "Setup":
     from vizpar.study.setup import prepare
 
-    for option, kind in _MACHINE_OF.items():
-        if getattr(arguments, option) is not None and arguments.kind != kind:
-            raise InputError(f"--{option} needs --machine {kind}.")
+    given = [option for option in _MACHINE_OF if getattr(arguments, option) is not None]
+    if arguments.mpi:
+        if arguments.kind or set(given) - {"collective"}:
+            raise InputError("--mpi runs on mpiexec's ranks, and not on a simulated machine.")
+    elif arguments.record:
+        raise InputError("--record needs --mpi.")
+    else:
+        family = "cluster" if arguments.kind == "master-worker" else arguments.kind
+        for option in given:
+            if _MACHINE_OF[option] != family:
+                raise InputError(f"--{option} needs --machine {_MACHINE_OF[option]}.")
+        if arguments.kind == "master-worker" and arguments.collective not in (None, arguments.kind):
+            raise InputError("--collective needs --machine cluster.")
     if arguments.batch_size is not None and arguments.rule != "minibatch":
         raise InputError("--batch-size needs --rule minibatch.")
     if arguments.save:
         check_destination(arguments.save, Path(arguments.source))
     setup = prepare(options.experiment_from(arguments))
-    sweeps = setup.sweeps()
     print_notes(setup.problem.notes)
-    train = _train_on_machine if arguments.kind else _train_here
-    with progress_bar(sweeps) as show:
-        outcome = train(setup, arguments.target_error, show)
-    return conclude(setup, outcome, arguments)
+    return setup
 
 
 @contextmanager

@@ -1,15 +1,18 @@
 """What each step of a sweep costs on a cluster."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vizpar.learn.checks import real_number, whole_number
 from vizpar.learn.network import count_connections
 from vizpar.machines.charges import Charge, Labour, SweepTime, price, shard_sizes
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.effort import effort_for
 from vizpar.machines.collectives.patterns import ALLREDUCES, collect, send_out
 from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.collectives.schedule import Schedule
 from vizpar.machines.gantt import Activity
-from vizpar.machines.links import BYTES_PER_VALUE, link_for
+from vizpar.machines.links import link_for
 from vizpar.machines.topologies import Ranks
 from vizpar.support.errors import InputError
 
@@ -17,9 +20,6 @@ MASTER_WORKER = "master-worker"
 COLLECTIVES = (*ALLREDUCES, MASTER_WORKER)
 MOST_NODES = 256
 MOST_SLOWDOWN = 1000
-
-# Multiply-adds for each connection.
-FORWARD, BACKWARD, UPDATE = 1, 2, 2
 
 
 def has_master(choice: MachineChoice) -> bool:
@@ -39,6 +39,22 @@ def ranks_for(choice: MachineChoice) -> Ranks:
     return Ranks(nodes, has_master(choice), choice.straggler)
 
 
+def shards_for(ranks: Ranks, patterns: int) -> NDArray[np.int64]:
+    """How many patterns each rank has."""
+    shards = np.zeros(ranks.nodes, np.int64)
+    shards[ranks.has_master :] = shard_sizes(patterns, ranks.nodes - ranks.has_master)
+    return shards
+
+
+def summing_schedule(ranks: Ranks, collective: str) -> Schedule:
+    return (collect if ranks.has_master else ALLREDUCES[collective].schedule)(ranks.nodes)
+
+
+def packed_length(weights: int, rule: str) -> int:
+    """A sweep's one message: JᵀJ if the rule needs it, the gradient, and the squared error."""
+    return (weights**2 if rule == "lm" else 0) + weights + 1
+
+
 class ClusterCosts:
     """The charges for one size of job. With a master, only rank 0 updates, and it has no shard."""
 
@@ -48,8 +64,7 @@ class ClusterCosts:
         self.ranks, self.link, self.rule = ranks_for(choice), link_for(choice), rule
         self.connections = weights = count_connections(layers)
         nodes, master = self.ranks.nodes, self.ranks.has_master
-        self.shards = np.zeros(nodes, np.int64)
-        self.shards[master:] = shard_sizes(patterns, nodes - master)
+        self.shards = shards_for(self.ranks, patterns)
         pace = np.full(nodes, 1 / self.link.speed)
         if choice.straggler is not None:
             pace[choice.straggler] *= choice.slowdown
@@ -57,20 +72,15 @@ class ClusterCosts:
         alone = np.zeros(nodes)
         alone[self.updaters] = pace[self.updaters]
 
-        # Multiply-adds, for one pattern and once a sweep.
-        if rule == "lm":
-            self.per_pattern = weights * (FORWARD + layers[-1] * (BACKWARD + 1 + weights))
-            self.per_sweep, values = weights**3 // 6 + weights**2, weights**2 + weights + 1
-        else:
-            self.per_pattern = weights * (FORWARD + BACKWARD)
-            self.per_sweep, values = weights * UPDATE, weights + 1
-        self.shard = Labour(pace * self.shards * float(self.per_pattern))
-        self.trial = Labour(pace * self.shards * float(weights * FORWARD))
-        self.update = Labour(alone * float(self.per_sweep), Activity.SERIAL)
+        effort = effort_for(layers, rule, self.link.calibration)
+        self.per_pattern, self.per_trial, self.per_sweep, value_bytes = effort
+        self.shard = Labour(pace * self.shards * self.per_pattern)
+        self.trial = Labour(pace * self.shards * self.per_trial)
+        self.update = Labour(alone * self.per_sweep, Activity.SERIAL)
 
-        each_value = BYTES_PER_VALUE / self.link.bandwidth
+        values, each_value = packed_length(weights, rule), value_bytes / self.link.bandwidth
         self.tariff = Tariff(self.link.latency, each_value, 1 / self.link.speed)
-        summing = collect(nodes) if master else ALLREDUCES[choice.collective].schedule(nodes)
+        summing = summing_schedule(self.ranks, choice.collective)
         self.sums = Exchange(summing, values, self.tariff)
         self.trial_sums = Exchange(summing, 1, self.tariff)
         self.weights = Exchange(send_out(nodes), weights, self.tariff) if master else None
@@ -86,6 +96,5 @@ class ClusterCosts:
 
     def alone(self) -> float:
         """The seconds that one node at full speed would take, with nothing to send."""
-        trial = self.connections * FORWARD if self.rule == "lm" else 0
-        work = int(self.shards.sum()) * (self.per_pattern + trial) + self.per_sweep
+        work = int(self.shards.sum()) * (self.per_pattern + self.per_trial) + self.per_sweep
         return work / self.link.speed

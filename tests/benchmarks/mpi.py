@@ -1,0 +1,88 @@
+"""Real MPI runs: efficiency on 2 ranks, and the calibrated model on sizes that it has not seen."""
+
+import statistics
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from tests.benchmarks import racing
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.learn.trainer import Trainer
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.costs import COLLECTIVES, MASTER_WORKER
+from vizpar.machines.links import on_calibrated_link
+from vizpar.study.mpi import calibration
+from vizpar.study.mpi.local import Timings, measure
+from vizpar.study.scaling import predict
+from vizpar.study.sweep_models import Workload
+
+TURCHENKO = Workload((70, 70, 1), 10_000)
+UNSEEN = (
+    TURCHENKO,
+    Workload((7, 100, 10), 1188),
+    Workload((64, 10, 10), 7800),
+    Workload((7, 21, 1), 25_000),
+    Workload((20, 20, 20, 10), 5000),
+    Workload((30, 30, 1), 1000),
+    Workload((10, 10, 1), 200),
+    Workload((200, 150, 10), 3000),
+    Workload((64, 10, 10), 7800, "lm"),
+    Workload((7, 21, 1), 25_000, "lm"),
+    Workload((20, 20, 1), 1000, "lm"),
+)
+
+
+def describe(work):
+    return f"{'-'.join(map(str, work.layers))} × {work.patterns:,}, {work.rule}"
+
+
+def serial_seconds(work):
+    """The engine itself on one thread, which is faster than one MPI rank."""
+    random = np.random.default_rng(0)
+    X, D = (random.random((work.patterns, work.layers[end]), np.float32) for end in (0, -1))
+    trainer, times = Trainer(Network(work.layers), X, D, Rule("batch", 1e-4), threads=1), []
+    for _ in range(15):
+        started = time.perf_counter()
+        trainer.run(10)
+        times.append((time.perf_counter() - started) / 10)
+    return statistics.median(times)
+
+
+def efficiency():
+    racing.print_heading(f"{describe(TURCHENKO)} on 2 ranks", "Sum", "µs a sweep", "Efficiency")
+    alone, times = [], {}
+    for collective in (None, *(name for name in COLLECTIVES if name != MASTER_WORKER)):
+        alone.append(serial_seconds(TURCHENKO))
+        (times[collective],) = measure(2, Timings((TURCHENKO,), collective, rounds=6))
+    racing.print_row("serial, one thread", f"{min(alone) * 1e6:,.0f}", "")
+    for collective, seconds in times.items():
+        share = min(alone) / seconds / 2
+        racing.print_row(collective or "MPI_Allreduce", f"{seconds * 1e6:,.0f}", f"{share:.0%}")
+    print("\nWanted: 85% or more with MPI_Allreduce.\n")
+
+
+def calibrated_model():
+    assert not {work.layers for work in UNSEEN} & {work.layers for work in calibration.SWEEPS}
+    choice = on_calibrated_link(MachineChoice("cluster"), calibration.calibrate().calibration)
+    title = "The calibrated model with a ring, µs a sweep"
+    racing.print_heading(title, "Job", "Ranks", "Measured", "Modelled", "Miss")
+    misses = []
+    for ranks in (1, 2):
+        measured = measure(ranks, Timings(UNSEEN, choice.collective, seconds=0.05, rounds=5))
+        for work, seconds in zip(UNSEEN, measured, strict=True):
+            modelled = predict(replace(choice, nodes=ranks), work).seconds
+            misses.append(modelled / seconds - 1)
+            figures = f"{seconds * 1e6:,.0f}", f"{modelled * 1e6:,.0f}", f"{misses[-1]:+.0%}"
+            racing.print_row(describe(work), str(ranks), *figures)
+    sizes = np.abs(misses)
+    print(
+        f"\nWanted: within 20%. {np.sum(sizes <= 0.2)} of {len(sizes)} are; the median miss is "
+        f"{np.median(sizes):.0%}, and the worst {sizes.max():.0%}."
+    )
+
+
+def main():
+    efficiency()
+    calibrated_model()

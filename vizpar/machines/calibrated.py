@@ -1,0 +1,50 @@
+"""This computer's calibration, kept between runs."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from vizpar.machines.choice import Calibration
+from vizpar.support.errors import InputError
+from vizpar.support.files import read_bytes, replacing
+from vizpar.support.folders import state_folder
+
+_MOST_BYTES = 2**20
+_MOST_COST = 1e18
+
+
+class _File(msgspec.Struct):
+    version: Literal[1]
+    calibration: Calibration
+
+
+def path() -> Path:
+    return state_folder() / "calibration.json"
+
+
+def save(calibration: Calibration) -> None:
+    try:
+        state_folder().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make {state_folder()}: {error.strerror}.") from error
+    with replacing(path()) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(_File(1, calibration))))
+
+
+def load() -> Calibration:
+    if not path().exists():
+        raise InputError("This computer has not been calibrated. Run `vizpar calibrate` first.")
+    try:
+        return checked(msgspec.json.decode(read_bytes(path(), _MOST_BYTES), type=_File).calibration)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise InputError(
+            f"{path()} is damaged, or is from a newer vizpar. Run `vizpar calibrate` again."
+        ) from None
+
+
+def checked(calibration: Calibration) -> Calibration:
+    for costs in (calibration.batch, calibration.lm):
+        if not (all(0 <= cost <= _MOST_COST for cost in costs) and sum(costs) >= 1 / _MOST_COST):
+            raise InputError("The calibration's costs are out of range. Run `vizpar calibrate`.")
+    return calibration

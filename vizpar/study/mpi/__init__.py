@@ -1,0 +1,1 @@
+"""Real runs over MPI, on the schedules that the simulated cluster uses."""

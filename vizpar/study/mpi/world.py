@@ -1,0 +1,99 @@
+"""Joining an MPI job, sharing the cores, and ending the job when a rank fails."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NoReturn
+
+from vizpar.support.errors import InputError, VizparError
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
+
+HOW_TO_GET = (
+    'Real runs need MPI. Install vizpar with its extra: pip install ".[mpi]" in its folder. '
+    "On Windows, install Microsoft MPI too."
+)
+_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
+_FAILED = 1  # the tag of a rank's notice that it has failed
+# In seconds.
+_TO_HEAR_OF_OTHERS, _TO_BE_ENDED, _TO_FORWARD_OUTPUT, _NAP = 0.5, 10.0, 0.2, 0.002
+
+
+def check_installed() -> None:
+    if find_spec("mpi4py") is None:
+        raise InputError(HOW_TO_GET)
+
+
+def join() -> "MPI.Intracomm":
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError):  # The second means that it found no MPI library.
+        raise InputError(HOW_TO_GET) from None
+    # Otherwise every process would train alone, and save over the others.
+    if MPI.COMM_WORLD.size == 1 and any(os.environ.get(n, "1") != "1" for n in _SIZE_VARIABLES):
+        raise InputError(
+            "This mpiexec belongs to another MPI than the one that mpi4py loaded, so the ranks "
+            "cannot find each other. Use the mpiexec that is installed beside vizpar."
+        )
+    return MPI.COMM_WORLD
+
+
+@contextmanager
+def neighbours(world: "MPI.Intracomm") -> Iterator["MPI.Comm"]:
+    """The ranks on this computer."""
+    from mpi4py import MPI
+
+    here = world.Split_type(MPI.COMM_TYPE_SHARED)
+    yield here
+    here.Free()
+
+
+def threads_for_rank(world: "MPI.Intracomm") -> int:
+    """This rank's cores, divided among all the ranks that may run on them."""
+    from vizpar.learn.threads import thread_count
+
+    bound = getattr(os, "sched_getaffinity", None)
+    own = bound(0) if bound else {0}
+    with neighbours(world) as here:
+        sharing = sum(bool(own & cores) for cores in here.allgather(own))
+    return max(thread_count(None) // sharing, 1)
+
+
+def meet(world: "MPI.Intracomm") -> None:
+    """A barrier for long waits, since MPI's own keeps a core busy."""
+    arrived = world.Ibarrier()
+    while not arrived.Test():
+        time.sleep(_NAP)
+
+
+@contextmanager
+def all_or_none(world: "MPI.Intracomm") -> Iterator[None]:
+    """If a rank fails in here, the others would wait for it for ever, so the job is ended."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        if world.size == 1:
+            raise
+        _end_job(world, error)
+
+
+def _end_job(world: "MPI.Intracomm", error: BaseException) -> NoReturn:
+    """Of the ranks that fail together, only the lowest speaks."""
+    notices = [world.Isend(b"", rank, _FAILED) for rank in range(world.rank + 1, world.size)]
+    deadline, first = time.monotonic() + _TO_HEAR_OF_OTHERS, True
+    while time.monotonic() < deadline:
+        time.sleep(_NAP)
+        for notice in notices:
+            notice.Test()
+        if first and world.Iprobe(tag=_FAILED):
+            deadline, first = deadline + _TO_BE_ENDED, False
+    explained = isinstance(error, VizparError)
+    cause = str(error) if explained else f"{type(error).__name__}: {error}".rstrip(": ")
+    print(f"vizpar: Rank {world.rank} ended the job. {cause}", file=sys.stderr, flush=True)
+    time.sleep(_TO_FORWARD_OUTPUT)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # MPI would add its own words.
+    world.Abort(error.exit_status if isinstance(error, VizparError) else 1)

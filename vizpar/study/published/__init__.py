@@ -1,0 +1,1 @@
+"""The papers' figures, each beside ours."""
