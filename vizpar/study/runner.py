@@ -22,7 +22,8 @@ _LAST_SWEEP_LOOKED_INTO = 2000
 _MOST_LOOKING = 400_000_000  # connections × patterns, in one sweep
 _LOOKS_TO_A_TEST = 4
 _TESTS_TO_A_DOUBLING = 32
-_TIMED_WORK, _MOST_TIMED = 4_000_000, 1000  # clocks, and sweeps
+_TIMED_WORK, _LONG_SWEEP = 4_000_000, 40_000_000  # clocks
+_MOST_TIMED = 1000  # sweeps
 
 
 class Trace(NamedTuple):
@@ -82,11 +83,10 @@ class Runner:
             rehearsal.run(sweeps)
             return time.perf_counter() - began, rehearsal.sweeps_done - self.trainer.sweeps_done
 
-        patterns = self.trainer.patterns
-        if self.trainer.rule.name != "lm" and (
-            sweeps := _TIMED_WORK // patterns.work(len(patterns))
-        ):
-            seconds, done = min(timed(min(sweeps, _MOST_TIMED)) for _ in range(3))
+        work = self.trainer.patterns.work(len(self.trainer.patterns))
+        if self.trainer.rule.name != "lm" and work < _LONG_SWEEP:
+            sweeps = min(_TIMED_WORK // work + 1, _MOST_TIMED)
+            seconds, done = min(timed(sweeps) for _ in range(3))
             self._sweep_seconds = seconds / done if done else None
 
     def change(self, rate: float, momentum: float) -> None:

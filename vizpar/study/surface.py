@@ -40,7 +40,7 @@ class Surface:
 _ON_A_LINE = 0.8 * _INPUTS + 0.4 + [0.3, 0.25, -0.35, -0.2, -0.25, 0.2, -0.1, 0.3]
 _ON_A_STEP = np.array([0.95, 0.2, 0.55, 0.85, 0.15, 0.9, 0.05, 0.55])
 SURFACES = {
-    "linear": Surface("linear", _INPUTS, _ON_A_LINE, (0.5, -0.1), 1.8, (-0.3, -1.35), 0.2),
+    "linear": Surface("linear", _INPUTS, _ON_A_LINE, (0.55, 0.1), 1.8, (-0.3, -1.15), 0.2),
     "sigmoid": Surface("sigmoid", _INPUTS, _ON_A_STEP, (0.5, -0.3), 5, (-3.0, 1.5), 6),
 }
 

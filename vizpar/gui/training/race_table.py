@@ -50,7 +50,7 @@ _COLUMNS = (  # heading, width and tooltip
     ("Test E", 5.8, "The error on patterns that it has never seen"),
     ("Accuracy", 5.8, "Test patterns put in the right class; with none, training patterns"),
     ("To target", 7.4, "Sweeps until the training error first reached the target"),
-    ("in", 5.2, "The time that those sweeps took, measured on this computer"),
+    ("Real time", 6.2, "The time that those sweeps took, measured on this computer"),
     ("", 0, ""),
 )
 _REST_MILLISECONDS = 150
