@@ -43,6 +43,7 @@ class Files(QObject):
 
     def open(self, path: Path) -> None:
         from vizpar.study import lessons, saved  # The window starts without them.
+        from vizpar.study.mpi import record
 
         window, suffix = self._window, path.suffix.lower()
         if path.is_file():
@@ -52,6 +53,10 @@ class Files(QObject):
             window.keeper.restore(lambda: saved.load(path), window.lesson.close_lesson)
         elif suffix == lessons.SUFFIX:
             window.lesson.open(path)
+        elif suffix == record.SUFFIX:
+            from vizpar.gui.real_runs.recorded import open_record
+
+            open_record(window, window.context, path)
         else:
             window.tabs.choose("Debug" if suffix in MACHINE_FOR_SUFFIX else "Train")
             window.workspace.open(path)

@@ -143,6 +143,12 @@ def test_a_rank_that_dies_ends_the_job():
     assert command(2, "xor", program=(PROGRAMS, "die", "1")).returncode
 
 
+def test_a_rank_that_never_joins_ends_the_job():
+    joining = "from vizpar.study.mpi.world import join; join(patience=2)"
+    program = f"import os, sys\nif os.environ['PMI_RANK'] == '1': sys.exit(2)\n{joining}"
+    assert local.run(2, ["-c", program], patience=60).returncode
+
+
 def test_ctrl_c_on_any_rank_keeps_the_last_whole_sweep():
     job = command(2, "xor", "--sweeps", 10**9, "--json", program=(PROGRAMS, "interrupt", "1"))
     result = json.loads(job.stdout)

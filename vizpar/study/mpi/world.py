@@ -1,11 +1,13 @@
 """Joining an MPI job, sharing the cores, and ending the job when a rank fails."""
 
+import faulthandler
 import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from vizpar.support.errors import InputError, VizparError
@@ -20,7 +22,8 @@ HOW_TO_GET = (
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
 _FAILED = 1  # the tag of a rank's notice that it has failed
 # In seconds.
-_TO_HEAR_OF_OTHERS, _TO_BE_ENDED, _TO_FORWARD_OUTPUT, _NAP = 0.5, 10.0, 0.2, 0.002
+_TO_JOIN, _TO_HEAR_OF_OTHERS, _TO_BE_ENDED = 120.0, 0.5, 10.0
+_TO_FORWARD_OUTPUT, _NAP = 0.2, 0.002
 
 
 def check_installed() -> None:
@@ -28,9 +31,10 @@ def check_installed() -> None:
         raise InputError(HOW_TO_GET)
 
 
-def join() -> "MPI.Intracomm":
+def join(patience: float = _TO_JOIN) -> "MPI.Intracomm":
     try:
-        from mpi4py import MPI
+        with _leaving_after(patience):
+            from mpi4py import MPI
     except (ImportError, RuntimeError):  # The second means that it found no MPI library.
         raise InputError(HOW_TO_GET) from None
     # Otherwise every process would train alone, and save over the others.
@@ -40,6 +44,17 @@ def join() -> "MPI.Intracomm":
             "cannot find each other. Use the mpiexec that is installed beside vizpar."
         )
     return MPI.COMM_WORLD
+
+
+@contextmanager
+def _leaving_after(seconds: float) -> Iterator[None]:
+    """MPI waits for ever for a rank that failed before it joined. That rank has said why."""
+    with Path(os.devnull).open("w") as nowhere:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)  # It needs no GIL.
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 @contextmanager
