@@ -1,21 +1,27 @@
-"""The choice of machine: its size in the top bar, and its lesser options in a popup."""
+"""The choice of machine: its size in the top bar, and all its options in a popup."""
 
 from dataclasses import replace
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.gui.document import Document
 from vizpar.gui.theme import look
-from vizpar.gui.views.machine_controls import ON_LINKS, OPTIONS, MachineControls, new_form
-from vizpar.gui.widgets import Action, Button, label, row
+from vizpar.gui.views.machine_controls import (
+    OPTIONS,
+    MachineControls,
+    new_form,
+    options_of,
+)
+from vizpar.gui.widgets import STRETCH, Action, Button, holder, label, row
 from vizpar.machines.catalogue import machine_info
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
 
 _IN_THE_BAR = ("grid", "mesh", "nodes", "collective")
-_IN_THE_POPUP = [name for name in OPTIONS if name not in _IN_THE_BAR]
+_GAP = 0.35
 _XOR = Experiment(DataChoice("xor"))
 
 
@@ -24,23 +30,55 @@ class MachinePicker(QWidget):
         super().__init__()
         self._document = document
         self._before_xor: Experiment | None = None
-        self.controls = controls = MachineControls(self)
-        self.kind, self.grid = controls.kind, controls.grid
+        self.in_bar, self.controls = MachineControls(self), MachineControls(self)
+        self.kind, self.grid = self.in_bar.kind, self.in_bar.grid
         self.popup, form = QFrame(self, Qt.WindowType.Popup), new_form()
         self.popup.setObjectName("floating")
         self.popup.setAccessibleName("The machine's options")
         self.popup.setLayout(form)
-        controls.add_rows(form, *_IN_THE_POPUP)
-        self.more = Button(
-            Action(self, "More options for this machine", self._pop_up, picture="tune")
-        )
-        self._workers = label("workers", "muted")
-        *sizes, collective = (controls.widgets[name] for name in _IN_THE_BAR)
-        self.setLayout(row(self.kind, *sizes, self._workers, collective, self.more, gap=0.35))
-        controls.edited.connect(self._choose)
+        self.controls.add_rows(form, *OPTIONS)
+        options = Action(self, "All this machine's options", self._pop_up, picture="tune")
+        self.more, self._noun = Button(options), label(role="muted")
+        self._sizes = {name: self.in_bar.widgets[name] for name in _IN_THE_BAR}
+        self._sizes["nodes"] = holder(row(self.in_bar.nodes, self._noun, gap=_GAP))
+        self.setLayout(row(self.kind, *self._sizes.values(), self.more, STRETCH, gap=_GAP))
+        for controls in (self.in_bar, self.controls):
+            controls.edited.connect(self._choose)
         document.changed.connect(self._show)
         document.failed.connect(self._show)
         self._show()
+
+    def sizeHint(self) -> QSize:
+        return self._size_with(self._for_the_bar())
+
+    def minimumSizeHint(self) -> QSize:
+        return self._size_with([])
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        self._fit_bar()
+
+    def _for_the_bar(self) -> list[str]:
+        options = options_of(self._document.experiment.machine)
+        return [name for name in _IN_THE_BAR if name in options]
+
+    def _needs_popup(self, in_bar: list[str]) -> bool:
+        return len(in_bar) < len(options_of(self._document.experiment.machine))
+
+    def _size_with(self, names: list[str]) -> QSize:
+        shown = [self.kind, *map(self._sizes.__getitem__, names)] + [self.more] * self._needs_popup(
+            names
+        )
+        width = sum(widget.sizeHint().width() for widget in shown)
+        return QSize(width + look.em(_GAP) * (len(shown) - 1), super().sizeHint().height())
+
+    def _fit_bar(self) -> None:
+        """What has no room is left to the popup, so that the transport is never pushed out."""
+        names = self._for_the_bar()
+        while names and self._size_with(names).width() > self.width():
+            names.pop()
+        for name, widget in self._sizes.items():
+            widget.setVisible(name in names)
+        self.more.setVisible(self._needs_popup(names))
 
     def _choose(self, choice: MachineChoice, rule: str) -> None:
         """The FPGA's paper trains XOR, which stands in for the default data meanwhile."""
@@ -58,10 +96,11 @@ class MachinePicker(QWidget):
     def _show(self) -> None:
         experiment = self._document.experiment
         kind = machine_info(experiment.machine).name
-        self.controls.show(experiment.machine, experiment.rule)
-        self._workers.setText("ranks" if kind == "cluster" else "workers")
-        self._workers.setVisible(kind in ON_LINKS)
-        self.more.setVisible(any(kind in OPTIONS[name][1] for name in _IN_THE_POPUP))
+        for controls in (self.in_bar, self.controls):
+            controls.show(experiment.machine, experiment.rule)
+        self._noun.setText("ranks" if kind == "cluster" else "workers")
+        self.updateGeometry()
+        self._fit_bar()
         if self.popup.isVisible():
             self._fit_popup()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.timeline.frame import Frame, Nodes
+from vizpar.timeline.frame import ArrayVariable, Frame, Nodes
 
 CONTRIBUTIONS = "contributions"
 
@@ -87,6 +87,6 @@ class Pipeline:
 def contributions_of(frame: Frame) -> NDArray[np.int32] | None:
     """(nodes, chunks): how many nodes' sums have gone into each chunk that each node holds."""
     variable = frame.variables.get(CONTRIBUTIONS)
-    if variable is None or len(variable.shape) != 1:
+    if not isinstance(variable, ArrayVariable) or len(variable.shape) != 1:
         return None
-    return np.stack([variable.plane((chunk,)).values for chunk in range(variable.shape[0])], axis=1)
+    return variable.array

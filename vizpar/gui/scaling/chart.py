@@ -96,8 +96,10 @@ class Chart(QWidget):
             axis.update()
         self.up.setWidth(look.em(5.2))
 
-    def present(self, series: Sequence[Series], cursor: float | None) -> None:
-        """The first series has the points that can be pointed at."""
+    def present(
+        self, series: Sequence[Series], cursor: float | None, ceiling: float = math.inf
+    ) -> None:
+        """The first series has the points that can be pointed at. A tail may leave by `ceiling`."""
         self.series = series
         looks = [(each.colour, each.style, look.theme, look.zoom) for each in series]
         if looks != [drawn_as for _, drawn_as in self._items]:
@@ -117,11 +119,11 @@ class Chart(QWidget):
                 item.setData(x, y)
             heights += [y] if each.sets_range else []
         low, high = np.concatenate(heights).min(), np.concatenate(heights).max()
+        high = high if self.up.logarithmic else min(high, ceiling)
         span = (high - low if self.up.logarithmic else high) or 1
         low = low - 0.06 * span if self.up.logarithmic else 0
-        self.plot.setRange(
-            xRange=(edges[0][0], edges[1][-1]), yRange=(low, high + 0.07 * span), padding=0
-        )
+        self.plot.setXRange(edges[0][0], edges[1][-1], padding=0.015)
+        self.plot.setYRange(low, high + 0.07 * span, padding=0)
         self._cursor.setPen(pg.mkPen(look.theme.text, width=1.5))
         self._cursor.setVisible(cursor is not None)
         self._cursor.setValue(float(self.across.place(np.array(cursor or 1.0))))
@@ -145,13 +147,14 @@ class Chart(QWidget):
             item = pg.ScatterPlotItem(symbol=symbol, size=look.em(size), **ink)
             item.setZValue(6)
         else:
-            dots = {"symbolSize": look.em(0.5), "symbolBrush": colour, "symbolPen": None}
+            dots = {"symbolSize": look.em(0.6), "symbolBrush": colour, "symbolPen": None}
             item = pg.PlotDataItem(
                 pen=_stroke(series),
                 antialias=True,
                 dynamicRangeLimit=None,
                 **(dots if style == "line" else {}),
             )
+            item.curve.setSegmentedLineMode("on" if style == "line" else "off")  # far quicker
         self.plot.addItem(item, ignoreBounds=True)
         return item
 
@@ -182,7 +185,7 @@ def _edges(places: Reals) -> tuple[Reals, Reals]:
 
 
 def _stroke(series: Series) -> QPen:
-    stroke = pen(series.colour, (2.5 if series.style == "line" else 1.6) * look.zoom)
+    stroke = pen(series.colour, (3.2 if series.style == "line" else 1.6) * look.zoom)
     stroke.setStyle(_DASHES.get(series.style, Qt.PenStyle.SolidLine))
     return stroke
 
@@ -222,7 +225,8 @@ class _Key(Canvas):
             write(painter, box.adjusted(look.em(1.9), 0, 0, 0), series.name)
 
     def _boxes(self) -> list[QRectF]:
-        boxes, box = [], QRectF(look.em(2), 0, 0, look.em(1.4))
+        boxes: list[QRectF] = []
+        box = QRectF(look.em(2), 0, 0, look.em(1.4))
         for series in self.series:
             box.setWidth(self.fontMetrics().horizontalAdvance(series.name) + look.em(2.4))
             if boxes and box.right() > self.width():

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QComboBox, QScrollArea, QSlider, QWidget
 from vizpar.gui.scaling.papers import PAPER_JOBS, PaperJob
 from vizpar.gui.scaling.results import slider_counts
 from vizpar.gui.scaling.settings import ScaleSettings
+from vizpar.gui.scaling.words import spelt
 from vizpar.gui.theme import look
 from vizpar.gui.views.machine_controls import OPTIONS, MachineControls, new_form
 from vizpar.gui.widgets import NumberBox, Picker, column, described, holder, label, row
@@ -57,25 +58,21 @@ class ScaleControls(QScrollArea):
         super().__init__()
         self._settings, self._work = ScaleSettings(), Workload((1, 1), 1)
         self.machine, form = MachineControls(self), new_form()
-        jobs = [
-            (f"{j.title}: {'-'.join(map(str, j.layers))} × {j.patterns:,}", j) for j in PAPER_JOBS
-        ]
+        jobs = [(f"{j.title}: {spelt(j.layers, j.patterns)}", j) for j in PAPER_JOBS]
         tip = "The experiment's network and data, or a paper's own job on its own machine"
-        self.job = Picker("Job", tip, [("This experiment", None), *jobs])
+        self.job = Picker("Job", tip, [("This experiment's job", None), *jobs])
         self.published = label(role="small", wrap=True)
         self.processors = CountSlider("Processors", "How many work on the job", 128**2)
         self.hidden = CountSlider("Hidden units", "In each hidden layer", _MOST_UNITS)
         self.patterns = CountSlider("Patterns", "In one sweep, on all the nodes", _MOST_PATTERNS)
         self.patterns.box.setMinimum(1)
-        form.addRow(label("Job", "muted"), self.job)
+        form.addRow(self.job)
         form.addRow(self.published)
         form.addRow(label("Machine", "muted"), self.machine.kind)
         for slider in (self.processors, self.hidden, self.patterns):
             form.addRow(slider)
         self.machine.add_rows(form, *(name for name in OPTIONS if name not in ("nodes", "grid")))
-        self._form, self._unused = form, holder(row(self.machine.nodes, self.machine.grid))
-        self._unused.setParent(self)
-        self._unused.hide()
+        self._form = form
         for picker in (self.job, self.machine.rule, self.machine.link):
             picker.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -109,7 +106,7 @@ class ScaleControls(QScrollArea):
         self.hidden.show_value(max(work.layers[1:-1], default=0), _UNITS)
         self.patterns.show_value(work.patterns, _PATTERNS)
         if inside := self.widget():
-            self.setMinimumWidth(max(inside.minimumSizeHint().width() + look.em(1), look.em(22)))
+            self.setMinimumWidth(max(inside.minimumSizeHint().width() + look.em(1), look.em(24.5)))
 
     def resize_machine(self, processors: int) -> None:
         """A count that the machine cannot have gives way to the next one that it can."""

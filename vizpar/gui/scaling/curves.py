@@ -1,5 +1,6 @@
 """The views that plot against an axis: one machine with its stacked times, and the collectives."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,7 +50,16 @@ class CurvesView(QWidget):
         }
         series = [
             Series("simulated (modelled)", theme.series[0], x, y),
-            Series("formula (modelled)", theme.series[1], x, by_formula, "dashed", fits),
+            Series(
+                "formula (modelled)"
+                if fits or by_formula.min() < y.max()
+                else "formula: above; see log y",
+                theme.series[1],
+                x,
+                by_formula,
+                "dashed",
+                fits,
+            ),
             Series(
                 "published",
                 theme.series[2],
@@ -88,7 +98,7 @@ class CurvesView(QWidget):
             Series(part, colour, x, curve.column(part) / whole, "bars")
             for part, colour in part_colours().items()
         ]
-        self.stack.present(bars, _cursor(results))
+        self.stack.present(bars, _cursor(results), 1 if shares else _longest(results))
 
 
 class CollectivesView(QWidget):
@@ -121,7 +131,17 @@ def _plot(chart: Chart, results: Results, series: Sequence[Series]) -> None:
     settings, measure = results.settings, MEASURES[results.settings.measure]
     titles = AXES[settings.axis].lower(), f"{measure.title} (modelled)"
     chart.label_axes(titles, (settings.log_x, settings.log_y), measure.text)
-    chart.present(series, _cursor(results))
+    chart.present(
+        series, _cursor(results), _longest(results) if settings.measure == "seconds" else math.inf
+    )
+
+
+def _longest(results: Results) -> float:
+    """Far too many processors take so long that the turning point would be flattened."""
+    if results.settings.axis != "processors" or results.settings.machine.kind == "fpga":
+        return math.inf
+    fewest = max(curve.points[0].seconds for curve in results.curves.values())
+    return 1.3 * max(fewest, results.here.seconds if results.here else 0)
 
 
 def _cursor(results: Results) -> float | None:

@@ -101,12 +101,12 @@ class MapView(Canvas):
         )
         bar = QRectF(whole.right() + look.em(0.8), whole.top(), look.em(0.9), whole.height() - 1)
         painter.drawImage(bar, image_of(shades[::-1, None]))
-        for share in (0, 0.5, 1):
-            y = bar.bottom() - line - share * (bar.height() - line)
+        for tick in (0, 0.5, 1):
+            y = bar.bottom() - line - tick * (bar.height() - line)
             write(
                 painter,
                 QRectF(bar.right() + look.em(0.3), y, look.em(3.4), line),
-                percent(share),
+                percent(tick),
                 theme.muted,
             )
 

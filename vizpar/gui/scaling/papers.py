@@ -12,7 +12,10 @@ _QUADRICS = {
 }
 _MOST_PATTERNS_TIMED_ON_A_NODE = 50
 # Seconds a sweep, by machine, processors, network and patterns.
-_TIMED = {("mp1", 128**2, (7, 100, 10), 1188): 0.14, ("fpga", 3, (2, 2, 1), 4): 1 / 180.16}
+_TIMED: dict[tuple[str, int, tuple[int, ...], int], float] = {
+    ("mp1", 128**2, (7, 100, 10), 1188): 0.14,
+    ("fpga", 3, (2, 2, 1), 4): 1 / 180.16,
+}
 _FPGA_SPEED_UP = 2.03
 
 

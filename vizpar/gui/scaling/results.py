@@ -51,7 +51,9 @@ def results_for(settings: ScaleSettings, work: Workload) -> Results:
         if settings.view == "Machines":
             return replace(found, comparison=scaling.compare_machines(choice, work))
         if settings.view == "Map":
-            return replace(found, map=scaling.efficiency_map(choice, work))
+            is_square = work.layers in scaling.SQUARE_NETWORKS
+            networks = scaling.SQUARE_NETWORKS if is_square else None
+            return replace(found, map=scaling.efficiency_map(choice, work, networks))
         choices = {choice.kind: choice}
         if settings.view == "Collectives":
             slowed = choice.straggler if (choice.straggler or 0) < choice.nodes else None

@@ -57,8 +57,13 @@ def crossover(curve: Curve) -> Point | None:
     return next((p for p in curve.points if p.communicating > p.computing), None)
 
 
-def headline(point: Point) -> str:
-    return f"{size_of(point)}: {', '.join(figures(point))} (modelled)"
+def spelt(layers: tuple[int, ...], patterns: int) -> str:
+    return f"{'-'.join(map(str, layers))} × {patterns:,}"
+
+
+def headline(point: Point, layers: tuple[int, ...]) -> str:
+    job = spelt(layers, point.patterns)
+    return f"{job} on {size_of(point)}: {', '.join(figures(point))} (modelled)"
 
 
 def verdict(point: Point, curve: Curve | None) -> str:
@@ -67,15 +72,13 @@ def verdict(point: Point, curve: Curve | None) -> str:
         percent(point.communicating / point.seconds),
         percent(point.computing / point.seconds),
     )
-    said = (
-        f"Communication wins: {sending} of the time, against {computing} computing."
-        if wins
-        else f"Computing takes {computing} of the time, and communicating {sending}."
-    )
+    said = f"Computing takes {computing} of the time, and communicating {sending}."
+    if wins:
+        said = f"Communication wins: {sending} of the time, against {computing} computing."
     if curve and curve.best:
         if turn := crossover(curve):
             said += f" Communication overtakes at {size_of(turn)}."
         is_last = curve.best is curve.points[-1]
         said += " It is still gaining" if is_last else " The speed-up is greatest"
         said += f" at {size_of(curve.best)}."
-    return said
+    return said + " Here more processors mean more neurons." * (point.machine == "fpga")

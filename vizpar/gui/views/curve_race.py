@@ -26,7 +26,6 @@ def race(
     task: Task,
     setup: Setup,
     rules: Sequence[str],
-    is_watched: Callable[[], bool],
     show: Callable[[dict[str, Standing]], object],
 ) -> None:
     """On a worker's thread, for as many sweeps as the first rule takes."""
@@ -44,9 +43,6 @@ def race(
     test = Patterns(setup.network, problem.X_test, problem.D_test, threads=1)
     began, done, stride = time.perf_counter(), 0, 1
     while done < total and task.sleep(_TICK_SECONDS):
-        if not is_watched():
-            began += _TICK_SECONDS
-            continue
         # The pace grows steadily, which looks even on the logarithmic axis.
         now = time.perf_counter()
         due = min(int((total + 1) ** min((now - began) / _RACE_SECONDS, 1)), total)

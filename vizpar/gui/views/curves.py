@@ -1,7 +1,6 @@
 """The machine's rule against per-pattern from the same weights, with the machine's own error."""
 
 import time
-from functools import partial
 
 import numpy as np
 from PyQt6.QtGui import QHideEvent, QShowEvent
@@ -12,6 +11,7 @@ from vizpar.gui.theme import look
 from vizpar.gui.views.curve_key import CurveKey
 from vizpar.gui.views.curve_race import SEQUENTIAL, Standing, race, sweep_seconds
 from vizpar.gui.views.error_plot import Curve, ErrorPlot
+from vizpar.gui.views.sight import Sight
 from vizpar.gui.widgets import STRETCH, Segments, Toggle, column, row
 from vizpar.gui.workers import Worker
 from vizpar.machines.job import Job
@@ -34,7 +34,7 @@ class Curves(QWidget):
         self._context, self._worker, self.pricer = context, Worker(self), Worker(self)
         self._raced: object = None
         self._priced: Setup | None = None
-        self._is_watched = False
+        self._sight = Sight(self, self._catch_up)
         self._machine_state: object = None
         self._next_redraw = 0.0
         self.standings: dict[str, Standing] = {}
@@ -63,14 +63,15 @@ class Curves(QWidget):
         return machine_rule(self._context.document.setup.experiment), SEQUENTIAL
 
     def showEvent(self, a0: QShowEvent | None) -> None:
-        self._is_watched = True
         self._catch_up()
 
     def hideEvent(self, a0: QHideEvent | None) -> None:
-        self._is_watched = False
+        if self.racing:
+            self._worker.cancel()
+            self._raced = None
 
     def _catch_up(self) -> None:
-        if not self.isVisible():
+        if not self._sight.is_seen():
             return
         setup, rules = self._context.document.setup, self.rules
         wanted = (
@@ -81,15 +82,7 @@ class Curves(QWidget):
         )
         if wanted != self._raced:
             self._raced, self.standings = wanted, {}
-            self._worker.start(
-                partial(
-                    race,
-                    setup=setup,
-                    rules=rules,
-                    is_watched=lambda: self._is_watched,
-                    show=self._show,
-                )
-            )
+            self._worker.start(lambda task: race(task, setup, rules, self._show))
         if self.axis.choice == TIME and setup is not self._priced:
             self._priced, self.seconds = setup, {}
             # If it refuses the job, so does the machine, which says why.
@@ -166,7 +159,7 @@ class Curves(QWidget):
         ), f"{name}: {latest}"
 
     def _redraw(self) -> None:
-        if not self.isVisible():
+        if not self._sight.is_seen():
             return
         setup, theme, own = self._context.document.setup, look.theme, self.rules[0]
         per_sweep, axis = self._per_sweep(setup), self.axis.choice

@@ -151,8 +151,9 @@ class Diagram(NodeView):
     def draw_messages(self, painter: QPainter, starts: Points, ends: Points, size: float) -> None:
         """An arrow each, with a packet of radius `size` on its way to the head."""
         colour, head = self.message_colour(), min(2.2 * size, look.em(0.8))
-        painter.setOpacity(1 if self.frame and self.frame.hop else 0.5)
-        painter.setPen(pen(colour, 1 if len(starts) > 64 else min(max(size / 2.2, 1), 3)))
+        is_crowded = len(starts) > 64
+        painter.setOpacity(1 if self.frame and self.frame.hop and not is_crowded else 0.45)
+        painter.setPen(pen(colour, 1 if is_crowded else min(max(size / 2.2, 1), 3)))
         draw_arrows(painter, starts, ends, head)
         painter.setOpacity(1)
         way = directions(starts, ends)

@@ -76,7 +76,7 @@ class GanttChart(Canvas):
         return QSize(look.em(12), look.em(6.5))
 
     def area(self) -> QRectF:
-        box = QRectF(self.rect()).adjusted(look.em(5.2), look.em(1.7), -look.em(0.4), -look.em(1.3))
+        box = QRectF(self.rect()).adjusted(look.em(5.2), look.em(1.9), -look.em(0.4), -look.em(1.3))
         box.setHeight(min(box.height(), look.em(3) * self.topology.nodes))
         return box
 
@@ -142,7 +142,8 @@ class GanttChart(Canvas):
         self._draw_labels(painter, record, area, row)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         sent = record.messages
-        if len(sent.start) <= _MOST_MESSAGES_DRAWN and row >= 5:
+        is_clear = 0 < len(sent.start) <= _MOST_MESSAGES_DRAWN and row >= 5
+        if is_clear and np.max(self._x(record, sent.end) - self._x(record, sent.start)) >= 6:
             painter.setPen(pen(mixed(theme.traffic, "#000000", 0.55)))
             ends = ((sent.start, sent.source), (sent.end, sent.destination))
             draw_lines(

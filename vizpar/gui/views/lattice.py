@@ -148,7 +148,7 @@ class LatticeView(Diagram):
             if axis == along and is_small:
                 continue
             quiet = 0.45 if is_small else 0.7 if along is None else 0.88
-            ink, quiet = (theme.traffic, 0.35) if axis == along else (theme.muted, quiet)
+            ink, quiet = (theme.traffic, 0.1) if axis == along else (theme.muted, quiet)
             colour = mixed(ink, theme.panel, quiet)
             painter.setPen(pen(colour, 1.5 if is_small else 1))
             draw_lines(painter, centres[places[:, axis] == 0], centres[places[:, axis] == size - 1])

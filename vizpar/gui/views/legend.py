@@ -43,8 +43,8 @@ class Legend(Canvas):
         if self.ramp:
             self._draw_ramp(painter, self.ramp, line)
             line.translate(0, _RAMP_LINES * step)
-        if self._columns > 1:  # The note stays in the first column, which a ramp fills.
-            write(painter, QRectF(0, 2.8 * step, line.width(), step), self.note, theme.muted)
+        if self._columns > 1:  # The note goes under both.
+            write(painter, QRectF(0, 3 * step, self.width(), step), self.note, theme.muted)
         for number, (colours, text) in enumerate(self.keys):
             if self._columns > 1 and number == (0 if self.ramp else 2):
                 line.moveTo(width, 0)

@@ -9,6 +9,7 @@ from vizpar.gui.context import Context
 from vizpar.gui.player import Moment
 from vizpar.gui.views.gantt import GanttChart
 from vizpar.gui.views.latest import Latest
+from vizpar.gui.views.sight import Sight
 from vizpar.gui.workers import Task
 from vizpar.machines.gantt import Gantt, gantt_of
 from vizpar.machines.job import TrainingMachine
@@ -25,6 +26,7 @@ class LiveGantt(GanttChart):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self.worker = context, Latest(self)
+        self._sight = Sight(self, self._follow)
         self._asked: object = None
         self._rested_at = 0.0
         self.clicked.connect(context.pick)
@@ -41,7 +43,7 @@ class LiveGantt(GanttChart):
 
     def _follow(self) -> None:
         moment = self._context.player.moment
-        if not (moment and self.isVisible()):
+        if not (moment and self._sight.is_seen()):
             return
         self.mark(moment.frame.seconds, self._context.node)
         if moment is not self._asked:

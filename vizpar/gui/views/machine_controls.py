@@ -23,7 +23,7 @@ OPTIONS = {
     "grid": ("Array", ("mp1",)),
     "mesh": ("Mesh", ("quadrics",)),
     "sides": ("x, y, z", ("quadrics",)),
-    "nodes": ("Ranks", ON_LINKS),
+    "nodes": ("Nodes", ON_LINKS),
     "collective": ("Collective", ("cluster",)),
     "rule": ("Rule", ON_LINKS),
     "link": ("Link", ON_LINKS),
@@ -33,6 +33,12 @@ OPTIONS = {
     "straggler": ("Straggler", ON_LINKS),
     "slowdown": ("Slower by", ON_LINKS),
 }
+
+
+def options_of(choice: MachineChoice) -> list[str]:
+    kind = machine_info(choice).name
+    names = [name for name, (_, kinds) in OPTIONS.items() if kind in kinds]
+    return [name for name in names if name != "slowdown" or choice.straggler is not None]
 
 
 class _SnugPicker(Picker):
@@ -60,7 +66,7 @@ class MachineControls(QObject):
 
     edited = pyqtSignal(MachineChoice, str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._choice, self._rule = MachineChoice(), "batch"
         self._forms: dict[str, QFormLayout] = {}
@@ -82,6 +88,9 @@ class MachineControls(QObject):
         self.slowdown = NumberBox("Slowdown", "How many times slower the straggler is", 1, 1, 0.5)
         self.widgets: dict[str, QWidget] = {"sides": holder(row(*self.sides, gap=0.2))}
         self.widgets |= {name: getattr(self, name) for name in OPTIONS if name != "sides"}
+        self._spare = holder(row(self.kind, *self.widgets.values()))  # until they are laid out
+        self._spare.setParent(parent)
+        self._spare.hide()
         for picker, tips in (
             (self.kind, [info.sentence for info in MACHINES.values()]),
             (self.collective, [allreduce.sentence for allreduce in ALLREDUCES.values()]),
@@ -120,12 +129,8 @@ class MachineControls(QObject):
             self._show_mesh(choice.mesh)
         elif kind in ON_LINKS:
             self._show_cluster(choice, kind == "master-worker")
-        for name, (_, kinds) in OPTIONS.items():
-            shown = kind in kinds and (name != "slowdown" or choice.straggler is not None)
-            if name in self._forms:
-                self._forms[name].setRowVisible(self.widgets[name], shown)
-            else:
-                self.widgets[name].setVisible(shown)
+        for name, form in self._forms.items():
+            form.setRowVisible(self.widgets[name], name in options_of(choice))
 
     def _show_mesh(self, mesh: tuple[int, int, int]) -> None:
         from vizpar.machines.tao.costs import MODELS, MOST_NODES  # It imports numba.

@@ -30,6 +30,7 @@ from vizpar.gui.views.painting import Painting
 from vizpar.gui.views.pipeline import PipelineView
 from vizpar.gui.views.ranks import RanksView
 from vizpar.gui.views.readout import Readout
+from vizpar.gui.views.sight import Sight
 from vizpar.gui.views.slices import SliceStack
 from vizpar.gui.views.value_picker import PARTIAL_RESULT, ValuePicker
 from vizpar.gui.views.whereabouts import describe_node, placement_in
@@ -67,6 +68,7 @@ class MachinePanel(QWidget):
             "Gantt", "Chart when each node computes, sends and waits", with_slices
         )
         self.readout, self.status = Readout(self), Readout(self)
+        self._sight = Sight(self, self.refresh)
         self._views: dict[type, NodeView] = {}
         self._suited: tuple[type, str] = Grid, NETWORK
         self._pages = QStackedWidget()
@@ -112,7 +114,7 @@ class MachinePanel(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        if not self.isVisible():
+        if not self._sight.is_seen():
             return
         moment = None if self._player.status else self._player.moment
         if moment:
@@ -195,11 +197,11 @@ class MachinePanel(QWidget):
         context.light(None)
         context.pick(node)
         moving = moment.frame.transfers if moment and moment.frame.hop else None
-        folding = moving and (moving.adds or isinstance(self.view, LatticeView))
-        if node is not None and folding and not self._player.running:
+        on_mesh = isinstance(self.view, LatticeView)  # Its nodes add only after the last shift.
+        if node is not None and moving and (moving.adds or on_mesh) and not self._player.running:
             self._player.ask(
                 lambda debugger: debugger.feeders(node),
-                lambda fed: context.light(fed, "in this sum"),
+                lambda fed: context.light(fed, "in its row's sum" if on_mesh else "in this sum"),
             )
 
     def _offer_menu(self, point: QPoint) -> None:

@@ -118,12 +118,12 @@ def by_sums(counts: NDArray[np.int32], whole: int, active: Mask) -> Painting:
     held = np.minimum(counts.mean(axis=1), whole).astype(np.intp)
     off = mixed(look.theme.line, look.theme.panel, 0.25).name()
     colours = np.where(active, sum_shades(whole)[held], pixel(off))
-    ramp = Ramp(_sum_stops(), "its own", f"all {whole:,}", "sums that a node holds")
+    ramp = Ramp(_sum_stops(), "its own", f"all {whole:,}", "sums held")
     return Painting(colours, (Key((off,), "idle"),), ramp)
 
 
 def _sum_stops() -> tuple[str, str]:
-    return mixed(look.theme.accent, look.theme.panel, 0.78).name(), look.theme.accent
+    return mixed(look.theme.accent, look.theme.panel, 0.72).name(), look.theme.accent
 
 
 def faded(colours: Pixels, share: float) -> Pixels:

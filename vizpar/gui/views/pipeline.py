@@ -46,8 +46,8 @@ class PipelineView(Diagram):
 
     def keys(self) -> tuple[Key, ...]:
         mail = (
-            Key((_age_colour(0),), "output for pattern t"),
-            Key((_age_colour(-1),), "delta for pattern t − 1"),
+            Key((_age_colour(0),), "of pattern t"),
+            Key((_age_colour(-1),), "of t − 1"),
         )
         return mail + super().keys()
 
@@ -130,7 +130,7 @@ class PipelineView(Diagram):
         """All the forward ones, and then all the backward ones."""
         row, shift = (
             self._row(self.pipeline.hidden, 1),
-            (0.22 * self._pitch(self.pipeline.hidden), 0),
+            (0.225 * self._pitch(self.pipeline.hidden), 0),
         )
         return np.vstack([row - shift, row + shift])
 
@@ -177,7 +177,7 @@ class PipelineView(Diagram):
 
     def _draw_mailboxes(self, painter: QPainter) -> None:
         pipeline, frame, theme = self.pipeline, self.frame, look.theme
-        centres, half = self._mailboxes(), min(0.2 * self._pitch(pipeline.hidden), look.em(4))
+        centres, half = self._mailboxes(), min(0.21 * self._pitch(pipeline.hidden), look.em(4))
         colours, texts = np.full(len(centres), pixel(theme.raised)), None
         if frame:
             ages, held = (
@@ -189,7 +189,9 @@ class PipelineView(Diagram):
             if half >= look.em(1.9):
                 signs = np.repeat(["h", "δ"], pipeline.hidden).tolist()
                 texts = [
-                    [f"{sign}({_AGES[age]})", number(value, 2)] if value else ["empty"]
+                    [f"{sign}({_AGES[age].replace(' ', '')})", number(value, 2)]
+                    if value
+                    else ["empty"]
                     for sign, age, value in zip(signs, ages.tolist(), held.tolist(), strict=True)
                 ]
         order = np.argsort(centres[:, 0]).tolist()

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PyQt6 import sip
 from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPixmap
-from pyqtgraph.Qt.internals import PrimitiveArray
 
 from vizpar.gui.theme import mixed
 from vizpar.gui.views.canvas import pen
@@ -19,8 +19,7 @@ _DISCS_TO_A_ROW = 16
 
 def draw_lines(painter: QPainter, starts: Points, ends: Points) -> None:
     if len(starts):
-        lines = _filled(QLineF, np.hstack([starts, ends]))
-        painter.drawLines(*lines.drawargs())
+        painter.drawLines(_filled(QLineF, np.hstack([starts, ends])))
 
 
 def draw_arrows(painter: QPainter, starts: Points, ends: Points, head: float) -> None:
@@ -46,7 +45,7 @@ def draw_discs(
     fields = (*centres.T, columns * cell, rows * cell, cell, cell, scale, scale, 0, opacity)
     discs = _filled(QPainter.PixmapFragment, np.stack(np.broadcast_arrays(*fields), axis=1))
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawPixmapFragments(*discs.drawargs(), _sheet(tuple(palette.tolist()), size))
+    painter.drawPixmapFragments(discs, _sheet(tuple(palette.tolist()), size))
 
 
 def directions(starts: Points, ends: Points) -> Points:
@@ -56,9 +55,9 @@ def directions(starts: Points, ends: Points) -> Points:
 
 
 def _filled(kind: type, fields: NDArray[np.float64]) -> Any:
-    array = PrimitiveArray(kind, fields.shape[1])
-    array.resize(len(fields))
-    array.ndarray()[:] = fields
+    """An array of Qt structures that hold only doubles."""
+    array = sip.array(kind, len(fields))
+    np.frombuffer(array, np.float64)[:] = fields.ravel()
     return array
 
 

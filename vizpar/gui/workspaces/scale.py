@@ -164,14 +164,14 @@ class Scale(Workspace):
             return
         self.results, here, view = results, results.here, results.settings.view
         curve = next(iter(results.curves.values()), None) if view == "Curves" else None
-        job = f"{'-'.join(map(str, results.work.layers))} × {results.work.patterns:,} patterns"
+        job = words.spelt(results.work.layers, results.work.patterns)
         if view == "Machines":
             self.headline.setText(f"{job} on every machine")
             self.verdict.setText(
                 "Each is as large as it was last set, and has its own era's speed."
             )
         else:
-            self.headline.setText(words.headline(here) if here else job)
+            self.headline.setText(words.headline(here, results.work.layers) if here else job)
             self.verdict.setText(
                 words.verdict(here, curve) if here else results.refusal * bool(results.points)
             )
