@@ -141,7 +141,9 @@ def test_the_picker_offers_each_machine_its_own_options(open_window):
     assert {"collective", "rule", "link", "straggler"} < offered() and "slowdown" not in offered()
     assert pick(window, controls.straggler, 7).machine.topology.straggler == 7
     assert "slowdown" in offered()
-    controls.nodes.setValue(3)
+    pick(window, controls.link, "infiniband")
+    assert controls.latency.value() == 4 and "8 Gbit/s" in controls.basis.text()
+    picker.in_bar.nodes.setValue(3)
     assert window.settle().machine.topology.straggler is None
     assert pick(window, controls.rule, "lm").machine.job.rule == "lm"
     assert window.workspace.curves.rules == ("lm", "pattern")

@@ -82,7 +82,9 @@ class Curves(QWidget):
         )
         if wanted != self._raced:
             self._raced, self.standings = wanted, {}
-            self._worker.start(lambda task: race(task, setup, rules, self._show))
+            self._worker.start(
+                lambda task: race(task, setup, rules, self._show, lambda: self._context.hurried)
+            )
         if self.axis.choice == TIME and setup is not self._priced:
             self._priced, self.seconds = setup, {}
             # If it refuses the job, so does the machine, which says why.

@@ -13,8 +13,9 @@ from vizpar.learn.rules import RULES
 from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.collectives.patterns import ALLREDUCES
-from vizpar.machines.links import LINKS, link_for
+from vizpar.machines.links import link_for, link_titles, on_link
 from vizpar.machines.topologies import Ranks
+from vizpar.support.errors import InputError
 
 _SIDES = (4, 8, 16, 32, 64, 128)
 ON_LINKS = ("cluster", "master-worker")
@@ -80,7 +81,7 @@ class MachineControls(QObject):
         self.collective = _SnugPicker("Collective", "How the ranks add up their sums", allreduces)
         rules = [RULES[name] for name in MACHINES["cluster"].rules]
         self.rule = Picker("Rule", "How the weights change", [(r.title, r.name) for r in rules])
-        self.link = Picker("Link", "What joins the nodes", [(v.title, k) for k, v in LINKS.items()])
+        self.link = Picker("Link", "What joins the nodes. Its basis is stated below.")
         self.basis = label(role="small", wrap=True)
         self.latency = NumberBox("Latency", "Microseconds that each message costs", 0, 1e9)
         self.bandwidth = NumberBox("Bandwidth", "Megabytes a second", 1e-3, 1e9)
@@ -95,7 +96,6 @@ class MachineControls(QObject):
             (self.kind, [info.sentence for info in MACHINES.values()]),
             (self.collective, [allreduce.sentence for allreduce in ALLREDUCES.values()]),
             (self.rule, [rule.sentence for rule in rules]),
-            (self.link, [link.basis for link in LINKS.values()]),
         ):
             for number, tip in enumerate(tips):
                 picker.setItemData(number, plain_tip(tip), Qt.ItemDataRole.ToolTipRole)
@@ -105,9 +105,7 @@ class MachineControls(QObject):
             box.edited.connect(lambda: self._edit(mesh=tuple(int(b.value()) for b in self.sides)))
         self.nodes.edited.connect(lambda nodes: self._edit(nodes=int(nodes)))
         self.rule.picked.connect(lambda rule: self.edited.emit(self._choice, rule))
-        self.link.picked.connect(
-            lambda k: self._edit(link=k, latency=None, bandwidth=None, speed=None)
-        )
+        self.link.picked.connect(self._choose_link)
         self.latency.edited.connect(lambda micro: self._edit(latency=micro * 1e-6))
         self.bandwidth.edited.connect(lambda mega: self._edit(bandwidth=mega * 1e6))
         self.slowdown.edited.connect(lambda times: self._edit(slowdown=times))
@@ -151,12 +149,20 @@ class MachineControls(QObject):
         if not has_master:
             self.collective.show_value(choice.collective)
         self.rule.show_value(self._rule if self._rule in machine_info(choice).rules else "batch")
-        self.link.show_value(choice.link)
+        self.link.offer((title, name) for name, title in link_titles().items())
+        self.link.show_value(choice.link, link.title)
         self.basis.setText(link.basis)
         self.latency.show_value(link.latency * 1e6)
         self.bandwidth.show_value(link.bandwidth / 1e6)
         self.straggler.offer([("none", None), *((ranks.name(n), n) for n in range(ranks.nodes))])
         self.straggler.show_value(choice.straggler)
+
+    def _choose_link(self, name: str) -> None:
+        try:
+            self.edited.emit(on_link(self._choice, name), self._rule)
+        except InputError as error:  # The calibration's file may be damaged.
+            self.show(self._choice, self._rule)
+            self.basis.setText(str(error))
 
     def _edit(self, **fields: Any) -> None:
         choice = replace(self._choice, **fields)

@@ -56,7 +56,8 @@ def directions(starts: Points, ends: Points) -> Points:
 
 def _filled(kind: type, fields: NDArray[np.float64]) -> Any:
     """An array of Qt structures that hold only doubles."""
-    array = sip.array(kind, len(fields))
+    new_array: Any = sip.array  # Its stub has neither the arguments nor the buffer.
+    array = new_array(kind, len(fields))
     np.frombuffer(array, np.float64)[:] = fields.ravel()
     return array
 

@@ -48,7 +48,7 @@ class Scale(Workspace):
         self.worker, self._writer = Latest(self), Worker(self)
         self._followed: tuple[object, object] = (MachineChoice(), "batch"), None
         self.export = Action(
-            self, "&Export these figures as CSV…", self._ask_to_export, "Ctrl+E", "tray-arrow-down"
+            self, "&Export these figures as CSV…", self._ask_to_export, "Ctrl+Shift+E", "tray-arrow-down"
         )
         self.file_actions = [self.export]
         self.controls, self.bar = ScaleControls(), ScaleBar(self.export)
