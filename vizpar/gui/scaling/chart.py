@@ -20,9 +20,14 @@ from vizpar.gui.widgets import column
 from vizpar.support.wording import count
 
 Reals = NDArray[np.float64]
-Style = Literal["line", "dashed", "dotted", "bars", "star", "diamond", "ring"]
+Style = Literal["line", "dashed", "dotted", "bars", "star", "diamond", "ring", "square"]
 _DASHES = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
-_SYMBOLS = {"star": ("star", "★", 1.5), "diamond": ("d", "◆", 1.15), "ring": ("o", "○", 1.05)}
+_SYMBOLS = {
+    "star": ("star", "★", 1.5),
+    "diamond": ("d", "◆", 1.15),
+    "ring": ("o", "○", 1.05),
+    "square": ("s", "■", 0.9),
+}
 _MOST_DOTS = 20
 
 

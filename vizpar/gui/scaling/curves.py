@@ -75,6 +75,7 @@ class CurvesView(QWidget):
                 "star",
             ),
             _marks("", theme.text, [results.here], results, "ring"),
+            _marks("real runs (measured)", theme.text, results.measured, results, "square"),
         ]
         if (measure, curve.axis) == ("speed_up", "processors"):
             smooth = np.geomspace(
@@ -129,7 +130,7 @@ class CollectivesView(QWidget):
 
 def _plot(chart: Chart, results: Results, series: Sequence[Series]) -> None:
     settings, measure = results.settings, MEASURES[results.settings.measure]
-    titles = AXES[settings.axis].lower(), f"{measure.title} (modelled)"
+    titles = AXES[settings.axis].lower(), measure.title + " (modelled)" * (not results.measured)
     chart.label_axes(titles, (settings.log_x, settings.log_y), measure.text)
     chart.present(
         series, _cursor(results), _longest(results) if settings.measure == "seconds" else math.inf
@@ -173,6 +174,7 @@ def _words(results: Results, curve: Curve, at: float) -> list[str]:
     lines = [f"{where} (modelled)", *figures(point)]
     lines += [f"{part} {duration(getattr(point, part))}" for part in PARTS]
     lines.append(f"by the formula {duration(point.formula_seconds)}")
+    lines += [f"measured {duration(p.seconds)}" for p in results.measured if p.processors == at]
     if seconds := _published(results, point).get("seconds"):
         lines.append(f"published {duration(seconds)}")
     return lines

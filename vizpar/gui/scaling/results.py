@@ -24,6 +24,7 @@ class Results:
     curves: Mapping[str, Curve] = field(default_factory=dict)  # by collective, or by machine
     map: EfficiencyMap | None = None
     comparison: Comparison | None = None
+    measured: tuple[Point, ...] = ()  # in real runs
 
     @property
     def points(self) -> list[Point]:

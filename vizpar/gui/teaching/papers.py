@@ -16,8 +16,8 @@ from vizpar.support.errors import VizparError
 if TYPE_CHECKING:
     from vizpar.study.published.table import Checked
 
-_WIDTHS = (50, 11, 11, 12, 16)  # per cent
-_SIDES = ("left", "right", "right", "left", "left")
+_WIDTHS = (48, 11, 11, 15, 15)  # per cent
+_SIDES = ("left", "right", "right", "center", "left")
 
 
 class Papers(QDialog):

@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QStackedWidget
 
 from vizpar.gui.context import COMPILING, Context
 from vizpar.gui.files import ask_where_to_save
+from vizpar.gui.real_runs.bar import RealRunsBar
 from vizpar.gui.scaling import words
 from vizpar.gui.scaling.bar import ScaleBar
 from vizpar.gui.scaling.controls import ScaleControls
@@ -48,10 +49,15 @@ class Scale(Workspace):
         self.worker, self._writer = Latest(self), Worker(self)
         self._followed: tuple[object, object] = (MachineChoice(), "batch"), None
         self.export = Action(
-            self, "&Export these figures as CSV…", self._ask_to_export, "Ctrl+Shift+E", "tray-arrow-down"
+            self,
+            "&Export these figures as CSV…",
+            self._ask_to_export,
+            "Ctrl+Shift+E",
+            "tray-arrow-down",
         )
         self.file_actions = [self.export]
         self.controls, self.bar = ScaleControls(), ScaleBar(self.export)
+        self.real_runs = RealRunsBar()
         self.curves, self.collectives = CurvesView(), CollectivesView()
         self.map, self.machines = MapView(), MachinesView()
         self.headline, self.verdict = label(role="sentence", wrap=True), label(wrap=True)
@@ -65,6 +71,7 @@ class Scale(Workspace):
             column(self.headline, self.verdict, gap=0.1),
             self._pages,
             self.basis,
+            self.real_runs,
             margin=0.6,
         )
         body.setStretch(2, 1)
@@ -73,6 +80,9 @@ class Scale(Workspace):
 
         self.controls.edited.connect(self._adopt)
         self.bar.edited.connect(self._adopt)
+        self.real_runs.edited.connect(self._adopt)
+        self.real_runs.measured.connect(self._refresh)
+        self.real_runs.started.connect(context.player.pause)
         self.map.chosen.connect(self._look_at_job)
         for chart in (self.curves.chart, self.curves.stack, self.collectives.chart):
             chart.chosen.connect(self._move_to)
@@ -111,6 +121,7 @@ class Scale(Workspace):
     def export_csv(self, path: Path) -> None:
         """Every point of the view on show."""
         rows = [(*point, "modelled") for point in self.results.points] if self.results else []
+        rows += [(*point, "measured") for point in self.results.measured] if self.results else []
         self._writer.start(lambda _: save_csv(path, (*Point._fields, "kind"), rows))
 
     def showEvent(self, a0: QShowEvent | None) -> None:
@@ -162,6 +173,7 @@ class Scale(Workspace):
     def _show(self, results: Results | None) -> None:
         if results is None:
             return
+        results = self.real_runs.joined(results)
         self.results, here, view = results, results.here, results.settings.view
         curve = next(iter(results.curves.values()), None) if view == "Curves" else None
         job = words.spelt(results.work.layers, results.work.patterns)

@@ -2,7 +2,7 @@
 
 import statistics
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 
 import msgspec
@@ -49,12 +49,11 @@ def time_sweeps(
     if work.rule == "lm":
         # Always from the start, and so damped that the first trial is accepted, as modelled.
         weights, damping = job.network.flat(), float(work.patterns * max(work.layers))
-
-        def sweep() -> None:
-            curvature, gradient, _ = shared.normal_equations(weights)
-            marquardt_step(weights, curvature, gradient, np.inf, damping, shared.squared_error)
-
-        _until_interrupted(sweep, lap)
+        with suppress(KeyboardInterrupt):  # That is how `lap` ends it on every rank.
+            while True:
+                curvature, gradient, _ = shared.normal_equations(weights)
+                marquardt_step(weights, curvature, gradient, np.inf, damping, shared.squared_error)
+                lap()
     else:
         follow(job, course(shared, share), progress=lap)
     shared.finish()
@@ -69,15 +68,6 @@ def time_message(world: MPI.Intracomm, values: int) -> float:
         run_schedule(world, schedule, vector, log)
         times.append(perf_counter() - started)
     return statistics.median(times) / schedule.messages
-
-
-def _until_interrupted(*steps: Callable[[], None]) -> None:
-    try:
-        while True:
-            for step in steps:
-                step()
-    except KeyboardInterrupt:
-        return
 
 
 def main() -> None:
