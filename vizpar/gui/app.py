@@ -3,6 +3,8 @@
 import gc
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QTimer
@@ -14,25 +16,36 @@ from vizpar.gui.window import Window
 
 _COLLECT_MILLISECONDS = 1000
 _TALL_SCREEN = 950
+_application: QApplication | None = None
 
 
-def application() -> QApplication:
+def application(theme: str = "", zoom: float | None = None) -> QApplication:
+    """By default, in the system's light or dark, and at a size that suits the screen."""
+    global _application  # Qt destroys every window if this is collected.
     app = QApplication.instance()
-    app = app if isinstance(app, QApplication) else QApplication(["vizpar"])
+    app = _application = app if isinstance(app, QApplication) else QApplication(["vizpar"])
     app.setStyle("Fusion")
-    hints = app.styleHints()
-    look.theme_name = "dark" if hints and hints.colorScheme() == Qt.ColorScheme.Dark else "light"
-    look.apply()
+    hints, screen = app.styleHints(), app.primaryScreen()
+    is_dark = hints and hints.colorScheme() == Qt.ColorScheme.Dark
+    is_tall = screen and screen.availableSize().height() > _TALL_SCREEN
+    look.apply(theme or ("dark" if is_dark else "light"), zoom or (1.15 if is_tall else 1))
     return app
 
 
 def run(path: Path | None) -> int:
-    app = application()
+    with shown_window() as window:
+        if path:
+            QTimer.singleShot(0, lambda: window.files.open(path))
+        return QApplication.exec()
+
+
+@contextmanager
+def shown_window() -> Iterator[Window]:
+    """The window as the user left it, with the process set up to keep it lively."""
+    settings = Settings()
+    app = application(settings.text("theme"), settings.number("zoom"))
     # Each call into Qt gives up the GIL, and would wait this long for a busy worker to return it.
     sys.setswitchinterval(0.0002)
-    screen, settings = app.primaryScreen(), Settings()
-    is_tall = screen and screen.availableSize().height() > _TALL_SCREEN
-    look.apply(settings.text("theme"), settings.number("zoom") or (1.15 if is_tall else 1))
     window = Window()
     sys.excepthook = window.report_bug
     signal.signal(signal.SIGINT, lambda *_: window.close())
@@ -40,14 +53,12 @@ def run(path: Path | None) -> int:
     if (geometry := settings.layout("geometry")) and window.restoreGeometry(geometry):
         window.show()
     else:
+        screen = app.primaryScreen()
         window.resize(screen.availableSize() * 0.9 if screen else window.sizeHint())
         window.showMaximized()
     QTimer.singleShot(0, window.start)
-    if path:
-        QTimer.singleShot(0, lambda: window.files.open(path))
-    status = app.exec()
+    yield window
     collector.stop()
-    return status
 
 
 def _collect_on_this_thread() -> QTimer:

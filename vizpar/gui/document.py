@@ -5,6 +5,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from vizpar.data.choice import DataChoice
 from vizpar.data.problems import Problem
 from vizpar.gui.workers import Worker
 from vizpar.study.experiment import Experiment
@@ -30,6 +31,11 @@ class Document(QObject):
 
     def change_machine(self, **fields: Any) -> None:
         self.change(machine=replace(self.experiment.machine, **fields))
+
+    def change_data(self, choice: DataChoice, problem: Problem | None = None) -> None:
+        """Settings that suited the old data may not suit the new, so they go back to the usual."""
+        usual = replace(self.experiment, hidden=None, rates=(), momentum=None, sweeps=None)
+        self.open(replace(usual, data=choice), problem)
 
     def change_rate(self, rule: str, rate: float) -> None:
         self.change(rates=tuple((dict(self.experiment.rates) | {rule: rate}).items()))

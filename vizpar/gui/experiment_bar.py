@@ -1,7 +1,6 @@
 """The data, the network and the seed: the choices that every workspace shares."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
@@ -50,7 +49,7 @@ class ExperimentBar(QToolBar):
         ]
         self.addWidget(self.shape)
 
-        self.data.picked.connect(self._choose_data)
+        self.data.picked.connect(self._document.change_data)
         self.hidden.editingFinished.connect(self._type_hidden)
         self.slider.valueChanged.connect(self._drag_hidden)
         self.seed.edited.connect(lambda seed: self._document.change(seed=int(seed)))
@@ -72,13 +71,6 @@ class ExperimentBar(QToolBar):
         action = self.addWidget(group)
         assert action
         return action
-
-    def _choose_data(self, choice: DataChoice) -> None:
-        """Settings that suited the old data may not suit the new."""
-        fresh = replace(
-            self._document.experiment, hidden=None, rates=(), momentum=None, sweeps=None
-        )
-        self._document.open(replace(fresh, data=choice))
 
     def _type_hidden(self) -> None:
         if not self.hidden.isModified():

@@ -10,6 +10,7 @@ from PyQt6.QtCore import QObject
 
 from vizpar.gui.player import FLAT_OUT
 from vizpar.gui.views.array import ArrayView
+from vizpar.gui.views.colouring import usual_colouring
 from vizpar.gui.workers import Worker
 from vizpar.gui.workspace import MachineWorkspace
 from vizpar.gui.workspaces import workspace_class
@@ -122,13 +123,14 @@ class Keeper(QObject):
         workspace, moment = self._window.workspace, self._context.player.moment
         if isinstance(workspace, MachineWorkspace) and moment:
             machine, nodes = workspace.machine, moment.machine.topology.nodes
-            usual = next(
-                text for text in ("Network", "Value") if machine.colouring.buttons[text].isEnabled()
-            )
+            usual = usual_colouring(moment)
             machine.value.choose(view.value)
             wanted = view.colouring or ("Value" if view.value else usual)
             machine.colouring.choose(
-                wanted if machine.colouring.buttons[wanted].isEnabled() else usual
+                wanted
+                if machine.colouring.buttons[wanted].isEnabled()
+                and not machine.colouring.buttons[wanted].isHidden()
+                else usual
             )
             workspace.curves.axis.choose(view.axis)
             self._context.pick(
@@ -140,7 +142,7 @@ class Keeper(QObject):
             if view.playing:
                 self._context.player.play()
         for name in (*workspace.front_panels, *view.panels):
-            if name in workspace.docks:
+            if name in workspace.offered_docks():
                 workspace.reveal(name)
 
     def _debug(self) -> "Debug":

@@ -76,6 +76,15 @@ class Workspace(QMainWindow):
         self._apply_shares()
         QTimer.singleShot(0, self._apply_shares)  # Again, once the docks have been laid out.
 
+    def offered_docks(self) -> dict[str, QDockWidget]:
+        """Without those that do not suit this machine or data."""
+        switches = {name: dock.toggleViewAction() for name, dock in self.docks.items()}
+        return {
+            name: self.docks[name]
+            for name, s in switches.items()
+            if s and s.isVisible() and s.isEnabled()
+        }
+
     def reveal(self, title: str) -> None:
         self.docks[title].show()
         self.docks[title].raise_()

@@ -21,6 +21,7 @@ from vizpar.machines.links import link_for
 from vizpar.simd.costs import clock_table
 from vizpar.simd.grid import Grid
 from vizpar.study.breakpoints import Breakpoint, check_spelling
+from vizpar.study.examples import read_program
 from vizpar.study.experiment import Experiment, Program
 from vizpar.study.position import Position
 from vizpar.study.setup import Setup, prepare
@@ -39,7 +40,7 @@ Form = TypeVar("Form")
 class View:
     workspace: Literal["Watch", "Debug", "Train", "Scale"] = "Watch"
     panels: tuple[str, ...] = ()  # to bring to the front
-    colouring: Literal["Network", "Slice", "Active", "Value"] | None = None
+    colouring: Literal["Network", "Slice", "Sums", "Active", "Value"] | None = None
     value: str = ""  # to paint
     node: int | None = None  # picked
     zoom: float = 1.0
@@ -182,6 +183,16 @@ def load(path: Path) -> Saved:
         raise InputError(f"{path.name} is not a vizpar experiment.")
     check_version(path, content.pop("version", None), VERSION)
     return converted(content, Saved, path.name)
+
+
+def program_in(path: Path) -> Program:
+    """A source file; or, from a saved experiment, the program as it stood in the editor."""
+    if path.suffix.lower() != SUFFIX:
+        return read_program(path)
+    saved = load(path)
+    if program := saved.typed or saved.experiment.program:
+        return program
+    raise InputError(f"{path.name} holds no program of its own.")
 
 
 def check_version(path: Path, version: object, newest: int) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.maspar.machine import MasParMachine
-from vizpar.study.examples import read_program
 from vizpar.study.experiment import MACHINE_FOR_SUFFIX, Experiment
 from vizpar.study.patience import Patience
 from vizpar.study.running import machine_for
+from vizpar.study.saved import program_in
 from vizpar.study.setup import prepare
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.history import History
@@ -19,7 +19,7 @@ _SOME_MOMENTUM = 0.5
 
 def machine_for_file(path: Path, experiment: Experiment) -> Machine:
     """Whatever the experiment leaves open is chosen to suit the program."""
-    program = read_program(path)
+    program = program_in(path)
     choice = replace(experiment.machine, kind=MACHINE_FOR_SUFFIX[program.suffix])
     experiment = replace(experiment, program=program, machine=choice)
     setup = prepare(experiment)

@@ -1,7 +1,8 @@
 """Gets kernels ready without taking the GIL from the window: another process compiles them."""
 
+import contextlib
 import functools
-import importlib
+import os
 import subprocess
 import sys
 import threading
@@ -9,16 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import vizpar
+from vizpar.learn.rules import RULES
 
-# Each folder of kernels, and the module whose `warm_up` calls them.
-_WARMERS = {"learn": "vizpar.learn.trainer", "simd/kernels": "vizpar.study.warm_up"}
-ENGINE, EMULATOR = _WARMERS
-_locks = {kernels: threading.Lock() for kernels in _WARMERS}
+ENGINE, EMULATOR = _FOLDERS = "learn", "simd/kernels"
+_locks = {kernels: threading.Lock() for kernels in _FOLDERS}
 _loaded: set[str] = set()
-
-
-def is_loaded(kernels: str) -> bool:
-    return kernels in _loaded
 
 
 def load(kernels: str, wanted: Callable[[], bool], compiling: Callable[[], None]) -> bool:
@@ -26,21 +22,30 @@ def load(kernels: str, wanted: Callable[[], bool], compiling: Callable[[], None]
     with _locks[kernels]:
         if kernels in _loaded:
             return True
-        from vizpar.support.compiling import is_cached
+        from vizpar.support.compiling import warmed_marker
 
-        if not is_cached(Path(vizpar.__file__).parent / kernels):
+        marker = warmed_marker(Path(vizpar.__file__).parent / kernels)
+        if not os.path.exists(marker):  # noqa: PTH110 - it must not raise if it may not look
             compiling()
             while _compiler(kernels).poll() is None:
                 if not wanted():
                     return False
                 threading.Event().wait(0.05)
         # If the cache could not be written after all, this compiles them here.
-        importlib.import_module(_WARMERS[kernels]).warm_up()
+        call_kernels(kernels)
         _loaded.add(kernels)
+        with contextlib.suppress(OSError):
+            marker.touch()
         return True
 
 
-def warm_up() -> None:
+def call_kernels(kernels: str, all_of_them: bool = False) -> None:
+    """Levenberg-Marquardt is compiled with the rest, but loaded only by those who use it."""
+    if kernels == ENGINE:
+        from vizpar.learn.trainer import warm_up
+
+        warm_up(rule for rule in RULES if all_of_them or rule != "lm")
+        return
     from vizpar.mpl.compiler import compile_program
     from vizpar.mpl.source import Source
     from vizpar.simd.costs import clock_table
@@ -57,7 +62,12 @@ _started: list[subprocess.Popen[bytes]] = []
 @functools.cache
 def _compiler(kernels: str) -> "subprocess.Popen[bytes]":
     # -P keeps the current folder, which may hold anyone's files, off the module path.
-    command = [sys.executable, "-P", "-c", f"import {_WARMERS[kernels]} as k; k.warm_up()"]
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        f"import {__name__} as w; w.call_kernels({kernels!r}, True)",
+    ]
     quiet = subprocess.DEVNULL
     _started.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
     return _started[-1]

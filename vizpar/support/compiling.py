@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +13,7 @@ import numba
 from vizpar.support.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_setting_the_folder = threading.Lock()  # Numba has one setting, and two threads may be importing.
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -19,11 +21,13 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        usual = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_for(Path(function.__code__.co_filename).parent)
-        with contextlib.suppress(RuntimeError):  # Nowhere writable: compile on every run.
-            compiled.enable_caching()
-        numba.config.CACHE_DIR = usual
+        with _setting_the_folder, contextlib.suppress(RuntimeError):  # Nowhere writable: no cache.
+            usual = numba.config.CACHE_DIR
+            numba.config.CACHE_DIR = _cache_for(Path(function.__code__.co_filename).parent)
+            try:
+                compiled.enable_caching()
+            finally:
+                numba.config.CACHE_DIR = usual
         return cast(Function, compiled)
 
     return decorate
@@ -37,9 +41,9 @@ def inner(**options: Any) -> Callable[[Function], Function]:
     return cast(Callable[[Function], Function], decorator)
 
 
-def is_cached(package: Path) -> bool:
-    """Whether kernels from this folder have been compiled before."""
-    return any(Path(_cache_for(package)).rglob("*.nbi"))
+def warmed_marker(package: Path) -> Path:
+    """A file to leave once all of this folder's kernels are in the cache."""
+    return Path(_cache_for(package), "warmed")
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from vizpar.support.errors import InputError
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 latin-1"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -27,16 +27,23 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
+def encoding_of(content: bytes) -> str | None:
+    """None if it is not text."""
+    import chardet  # Slow to import, and few commands need it.
+
+    examined = 4096 if content.isascii() else len(content)  # ASCII holds no later surprise.
+    return chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS.split())[
+        "encoding"
+    ]
+
+
 def read_text(path: Path, limit: int) -> str:
     """A program or a lesson, in any usual encoding and with any line ends."""
-    import charset_normalizer  # Slow to import, and few commands need it.
-
-    # Source is full of punctuation, which the library would otherwise take for a wrong guess.
     content = read_bytes(path, limit)
-    text = charset_normalizer.from_bytes(content, threshold=10, cp_isolation=_ENCODINGS).best()
-    if text is None or "\0" in str(text):
+    encoding = encoding_of(content)
+    if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
         raise InputError(f"{path.name} is not a text file.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ _SWEEPS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("program", type=Path, metavar="PROGRAM", help="an .mpl file")
+    parser.add_argument("program", type=Path, metavar="PROGRAM", help="an .mpl or .vizpar file")
     options.add_source_option(parser)
     parser.add_argument("--hidden", type=options.hidden_layers, help="neurons; 0 for none")
     parser.add_argument("--grid", type=int, metavar="N", help="the array's side (128)")

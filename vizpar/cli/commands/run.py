@@ -24,7 +24,9 @@ _MOST_OUTPUT = 20_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("program", type=Path, metavar="PROGRAM", help="an .mpl or .tao file")
+    parser.add_argument(
+        "program", type=Path, metavar="PROGRAM", help="an .mpl, .tao or .vizpar file"
+    )
     parser.add_argument("--grid", type=int, metavar="N", help="MPL: the array's side (128)")
     parser.add_argument("--mesh", type=options.hidden_layers, metavar="X,Y,Z", help="TAO: its size")
     parser.add_argument(

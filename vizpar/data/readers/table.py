@@ -5,7 +5,6 @@ import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import chardet
 import numpy as np
 import polars as pl
 
@@ -19,7 +18,7 @@ from vizpar.data.readers.grid import MOST_BYTES, Grid
 from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
 from vizpar.data.readers.workbook import read_workbook
 from vizpar.support.errors import InputError
-from vizpar.support.files import read_bytes
+from vizpar.support.files import encoding_of, read_bytes
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".dat", ".xlsx", ".xls", ".ods", ".arff", ".train")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -34,7 +33,6 @@ _OTHER_FORMATS = {
     rb"[+-]?[\d.]+( \d+:[-+.\deE]+){2}": "in LIBSVM's sparse format",
 }
 # Tables hold too little prose to tell all the old code pages apart, so only the usual ones compete.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 latin-1"
 _FORMATS = "vizpar reads CSV, text tables, xlsx, ARFF and FANN"
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|итого|合計|合计):?", re.I)
 _MOST_FOOTER_ROWS = 10
@@ -96,10 +94,7 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
 
 
 def _decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    if encoding is None:
-        examined = 4096 if content.isascii() else len(content)  # ASCII holds no later surprise.
-        found = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS.split())
-        encoding = found["encoding"]
+    encoding = encoding or encoding_of(content)
     if encoding is None:
         raise InputError(f"It seems to be binary; {_FORMATS}. If it is text, name its --encoding.")
     try:

@@ -43,15 +43,10 @@ class Exporter(QObject):
         self._worker.failed.connect(self.ended)
 
     def views(self) -> dict[str, QWidget]:
-        found: dict[str, QWidget] = {WINDOW: self._window}
-        for name, dock in self._window.workspace.docks.items():
-            if (
-                (view := dock.widget())
-                and (switch := dock.toggleViewAction())
-                and switch.isEnabled()
-            ):
-                found[name] = view
-        return found
+        workspace = self._window.workspace
+        docked = {name: dock.widget() for name, dock in workspace.offered_docks().items()}
+        found = {WINDOW: self._window, "Figure": workspace.centralWidget(), **docked}
+        return {name: view for name, view in found.items() if view}
 
     def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
         """`ended` always follows. The view should be in front already, so that it is up to date."""

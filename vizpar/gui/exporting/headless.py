@@ -9,7 +9,6 @@ from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread
 
 from vizpar.gui.app import application
 from vizpar.gui.exporting.exporter import WINDOW, Exporter
-from vizpar.gui.theme import look
 from vizpar.gui.window import Window
 from vizpar.study.position import Position
 from vizpar.study.saved import Saved
@@ -44,7 +43,7 @@ class Stagehand:
             raise InputError(
                 f"This workspace has no view “{view}”. Choose from {', '.join(views)}."
             )
-        if name != WINDOW:
+        if name in self.window.workspace.docks:
             self.window.workspace.reveal(name)
         self.wait()
         ended: list[VizparError | None] = []
@@ -59,8 +58,7 @@ class Stagehand:
 @contextmanager
 def unseen_window(theme: str, size: QSize) -> Iterator[Stagehand]:
     """In the picture's shape, and never smaller than the window is meant to be."""
-    app = application()
-    look.apply(theme)
+    app = application(theme, 1)
     window = Window(remembers=False)
     window.context.hurried = True
     stagehand, hook = Stagehand(window), sys.excepthook

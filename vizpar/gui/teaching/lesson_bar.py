@@ -33,7 +33,8 @@ class LessonBar(QWidget):
         self._window = window
         self.beats: list[tuple[str, str, Scene | None]] = []  # kind, words, and the scene to set
         self.number = 0
-        self._title, self._building = "", "my lesson.toml"
+        self.is_set = False  # whether the scene is on show yet
+        self._building = "my lesson.toml"
         self.caption, self._place = _Caption(), label(role="small")
         self._place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.back = Action(
@@ -79,6 +80,7 @@ class LessonBar(QWidget):
         going_on, self.number = number == self.number + 1, number
         earlier = (scene for *_, scene in reversed(self.beats[: number + 1]) if scene)
         scene = self.beats[number][2] or (None if going_on else next(earlier, None))
+        self.is_set = scene is None
         if scene:
             self._window.keeper.restore(lambda: scene, lambda: self._act(scene))
         for command, enabled in zip(
@@ -149,6 +151,7 @@ class LessonBar(QWidget):
 
     def _act(self, scene: "Scene") -> None:
         workspace, context = self._window.workspace, self._window.context
+        self.is_set = True
         check: Callable[[], None] | None = getattr(workspace, "check_program", None)
         if scene.check and check:
             check()

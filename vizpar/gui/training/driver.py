@@ -161,7 +161,7 @@ class Driver(QObject):
         growth = math.log1p(race.sweeps / _HEAD_START) / _RACE_SECONDS
         due, stride, began = race.sweep + 1.0, 1, time.perf_counter()
         while task.wanted() and not race.is_over and (sweep := race.sweep) < last:
-            paced = self._playing and not self.flat_out
+            paced = self._playing and not (self.flat_out or self.context.hurried)
             until = min(sweep + stride, int(due) if paced else last, last)
             if until > sweep:
                 race.advance(until, task.wanted)

@@ -1,13 +1,11 @@
 """The Train workspace's files: tables to train on, models, and results as CSV."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
-from vizpar.data.problem import Problem
 from vizpar.gui.files import ask_where_to_save
 from vizpar.gui.training.applying import Applying
 from vizpar.gui.training.dialog import ask_for_file
@@ -66,7 +64,7 @@ class Files:
         """Without a choice, of the table that is being trained on."""
         experiment = self._context.document.experiment
         dialog = Preview(self._parent, choice or experiment.data, experiment.seed)
-        dialog.chosen.connect(self._train_on)
+        dialog.chosen.connect(self._context.document.change_data)
         dialog.open()
 
     def save_model(self, path: Path) -> None:
@@ -102,12 +100,6 @@ class Files:
     def _apply(self, name: str, model: object) -> None:
         if isinstance(model, Model):
             Applying(self._parent, name, model).open()
-
-    def _train_on(self, choice: DataChoice, problem: Problem) -> None:
-        """Settings that suited the old data may not suit the new."""
-        document = self._context.document
-        fresh = replace(document.experiment, hidden=None, rates=(), momentum=None, sweeps=None)
-        document.open(replace(fresh, data=choice), problem)
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         setup, tell = self._driver.race.setup, self._context.notice.emit

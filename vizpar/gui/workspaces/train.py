@@ -1,6 +1,6 @@
 """Train: runs that race from the same weights, their curves, and pictures of what they learn."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from vizpar.gui.training.weights import Weights
 from vizpar.gui.workspace import LEFT, Workspace
 from vizpar.learn.rules import Rule
 from vizpar.study.entries import Entry, SavedRace
+from vizpar.study.race_results import results
 from vizpar.study.surface import SURFACES
 from vizpar.support.errors import InputError
 
@@ -105,6 +106,14 @@ class Train(Workspace):
     def saved(self) -> SavedTrain:
         race, axis = self.driver.saved(), self.curves.axis.choice
         return SavedTrain(race, self.picture, axis, self.surface.bowl.descent)
+
+    def facts(self) -> Mapping[str, Callable[[], object]]:
+        """Such as `run.2.training_error`: a column of the table, for the second run."""
+        return {
+            f"run.{number}.{column}": partial(getattr, result, column)
+            for number, result in enumerate(results(self.driver.race).values(), 1)
+            for column in result._fields
+        }
 
     def restore(self, saved: SavedTrain) -> None:
         """Computes the runs again, on the document's data. Raises InputError if it is damaged."""
