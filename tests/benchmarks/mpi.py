@@ -11,13 +11,15 @@ from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES, MASTER_WORKER
+from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.links import on_calibrated_link
 from vizpar.study.mpi import calibration
 from vizpar.study.mpi.local import Timings, measure
 from vizpar.study.scaling import predict
 from vizpar.study.sweep_models import Workload
 
+# A shared computer's cores can slow down for seconds at a time, so the best pass counts.
+PASSES = 3
 TURCHENKO = Workload((70, 70, 1), 10_000)
 UNSEEN = (
     TURCHENKO,
@@ -53,9 +55,10 @@ def serial_seconds(work):
 def efficiency():
     racing.print_heading(f"{describe(TURCHENKO)} on 2 ranks", "Sum", "µs a sweep", "Efficiency")
     alone, times = [], {}
-    for collective in (None, *(name for name in COLLECTIVES if name != MASTER_WORKER)):
+    for collective in (None, *ALLREDUCES) * PASSES:
         alone.append(serial_seconds(TURCHENKO))
-        (times[collective],) = measure(2, Timings((TURCHENKO,), collective, rounds=6))
+        (seconds,) = measure(2, Timings((TURCHENKO,), collective))
+        times[collective] = min(seconds, times.get(collective, seconds))
     racing.print_row("serial, one thread", f"{min(alone) * 1e6:,.0f}", "")
     for collective, seconds in times.items():
         share = min(alone) / seconds / 2
@@ -68,9 +71,9 @@ def calibrated_model():
     choice = on_calibrated_link(MachineChoice("cluster"), calibration.calibrate().calibration)
     title = "The calibrated model with a ring, µs a sweep"
     racing.print_heading(title, "Job", "Ranks", "Measured", "Modelled", "Miss")
-    misses = []
-    for ranks in (1, 2):
-        measured = measure(ranks, Timings(UNSEEN, choice.collective, seconds=0.05, rounds=5))
+    misses, timings = [], Timings(UNSEEN, choice.collective, seconds=0.05)
+    passes = [[measure(ranks, timings) for ranks in (1, 2)] for _ in range(PASSES)]
+    for ranks, measured in enumerate(np.min(passes, axis=0), 1):
         for work, seconds in zip(UNSEEN, measured, strict=True):
             modelled = predict(replace(choice, nodes=ranks), work).seconds
             misses.append(modelled / seconds - 1)
