@@ -24,7 +24,7 @@ def compare():
             for name, run in rivals.jax_online(shape, group).items()
         }
         own = {title: racing.ours(shape, rule) for title, rule in RULES.items()}
-        times = racing.race(own | peers, rounds=5, seconds=0.02)
+        times = racing.race(own | peers, rounds=5, lap_seconds=0.02)
         cells = []
         for title, group in groups.items():
             best = min(times[key] for key in peers if key[0] == group)

@@ -39,7 +39,7 @@ def ours(shape, rule, threads=None):
     return run
 
 
-def race(contenders, rounds=7, seconds=0.03, rest=0.0):
+def race(contenders, rounds=7, lap_seconds=0.03, rest=0.0):
     """The best seconds a sweep of each, taking turns. `rest` lets spinning threads fall asleep."""
 
     def per_sweep(run, sweeps):
@@ -51,12 +51,22 @@ def race(contenders, rounds=7, seconds=0.03, rest=0.0):
     counts = {}
     for name, run in contenders.items():
         run(1)
-        rough = round(seconds / 10 / per_sweep(run, 1)) + 1
-        counts[name] = round(seconds / per_sweep(run, rough)) + 1
+        rough = round(lap_seconds / 10 / per_sweep(run, 1)) + 1
+        counts[name] = round(lap_seconds / per_sweep(run, rough)) + 1
     laps = [
         {name: per_sweep(contenders[name], n) for name, n in counts.items()} for _ in range(rounds)
     ]
     return {name: min(lap[name] for lap in laps) for name in contenders}
+
+
+def seconds(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def best_seconds(laps, function, *arguments, **options):
+    return min(seconds(function, *arguments, **options) for _ in range(laps))
 
 
 def on_cores(count, function, *arguments):

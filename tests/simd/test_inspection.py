@@ -5,8 +5,8 @@ import pytest
 
 from tests.mpl.random_programs import random_program
 from tests.simd.running import ended, everything, machine_of, values
-from vizpar.simd.machine import PARTIAL_RESULT
 from vizpar.support.errors import InputError
+from vizpar.timeline.frame import PARTIAL_RESULT
 
 
 def arrive(source, mnemonic, side=4):

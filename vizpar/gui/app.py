@@ -14,7 +14,7 @@ from vizpar.gui.settings import Settings
 from vizpar.gui.theme import look
 from vizpar.gui.window import Window
 
-_COLLECT_MILLISECONDS = 1000
+_COLLECT_MILLISECONDS = 2000
 _TALL_SCREEN = 950
 _application: QApplication | None = None
 
@@ -64,10 +64,20 @@ def shown_window() -> Iterator[Window]:
 def _collect_on_this_thread() -> QTimer:
     """A collection on a worker's thread could destroy Qt objects there.
 
-    Only the young generations are searched: a full search stalls the window once numba is loaded.
+    Searching all that the libraries have made would stall the window, so that is set aside.
     """
+    modules = 0
+
+    def collect() -> None:
+        nonlocal modules
+        if len(sys.modules) == modules:
+            gc.collect()
+        else:
+            modules = len(sys.modules)
+            gc.freeze()
+
     gc.disable()
     timer = QTimer()
-    timer.timeout.connect(lambda: gc.collect(1))
+    timer.timeout.connect(collect)
     timer.start(_COLLECT_MILLISECONDS)
     return timer

@@ -1,6 +1,7 @@
 """What the workspaces share: the experiment, the machine playing it, and what is picked out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -39,6 +40,7 @@ class Context(QObject):
         self.hurried = False  # nobody is watching, so nothing is held back to be watched
         self.took_over = False  # whether the machine's job is not the setup's
         self._built_for: object = None
+        self._is_shown = True
         self.player.stops_for = lambda machine: self._stops.stops(machine, self.breakpoints)
         self.document.changed.connect(self._follow_document)
         self.document.failed.connect(self.report)
@@ -89,16 +91,30 @@ class Context(QObject):
 
         player.load(build, "Starting the machine…")
 
-    def open_machine_at(self, job: Callable[[], Job]) -> None:
-        """Shows the machine taking over a run part-way."""
+    def open_machine_at(self, setup: Setup, job: Callable[[], Job]) -> None:
+        """Shows the machine taking over a run of this setup part-way."""
+        shown = self.document.setup.experiment
+        kept = replace(setup.experiment, machine=shown.machine, program=shown.program, rule="batch")
+        self.document.adopt(replace(setup, experiment=kept))
         self.restart(job)
         self.workspace_requested.emit("Watch")
+        self.player.play()
+
+    @property
+    def machine_is_current(self) -> bool:
+        return _what_machines_use(self.document.setup) == self._built_for
+
+    def show_machine(self, shown: bool) -> None:
+        """While nobody can see the machine, it is not rebuilt for every change."""
+        self._is_shown = shown
+        if self._built_for is not None:
+            self._follow_document()
 
     def _follow_document(self) -> None:
-        if _what_machines_use(self.document.setup) != self._built_for:
-            was_running = self.player.running
+        if self._is_shown and not self.machine_is_current:
+            was_playing = self.player.is_playing
             self.restart()
-            if was_running:
+            if was_playing:
                 self.player.play()
 
     def _forget_nodes(self) -> None:

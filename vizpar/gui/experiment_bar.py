@@ -5,13 +5,14 @@ from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QLineEdit, QSizePolicy, QSlider, QToolBar, QWidget
+from PyQt6.QtWidgets import QLabel, QLineEdit, QSizePolicy, QSlider, QToolBar, QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED
 from vizpar.gui.context import Context
 from vizpar.gui.theme import look
 from vizpar.gui.widgets import NumberBox, Picker, described, holder, label, plain_tip, row
+from vizpar.study.experiment import machine_rule
 
 _SLIDER_UNITS = 160
 
@@ -32,10 +33,9 @@ class ExperimentBar(QToolBar):
             "Seed", "Chooses the starting weights and the shuffle", 0, 2**31 - 1, 1
         )
         self.shape = label(role="muted")
-        self.rates = {
-            rule: NumberBox(f"{name} rate", f"The size of the {name.lower()} rule's steps", 0, 1e6)
-            for rule, name in (("batch", "Batch"), ("pattern", "Per-pattern"))
-        }
+        self.own_rate = NumberBox("Rate", "The size of the steps of the machine's rule", 0, 1e6)
+        self.pattern_rate = NumberBox("Per-pattern rate", "The size of its steps", 0, 1e6)
+        self._own_rule, self._shows_rules = label(role="muted"), True
         self.momentum = NumberBox(
             "Momentum", "The share of each change that is repeated", 0, 0.999, 0.1
         )
@@ -43,8 +43,8 @@ class ExperimentBar(QToolBar):
         self._add("Hidden", self.hidden, self.slider)
         self._add("Seed", self.seed)
         self._rule_settings = [
-            self._add("Batch rate", self.rates["batch"]),
-            self._add("Per-pattern rate", self.rates["pattern"]),
+            self._add(self._own_rule, self.own_rate),
+            self._add("Per-pattern rate", self.pattern_rate),
             self._add("Momentum", self.momentum),
         ]
         self.addWidget(self.shape)
@@ -54,18 +54,22 @@ class ExperimentBar(QToolBar):
         self.slider.valueChanged.connect(self._drag_hidden)
         self.seed.edited.connect(lambda seed: self._document.change(seed=int(seed)))
         self.momentum.edited.connect(lambda momentum: self._document.change(momentum=momentum))
-        for rule, box in self.rates.items():
-            box.edited.connect(lambda rate, rule=rule: self._document.change_rate(rule, rate))
+        change_rate = self._document.change_rate
+        self.own_rate.edited.connect(
+            lambda rate: change_rate(machine_rule(self._document.experiment), rate)
+        )
+        self.pattern_rate.edited.connect(lambda rate: change_rate("pattern", rate))
         for signal in (self._document.changed, self._document.failed, look.changed):
             signal.connect(self._show)
         self._show()
 
     def show_rule_settings(self, shown: bool) -> None:
-        for action in self._rule_settings:
-            action.setVisible(shown)
+        self._shows_rules = shown
+        self._show()
 
-    def _add(self, name: str, *controls: QWidget) -> QAction:
-        group = holder(row(label(name, "muted"), *controls, gap=0.4))
+    def _add(self, name: str | QLabel, *controls: QWidget) -> QAction:
+        heading = label(name, "muted") if isinstance(name, str) else name
+        group = holder(row(heading, *controls, gap=0.4))
         group.setContentsMargins(0, 0, look.em(0.4), 0)
         group.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         action = self.addWidget(group)
@@ -98,9 +102,14 @@ class ExperimentBar(QToolBar):
         with QSignalBlocker(self.slider):
             self.slider.setValue(max(layers[1:-1], default=0))
         self.seed.show_value(experiment.seed)
-        for rule, box in self.rates.items():
-            box.show_value(setup.rule(rule).rate)
-        self.momentum.show_value(setup.rule().momentum)
+        own = setup.rule(machine_rule(experiment))
+        self._own_rule.setText(f"{own.title} rate")
+        self.own_rate.show_value(own.rate)
+        self.pattern_rate.show_value(setup.rule("pattern").rate)
+        self.momentum.show_value(own.momentum)
+        has_rate = own.name != "lm"
+        for action, applies in zip(self._rule_settings, (has_rate, True, has_rate), strict=True):
+            action.setVisible(self._shows_rules and applies)
         self.shape.setText(f"{'-'.join(map(str, layers))} × {len(setup.problem.X):,}")
         described(self.shape, "The network's layers, and the number of training patterns")
         self.hidden.setFixedWidth(look.em(4.6))

@@ -38,7 +38,7 @@ class Keeper(QObject):
     def captured(self, every_workspace: bool = True) -> Saved:
         window, context = self._window, self._context
         moment, at, takeover = context.player.moment, Position(), None
-        if moment:
+        if moment and context.machine_is_current and not context.player.status:
             frame = moment.frame
             at = Position(moment.edits, frame.step, hop=frame.hop, end=frame.fault is not None)
             if context.took_over and isinstance(moment.machine, TrainingMachine):
@@ -91,6 +91,7 @@ class Keeper(QObject):
             go_to(debugger, saved.at)
 
         def arrive(_: object = None) -> None:
+            window.setFocus()  # So that Space and the arrows play and step.
             self._show(saved.view)
             then()
 

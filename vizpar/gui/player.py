@@ -3,55 +3,24 @@
 import sys
 import threading
 import time
-from bisect import bisect_left
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
+from vizpar.gui.commands import CommandThread, Manner
 from vizpar.support.errors import VizparError
 from vizpar.timeline import pacing
-from vizpar.timeline.debugger import Debugger, Edit, Unit
-from vizpar.timeline.frame import Frame, Level, Mark, Mask
-from vizpar.timeline.machine import Action, Machine
+from vizpar.timeline.debugger import Debugger, Unit
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Machine
+from vizpar.timeline.moment import Moment, Observer
 from vizpar.timeline.stops import Stop
 
 FLAT_OUT = float("inf")
 _FRAME_SECONDS = 1 / 60
 _BLUR_AFTER = 0.25  # seconds of running, after which the window is shown its progress
-_LOOK_AHEAD_SECONDS = 0.4
-
-
-@dataclass(frozen=True, eq=False)
-class Moment:
-    machine: Machine  # on the window's thread, only for the methods that just read a frame
-    frame: Frame
-    action: Action | None  # None while it runs too fast for one instruction to mean anything
-    message: str
-    culprits: Mask | None
-    blamed_line: int
-    edits: tuple[Edit, ...]
-    marks: Sequence[Mark]  # in order
-    sweep_starts: Sequence[int]  # steps
-    errors: Mapping[int, float]
-    furthest: Mark
-    history_bytes: int
-
-    @property
-    def sweep_seconds(self) -> float | None:
-        """Modelled, from the first two sweeps that are known to have begun."""
-        if len(self.sweep_starts) < 2:
-            return None
-        first, second = (self.marks[bisect_left(self.marks, (s,))] for s in self.sweep_starts[:2])
-        sweeps = (second.scope.sweep or 0) - (first.scope.sweep or 0)
-        return (second.seconds - first.seconds) / (sweeps or 1)
-
-
-class _Command(NamedTuple):
-    run: Callable[[], object]
-    open_ended: bool  # the next command interrupts it, and does not wait
+_SPARE_SECONDS = 0.05  # a moment that lasts this long leaves time to look ahead
 
 
 class Player(QObject):
@@ -62,66 +31,56 @@ class Player(QObject):
     refused = pyqtSignal(VizparError)  # no machine could be built
     failed = pyqtSignal(VizparError)  # a command could not be carried out
     state_changed = pyqtSignal()  # `running` or `status`
-    _call = pyqtSignal(object)
+    _posted = pyqtSignal(int, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.moment: Moment | None = None
-        self.status = ""  # why there is no moment
+        self.status = ""  # why there is no moment, or why it is out of date
         self.refusal: VizparError | None = None
         self.running = False
+        self.moving = False  # on a command that the user would think of as the machine moving
         self.speed = 1.0
         self.unit = Unit.INSTRUCTION
         self.stops_for: Callable[[Machine], Sequence[Stop]] = lambda _: ()
-        self._debugger: Debugger | None = None
-        self._commands: deque[_Command] = deque()
-        self._current: _Command | None = None
-        self._wake = threading.Condition()
-        self._interrupted, self._closed = threading.Event(), False
-        self._generation = self._running_generation = self._runs = 0
-        self._newest: Moment | None = None
-        self._began = self._published = 0.0
-        self._marks: tuple[object, Sequence[Mark], Sequence[int], Mapping[int, float]] = (
-            None,
-            (),
-            (),
-            {},
-        )
-        self._looked_ahead: object = None
+        self._commands = CommandThread("vizpar-player")
+        self._interrupted = self._commands.interrupted
+        self._observer: Observer | None = None
+        # Each machine has a number, so that news of one that has been replaced can be dropped.
+        self._wanted = self._built = 0
+        self._asked = 0  # commands so far
         self._again: Callable[[], None] | None = None
-        self._call.connect(self._on_window_thread, Qt.ConnectionType.QueuedConnection)
-        self._thread = threading.Thread(target=self._serve, name="vizpar-player", daemon=True)
-        self._thread.start()
+        self._handing_over = threading.Lock()
+        self._newest: dict[int, Moment] = {}
+        self._began = self._published = 0.0
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
-        return bool(self._commands or self._current or self._newest)
+        return self._commands.busy or self._wanted in self._newest
 
     def load(self, build: Callable[[Callable[[], bool]], Machine | None], status: str) -> None:
         """`build` runs on the player's thread. It is told whether its machine is still wanted."""
-        with self._wake:
-            self._generation += 1
-            generation = self._generation
-            self._commands.clear()
-            self._interrupted.set()
-        self._set_running(False)
+        number = self._wanted = self._wanted + 1
+        self._commands.call_off(everything=True)
         self.status, self.refusal = status, None
+        self._set_moving(False)
         self.state_changed.emit()
 
         def run() -> None:
-            self._debugger, self._running_generation = None, generation
+            self._observer, self._built, self._newest = None, number, {}
             try:
-                machine = build(lambda: generation == self._generation)
+                machine = build(lambda: number == self._wanted)
             except VizparError as error:
-                self._post(lambda error=error: self._refuse(error))  # type: ignore[misc]
+                self._post(partial(self._refuse, error))
                 return
             if machine:
-                self._debugger = Debugger(machine)
-                self._debugger.progress = self._progress
-                pacing.skip_set_up(self._debugger)
+                debugger = Debugger(machine)
+                pacing.skip_set_up(debugger)
+                debugger.progress, self._observer = self._progress, Observer(debugger)
                 self._publish()
 
-        self._submit(_Command(run, False))
+        self._submit(run, Manner.FIRM)
 
     def set_status(self, status: str) -> None:
         """For `build` to say why it is taking long."""
@@ -134,19 +93,20 @@ class Player(QObject):
 
     def do(self, move: Callable[[Debugger], object], open_ended: bool = False) -> None:
         """Calls `move` on the player's thread, and then shows where the debugger stands."""
-        self._set_running(open_ended)
-        run_number = self._runs
+        self._set_moving(True, running=open_ended)
+        asked = self._asked
 
         def run() -> None:
             try:
-                if debugger := self._debugger:
+                if self._observer:
+                    debugger = self._observer.debugger
                     debugger.breakpoints = self.stops_for(debugger.machine)
                     move(debugger)
             finally:
+                self._post(lambda: self._set_moving(False) if asked == self._asked else None)
                 self._publish()
-                self._post(lambda: self._set_running(False) if run_number == self._runs else None)
 
-        self._submit(_Command(run, open_ended))
+        self._submit(run, Manner.OPEN_ENDED if open_ended else Manner.QUEUED)
 
     def ask(self, question: Callable[[Debugger], object], then: Callable[..., object]) -> None:
         """Pauses, and hands `then` the answer on the window's thread. Pausing cuts it short."""
@@ -159,14 +119,14 @@ class Player(QObject):
                 debugger.progress = self._progress
             if not self._interrupted.is_set():
                 self._publish()
-                self._post(lambda: then(answer))
+                self._post(partial(then, answer))
 
         self.do(run, open_ended=True)
 
     def step(self, forwards: bool = True, unit: Unit | None = None) -> None:
         chosen = unit or self.unit
         long = chosen not in (Unit.HOP, Unit.INSTRUCTION)
-        if len(self._commands) < (2 if long else 50):  # A held key must not run on after release.
+        if self._commands.waiting < (3 if long else 50):  # A held key must not run on once let go.
             self.do(lambda debugger: debugger.step(chosen, forwards))
 
     def seek(self, step: int, hop: int = 0) -> None:
@@ -176,11 +136,15 @@ class Player(QObject):
     def resume(self, forwards: bool = True) -> None:
         """Flat out, to the next breakpoint."""
         self.do(lambda debugger: debugger.run(forwards), open_ended=True)
-        self._again = lambda: self.resume(forwards)
+        self._again = partial(self.resume, forwards)
 
     def play(self) -> None:
         self.do(self._play, open_ended=True)
         self._again = self.play
+
+    @property
+    def is_playing(self) -> bool:
+        return self._again is not None
 
     def refresh_stops(self) -> None:
         """A run in progress takes up changed breakpoints by starting again from where it is."""
@@ -189,78 +153,65 @@ class Player(QObject):
 
     def pause(self) -> None:
         """Also cuts short a long step, search or jump."""
-        with self._wake:
-            waiting = [c for c in self._commands if self._running_generation != self._generation]
-            self._commands = deque(waiting[:1])  # A machine that is still to be built stays.
-            self._interrupted.set()
-        self._set_running(False)
+        if self.moving:
+            self._commands.call_off()
+            self._set_moving(False)
 
     def close(self) -> None:
-        with self._wake:
-            self._closed = True
-            self._generation += 1
-            self._interrupted.set()
-            self._wake.notify()
-        self._thread.join()
+        self._wanted += 1
+        self._commands.close()
 
-    def _set_running(self, running: bool) -> None:
-        self._runs, self._again = self._runs + 1, None
+    def _set_moving(self, moving: bool, running: bool = False) -> None:
+        self.moving, self._asked, self._again = moving, self._asked + 1, None
         if running != self.running:
             self.running = running
             self.state_changed.emit()
 
     def _refuse(self, error: VizparError) -> None:
         self.moment, self.status, self.refusal = None, str(error), error
-        self._set_running(False)
+        self._set_moving(False)
         self.refused.emit(error)
         self.state_changed.emit()
 
-    def _on_window_thread(self, call: Callable[[], object]) -> None:
-        if not self._closed:
+    def _deliver(self, machine_number: int, call: Callable[[], object]) -> None:
+        if machine_number == self._wanted:
             call()
 
     def _show_newest(self) -> None:
-        with self._wake:
-            moment, self._newest = self._newest, None
-        if moment:
-            is_new = self.moment is None or moment.machine is not self.moment.machine
-            self.moment = moment
-            if is_new:
-                self.status = ""
-                self.loaded.emit()
-                self.state_changed.emit()
-            self.moved.emit()
+        with self._handing_over:
+            moment = self._newest.pop(self._wanted)
+        is_new = self.moment is None or moment.machine is not self.moment.machine
+        self.moment = moment
+        if is_new:
+            self.status = ""
+            self.loaded.emit()
+            self.state_changed.emit()
+        self.moved.emit()
 
-    def _submit(self, command: _Command) -> None:
-        with self._wake:
-            self._commands = deque(c for c in self._commands if not c.open_ended)
-            self._commands.append(command)
-            if self._current and self._current.open_ended:
-                self._interrupted.set()
-            self._wake.notify()
+    def _submit(self, command: Callable[[], None], manner: Manner) -> None:
+        self._commands.submit(partial(self._carry_out, command), manner)
 
     # The rest runs on the player's thread.
 
-    def _serve(self) -> None:
-        while True:
-            with self._wake:
-                self._current = None
-                self._wake.wait_for(lambda: self._commands or self._closed)
-                if self._closed:
-                    return
-                command = self._current = self._commands.popleft()
-                self._interrupted.clear()
-            self._began = time.perf_counter()
-            try:
-                command.run()
-            except VizparError as error:
-                self._post(lambda error=error: self.failed.emit(error))  # type: ignore[misc]
-            except Exception as error:
-                self._post(lambda e=error: sys.excepthook(type(e), e, e.__traceback__))  # type: ignore[misc]
+    def _carry_out(self, command: Callable[[], None]) -> None:
+        self._began = time.perf_counter()
+        try:
+            command()
+            self._look_ahead(lambda: not self._commands.waiting and self._built == self._wanted)
+        except VizparError as error:
+            self._post(partial(self.failed.emit, error))
+        except Exception as error:
+            self._post(partial(sys.excepthook, type(error), error, error.__traceback__))
+
+    def _look_ahead(self, has_time: Callable[[], bool]) -> None:
+        looked = False
+        while self._observer and has_time() and self._observer.look_ahead():
+            looked = True
+        if looked:
+            self._publish()
 
     def _post(self, call: Callable[[], object]) -> None:
-        generation = self._running_generation
-        self._call.emit(lambda: generation == self._generation and call())
+        self._posted.emit(self._built, call)
 
     def _play(self, debugger: Debugger) -> None:
         if debugger.frame.finished:
@@ -278,11 +229,15 @@ class Player(QObject):
     def _play_paced(self, debugger: Debugger) -> None:
         """Until a setting changes. Moments that would last less than a frame are dropped."""
         unit, due = self.unit, time.perf_counter()
+
+        def has_time() -> bool:
+            return due - time.perf_counter() > _SPARE_SECONDS and not self._interrupted.is_set()
+
         for seconds in pacing.play(debugger, unit):
-            now = self._began = time.perf_counter()
-            due = max(due, now - _FRAME_SECONDS) + seconds / self.speed
+            due = max(due, time.perf_counter() - _FRAME_SECONDS) + seconds / self.speed
             if due - self._published >= _FRAME_SECONDS:
                 self._publish()
+            self._look_ahead(has_time)
             if self._interrupted.wait(max(due - time.perf_counter(), 0)):
                 return
             self._began = time.perf_counter()
@@ -296,54 +251,9 @@ class Player(QObject):
         return not self._interrupted.is_set()
 
     def _publish(self, passing: Frame | None = None) -> None:
-        debugger = self._debugger
-        if debugger is None:
-            return
-        history = debugger.history
-        frame, action = (passing, None) if passing else (debugger.shown(), debugger.action)
-        sweep = history, id(history.marks), frame.scope.sweep
-        generation = self._running_generation
-        if not passing and sweep != self._looked_ahead:
-            pacing.look_ahead(debugger, _LOOK_AHEAD_SECONDS, lambda: generation == self._generation)
-            self._looked_ahead = sweep
-        version = history, id(history.marks), len(history.marks), len(history.errors)
-        if version != self._marks[0]:
-            marks: Sequence[Mark] = [history.marks[step] for step in sorted(history.marks)]
-            starts: Sequence[int] = [
-                m.step for m in marks if m.begins is Level.SWEEP and m.scope.sweep is not None
-            ]
-            self._marks = version, marks, starts, dict(history.errors)
-        stop = (
-            ("", None, 0)
-            if passing
-            else (debugger.message, debugger.culprits, debugger.blamed_line)
-        )
-        _, marks, starts, errors = self._marks
-        moment = Moment(
-            debugger.machine,
-            frame,
-            action,
-            *stop,
-            debugger.edits,
-            marks,
-            starts,
-            errors,
-            history.furthest,
-            history.bytes,
-        )
-        self._published = time.perf_counter()
-        with self._wake:
-            is_waiting, self._newest = self._newest is not None, moment
-        if not is_waiting:
-            self._call.emit(
-                lambda: (
-                    self._show_newest() if generation == self._generation else self._drop(moment)
-                )
-            )
-
-    def _drop(self, stale: Moment) -> None:
-        """A machine that has been replaced must not be shown, but its successor must."""
-        with self._wake:
-            if self._newest and self._newest.machine is stale.machine:
-                self._newest = None
-        self._show_newest()
+        if self._observer:
+            moment, self._published = self._observer.moment(passing), time.perf_counter()
+            with self._handing_over:
+                is_announced, self._newest[self._built] = self._built in self._newest, moment
+            if not is_announced:
+                self._post(self._show_newest)

@@ -64,7 +64,7 @@ class Transport(QWidget):
         )
 
     def _toggle(self) -> None:
-        if self._player.running or (self._player.busy and self._player.moment):
+        if self._player.moving:
             self._player.pause()
         else:
             self._player.play()

@@ -81,6 +81,7 @@ class Window(QMainWindow):
 
     def start(self) -> None:
         """Call once the window is up: this is what loads or compiles the kernels."""
+        self.setFocus()  # So that Space and the arrows play and step.
         self.context.restart()
         self.context.player.play()
 
@@ -146,7 +147,6 @@ class Window(QMainWindow):
         for bar in (top, self.experiment_bar):
             bar.setMovable(False)
             self.addToolBar(bar)
-            self.addToolBarBreak()
 
     def _offer_the_tour(self) -> None:
         """Quietly, in the menu bar's spare corner, until it is taken or waved away."""
@@ -172,7 +172,11 @@ class Window(QMainWindow):
             if control:
                 control.setVisible(workspace.plays_machine)
         self.experiment_bar.show_rule_settings(workspace.plays_machine)
+        self.removeToolBarBreak(self.experiment_bar)
+        if workspace.plays_machine:  # Otherwise there is room for it beside the tabs.
+            self.insertToolBarBreak(self.experiment_bar)
         self._stack.setCurrentWidget(workspace)
+        self.context.show_machine(workspace.plays_machine)
         self.menus.follow(workspace)
         if name != "Watch":
             self.context.player.pause()

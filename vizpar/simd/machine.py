@@ -21,9 +21,8 @@ from vizpar.simd.kernels.codes import Base, Op, Status
 from vizpar.simd.program import COORDINATES, Instruction, Program, Storage
 from vizpar.simd.scalars import converted, is_integer, words_in
 from vizpar.simd.state import ArrayState, VisibleVariables
-from vizpar.simd.subframes import PARTIAL_RESULT
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import Fault, Frame, Index, Mark, Plane, Scope, Variable
+from vizpar.timeline.frame import PARTIAL_RESULT, Fault, Frame, Index, Mark, Plane, Scope, Variable
 from vizpar.timeline.machine import Action, ActiveSet, Call, Machine, Pauses, Place, Profile
 
 __all__ = ["PARTIAL_RESULT", "ArrayMachine", "RunState"]

@@ -12,9 +12,7 @@ from vizpar.simd.executor import Executor
 from vizpar.simd.kernels.codes import Op
 from vizpar.simd.program import Instruction
 from vizpar.simd.state import ArrayState, StoredPlane, VisibleVariables
-from vizpar.timeline.frame import ArrayVariable, Frame, Index, Mask, Plane, Variable
-
-PARTIAL_RESULT = "partial"  # what a reduction's sub-frames call the values that it is folding
+from vizpar.timeline.frame import PARTIAL_RESULT, ArrayVariable, Frame, Index, Mask, Plane, Variable
 
 
 def between(executor: Executor, before: Frame, after: Frame, hop: int) -> Frame:

@@ -12,11 +12,11 @@ import numpy as np
 from vizpar.data.column import Floats
 from vizpar.data.problems import Problem
 from vizpar.learn.network import Network
-from vizpar.learn.rules import Rule
+from vizpar.learn.rules import RULES, Rule
 
 _PAPER_PROBLEM = "digits7"
-# As in the paper, it has no momentum. Its rate falls only for layers of over about 160 units.
-_PAPER_RATE, _PAPER_RATE_STABLE_FROM = 2.0, 0.4
+# It keeps the paper's rates and has no momentum. Its batch rate falls only past about 160 units.
+_PAPER_RATE_STABLE_FROM = 0.4
 _SAMPLED_VALUES = 500_000
 _USUAL_MOMENTUM = 0.9
 _LONGER = {"spirals": 5}  # Bundled problems that need more sweeps than their size suggests.
@@ -27,24 +27,22 @@ _XOR_DRAWS = 300
 class DataSize:
     """How strongly the patterns drive the network."""
 
+    patterns: int
     together: float  # the largest eigenvalue of the inputs' mean outer product: this limits a batch
     alone: float  # the squared length of a long pattern: this limits a single update
     wildest_target: float  # in standard deviations
 
 
-def measure_data(problem: Problem) -> DataSize:
-    X = problem.X
-    sample = X[: max(_SAMPLED_VALUES // X.shape[1], 200)]
-    direction: Floats = np.random.default_rng(0).normal(size=(X.shape[1],)).astype(np.float32)
+def measure_data(X: Floats, D: Floats) -> DataSize:
+    sample = X[: max(_SAMPLED_VALUES // X.shape[1], 200)].astype(np.float64)
+    direction = np.random.default_rng(0).normal(size=(X.shape[1],))
     for _ in range(12):
         length = float(np.linalg.norm(direction)) or 1.0
-        direction = (sample @ direction) @ sample
-        direction /= length * len(sample)
+        direction = (sample @ direction) @ sample / (length * len(sample))
     lengths = np.sort(np.einsum("ij,ij->i", sample, sample))
     long = max(lengths[len(lengths) * 99 // 100], lengths.mean())
-    return DataSize(
-        max(float(np.linalg.norm(direction)), 1), float(long) + 1, float(np.abs(problem.D).max())
-    )
+    together = max(float(np.linalg.norm(direction)), 1)
+    return DataSize(len(X), together, float(long) + 1, float(max(D.max(), -D.min())))
 
 
 def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Network:
@@ -69,20 +67,25 @@ def _distance_from_solution(network: Network, problem: Problem) -> float:
     return float(np.square(units @ weights - wanted).sum() + wrong_sign)
 
 
+def is_the_papers(problem: Problem) -> bool:
+    return problem.bundled and problem.name == _PAPER_PROBLEM
+
+
 def usual_rule(
-    chosen: Rule, momentum: float | None, problem: Problem, network: Network, size: DataSize
+    chosen: Rule, momentum: float | None, network: Network, size: DataSize, papers: bool = False
 ) -> Rule:
     """`chosen` gives the rule's name and batch size. A `momentum` of None means the usual one."""
     if chosen.name == "lm":
         return chosen
-    group = chosen.group_size(len(problem.X))
+    group = chosen.group_size(size.patterns)
     batch_rate, pattern_rate = _stable_rates(network, size)
-    if chosen.name == "batch" and problem.bundled and problem.name == _PAPER_PROBLEM:
-        rate, usual = _PAPER_RATE * min(1, batch_rate / _PAPER_RATE_STABLE_FROM), 0.0
+    if chosen.name == "batch" and papers:
+        rate, usual = RULES["batch"].usual_rate * min(1, batch_rate / _PAPER_RATE_STABLE_FROM), 0.0
     elif chosen.name == "batch":
         rate, usual = batch_rate, _USUAL_MOMENTUM
     elif group == 1:
-        rate, usual = pattern_rate, 0.0
+        # Every output jolts the hidden units, and large jolts leave some outputs saturated.
+        rate, usual = pattern_rate if papers else min(pattern_rate, 1 / network.layers[-1]), 0.0
     else:
         # With momentum, each pattern then moves the weights a third as far as it would alone.
         usual = _USUAL_MOMENTUM
@@ -103,7 +106,7 @@ def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
         outliers = max(1, size.wildest_target / 4)  # Each one jolts the weights.
         return 1 / together, (0.3 if hidden else 0.05) / alone / outliers
     # A sigmoid output's slope is at most 1/4, and curvature goes with its square.
-    return min(16 / together, 4), min(18 / alone, 0.5)
+    return min(16 / together, 4), min(18 / alone, RULES["pattern"].usual_rate)
 
 
 def usual_sweeps(rule: Rule, problem: Problem) -> int:

@@ -1,7 +1,6 @@
 """Everything that a window shows, as plain data: a `.vizpar` file, or one scene of a lesson."""
 
 import hashlib
-import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any, Literal, TypeVar
@@ -13,13 +12,8 @@ from vizpar.data.problems import BUNDLED, load_problem
 from vizpar.learn.checks import whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
-from vizpar.machines.catalogue import machine_info
-from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import ranks_for
 from vizpar.machines.job import Job
-from vizpar.machines.links import link_for
-from vizpar.simd.costs import clock_table
-from vizpar.simd.grid import Grid
+from vizpar.machines.limits import check_choice
 from vizpar.study.breakpoints import Breakpoint, check_spelling
 from vizpar.study.examples import read_program
 from vizpar.study.experiment import Experiment, Program
@@ -142,7 +136,7 @@ def set_up(saved: Saved) -> Setup:
         raise InputError(
             f"It names the data “{experiment.data.source[:60]}”, but does not hold it."
         )
-    _check_machine(experiment.machine)
+    check_choice(experiment.machine)
     for point in saved.breakpoints:
         check_spelling(point)
     for edit in saved.at.edits:
@@ -214,21 +208,6 @@ def converted(content: object, form: type[Form], name: str) -> Form:
     except (msgspec.ValidationError, VizparError, RecursionError) as error:
         raise InputError(f"{name} cannot be used: {error}.") from None
     return made
-
-
-def _check_machine(choice: MachineChoice) -> None:
-    machine_info(choice)
-    Grid.square(choice.grid)
-    clock_table(choice.clocks)
-    link_for(choice)
-    whole_number(
-        math.prod(whole_number(n, "A side of the mesh", 1) for n in choice.mesh),
-        "The mesh's size",
-        1,
-        2048,
-    )
-    if choice.kind in ("cluster", "master-worker"):
-        ranks_for(choice)
 
 
 def _check_keys(given: object, understood: object, where: str) -> None:

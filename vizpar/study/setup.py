@@ -10,6 +10,7 @@ from vizpar.learn.rules import Rule
 from vizpar.machines.job import Job
 from vizpar.study.defaults import (
     DataSize,
+    is_the_papers,
     measure_data,
     starting_network,
     usual_rule,
@@ -28,14 +29,16 @@ class Setup:
 
     @cached_property
     def _size(self) -> DataSize:
-        return measure_data(self.problem)
+        return measure_data(self.problem.X, self.problem.D)
 
     def rule(self, name: str | None = None) -> Rule:
         """The experiment's settings for this rule, and where it has none, the problem's."""
         chosen = self.experiment
         name = name or chosen.rule
         kind = Rule(name, batch_size=chosen.batch_size)
-        usual = usual_rule(kind, chosen.momentum, self.problem, self.network, self._size)
+        usual = usual_rule(
+            kind, chosen.momentum, self.network, self._size, is_the_papers(self.problem)
+        )
         rate = dict(chosen.rates).get(name, usual.rate)
         return Rule(name, rate, usual.momentum, usual.batch_size)
 

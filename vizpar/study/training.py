@@ -1,6 +1,6 @@
 """`vizpar.train`: one call that trains a network, here or on a simulated machine."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
+from vizpar.study.defaults import measure_data, usual_rule
 from vizpar.support.errors import InputError
 
 
@@ -44,36 +45,30 @@ def train(
 ) -> Run:
     """Train a copy of `net` on inputs X and targets D, used as given and in row order.
 
-    Without a `rate`, one is chosen that suits standardised inputs.
+    Without a `rate`, one is chosen that suits the network and the size of the inputs.
     `machine` is "mp1" (with `grid`), "quadrics" (`mesh`), "cluster" (`nodes`, `collective`) or
     "fpga". The number of `threads` changes no result.
     """
     if not isinstance(net, Network):
         raise InputError(f"The first argument must be a vizpar.Network, not {type(net).__name__}.")
     settings = Rule(rule, rate, momentum, batch_size)
-    if rate is None:
-        settings = replace(settings, rate=settings.rate * _rate_factor(net))
     sweeps = whole_number(sweeps, "The number of sweeps", 0)
     choice = _choose_machine(machine, machine_options)
-    trainer = Trainer(net, X, D, settings, target_error, threads)
+    inputs, targets = table(X, "X", net.layers[0], "input"), table(D, "D", net.layers[-1], "output")
+    trainer = Trainer(net, inputs, targets, settings, target_error, threads)
+    if rate is None:
+        trainer.rule = settings = usual_rule(settings, momentum, net, measure_data(inputs, targets))
     if choice is None:
         trainer.run(sweeps)
         return Run(trainer.network, trainer.errors, trainer.stopped, notice=trainer.notice)
 
     from vizpar.machines.catalogue import train_on  # Most runs need no machine loaded.
 
-    inputs, targets = table(X, "X", net.layers[0], "input"), table(D, "D", net.layers[-1], "output")
     job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)
     result = train_on(choice, job, target_error=target_error)
     if result.stopped is Stop.INTERRUPTED:  # Ctrl-C must also end the caller's loop.
         raise KeyboardInterrupt
     return Run(result.network, np.array(result.errors, np.float64), result.stopped, result.seconds)
-
-
-def _rate_factor(network: Network) -> float:
-    """The error curves more sharply the more units feed an output, and more so a linear one."""
-    feeding = network.layers[-2]
-    return 0.5 / (feeding + 2) if network.output == "linear" else min(1, 100 / feeding)
 
 
 def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice | None:

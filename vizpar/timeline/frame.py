@@ -13,6 +13,8 @@ Mask = NDArray[np.bool_]
 Nodes = NDArray[np.intp]
 Index = tuple[int, ...]
 
+PARTIAL_RESULT = "partial"  # what a reduction's sub-frames call the values that it is folding
+
 
 class Plane(NamedTuple):
     """One number on every node: (nodes,) each, or (1,) for a singular value."""

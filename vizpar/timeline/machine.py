@@ -137,7 +137,7 @@ class Profile(NamedTuple):
 
 
 class Machine(ABC):
-    """Deterministic: the same frame always leads to the same frames. Used by one thread at a time."""
+    """Deterministic: a frame always leads to the same frames. Used by one thread at a time."""
 
     topology: Topology
     listing: Listing
@@ -160,7 +160,7 @@ class Machine(ABC):
 
     @abstractmethod
     def inside(self, frame: Frame, hop: int) -> Frame:
-        """The sub-frame after 0 to `Action.hops` hops, with its `transfers`. Only for looking at."""
+        """The sub-frame after 0 to `Action.hops` hops, with its `transfers`. Only to look at."""
 
     @abstractmethod
     def edited(

@@ -1,7 +1,7 @@
 """Playback: which moments of a run to show, and for how long."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from vizpar.timeline import stops
 from vizpar.timeline.debugger import Debugger, Unit
@@ -32,22 +32,6 @@ def skip_set_up(debugger: Debugger) -> None:
     if phases.any() and not phases[debugger.frame.pc]:
         debugger.run(until=stops.on_arrival(phases))
     debugger.progress = progress
-
-
-def look_ahead(debugger: Debugger, seconds: float, wanted: Callable[[], bool]) -> None:
-    """Runs a copy to the end of this sweep, so that a timeline can show what is still to come."""
-    history, frame, deadline = debugger.history, debugger.frame, time.perf_counter() + seconds
-    sweep, reached = frame.scope.sweep, history.furthest.scope.sweep
-    if reached is not None and reached > (
-        min(history.errors, default=reached) if sweep is None else sweep
-    ):
-        return
-    while not frame.halted and time.perf_counter() < deadline and wanted():
-        frame = history.advance(frame)
-        if sweep is None:
-            sweep = frame.scope.sweep
-        elif frame.scope.sweep != sweep:
-            return
 
 
 def play(debugger: Debugger, unit: Unit) -> Iterator[float]:

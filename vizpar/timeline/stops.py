@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vizpar.timeline.frame import Frame, Index, Level, Mask
+from vizpar.timeline.frame import Frame, Index, Level, Mask, is_element
 from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Machine
 
 
@@ -118,7 +118,7 @@ def on_change(
         before, after = frame.variables.get(name), following().variables.get(name)
         if before is None or after is None or frame.depth != following().depth:
             return None
-        if before.shape != after.shape or (index and not _within(index, after.shape)):
+        if before.shape != after.shape or (index and not is_element(index, after.shape)):
             return None  # Another variable of the same name.
         nodes = after.changed_from(before, index)
         if after.plural and (chosen := watched(frame)) is not None:
@@ -165,10 +165,6 @@ def name_nodes(machine: Machine, nodes: Mask) -> str:
     others = int(nodes.sum()) - 1
     first = machine.topology.name(int(nodes.argmax()))
     return f"{first} and {others:,} more" if others else first
-
-
-def _within(index: Index, shape: Index) -> bool:
-    return len(index) == len(shape) and all(i < n for i, n in zip(index, shape, strict=True))
 
 
 def _value(values: np.ndarray, known: Mask, node: int) -> str:

@@ -1,5 +1,6 @@
 """Check against serial: its verdict, and the way to the first difference."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,11 +56,19 @@ class Check(QWidget):
             from vizpar.machines.maspar.machine import MasParMachine
             from vizpar.study.check import check
             from vizpar.study.running import machine_for
+            from vizpar.study.to_the_end import exercising_momentum
 
             machine = machine_for(setup)
             if not isinstance(machine, MasParMachine):
                 raise VizparError("Only an MPL program that trains a network can be checked.")
-            return check(machine, progress=task.wanted)
+            verdict, stirred = check(machine, progress=task.wanted), exercising_momentum(machine)
+            if verdict.ok and stirred is not machine:  # A grader's check tries this too.
+                second = check(stirred, progress=task.wanted)
+                advice = "It is right only while Momentum is 0. Raise that, and check again."
+                return (
+                    verdict if second.ok else replace(second, message=advice, first_difference=None)
+                )
+            return verdict
 
         self.worker.start(work, self._show)
 

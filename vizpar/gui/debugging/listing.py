@@ -7,11 +7,11 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QListView
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look, mixed
 from vizpar.gui.views.inspector import Inspector
 from vizpar.gui.widgets import column, described, plain_tip
 from vizpar.timeline.machine import Listed
+from vizpar.timeline.moment import Moment
 
 _Role = Qt.ItemDataRole
 

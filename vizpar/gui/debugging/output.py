@@ -5,10 +5,10 @@ from PyQt6.QtGui import QTextCursor
 from PyQt6.QtWidgets import QPlainTextEdit
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views.inspector import Inspector
 from vizpar.gui.widgets import column, described
+from vizpar.timeline.moment import Moment
 
 _SHOWN_CHARACTERS = 20_000
 

@@ -5,11 +5,11 @@ from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views.inspector import Inspector, Table
 from vizpar.gui.widgets import STRETCH, Segments, column, label, row
 from vizpar.support.wording import duration
+from vizpar.timeline.moment import Moment
 
 _BAR = 1
 _MOST_ROWS = 40

@@ -7,11 +7,11 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QTreeWidgetItem
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views.inspector import Inspector, Table
 from vizpar.gui.widgets import column, label
 from vizpar.timeline.machine import ActiveSet
+from vizpar.timeline.moment import Moment
 
 _MOST_ROWS = 60
 

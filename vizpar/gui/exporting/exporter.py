@@ -15,8 +15,8 @@ from vizpar.machines.gantt import gantt_of
 from vizpar.study.chrome_trace import save_trace
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.tables import save_csv
-from vizpar.timeline import pacing
 from vizpar.timeline.debugger import Debugger
+from vizpar.timeline.moment import Observer
 
 if TYPE_CHECKING:
     from vizpar.gui.window import Window
@@ -93,7 +93,9 @@ class Exporter(QObject):
 
         def write(debugger: Debugger) -> VizparError | None:
             history, here = debugger.history, debugger.frame
-            pacing.look_ahead(debugger, 5, lambda: True)
+            observer = Observer(debugger)
+            while observer.look_ahead():
+                pass
             marks = sorted(history.marks.values())
             sweep = next(
                 (

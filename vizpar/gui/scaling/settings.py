@@ -1,15 +1,11 @@
 """Everything that Scale's controls choose."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from vizpar.learn.rules import Rule
-from vizpar.machines.catalogue import machine_info
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import ranks_for
-from vizpar.machines.links import link_for
-from vizpar.machines.tao.costs import mesh_for
-from vizpar.simd.grid import Grid
+from vizpar.machines.limits import check_choice
 from vizpar.study.sweep_models import Workload
 
 View = Literal["Curves", "Collectives", "Map", "Machines"]
@@ -39,8 +35,4 @@ class ScaleSettings:
             1 if self.patterns is None else self.patterns,
         )
         Rule(self.rule)
-        Grid.square(self.machine.grid)
-        mesh_for(self.machine.mesh)
-        link_for(self.machine)
-        has_ranks = machine_info(self.machine).name in ("cluster", "master-worker")
-        ranks_for(self.machine if has_ranks else replace(self.machine, straggler=None))
+        check_choice(self.machine)

@@ -138,8 +138,7 @@ class RacePlot(QWidget):
 
                 return job_at(standing.setup, int(sweep), standing.changes, sweeps)
 
-            context.open_machine_at(job)
-            context.player.play()
+            context.open_machine_at(standing.setup, job)
 
 
 def _opens_machine(curve: Curve) -> bool:

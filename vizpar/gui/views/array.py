@@ -91,6 +91,7 @@ class ArrayView(NodeView):
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
         self.drag(QPointF())
+        super().resizeEvent(a0)
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """About a point of the widget; or else about the picked PE, or the top left corner."""

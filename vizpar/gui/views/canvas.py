@@ -52,6 +52,11 @@ def write(
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, fitted)
 
 
+def sharpness(painter: QPainter) -> float:
+    """Real pixels to each of the widget's: more on a dense screen, and in a large export."""
+    return painter.deviceTransform().m11()
+
+
 def pen(colour: str | QColor, width: float = 1.0) -> QPen:
     made = QPen(QColor(colour), width, cap=Qt.PenCapStyle.RoundCap)
     made.setCosmetic(True)

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views import painting
 from vizpar.gui.views.painting import Key, Painting
-from vizpar.gui.views.value_picker import PARTIAL_RESULT
 from vizpar.gui.views.whereabouts import placement_in
 from vizpar.machines.topologies import Pipeline, Ranks, contributions_of
 from vizpar.simd.grid import Grid
-from vizpar.timeline.frame import Mask, Plane
+from vizpar.timeline.frame import PARTIAL_RESULT, Mask, Plane
+from vizpar.timeline.moment import Moment
 
 NETWORK, SLICE, SUMS, ACTIVE, VALUE = "Network", "Slice", "Sums", "Active", "Value"
 COLOURINGS = {

@@ -195,5 +195,4 @@ class Curves(QWidget):
 
             return job_at(setup, int(sweep))
 
-        self._context.open_machine_at(job)
-        self._context.player.play()
+        self._context.open_machine_at(setup, job)

@@ -7,8 +7,8 @@ from PyQt6.QtGui import QPaintEvent
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
+from vizpar.timeline.moment import Moment
 
 _REST_MILLISECONDS = 120
 

@@ -6,7 +6,6 @@ import time
 from PyQt6.QtGui import QShowEvent
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.views.gantt import GanttChart
 from vizpar.gui.views.latest import Latest
 from vizpar.gui.views.sight import Sight
@@ -15,6 +14,7 @@ from vizpar.machines.gantt import Gantt, gantt_of
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.topologies import Pipeline
 from vizpar.timeline.frame import Level
+from vizpar.timeline.moment import Moment
 
 _MOST_PATTERNS = 16
 _REST = 3  # times as long as the last record took, so that playback keeps most of the GIL

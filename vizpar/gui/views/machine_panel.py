@@ -9,7 +9,6 @@ from PyQt6.QtGui import QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views import painting
 from vizpar.gui.views.array import ArrayView
@@ -32,7 +31,7 @@ from vizpar.gui.views.ranks import RanksView
 from vizpar.gui.views.readout import Readout
 from vizpar.gui.views.sight import Sight
 from vizpar.gui.views.slices import SliceStack
-from vizpar.gui.views.value_picker import PARTIAL_RESULT, ValuePicker
+from vizpar.gui.views.value_picker import ValuePicker
 from vizpar.gui.views.whereabouts import describe_node, placement_in
 from vizpar.gui.widgets import Action, Button, Segments, Toggle, column, holder, row
 from vizpar.machines.gantt import Timed
@@ -41,7 +40,9 @@ from vizpar.machines.topologies import Mesh, Pipeline, Ranks
 from vizpar.simd.grid import Grid
 from vizpar.study.breakpoints import Breakpoint, spelt
 from vizpar.support.errors import InputError
+from vizpar.timeline.frame import PARTIAL_RESULT
 from vizpar.timeline.machine import Kind, Topology
+from vizpar.timeline.moment import Moment
 
 # The view for each class of topology.
 VIEWS: dict[type, Callable[[], NodeView]] = {

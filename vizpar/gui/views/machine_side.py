@@ -4,7 +4,6 @@ import numpy as np
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views.chunks import ChunkGrid
 from vizpar.gui.views.legend import Legend
@@ -14,6 +13,7 @@ from vizpar.machines.maspar.convention import Placement
 from vizpar.machines.topologies import Mesh, Pipeline, Ranks, contributions_of
 from vizpar.timeline.frame import Level
 from vizpar.timeline.machine import Topology
+from vizpar.timeline.moment import Moment
 
 _SHARE_FOR_CHUNKS = 0.4  # of the panel's width
 

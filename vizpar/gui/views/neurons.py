@@ -6,7 +6,6 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QPainter
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look, mixed
 from vizpar.gui.views.canvas import CENTRE, LEFT, Canvas, image_of, pen, write
 from vizpar.gui.views.inspector import Inspector
@@ -15,6 +14,7 @@ from vizpar.gui.views.whereabouts import describe_node, placement_in
 from vizpar.gui.widgets import column, label
 from vizpar.machines.job import TrainingMachine
 from vizpar.study.neuron import NeuronStory, story_of
+from vizpar.timeline.moment import Moment
 
 _MOST_DRAWN = 160
 

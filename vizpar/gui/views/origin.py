@@ -16,7 +16,7 @@ from vizpar.timeline.frame import Index, Mask
 from vizpar.timeline.provenance import Origin, Source
 
 _SOURCE = Qt.ItemDataRole.UserRole
-_INVITATION = "Right-click a PE, or double-click a variable, to follow its value back."
+_INVITATION = "Right-click the picture, or double-click a variable, to follow its value back."
 
 
 class _Held:
@@ -127,7 +127,7 @@ class Origins(QWidget):
             text = moment.machine.listing.source.split("\n")[origin.line - 1].strip()
             item.setText(2, f"line {origin.line}: {text}")
             item.setToolTip(2, plain_tip(f"{text}\n{origin.text}, at step {origin.step:,}"))
-            fed = f" {feeders:,} PEs fed it, and are lit." if feeders > 1 else ""
+            fed = f" The {feeders:,} that fed it are lit." if feeders > 1 else ""
             self.note.setText(f"The machine is now at the write.{fed} Choose an operand to go on.")
         if not held.is_traced:
             held.is_traced = True

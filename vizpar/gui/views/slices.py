@@ -6,7 +6,7 @@ from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QPolygonF, QTransform
 
 from vizpar.gui.theme import look
-from vizpar.gui.views.canvas import CENTRE, Canvas, hatch, image_of, pen, write
+from vizpar.gui.views.canvas import CENTRE, Canvas, hatch, image_of, pen, sharpness, write
 from vizpar.gui.views.node_view import NodeView
 from vizpar.gui.views.painting import Key, by_network
 from vizpar.machines.maspar.convention import Placement
@@ -88,7 +88,7 @@ class Thumbnails(Canvas):
             is_current = number == self._current
             hatch(painter, box)
             painter.drawImage(
-                box, self._slices.thumbnail(number, round(box.width() * self.devicePixelRatioF()))
+                box, self._slices.thumbnail(number, round(box.width() * sharpness(painter)))
             )
             painter.setPen(pen(theme.front, 3) if is_current else pen(theme.line))
             painter.drawRect(box)
@@ -128,18 +128,18 @@ class SliceStack(NodeView):
         if not (self.slices and self.painting):
             return
         # Slanted pictures are slow to draw, so all but the live one are kept.
-        key = self.slices, self.current, self.size(), look.zoom, self.devicePixelRatioF()
+        key = self.slices, self.current, self.size(), look.zoom, sharpness(painter)
         if self._backdrop is None or self._backdrop[0] != key:
-            self._backdrop = key, self._draw_backdrop(self.slices)
+            self._backdrop = key, self._draw_backdrop(self.slices, sharpness(painter))
         painter.drawPixmap(0, 0, self._backdrop[1])
         if self.current in (transforms := self._transforms()):
             side = self.slices.side
             live = image_of(self.painting.colours.reshape(side, side))
             self._draw_slice(painter, transforms[self.current or 0], live, is_live=True)
 
-    def _draw_backdrop(self, slices: Slices) -> QPixmap:
-        backdrop = QPixmap(self.size() * self.devicePixelRatioF())
-        backdrop.setDevicePixelRatio(self.devicePixelRatioF())
+    def _draw_backdrop(self, slices: Slices, ratio: float) -> QPixmap:
+        backdrop = QPixmap(self.size() * ratio)
+        backdrop.setDevicePixelRatio(ratio)
         backdrop.fill(Qt.GlobalColor.transparent)
         placement, theme = slices.placement, look.theme
         with QPainter(backdrop) as painter:

@@ -9,13 +9,14 @@ from PyQt6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QP
 from PyQt6.QtWidgets import QToolTip
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look, mixed
-from vizpar.gui.views.canvas import CENTRE, RIGHT, Canvas, pen, readable_on, write
+from vizpar.gui.views.canvas import CENTRE, RIGHT, Canvas, pen, readable_on, sharpness, write
 from vizpar.gui.widgets import plain_tip
+from vizpar.machines.topologies import Pipeline
 from vizpar.support.wording import duration
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Level, Mark, Scope
+from vizpar.timeline.moment import Moment
 
 _MOST_PHASES = 8
 
@@ -30,6 +31,7 @@ class TimelinePanel(Canvas):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._player = context.player
         self._phases: list[str] = []
+        self._sharpness = 1.0
         self._scrubbing: tuple[QRectF, int, int] | None = None
         self._bands: tuple[object, QPixmap] | None = None
         self._player.loaded.connect(self._list_phases)
@@ -61,7 +63,7 @@ class TimelinePanel(Canvas):
         moment, theme = self._player.moment, look.theme
         if not moment:
             return
-        tracks = self.tracks(moment)
+        tracks, self._sharpness = self.tracks(moment), sharpness(painter)
         key = (
             id(moment.marks),
             len(moment.marks),
@@ -69,7 +71,7 @@ class TimelinePanel(Canvas):
             theme,
             look.zoom,
             self.size(),
-            self.devicePixelRatioF(),
+            self._sharpness,
         )
         if self._bands is None or self._bands[0] != key:
             self._bands = key, self._draw_bands(moment)
@@ -140,7 +142,9 @@ class TimelinePanel(Canvas):
             step = _step(*track, point.x())
             at = bisect.bisect_right(moment.marks, step, key=lambda mark: mark.step)
             scope = moment.marks[at - 1].scope if at else Scope()
-            return ", ".join(filter(None, [*_scope_words(scope), scope.phase, f"step {step:,}"]))
+            return ", ".join(
+                filter(None, [*_scope_words(moment, scope), scope.phase, f"step {step:,}"])
+            )
         if any(box.contains(point) for box in self._chips().values()):
             return "Run on to the next start of this phase"
         return f"History holds {moment.history_bytes / 2**20:,.0f} MB of checkpoints (measured)."
@@ -168,8 +172,8 @@ class TimelinePanel(Canvas):
         return chips
 
     def _draw_bands(self, moment: Moment) -> QPixmap:
-        theme, bands = look.theme, QPixmap(self.size() * self.devicePixelRatioF())
-        bands.setDevicePixelRatio(self.devicePixelRatioF())
+        theme, bands = look.theme, QPixmap(self.size() * self._sharpness)
+        bands.setDevicePixelRatio(self._sharpness)
         bands.fill(Qt.GlobalColor.transparent)
         run, (box, first, last) = self.tracks(moment)
         starts = moment.sweep_starts
@@ -193,12 +197,11 @@ class TimelinePanel(Canvas):
             span = slice(
                 *(bisect.bisect_left(moment.marks, s, key=lambda m: m.step) for s in (first, last))
             )
-            self._draw_sweep(painter, moment.marks[span], box, first, last)
+            self._draw_sweep(painter, moment, moment.marks[span])
         return bands
 
-    def _draw_sweep(
-        self, painter: QPainter, marks: Sequence[Mark], box: QRectF, first: int, last: int
-    ) -> None:
+    def _draw_sweep(self, painter: QPainter, moment: Moment, marks: Sequence[Mark]) -> None:
+        box, first, last = self.tracks(moment)[1]
         theme, marks = look.theme, marks[:: 1 + len(marks) // self.width()]
         edges = [_x(box, first, last, step) for step in (*(mark.step for mark in marks), last)]
         for mark, (left, right) in zip(marks, pairwise(edges), strict=True):
@@ -211,11 +214,8 @@ class TimelinePanel(Canvas):
             if right - left > 4:
                 painter.fillRect(QRectF(left - 1, box.top(), 2, box.height()), QColor(theme.window))
             if mark.scope.slice is not None and right - left > look.em(1.8):
-                name = (
-                    f"slice {mark.scope.slice + 1}"
-                    if right - left > look.em(5)
-                    else str(mark.scope.slice + 1)
-                )
+                name = _slice_name(moment, mark.scope.slice)
+                name = name if right - left > look.em(6) else name.rpartition(" ")[2]
                 write(
                     painter, QRectF(left, box.top(), right - left, box.height()), name, align=CENTRE
                 )
@@ -224,7 +224,7 @@ class TimelinePanel(Canvas):
 def standing(moment: Moment) -> str:
     frame = moment.frame
     parts = [
-        *_scope_words(frame.scope),
+        *_scope_words(moment, frame.scope),
         f"step {frame.step:,}",
         f"{duration(frame.seconds)} (modelled)",
     ]
@@ -234,9 +234,15 @@ def standing(moment: Moment) -> str:
     return "  ·  ".join(parts)
 
 
-def _scope_words(scope: Scope) -> list[str]:
-    counts = (("sweep", scope.sweep), ("slice", scope.slice))
-    return [f"{name} {number + 1:,}" for name, number in counts if number is not None]
+def _scope_words(moment: Moment, scope: Scope) -> list[str]:
+    sweep = [] if scope.sweep is None else [f"sweep {scope.sweep + 1:,}"]
+    return sweep if scope.slice is None else [*sweep, _slice_name(moment, scope.slice)]
+
+
+def _slice_name(moment: Moment, number: int) -> str:
+    """A pipeline takes a pattern at a time, and patterns count from 0."""
+    is_pipeline = isinstance(moment.machine.topology, Pipeline)
+    return f"pattern {number:,}" if is_pipeline else f"slice {number + 1:,}"
 
 
 def _x(box: QRectF, first: int, last: int, step: int) -> float:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QSizePolicy
 
-from vizpar.gui.player import Moment, Player
+from vizpar.gui.player import Player
 from vizpar.gui.theme import look
 from vizpar.gui.views.latest import Latest
 from vizpar.gui.widgets import described
@@ -17,12 +17,20 @@ from vizpar.study import warm_up
 from vizpar.study.breakpoints import element_named, spelt
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import ArrayVariable, Frame, Index, Plane, Variable
+from vizpar.timeline.frame import (
+    PARTIAL_RESULT,
+    ArrayVariable,
+    Frame,
+    Index,
+    Plane,
+    Variable,
+    is_element,
+)
+from vizpar.timeline.moment import Moment
 
 if TYPE_CHECKING:
     from vizpar.mpl.question import Question
 
-PARTIAL_RESULT = "partial"
 _MOST_NODES_AT_ONCE = 8
 _FOLLOW = "whatever the program is writing"
 
@@ -81,7 +89,7 @@ class ValuePicker(QComboBox):
         variable = moment.frame.variables.get(name)
         if variable and index is None and set(variable.shape) == {1}:
             index = (0,) * len(variable.shape)
-        return (name, index or ()) if variable and _is_element(variable, index or ()) else None
+        return (name, index or ()) if variable and is_element(index or (), variable.shape) else None
 
     def values(self, moment: Moment) -> tuple[Plane | None, str]:
         """The plane and its name; or None, and why. While it is worked out, the last one."""
@@ -164,8 +172,3 @@ def _yet_to_work_out(frame: Frame, names: Iterable[str]) -> list[ArrayVariable]:
 def _plural(frame: Frame) -> dict[str, Variable]:
     ordered = sorted(frame.variables.items(), key=lambda item: item[0] in COORDINATES)
     return {name: variable for name, variable in ordered if variable.plural}
-
-
-def _is_element(variable: Variable, index: Index) -> bool:
-    shape = variable.shape
-    return len(index) == len(shape) and all(i < n for i, n in zip(index, shape, strict=True))

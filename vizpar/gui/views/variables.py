@@ -5,13 +5,13 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
 
 from vizpar.gui.context import Context
-from vizpar.gui.player import Moment
 from vizpar.gui.theme import look
 from vizpar.gui.views.inspector import Inspector, Table, child_items
 from vizpar.gui.views.painting import number
 from vizpar.gui.widgets import STRETCH, Action, Button, NumberBox, column, label, row
 from vizpar.study.breakpoints import Breakpoint, spelt
 from vizpar.timeline.frame import Index, Plane
+from vizpar.timeline.moment import Moment
 
 _MOST_ELEMENTS = 300
 _PREVIEWED = 6

@@ -4,12 +4,12 @@ import functools
 
 from vizpar.data.encoding import class_indices
 from vizpar.data.problems import Problem
-from vizpar.gui.player import Moment
 from vizpar.gui.views.painting import number
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.maspar.convention import Placement
 from vizpar.machines.topologies import Pipeline, Ranks
 from vizpar.simd.grid import Grid
+from vizpar.timeline.moment import Moment
 
 
 @functools.lru_cache(maxsize=1)

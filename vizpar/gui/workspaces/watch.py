@@ -10,9 +10,9 @@ from vizpar.gui.views.neurons import Neurons
 from vizpar.gui.views.origin import Origins
 from vizpar.gui.views.source import SourcePanel
 from vizpar.gui.views.variables import Variables
+from vizpar.gui.views.whereabouts import placement_in
 from vizpar.gui.widgets import Action
 from vizpar.gui.workspace import LEFT, RIGHT, MachineWorkspace
-from vizpar.simd.grid import Grid
 
 
 class Watch(MachineWorkspace):
@@ -33,11 +33,10 @@ class Watch(MachineWorkspace):
         self.origins = Origins(context, self.isVisible)
         self.origins.traced.connect(lambda: self.reveal("Origin"))
         self.dock("Origin", self.origins)
-        self.dock("Flow", FlowCharts(context))
-        toggle = lambda: self.source.toggle_breakpoint(self.source.code.cursor_line)  # noqa: E731
+        self.dock("Flow", FlowCharts(context)).setProperty("optional", True)
         self.run_actions = [
             Action(self, "Run to the next breakpoint", context.player.resume, "F5"),
-            Action(self, "Set or clear a breakpoint", toggle, "F9"),
+            Action(self, "Set or clear a breakpoint", self._toggle_breakpoint, "F9"),
         ]
         context.picked.connect(self._look_inside)
         context.player.loaded.connect(self._name_program)
@@ -53,13 +52,17 @@ class Watch(MachineWorkspace):
         self._offer_neurons()
 
     def _offer_neurons(self) -> None:
-        """Only the array spreads the neurons of each of many networks over its nodes."""
-        moment, dock = self.context.player.moment, self.docks["Neurons"]
-        offered = moment is None or isinstance(moment.machine.topology, Grid)
-        if (toggle := dock.toggleViewAction()) and not (offered and toggle.isVisible()):
-            toggle.setVisible(offered)
-            dock.setVisible(offered)
-            self._inside = "Neurons" if offered else "Variables"
+        """Neurons and Flow tell of SIMD-BP, so they are offered only while the array trains."""
+        moment = self.context.player.moment
+        offered = moment is None or placement_in(moment) is not None
+        self._inside = "Neurons" if offered else "Variables"
+        for dock in (self.docks["Neurons"], self.docks["Flow"]):
+            if (toggle := dock.toggleViewAction()) and not (offered and toggle.isVisible()):
+                toggle.setVisible(offered)
+                dock.setVisible(offered)
+
+    def _toggle_breakpoint(self) -> None:
+        self.source.toggle_breakpoint(self.source.code.cursor_line)
 
     def _look_inside(self) -> None:
         if self.context.node is not None and not self.curves.visibleRegion().isEmpty():

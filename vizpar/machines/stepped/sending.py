@@ -70,11 +70,9 @@ class Collective(Step):
     def _move(self, work: Work, hops: int | None) -> None:
         if not self._schedule.rounds:
             return
-        moved, start = moving.apply(self._schedule, self._packed(work), hops), 0
-        for name in self.reads:
-            size = work[name][0].size
-            work[name] = moved[:, start : start + size].reshape(work[name].shape)
-            start += size
+        moved = moving.apply_to_parts(self._schedule, [work[name] for name in self.reads], hops)
+        for name, values in zip(self.reads, moved, strict=True):
+            work[name] = values
         if CONTRIBUTIONS in self.writes:
             counts = moving.apply(self._schedule, work[CONTRIBUTIONS].astype(np.float32), hops)
             work[CONTRIBUTIONS] = counts.astype(np.int32)
