@@ -82,7 +82,8 @@ def test_the_sigmoid_is_accurate_everywhere_and_keeps_nan():
     patterns = Patterns(Network([1, 1]), net_inputs, net_inputs * 0)
     outputs = patterns.outputs([1, 0])
     exact = 1 / (1 + np.exp(-net_inputs.astype(float).clip(-200, 200)))
-    np.testing.assert_allclose(outputs, exact, rtol=3e-6, atol=1e-37)
+    # A processor with no fused multiply-add is out by 3.7e-6 far down the tail.
+    np.testing.assert_allclose(outputs, exact, rtol=4e-6, atol=1e-37)
     assert abs(outputs - exact).max() < 2e-7
     assert np.isnan(patterns.outputs([np.nan, 0])).all()
 
