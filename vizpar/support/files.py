@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,14 +18,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
     """A file's contents, refusing one of more than `limit` bytes."""
     try:
         with path.open("rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > limit
-            # Pipes and devices report no size, so the read is bounded as well.
-            content = b"" if too_large else file.read(limit + 1)
+            size, parts, taken = os.fstat(file.fileno()).st_size, [], 0
+            # Pipes and devices report no size. One read of the whole limit would reserve it all.
+            while max(size, taken) <= limit and (part := file.read(max(size - taken, 2**20))):
+                parts.append(part)
+                taken += len(part)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if too_large or len(content) > limit:
+    if max(size, taken) > limit:
         raise InputError(f"{path.name} is over the limit of {limit / 2**20:g} MB.")
-    return content
+    return b"".join(parts)
 
 
 def encoding_of(content: bytes) -> str | None:
@@ -46,9 +49,28 @@ def read_text(path: Path, limit: int) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def check_writable(path: Path) -> None:
+    """Renaming a new file over the old would ignore its protection, and destroy a device."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    else:
+        if not stat.S_ISREG(mode):
+            what = "a folder" if stat.S_ISDIR(mode) else "not an ordinary file"
+            raise InputError(f"Cannot write {path}: it is {what}.")
+        if not (mode & 0o222 and os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {path}: it is read-only.")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is completely written."""
+    check_writable(path)
     target = path.resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -62,5 +84,5 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
