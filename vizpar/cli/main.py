@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -9,7 +10,8 @@ from collections.abc import Sequence
 
 import vizpar
 from vizpar.cli import commands
-from vizpar.support.errors import VizparError
+from vizpar.cli.report import print_error
+from vizpar.support.errors import VizparError, explained
 
 DEFAULT_COMMAND = "open"
 INTERRUPTED = 130
@@ -21,20 +23,33 @@ def main(words: Sequence[str] | None = None) -> int:
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     if not words or words[0] not in [*names, "-h", "--help", "--version"]:
         words.insert(0, DEFAULT_COMMAND)
-    arguments = _parser([words[0]] if words[0] in names else names).parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has a µ or a ×.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        arguments = _parser([words[0]] if words[0] in names else names).parse_args(words)
         status: int = arguments.run_command(arguments)
         sys.stdout.flush()
-    except VizparError as error:
-        print(f"vizpar: {error}", file=sys.stderr)
-        return error.exit_status
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader, such as `head`, has left. Keep Python's last flush from complaining.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader, such as `head`, has left.
+        _finish_output()
         return 0
+    except Exception as error:
+        if sys.flags.dev_mode and not isinstance(error, VizparError):
+            raise
+        _finish_output()
+        failure = explained(error)
+        print_error(str(failure))
+        return failure.exit_status
     return status
+
+
+def _finish_output() -> None:
+    """If it cannot be written, keep Python's last flush from complaining."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _parser(names: Sequence[str]) -> argparse.ArgumentParser:

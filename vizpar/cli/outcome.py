@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ def conclude(setup: Setup, outcome: Outcome, arguments: argparse.Namespace, **mo
     """Saves to `--save`, prints the result with `more` in its JSON, and returns the exit status."""
     diverged = outcome.stopped == Stop.DIVERGED
     path: Path | None = arguments.save
+    if path and outcome.stopped == Stop.INTERRUPTED:
+        path = _unused_name(path)  # A part-trained model must not replace a finished one.
     spared = path if path and diverged and path.exists() else None
     if path and not spared:
         save_model(Model(outcome.network, setup.problem.encoding), path)
@@ -43,6 +46,11 @@ def conclude(setup: Setup, outcome: Outcome, arguments: argparse.Namespace, **mo
     if diverged:
         raise VizparError(Stop.DIVERGED + (f" {spared} was left as it was." if spared else ""))
     return INTERRUPTED if outcome.stopped == Stop.INTERRUPTED else 0
+
+
+def _unused_name(path: Path) -> Path:
+    others = (path.with_stem(f"{path.stem}-interrupted-{number}") for number in count(1))
+    return next(name for name in chain([path], others) if not name.exists())
 
 
 def summarise(setup: Setup, outcome: Outcome) -> dict[str, Any]:

@@ -14,6 +14,12 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Prints strict JSON: NumPy values become plain ones, and NaN and infinity become null."""
-    encoded = msgspec.json.encode(result, enc_hook=lambda value: value.tolist())
+    # A file's name may hold bytes that are not UTF-8.
+    texts = {
+        key: value.encode(errors="backslashreplace").decode()
+        for key, value in result.items()
+        if isinstance(value, str)
+    }
+    encoded = msgspec.json.encode({**result, **texts}, enc_hook=lambda value: value.tolist())
     sys.stdout.flush()
     sys.stdout.buffer.write(encoded + b"\n")

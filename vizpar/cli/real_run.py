@@ -52,7 +52,7 @@ def train_for_real(
         layers = "-".join(map(str, run.network.layers))
         title = f"{setup.problem.title}, {layers}, rule {setup.rule().name}: {how}"
         ranks = Ranks(world.size, collective == MASTER_WORKER)
-        record.save(arguments.record, record.Record(title, ranks, result.gantt))
+        record.save(arguments.record, record.Record(printable(title), ranks, result.gantt))
         if not arguments.json:
             print(printable(f"To see how its last sweeps went: vizpar {arguments.record}"))
     return status

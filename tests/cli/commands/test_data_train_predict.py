@@ -93,6 +93,9 @@ def test_ctrl_c_keeps_the_result_so_far(run, tmp_path, monkeypatch):
     assert len(run("train xor --save kept.json --json", 130)["errors"]) == 6
     kept, five = (load_model(tmp_path / name).network.flat() for name in ("kept.json", "five.json"))
     np.testing.assert_array_equal(kept, five)
+    finished = (tmp_path / "five.json").read_bytes()
+    assert run("train circles --save five.json --json", 130)["saved"] == "five-interrupted-1.json"
+    assert (tmp_path / "five.json").read_bytes() == finished
 
 
 def test_divergence_fails_and_spares_an_earlier_model(run, tmp_path):

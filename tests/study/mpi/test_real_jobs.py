@@ -136,7 +136,7 @@ def test_ranks_that_fail_end_the_job_with_one_message(failing, collective, tmp_p
     words = "xor", "--collective", collective, "--save", tmp_path / "model.json"
     job = command(3, *words, program=(PROGRAMS, "fail", failing))
     (message,) = job.stderr.splitlines()
-    assert job.returncode and "MemoryError: planted" in message and not any(tmp_path.iterdir())
+    assert job.returncode and "not enough memory" in message and not any(tmp_path.iterdir())
 
 
 def test_a_rank_that_dies_ends_the_job():

@@ -1,13 +1,12 @@
 """Compare an MPL training program with serial backpropagation, phase by phase."""
 
 import argparse
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from vizpar.cli import options
 from vizpar.cli.output import add_json_option, print_json
-from vizpar.cli.report import printable
+from vizpar.cli.report import print_error, printable
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError
 
@@ -48,9 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
             verdict = check(machine, arguments.sweeps)
     if arguments.json:
         print_json(asdict(verdict))
-    shown = "\n".join(map(printable, verdict.message.split("\n")))
     if not verdict.ok:
-        print(f"vizpar: {shown}", file=sys.stderr)
+        print_error(verdict.message)
     elif not arguments.json:
-        print(shown)
+        print(printable(verdict.message))
     return 0 if verdict.ok else 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vizpar.cli.report import check_destination
 from vizpar.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,8 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.out.suffix.lower() not in _SUFFIXES:
         raise InputError(f"--out must end in one of {', '.join(_SUFFIXES)}.")
-    if arguments.file and arguments.file.resolve() == arguments.out.resolve():
-        raise InputError("--out is the file being read, which would be lost.")
+    check_destination(arguments.out, *filter(None, [arguments.file]))
     if not (sides := re.fullmatch(r"(\d{1,6})[x×](\d{1,6})", arguments.size)):
         raise InputError("--size is a width and a height in pixels, such as 1600x900.")
     from vizpar.gui.system import require_qt

@@ -1,4 +1,4 @@
-"""Open the window, on a table, program or saved experiment if one is given."""
+"""Open the window, on a table, program, experiment, lesson, model or record if one is given."""
 
 import argparse
 from pathlib import Path
@@ -8,7 +8,10 @@ from vizpar.support.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", type=Path, help="a table, or a .mpl, .tao or .vizpar file"
+        "file",
+        nargs="?",
+        type=Path,
+        help="a table, or a .mpl, .tao, .vizpar, .toml, .model or .vizrun file",
     )
 
 

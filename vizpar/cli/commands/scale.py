@@ -58,12 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from vizpar.machines.limits import check_choice
     from vizpar.study.scaling import Point
     from vizpar.study.setup import prepare
     from vizpar.study.sweep_models import Workload
 
     _settle(arguments)
     setup = prepare(options.experiment_from(arguments))
+    setup.rule()  # A comparison would take a mistake in these for one machine's refusal.
+    check_choice(setup.experiment.machine)
     print_notes(setup.problem.notes)
     patterns = len(setup.problem.X) if arguments.patterns is None else arguments.patterns
     work = Workload(setup.network.layers, patterns, setup.experiment.rule)

@@ -4,13 +4,14 @@ import faulthandler
 import os
 import sys
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from vizpar.support.errors import InputError, VizparError
+from vizpar.support.errors import InputError, explained
 
 if TYPE_CHECKING:
     from mpi4py import MPI
@@ -106,9 +107,10 @@ def _end_job(world: "MPI.Intracomm", error: BaseException) -> NoReturn:
             notice.Test()
         if first and world.Iprobe(tag=_FAILED):
             deadline, first = deadline + _TO_BE_ENDED, False
-    explained = isinstance(error, VizparError)
-    cause = str(error) if explained else f"{type(error).__name__}: {error}".rstrip(": ")
+    cause = explained(error)
+    if sys.flags.dev_mode:
+        traceback.print_exception(error)
     print(f"vizpar: Rank {world.rank} ended the job. {cause}", file=sys.stderr, flush=True)
     time.sleep(_TO_FORWARD_OUTPUT)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # MPI would add its own words.
-    world.Abort(error.exit_status if isinstance(error, VizparError) else 1)
+    world.Abort(cause.exit_status)
