@@ -17,6 +17,7 @@ from vizpar.support.files import read_bytes, replacing
 FORMAT = "vizpar-model"
 VERSION = 1
 MOST_BYTES = 2**30
+_LARGEST_FACTOR = 1e20  # Any more could take a scaled input out of float32.
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,11 @@ def _checked(stored: _Stored) -> Model:
         "the layers do not fit the columns": ends != (layers[0], layers[-1]),
         "a spread is not above 0": any(scale.spread <= 0 for scale in scales),
         "labels and shares differ in number": any(len(t.labels) != len(t.shares) for t in texts),
-        "a component does not fit": any(len(c) != raw_inputs for c in encoding.components or ()),
+        "a share is not from 0 to 1": any(not 0 <= s <= 1 for text in texts for s in text.shares),
+        "a component does not fit": any(
+            len(component) != raw_inputs or max(map(abs, component), default=0) > _LARGEST_FACTOR
+            for component in encoding.components or ()
+        ),
         "the window does not fit the inputs": not 0 <= lags <= len(encoding.inputs),
         "classes need one target and two names": encoding.classes is not None
         and (len(encoding.targets) != 1 or len(encoding.classes) < 2),

@@ -53,6 +53,7 @@ FORMS = {
         TABLE, ";", cell=numbers(lambda x: comma(f"{x:_}").replace("_", "."))
     ),
     "currency": as_text(TABLE, cell=numbers(lambda x: f"{x} €")),
+    "units in cells": as_text(TABLE, cell=numbers(lambda x: f"{x} mm")),
     "exponents": as_text(TABLE, cell=numbers(lambda x: f"{x:E}")),
     "typeset minus": CLEAN.replace("-", "−"),
     "full-width digits": CLEAN.replace("3", "３"),

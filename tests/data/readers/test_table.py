@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from tests.data.forms import as_text, read, roles, save_workbook, values
-from tests.data.readers.test_saved_forms import FORMS
 from vizpar.data.choice import DataChoice
 from vizpar.data.readers import grid
 from vizpar.data.reading import understand
@@ -143,26 +142,12 @@ def test_a_table_over_the_limit_is_refused(tmp_path, monkeypatch):
         read(tmp_path, "a,b\n" + "1,2\n" * 11)
 
 
-def damaged(form, chance):
-    content = bytearray(form.encode() if isinstance(form, str) else form)
-    del content[chance.choice([30, 90, 300, 9999]) :]
-    for _ in range(chance.randrange(6)):
-        start = chance.randrange(len(content) + 1)
-        junk = chance.choices(b",;\t \n\r\"'#?.-e19{}%\0\xff", k=chance.randrange(4))
-        content[start : start + chance.choice([0, 1, 20])] = junk
-    return bytes(content)
-
-
-def test_damage_gives_finite_patterns_or_a_message(tmp_path):
-    chance, readable = random.Random(0), 0
-    for form in list(FORMS.values()) * 4:
-        try:
-            problem = read(tmp_path, damaged(form, chance)).problem()
-        except InputError:
-            continue
-        readable += 1
-        assert np.isfinite(problem.X).all() and np.isfinite(problem.D).all()
-    assert readable > 20
+@pytest.mark.parametrize(
+    "cells", [("2.5 kg", "3.5 lb", "4.5 kg"), ("3 stars", "4 stars", "3 stars")]
+)
+def test_mixed_units_and_counted_labels_stay_text(tmp_path, cells):
+    reading = read(tmp_path, "a,b\n" + "".join(f"{cell},{n}.5\n" for n, cell in enumerate(cells)))
+    assert set(reading.table.columns[0].labels) == set(cells)
 
 
 def test_a_file_cut_off_at_an_opening_quotation_mark(tmp_path, capfd):

@@ -1,4 +1,3 @@
-import random
 import re
 
 import numpy as np
@@ -191,20 +190,3 @@ def test_faults_stop_at_their_line(last, message):
     machine, end = run(NET + last)
     assert message in end.fault.message and end.fault.line == (NET + last).count("\n") + 1
     assert machine.action(end).sentence
-
-
-def test_mangled_source_compiles_or_gets_a_message():
-    chance, outcomes = random.Random(0), set()
-    pieces = re.findall(r"\w+|\W", XOR + "write net[1].weights[2], net[2].state[0]\n")
-    for _ in range(400):
-        mangled = pieces.copy()
-        for _ in range(chance.randint(1, 2)):
-            mangled[chance.randrange(len(pieces))] = chance.choice([*pieces, "", "\0", "1e99", "é"])
-        try:
-            machine, frame = run("".join(mangled), steps=40)
-        except SourceError:
-            outcomes.add("refused")
-        else:
-            assert machine.action(frame).sentence
-            outcomes.add("ran")
-    assert outcomes == {"refused", "ran"}

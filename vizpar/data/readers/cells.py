@@ -31,6 +31,10 @@ class CellReader:
     def read(self, cells: list[pl.Series], text_columns: frozenset[int]) -> list[Column]:
         """Each series is named for its column."""
         cells = [_without(series, spelling.GAPS) for series in cells]
+        cells = [
+            series if index in text_columns else self._without_unit(series)
+            for index, series in enumerate(cells)
+        ]
         numeric = {
             index: _marks_shown(series, self.parsed_mark)
             for index, series in enumerate(cells)
@@ -46,6 +50,18 @@ class CellReader:
                 column = self._numbers(series, numeric[index], shown)
             columns.append(column or self._text(series))
         return columns
+
+    def _without_unit(self, cells: pl.Series) -> pl.Series:
+        """Measurements that all end in one unit. A few such as "3 stars" are labels."""
+        first = cells.head(_SAMPLE).drop_nulls().head(1)
+        if cells.dtype != pl.String or not first.str.contains(spelling.WITH_UNIT).any():
+            return cells
+        numbers, units = cells.str.extract_groups(spelling.WITH_UNIT).struct.unnest()
+        measured = numbers.n_unique() > _FEW_CODES or numbers.str.contains("[.,]").any()
+        if not measured or numbers.count() < cells.count() or units.drop_nulls().n_unique() > 1:
+            return cells
+        self.notes.append(f"Read column {cells.name!r} as numbers, in {units.drop_nulls()[0]!r}.")
+        return numbers.alias(cells.name)
 
     def _numbers(self, cells: pl.Series, own: set[str], shown: set[str]) -> Column | None:
         """None if so many cells are words that the numbers among them are categories too."""

@@ -13,7 +13,7 @@ from vizpar.data.choice import DataChoice
 from vizpar.data.column import Rows
 from vizpar.data.readers.grid import Grid, check_extent, listed_lines, text_schema
 from vizpar.data.readers.heading import SAMPLE_ROWS, find_heading, is_comment, usual_width
-from vizpar.data.readers.spelling import PADDING, TWO_WAYS, is_date, is_gap, is_number
+from vizpar.data.readers.spelling import PADDING, TWO_WAYS, has_unit, is_date, is_gap, is_number
 from vizpar.support.errors import InputError
 
 # On equal evidence the earlier wins: a comma or a space is the likeliest to be part of a cell.
@@ -113,7 +113,9 @@ def _likeliest_separator(head: str) -> str:
             return 0
         even = [row for row in rows if len(row) == width]
         cells = [cell for row in even[len(even) // 2 :] for cell in row[:_SNIFFED_CELLS]]
-        values = sum(is_number(cell) or is_gap(cell) or is_date(cell) for cell in cells)
+        values = sum(
+            is_number(cell) or is_gap(cell) or is_date(cell) or has_unit(cell) for cell in cells
+        )
         if width == 1:  # One column, unless it is all text or a header has the same commas.
             return len(even) / len(rows) * (values / len(cells) * 2 - 0.001) or 0.001
         return len(even) / len(rows) + values / len(cells)

@@ -15,6 +15,8 @@ NUMBER_GAPS = frozenset(
 PADDING = " \t\r\n\0\xa0\ufeff\u200b"
 # A currency or per cent sign beside the number.
 ORNAMENT = r"[$€£¥₹]\s?|\s?[$€£¥₹%]$"
+# A number and its unit, such as "39.1 mm".
+WITH_UNIT = r"^([+\-−]?[0-9]+(?:[.,][0-9]+)*) ?([A-Za-zµμ°℃][A-Za-z/²³]{0,11})$"
 # Either a number with three decimals, or one with a thousands mark.
 TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
@@ -46,6 +48,10 @@ def is_number(cell: str) -> bool:
         return True
     plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
     return bool(_any_number().match(re.sub(ORNAMENT, "", plain)))
+
+
+def has_unit(cell: str) -> bool:
+    return bool(re.match(WITH_UNIT, cell))
 
 
 def is_date(cell: str) -> bool:

@@ -47,7 +47,7 @@ def _sheets(content: bytes, wanted: str | None) -> list[CalamineSheet]:
                 for name in names
                 if wanted in (None, name)
             ]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
         raise InputError(
             f"It is an archive or a damaged or locked workbook, not a table ({error})."
         ) from None
