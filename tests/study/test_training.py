@@ -76,3 +76,20 @@ def test_bad_arguments_are_named(changes, message):
     arguments = {"net": vizpar.Network([2, 1]), "X": [[0, 1]], "D": [[1]]}
     with pytest.raises(vizpar.InputError, match=message):
         vizpar.train(**arguments | changes)
+
+
+@pytest.mark.parametrize("rule", ["batch", "pattern", "minibatch", "pipelined"])
+@pytest.mark.parametrize(("rows", "large", "factor"), [(200, 1, 1e4), (300_000, 100_000, 100)])
+def test_the_chosen_rate_is_stable_when_the_last_rows_are_large(rule, rows, large, factor):
+    X = np.random.default_rng(0).normal(size=(rows, 3))
+    X[-large:] *= factor
+    run = vizpar.train(
+        vizpar.Network([3, 1], output="linear"), X, np.tanh(X[:, :1]), rule, sweeps=9
+    )
+    assert run.stopped is None and run.errors[-1] < run.errors[0]
+
+
+def test_unscaled_inputs_get_advice():
+    X, D, net = np.eye(3), np.eye(3), vizpar.Network([3, 4, 3])
+    assert "Scale each column" in vizpar.train(net, X + 1000, D).notice
+    assert vizpar.train(net, X, D).notice is None

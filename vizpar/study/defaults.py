@@ -30,11 +30,13 @@ class DataSize:
     patterns: int
     together: float  # the largest eigenvalue of the inputs' mean outer product: this limits a batch
     alone: float  # the squared length of a long pattern: this limits a single update
+    longest: float  # likewise, of about the longest
     wildest_target: float  # in standard deviations
 
 
 def measure_data(X: Floats, D: Floats) -> DataSize:
-    sample = X[: max(_SAMPLED_VALUES // X.shape[1], 200)].astype(np.float64)
+    stride = math.ceil(len(X) / max(_SAMPLED_VALUES // X.shape[1], 200))  # Rows may be sorted.
+    sample = X[::stride].astype(np.float64)
     direction = np.random.default_rng(0).normal(size=(X.shape[1],))
     for _ in range(12):
         length = float(np.linalg.norm(direction)) or 1.0
@@ -42,7 +44,9 @@ def measure_data(X: Floats, D: Floats) -> DataSize:
     lengths = np.sort(np.einsum("ij,ij->i", sample, sample))
     long = max(lengths[len(lengths) * 99 // 100], lengths.mean())
     together = max(float(np.linalg.norm(direction)), 1)
-    return DataSize(len(X), together, float(long) + 1, float(max(D.max(), -D.min())))
+    wildest_input, wildest_target = (float(max(each.max(), -each.min())) for each in (X, D))
+    longest = max(float(lengths[-1]), wildest_input**2)
+    return DataSize(len(X), together, float(long) + 1, longest + 1, wildest_target)
 
 
 def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Network:
@@ -104,7 +108,10 @@ def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
         alone = 1 + max(hidden) / 3 + alone / 10
     if network.output == "linear":
         outliers = max(1, size.wildest_target / 4)  # Each one jolts the weights.
-        return 1 / together, (0.3 if hidden else 0.05) / alone / outliers
+        if hidden:
+            return 1 / together, 0.3 / alone / outliers
+        # With no sigmoid to damp it, one long pattern can overshoot further in every sweep.
+        return 1 / together, min(0.05 / alone / outliers, 1 / size.longest)
     # A sigmoid output's slope is at most 1/4, and curvature goes with its square.
     return min(16 / together, 4), min(18 / alone, RULES["pattern"].usual_rate)
 

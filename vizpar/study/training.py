@@ -16,6 +16,12 @@ from vizpar.machines.job import Job
 from vizpar.study.defaults import measure_data, usual_rule
 from vizpar.support.errors import InputError
 
+_LARGE_INPUT = 30
+_SCALE_THEM = (
+    "The inputs are so large that hidden units saturate, and only a tiny rate is stable. "
+    "Scale each column of X to mean 0 and spread 1."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -56,11 +62,15 @@ def train(
     choice = _choose_machine(machine, machine_options)
     inputs, targets = table(X, "X", net.layers[0], "input"), table(D, "D", net.layers[-1], "output")
     trainer = Trainer(net, inputs, targets, settings, target_error, threads)
+    unscaled = False
     if rate is None:
-        trainer.rule = settings = usual_rule(settings, momentum, net, measure_data(inputs, targets))
+        size = measure_data(inputs, targets)
+        trainer.rule = settings = usual_rule(settings, momentum, net, size)
+        unscaled = rule != "lm" and size.alone > _LARGE_INPUT**2 * net.layers[0]
     if choice is None:
         trainer.run(sweeps)
-        return Run(trainer.network, trainer.errors, trainer.stopped, notice=trainer.notice)
+        notice = _SCALE_THEM if unscaled and len(net.layers) > 2 else trainer.notice
+        return Run(trainer.network, trainer.errors, trainer.stopped, notice=notice)
 
     from vizpar.machines.catalogue import train_on  # Most runs need no machine loaded.
 
