@@ -165,6 +165,7 @@ def test_unsaved_text_survives_a_run_a_change_of_machine_and_a_quit(debugging, o
     window, debug = debugging()
     debug.editor.view.append("// mine, and not saved é")
     debug.run.trigger()
+    window.settle()
     for kind in ("cluster", "mp1"):
         window.context.document.change_machine(kind=kind)
         window.settle()

@@ -8,6 +8,7 @@ from PyQt6.QtCore import Qt
 
 from vizpar.data.choice import DataChoice
 from vizpar.gui.theme import look
+from vizpar.gui.views.sight import in_sight
 from vizpar.machines.choice import MachineChoice
 from vizpar.study import lessons, saved
 from vizpar.study.breakpoints import Breakpoint
@@ -141,7 +142,7 @@ def test_every_scene_of_every_lesson_plays(open_window, qtbot, path):
             assert window.tabs.choice == scene.view.workspace
             assert player.moment is not None, player.status
             for panel in scene.view.panels:
-                assert not window.workspace.docks[panel].visibleRegion().isEmpty(), panel
+                assert in_sight(window.workspace.docks[panel]), panel
         qtbot.keyClick(window, Qt.Key.Key_PageDown)
 
 

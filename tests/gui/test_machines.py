@@ -14,6 +14,7 @@ from vizpar.gui.views.gantt import GanttChart, activity_colours
 from vizpar.gui.views.lattice import LatticeView
 from vizpar.gui.views.pipeline import PipelineView, mail_ages
 from vizpar.gui.views.ranks import RanksView
+from vizpar.gui.views.sight import in_sight
 from vizpar.machines.catalogue import MACHINES
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity, Gantt, Messages, Spans
@@ -98,7 +99,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     qtbot.mouseClick(panel.view, LEFT, pos=place)
     window.settle()
     assert context.node == 1
-    qtbot.waitUntil(lambda: not watch.variables.visibleRegion().isEmpty())
+    qtbot.waitUntil(lambda: in_sight(watch.variables))
     weights = "net_weights" if kind == "quadrics" else "weights"
     context.trace_requested.emit(weights, (0,))
     qtbot.waitUntil(lambda: bool((top := watch.origins.tree.topLevelItem(0)) and top.text(2)))

@@ -118,10 +118,11 @@ class Context(QObject):
                 self.player.play()
 
     def _forget_nodes(self) -> None:
-        self.light(None)
-        moment = self.player.moment
+        """Both go before any view hears of either."""
+        moment, self.highlight = self.player.moment, None
         if moment and self.node is not None and self.node >= moment.machine.topology.nodes:
             self.pick(None)
+        self.light(None)
 
 
 def _what_machines_use(setup: Setup) -> object:

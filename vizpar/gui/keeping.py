@@ -11,6 +11,7 @@ from PyQt6.QtCore import QObject
 from vizpar.gui.player import FLAT_OUT
 from vizpar.gui.views.array import ArrayView
 from vizpar.gui.views.colouring import usual_colouring
+from vizpar.gui.views.sight import in_sight
 from vizpar.gui.workers import Worker
 from vizpar.gui.workspace import MachineWorkspace
 from vizpar.gui.workspaces import workspace_class
@@ -103,9 +104,7 @@ class Keeper(QObject):
 
     def _view(self) -> View:
         window, player, workspace = self._window, self._context.player, self._window.workspace
-        panels = tuple(
-            name for name, dock in workspace.docks.items() if not dock.visibleRegion().isEmpty()
-        )
+        panels = tuple(name for name, dock in workspace.docks.items() if in_sight(dock))
         speed = 0 if player.speed == FLAT_OUT else player.speed
         name: Any = window.tabs.choice
         view = View(name, panels, node=self._context.node, by=player.unit, speed=speed)

@@ -13,6 +13,7 @@ def themed_plot(parent: QWidget, name: str, **axes: pg.AxisItem) -> pg.PlotWidge
     plot.setAccessibleName(name)
     plot.setMouseEnabled(x=False, y=False)
     plot.hideButtons()
+    plot.setCacheMode(plot.CacheModeFlag.CacheNone)  # It would put a bitmap in an SVG.
     plot.showGrid(x=True, y=True, alpha=0.14)
     plot.getPlotItem().layout.setContentsMargins(2, 6, 12, 2)
     _Stylist(plot)

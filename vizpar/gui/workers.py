@@ -52,10 +52,13 @@ class Worker(QObject):
         super().__init__(parent)
         self._finishes = finishes
         self._pool = ThreadPoolExecutor(1, "vizpar-worker")
-        self._task = Task(self)
+        self._unfinished: set[Task] = set()
         self._closed = False
-        self.busy = False
         self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._unfinished)
 
     def start(
         self, work: Callable[[Task], Result], then: Callable[[Result], object] = lambda _: None
@@ -63,11 +66,10 @@ class Worker(QObject):
         self.cancel()
         if self._closed:
             return
-        task = self._task = Task(self)
-        self.busy = True
+        self._unfinished.add(task := Task(self))
 
         def finish(slot: Callable[..., object], *arguments: object) -> None:
-            self.busy = False
+            self._unfinished.discard(task)
             slot(*arguments)
 
         def run() -> None:
@@ -82,16 +84,20 @@ class Worker(QObject):
         self._pool.submit(run)
 
     def cancel(self) -> None:
-        if not self._finishes:
-            self._task.cancelled.set()
-            self.busy = False
+        while self._unfinished and not self._finishes:
+            self._unfinished.pop().cancelled.set()
+
+    def retire(self) -> None:
+        """Takes no more work, and lets its thread end without waiting for it."""
+        self._closed = True
+        self.cancel()
+        self._pool.shutdown(wait=False)
 
     def close(self) -> None:
         """The window does this for all the workers among its descendants."""
-        self._closed = True
-        self.cancel()
-        self._pool.shutdown(cancel_futures=not self._finishes)
-        self.busy = False
+        self.retire()
+        self._pool.shutdown()
+        self._unfinished.clear()
 
     def _deliver(self, task: Task, slot: Callable[..., object]) -> None:
         task.deliver(slot)

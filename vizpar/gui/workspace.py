@@ -87,6 +87,8 @@ class Workspace(QMainWindow):
 
     def reveal(self, title: str) -> None:
         self.docks[title].show()
+        if layout := self.layout():
+            layout.activate()  # It makes the tab, without which the dock cannot be raised.
         self.docks[title].raise_()
 
     def open(self, path: Path) -> None:

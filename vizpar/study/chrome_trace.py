@@ -7,13 +7,29 @@ from pathlib import Path
 
 import msgspec
 
-from vizpar.machines.gantt import Activity, Gantt
+from vizpar.machines.gantt import Activity, Gantt, gantt_of
 from vizpar.support.files import replacing
+from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.frame import Mark
 from vizpar.timeline.machine import Topology
+from vizpar.timeline.moment import Observer
 
 _MICROSECONDS = 1e6
 Event = dict[str, object]
+
+
+def save_sweep_trace(path: Path, debugger: Debugger) -> None:
+    """Of the sweep in which it stands, or the first; of a program without sweeps, all so far."""
+    history, observer = debugger.history, Observer(debugger)
+    while observer.look_ahead():
+        pass
+    marks = [history.marks[step] for step in sorted(history.marks)]
+    ahead = (mark.scope.sweep for mark in marks if mark.step >= debugger.frame.mark.step)
+    sweep = next((number for number in ahead if number is not None), None)
+    own = [mark for mark in marks if mark.scope.sweep == sweep]
+    end = next((mark for mark in marks if mark.step > own[-1].step), history.furthest)
+    gantt = gantt_of(history.seek(end.step))
+    save_trace(path, own, end.seconds, gantt, debugger.machine.topology)
 
 
 def save_trace(
@@ -53,5 +69,5 @@ def _name(of: str, process: int, thread: int, name: str) -> Event:
 
 
 def _span(process: int, thread: int, name: str, start: float, end: float) -> Event:
-    times = {"ts": start * _MICROSECONDS, "dur": (end - start) * _MICROSECONDS}
+    times = {"ts": float(start * _MICROSECONDS), "dur": float((end - start) * _MICROSECONDS)}
     return {"ph": "X", "name": name, "pid": process, "tid": thread, **times}

@@ -29,7 +29,7 @@ def open_train(open_window, qtbot):
         window.tabs.choose("Train")
         train = window.workspace
         train.bar.flat_out.click()
-        busy = (window.context.document.worker, train.driver.worker, train.files)
+        busy = (window.context.document.worker, train.driver.worker, train.files.worker)
         train.settle = lambda: until(qtbot, lambda: not any(each.busy for each in busy))
         train.settle()
         return train

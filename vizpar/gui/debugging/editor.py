@@ -30,7 +30,8 @@ class Editor(QStackedWidget):
         self.schedule = CodeView()  # for a machine that runs no programs
         self.problem = ""  # why the text does not compile
         self._schedule_name = ""
-        self._adopted: dict[str, str] = {}  # the source that each buffer last took from a machine
+        # The source that each buffer last took from a machine. None declines the next one.
+        self._adopted: dict[str, str | None] = {}
         self._handles: dict[int, int] = {}
         self._compiler = Worker(self)
         self._compiler.failed.connect(self._show_problem)
@@ -108,11 +109,11 @@ class Editor(QStackedWidget):
 
     def show_program(self, program: Program) -> None:
         """Ask `may_show` first. The experiment's own program does not then displace it."""
-        buffer, running = self.buffers[program.suffix], self._document.experiment.program
+        buffer, running = self.buffers[program.suffix], program_in_use(self._document.experiment)
         if buffer.program.source != program.source:
             self._handles = {}
             buffer.hold(program)
-        self._adopted[program.suffix] = (running or program).source
+        self._adopted[program.suffix] = running.source if running else None
         self._show_breakpoints()
 
     def toggle_breakpoint(self, line: int) -> None:
@@ -137,7 +138,8 @@ class Editor(QStackedWidget):
         if wanted is None and listing and listing.editable:
             wanted = Program(listing.name, listing.source)
         if buffer and wanted and wanted.suffix == buffer.suffix:
-            if self._adopted.get(buffer.suffix) != wanted.source and not buffer.is_unsaved:
+            is_new = self._adopted.get(buffer.suffix, "") not in (None, wanted.source)
+            if is_new and not buffer.is_unsaved:
                 self._handles = {}
                 buffer.hold(wanted)
             self._adopted[buffer.suffix] = wanted.source

@@ -1,6 +1,5 @@
 """Exports one view of the window, in the format that the file's name asks for."""
 
-from bisect import bisect_left
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,13 +9,12 @@ from PyQt6.QtWidgets import QTreeWidget, QTreeWidgetItemIterator, QWidget
 from vizpar.gui.exporting import pictures
 from vizpar.gui.exporting.animation import Animation
 from vizpar.gui.views.error_plot import ErrorPlot
+from vizpar.gui.views.sight import in_sight
 from vizpar.gui.workers import Worker
-from vizpar.machines.gantt import gantt_of
-from vizpar.study.chrome_trace import save_trace
+from vizpar.study.chrome_trace import save_sweep_trace
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.tables import save_csv
 from vizpar.timeline.debugger import Debugger
-from vizpar.timeline.moment import Observer
 
 if TYPE_CHECKING:
     from vizpar.gui.window import Window
@@ -92,25 +90,8 @@ class Exporter(QObject):
             raise InputError("There is no machine running, so there is no timeline.")
 
         def write(debugger: Debugger) -> VizparError | None:
-            history, here = debugger.history, debugger.frame
-            observer = Observer(debugger)
-            while observer.look_ahead():
-                pass
-            marks = sorted(history.marks.values())
-            sweep = next(
-                (
-                    m.scope.sweep
-                    for m in marks
-                    if m.step >= here.mark.step and m.scope.sweep is not None
-                ),
-                None,
-            )
-            own = [mark for mark in marks if mark.scope.sweep == sweep]
-            after = marks[bisect_left(marks, (own[-1].step + 1,)) :]
-            end = after[0] if after else history.furthest
-            gantt = gantt_of(history.seek(end.step))
             try:
-                save_trace(path, own, end.seconds, gantt, debugger.machine.topology)
+                save_sweep_trace(path, debugger)
             except VizparError as error:
                 return error
             return None
@@ -121,14 +102,14 @@ class Exporter(QObject):
 def _table_in(view: QWidget) -> tuple[list[str], list[list[object]]]:
     """The numbers behind the first curves or table that is in sight."""
     for plot in view.findChildren(ErrorPlot):
-        if not plot.visibleRegion().isEmpty():
+        if in_sight(plot):
             return ["curve", "sweep", "error"], [
                 [curve.name, *point]
                 for curve in plot.curves
                 for point in zip(curve.sweeps.tolist(), curve.errors.tolist(), strict=True)
             ]
     for tree in view.findChildren(QTreeWidget):
-        if not tree.visibleRegion().isEmpty() and (heading := tree.headerItem()):
+        if in_sight(tree) and (heading := tree.headerItem()):
             columns = [number for number in range(tree.columnCount()) if heading.text(number)]
             rows: list[list[object]] = []
             items = QTreeWidgetItemIterator(tree)

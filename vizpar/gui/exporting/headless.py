@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread
+from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread, qInstallMessageHandler
 
 from vizpar.gui.app import application
 from vizpar.gui.exporting.exporter import WINDOW, Exporter
@@ -59,6 +59,7 @@ class Stagehand:
 def unseen_window(theme: str, size: QSize) -> Iterator[Stagehand]:
     """In the picture's shape, and never smaller than the window is meant to be."""
     app = application(theme, 1)
+    handler = qInstallMessageHandler(_print_if_it_matters)
     window = Window(remembers=False)
     window.context.hurried = True
     stagehand, hook = Stagehand(window), sys.excepthook
@@ -78,3 +79,10 @@ def unseen_window(theme: str, size: QSize) -> Iterator[Stagehand]:
         window.close()
         app.processEvents()
         sys.excepthook = hook
+        qInstallMessageHandler(handler)
+
+
+def _print_if_it_matters(_: object, __: object, message: str | None) -> None:
+    """Qt remarks on each thing that it cannot do for want of a screen."""
+    if message and not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)

@@ -34,7 +34,7 @@ class Dialog(QDialog):
         self.cancel = described(QPushButton("Cancel"), "Cancel", "Close this, and change nothing")
         self.go.clicked.connect(self.proceed)
         self.cancel.clicked.connect(self.reject)
-        self.finished.connect(self.worker.cancel)
+        self.finished.connect(self.worker.retire)
         self.worker.failed.connect(self._fail)
         room = (parent.window() or parent).size() * 0.9
         self.resize(min(look.em(74), room.width()), min(look.em(44), room.height()))

@@ -23,7 +23,8 @@ MODEL_SUFFIX = ".model"
 class Files:
     def __init__(self, parent: QWidget, driver: Driver) -> None:
         self._parent, self._driver, self._context = parent, driver, driver.context
-        self._workers: list[Worker] = []
+        self.worker = Worker(parent, finishes=True)
+        self.worker.failed.connect(self._context.report)
 
         def saving(text: str, ending: str, kind: str, save: Callable[[Path], None]) -> Action:
             def ask() -> None:
@@ -45,10 +46,6 @@ class Files:
         ]
         driver.moved.connect(self._offer)
         self._offer()
-
-    @property
-    def busy(self) -> bool:
-        return any(worker.busy for worker in self._workers)
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() == MODEL_SUFFIX:
@@ -72,7 +69,7 @@ class Files:
             self._write(path, lambda: save_model(model, path))
 
     def load_model(self, path: Path) -> None:
-        self._start(lambda: load_model(path), lambda model: self._apply(path.name, model))
+        self.worker.start(lambda _: load_model(path), lambda model: self._apply(path.name, model))
 
     def apply_run(self) -> None:
         self._apply(self._driver.race.names()[self._driver.selected], self._model())
@@ -97,8 +94,8 @@ class Files:
         if path := ask_for_file(self._parent, "Load a model"):
             self.load_model(path)
 
-    def _apply(self, name: str, model: object) -> None:
-        if isinstance(model, Model):
+    def _apply(self, name: str, model: Model | None) -> None:
+        if model:
             Applying(self._parent, name, model).open()
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
@@ -112,12 +109,4 @@ class Files:
         ):
             tell(f"That would replace {path.name}, the table itself. Choose another name.")
         else:
-            self._start(write, lambda _: tell(f"Saved {path}."))
-
-    def _start(self, work: Callable[[], object], then: Callable[[object], object]) -> None:
-        """On an idle worker, since new work would cancel a save that is under way."""
-        worker = next((worker for worker in self._workers if not worker.busy), None)
-        if worker is None:
-            self._workers.append(worker := Worker(self._parent))
-            worker.failed.connect(self._context.report)
-        worker.start(lambda _: work(), then)
+            self.worker.start(lambda _: write(), lambda _: tell(f"Saved {path}."))

@@ -119,13 +119,8 @@ class Curves(QWidget):
             self._redraw()
 
     def _seconds_as_run(self) -> float:
-        """Between the starts of the first two sweeps that the machine has marked."""
         moment = self._context.player.moment
-        starts = [m for m in moment.marks if m.step in moment.sweep_starts[:2]] if moment else []
-        if len(starts) < 2:
-            return 0.0
-        sweeps = (starts[1].scope.sweep or 0) - (starts[0].scope.sweep or 0)
-        return (starts[1].seconds - starts[0].seconds) / (sweeps or 1)
+        return (moment.sweep_seconds if moment else None) or 0.0
 
     def _per_sweep(self, setup: Setup) -> dict[str, float]:
         """How far along the axis a sweep takes each rule; zero where that is not known."""

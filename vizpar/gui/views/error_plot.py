@@ -220,9 +220,9 @@ class ErrorPlot(QWidget):
 
     def _new_item(self, curve: Curve, width: float) -> pg.GraphicsObject:
         if curve.style == "rings":
-            item = pg.ScatterPlotItem(
-                size=look.em(0.7), pen=pg.mkPen(curve.colour, width=1.5), brush=None
-            )
+            ring = pg.mkPen(curve.colour, width=1.5)
+            # Cached rings would be pixels in an SVG, and blurred in a large PNG.
+            item = pg.ScatterPlotItem(size=look.em(0.7), pen=ring, brush=None, useCache=False)
         elif curve.style == "dashed":
             item = pg.PlotCurveItem(
                 pen=pg.mkPen(curve.colour, style=Qt.PenStyle.DashLine), antialias=True

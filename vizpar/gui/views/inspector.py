@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from vizpar.gui.context import Context
 from vizpar.gui.theme import look
+from vizpar.gui.views.sight import in_sight
 from vizpar.timeline.moment import Moment
 
 _REST_MILLISECONDS = 120
@@ -31,7 +32,7 @@ class Inspector(QWidget):
         raise NotImplementedError
 
     def refresh(self) -> None:
-        self._is_stale = self.visibleRegion().isEmpty()
+        self._is_stale = not in_sight(self)
         if self.context.player.moment and not self._is_stale:
             self.present(self.context.player.moment)
 

@@ -2,8 +2,15 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import QEvent, QObject, QTimer
+from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, QTimer
 from PyQt6.QtWidgets import QWidget
+
+
+def in_sight(view: QWidget) -> bool:
+    """Qt parks the tabs behind outside the window. `visibleRegion` leaves out opaque children."""
+    window = view.window() or view
+    place = QRect(view.mapTo(window, QPoint()), view.size())
+    return view.isVisible() and place.intersects(window.rect())
 
 
 class Sight(QObject):
@@ -16,7 +23,7 @@ class Sight(QObject):
         self._soon.timeout.connect(catch_up)
 
     def is_seen(self) -> bool:
-        if self._view.isVisible() and not self._view.visibleRegion().isEmpty():
+        if in_sight(self._view):
             return True
         self._view.installEventFilter(self)
         return False

@@ -47,6 +47,7 @@ class ValuePicker(QComboBox):
         self._player, self._worker = player, Worker(self)
         self._working_out = Latest(self)
         self._last: tuple[Plane | None, str] = None, ""
+        self._machine: object = None
         self._followed: tuple[str, Index] | None = None
         self._question: Question | VizparError | None = None
         self.text = ""  # empty to follow the program
@@ -62,7 +63,6 @@ class ValuePicker(QComboBox):
         editor.returnPressed.connect(lambda: self.choose(self.currentText()))
         self.textActivated.connect(self.choose)
         self._worker.failed.connect(self._adopt)
-        player.loaded.connect(self._start_afresh)
 
     def choose(self, text: str) -> None:
         self.text, self._question = "" if text == _FOLLOW else text.strip(), None
@@ -82,6 +82,8 @@ class ValuePicker(QComboBox):
 
     def element(self, moment: Moment) -> tuple[str, Index] | None:
         """What is painted, unless it is an expression."""
+        if moment.machine is not self._machine:
+            self._start_afresh(moment)
         try:
             name, index = element_named(self.text) if self.text else self._follow(moment)
         except InputError:
@@ -156,7 +158,8 @@ class ValuePicker(QComboBox):
         self._question = question
         self.changed.emit()
 
-    def _start_afresh(self) -> None:
+    def _start_afresh(self, moment: Moment) -> None:
+        self._machine = moment.machine
         self._worker.cancel()
         self._working_out.cancel()
         self._followed = self._question = None

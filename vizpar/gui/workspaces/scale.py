@@ -46,7 +46,7 @@ class Scale(Workspace):
         super().__init__(context)
         self.settings = ScaleSettings()
         self.results: Results | None = None
-        self.worker, self._writer = Latest(self), Worker(self)
+        self.worker, self._writer = Latest(self), Worker(self, finishes=True)
         self._followed: tuple[object, object] = (MachineChoice(), "batch"), None
         self.export = Action(
             self,

@@ -148,9 +148,7 @@ class Train(Workspace):
             super().keyPressEvent(a0)
 
     def _raise_picture(self) -> None:
-        if self._arranged and (layout := self.layout()):
-            self.docks[self.picture].show()
-            layout.activate()  # It makes the tab, without which the dock cannot be raised.
+        if self._arranged:
             self.reveal(self.picture)
 
     def _note_picture(self, name: str, visible: bool) -> None:

@@ -8,6 +8,7 @@ from vizpar.gui.views.flow import FlowCharts
 from vizpar.gui.views.machine_panel import MachinePanel
 from vizpar.gui.views.neurons import Neurons
 from vizpar.gui.views.origin import Origins
+from vizpar.gui.views.sight import in_sight
 from vizpar.gui.views.source import SourcePanel
 from vizpar.gui.views.variables import Variables
 from vizpar.gui.views.whereabouts import placement_in
@@ -65,7 +66,7 @@ class Watch(MachineWorkspace):
         self.source.toggle_breakpoint(self.source.code.cursor_line)
 
     def _look_inside(self) -> None:
-        if self.context.node is not None and not self.curves.visibleRegion().isEmpty():
+        if self.context.node is not None and in_sight(self.curves):
             self.reveal(self._inside)
 
     def _name_program(self) -> None:

@@ -1,0 +1,128 @@
+"""Set VIZPAR_ROUGH_SEEDS, to such as 100-140, for a longer ordeal."""
+
+import os
+import shutil
+from collections import Counter
+
+import pytest
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox
+
+from tests.gui.rough_user import RoughUser
+from vizpar.data.choice import DataChoice
+from vizpar.gui.exporting.dialog import ExportDialog
+from vizpar.gui.exporting.exporter import Exporter
+from vizpar.gui.theme import look
+from vizpar.gui.views.sight import in_sight
+from vizpar.gui.window import Window
+from vizpar.gui.workspaces import WORKSPACES
+from vizpar.machines.choice import MachineChoice
+from vizpar.study import warm_up
+from vizpar.study.experiment import Experiment
+from vizpar.support.resources import resource
+
+FIRST, LAST = map(int, os.environ.get("VIZPAR_ROUGH_SEEDS", "0-3").split("-"))
+ROUNDS, ACTIONS = 5, 100
+
+
+@pytest.fixture
+def folder(tmp_path):
+    rows = "".join(f"{n % 7};{n % 5},5;{'xy'[n % 2]}\n" for n in range(40))
+    (tmp_path / "table.csv").write_text(f"a;<i>b;kind\n{rows}")
+    (tmp_path / "endless.mpl").write_text(
+        "plural int a;\nmain() { a = 0; while (1) a = xnetN[1].a + 1; }"
+    )
+    (tmp_path / "damaged.vizpar").write_text('{"format": "vizpar", "version": 1, "at": 3}')
+    shutil.copy(resource("lessons", "00-tour.toml"), tmp_path)
+    return tmp_path
+
+
+def assert_up_to_date(window, qtbot):
+    """Once it is left in peace, every picture is of the experiment and the moment as they stand."""
+    context, player = window.context, window.context.player
+
+    def is_still():
+        player.pause()
+        if window.tabs.choice == "Train" and window.workspace.driver.running:
+            window.workspace.driver.play(False)
+        for worker in (getattr(w, "curves", None) for w in window.workspaces.values()):
+            if getattr(worker, "racing", False):
+                worker.hideEvent(None)
+        return window.is_idle()
+
+    for _ in range(3):
+        qtbot.waitUntil(is_still, timeout=60_000)
+        qtbot.wait(20)
+    workspace, setup = window.workspace, context.document.setup
+    assert context.document.experiment == setup.experiment
+    assert window.experiment_bar.shape.text().startswith("-".join(map(str, setup.network.layers)))
+    if window.tabs.choice == "Train":
+        assert workspace.driver.race.setup is setup
+    elif window.tabs.choice == "Scale":
+        assert workspace.results.settings == workspace.settings
+    else:
+        assert context.machine_is_current and (player.moment or player.refusal)
+        if player.moment and in_sight(workspace.machine):
+            assert player.moment.action and workspace.machine.view.frame is player.moment.frame
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+def test_random_actions_leave_the_window_sound(open_window, qtbot, folder, monkeypatch, seed):
+    window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=8)))
+    window.tabs.choose(list(WORKSPACES)[seed % len(WORKSPACES)])
+    user = RoughUser(window, seed, folder, monkeypatch)
+    try:
+        for _ in range(ROUNDS):
+            for _ in range(ACTIONS):
+                with qtbot.captureExceptions() as raised:
+                    user.act()
+                if raised:
+                    raise raised[0][1]
+            user.close_dialogs()
+            assert_up_to_date(window, qtbot)
+    finally:
+        print(*user.done[-25:], sep="\n")
+        look.apply("light", 1)
+
+
+def test_closing_during_an_export_leaves_no_half_file(open_window, qtbot, tmp_path):
+    window = open_window()
+    exporter = Exporter(window)
+    dialog = ExportDialog(window, exporter)
+    dialog.open()
+    with qtbot.waitSignal(exporter.progressed, timeout=60_000):
+        dialog.export_to(tmp_path / "a.gif")
+    assert window.close()
+    qtbot.wait(50)
+    assert not list(tmp_path.iterdir())
+
+
+def test_closing_during_a_compile_ends_the_compiler(open_window, qtbot, tmp_path, monkeypatch):
+    monkeypatch.setattr(warm_up, "_loaded", set())
+    monkeypatch.setattr("vizpar.support.compiling.warmed_marker", lambda _: tmp_path / "absent")
+    monkeypatch.setenv("VIZPAR_CACHE", str(tmp_path))
+    window = Window()
+    qtbot.addWidget(window)
+    window.show()
+    window.start()
+    qtbot.waitUntil(lambda: "Compiling" in window.context.player.status and bool(warm_up._started))
+    compilers = list(warm_up._started)
+    assert window.close()
+    assert all(compiler.poll() is not None for compiler in compilers)
+
+
+@pytest.mark.parametrize("name", WORKSPACES)
+def test_controls_are_named_and_no_key_has_two_meanings(open_window, name):
+    window = open_window()
+    window.tabs.choose(name)
+    kinds = QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox
+    for control in window.findChildren(kinds):
+        if control.isVisible() and not (control.inherits("QScrollBar") or control.objectName()):
+            assert control.accessibleName() and control.toolTip(), control.parent()
+    live = [
+        action
+        for action in window.findChildren(QAction)
+        if action.isVisible() and any(o.inherits("QWidget") for o in action.associatedObjects())
+    ]
+    keys = Counter(key.toString() for action in live for key in action.shortcuts())
+    assert len(keys) > 10 and not [key for key, count in keys.items() if count > 1]
