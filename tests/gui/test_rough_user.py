@@ -64,6 +64,8 @@ def assert_up_to_date(window, qtbot):
         assert context.machine_is_current and (player.moment or player.refusal)
         if player.moment and in_sight(workspace.machine):
             assert player.moment.action and workspace.machine.view.frame is player.moment.frame
+            if in_sight(gantt := workspace.machine.gantt) and player.moment.frame.seconds:
+                assert gantt.record.nodes == player.moment.machine.topology.nodes
 
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))

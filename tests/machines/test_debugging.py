@@ -124,8 +124,11 @@ def test_an_edit_changes_one_node_and_what_follows(case):
     assert np.flatnonzero(changed).tolist() == [node]
     ends = [machine.advance(start, 10**6).variables[name] for start in (frame, edited)]
     assert ends[1].changed_from(ends[0]).any()
+    (debugger := Debugger(machine)).seek(1)
     with pytest.raises(InputError, match="no such element"):
-        machine.edited(frame, name, (10**6,), node, 3.0)
+        debugger.edit(name, (10**6,), node, 3.0)
+    with pytest.raises(InputError, match="no variable"):
+        debugger.edit("absent", (), node, 3.0)
 
 
 @each_machine

@@ -42,8 +42,8 @@ class Document(QObject):
 
     def open(self, experiment: Experiment, problem: Problem | None = None) -> None:
         """Give `problem` if the experiment's data has been read already."""
-        self.experiment, shown = experiment, self.setup.experiment
-        if (experiment.data, experiment.seed) == (shown.data, shown.seed):
+        self.experiment = experiment
+        if self.setup.has_data_of(experiment):
             problem = problem or self.setup.problem
         if problem is None:
             self.worker.start(lambda _: _checked(prepare(experiment)), self.adopt)

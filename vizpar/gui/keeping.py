@@ -78,6 +78,9 @@ class Keeper(QObject):
         if program and not self._debug().editor.may_show(program):
             return
         player.pause()
+        shown = context.document.setup
+        if shown.problem.bundled and shown.has_data_of(setup.experiment):
+            setup = replace(setup, problem=shown.problem)  # The curves then need not start again.
         context.document.adopt(setup)
         if program:
             self._debug().editor.show_program(program)

@@ -86,6 +86,11 @@ class Look(QObject):
         """Pixels in so many heights of the type. Every size is given in these."""
         return round(count * _PIXELS_PER_EM * self.zoom)
 
+    def stroke(self, width: float) -> float:
+        """Qt counts a cosmetic pen in real pixels. A hairline stays one, as it is much quicker."""
+        screen = QApplication.primaryScreen() if width > 1 else None
+        return width * screen.devicePixelRatio() if screen else width
+
     def font(self, size: float = 1.0, bold: bool = False, mono: bool = False) -> QFont:
         kind = QFontDatabase.SystemFont
         font = QFontDatabase.systemFont(kind.FixedFont if mono else kind.GeneralFont)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vizpar.support.errors import InputError
 from vizpar.timeline import search, stops
 from vizpar.timeline.debugger import Debugger, Edit
-from vizpar.timeline.frame import Frame, is_element
+from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Kind, Listed
 from vizpar.timeline.stops import Hit, Stop
 
@@ -31,7 +31,7 @@ def go_to(debugger: Debugger, position: Position) -> None:
     machine = debugger.machine
     for edit in position.edits:
         debugger.seek(edit.step)
-        _repeat(debugger, edit)
+        debugger.edit(edit.name, edit.index, edit.node, float(edit.value))
     if position.step is not None:
         debugger.seek(position.step)
     wanted = (
@@ -74,10 +74,3 @@ def _run_to(debugger: Debugger, stop: Stop) -> bool:
     if hit.frame.finished and not hit.message:
         raise InputError("The run ends before it reaches this scene's place.")
     return bool(hit.message)
-
-
-def _repeat(debugger: Debugger, edit: Edit) -> None:
-    variable, nodes = debugger.frame.variables.get(edit.name), debugger.machine.topology.nodes
-    if not (variable and is_element(edit.index, variable.shape) and 0 <= (edit.node or 0) < nodes):
-        raise InputError(f"A hand edit of {edit.name[:40]} does not fit this program.")
-    debugger.edit(edit.name, edit.index, edit.node, float(edit.value))

@@ -31,6 +31,9 @@ class Setup:
     def _size(self) -> DataSize:
         return measure_data(self.problem.X, self.problem.D)
 
+    def has_data_of(self, other: Experiment) -> bool:
+        return (other.data, other.seed) == (self.experiment.data, self.experiment.seed)
+
     def rule(self, name: str | None = None) -> Rule:
         """The experiment's settings for this rule, and where it has none, the problem's."""
         chosen = self.experiment

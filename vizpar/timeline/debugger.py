@@ -6,8 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from vizpar.support.errors import InputError
 from vizpar.timeline import search, stops
-from vizpar.timeline.frame import Frame, Index, Level, Mask
+from vizpar.timeline.frame import Frame, Index, Level, Mask, is_element
 from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, unwatched
 from vizpar.timeline.machine import Action, Machine
 from vizpar.timeline.stops import Hit, Stop
@@ -87,6 +88,13 @@ class Debugger:
 
     def edit(self, name: str, index: Index, node: int | None, value: float) -> None:
         """Changes a value from this step on. Earlier steps keep the old one."""
+        variable, nodes = self.frame.variables.get(name), self.machine.topology.nodes
+        if variable is None:
+            raise InputError(f"There is no variable {name[:40]} to change at this step.")
+        if not (is_element(index, variable.shape) and 0 <= (node or 0) < nodes):
+            raise InputError(
+                f"There is no such element of {name}, of shape {variable.shape}."
+            )
         self.land(Hit(self.machine.edited(self.frame, name, index, node, value)))
         self.history.edit(self.frame)
         earlier = (edit for edit in self.edits if edit.step <= self.frame.step)

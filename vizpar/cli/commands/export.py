@@ -45,10 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.step is not None:
         saved = replace(saved, at=type(saved.at)(saved.at.edits, arguments.step))
     with headless.unseen_window(arguments.theme, size) as stagehand:
-        stagehand.window.keeper.restore(
-            lambda: replace(saved, view=replace(saved.view, playing=False))
-        )
-        stagehand.wait()
+        stagehand.show(saved)
         stagehand.export(arguments.out, arguments.view, size, arguments.seconds)
     return 0
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread, qInstallMessageHandler
@@ -10,6 +11,7 @@ from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread, qInst
 from vizpar.gui.app import application
 from vizpar.gui.exporting.exporter import WINDOW, Exporter
 from vizpar.gui.window import Window
+from vizpar.study.lessons import Scene
 from vizpar.study.position import Position
 from vizpar.study.saved import Saved
 from vizpar.support.errors import InputError, VizparError
@@ -35,6 +37,15 @@ class Stagehand:
             quiet = quiet + 1 if (done or self.window.is_idle)() else 0
         if self.errors:
             raise self.errors[0]
+
+    def show(self, saved: Saved) -> None:
+        """Paused. A lesson's scene also does its check or its trace."""
+        paused = replace(saved, view=replace(saved.view, playing=False))
+        self.window.keeper.restore(lambda: paused)
+        self.wait()
+        if isinstance(saved, Scene):
+            self.window.lesson.act(saved)
+            self.wait()
 
     def export(self, path: Path, view: str | None, size: QSize, seconds: float) -> None:
         views = {name.lower(): name for name in self.exporter.views()}

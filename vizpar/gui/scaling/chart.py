@@ -129,7 +129,7 @@ class Chart(QWidget):
         low = low - 0.06 * span if self.up.logarithmic else 0
         self.plot.setXRange(edges[0][0], edges[1][-1], padding=0.015)
         self.plot.setYRange(low, high + 0.07 * span, padding=0)
-        self._cursor.setPen(pg.mkPen(look.theme.text, width=1.5))
+        self._cursor.setPen(pg.mkPen(look.theme.text, width=look.stroke(1.5)))
         self._cursor.setVisible(cursor is not None)
         self._cursor.setValue(float(self.across.place(np.array(cursor or 1.0))))
         self.key.show_series([each for each in series if each.name and len(each.x)])
@@ -145,7 +145,7 @@ class Chart(QWidget):
         elif style in _SYMBOLS:
             symbol, _, size = _SYMBOLS[style]
             ink = (
-                {"pen": pg.mkPen(colour, width=2), "brush": None}
+                {"pen": pg.mkPen(colour, width=look.stroke(2)), "brush": None}
                 if style == "ring"
                 else {"pen": look.theme.panel, "brush": colour}
             )

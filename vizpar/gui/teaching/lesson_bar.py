@@ -82,7 +82,7 @@ class LessonBar(QWidget):
         scene = self.beats[number][2] or (None if going_on else next(earlier, None))
         self.is_set = scene is None
         if scene:
-            self._window.keeper.restore(lambda: scene, lambda: self._act(scene))
+            self._window.keeper.restore(lambda: scene, lambda: self.act(scene))
         for command, enabled in zip(
             self.commands, (number > 0, number < len(self.beats) - 1, True, True), strict=True
         ):
@@ -149,7 +149,7 @@ class LessonBar(QWidget):
         self.show_beat(0)
         self._refresh.start(_REFRESH_MILLISECONDS)
 
-    def _act(self, scene: "Scene") -> None:
+    def act(self, scene: "Scene") -> None:
         workspace, context = self._window.workspace, self._window.context
         self.is_set = True
         check: Callable[[], None] | None = getattr(workspace, "check_program", None)

@@ -160,6 +160,7 @@ class Preview(Dialog):
     def _reread(self, field: str, value: object) -> None:
         if value != getattr(self.choice, field):  # The columns may now be other ones.
             self.understood = Understood()
+            self._offer_roles()
             self.change(**{field: value}, targets=None, ignored=None, kept=None, task=None)
 
     def _offer_roles(self) -> None:

@@ -276,8 +276,9 @@ class ArrayView(NodeView):
             tip = origin + QPointF(end[i] % side + 0.5, end[i] // side + 0.5) * cell
             offset, length = QPointF(dx[i], dy[i]) * cell, math.hypot(dx[i], dy[i])
             if length:
-                # Arrows stop short of the middle of a cell, where its number is.
-                inset = offset * ((0.3 if self.shows_numbers() else 0.15) / length)
+                # Arrows keep clear of a cell's number: level ones pass under it, others stop short.
+                tip += QPointF(0, 0.3 * cell * bool(self.shows_numbers() and not dy[i]))
+                inset = offset * ((0.3 if self.shows_numbers() and dy[i] else 0.15) / length)
                 lines += arrow(tip - offset + inset, tip - inset, min(cell / 5, 10))[
                     : 3 if is_close else 1
                 ]

@@ -58,7 +58,7 @@ def sharpness(painter: QPainter) -> float:
 
 
 def pen(colour: str | QColor, width: float = 1.0) -> QPen:
-    made = QPen(QColor(colour), width, cap=Qt.PenCapStyle.RoundCap)
+    made = QPen(QColor(colour), look.stroke(width), cap=Qt.PenCapStyle.RoundCap)
     made.setCosmetic(True)
     return made
 

@@ -27,9 +27,9 @@ def race(
     setup: Setup,
     rules: Sequence[str],
     show: Callable[[dict[str, Standing]], object],
-    is_hurried: Callable[[], bool],
+    needed: Callable[[], float],
 ) -> None:
-    """On a worker's thread, for as many sweeps as the first rule takes."""
+    """On a worker's thread, for as many sweeps as the first rule takes. `needed` hurries it."""
     if not task.sleep(0.05) or not warm_up.load(warm_up.ENGINE, task.wanted, lambda: None):
         return
     from vizpar.learn.patterns import Patterns
@@ -43,11 +43,11 @@ def race(
     }
     test = Patterns(setup.network, problem.X_test, problem.D_test, threads=1)
     began, done, stride = time.perf_counter(), 0, 1
-    while done < total and task.sleep(0 if is_hurried() else _TICK_SECONDS):
+    while done < total and task.sleep(0 if needed() >= total else _TICK_SECONDS):
         # The pace grows steadily, which looks even on the logarithmic axis.
         now = time.perf_counter()
-        due = min(int((total + 1) ** min((now - began) / _RACE_SECONDS, 1)), total)
-        count = min((total if is_hurried() else due) - done, stride)
+        due = (total + 1) ** min((now - began) / _RACE_SECONDS, 1)
+        count = min(int(min(max(due, needed()), total)) - done, stride)
         if count <= 0:
             continue
         standings = {}

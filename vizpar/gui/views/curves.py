@@ -1,5 +1,6 @@
 """The machine's rule against per-pattern from the same weights, with the machine's own error."""
 
+import math
 import time
 
 import numpy as np
@@ -82,14 +83,18 @@ class Curves(QWidget):
         )
         if wanted != self._raced:
             self._raced, self.standings = wanted, {}
-            self._worker.start(
-                lambda task: race(task, setup, rules, self._show, lambda: self._context.hurried)
-            )
+            self._worker.start(lambda task: race(task, setup, rules, self._show, self._needed))
         if self.axis.choice == TIME and setup is not self._priced:
             self._priced, self.seconds = setup, {}
             # If it refuses the job, so does the machine, which says why.
             self.pricer.start(lambda _: sweep_seconds(setup), self._adopt_seconds)
         self._redraw()
+
+    def _needed(self) -> float:
+        """Sweeps: the curves keep up with the machine's rings."""
+        moment = self._context.player.moment
+        reached = moment.frame.scope.sweep if moment else None
+        return math.inf if self._context.hurried else reached or 0
 
     def _show(self, standings: dict[str, Standing]) -> None:
         self.standings = standings

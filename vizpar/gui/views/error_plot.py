@@ -147,7 +147,7 @@ class ErrorPlot(QWidget):
         self._curves = curves
         self._drawn = [self._places(curve) for curve in curves]
         crowded = sum(curve.style == "line" for curve in curves) > _MOST_WIDE_LINES
-        width = 1 if crowded else 2 * look.zoom  # Hairlines are many times quicker to paint.
+        width = 1 if crowded else look.stroke(2 * look.zoom)  # Hairlines are far quicker.
         looks = [(curve.colour, curve.style, look.zoom, width) for curve in curves]
         if looks != [drawn_as for _, drawn_as in self._items]:
             for item, _ in self._items:
@@ -220,7 +220,7 @@ class ErrorPlot(QWidget):
 
     def _new_item(self, curve: Curve, width: float) -> pg.GraphicsObject:
         if curve.style == "rings":
-            ring = pg.mkPen(curve.colour, width=1.5)
+            ring = pg.mkPen(curve.colour, width=look.stroke(1.5))
             # Cached rings would be pixels in an SVG, and blurred in a large PNG.
             item = pg.ScatterPlotItem(size=look.em(0.7), pen=ring, brush=None, useCache=False)
         elif curve.style == "dashed":

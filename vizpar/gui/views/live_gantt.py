@@ -39,6 +39,7 @@ class LiveGantt(GanttChart):
 
     def _start_afresh(self) -> None:
         self.worker.cancel()
+        self._asked = None
         self.clear()
 
     def _follow(self) -> None:

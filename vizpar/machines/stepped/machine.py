@@ -99,18 +99,9 @@ class SteppedMachine(TrainingMachine):
         self, frame: Frame, name: str, index: Index, node: int | None, value: float
     ) -> Frame:
         work = self._draft(frame)
-        variable = work.variables.get(name)
-        if variable is None:
-            raise InputError(f"There is no variable {name!r}.")
+        variable = work.variables[name]
         if not self.editable(work, name):
             raise InputError(f"{name} only shows what other values lead to, so change those.")
-        sizes = (self.topology.nodes, *variable.shape)
-        if len(index) != len(variable.shape) or not all(
-            0 <= at < size for at, size in zip((node or 0, *index), sizes, strict=True)
-        ):
-            raise InputError(
-                f"There is no such element of {name}, whose shape is {variable.shape}."
-            )
         array = variable.array.copy()
         if array.dtype.kind == "i" and not (abs(value) < 2**31 and value == int(value)):
             raise InputError(f"{name} holds whole numbers of 32 bits, so it cannot be {value:g}.")
