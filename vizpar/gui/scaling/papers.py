@@ -3,20 +3,26 @@
 from typing import NamedTuple
 
 from vizpar.machines.choice import MachineChoice
+from vizpar.study.published.measurements import (
+    FASTEST_WORKERS,
+    FPGA_JOB,
+    FPGA_ON_HOLD,
+    FPGA_SPEED_UP,
+    FPGA_SWEEPS_A_SECOND,
+    MP1_JOB,
+    MP1_SECONDS,
+    MP1_SIDE,
+    QUADRICS_MOST_PATTERNS,
+    QUADRICS_TIMES,
+)
 from vizpar.study.scaling import Point
 
-# Microseconds an iteration, by network and nodes: (for each pattern on a node, and besides).
-_QUADRICS = {
-    (20, 20, 10): {8: (467, 2135), 32: (464, 4373), 512: (467, 8958)},
-    (20, 20, 20, 10): {8: (807, 3548), 32: (802, 7260), 512: (807, 14887)},
-}
-_MOST_PATTERNS_TIMED_ON_A_NODE = 50
 # Seconds a sweep, by machine, processors, network and patterns.
-_TIMED: dict[tuple[str, int, tuple[int, ...], int], float] = {
-    ("mp1", 128**2, (7, 100, 10), 1188): 0.14,
-    ("fpga", 3, (2, 2, 1), 4): 1 / 180.16,
+_TIMED = {
+    ("mp1", MP1_SIDE**2, MP1_JOB.layers, MP1_JOB.patterns): MP1_SECONDS,
+    ("fpga", sum(FPGA_JOB.layers[1:]), FPGA_JOB.layers, FPGA_JOB.patterns): 1
+    / FPGA_SWEEPS_A_SECOND,
 }
-_FPGA_SPEED_UP = 2.03
 
 
 class PaperJob(NamedTuple):
@@ -28,11 +34,21 @@ class PaperJob(NamedTuple):
 
 
 _OLD_PCS = MachineChoice("master-worker", nodes=4, link="desktop-2005")
-_ON_QUADRICS = "Published: times on Q1, Q4 and QH4, for up to 50 patterns a node."
+_ON_QUADRICS = (
+    f"Published: times on Q1, Q4 and QH4, for up to {QUADRICS_MOST_PATTERNS} patterns a node."
+)
 PAPER_JOBS = (
-    PaperJob("MasPar", MachineChoice(), (7, 100, 10), 1188, "Published: 0.14 s a sweep."),
-    PaperJob("Quadrics", MachineChoice("quadrics"), (20, 20, 10), 400, _ON_QUADRICS),
-    PaperJob("Quadrics", MachineChoice("quadrics"), (20, 20, 20, 10), 400, _ON_QUADRICS),
+    PaperJob(
+        "MasPar",
+        MachineChoice(),
+        MP1_JOB.layers,
+        MP1_JOB.patterns,
+        f"Published: {MP1_SECONDS} s a sweep.",
+    ),
+    *(
+        PaperJob("Quadrics", MachineChoice("quadrics"), layers, 400, _ON_QUADRICS)
+        for layers in QUADRICS_TIMES
+    ),
     PaperJob(
         "Allreduce",
         MachineChoice("cluster", nodes=32),
@@ -40,22 +56,22 @@ PAPER_JOBS = (
         10_000,
         "The paper's largest job.",
     ),
-    PaperJob(
-        "Workers",
-        _OLD_PCS,
-        (64, 10, 10),
-        7800,
-        "Published: momentum descent is fastest with 4 workers.",
+    *(
+        PaperJob(
+            "Workers",
+            _OLD_PCS,
+            work.layers,
+            work.patterns,
+            f"Published: momentum descent is fastest with {best} workers.",
+        )
+        for work, best in FASTEST_WORKERS.items()
     ),
     PaperJob(
-        "Workers",
-        _OLD_PCS,
-        (7, 21, 1),
-        25_000,
-        "Published: momentum descent is fastest with 5 workers.",
-    ),
-    PaperJob(
-        "FPGA", MachineChoice("fpga"), (2, 2, 1), 4, "Published: a speed-up of 2.03, with Pd = 75%."
+        "FPGA",
+        MachineChoice("fpga"),
+        FPGA_JOB.layers,
+        FPGA_JOB.patterns,
+        f"Published: a speed-up of {FPGA_SPEED_UP}, with Pd = {1 - FPGA_ON_HOLD:.0%}.",
     ),
 )
 
@@ -63,12 +79,12 @@ PAPER_JOBS = (
 def published(point: Point, layers: tuple[int, ...]) -> dict[str, float]:
     """By field of `Point`: what a paper gives for this very job and machine, if anything."""
     seconds = _TIMED.get((point.machine, point.processors, layers, point.patterns))
-    line = _QUADRICS.get(layers, {}).get(point.processors) if point.machine == "quadrics" else None
-    if line and point.patterns_per_node <= _MOST_PATTERNS_TIMED_ON_A_NODE:
+    line = QUADRICS_TIMES.get(layers, {}).get(point.processors)
+    if point.machine == "quadrics" and line and point.patterns_per_node <= QUADRICS_MOST_PATTERNS:
         seconds = (line[0] * point.patterns_per_node + line[1]) * 1e-6
     if seconds is None:
         return {}
     figures = {"seconds": seconds, "mcups": point.mcups * point.seconds / seconds}
     if point.machine == "fpga":
-        figures |= {"speed_up": _FPGA_SPEED_UP, "efficiency": _FPGA_SPEED_UP / point.processors}
+        figures |= {"speed_up": FPGA_SPEED_UP, "efficiency": FPGA_SPEED_UP / point.processors}
     return figures

@@ -11,13 +11,13 @@ from vizpar.learn.network import count_connections
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.costs import packed_length
 from vizpar.study.published.figure import Figure, Kind, Paper, network_name, yes_or_no
+from vizpar.study.published.measurements import FASTEST_WORKERS
 from vizpar.study.scaling import SQUARE_NETWORKS, efficiency_map, sweep
 from vizpar.study.sweep_models import Workload
 
 _CONNECTIONS = (36, 121, 256, 441, 961, 1681, 2601, 3721, 5041)  # of `SQUARE_NETWORKS`
 _SERIES = (5.81, 5.84, 6.27, 6.50, 6.80, 6.95, 7.20, 7.28, 7.40, 7.80, 8.34)
 _CITED = Workload((16, 10, 10, 1), 20_000)
-_FASTEST_WITH = {Workload((64, 10, 10), 7800): 4, Workload((7, 21, 1), 25_000): 5}
 _MOST_WORKERS = 7
 
 
@@ -62,7 +62,7 @@ def master_worker_figures() -> Iterator[Figure]:
         curve = sweep(choice, work, values=range(1, _MOST_WORKERS + 1))
         return curve.points[curve.column("seconds").argmin()].processors
 
-    for work, published in _FASTEST_WITH.items():
+    for work, published in FASTEST_WORKERS.items():
         name, weights = network_name(work.layers), count_connections(work.layers)
         note = "The link desktop-2005 is fitted to the two best counts."
         yield Figure(f"{name}: best workers, momentum", published, fastest(work), Kind.FITTED, note)

@@ -8,30 +8,35 @@ from vizpar.data.choice import DataChoice
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
 from vizpar.study.published.figure import Figure, Kind, Paper, yes_or_no
+from vizpar.study.published.measurements import (
+    FPGA_JOB,
+    FPGA_ON_HOLD,
+    FPGA_SPEED_UP,
+    FPGA_SWEEPS_A_SECOND,
+)
 from vizpar.study.scaling import predict, sweep
 from vizpar.study.setup import prepare
-from vizpar.study.sweep_models import Workload
 from vizpar.study.training import train
 
-_XOR = Workload((2, 2, 1), 4, "pipelined")
-_ON_HOLD = 0.25
 _SWEEPS, _CONVERGED = 5000, 0.005
 
 
 def figures() -> Iterator[Figure]:
     choice = MachineChoice("fpga")
-    point = predict(choice, _XOR)
+    point = predict(choice, FPGA_JOB)
     note = "Three constants are fitted to these three figures, so they cannot disagree."
-    yield Figure("XOR on 2-2-1: sweeps a second", 180.16, 1 / point.seconds, Kind.FITTED, note)
-    yield Figure("Speed-up over one processor", 2.03, point.speed_up, Kind.FITTED)
+    yield Figure(
+        "XOR on 2-2-1: sweeps a second", FPGA_SWEEPS_A_SECOND, 1 / point.seconds, Kind.FITTED, note
+    )
+    yield Figure("Speed-up over one processor", FPGA_SPEED_UP, point.speed_up, Kind.FITTED)
     yield Figure("Pd, % of the time not on hold", 75, 100 * (point.parallelism or 0), Kind.FITTED)
     note = "It prints 0.75%. Its equation 3, with 25% of the time on hold, gives 75%."
-    yield Figure("Pd as printed, %", 0.75, 100 * (1 - _ON_HOLD), Kind.CORRECTED, note)
-    rises = (np.diff(sweep(choice, _XOR).column("speed_up")) > 0).all()
+    yield Figure("Pd as printed, %", 0.75, 100 * (1 - FPGA_ON_HOLD), Kind.CORRECTED, note)
+    rises = (np.diff(sweep(choice, FPGA_JOB).column("speed_up")) > 0).all()
     note = "The paper expects so, and does not measure it."
     yield Figure("Speed-up rises with hidden size", None, yes_or_no(rises), Kind.PREDICTED, note)
 
-    job = prepare(Experiment(DataChoice("xor"), _XOR.layers[1:-1])).job("pipelined")
+    job = prepare(Experiment(DataChoice("xor"), FPGA_JOB.layers[1:-1])).job("pipelined")
     late, prompt = (
         train(job.network, job.X, job.D, rule, job.rate, job.momentum, _SWEEPS).errors
         for rule in ("pipelined", "pattern")

@@ -16,13 +16,14 @@ from vizpar.machines.maspar.timing import sweep_cost
 from vizpar.machines.running import run_to_end
 from vizpar.simd.costs import CLOCK_SECONDS
 from vizpar.study.published.figure import Figure, Kind, Paper
+from vizpar.study.published.measurements import MP1_JOB, MP1_SECONDS, MP1_SIDE
 from vizpar.support.resources import resource
 
-_INPUTS, _HIDDEN, _OUTPUTS, _PATTERNS, _SIDE = 7, 100, 10, 1188, 128
+(_INPUTS, _HIDDEN, _OUTPUTS), _PATTERNS = MP1_JOB.layers, MP1_JOB.patterns
 _OTHER_HIDDEN = (90, 110, 120)
 _ADD, _MULTIPLY, _SEND = 4, 8, 4  # the clocks that the paper assumes
 _PEAK_FLOPS = 1500e6
-_SUN_SECONDS, _MP1_SECONDS = 450, 0.14  # a sweep
+_SUN_SECONDS = 450  # a sweep
 
 
 def figures() -> Iterator[Figure]:
@@ -33,7 +34,7 @@ def figures() -> Iterator[Figure]:
 
 
 def _layouts() -> Iterator[Figure]:
-    layout = Layout(_HIDDEN, _PATTERNS, _SIDE)
+    layout = Layout(_HIDDEN, _PATTERNS, MP1_SIDE)
     yield Figure("7-100-10: vertical networks", 128, layout.vertical, Kind.RECOMPUTED)
     yield Figure("7-100-10: horizontal networks", 28, layout.horizontal, Kind.RECOMPUTED)
     yield Figure("7-100-10: slices for 1,188 patterns", 8, layout.slices, Kind.RECOMPUTED)
@@ -41,17 +42,17 @@ def _layouts() -> Iterator[Figure]:
     yield Figure("Networks with 8 patterns", 94, full, Kind.CORRECTED, slip)
     yield Figure("Networks with 7 patterns", 62, layout.networks - full, Kind.CORRECTED)
     yield Figure("7-100-10: PEs never used", None, layout.unused_pes, Kind.RECOMPUTED)
-    small = Layout(20, 500, _SIDE)
+    small = Layout(20, 500, MP1_SIDE)
     note = "The paper calls one slice a virtualization of degree zero, and eight degree 8."
     yield Figure("20 hidden, 500 patterns: slices", 1, small.slices, Kind.RECOMPUTED, note)
-    for other in (small, *(Layout(width, _PATTERNS, _SIDE) for width in _OTHER_HIDDEN)):
+    for other in (small, *(Layout(width, _PATTERNS, MP1_SIDE) for width in _OTHER_HIDDEN)):
         note = (
             f"Slices: {other.slices}, with {other.last_slice_networks} networks in the last. "
             f"PEs never used: {other.unused_pes:,}."
         )
         name = f"{other.widest} hidden: vertical + horizontal"
         yield Figure(name, None, f"{other.vertical} + {other.horizontal}", Kind.PREDICTED, note)
-    number = int(np.ravel_multi_index((3, 4), (_SIDE, _SIDE)))
+    number = int(np.ravel_multi_index((3, 4), (MP1_SIDE, MP1_SIDE)))
     note = "Its footnote counts from 1, and swaps x and y. MPL counts from 0."
     yield Figure("The number of proc[3][4]", 389, number, Kind.CORRECTED, note)
 
@@ -72,8 +73,8 @@ def _derivatives() -> Iterator[Figure]:
 def _complexity() -> Iterator[Figure]:
     def clocks(layers: tuple[int, ...]) -> tuple[int, int]:
         connections = int(np.dot(layers[:-1], layers[1:]))
-        slices = Layout(max(layers[1:]), _PATTERNS, _SIDE).slices
-        in_a_slice = sum(layers[:-1]) * (_ADD + _MULTIPLY) + _SIDE * _SEND
+        slices = Layout(max(layers[1:]), _PATTERNS, MP1_SIDE).slices
+        in_a_slice = sum(layers[:-1]) * (_ADD + _MULTIPLY) + MP1_SIDE * _SEND
         return _PATTERNS * connections * (_ADD + _MULTIPLY), in_a_slice * slices
 
     serial, parallel = clocks((_INPUTS, _HIDDEN, _OUTPUTS))
@@ -86,7 +87,7 @@ def _complexity() -> Iterator[Figure]:
     yield Figure("Equation 20: delta rule, serial clocks", None, serial, Kind.RECOMPUTED, note)
     yield Figure("Equation 21: delta rule, SIMD clocks", None, parallel, Kind.RECOMPUTED)
     yield Figure("Equation 22: delta rule, speed-up", None, serial / parallel, Kind.RECOMPUTED)
-    implied = _SIDE**2 / _PEAK_FLOPS / CLOCK_SECONDS
+    implied = MP1_SIDE**2 / _PEAK_FLOPS / CLOCK_SECONDS
     note = "It assumes 4 and 8. Ours follows from its own 1,500 MFLOPS and 70 ns clock."
     mean = (_ADD + _MULTIPLY) / 2
     yield Figure("Mean clocks to add or multiply", mean, implied, Kind.CORRECTED, note)
@@ -101,9 +102,9 @@ def _times() -> Iterator[Figure]:
         "Nothing is fitted. The paper's program is not printed, so ours is another, and many "
         "instruction costs are our estimates."
     )
-    yield Figure("Seconds a sweep, 100 hidden", _MP1_SECONDS, ours, Kind.PREDICTED, note)
+    yield Figure("Seconds a sweep, 100 hidden", MP1_SECONDS, ours, Kind.PREDICTED, note)
     name = "Speed-up over a Sun 3/60"
-    yield Figure(f"{name}, from its times", 3214, _SUN_SECONDS / _MP1_SECONDS, Kind.RECOMPUTED)
+    yield Figure(f"{name}, from its times", 3214, _SUN_SECONDS / MP1_SECONDS, Kind.RECOMPUTED)
     note = "The Sun's 450 s is the paper's. This is the same miss as the sweep's."
     yield Figure(f"{name}, from our sweep", 3214, _SUN_SECONDS / ours, Kind.PREDICTED, note)
     for hidden in _OTHER_HIDDEN:

@@ -10,17 +10,16 @@ from vizpar.learn.network import count_connections
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.tao.costs import MODELS, QuadricsCosts
 from vizpar.study.published.figure import Figure, Kind, Paper, network_name
+from vizpar.study.published.measurements import QUADRICS_MOST_PATTERNS, QUADRICS_TIMES
 from vizpar.study.scaling import Point, predict
 from vizpar.study.sweep_models import Workload
 
 
 class _Table(NamedTuple):
-    """One network's published figures. Times are in µs, on Q1, Q4 and QH4."""
+    """One network's published figures, besides its times."""
 
     layers: tuple[int, ...]
     connections: int
-    slopes: tuple[int, int, int]
-    intercepts: tuple[int, int, int]
     shift: int  # k, as the text prints it
     update: int  # τ0, likewise
     mcups: tuple[float, float]  # at `_EXTREMES`
@@ -31,8 +30,6 @@ _TABLES = (
     _Table(
         layers=(20, 20, 10),
         connections=630,
-        slopes=(467, 464, 467),
-        intercepts=(2135, 4373, 8958),
         shift=980,
         update=379,
         mcups=(1.94, 499.09),
@@ -41,8 +38,6 @@ _TABLES = (
     _Table(
         layers=(20, 20, 20, 10),
         connections=1050,
-        slopes=(807, 802, 807),
-        intercepts=(3548, 7260, 14887),
         shift=1660,
         update=630,
         mcups=(1.92, 486.62),
@@ -50,7 +45,7 @@ _TABLES = (
     ),
 )
 _SHIFTS = (3, 9, 21)  # by its equation 10
-_EXTREMES = (("Q1", 1), ("QH4", 50))  # with the patterns on each node
+_EXTREMES = (("Q1", 1), ("QH4", QUADRICS_MOST_PATTERNS))  # with the patterns on each node
 
 
 def figures() -> Iterator[Figure]:
@@ -66,16 +61,17 @@ def figures() -> Iterator[Figure]:
 def _recomputed(table: _Table) -> Iterator[Figure]:
     connections = count_connections(table.layers)
     yield Figure("connections", table.connections, connections, Kind.RECOMPUTED)
-    shift, update = np.polyfit(_SHIFTS, table.intercepts, 1).tolist()
+    times = QUADRICS_TIMES[table.layers]
+    shift, update = np.polyfit(_SHIFTS, [intercept for _, intercept in times.values()], 1).tolist()
     note = "Ours is a line through its table's intercepts. Its text swaps k and τ0."
     if abs(update / table.shift - 1) > 0.01:
         note += f" Even swapped back, its {table.shift:,} is not the table's {update:,.0f}."
     yield Figure("k, µs a shift", table.shift, shift, Kind.CORRECTED, note)
     yield Figure("τ0, µs an update", table.update, update, Kind.CORRECTED)
     for (model, each), published in zip(_EXTREMES, table.mcups, strict=True):
-        column = list(MODELS).index(model)
-        microseconds = table.slopes[column] * each + table.intercepts[column]
-        mcups = connections * each * math.prod(MODELS[model]) / microseconds
+        nodes = math.prod(MODELS[model])
+        slope, intercept = times[nodes]
+        mcups = connections * each * nodes / (slope * each + intercept)
         yield Figure(f"MCUPS, {model} × {each}, from its table", published, mcups, Kind.RECOMPUTED)
 
 
@@ -84,7 +80,9 @@ def _simulated(table: _Table) -> Iterator[Figure]:
         work = Workload(table.layers, each * math.prod(MODELS[model]))
         return predict(MachineChoice("quadrics", mesh=MODELS[model]), work)
 
-    for model, slope, intercept in zip(MODELS, table.slopes, table.intercepts, strict=True):
+    for model, (slope, intercept) in zip(
+        MODELS, QUADRICS_TIMES[table.layers].values(), strict=True
+    ):
         one, two = (point(model, each).seconds * 1e6 for each in (1, 2))
         yield Figure(f"{model} slope, µs a pattern", slope, two - one, table.kind)
         yield Figure(f"{model} intercept, µs", intercept, 2 * one - two, table.kind)
