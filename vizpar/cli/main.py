@@ -19,14 +19,10 @@ INTERRUPTED = 130
 
 def main(words: Sequence[str] | None = None) -> int:
     """Runs `vizpar` with these arguments, and returns its exit status."""
-    words = list(sys.argv[1:] if words is None else words)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    if not words or words[0] not in [*names, "-h", "--help", "--version"]:
-        words.insert(0, DEFAULT_COMMAND)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has a µ or a ×.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parser([words[0]] if words[0] in names else names).parse_args(words)
+        arguments = parse(sys.argv[1:] if words is None else words)
         status: int = arguments.run_command(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -44,6 +40,14 @@ def main(words: Sequence[str] | None = None) -> int:
     return status
 
 
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """It imports only the command that is named."""
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    if not words or words[0] not in [*names, "-h", "--help", "--version"]:
+        words = [DEFAULT_COMMAND, *words]
+    return _parser([words[0]] if words[0] in names else names).parse_args(words)
+
+
 def _finish_output() -> None:
     """If it cannot be written, keep Python's last flush from complaining."""
     try:
@@ -59,7 +63,7 @@ def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
         epilog="With no command, `vizpar [FILE]` opens the window.",
     )
     parser.add_argument("--version", action="version", version=f"vizpar {vizpar.__version__}")
-    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in names:
         module = importlib.import_module(f"{commands.__name__}.{name}")
         subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
