@@ -87,10 +87,11 @@ def test_any_error_is_one_message(monkeypatch, capsys, error, status, words):
         "train xor --save " + "x" * 300,
         "x" * 300,
         "export --out nowhere/picture.png",
+        "export ring.vizrun --out picture.png",
         "scale xor --compare machines --rule quick",
         "scale xor --compare machines --link string",
     ],
-    ids=range(5),
+    ids=lambda command: command[:40],
 )
 def test_unusable_options(capsys, command):
     assert main(command.split()) == 2

@@ -231,7 +231,10 @@ def _unpacked(table: OwnTable) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot unpack its table into {folder}: {error.strerror}.") from error
+        raise InputError(
+            f"Cannot unpack its table into {folder}: {error.strerror}. "
+            "Set VIZPAR_STATE to a folder that can be written."
+        ) from error
     with replacing(path) as file:
         file.write(table.content)
     return path

@@ -28,7 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     lines = (
         f"Latency    {duration(found.latency)} a message (measured)",
         f"Bandwidth  {found.bandwidth / 1e9:.3g} GB/s (measured)",
-        f"Compute    {found.speed / 1e9:.3g} G multiply-adds a second on each core (measured)",
+        f"Compute    {found.speed / 1e9:.3g} G multiply-adds a second on each core "
+        "(measured, counting three for a connection)",
         f"The fitted model is within {worst_miss:.0%} of every sweep that was timed.",
         f"Saved as {calibrated.path()}. Use it with: vizpar scale --link calibrated",
     )

@@ -55,6 +55,7 @@ def _read(arguments: argparse.Namespace) -> "Saved":
     from vizpar.study import lessons, saved
     from vizpar.study.examples import read_program
     from vizpar.study.experiment import MACHINE_FOR_SUFFIX, Experiment
+    from vizpar.study.mpi import record
     from vizpar.support.files import read_bytes
 
     path, suffix = arguments.file, arguments.file.suffix.lower()
@@ -65,6 +66,8 @@ def _read(arguments: argparse.Namespace) -> "Saved":
         if not 1 <= arguments.scene <= len(scenes):
             raise InputError(f"{path.name} has scenes 1 to {len(scenes)}.")
         return scenes[int(arguments.scene) - 1]
+    if suffix == record.SUFFIX:
+        raise InputError(f"A real run's record is shown only in the window: vizpar {path}")
     if suffix in MACHINE_FOR_SUFFIX:
         machine = MachineChoice(MACHINE_FOR_SUFFIX[suffix])
         return saved.Saved(Experiment(machine=machine, program=read_program(path)))
