@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.damage import tally
 from tests.simd.fences import fence_arrays
 from tests.simd.running import machine_of
 from vizpar.study.examples import example_program
@@ -71,11 +72,15 @@ def test_the_undamaged_program_runs():
 
 
 def test_damaged_programs(monkeypatch):
-    all_whole, outcomes = fence_arrays(monkeypatch), []
-    for seed in range(200):
-        outcomes.append(outcome(mangled(seed)))
-        assert outcomes[-1] == "refused" or all_whole(), seed
-    assert min(map(outcomes.count, ("refused", "failed", "ran"))) > 15
+    all_whole = fence_arrays(monkeypatch)
+
+    def fenced_outcome(seed):
+        what = outcome(mangled(seed))
+        assert what == "refused" or all_whole()
+        return what
+
+    found = tally(fenced_outcome, 200)
+    assert min(found[what] for what in ("refused", "failed", "ran")) > 15
 
 
 @pytest.mark.parametrize(
