@@ -8,7 +8,6 @@ from statistics import geometric_mean
 import psutil
 
 from tests.learn.reference import problem
-from vizpar.learn.trainer import Trainer
 
 RATE = 0.05
 PAPER = ((7, 100, 10), 1188)
@@ -30,6 +29,8 @@ OTHER_SHAPES = [
 
 def ours(shape, rule, threads=None):
     """A contender: a function that does so many sweeps."""
+    from vizpar.learn.trainer import Trainer  # The window's benchmark must start without numba.
+
     trainer = Trainer(*problem(*shape), rule, threads=threads)
 
     def run(sweeps):

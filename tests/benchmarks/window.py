@@ -11,20 +11,27 @@ import time
 
 import numpy as np
 import psutil
+from PyQt6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
-SECONDS = 6
+from tests.benchmarks.racing import print_heading, print_row
+from vizpar.data.choice import DataChoice
+from vizpar.gui import app
+from vizpar.machines.choice import MachineChoice
+from vizpar.study.experiment import Experiment
+from vizpar.study.position import Position
+from vizpar.study.saved import Saved, View
+
+SECONDS = 5
 FRAME_MILLISECONDS = 16
 
-# Each prints as its first picture is painted.
+# Each prints once its first picture is painted.
 FIRST_PICTURE = """
-from PyQt6.QtCore import QEvent, QObject
+from PyQt6.QtCore import QEvent, QObject, QTimer
 import os
 class Spy(QObject):
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint and {is_picture}:
-            watched.event(event)
-            print(flush=True)
-            os._exit(0)
+            QTimer.singleShot(0, lambda: (print(flush=True), os._exit(0)))
         return False
 """
 BARE = FIRST_PICTURE.format(is_picture="watched is plot.viewport()") + (
@@ -44,29 +51,28 @@ OURS = FIRST_PICTURE.format(is_picture="getattr(watched, 'painting', None)") + (
 
 
 def scenes():
-    from vizpar.data.choice import DataChoice
-    from vizpar.machines.choice import MachineChoice
-    from vizpar.study.experiment import Experiment
-    from vizpar.study.position import Position
-    from vizpar.study.saved import Saved, View
-
     def playing(at=None, data="digits7", machine=None, **view):
         experiment = Experiment(DataChoice(data), machine=machine or MachineChoice(), seed=1)
         return Saved(experiment, at or Position(), View(playing=True, **view))
 
     summing = Position(kind="reduction")
+    mesh, ring = MachineChoice("quadrics", mesh=(8, 8, 8)), MachineChoice("cluster", nodes=256)
     return {
         "MP-1, the first screen": playing(),
-        "MP-1, flat out": playing(speed=0),
         "MP-1, an expression painted, 4×": playing(value="w[0][1] * 2", speed=4),
         "MP-1, zoomed to numbers": playing(Position(kind="xnetc"), zoom=8, speed=4),
         "MP-1, the slice stack": playing(colouring="Slice", speed=4),
         "MP-1, Neurons": playing(node=389, panels=("Neurons",), speed=4),
         "Debug": playing(workspace="Debug", speed=4),
-        "Quadrics, 512 nodes": playing(summing, machine=MachineChoice("quadrics", mesh=(8, 8, 8))),
-        "Ring, 256 ranks": playing(summing, machine=MachineChoice("cluster", nodes=256)),
+        "Quadrics, 512 nodes": playing(summing, machine=mesh),
+        "Ring, 256 ranks": playing(summing, machine=ring),
         "FPGA": playing(data="xor", machine=MachineChoice("fpga"), speed=4),
         "Train": Saved(Experiment(seed=2), view=View("Train")),
+        "Scale": Saved(view=View("Scale")),
+        "Quadrics, 512 nodes, flat out": playing(machine=mesh, speed=0),
+        "Ring, 256 ranks, flat out": playing(machine=ring, speed=0),
+        "FPGA, flat out": playing(machine=MachineChoice("fpga"), speed=0),
+        "MP-1, flat out": playing(speed=0),
     }
 
 
@@ -87,50 +93,62 @@ def start_up():
         print(f"First picture, {name}: {seconds:.2f} s, {seconds / medians[0]:.2f}×")
 
 
-def frames(seconds):
-    """The gaps between the ticks of a 16 ms timer, which has to share the window's thread."""
-    from PyQt6.QtCore import QEventLoop, Qt, QTimer
+class Meter(QObject):
+    """A 16 ms timer has to share the window's thread, so each tick is a chance to draw."""
 
-    ticks, timer, loop = [], QTimer(), QEventLoop()
-    timer.setTimerType(Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start(FRAME_MILLISECONDS)
-    QTimer.singleShot(round(1000 * seconds), loop.quit)
-    loop.exec()
-    return 1000 * np.diff(ticks)
+    def __init__(self, window):
+        super().__init__(window)
+        self.window, self.paints = window, 0
+        window.installEventFilter(self)
 
+    def eventFilter(self, watched, event):
+        self.paints += event.type() == QEvent.Type.UpdateRequest
+        return False
 
-def report(name, gaps, window):
-    moment = window.context.player.moment
-    history = moment.history_bytes / 2**20 if moment else 0
-    rest = psutil.Process().memory_info().rss / 2**20 - history
-    print(
-        f"{name:34}{1000 / gaps.mean():6.1f} frames/s, longest {gaps.max():4.0f} ms; "
-        f"history {history:4.0f} MB, the rest {rest:4.0f} MB",
-        flush=True,
-    )
+    def gaps(self, done):
+        ticks, timer, loop = [time.perf_counter()], QTimer(), QEventLoop()
+
+        def tick():
+            ticks.append(time.perf_counter())
+            if done(ticks[-1] - ticks[0]):
+                loop.quit()
+
+        timer.setTimerType(Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(tick)
+        timer.start(FRAME_MILLISECONDS)
+        loop.exec()
+        return 1000 * np.diff(ticks)
+
+    def report(self, name, saved=None, seconds=SECONDS):
+        opening, shown = "", []
+        if saved:
+            self.window.keeper.restore(lambda: saved, lambda: shown.append(True))
+            opening = f"{self.gaps(lambda _: shown).max():.0f}"
+        self.paints = 0
+        gaps = self.gaps(lambda spent: spent > seconds)
+        moment = self.window.context.player.moment
+        history = moment.history_bytes / 2**20 if moment else 0
+        rest = psutil.Process().memory_info().rss / 2**20 - history
+        figures = 1000 / gaps.mean(), self.paints / seconds, gaps.max(), history, rest
+        print_row(name, opening, *(f"{figure:.0f}" for figure in figures))
 
 
 def main(soak_minutes=0):
     os.environ["VIZPAR_STATE"] = tempfile.mkdtemp()
     start_up()
-    from vizpar.gui import app
-    from vizpar.study.experiment import Experiment
-    from vizpar.study.saved import Saved, View
-
+    print_heading(
+        "The window, playing",
+        *("Scene", "Longest gap while opening, ms", "Frames/s", "Repaints/s", "Longest gap, ms"),
+        *("History, MB", "The rest, MB"),
+    )
     with app.shown_window() as window:
-        report("Starting, with kernels cached", frames(SECONDS), window)
+        meter = Meter(window)
+        meter.report("Starting, with kernels cached")
         for name, saved in scenes().items():
-            shown = []
-            window.keeper.restore(lambda saved=saved: saved, lambda shown=shown: shown.append(1))
-            while not shown:
-                frames(0.1)
-            report(name, frames(SECONDS), window)
-        if soak_minutes:
-            endless = Saved(Experiment(sweeps=10**6), view=View(playing=True, speed=0))
-            window.keeper.restore(lambda: endless)
+            meter.report(name, saved)
+        endless = Saved(Experiment(sweeps=10**6), view=View(playing=True, speed=0))
         for minute in range(1, soak_minutes + 1):
-            report(f"Flat out, minute {minute}", frames(60), window)
+            meter.report(f"Flat out, minute {minute}", endless if minute == 1 else None, 60)
         window.close()
 
 

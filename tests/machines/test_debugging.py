@@ -15,6 +15,7 @@ from vizpar.machines.job import Job
 from vizpar.machines.topologies import contributions_of
 from vizpar.support.errors import InputError
 from vizpar.timeline import provenance, search, stops
+from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.history import History
 
 CASES = {

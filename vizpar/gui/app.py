@@ -16,6 +16,7 @@ from vizpar.gui.window import Window
 
 _COLLECT_MILLISECONDS = 2000
 _TALL_SCREEN = 950
+_ONCE_PAINTED = Qt.ConnectionType.QueuedConnection
 _application: QApplication | None = None
 
 
@@ -35,7 +36,7 @@ def application(theme: str = "", zoom: float | None = None) -> QApplication:
 def run(path: Path | None) -> int:
     with shown_window() as window:
         if path:
-            QTimer.singleShot(0, lambda: window.files.open(path))
+            window.appeared.connect(lambda: window.files.open(path), _ONCE_PAINTED)
         return QApplication.exec()
 
 
@@ -56,7 +57,7 @@ def shown_window() -> Iterator[Window]:
         screen = app.primaryScreen()
         window.resize(screen.availableSize() * 0.9 if screen else window.sizeHint())
         window.showMaximized()
-    QTimer.singleShot(0, window.start)
+    window.appeared.connect(window.start, _ONCE_PAINTED)
     yield window
     collector.stop()
 

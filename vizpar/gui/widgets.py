@@ -4,9 +4,8 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-import qtawesome
 from PyQt6.QtCore import QLocale, QSignalBlocker, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QIcon, QKeySequence, QValidator
+from PyQt6.QtGui import QAction, QKeySequence, QValidator
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -20,6 +19,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from vizpar.gui import icons
 from vizpar.gui.theme import look
 
 Widget = TypeVar("Widget", bound=QWidget)
@@ -85,15 +85,6 @@ def _filled(box: Box, items: Iterable[QWidget | QLayout | None], margin: float, 
     return box
 
 
-def icon(name: str, colour: str = "") -> QIcon:
-    """A Material Design icon, such as "play" or "play|mirrored"."""
-    theme, (name, _, mirrored) = look.theme, name.partition("|")
-    made: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=colour or theme.text, color_disabled=theme.line, hflip=bool(mirrored)
-    )
-    return made
-
-
 class Action(QAction):
     """A command for menus and buttons. Its icon follows the theme."""
 
@@ -142,8 +133,8 @@ class Button(QToolButton):
     def _restyle(self) -> None:
         if self._picture:
             primary = self.property("role") == "primary"
-            self.setIcon(icon(self._picture, look.theme.on_accent if primary else ""))
-            self.setIconSize(QSize(look.em(1.3), look.em(1.3)))
+            self.setIcon(icons.icon(self._picture, look.theme.on_accent if primary else ""))
+            self.setIconSize(QSize(1, 1) * look.em(icons.SIDE))
 
 
 class Segments(QWidget):

@@ -6,8 +6,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QPaintEvent
 from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, QWidget
 
 from vizpar.gui.context import Context
@@ -36,9 +36,12 @@ _LEAST_ROOM = 1180, 660  # pixels that the window needs at the usual size
 
 
 class Window(QMainWindow):
+    appeared = pyqtSignal()  # its first picture is being painted
+
     def __init__(self, experiment: Experiment | None = None, remembers: bool = True) -> None:
         super().__init__()
         self.settings, self._remembers = Settings(), remembers
+        self._has_appeared = False
         self.setWindowTitle("vizpar")
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -180,6 +183,12 @@ class Window(QMainWindow):
         self.menus.follow(workspace)
         if name != "Watch":
             self.context.player.pause()
+
+    def paintEvent(self, a0: QPaintEvent | None) -> None:
+        super().paintEvent(a0)
+        if not self._has_appeared:
+            self._has_appeared = True
+            self.appeared.emit()
 
     def keyPressEvent(self, a0: QKeyEvent | None) -> None:
         """Plain keys arrive here only if the control in focus has no use for them."""

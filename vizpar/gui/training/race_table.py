@@ -14,6 +14,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from vizpar.gui.icons import icon
 from vizpar.gui.theme import look
 from vizpar.gui.training.driver import Driver, colour_of
 from vizpar.gui.views.inspector import Table
@@ -26,7 +27,6 @@ from vizpar.gui.widgets import (
     column,
     described,
     holder,
-    icon,
     label,
     plain_tip,
     row,

@@ -8,7 +8,6 @@ from PyQt6.QtGui import QColor, QPainter
 from vizpar.gui.context import Context
 from vizpar.gui.theme import look
 from vizpar.gui.views.canvas import CENTRE, Canvas, arrow, pen, write
-from vizpar.machines.maspar import timing
 
 
 class _Chart(NamedTuple):
@@ -56,6 +55,8 @@ class FlowCharts(Canvas):
         if moment is None:
             return
         layers, patterns = setup.network.layers, len(setup.problem.X)
+        from vizpar.machines.maspar import timing  # It imports the compiler.
+
         stages = timing.serial_pattern_seconds(layers, setup.experiment.machine)
         done, left = divmod(moment.frame.seconds, sum(stages.values()) or 1)
         stage = "take"

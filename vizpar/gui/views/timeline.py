@@ -4,13 +4,24 @@ import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPixmap, QPolygonF
 from PyQt6.QtWidgets import QToolTip
 
 from vizpar.gui.context import Context
 from vizpar.gui.theme import look, mixed
-from vizpar.gui.views.canvas import CENTRE, RIGHT, Canvas, pen, readable_on, sharpness, write
+from vizpar.gui.views.canvas import (
+    CENTRE,
+    RIGHT,
+    Canvas,
+    image_of,
+    pen,
+    readable_on,
+    sharpness,
+    write,
+)
+from vizpar.gui.views.painting import pixel
 from vizpar.gui.widgets import plain_tip
 from vizpar.machines.topologies import Pipeline
 from vizpar.support.wording import duration
@@ -203,17 +214,22 @@ class TimelinePanel(Canvas):
     def _draw_sweep(self, painter: QPainter, moment: Moment, marks: Sequence[Mark]) -> None:
         box, first, last = self.tracks(moment)[1]
         theme, marks = look.theme, marks[:: 1 + len(marks) // self.width()]
-        edges = [_x(box, first, last, step) for step in (*(mark.step for mark in marks), last)]
-        for mark, (left, right) in zip(marks, pairwise(edges), strict=True):
-            band = QRectF(left, box.top(), right - left, box.height())
-            painter.fillRect(band, mixed(self._colour(mark.scope.phase), theme.window, 0.45))
+        steps = np.array([mark.step for mark in marks])
+        edges = (box.left() + box.width() * (steps - first) / (last - first)).tolist()
+        # A row of pixels, since a pipeline's sweep has more phases than are worth a call each.
+        phases = {mark.scope.phase for mark in marks}
+        shades = {p: pixel(mixed(self._colour(p), theme.window, 0.45)) for p in phases}
+        colours = np.array([0, *(shades[mark.scope.phase] for mark in marks)], np.uint32)
+        across = np.linspace(first, last, int(box.width() * self._sharpness), endpoint=False)
+        painter.drawImage(box, image_of(colours[None, np.searchsorted(steps, across, "right")]))
         slices = [
             (x, mark) for x, mark in zip(edges, marks, strict=False) if mark.begins >= Level.SLICE
         ]
+        wide = look.em(1.8)
         for (left, mark), (right, _) in pairwise([*slices, (box.right(), Mark())]):
             if right - left > 4:
                 painter.fillRect(QRectF(left - 1, box.top(), 2, box.height()), QColor(theme.window))
-            if mark.scope.slice is not None and right - left > look.em(1.8):
+            if mark.scope.slice is not None and right - left > wide:
                 name = _slice_name(moment, mark.scope.slice)
                 name = name if right - left > look.em(6) else name.rpartition(" ")[2]
                 write(
