@@ -1,5 +1,6 @@
 """Each command from start to exit, the Python calls, and what ten times the work costs."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
 from vizpar.study.setup import prepare
+from vizpar.support.resources import resource
 from vizpar.timeline.debugger import Debugger
 
 LARGE_FILE = "million.csv"
@@ -45,6 +47,7 @@ SMALL, LARGE = ((4, 9, 3), 150), ((11, 23, 5), 1_000_000)
 def commands():
     print_heading("Commands, from start to exit, with kernels cached", "vizpar …", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(resource("programs"), folder, dirs_exist_ok=True)
         table = tables.mixed()
         table.write_csv(Path(folder, LARGE_FILE))
         table.head(10).write_csv(Path(folder, "ten.csv"))

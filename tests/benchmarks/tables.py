@@ -1,13 +1,13 @@
 """Reading a million rows, beside pandas.read_csv. Ours includes working out each column's role."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
+from tests.benchmarks.racing import seconds
 from vizpar.data.choice import DataChoice
 from vizpar.data.reading import understand
 
@@ -47,12 +47,6 @@ CASES = {
 }
 
 
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
-
-
 def main():
     print(f"| {ROWS:,} rows | vizpar, s | pandas, s | ratio (target: at most 2) |")
     print("|---|---|---|---|")
@@ -63,7 +57,8 @@ def main():
             choice = DataChoice(str(path))
             assert understand(choice).rows == ROWS
             laps = [
-                (timed(understand, choice), timed(pd.read_csv, path, **reading)) for _ in range(3)
+                (seconds(understand, choice), seconds(pd.read_csv, path, **reading))
+                for _ in range(5)
             ]
             ours, theirs = np.min(laps, axis=0)
             print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |", flush=True)

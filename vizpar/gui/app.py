@@ -49,7 +49,7 @@ def shown_window() -> Iterator[Window]:
     sys.setswitchinterval(0.0002)
     window = Window()
     sys.excepthook = window.report_bug
-    signal.signal(signal.SIGINT, lambda *_: window.close())
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     collector = _collect_on_this_thread()
     if (geometry := settings.layout("geometry")) and window.restoreGeometry(geometry):
         window.show()

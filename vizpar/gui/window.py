@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from vizpar.gui.keeping import Keeper
 
 _BRIEFLY_MILLISECONDS = 3000
-_LEAST_ROOM = 1180, 660  # pixels that the window needs at the usual size
+_LEAST_ROOM = 1240, 660  # pixels that the window needs at the usual size
 
 
 class Window(QMainWindow):

@@ -1,15 +1,13 @@
 """The Levenberg-Marquardt step, from sums that one machine or many have made."""
 
-import functools
-import threading
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from vizpar.learn.checks import Floats
+from vizpar.learn.cholesky import solve_in_place
 from vizpar.support.errors import InputError
 
 FIRST_DAMPING = 1e-3
@@ -18,10 +16,8 @@ MOST_WEIGHTS = 8_000
 
 # Keeps a long run of good steps from taking μ to zero, from where no factor could bring it back.
 _LEAST_DAMPING = 1e-20
-# For each pair of weights: JᵀJ with its sums and index, its damped copy, and the solver's two.
+# For each pair of weights: JᵀJ with its sums and index, and its damped copy, with room to spare.
 _BYTES_PER_PAIR = 40
-# The limit on BLAS threads is global, so solves on two threads would undo each other's.
-_ONE_SOLVE = threading.Lock()
 
 
 class Trial(NamedTuple):
@@ -60,20 +56,14 @@ def marquardt_trials(
     weights: Floats, curvature: NDArray[np.floating], gradient: NDArray[np.floating], damping: float
 ) -> Iterator[Trial]:
     """w - (JᵀJ + μI)⁻¹ Jᵀε for μ = `damping`, ten times that, and so on up to the limit."""
-    from scipy.linalg import cho_solve  # Slow to import, and no other rule needs it.
-
+    damped = np.empty(curvature.shape)
     while damping < MOST_DAMPING * 2:  # Repeated products of ten are not exact.
-        damped = np.array(curvature, np.float64)
+        damped[:], step = curvature, np.array(gradient, np.float64)
         damped.flat[:: len(damped) + 1] += damping
-        try:
-            # On one thread, since a threaded factorisation rounds differently.
-            with _ONE_SOLVE, _blas().limit(limits=1), np.errstate(all="ignore"):
-                factor = np.linalg.cholesky(damped)
-                step = cho_solve((factor.T, False), gradient, check_finite=False)
+        # If μ is lost in the rounding of JᵀJ there is no solution, which counts as a failed trial.
+        if solve_in_place(damped, step):
+            with np.errstate(all="ignore"):
                 moved = (weights - step).astype(np.float32)
-        except np.linalg.LinAlgError:
-            pass  # μ is lost in the rounding of JᵀJ, which counts as a failed trial.
-        else:
             if np.isfinite(moved).all():
                 yield Trial(moved, damping)
         damping *= 10
@@ -93,8 +83,3 @@ def marquardt_step(
         if (lowered := measure(trial.weights)) < squared_error:
             return Step(trial.weights, lowered, trial.next_damping, trials, converged=False)
     return Step(weights, squared_error, MOST_DAMPING * 10, trials, converged=True)
-
-
-@functools.cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")

@@ -18,31 +18,32 @@ from vizpar.support.errors import InputError
 
 # On equal evidence the earlier wins: a comma or a space is the likeliest to be part of a cell.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
-_SAMPLE_CHARACTERS = 1 << 20
+_SAMPLE_BYTES = 1 << 20
 _SNIFFED_ROWS, _SNIFFED_CELLS = 60, 30
 _ALL_SPACES = bytes.maketrans(b"\t\r", b"  ")
 
 Schema = dict[str, type[pl.DataType]]
 
 
-def read_delimited(text: str, choice: DataChoice) -> Grid:
-    """`text` has \\n or \\r\\n for its line ends."""
+def read_delimited(text: bytes, choice: DataChoice) -> Grid:
+    """`text` is UTF-8, with \n or \r\n for its line ends."""
     separator = choice.separator
-    if stated := re.match(r'"?sep=(.)"?[,;\t\r]*\n', text):  # Excel's way to name the separator.
-        separator, text = separator or stated[1], text[stated.end() - 1 :]
-    separator = separator or _likeliest_separator(_head(text))
+    # Excel's way to name the separator.
+    if stated := re.match(r'"?sep=(.)"?[,;\t\r]*\n', head_of(text)):
+        separator, text = separator or stated[1], text[text.index(b"\n") :]
+    separator = separator or _likeliest_separator(head_of(text))
     if len(separator) != 1 or not separator.isascii() or separator in '"\n\r':
         raise InputError(f"The separator must be one plain character, not {separator!r}.")
-    if separator == " " and _single_spaced(_head(text)) != _head(text):
+    if separator == " " and _single_spaced(head := head_of(text).encode()) != head:
         text = _single_spaced(text)
-    sample = list(islice(_rows(_head(text), separator, 1), SAMPLE_ROWS))
+    sample = list(islice(_rows(head_of(text), separator, 1), SAMPLE_ROWS))
     lines, rows = [line for line, _ in sample], [row for _, row in sample]
     check_extent(0, usual_width(rows))
     heading = find_heading(rows, lines, choice.header)
     if heading.start == len(rows):
         raise InputError("There are no rows of data.")
     first_line = lines[heading.start]
-    breaks = text.count("\n") - (first_line - 1)
+    breaks = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) - (first_line - 1)
     check_extent(breaks, heading.width)
 
     mark, numbers = _plain_columns(rows[heading.start :], heading.width)
@@ -53,7 +54,7 @@ def read_delimited(text: str, choice: DataChoice) -> Grid:
         text = _single_spaced(text) if separator == " " else text
         cells = _parse(text, first_line, separator, schema, ".")
     if cells is None:
-        body = text[_offset(text, first_line) :]
+        body = text[_offset(text, first_line) :].decode()
         body = _mended(body, separator, first_line, heading.width, heading.notes)
         cells = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
     return Grid(
@@ -67,10 +68,10 @@ def read_delimited(text: str, choice: DataChoice) -> Grid:
     )
 
 
-def _head(text: str) -> str:
-    if len(text) <= _SAMPLE_CHARACTERS:
-        return text
-    return text[: text.rfind("\n", 0, _SAMPLE_CHARACTERS) + 1 or _SAMPLE_CHARACTERS]
+def head_of(text: bytes) -> str:
+    """Whole lines, as far as possible."""
+    end = text.rfind(b"\n", 0, _SAMPLE_BYTES) + 1 if len(text) > _SAMPLE_BYTES else 0
+    return text[: end or _SAMPLE_BYTES].decode(errors="ignore")
 
 
 def _rows(text: str, separator: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
@@ -88,14 +89,14 @@ def _rows(text: str, separator: str, first_line: int) -> Iterator[tuple[int, lis
         ) from None
 
 
-def _single_spaced(text: str) -> str:
+def _single_spaced(text: bytes) -> bytes:
     """One space between cells, and none at the ends of lines."""
-    letters = np.frombuffer(text.encode().translate(_ALL_SPACES), np.uint8)
+    letters = np.frombuffer(text.translate(_ALL_SPACES), np.uint8)
     for side in (1, -1):  # Drop each space that follows a blank, then each that precedes one.
         kept = letters != ord(" ")
         kept[::side][1:] |= letters[::side][:-1] > ord(" ")
         letters = letters[kept]
-    return letters.tobytes().decode()
+    return letters.tobytes()
 
 
 def _likeliest_separator(head: str) -> str:
@@ -104,7 +105,8 @@ def _likeliest_separator(head: str) -> str:
 
     def evidence(separator: str) -> float:
         try:
-            split = _rows(_single_spaced(head) if separator == " " else head, separator, 1)
+            text = _single_spaced(head.encode()).decode() if separator == " " else head
+            split = _rows(text, separator, 1)
             rows = [row for _, row in split if any(row) and not is_comment(row)]
         except InputError:
             return 0
@@ -144,24 +146,24 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
     }
 
 
-def _offset(text: str, line: int) -> int:
+def _offset(text: bytes, line: int) -> int:
     offset = 0
     for _ in range(line - 1):
-        offset = text.index("\n", offset) + 1
+        offset = text.index(b"\n", offset) + 1
     return offset
 
 
 def _parse(
-    text: str, first_line: int, separator: str, schema: Schema, mark: str
+    text: bytes, first_line: int, separator: str, schema: Schema, mark: str
 ) -> pl.DataFrame | None:
     """None if the rows are uneven, or a cell does not suit its column."""
-    if separator != " " and '"' in text and f'{separator} "' in text:
+    if separator != " " and b'"' in text and f'{separator} "'.encode() in text:
         return None  # polars would keep the quotation marks.
-    if '"' in text and text.count('"', _offset(text, first_line)) % 2:
+    if b'"' in text and text.count(b'"', _offset(text, first_line)) % 2:
         return None  # It panics on a file that ends just after an opening one.
     try:
         cells = pl.read_csv(
-            text.encode(),
+            text,
             skip_lines=first_line - 1,  # Cutting them off would copy the whole text.
             has_header=False,
             separator=separator,
@@ -174,9 +176,9 @@ def _parse(
     def count_outside_text(letter: str) -> int:
         texts = [column for column in cells if column.dtype == pl.String]
         inside = sum(column.str.count_matches(letter, literal=True).sum() for column in texts)
-        return text.count(letter, _offset(text, first_line)) - int(inside)
+        return text.count(letter.encode(), _offset(text, first_line)) - int(inside)
 
-    if mark == "," and "." in text and count_outside_text("."):
+    if mark == "," and b"." in text and count_outside_text("."):
         return None  # polars takes these for decimal points, but they may mark thousands.
     if cells[:, -1].has_nulls():  # It also fills short rows in silence.
         filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()

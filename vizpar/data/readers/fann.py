@@ -12,6 +12,10 @@ from vizpar.support.errors import InputError
 _OPENING = re.compile(r"\s*([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t\r]*\n\s*")
 
 
+def may_be_fann(opening: str) -> bool:
+    return bool(_OPENING.match(opening))
+
+
 def is_fann(text: str) -> bool:
     """The lines after the counts must bear them out, or it is a table of three columns."""
     counts = _OPENING.match(text)

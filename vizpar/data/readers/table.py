@@ -1,5 +1,6 @@
 """Reads any supported file into named columns, and says what it did on the way."""
 
+import codecs
 import re
 import unicodedata
 from dataclasses import dataclass, replace
@@ -12,8 +13,8 @@ from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Rows
 from vizpar.data.readers.arff import is_arff, read_arff
 from vizpar.data.readers.cells import CellReader
-from vizpar.data.readers.delimited import read_delimited
-from vizpar.data.readers.fann import is_fann, read_fann
+from vizpar.data.readers.delimited import head_of, read_delimited
+from vizpar.data.readers.fann import is_fann, may_be_fann, read_fann
 from vizpar.data.readers.grid import MOST_BYTES, Grid
 from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
 from vizpar.data.readers.workbook import read_workbook
@@ -80,25 +81,36 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
     for opening, what in _OTHER_FORMATS.items():
         if re.match(opening, content[:200]):
             raise InputError(f"It is {what}. {_FORMATS}.")
-    text, encoding = _decode(content, choice.encoding)
-    text = text.removeprefix("\ufeff")
-    if "\r" in text and re.search(r"\r(?!\n)", text):
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if is_arff(text):
-        grid = read_arff(text)
+    text, encoding = _in_utf8(content, choice.encoding)
+    text = text.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in text and _has_bare_returns(text):
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    opening = head_of(text)
+    if is_arff(opening):
+        grid = read_arff(text.decode())
+    elif may_be_fann(opening) and is_fann(text.decode()):
+        grid = read_fann(text.decode())
     else:
-        grid = read_fann(text) if is_fann(text) else read_delimited(text, choice)
+        grid = read_delimited(text, choice)
     if not choice.encoding and not encoding.lower().startswith("utf") and not text.isascii():
         grid.notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
     return grid
 
 
-def _decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+def _has_bare_returns(content: bytes) -> bool:
+    """A regular expression would take a tenth of the whole reading."""
+    letters = np.frombuffer(content, np.uint8)
+    following = letters.take(np.flatnonzero(letters == ord("\r")) + 1, mode="clip")
+    return bool((following != ord("\n")).any())
+
+
+def _in_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     encoding = encoding or encoding_of(content)
     if encoding is None:
         raise InputError(f"It seems to be binary; {_FORMATS}. If it is text, name its --encoding.")
     try:
-        return content.decode(encoding), encoding
+        is_ready = encoding == "ascii" and content.isascii()
+        return content if is_ready else content.decode(encoding).encode(), encoding
     except (LookupError, ValueError) as error:
         raise InputError(f"It is not text in {encoding} ({error}). Name its --encoding.") from None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QUrl
-from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtGui import QAction, QKeySequence, QTextCursor
 from PyQt6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
 
 import vizpar
@@ -48,6 +48,7 @@ class Manual(QDialog):
         self.pages.setFixedWidth(look.em(17))
         self.pages.setWordWrap(True)
         self.pages.setSpacing(look.em(0.2))
+        self.text.sourceChanged.connect(self._space_out)
         self.pages.currentRowChanged.connect(self._open)
         self.pages.setCurrentRow(0)
         self.setLayout(row(self.pages, self.text, margin=0.6))
@@ -55,6 +56,19 @@ class Manual(QDialog):
 
     def _open(self, number: int) -> None:
         self.text.setSource(QUrl.fromLocalFile(str(self._paths[number])))
+
+    def _space_out(self) -> None:
+        """Qt sets Markdown with next to no room between its parts."""
+        document = self.text.document()
+        assert document
+        block = document.begin()
+        while block.isValid():
+            cursor, style = QTextCursor(block), block.blockFormat()
+            if cursor.currentTable() is None and not style.nonBreakableLines():
+                style.setTopMargin(look.em(1.3 if style.headingLevel() > 1 else 0.6))
+                style.setBottomMargin(look.em(0.6))
+                cursor.setBlockFormat(style)
+            block = block.next()
 
 
 class Shortcuts(QDialog):
