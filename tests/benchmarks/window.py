@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -144,6 +145,9 @@ def main(soak_minutes=0):
     with app.shown_window() as window:
         meter = Meter(window)
         meter.report("Starting, with kernels cached")
+        for name in ("Debug", "Train", "Scale"):
+            QTimer.singleShot(0, partial(window.tabs.choose, name))
+            meter.report(f"The first click on {name}", seconds=2)
         for name, saved in scenes().items():
             meter.report(name, saved)
         endless = Saved(Experiment(sweeps=10**6), view=View(playing=True, speed=0))

@@ -85,10 +85,10 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
     text = text.removeprefix(codecs.BOM_UTF8)
     if b"\r" in text and _has_bare_returns(text):
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    opening = head_of(text)
-    if is_arff(opening):
+    head = head_of(text)
+    if is_arff(head):
         grid = read_arff(text.decode())
-    elif may_be_fann(opening) and is_fann(text.decode()):
+    elif may_be_fann(head) and is_fann(text.decode()):
         grid = read_fann(text.decode())
     else:
         grid = read_delimited(text, choice)
