@@ -188,8 +188,9 @@ def test_the_pipelines_schedule_gives_the_papers_figures():
     )
     gantt = gantt_of(frames(machine)[-1])
     assert 1 / (gantt.end - gantt.start) == pytest.approx(180.16, rel=1e-3)
-    assert gantt.busy_share(machine.topology.hidden_nodes) == pytest.approx(0.75, rel=1e-3)
-    assert gantt.busy_share(machine.topology.output_nodes) == pytest.approx(1)
+    busy = 1 - gantt.totals()[:, Activity.WAITING] / (gantt.end - gantt.start)
+    assert busy[machine.topology.hidden_nodes].mean() == pytest.approx(0.75, rel=1e-3)
+    assert busy[machine.topology.output_nodes].mean() == pytest.approx(1)
 
 
 def test_deltas_come_back_one_pattern_late():

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from vizpar.support.tables import csv_text, save_csv
+from vizpar.support.tables import save_csv
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
@@ -14,10 +14,6 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
             ["'+name"],
             ["'=1+1", "' @SUM(A1)", "'-2+3", "-1", "-2.5", "0.5", "", "", 'é,"\n'],
         ]
-
-
-def test_text_for_the_clipboard():
-    assert csv_text(["a", "b"], [[1, "x"]]) == "a,b\r\n1,x\r\n"
 
 
 def test_a_failure_part_way_keeps_the_old_file(tmp_path):

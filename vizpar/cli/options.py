@@ -9,7 +9,7 @@ from dataclasses import fields
 from typing import Any
 
 from vizpar.data.choice import TASKS, DataChoice
-from vizpar.machines.catalogue import MACHINES
+from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
 
@@ -90,10 +90,10 @@ def machine_choice_from(arguments: argparse.Namespace) -> MachineChoice:
 
 
 def experiment_from(arguments: argparse.Namespace) -> Experiment:
-    """With no --rule, the FPGA trains by its own rule."""
+    """With no --rule, a machine trains by its usual one."""
     given = _given(arguments, Experiment)
     machine = machine_choice_from(arguments)
-    rule = given.setdefault("rule", "pipelined" if machine.kind == "fpga" else Experiment.rule)
+    rule = given.setdefault("rule", machine_info(machine).rules[0])
     if (rate := getattr(arguments, "rate", None)) is not None:
         given["rates"] = ((rule, rate),)
     given.pop("program", None)  # A command's own argument of that name is a path.

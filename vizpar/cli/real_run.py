@@ -11,12 +11,12 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.stopping import saturation_notice
 from vizpar.machines.cluster.costs import MASTER_WORKER
 from vizpar.machines.running import MachineRun
-from vizpar.machines.stepped.wording import counted
 from vizpar.machines.topologies import Ranks
 from vizpar.study.mpi import record
 from vizpar.study.mpi.world import all_or_none, join
 from vizpar.study.setup import Setup
 from vizpar.support.errors import InputError
+from vizpar.support.wording import counted
 
 
 def train_for_real(

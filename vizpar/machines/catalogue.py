@@ -8,7 +8,7 @@ import numpy as np
 
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
-from vizpar.learn.rules import RULES, Rule
+from vizpar.learn.rules import Rule
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job, TrainingMachine
 from vizpar.machines.running import MachineRun, run_to_end
@@ -30,19 +30,16 @@ class MachineInfo(NamedTuple):
     name: str
     title: str
     sentence: str
-    refusals: Mapping[str, str]  # why it cannot run each of the other rules
+    rules: tuple[str, ...]  # the first is its usual one
+    refusals: Mapping[str, str]  # why it cannot run each of the others
     program_suffix: str | None = None  # of the programs that it runs, if it can be programmed
 
-    @property
-    def rules(self) -> tuple[str, ...]:
-        """The first is its usual one."""
-        return tuple(rule for rule in RULES if rule not in self.refusals)
-
     def refusal(self, rule: str) -> str | None:
-        if rule not in self.refusals:
+        if rule in self.rules:
             return None
+        reason = self.refusals.get(rule, "it has no schedule for that")
         return (
-            f"{self.title} cannot run the rule {rule!r}: {self.refusals[rule]}. "
+            f"{self.title} cannot run the rule {rule!r}: {reason}. "
             f"It runs {' or '.join(map(repr, self.rules))}."
         )
 
@@ -54,6 +51,7 @@ MACHINES = {
             "mp1",
             "MasPar MP-1",
             "Many copies of the network on one SIMD array, with a neuron on each PE.",
+            ("batch",),
             _IN_LOCKSTEP,
             ".mpl",
         ),
@@ -61,6 +59,7 @@ MACHINES = {
             "quadrics",
             "Quadrics",
             "A whole copy on each node of a 3-D mesh, with sums along x, then y, then z.",
+            ("batch",),
             _IN_LOCKSTEP,
             ".tao",
         ),
@@ -68,18 +67,21 @@ MACHINES = {
             "cluster",
             "Cluster with Allreduce",
             "A copy on each rank, and one packed Allreduce a sweep.",
+            ("batch", "lm"),
             _ONE_UPDATE,
         ),
         MachineInfo(
             "master-worker",
             "Master and workers",
             "Workers sum over their patterns; the master gathers, updates and sends the weights.",
+            ("batch", "lm"),
             _ONE_UPDATE,
         ),
         MachineInfo(
             "fpga",
             "FPGA pipeline",
             "A processor for each neuron, with the hidden layer learning one pattern late.",
+            ("pipelined",),
             {
                 "batch": _ONE_AT_A_TIME,
                 "minibatch": _ONE_AT_A_TIME,

@@ -1,6 +1,6 @@
 """When each node computed, sent and waited: the same record for modelled and measured runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -93,11 +93,6 @@ class Gantt:
         totals = np.zeros((self.nodes, len(Activity)))
         np.add.at(totals, (self.spans.node, self.spans.activity), self.spans.end - self.spans.start)
         return totals
-
-    def busy_share(self, nodes: Sequence[int] | Integers) -> float:
-        """The share of the time in which these nodes were not waiting: Pd, for hidden neurons."""
-        waiting = self.totals()[nodes, Activity.WAITING].mean()
-        return float(1 - waiting / (self.end - self.start)) if self.end > self.start else 0.0
 
 
 @runtime_checkable

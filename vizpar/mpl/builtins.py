@@ -11,6 +11,7 @@ from vizpar.mpl.operators import convert, scalar_of
 from vizpar.mpl.source import Node, parts
 from vizpar.mpl.typed import Element, Expression, Procedure
 from vizpar.simd import printing
+from vizpar.simd.instructions import TABLE
 from vizpar.simd.kernels.codes import Op, Scalar
 from vizpar.simd.scalars import is_integer
 
@@ -19,11 +20,7 @@ if TYPE_CHECKING:
 
 BuiltIn = Callable[["Checker", Node, Token, Sequence[Node]], Expression]
 
-_MATHS = {
-    "exp": Op.EXP, "log": Op.LOG, "sqrt": Op.SQRT, "sin": Op.SIN, "cos": Op.COS, "tan": Op.TAN,
-    "atan": Op.ATAN, "tanh": Op.TANH, "fabs": Op.ABS, "floor": Op.FLOOR, "ceil": Op.CEIL,
-    "pow": Op.POW,
-}  # fmt: skip
+_MATHS = {entry.function: op for op, entry in TABLE.items() if entry.function}
 _MATHS_PREFIXES = {"fp_": Scalar.FLOAT, "f_": Scalar.FLOAT, "p_": Scalar.DOUBLE, "": Scalar.DOUBLE}
 _REDUCTIONS = {"reduceAdd": Op.REDUCE_ADD, "reduceMax": Op.REDUCE_MAX, "reduceMin": Op.REDUCE_MIN}
 _REDUCTION_SUFFIXES = {

@@ -15,10 +15,11 @@ class Entry(NamedTuple):
     cost: str  # a row of the cost table, after "int_", "float_" or "double_" where those differ
     sentence: str
     writes: bool = True  # operand 0
+    function: str = ""  # by which programs call it
 
 
-def _compute(cost: str, sentence: str) -> Entry:
-    return Entry(Kind.COMPUTE, cost, "{who} " + sentence + ".")
+def _compute(cost: str, sentence: str, function: str = "") -> Entry:
+    return Entry(Kind.COMPUTE, cost, "{who} " + sentence + ".", function=function)
 
 
 def _mask(sentence: str) -> Entry:
@@ -54,18 +55,18 @@ TABLE = {
     Op.NE: _compute("compare", "tests whether {1} differs from {2}"),
     Op.DIV: _compute("divide", "divides {1} by {2}"),
     Op.MOD: _compute("divide", "takes the remainder of {1} divided by {2}"),
-    Op.ABS: _compute("logic", "drops the sign of {1}"),
-    Op.FLOOR: _compute("convert", "rounds {1} down"),
-    Op.CEIL: _compute("convert", "rounds {1} up"),
-    Op.SQRT: _compute("divide", "takes the square root of {1}"),
-    Op.EXP: _compute("function", "raises e to the power of {1}"),
-    Op.LOG: _compute("function", "takes the natural logarithm of {1}"),
-    Op.SIN: _compute("function", "takes the sine of {1}"),
-    Op.COS: _compute("function", "takes the cosine of {1}"),
-    Op.TAN: _compute("function", "takes the tangent of {1}"),
-    Op.ATAN: _compute("function", "takes the arctangent of {1}"),
-    Op.TANH: _compute("function", "takes the hyperbolic tangent of {1}"),
-    Op.POW: _compute("function", "raises {1} to the power of {2}"),
+    Op.ABS: _compute("logic", "drops the sign of {1}", "fabs"),
+    Op.FLOOR: _compute("convert", "rounds {1} down", "floor"),
+    Op.CEIL: _compute("convert", "rounds {1} up", "ceil"),
+    Op.SQRT: _compute("divide", "takes the square root of {1}", "sqrt"),
+    Op.EXP: _compute("function", "raises e to the power of {1}", "exp"),
+    Op.LOG: _compute("function", "takes the natural logarithm of {1}", "log"),
+    Op.SIN: _compute("function", "takes the sine of {1}", "sin"),
+    Op.COS: _compute("function", "takes the cosine of {1}", "cos"),
+    Op.TAN: _compute("function", "takes the tangent of {1}", "tan"),
+    Op.ATAN: _compute("function", "takes the arctangent of {1}", "atan"),
+    Op.TANH: _compute("function", "takes the hyperbolic tangent of {1}", "tanh"),
+    Op.POW: _compute("function", "raises {1} to the power of {2}", "pow"),
     Op.CONVERT: _compute("convert", "converts {1} to {type}"),
     Op.STORE: Entry(Kind.STORE, "logic", "{who} stores {1} in {0}."),
     Op.COPY: Entry(Kind.STORE, "logic", "{who} copies {1} to {0}."),

@@ -12,7 +12,7 @@ from vizpar.machines.catalogue import check_rule, machine_info
 from vizpar.machines.charges import SweepTime
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster import costs as cluster
-from vizpar.machines.collectives.patterns import SEGMENTS
+from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.fpga import costs as fpga
 from vizpar.machines.tao import costs as quadrics
 from vizpar.support.errors import InputError
@@ -89,17 +89,8 @@ class _Cluster(SweepModel):
     def _sending(
         self, choice: MachineChoice, costs: cluster.ClusterCosts, lengths: list[int]
     ) -> float:
-        n, (latency, value, addition) = choice.nodes, costs.tariff
-        doublings = math.floor(math.log2(n))
-        uneven, ring = n != 2**doublings, (n - 1) / n
-        # (messages, vectors sent, vectors added), one after another
-        messages, sent, added = {
-            "linear": (2 * (n - 1), 2 * (n - 1), n - 1),
-            "nonoverlapping": (2 * (doublings + uneven),) * 2 + (doublings + uneven,),
-            "recursive-doubling": (doublings + 2 * uneven,) * 2 + (doublings + uneven,),
-            "ring": (2 * (n - 1), 2 * ring, ring),
-            "segmented-ring": ((SEGMENTS + 1) * (n - 1), 2 * ring, 0),
-        }[choice.collective]
+        latency, value, addition = costs.tariff
+        messages, sent, added = ALLREDUCES[choice.collective].formula(choice.nodes)
         return sum(
             messages * latency + size * (sent * value + added * addition) for size in lengths
         )

@@ -22,12 +22,6 @@ def write_csv(
     writer.writerows(map(_cell, row) for row in rows)
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO(newline="")
-    write_csv(text, header, rows)
-    return text.getvalue()
-
-
 def save_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Writes UTF-8, and replaces `path` only when the whole table is written."""
     with replacing(path) as file:

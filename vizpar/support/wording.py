@@ -25,3 +25,12 @@ def count(number: float) -> str:
         if number >= size:
             return f"{number / size:.3g}{suffix}"
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def between(least: int, most: int, noun: str) -> str:
+    """For shares that differ by at most one."""
+    return counted(most, noun) if least == most else f"{least:,} or {most:,} {noun}s"

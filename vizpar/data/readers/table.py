@@ -21,7 +21,6 @@ from vizpar.data.readers.workbook import read_workbook
 from vizpar.support.errors import InputError
 from vizpar.support.files import encoding_of, read_bytes
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".dat", ".xlsx", ".xls", ".ods", ".arff", ".train")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!": "a compressed file",

@@ -14,9 +14,9 @@ from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import Step, pseudo_code
-from vizpar.machines.stepped.wording import counted
 from vizpar.machines.stepped.work import Work
 from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
 
 Row = tuple[str, Step]

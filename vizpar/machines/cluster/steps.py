@@ -11,9 +11,9 @@ from vizpar.machines.cluster.costs import ClusterCosts
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import descended, momentum_words
 from vizpar.machines.stepped.step import Step
-from vizpar.machines.stepped.wording import between, counted, duration
 from vizpar.machines.stepped.work import Work
 from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.support.wording import between, counted, duration
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 

@@ -113,6 +113,18 @@ class Allreduce(NamedTuple):
     title: str
     sentence: str
     schedule: Callable[[int], Schedule]
+    # For n ranks, by the textbook: messages, vectors sent and vectors added, one after another.
+    formula: Callable[[int], tuple[float, float, float]]
+
+
+def _tree_depth(nodes: int) -> int:
+    return (nodes - 1).bit_length()
+
+
+def _doubling_formula(nodes: int) -> tuple[float, float, float]:
+    """Past a power of two, the extra ranks send first and are answered last."""
+    rounds = 2 * _tree_depth(nodes) - (nodes.bit_length() - 1)
+    return rounds, rounds, _tree_depth(nodes)
 
 
 ALLREDUCES = {
@@ -123,30 +135,35 @@ ALLREDUCES = {
             "Linear",
             "Each rank in turn sends to rank 0, which adds them up and sends the sum to each.",
             linear,
+            lambda n: (2 * (n - 1), 2 * (n - 1), n - 1),
         ),
         Allreduce(
             "nonoverlapping",
             "Non-overlapping",
             "Sums climb a binary tree to rank 0, and the total comes back down it.",
             nonoverlapping,
+            lambda n: (2 * _tree_depth(n), 2 * _tree_depth(n), _tree_depth(n)),
         ),
         Allreduce(
             "recursive-doubling",
             "Recursive doubling",
             "Ranks swap and add in pairs, twice as far apart each round.",
             recursive_doubling,
+            _doubling_formula,
         ),
         Allreduce(
             "ring",
             "Ring",
             "Chunks go round the ring once to be summed, and once more to be shared.",
             ring,
+            lambda n: (2 * (n - 1), 2 * (n - 1) / n, (n - 1) / n),
         ),
         Allreduce(
             "segmented-ring",
             "Segmented ring",
             "A ring whose chunks are halved, so that one half is added while the other travels.",
             segmented_ring,
+            lambda n: ((SEGMENTS + 1) * (n - 1), 2 * (n - 1) / n, 0),
         ),
     )
 }

@@ -9,8 +9,8 @@ from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.step import pseudo_code
-from vizpar.machines.stepped.wording import counted
 from vizpar.machines.stepped.work import Work
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Scope
 
 _CHARGES_PER_PATTERN = 4

@@ -9,8 +9,8 @@ from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import descended
 from vizpar.machines.stepped.sending import traffic, transfers_at
 from vizpar.machines.stepped.step import Step, whole
-from vizpar.machines.stepped.wording import counted, duration
 from vizpar.machines.stepped.work import Work
+from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import ArrayVariable, Mask, Transfers
 from vizpar.timeline.machine import Action, Kind, Operand, Write
 

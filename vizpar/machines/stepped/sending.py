@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from vizpar.machines.collectives import moving
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.stepped.step import Step, whole
-from vizpar.machines.stepped.wording import counted, duration
 from vizpar.machines.stepped.work import Work
 from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask, Transfers
 from vizpar.timeline.machine import Action, Kind, Operand, Write
 

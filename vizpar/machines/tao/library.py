@@ -12,12 +12,12 @@ from vizpar.machines.charges import Labour
 from vizpar.machines.stepped.descent import last_change, momentum_words
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import CannotRun, Step
-from vizpar.machines.stepped.wording import counted, duration
 from vizpar.machines.stepped.work import Work
 from vizpar.machines.tao.expressions import Reference
 from vizpar.machines.tao.passes import Vector, pass_backward, pass_forward
 from vizpar.machines.tao.symbols import Array, Net
 from vizpar.machines.topologies import CONTRIBUTIONS
+from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 

@@ -8,7 +8,6 @@ from vizpar.learn.network import Network
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
-from vizpar.machines.stepped.wording import counted
 from vizpar.machines.stepped.work import Deferred, Work
 from vizpar.machines.tao import library
 from vizpar.machines.tao.compiler import Feed, compile_tao
@@ -17,6 +16,7 @@ from vizpar.machines.tao.parsing import Source
 from vizpar.machines.tao.passes import Sum
 from vizpar.machines.tao.statements import place_of
 from vizpar.machines.tao.symbols import Array, Net, Symbols
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Scope
 from vizpar.timeline.machine import Place
 
