@@ -5,12 +5,11 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 
 import numpy as np
 
-from tests.benchmarks.racing import print_heading, print_row
+from tests.benchmarks.racing import print_heading, print_row, seconds
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.machine import MasParMachine
@@ -38,12 +37,6 @@ began = time.perf_counter()
 machine.advance(machine.start(), 1)
 print(time.perf_counter() - began)
 """
-
-
-def seconds(function, *arguments):
-    began = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - began
 
 
 def job_of(sweeps, hidden=(100,)):

@@ -27,7 +27,8 @@ def compare():
         times = racing.race(own | peers, rounds=5, lap_seconds=0.02)
         cells = []
         for title, group in groups.items():
-            best = min(times[key] for key in peers if key[0] == group)
+            # JAX can be slower in small groups than singly, and is not held to that.
+            best = min(times[key] for key in peers if key[0] in (1, group))
             ratios[title].append(ratio := best / times[title])
             cells.append(f"{times[title] * 1e6:.1f} / {best * 1e6:.1f} = {ratio:.2f}×")
         racing.print_row(racing.describe(shape), *cells)
