@@ -48,7 +48,7 @@ class ExperimentBar(QToolBar):
             self._add("Momentum", self.momentum),
         ]
         # It gives way in a narrow window, and does not push the controls into an overflow.
-        self.shape.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.shape.setMinimumWidth(1)
         self.addWidget(self.shape)
 
         self.data.picked.connect(self._document.change_data)
