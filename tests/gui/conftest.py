@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from PyQt6.QtCore import QCoreApplication, QEvent
+from PyQt6.QtWidgets import QMessageBox
 
 from vizpar.gui.app import application
 from vizpar.gui.window import Window
@@ -11,7 +12,7 @@ PATIENCE = 180_000  # milliseconds: the first test may have to wait for the kern
 
 
 @pytest.fixture
-def open_window(qtbot):
+def open_window(qtbot, monkeypatch):
     """Opens real windows, paused on their machine's first moment, and checks for leaked threads."""
     threads, windows = set(threading.enumerate()), []
 
@@ -38,6 +39,7 @@ def open_window(qtbot):
         return context.player.moment
 
     yield make
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Discard)
     for window in windows:
         assert window.close()
         assert not any(worker.busy for worker in window.findChildren(Worker))

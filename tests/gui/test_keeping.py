@@ -182,3 +182,14 @@ def test_the_layout_and_recent_files_are_remembered(open_window, tmp_path):
     later.workspace.reset_layout()
     assert later.workspace.docks["Program"].isVisible()
     look.apply("light")
+
+
+def test_the_lattice_reopens_at_its_angle_without_its_gantt_chart(open_window, qtbot, tmp_path):
+    window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice("quadrics"), sweeps=2))
+    window.context.hurried = True
+    panel = window.workspace.machine
+    panel.view.turn(0.3, 0.2)
+    panel.with_gantt.setChecked(False)
+    other = reopened(window, open_window, qtbot, tmp_path / "a.vizpar").workspace.machine
+    assert (other.view.yaw, other.view.pitch) == (panel.view.yaw, panel.view.pitch)
+    assert not other.with_gantt.isChecked()

@@ -1,16 +1,22 @@
 """Opening any file, and saving the experiment."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QObject
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from vizpar.data.choice import DataChoice
+from vizpar.gui.widgets import plain_tip
 from vizpar.gui.workers import Worker
 from vizpar.study.experiment import MACHINE_FOR_SUFFIX
+from vizpar.support.errors import VizparError
 
 if TYPE_CHECKING:
+    from vizpar.gui.training.unsaved import Unsaved
     from vizpar.gui.window import Window
+    from vizpar.study.saved import Saved
 
 
 def ask_where_to_save(
@@ -26,6 +32,16 @@ def ask_where_to_save(
     chosen = dialog.selectedFiles() if dialog.exec() else []
     dialog.deleteLater()
     return Path(chosen[0]) if chosen else None
+
+
+def may_go_on(parent: QWidget, question: str, save: Callable[[], bool]) -> bool:
+    """Offers to save work that is about to be lost."""
+    buttons = QMessageBox.StandardButton
+    choices = buttons.Save | buttons.Discard | buttons.Cancel
+    answer = QMessageBox.question(
+        parent, "Unsaved work", plain_tip(question), choices, buttons.Save
+    )
+    return save() if answer == buttons.Save else answer == buttons.Discard
 
 
 class Files(QObject):
@@ -49,8 +65,7 @@ class Files(QObject):
         if path.is_file():
             window.settings.add_recent(path)
         if suffix == saved.SUFFIX:
-            self._name = str(path)
-            window.keeper.restore(lambda: saved.load(path), window.lesson.close_lesson)
+            window.keeper.restore(lambda: saved.load(path), lambda: self._opened(path))
         elif suffix == lessons.SUFFIX:
             window.lesson.open(path)
         elif suffix == record.SUFFIX:
@@ -62,21 +77,62 @@ class Files(QObject):
             window.workspace.open(path)
 
     def choose_and_save(self) -> None:
-        self._window.context.player.pause()
-        if path := ask_where_to_save(
-            self._window, "Save the experiment", self._name, "Experiments"
-        ):
+        if path := self._ask_for_name():
             self.save(path)
 
     def save(self, path: Path) -> None:
+        write, done = self._saving(path)
+        self.writer.start(lambda _: write(), lambda _: done())
+
+    def may_close(self) -> bool:
+        unsaved, data = self._unsaved(), self._window.context.document.experiment.data
+        return not unsaved or self._may_lose(unsaved.lost_by_closing(data))
+
+    def may_show(self, saved: "Saved", data: DataChoice) -> bool:
+        unsaved = self._unsaved()
+        return not unsaved or self._may_lose(unsaved.lost_by_showing(data, saved.train is not None))
+
+    def _opened(self, path: Path) -> None:
+        """Only now, or the next save would offer to replace a file that was never opened."""
+        self._name = str(path)
+        self._window.lesson.close_lesson()
+
+    def _unsaved(self) -> "Unsaved | None":
+        train: Any = self._window.workspaces.get("Train")
+        return train.driver.unsaved if train and not self._window.context.hurried else None
+
+    def _may_lose(self, work: list[str]) -> bool:
+        question = f"This would lose {', and '.join(work)}. Save the experiment first?"
+        return not work or may_go_on(self._window, question, self._save_at_once)
+
+    def _save_at_once(self) -> bool:
+        """Not on the writer's thread: if it fails, the work must still be there."""
+        if path := self._ask_for_name():
+            write, done = self._saving(path)
+            try:
+                write()
+            except VizparError as error:
+                self._window.context.report(error)
+                return False
+            done()
+        return path is not None
+
+    def _ask_for_name(self) -> Path | None:
+        self._window.context.player.pause()
+        return ask_where_to_save(self._window, "Save the experiment", self._name, "Experiments")
+
+    def _saving(self, path: Path) -> tuple[Callable[[], None], Callable[[], None]]:
+        """The writing, which any thread may do, and what follows it on the window's."""
         from vizpar.study import saved
 
         window = self._window
         state, setup = window.keeper.captured(), window.context.document.setup
 
-        def done(_: None) -> None:
+        def done() -> None:
             self._name = str(path)
+            if unsaved := self._unsaved():
+                unsaved.note_saved(setup.experiment.data)
             window.settings.add_recent(path)
             window.tell(f"Saved {path.name}.", briefly=True)
 
-        self.writer.start(lambda _: saved.save(path, saved.with_own_table(state, setup)), done)
+        return lambda: saved.save(path, saved.with_own_table(state, setup)), done

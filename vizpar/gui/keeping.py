@@ -11,6 +11,7 @@ from PyQt6.QtCore import QObject
 from vizpar.gui.player import FLAT_OUT
 from vizpar.gui.views.array import ArrayView
 from vizpar.gui.views.colouring import usual_colouring
+from vizpar.gui.views.lattice import LatticeView
 from vizpar.gui.views.sight import in_sight
 from vizpar.gui.workers import Worker
 from vizpar.gui.workspace import MachineWorkspace
@@ -57,16 +58,28 @@ class Keeper(QObject):
         experiment, view = context.document.setup.experiment, self._view()
         return Saved(experiment, at, view, context.breakpoints, typed, takeover, None, train, scale)
 
-    def restore(self, read: Callable[[], Saved], then: Callable[[], object] = lambda: None) -> None:
-        """`read` runs off the window's thread. If anything is amiss, nothing changes."""
+    def restore(
+        self,
+        read: Callable[[], Saved],
+        then: Callable[[], object] = lambda: None,
+        declined: Callable[[], object] = lambda: None,
+    ) -> None:
+        """`read` runs off the window's thread. If anything is amiss, nothing changes.
+
+        `declined` is called if the user would rather keep their unsaved work.
+        """
 
         def prepare(_: object) -> tuple[Saved, Setup]:
             saved = read()
             return saved, set_up(saved)
 
-        self.worker.start(prepare, lambda ready: self._context.guarded(self._apply, *ready, then))
+        self.worker.start(
+            prepare, lambda ready: self._context.guarded(self._apply, *ready, then, declined)
+        )
 
-    def _apply(self, saved: Saved, setup: Setup, then: Callable[[], object]) -> None:
+    def _apply(
+        self, saved: Saved, setup: Setup, then: Callable[[], object], declined: Callable[[], object]
+    ) -> None:
         window, context, player = self._window, self._context, self._context.player
         described = {
             name: converted(content, _form_of(name), f"The part about {name}")
@@ -75,7 +88,10 @@ class Keeper(QObject):
         }
         in_debug = saved.view.workspace == "Debug"
         program = saved.typed or (program_in_use(setup.experiment) if in_debug else None)
-        if program and not self._debug().editor.may_show(program):
+        if not window.files.may_show(saved, setup.experiment.data) or (
+            program and not self._debug().editor.may_show(program)
+        ):
+            declined()
             return
         player.pause()
         shown = context.document.setup
@@ -120,6 +136,10 @@ class Keeper(QObject):
         }
         if isinstance(machine.view, ArrayView):
             choices |= {"zoom": machine.view.zoom, "centre": machine.view.centre}
+        if isinstance(machine.view, LatticeView):
+            choices["angles"] = machine.view.yaw, machine.view.pitch
+        if machine.with_gantt.isChecked() != machine.usually_with_gantt:
+            choices["gantt"] = machine.with_gantt.isChecked()
         return replace(view, value=machine.value.text, **choices)
 
     def _show(self, view: View) -> None:
@@ -142,6 +162,12 @@ class Keeper(QObject):
             if isinstance(machine.view, ArrayView):
                 machine.view.look_at(view.zoom, view.centre)
                 machine.refresh()
+            if isinstance(machine.view, LatticeView):
+                machine.view.fit()
+                machine.view.turn_to(*view.angles or (machine.view.yaw, machine.view.pitch))
+            machine.with_gantt.setChecked(
+                machine.usually_with_gantt if view.gantt is None else view.gantt
+            )
             if view.playing:
                 self._context.player.play()
         for name in (*workspace.front_panels, *view.panels):

@@ -215,7 +215,7 @@ class Window(QMainWindow):
             self.files.open(path)
 
     def closeEvent(self, a0: QCloseEvent | None) -> None:
-        if not all(workspace.may_close() for workspace in self.workspaces.values()):
+        if not (self.files.may_close() and all(w.may_close() for w in self.workspaces.values())):
             if a0:
                 a0.ignore()
             return

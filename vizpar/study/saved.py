@@ -39,6 +39,8 @@ class View:
     node: int | None = None  # picked
     zoom: float = 1.0
     centre: tuple[float, float] = (0.0, 0.0)  # of the zoomed array, as shares of its sides
+    angles: tuple[float, float] | None = None  # the lattice's yaw and pitch, in radians
+    gantt: bool | None = None  # None for the workspace's usual
     axis: Literal["Sweeps", "Updates", "Machine time"] = "Sweeps"
     by: Unit = Unit.INSTRUCTION
     speed: float = 1.0  # 0 for flat out
@@ -149,6 +151,8 @@ def set_up(saved: Saved) -> Setup:
         0 <= view.speed <= 1000 and 1 <= view.zoom <= 1000 and all(0 <= c <= 1 for c in view.centre)
     ):
         raise InputError("Its view's speed, zoom or centre is out of range.")
+    if view.angles and not np.isfinite(view.angles).all():
+        raise InputError("Its view's angles are not numbers.")
     setup = prepare(experiment)
     setup.job()
     for rule, _ in experiment.rates:

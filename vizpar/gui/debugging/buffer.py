@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from PyQt6.QtCore import QTimer, pyqtSignal
-from PyQt6.QtWidgets import QMessageBox
 
 from vizpar.gui.debugging.drafts import Draft, DraftSlot
-from vizpar.gui.files import ask_where_to_save
+from vizpar.gui.files import ask_where_to_save, may_go_on
 from vizpar.gui.views.code import CodeView
 from vizpar.study.experiment import Program
 from vizpar.support.errors import VizparError
@@ -50,13 +49,8 @@ class Buffer(CodeView):
         self.keep_draft()
 
     def may_replace(self) -> bool:
-        if not self.is_unsaved:
-            return True
-        buttons = QMessageBox.StandardButton
-        choices = buttons.Save | buttons.Discard | buttons.Cancel
-        question = "The program in the editor has changes that are not saved. Save them?"
-        answer = QMessageBox.question(self, "Unsaved changes", question, choices, buttons.Save)
-        return self.save() if answer == buttons.Save else answer == buttons.Discard
+        question = f"{self.name}, in the editor, has changes that are not saved. Save them?"
+        return not self.is_unsaved or may_go_on(self, question, self.save)
 
     def save(self, ask: bool = False) -> bool:
         path = self.path

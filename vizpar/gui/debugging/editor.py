@@ -179,7 +179,8 @@ class Editor(QStackedWidget):
             return
         moment = self._player.moment
         frame = moment.frame if moment and moment.action and self.is_running else None
-        self.view.mark_current(moment.machine.line(frame) if moment and frame else 0)
+        line = moment.machine.line(frame) if moment and frame else 0
+        self.view.mark_current(line, at_start=frame is not None and frame.step == 0)
         if frame and frame.fault:
             self.view.mark_error(frame.fault.line, 0, frame.fault.message)
         elif frame and moment and moment.blamed_line:

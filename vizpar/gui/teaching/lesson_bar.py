@@ -34,6 +34,7 @@ class LessonBar(QWidget):
         self.beats: list[tuple[str, str, Scene | None]] = []  # kind, words, and the scene to set
         self.number = 0
         self.is_set = False  # whether the scene is on show yet
+        self._has_begun = False  # whether any scene has been
         self._building = "my lesson.toml"
         self.caption, self._place = _Caption(), label(role="small")
         self._place.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -77,12 +78,26 @@ class LessonBar(QWidget):
         """A question leaves the last scene on show, so that the picture does not give it away."""
         if not 0 <= number < len(self.beats):
             return
-        going_on, self.number = number == self.number + 1, number
+        before, going_on = self.number, number == self.number + 1
         earlier = (scene for *_, scene in reversed(self.beats[: number + 1]) if scene)
         scene = self.beats[number][2] or (None if going_on else next(earlier, None))
         self.is_set = scene is None
         if scene:
-            self._window.keeper.restore(lambda: scene, lambda: self.act(scene))
+            self._window.keeper.restore(
+                lambda: scene, lambda: self.act(scene), lambda: self._stay_at(before)
+            )
+        self._show_caption(number)
+
+    def _stay_at(self, number: int) -> None:
+        """The scene was not set, so its caption would tell of something that is not on show."""
+        if self._has_begun:
+            self.is_set = True
+            self._show_caption(number)
+        else:
+            self.close_lesson()
+
+    def _show_caption(self, number: int) -> None:
+        self.number = number
         for command, enabled in zip(
             self.commands, (number > 0, number < len(self.beats) - 1, True, True), strict=True
         ):
@@ -145,13 +160,13 @@ class LessonBar(QWidget):
         self._window.setWindowTitle(f"{lesson.title} – vizpar")
         self._window.stop_offering_the_tour()
         self.show()
-        self.number = 0
+        self.number, self._has_begun = 0, False
         self.show_beat(0)
         self._refresh.start(_REFRESH_MILLISECONDS)
 
     def act(self, scene: "Scene") -> None:
         workspace, context = self._window.workspace, self._window.context
-        self.is_set = True
+        self.is_set = self._has_begun = True
         check: Callable[[], None] | None = getattr(workspace, "check_program", None)
         if scene.check and check:
             check()

@@ -9,6 +9,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from vizpar.gui.context import COMPILING, Context
 from vizpar.gui.theme import look
+from vizpar.gui.training.unsaved import Unsaved
 from vizpar.gui.workers import Task, Worker
 from vizpar.study import warm_up
 from vizpar.study.entries import Entry, SavedRace
@@ -38,6 +39,7 @@ class Driver(QObject):
         self.context = context
         self.race = Race(context.document.setup)
         self.selected = self.race.runs[0]
+        self.unsaved = Unsaved()
         self.flat_out = False
         self.waiting = "Getting ready…"
         self.worker = Worker(self)
@@ -93,6 +95,8 @@ class Driver(QObject):
     def mark(self, runs: Iterable[Run], **fields: Any) -> None:
         for run in runs:
             self.race.mark(run, **fields)
+        if fields.keys() & {"pinned", "name"}:
+            self.unsaved.note_marks(self.race)
         self.changed.emit()
 
     def set_sweeps(self, sweeps: int) -> None:
@@ -106,8 +110,10 @@ class Driver(QObject):
     def restore(self, saved: SavedRace) -> None:
         """It comes up paused, unless none of its runs had started."""
         check_race(saved)
+        self._catch_up()  # It puts away the runs that are pinned on other data.
         self.worker.cancel()
         self.race.restore(saved, self.context.document.setup)
+        self.unsaved.note_saved(self.race.setup.experiment.data)
         self.selected = self.race.runs[0]
         self.play(not any(entry.sweeps_done for entry in saved.runs))
 
@@ -121,6 +127,7 @@ class Driver(QObject):
             self.context.report(error)
             result = None
         runs = self.race.runs
+        self.unsaved.note_edit(self.race)
         if isinstance(result, Run):
             self.selected = result
         elif self.selected not in runs:

@@ -1,5 +1,6 @@
 """Which race, how far it has got, and the choices that only some data has."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,6 +29,7 @@ class RaceBar(QToolBar):
         self.setMovable(False)
         options = [(lineup.title, key) for key, lineup in LINEUPS.items()]
         self.lineup = Picker("Race", "Starts a race. Pinned runs stay for comparison.", options)
+        self.lineup.setPlaceholderText("Your own runs")
         self.restart = Action(
             self, "Back to the same starting weights", driver.restart, "Alt+Home", "page-first"
         )
@@ -100,8 +102,13 @@ class RaceBar(QToolBar):
         self.play_button.show_as(*(("pause", "Pause") if self._driver.running else resting))
         self.play_button.setFixedWidth(look.em(6.4))
         self.step.setEnabled(not race.is_over)
-        self.lineup.show_value(race.lineup)
-        self.lesson.say(LINEUPS[race.lineup].lesson)
+        lineup = LINEUPS[race.lineup]
+        usual = Counter(entry.rule for entry in lineup.entries(race.setup))
+        rules = Counter(run.entry.rule for run in race.runs)
+        unpinned = {run.entry.rule for run in race.runs if not run.entry.pinned}
+        is_that_race = usual <= rules and unpinned <= usual.keys()
+        self.lineup.show_value(race.lineup) if is_that_race else self.lineup.setCurrentIndex(-1)
+        self.lesson.say(lineup.lesson if is_that_race else "")
         self.sweeps.show_value(race.sweeps)
         widest = f" Sweep {max(race.sweeps, race.sweep):,} of "
         self.progress.setFixedWidth(self.progress.fontMetrics().horizontalAdvance(widest))

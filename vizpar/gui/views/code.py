@@ -50,6 +50,9 @@ class CodeView(QsciScintilla):
         self.setIndentationsUseTabs(False)
         self.setTabWidth(4)
         self.setBackspaceUnindents(True)
+        if editable:  # In a narrow window, the end of a line must not be out of sight.
+            self.setWrapMode(QsciScintilla.WrapMode.WrapWord)
+            self.setWrapIndentMode(QsciScintilla.WrapIndentMode.WrapIndentIndented)
         self.setScrollWidth(1)
         self.setScrollWidthTracking(True)
         self.setMarginLineNumbers(_NUMBERS, True)
@@ -78,9 +81,10 @@ class CodeView(QsciScintilla):
             self.setText(source)
             self._current = 0
 
-    def mark_current(self, line: int, scroll: bool = True) -> None:
-        """0 for none."""
+    def mark_current(self, line: int, at_start: bool = False) -> None:
+        """0 for none. A program that has just been opened stays at its top, to be read."""
         if line != self._current:
+            scroll = self._current or not at_start
             self._current = line
             for marker in (_ARROW, _CURRENT):
                 self.markerDeleteAll(marker)
@@ -92,8 +96,10 @@ class CodeView(QsciScintilla):
     def reveal(self, line: int) -> None:
         """Scrolls only when it must, and then puts the line in the middle."""
         room = self.SendScintilla(QsciScintilla.SCI_LINESONSCREEN)
-        if not 1 < line - self.firstVisibleLine() < room:
-            self.setFirstVisibleLine(max(line - 1 - room // 2, 0))
+        self.SendScintilla(QsciScintilla.SCI_ENSUREVISIBLE, line - 1)  # It finishes the wrapping.
+        row = self.SendScintilla(QsciScintilla.SCI_VISIBLEFROMDOCLINE, line - 1)
+        if not 0 < row - self.firstVisibleLine() < room - 1:
+            self.setFirstVisibleLine(max(row - room // 2, 0))
 
     def mark_breakpoints(self, lines: Iterable[int]) -> dict[int, int]:
         """Returns each line's handle, which `line_of` follows through later edits."""

@@ -50,8 +50,10 @@ class LatticeView(Diagram):
         self.yaw, self.pitch = _YAW_OF_A_LONG_MESH if depth > 2 * max(face) else _YAW, _PITCH
 
     def turn(self, across: float, down: float) -> None:
-        self.yaw -= across
-        self.pitch = min(max(self.pitch + down, -math.pi / 2), math.pi / 2)
+        self.turn_to(self.yaw - across, self.pitch + down)
+
+    def turn_to(self, yaw: float, pitch: float) -> None:
+        self.yaw, self.pitch = yaw, min(max(pitch, -math.pi / 2), math.pi / 2)
         self.update()
 
     def drag(self, by: QPointF) -> None:

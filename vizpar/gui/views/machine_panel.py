@@ -65,6 +65,7 @@ class MachinePanel(QWidget):
         self.legend, self.thumbnails = self.side.legend, self.side.thumbnails
         self.summary, self.chunks = self.side.summary, self.side.chunks
         self.gantt = LiveGantt(context)
+        self.usually_with_gantt = with_slices
         self.with_gantt = Toggle(
             "Gantt", "Chart when each node computes, sends and waits", with_slices
         )
