@@ -55,7 +55,9 @@ def until(qtbot, condition):
 def painted(qtbot, train, name):
     train.show_picture(name)
     picture = train.pictures[name]
-    until(qtbot, lambda: picture.is_current)
+    for _ in range(3):  # The docks take a few turns of the event loop to find their sizes.
+        qtbot.wait(10)
+        until(qtbot, lambda: picture.is_current)
     return picture
 
 

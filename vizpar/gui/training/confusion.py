@@ -58,7 +58,7 @@ class Confusion(Picture):
     def __init__(self, name: str, driver: Driver) -> None:
         super().__init__(name, driver)
         self.cell: Cell | None = None  # None follows the commonest mistake
-        self._matrices: list[QRectF] = []  # where they were last painted
+        self._matrices: list[QRectF] = [QRectF()] * self.most_panels  # as last painted
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleDescription("The arrow keys choose a cell, whose patterns are shown.")
 
@@ -79,7 +79,8 @@ class Confusion(Picture):
 
     def mousePressEvent(self, a0: QMouseEvent | None) -> None:
         if a0:
-            cells = (_cell_at(box, a0.position(), self._classes) for box in self._matrices)
+            shown = self._matrices[: len(self.scene().subjects)]
+            cells = (_cell_at(box, a0.position(), self._classes) for box in shown)
             self.choose(next(filter(None, cells), None))
 
     def keyPressEvent(self, a0: QKeyEvent | None) -> None:
@@ -101,7 +102,7 @@ class Confusion(Picture):
         outputs = outputs_of(subject.standing.network, judged.X)
         counts = problem.confusion(outputs, judged.D)
         matrix = _paint_labels(painter, box, names)
-        self._matrices = [*self._matrices, matrix][-len(scene.subjects) :]
+        self._matrices[scene.subjects.index(subject)] = matrix
         _paint_counts(painter, matrix, counts)
         width, height = matrix.width() / len(names), matrix.height() / len(names)
 
