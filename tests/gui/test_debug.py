@@ -198,3 +198,25 @@ def test_the_lab_check_goes_to_the_bug_and_passes_once_it_is_fixed(open_window, 
     debug.check_serial.trigger()
     qtbot.waitUntil(lambda: debug.check.verdict is not None, timeout=120_000)
     assert debug.check.verdict.ok
+
+
+def test_a_program_opens_at_its_top(open_window, tmp_path):
+    (tmp_path / "p.mpl").write_text("// Read this first.\n" * 80 + "main() {}")
+    window = open_window()
+    window.files.open(tmp_path / "p.mpl")
+    window.settle()
+    editor = window.workspace.editor
+    assert editor.is_running and editor.view.firstVisibleLine() == 0
+
+
+def test_a_smaller_machine_does_not_pick_a_node_by_itself(open_window, qtbot):
+    window = open_window()
+    window.tabs.choose("Debug")
+    qtbot.wait(20)
+    window.context.pick(9000)
+    box = window.workspace.variables.node
+    assert box.value() == 9000
+    window.context.document.change_machine(kind="cluster")
+    window.settle()
+    qtbot.waitUntil(lambda: box.maximum() < 9000)
+    assert window.context.node is None

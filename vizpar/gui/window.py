@@ -13,6 +13,7 @@ from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, 
 from vizpar.gui.context import Context
 from vizpar.gui.experiment_bar import ExperimentBar
 from vizpar.gui.files import Files
+from vizpar.gui.focus import FocusRing
 from vizpar.gui.machine_picker import MachinePicker
 from vizpar.gui.menus import Menus
 from vizpar.gui.settings import Settings
@@ -54,7 +55,7 @@ class Window(QMainWindow):
         self.experiment_bar = ExperimentBar(context)
         self.timeline = TimelinePanel(context)
         self.files, self.lesson = Files(self), LessonBar(self)
-        self._stack = QStackedWidget()
+        self._stack, self.focus_ring = QStackedWidget(), FocusRing(self)
         self._notice_timer = QTimer(self)
         self._notice_timer.setSingleShot(True)
         self._notice_timer.timeout.connect(lambda: self.tell(""))
@@ -189,6 +190,9 @@ class Window(QMainWindow):
         if not self._has_appeared:
             self._has_appeared = True
             self.appeared.emit()
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return self.focus_ring.move_focus(partial(super().focusNextPrevChild, next))
 
     def keyPressEvent(self, a0: QKeyEvent | None) -> None:
         """Plain keys arrive here only if the control in focus has no use for them."""

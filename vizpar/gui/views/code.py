@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from PyQt6.Qsci import QsciLexerCPP, QsciScintilla, QsciStyle
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent
+from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.theme import look, mixed
 from vizpar.simd.grid import DIRECTIONS
@@ -123,7 +124,8 @@ class CodeView(QsciScintilla):
         word = re.match(r"\w+|.?", text[start:])
         end = start + len(word[0]) if column and word else len(text)
         self.fillIndicatorRange(line - 1, start, line - 1, end, _SQUIGGLE)
-        columns = max(self.width() // look.em(0.58) - 14, 30)
+        # The message is indented like its line.
+        columns = max(self.width() // look.em(0.58) - 14 - self.indentation(line - 1), 20)
         self.annotate(line - 1, textwrap.fill(message.replace("`", ""), columns), self._error_style)
 
     def keyPressEvent(self, e: QKeyEvent | None) -> None:
@@ -135,7 +137,7 @@ class CodeView(QsciScintilla):
         elif self.isReadOnly() and e.key() in (keys.Key_Space, keys.Key_Left, keys.Key_Right):
             e.ignore()
         elif e.key() == keys.Key_Escape:  # The way out by keyboard, since Tab indents.
-            self.clearFocus()
+            QWidget.focusNextPrevChild(self, True)
             e.ignore()
         else:
             super().keyPressEvent(e)

@@ -1,6 +1,6 @@
 """Variables and registers: the control unit's, and those of the picked node."""
 
-from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtCore import QPoint, QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
 
@@ -50,7 +50,8 @@ class Variables(Inspector):
 
     def present(self, moment: Moment) -> None:
         frame, machine, node = moment.frame, moment.machine, self.context.node or 0
-        self.node.setMaximum(machine.topology.nodes - 1)
+        with QSignalBlocker(self.node):  # Or a smaller machine would pick its last node.
+            self.node.setMaximum(machine.topology.nodes - 1)
         self.node.show_value(node)
         self._node_name.setText("" if self.context.node is not None else "or click the picture")
         self._plural.setText(0, machine.topology.name(node))
@@ -131,8 +132,10 @@ class Variables(Inspector):
             self.context.paint_requested.emit(spelt(*element))
 
     def _watch(self) -> None:
-        if element := self.selected():
-            point = Breakpoint("change", spelt(*element), node=self.context.node or 0)
+        if (element := self.selected()) and (moment := self.context.player.moment):
+            variable = moment.frame.variables.get(element[0])
+            node = (self.context.node or 0) if variable and variable.plural else None
+            point = Breakpoint("change", spelt(*element), node=node)
             self.context.add_breakpoint(point)
 
     def _edit(self) -> None:

@@ -1,0 +1,24 @@
+import pytest
+from PyQt6.QtCore import Qt
+
+from vizpar.data.choice import DataChoice
+from vizpar.gui.views.sight import in_sight
+from vizpar.machines.choice import MachineChoice
+from vizpar.study.experiment import Experiment
+
+
+@pytest.mark.parametrize("name", ["Watch", "Debug"])
+def test_tab_goes_round_all_that_is_in_sight_and_rings_the_machine(open_window, qtbot, name):
+    window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=2))
+    window.tabs.choose(name)
+    qtbot.waitUntil(window.isActiveWindow)
+    window.setFocus()
+    panel, reached = window.workspace.machine, []
+    while (here := window.focusWidget()) not in reached:
+        reached.append(here)
+        assert in_sight(here)
+        if here is panel.view:
+            assert window.focus_ring.isVisible() and window.focus_ring.size() == here.size()
+        is_editor = here.accessibleName() == "Program editor"
+        qtbot.keyClick(here, Qt.Key.Key_Escape if is_editor else Qt.Key.Key_Tab)
+    assert panel.view in reached and panel.value in reached

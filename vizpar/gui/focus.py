@@ -1,0 +1,55 @@
+"""Where Tab goes, and a ring for the views that show no focus of their own."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import QEvent, QObject, QPoint, QRect
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QRegion
+from PyQt6.QtWidgets import QAbstractScrollArea, QWidget
+
+from vizpar.gui.theme import look
+from vizpar.gui.views.canvas import Canvas
+from vizpar.gui.views.sight import in_sight
+
+_WIDTH = 2
+
+
+class FocusRing(QWidget):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self.hide()
+
+    def move_focus(self, step: Callable[[], bool]) -> bool:
+        """Qt's own `step` would also stop on the controls of the tabs behind."""
+        passed: list[QWidget] = []
+        while step():
+            reached = self._window.focusWidget()
+            if reached is None or reached in passed:
+                break
+            if in_sight(reached):
+                if isinstance(reached, Canvas | QAbstractScrollArea):
+                    reached.installEventFilter(self)
+                    self._surround(reached)
+                return True
+            passed.append(reached)
+        return False
+
+    def eventFilter(self, a0: QObject | None, a1: QEvent | None) -> bool:
+        kind = a1.type() if a1 else None
+        if isinstance(a0, QWidget) and kind in (QEvent.Type.Resize, QEvent.Type.Move):
+            self._surround(a0)
+        elif a0 and kind in (QEvent.Type.FocusOut, QEvent.Type.Hide):
+            a0.removeEventFilter(self)
+            self.hide()
+        return False
+
+    def paintEvent(self, a0: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(look.theme.accent))
+
+    def _surround(self, view: QWidget) -> None:
+        self.setGeometry(QRect(view.mapTo(self._window, QPoint()), view.size()))
+        inside = self.rect().adjusted(_WIDTH, _WIDTH, -_WIDTH, -_WIDTH)
+        self.setMask(QRegion(self.rect()).subtracted(QRegion(inside)))
+        self.show()
+        self.raise_()
