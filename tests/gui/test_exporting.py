@@ -100,3 +100,11 @@ def test_the_command_needs_no_display(tmp_path, monkeypatch):
     assert (done.returncode, done.stderr) == (0, "")
     with Image.open(tmp_path / "x.png") as image:
         assert image.size == (1600, 900)
+
+
+def test_the_dialog_offers_only_the_formats_that_suit(open_window):
+    window = open_window()
+    exporter = Exporter(window)
+    assert exporter.formats("Machine") == [".png", ".svg", ".gif", ".json"]
+    window.tabs.choose("Train")
+    assert exporter.formats("Error") == [".png", ".svg", ".csv"]

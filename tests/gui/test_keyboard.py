@@ -2,6 +2,7 @@ import pytest
 from PyQt6.QtCore import Qt
 
 from vizpar.data.choice import DataChoice
+from vizpar.gui.theme import look
 from vizpar.gui.views.sight import in_sight
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
@@ -22,3 +23,14 @@ def test_tab_goes_round_all_that_is_in_sight_and_rings_the_machine(open_window, 
         is_editor = here.accessibleName() == "Program editor"
         qtbot.keyClick(here, Qt.Key.Key_Escape if is_editor else Qt.Key.Key_Tab)
     assert panel.view in reached and panel.value in reached
+
+
+def test_the_menus_keep_their_keys_while_one_is_typing(open_window, qtbot):
+    window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=2))
+    window.tabs.choose("Debug")
+    qtbot.waitUntil(window.isActiveWindow)
+    window.workspace.editor.view.setFocus()
+    qtbot.keyClick(window.windowHandle(), Qt.Key.Key_Minus, Qt.KeyboardModifier.ControlModifier)
+    zoom = look.zoom
+    look.apply(zoom=1)
+    assert zoom < 1

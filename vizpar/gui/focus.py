@@ -1,19 +1,30 @@
-"""Where Tab goes, and a ring for the views that show no focus of their own."""
+"""The keyboard's focus: where Tab takes it, how it shows, and the keys that it may not keep."""
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import QEvent, QObject, QPoint, QRect
-from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QRegion
-from PyQt6.QtWidgets import QAbstractScrollArea, QWidget
+from PyQt6.Qsci import QsciScintilla
+from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, Qt, pyqtSlot
+from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QRegion
+from PyQt6.QtWidgets import (
+    QAbstractScrollArea,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QWidget,
+)
 
 from vizpar.gui.theme import look
 from vizpar.gui.views.canvas import Canvas
 from vizpar.gui.views.sight import in_sight
 
 _WIDTH = 2
+_CONTESTED = Qt.Key.Key_E, Qt.Key.Key_K, Qt.Key.Key_Slash, Qt.Key.Key_Plus, Qt.Key.Key_Minus
 
 
 class FocusRing(QWidget):
+    """For the views that show no focus of their own."""
+
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
@@ -53,3 +64,27 @@ class FocusRing(QWidget):
         self.setMask(QRegion(self.rect()).subtracted(QRegion(inside)))
         self.show()
         self.raise_()
+
+
+class MenuKeys(QObject):
+    """Text fields and the editor have little-known uses for some keys that the menus offer."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusChanged.connect(self._follow)
+
+    @pyqtSlot(QWidget, QWidget)
+    def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
+        if old is not None:
+            old.removeEventFilter(self)
+        if isinstance(new, QLineEdit | QAbstractSpinBox | QComboBox | QsciScintilla):
+            new.installEventFilter(self)
+
+    def eventFilter(self, a0: QObject | None, a1: QEvent | None) -> bool:
+        return (
+            isinstance(a1, QKeyEvent)
+            and a1.type() == QEvent.Type.ShortcutOverride
+            and bool(a1.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            and a1.key() in _CONTESTED
+        )

@@ -13,7 +13,7 @@ from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, 
 from vizpar.gui.context import Context
 from vizpar.gui.experiment_bar import ExperimentBar
 from vizpar.gui.files import Files
-from vizpar.gui.focus import FocusRing
+from vizpar.gui.focus import FocusRing, MenuKeys
 from vizpar.gui.machine_picker import MachinePicker
 from vizpar.gui.menus import Menus
 from vizpar.gui.settings import Settings
@@ -70,6 +70,7 @@ class Window(QMainWindow):
         self.setCentralWidget(holder(body, "bar"))
         self._add_bars()
         self.menus = Menus(self)
+        MenuKeys(self)
         self._offer_the_tour()
 
         self.tabs.chosen.connect(self._show_workspace)

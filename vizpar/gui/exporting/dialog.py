@@ -24,9 +24,7 @@ class ExportDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window, self._exporter, self._path = window, exporter, Path()
         self.view = Picker("View", options=[(name, name) for name in exporter.views()])
-        self.format = Picker(
-            "Format", options=[(f"{words} ({s})", s) for s, words in FORMATS.items()]
-        )
+        self.format = Picker("Format")
         self.sides = [
             NumberBox(name, f"{name} in pixels", SMALLEST_SIDE, LARGEST_SIDE, 100)
             for name in ("Width", "Height")
@@ -58,13 +56,13 @@ class ExportDialog(QDialog):
         buttons.accepted.connect(self._choose_file)
         buttons.rejected.connect(self.reject)
         self.rejected.connect(exporter.cancel)
-        self.view.picked.connect(self._suit)
+        self.view.picked.connect(self._offer_formats)
         self.format.picked.connect(self._suit)
         exporter.progressed.connect(self._show_progress)
         exporter.ended.connect(self._ended)
         window.context.player.pause()
         self.view.setCurrentIndex(min(1, self.view.count() - 1))
-        self._suit()
+        self._offer_formats()
 
     def export_to(self, path: Path) -> None:
         self._path = path
@@ -72,6 +70,13 @@ class ExportDialog(QDialog):
         self._set_busy(True)
         size = QSize(*(int(box.value()) for box in self.sides))
         self._exporter.export(path, self.view.value, size, self.seconds.value())
+
+    def _offer_formats(self) -> None:
+        chosen = self.format.value if self.format.count() else None
+        suffixes = self._exporter.formats(self.view.value)
+        self.format.offer((f"{FORMATS[suffix]} ({suffix})", suffix) for suffix in suffixes)
+        self.format.show_value(chosen if chosen in suffixes else suffixes[0])
+        self._suit()
 
     def _suit(self) -> None:
         suffix, name = self.format.value, self.view.value

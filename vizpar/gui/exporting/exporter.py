@@ -46,6 +46,13 @@ class Exporter(QObject):
         found = {WINDOW: self._window, "Figure": workspace.centralWidget(), **docked}
         return {name: view for name, view in found.items() if view}
 
+    def formats(self, name: str) -> list[str]:
+        """The suffixes that suit this view."""
+        plays = self._window.workspace.plays_machine
+        has_table = bool(self.views()[name].findChildren((ErrorPlot, QTreeWidget)))
+        suits = {".gif": plays, ".json": plays, ".csv": has_table}
+        return [suffix for suffix in FORMATS if suits.get(suffix, True)]
+
     def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
         """`ended` always follows. The view should be in front already, so that it is up to date."""
         view, suffix = self.views()[name], path.suffix.lower()
