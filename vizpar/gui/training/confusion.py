@@ -158,6 +158,8 @@ def _paint_labels(painter: QPainter, box: QRectF, names: tuple[str, ...]) -> QRe
 
 
 def _cell_at(matrix: QRectF, point: QPointF, classes: int) -> Cell | None:
+    if not matrix.contains(point):
+        return None
     down = int((point.y() - matrix.top()) // (matrix.height() / classes))
     across = int((point.x() - matrix.left()) // (matrix.width() / classes))
     return (down, across) if 0 <= down < classes and 0 <= across < classes else None
