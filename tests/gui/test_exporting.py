@@ -9,6 +9,7 @@ from PIL import Image
 from PyQt6.QtCore import QSize
 
 from vizpar.data.choice import DataChoice
+from vizpar.gui.exporting import pictures
 from vizpar.gui.exporting.dialog import ExportDialog
 from vizpar.gui.exporting.exporter import Exporter
 from vizpar.gui.exporting.headless import Stagehand
@@ -108,3 +109,17 @@ def test_the_dialog_offers_only_the_formats_that_suit(open_window):
     assert exporter.formats("Machine") == [".png", ".svg", ".gif", ".json"]
     window.tabs.choose("Train")
     assert exporter.formats("Error") == [".png", ".svg", ".csv"]
+
+
+def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(
+    open_window, qtbot, tmp_path
+):
+    window = open_window()
+    window.tabs.choose("Scale")
+    qtbot.waitUntil(window.is_idle, timeout=60_000)
+    pictures.write_svg(tmp_path / "a.svg", window.workspace.centralWidget(), QSize(900, 600))
+    drawing = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "clip-path" in drawing and ">processors" in drawing and ">against" not in drawing
+    groups = ElementTree.parse(tmp_path / "a.svg").iterfind(".//*[@stroke]")
+    lines = [line for group in groups if group.get("stroke") != "none" for line in group]
+    assert lines and not any(line.get("vector-effect") == "non-scaling-stroke" for line in lines)

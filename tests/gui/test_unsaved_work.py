@@ -93,3 +93,14 @@ def test_the_race_gives_up_its_name_when_its_runs_are_changed(window):
     assert train.bar.lineup.currentText() == "Batch against per-pattern"
     train.driver.remove()
     assert train.bar.lineup.currentText() == ""
+
+
+def test_opening_the_machine_at_a_tuned_run_leaves_the_other_runs_be(window, qtbot):
+    train = window.workspace
+    train.driver.tune(rate=0.7, momentum=0.3)
+    idle(window, qtbot)
+    runs = train.driver.race.runs
+    train.driver.open_machine_at(runs[0].standing.setup, runs[0].standing.setup.job)
+    assert window.context.document.experiment.momentum == 0.3
+    window.tabs.choose("Train")
+    assert train.driver.race.runs == runs

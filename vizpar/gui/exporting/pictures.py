@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QPoint, QRect, QSize
@@ -12,11 +13,14 @@ from PyQt6.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
     QComboBox,
+    QHBoxLayout,
+    QLabel,
     QLineEdit,
     QMainWindow,
     QWidget,
 )
 
+from vizpar.gui.exporting.portable import PortableDrawing
 from vizpar.gui.theme import look
 from vizpar.support.errors import InputError
 from vizpar.support.files import replacing
@@ -48,16 +52,19 @@ def write_png(path: Path, image: QImage) -> None:
 
 
 def write_svg(path: Path, view: QWidget, size: QSize) -> None:
-    buffer, generator = QBuffer(), QSvgGenerator()
+    """In SVG 1.1, since the default version cannot clip a plot to its axes."""
+    buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
     generator.setOutputDevice(buffer)
     generator.setSize(size)
     generator.setResolution(view.logicalDpiY())
     generator.setTitle(view.accessibleName())
     with _as_figure(view, size) as scale:
         generator.setViewBox(QRect(QPoint(), size / scale))
-        with QPainter(generator) as painter:
-            painter.fillRect(view.rect(), QColor(look.theme.panel))
-            view.render(painter)
+        with QPainter(generator) as out:
+            out.fillRect(view.rect(), QColor(look.theme.panel))
+            drawing = PortableDrawing(out)
+            with QPainter(drawing) as painter:
+                view.render(painter)
     _write(path, buffer)
 
 
@@ -74,7 +81,9 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
     if isinstance(view, QMainWindow):  # A window is drawn as it is.
         yield scale
         return
-    controls = [child for child in view.findChildren(_CONTROLS) if not child.isHidden()]
+    controls = [
+        c for c in (*view.findChildren(_CONTROLS), *_names_of_fields(view)) if not c.isHidden()
+    ]
     focus = view.focusWidget() if view.isAncestorOf(view.focusWidget()) else None
     for control in controls:
         control.hide()
@@ -92,6 +101,14 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
         _lay_out(view)
         if focus:
             focus.setFocus()
+
+
+def _names_of_fields(view: QWidget) -> Iterator[QLabel]:
+    for layout in view.findChildren(QHBoxLayout):
+        items = filter(None, map(layout.itemAt, range(layout.count())))
+        for name, field in pairwise(item.widget() for item in items):
+            if isinstance(name, QLabel) and isinstance(field, QComboBox | QAbstractSpinBox):
+                yield name
 
 
 def _lay_out(view: QWidget) -> None:

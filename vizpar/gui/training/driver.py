@@ -11,10 +11,12 @@ from vizpar.gui.context import COMPILING, Context
 from vizpar.gui.theme import look
 from vizpar.gui.training.unsaved import Unsaved
 from vizpar.gui.workers import Task, Worker
+from vizpar.machines.job import Job
 from vizpar.study import warm_up
 from vizpar.study.entries import Entry, SavedRace
 from vizpar.study.race import Race, check_race
 from vizpar.study.run import Run
+from vizpar.study.setup import Setup
 from vizpar.support.errors import InputError
 
 _RACE_SECONDS = 16  # The kernels would finish in a blink.
@@ -102,6 +104,15 @@ class Driver(QObject):
     def set_sweeps(self, sweeps: int) -> None:
         self.race.chosen_sweeps = sweeps
         self._drive()
+
+    def open_machine_at(self, setup: Setup, job: Callable[[], Job]) -> None:
+        """The experiment takes on that run's rate and momentum, which must not restart the rest."""
+        old, new = self.race.setup.experiment, setup.experiment
+        for run in self.race.runs:
+            if run.standing and (old.rates, old.momentum) != (new.rates, new.momentum):
+                first = run.standing.setup.rule()
+                self.race.mark(run, rate=first.rate, momentum=first.momentum)
+        self.context.open_machine_at(setup, job)
 
     def saved(self) -> SavedRace:
         self._catch_up()

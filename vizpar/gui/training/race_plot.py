@@ -128,7 +128,7 @@ class RacePlot(QWidget):
         self._redraw()
 
     def _click(self, curve: Curve, sweep: float) -> None:
-        run, context, sweeps = curve.owner, self._driver.context, self._driver.race.sweeps
+        run, sweeps = curve.owner, self._driver.race.sweeps
         assert isinstance(run, Run)
         self._driver.select(run)
         if (standing := run.standing) and _opens_machine(curve):
@@ -138,7 +138,7 @@ class RacePlot(QWidget):
 
                 return job_at(standing.setup, int(sweep), standing.changes, sweeps)
 
-            context.open_machine_at(standing.setup, job)
+            self._driver.open_machine_at(standing.setup, job)
 
 
 def _opens_machine(curve: Curve) -> bool:

@@ -126,7 +126,6 @@ class MachinePanel(QWidget):
         is_timed = self._player.moment is not None and isinstance(
             self._player.moment.frame.state, Timed
         )
-        self.with_gantt.setVisible(is_timed)
         self._gantt_pane.setVisible(is_timed and self.with_gantt.isChecked())
         self._show_readout()
 
@@ -231,6 +230,7 @@ class MachinePanel(QWidget):
         buttons[SLICE].setVisible(topology is Grid)
         buttons[SLICE].setEnabled(placement_in(moment) is not None)
         buttons[SUMS].setVisible(usual == SUMS)
+        self.with_gantt.setVisible(isinstance(moment.frame.state, Timed))
         buttons[NETWORK].setEnabled(usual != VALUE)
         if (topology, usual) != self._suited:
             self._suited = topology, usual
