@@ -46,7 +46,6 @@ class RoughUser:
             (QFileDialog, "exec"): lambda _: 1,
             (QFileDialog, "selectedFiles"): lambda d: [str(folder / f"made.{d.defaultSuffix()}")],
             (QInputDialog, "getText"): lambda *_: (self.random.choice(TYPED), True),
-            (QInputDialog, "getMultiLineText"): lambda *_: (self.random.choice(TYPED), True),
             (QMessageBox, "about"): lambda *_: None,
             (QMessageBox, "question"): lambda *_: self.random.choice(
                 [buttons.Save, buttons.Discard, buttons.Cancel]

@@ -193,3 +193,19 @@ def test_the_lattice_reopens_at_its_angle_without_its_gantt_chart(open_window, q
     other = reopened(window, open_window, qtbot, tmp_path / "a.vizpar").workspace.machine
     assert (other.view.yaw, other.view.pitch) == (panel.view.yaw, panel.view.pitch)
     assert not other.with_gantt.isChecked()
+
+
+def test_a_caption_keeps_its_figures_while_another_workspace_is_shown(open_window, qtbot, tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        'version = 1\ntitle = "Mine"\n[[scenes]]\ncaption = "{sweep_time}"\nat = {sweep = 2}\n'
+    )
+    window, captions = open_window(), []
+    window.context.hurried = True
+    window.files.open(path)
+    for name in ("Watch", "Scale"):
+        window.tabs.choose(name)
+        idle(window, qtbot)
+        window.lesson.refresh()
+        captions.append(window.lesson.caption.words)
+    assert captions[0] == captions[1] != UNKNOWN

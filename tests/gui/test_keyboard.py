@@ -34,3 +34,11 @@ def test_the_menus_keep_their_keys_while_one_is_typing(open_window, qtbot):
     zoom = look.zoom
     look.apply(zoom=1)
     assert zoom < 1
+
+
+def test_zooming_keeps_a_picked_pe_at_the_edge_whole(open_window, qtbot):
+    window = open_window()
+    window.context.pick(256)
+    view = window.workspace.machine.view
+    qtbot.keyClicks(view, "++++")
+    assert view.zoom > 8 and view.rect().toRectF().adjusted(-1, -1, 1, 1).contains(view.box_of(256))

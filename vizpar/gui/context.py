@@ -58,7 +58,10 @@ class Context(QObject):
             self.report(error)
 
     def pick(self, node: int | None) -> None:
-        self.node = node
+        """A node that this machine lacks is none: a panel may still be showing a larger one."""
+        moment = self.player.moment
+        exists = moment and node is not None and 0 <= node < moment.machine.topology.nodes
+        self.node = node if exists else None
         self.picked.emit()
 
     def light(self, nodes: Mask | None, meaning: str = "") -> None:

@@ -145,7 +145,7 @@ class Keeper(QObject):
     def _show(self, view: View) -> None:
         workspace, moment = self._window.workspace, self._context.player.moment
         if isinstance(workspace, MachineWorkspace) and moment:
-            machine, nodes = workspace.machine, moment.machine.topology.nodes
+            machine = workspace.machine
             usual = usual_colouring(moment)
             machine.value.choose(view.value)
             wanted = view.colouring or ("Value" if view.value else usual)
@@ -156,9 +156,7 @@ class Keeper(QObject):
                 else usual
             )
             workspace.curves.axis.choose(view.axis)
-            self._context.pick(
-                view.node if view.node is not None and 0 <= view.node < nodes else None
-            )
+            self._context.pick(view.node)
             if isinstance(machine.view, ArrayView):
                 machine.view.look_at(view.zoom, view.centre)
                 machine.refresh()

@@ -79,14 +79,16 @@ class LessonBar(QWidget):
         if not 0 <= number < len(self.beats):
             return
         before, going_on = self.number, number == self.number + 1
-        earlier = (scene for *_, scene in reversed(self.beats[: number + 1]) if scene)
-        scene = self.beats[number][2] or (None if going_on else next(earlier, None))
+        scene = self.beats[number][2] or (None if going_on else self._scene_behind(number))
         self.is_set = scene is None
         if scene:
             self._window.keeper.restore(
                 lambda: scene, lambda: self.act(scene), lambda: self._stay_at(before)
             )
         self._show_caption(number)
+
+    def _scene_behind(self, number: int) -> "Scene | None":
+        return next((scene for *_, scene in reversed(self.beats[: number + 1]) if scene), None)
 
     def _stay_at(self, number: int) -> None:
         """The scene was not set, so its caption would tell of something that is not on show."""
@@ -111,7 +113,10 @@ class LessonBar(QWidget):
 
         context = self._window.context
         setup, moment = context.document.setup, context.player.moment
-        sources: list[Any] = [facts.setup_facts(setup), self._window.workspace.facts()]
+        # The scene's own workspace: another may have a different figure under the same name.
+        scene = self._scene_behind(self.number)
+        workspace = self._window.workspaces.get(scene.view.workspace) if scene else None
+        sources: list[Any] = [facts.setup_facts(setup), workspace.facts() if workspace else {}]
         if moment and not context.player.status:
             sources.append(
                 facts.run_facts(
@@ -123,9 +128,10 @@ class LessonBar(QWidget):
 
     def choose_and_add_scene(self) -> None:
         self._window.context.player.pause()
-        caption, accepted = QInputDialog.getMultiLineText(
-            self._window, "Add this moment as a scene", "Its caption:"
+        prompt = (
+            "Its caption. A name in braces, such as {nodes} or {time}, is filled in from the run."
         )
+        caption, accepted = QInputDialog.getText(self._window, "Add this moment as a scene", prompt)
         title = "Add to a lesson, or name a new one"
         if accepted and (
             path := ask_where_to_save(self._window, title, self._building, "Lessons", confirm=False)

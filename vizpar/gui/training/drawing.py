@@ -28,7 +28,7 @@ class Axes:
     @classmethod
     def inside(cls, outer: QRectF, x: Span, y: Span) -> "Axes":
         """With room for the figures and titles."""
-        box = outer.adjusted(look.em(3.6), look.em(0.2), -look.em(0.3), -look.em(2.5))
+        box = outer.adjusted(_margin(y), look.em(0.2), -look.em(0.3), -look.em(2.5))
         return cls(box, x, y)
 
     def point(self, x: float, y: float) -> QPointF:
@@ -69,7 +69,7 @@ class Axes:
         below = QRectF(box.left(), box.bottom() + line, box.width(), line)
         write(painter, below, x_title, theme.muted, CENTRE)
         write_upright(
-            painter, QRectF(box.left() - look.em(3.7), box.top(), line, box.height()), y_title
+            painter, QRectF(box.left() - _margin(self.y), box.top(), line, box.height()), y_title
         )
 
 
@@ -160,6 +160,11 @@ def dashed(painter: QPainter, line: QLineF) -> None:
     dashes.setStyle(Qt.PenStyle.DashLine)
     painter.setPen(dashes)
     painter.drawLine(line)
+
+
+def _margin(y: Span) -> int:
+    """Left of the axes. Figures of five digits would otherwise run into the title."""
+    return look.em(4.6 if max(map(abs, y)) >= 10_000 else 3.7)
 
 
 def _ticks(span: Span, room: float) -> list[float]:

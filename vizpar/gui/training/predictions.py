@@ -111,9 +111,7 @@ class Forecast(Picture):
             np.concatenate([problem.X[past], problem.X_test[tested]]),
             np.concatenate([problem.D[past], problem.D_test[tested]]),
         )
-        axes = Axes.inside(
-            box.adjusted(0, 0, 0, look.em(1.2)), span_of(steps, 0.005), span_of(actual, 0.1)
-        )
+        axes = Axes.inside(box, span_of(steps, 0.005), span_of(actual, 0.1))
         unseen = QRectF(axes.box)
         unseen.setLeft(axes.point(steps[len(past) - 1], 0).x())
         if len(problem.X_test):
@@ -122,7 +120,7 @@ class Forecast(Picture):
                 unseen.left() + look.em(0.4), unseen.top(), unseen.width(), look.em(1.4)
             )
             write(painter, corner, "test", theme.muted)
-        axes.paint(painter, "", "")
+        axes.paint(painter, "step in the series", "")
         painter.setClipRect(axes.box)
         drawing.stroke(
             painter,

@@ -95,6 +95,7 @@ class ArrayView(NodeView):
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """About a point of the widget; or else about the picked PE, or the top left corner."""
+        followed = self.picked if about is None else None
         if about is None:
             about = self.box_of(self.picked).center() if self.picked is not None else self._origin()
             about = QPointF(
@@ -105,7 +106,13 @@ class ArrayView(NodeView):
         self.zoom = min(max(self.zoom * factor, 1), most)
         self._centre = fixed + (QRectF(self.rect()).center() - about) / (self.cell * self.grid.nx)
         self.drag(QPointF())
+        if followed is not None:
+            self._bring_into_view(followed)
         self.hovered.emit()
+
+    def _bring_into_view(self, node: int) -> None:
+        if not QRectF(self.rect()).contains(self.box_of(node)):
+            self.drag(QRectF(self.rect()).center() - self.box_of(node).center())
 
     def drag(self, by: QPointF) -> None:
         side = self.cell * self.grid.nx
@@ -144,8 +151,7 @@ class ArrayView(NodeView):
             (dx, dy), side = _ARROW_KEYS[Qt.Key(a0.key())], self.grid.nx
             y, x = divmod(self.picked or 0, side)
             node = 0 if self.picked is None else (y + dy) % side * side + (x + dx) % side
-            if not QRectF(self.rect()).contains(self.box_of(node)):
-                self.drag(QRectF(self.rect()).center() - self.box_of(node).center())
+            self._bring_into_view(node)
             self.clicked.emit(node)
         else:
             super().keyPressEvent(a0)

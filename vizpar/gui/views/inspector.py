@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from PyQt6.QtCore import QTimer
-from PyQt6.QtGui import QPaintEvent
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from vizpar.gui.context import Context
 from vizpar.gui.theme import look
-from vizpar.gui.views.sight import in_sight
+from vizpar.gui.views.sight import Sight
 from vizpar.timeline.moment import Moment
 
 _REST_MILLISECONDS = 120
@@ -21,7 +20,8 @@ class Inspector(QWidget):
         super().__init__()
         self.context = context
         self._is_stale = True
-        self._rest = QTimer(self)
+        self._sight, self._rest = Sight(self, self._catch_up), QTimer(self)
+        self._sight.is_seen()  # It is not, so this waits for the first paint.
         self._rest.setSingleShot(True)
         self._rest.timeout.connect(self._catch_up)
         context.player.moved.connect(self._follow)
@@ -32,15 +32,9 @@ class Inspector(QWidget):
         raise NotImplementedError
 
     def refresh(self) -> None:
-        self._is_stale = not in_sight(self)
+        self._is_stale = not self._sight.is_seen()
         if self.context.player.moment and not self._is_stale:
             self.present(self.context.player.moment)
-
-    def paintEvent(self, a0: QPaintEvent | None) -> None:
-        """A tab that comes to the front gets no show event."""
-        if self._is_stale and not self._rest.isActive():
-            self._rest.start(0)
-        super().paintEvent(a0)
 
     def _follow(self) -> None:
         self._is_stale = True
