@@ -103,12 +103,16 @@ def test_the_command_needs_no_display(tmp_path, monkeypatch):
         assert image.size == (1600, 900)
 
 
-def test_the_dialog_offers_only_the_formats_that_suit(open_window):
+def test_the_dialog_offers_only_the_formats_that_suit(open_window, tmp_path):
     window = open_window()
     exporter = Exporter(window)
-    assert exporter.formats("Machine") == [".png", ".svg", ".gif", ".json"]
+    assert exporter.formats(window.workspace.machine) == [".png", ".svg", ".gif", ".json"]
     window.tabs.choose("Train")
-    assert exporter.formats("Error") == [".png", ".svg", ".csv"]
+    assert exporter.formats(window.workspace.curves) == [".png", ".svg", ".csv"]
+    ended = []
+    exporter.ended.connect(ended.append)
+    exporter.export(tmp_path / "a.png", "Machine", QSize(200, 200), 1)
+    assert "no longer on show" in str(ended[0])
 
 
 def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(

@@ -23,7 +23,8 @@ class ExportDialog(QDialog):
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window, self._exporter, self._path = window, exporter, Path()
-        self.view = Picker("View", options=[(name, name) for name in exporter.views()])
+        self._views = exporter.views()
+        self.view = Picker("View", options=[(name, name) for name in self._views])
         self.format = Picker("Format")
         self.sides = [
             NumberBox(name, f"{name} in pixels", SMALLEST_SIDE, LARGEST_SIDE, 100)
@@ -73,7 +74,7 @@ class ExportDialog(QDialog):
 
     def _offer_formats(self) -> None:
         chosen = self.format.value if self.format.count() else None
-        suffixes = self._exporter.formats(self.view.value)
+        suffixes = self._exporter.formats(self._views[self.view.value])
         self.format.offer((f"{FORMATS[suffix]} ({suffix})", suffix) for suffix in suffixes)
         self.format.show_value(chosen if chosen in suffixes else suffixes[0])
         self._suit()
@@ -82,7 +83,7 @@ class ExportDialog(QDialog):
         suffix, name = self.format.value, self.view.value
         if name in self._window.workspace.docks:
             self._window.workspace.reveal(name)
-        size = self._exporter.views()[name].size() * (2 if suffix == ".png" else 1)
+        size = self._views[name].size() * (2 if suffix == ".png" else 1)
         for box, side in zip(self.sides, (size.width(), size.height()), strict=True):
             box.show_value(side)
         self._size_row.setEnabled(suffix in (".png", ".svg", ".gif"))

@@ -46,17 +46,19 @@ class Exporter(QObject):
         found = {WINDOW: self._window, "Figure": workspace.centralWidget(), **docked}
         return {name: view for name, view in found.items() if view}
 
-    def formats(self, name: str) -> list[str]:
+    def formats(self, view: QWidget) -> list[str]:
         """The suffixes that suit this view."""
         plays = self._window.workspace.plays_machine
-        has_table = bool(self.views()[name].findChildren((ErrorPlot, QTreeWidget)))
+        has_table = bool(view.findChildren((ErrorPlot, QTreeWidget)))
         suits = {".gif": plays, ".json": plays, ".csv": has_table}
         return [suffix for suffix in FORMATS if suits.get(suffix, True)]
 
     def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
         """`ended` always follows. The view should be in front already, so that it is up to date."""
-        view, suffix = self.views()[name], path.suffix.lower()
+        view, suffix = self.views().get(name), path.suffix.lower()
         try:
+            if view is None:  # A file that was still being opened has brought other views.
+                raise InputError(f"The view {name} is no longer on show.")
             if suffix == ".png":
                 image = pictures.picture_of(view, size)
                 self._worker.start(lambda _: pictures.write_png(path, image), self.ended.emit)
