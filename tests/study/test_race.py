@@ -12,7 +12,7 @@ from vizpar.study.entries import LINEUPS, Change, Entry, SavedRace
 from vizpar.study.experiment import Experiment
 from vizpar.study.race import MOST_RUNS, Race, check_race
 from vizpar.study.race_results import curve_rows, machine_sweep_seconds, results
-from vizpar.study.runner import job_at
+from vizpar.study.runner import Runner, job_at
 from vizpar.study.setup import prepare
 from vizpar.study.surface import SURFACES, descend
 from vizpar.support.errors import InputError
@@ -181,3 +181,27 @@ def test_per_pattern_steps_for_each_pattern_of_the_bowl():
         expected.append(expected[-1] + 0.1 * (d - expected[-1] @ (x, 1)) * np.array([x, 1]))
     path = descend(surface, surface.start, "pattern", 0.1, 0)
     np.testing.assert_allclose(path.weights[path.sweeps <= 1], expected, atol=1e-5)
+
+
+def test_a_long_trace_stays_small_and_keeps_its_peaks():
+    setup = prepare(Experiment(DataChoice("xor")))
+    whole, in_parts = (
+        Runner(Trainer(setup.network, setup.problem.X, setup.problem.D, Rule("pattern", 30, 0.9)))
+        for _ in range(2)
+    )
+    whole.run(60_001)
+    for count in (2047, 1, 3, 7950, 50_000):
+        in_parts.run(count)
+    np.testing.assert_array_equal(whole.trace(), in_parts.trace())
+    (sweeps, errors), every = whole.trace(), whole.trainer.errors
+    late = sweeps >= 2048
+    assert late.sum() < 11_000 and sweeps[-1] == 60_001 and (np.diff(sweeps) > 0).all()
+    np.testing.assert_array_equal(errors[late], every[sweeps[late].astype(int)])
+    assert (errors[late].min(), errors[late].max()) == (every[2048:].min(), every[2048:].max())
+
+
+def test_the_exported_curves_have_every_sweep():
+    race = Race(prepare(Experiment(DataChoice("xor"), sweeps=9000)))
+    race.line_up([Entry("batch")])
+    race.advance(9000, lambda: True)
+    assert [row[2] for row in curve_rows(race)] == race.runs[0].standing.errors.tolist()

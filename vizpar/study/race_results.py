@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from vizpar.machines.maspar import timing
 from vizpar.study.race import Race, hidden_text
 from vizpar.study.run import Run
@@ -64,13 +66,20 @@ def _result(run: Run, name: str, target: float | None) -> Result:
 
 def curve_rows(race: Race) -> Iterator[tuple[object, ...]]:
     """The runs as they stand now, however much later the rows are read."""
+    from vizpar.study.runner import WHOLE_TRACE  # It imports numba.
+
     standings = [(name, run.standing) for run, name in race.names().items() if run.standing]
 
     def rows() -> Iterator[tuple[object, ...]]:
         for name, standing in standings:
             tests = dict(zip(*(part.tolist() for part in standing.test_trace), strict=True))
             tests[standing.sweeps] = standing.test_error
-            columns = (*standing.trace, standing.seconds_at(standing.trace.sweeps))
+            # The trace has the looks inside early sweeps, but not all of the later ones.
+            sweeps, errors = standing.trace
+            early, later = sweeps < WHOLE_TRACE, np.arange(WHOLE_TRACE, standing.sweeps + 1)
+            sweeps = np.r_[sweeps[early], later]
+            errors = np.r_[errors[early], standing.errors[later]]
+            columns = sweeps, errors, standing.seconds_at(sweeps)
             for sweep, error, seconds in zip(*(part.tolist() for part in columns), strict=True):
                 yield name, f"{sweep:.10g}", error, tests.get(sweep), seconds
 

@@ -15,10 +15,12 @@ from vizpar.learn.trainer import Trainer
 from vizpar.machines.job import Job
 from vizpar.study.entries import Change
 from vizpar.study.setup import Setup
+from vizpar.support.thinning import extremes
 
 # Early sweeps are looked into most, since that is where the error moves fastest.
 _LOOKS_IN_FIRST_SWEEP = 96
 _LAST_SWEEP_LOOKED_INTO = 2000
+WHOLE_TRACE = 2048  # sweeps. Each doubling after them is cut into half as many stretches.
 _MOST_LOOKING = 400_000_000  # connections × patterns, in one sweep
 _LOOKS_TO_A_TEST = 4
 _TESTS_TO_A_DOUBLING = 32
@@ -60,12 +62,15 @@ class Runner:
         self._training, self._testing, self._clock = _Record(), _Record(), _Record()
         self._training.add([0], trainer.errors[:1])
         self._clock.add([0], [0])
-        self._next_test = 0
+        self._next_test = self._traced = 0
         self._sweep_seconds: float | None = None
         self._settle()
 
     def trace(self) -> Trace:
-        return Trace(*self._training.arrays())
+        """Far into a run, only each stretch's lowest and highest E, so that it stays small."""
+        (sweeps, errors), first = self._training.arrays(), self._traced + 1
+        rest = self.trainer.errors_from(first)
+        return Trace(np.r_[sweeps, first + np.arange(len(rest))], np.r_[errors, rest])
 
     def test_trace(self) -> Trace:
         """At every sweep at first, and then less and less often."""
@@ -108,9 +113,18 @@ class Runner:
             if made := trainer.sweeps_done - done:
                 seconds = made * self._sweep_seconds if self._sweep_seconds else seconds
                 self._clock.add([trainer.sweeps_done], [self._clock.values[-1] + seconds])
-            sweeps_made = range(done + 1, trainer.sweeps_done + 1)
-            self._training.add(sweeps_made, trainer.errors_from(done + 1))
+            self._trace_whole_stretches()
             self._settle()
+
+    def _trace_whole_stretches(self) -> None:
+        sweeps = np.arange(self._traced + 1, self.trainer.sweeps_done + 2)
+        lengths = 1 << np.frexp(sweeps // WHOLE_TRACE)[1]
+        edges = np.flatnonzero(sweeps % lengths == 0)
+        if len(edges) > 1:
+            errors = self.trainer.errors_from(self._traced + 1)[: edges[-1]]
+            kept = extremes(errors, edges[:-1])
+            self._training.add(sweeps[kept], errors[kept])
+            self._traced += int(edges[-1])
 
     def _look_inside(self) -> bool:
         """Rehearses the next sweep on a copy, so that the real one can be timed undisturbed."""

@@ -92,9 +92,7 @@ class Debugger:
         if variable is None:
             raise InputError(f"There is no variable {name[:40]} to change at this step.")
         if not (is_element(index, variable.shape) and 0 <= (node or 0) < nodes):
-            raise InputError(
-                f"There is no such element of {name}, of shape {variable.shape}."
-            )
+            raise InputError(f"There is no such element of {name}, of shape {variable.shape}.")
         self.land(Hit(self.machine.edited(self.frame, name, index, node, value)))
         self.history.edit(self.frame)
         earlier = (edit for edit in self.edits if edit.step <= self.frame.step)

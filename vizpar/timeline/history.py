@@ -1,6 +1,7 @@
 """Every frame of a run, kept as checkpoints from which the rest can be replayed."""
 
 import bisect
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -16,7 +17,7 @@ Progress = Callable[[Frame], bool]
 
 _STRETCH_SECONDS = 0.016
 _MOST_CHECKPOINTS = 400
-_MOST_MARKS = 8192
+_MOST_MARKS, _MOST_ERRORS = 8192, 2048
 _REPLAYED_AT_ONCE = 32
 _HARMLESS_GAP = 8  # stretches
 
@@ -33,7 +34,7 @@ class History:
         self.budget = budget
         self.bytes = 0
         self.marks: dict[int, Mark] = {}  # by step; the distant ones are thinned
-        self.errors: dict[int, float] = {}  # the machine's own, by sweep
+        self.errors: dict[int, float] = {}  # the machine's own, by sweep; likewise thinned
         self._checkpoints: dict[int, Frame] = {}
         self._steps: list[int] = []
         self._edits: list[int] = []
@@ -103,6 +104,8 @@ class History:
                 self.errors[mark.scope.sweep] = mark.error
         if frame.step > self.furthest.step:
             self.furthest = frame.mark.then(frame.step, frame.seconds, frame.scope)
+        if len(self.errors) > _MOST_ERRORS:
+            self._thin_errors(frame.scope.sweep or 0)
         if len(self.marks) > _MOST_MARKS:
             nearest = sorted(self.marks.values(), key=lambda mark: abs(mark.step - frame.step))
             kept = _MOST_MARKS // 4
@@ -110,6 +113,12 @@ class History:
             spacing = self.furthest.step // kept + 1
             spread = {mark.step // spacing: mark for mark in reversed(sweeps)}
             self.marks = {mark.step: mark for mark in (*nearest[:kept], *spread.values())}
+
+    def _thin_errors(self, here: int) -> None:
+        """Those near `here` stay, and enough of the rest for a logarithmic axis."""
+        spread = {int(32 * math.log2(s + 1)): s for s in sorted(self.errors, reverse=True)}
+        near = (s for s in self.errors if abs(s - here) < _MOST_ERRORS // 8)
+        self.errors = {s: self.errors[s] for s in (*spread.values(), *near)}
 
     def _keep(self, frame: Frame) -> None:
         self._unkept_seconds = 0.0

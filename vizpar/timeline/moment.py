@@ -10,6 +10,7 @@ from vizpar.timeline.frame import Frame, Level, Mark, Mask
 from vizpar.timeline.machine import Action, Machine
 
 _LOOK_AHEAD_SECONDS = 2.0  # in all, for one sweep
+_SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Observer:
         if version != self._version:
             self._version, self._errors = version, dict(history.errors)
             self._marks = [history.marks[step] for step in sorted(history.marks)]
-            sweeps = (m for m in self._marks if m.begins is Level.SWEEP)
+            sweeps = (m for m in self._marks if m.begins is _SWEEP)
             self._starts = [mark.step for mark in sweeps if mark.scope.sweep is not None]
         return Moment(
             machine=debugger.machine,

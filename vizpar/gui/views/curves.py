@@ -150,7 +150,8 @@ class Curves(QWidget):
     def _rings(self, per_sweep: float) -> tuple[Curve, str]:
         errors = np.array(sorted(self._machine_errors().items())).reshape(-1, 2)
         # Evenly spaced along the axis, and always the latest.
-        places = np.geomspace(1, len(errors) or 1, _MOST_RINGS).round().astype(int) - 1
+        since = errors[:, 0] - errors[:1, 0] + 1
+        places = np.searchsorted(since, np.geomspace(1, since.max(initial=1), _MOST_RINGS).round())
         sweeps, heights = errors[np.unique(places)[: len(errors)]].T
         latest = "a ring for each sweep it finishes"
         if len(errors):

@@ -15,6 +15,7 @@ from PyQt6.QtWidgets import QWidget
 from vizpar.gui.plots import themed_plot
 from vizpar.gui.theme import look
 from vizpar.gui.widgets import column
+from vizpar.support.thinning import extremes
 
 Reals = NDArray[np.float64]
 _MOST_POINTS, _FEWEST_POINTS, _POINTS_IN_ALL = 1200, 120, 2400
@@ -277,10 +278,5 @@ def _thinned(x: Reals, y: Reals, most: int) -> tuple[Reals, Reals]:
     if len(x) <= most:
         return x, y
     starts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], most // 2)))
-    sliver = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(x)))
-    kept = [[0, len(x) - 1]]
-    for extreme in (np.maximum, np.minimum):
-        places = np.flatnonzero(y == extreme.reduceat(y, starts)[sliver])
-        kept.append(places[np.diff(sliver[places], prepend=-1) > 0].tolist())
-    chosen = np.unique(np.concatenate(kept))
+    chosen = np.r_[0, extremes(y, starts), len(x) - 1]
     return x[chosen], y[chosen]
