@@ -3,10 +3,11 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from vizpar.support.caching import cached_property
 
 Doubles = NDArray[np.float64]
 Floats = NDArray[np.float32]

@@ -3,7 +3,7 @@
 import gc
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def shown_window() -> Iterator[Window]:
     window = Window()
     sys.excepthook = window.report_bug
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
-    collector = _collect_on_this_thread()
+    collector = _collect_on_this_thread(lambda: window.context.player.moving)
     if (geometry := settings.layout("geometry")) and window.restoreGeometry(geometry):
         window.show()
     else:
@@ -62,17 +62,18 @@ def shown_window() -> Iterator[Window]:
     collector.stop()
 
 
-def _collect_on_this_thread() -> QTimer:
+def _collect_on_this_thread(is_moving: Callable[[], bool]) -> QTimer:
     """A collection on a worker's thread could destroy Qt objects there.
 
-    Searching all that the libraries have made would stall the window, so that is set aside.
+    Searching all that the libraries have made would stall the window, so that is set aside. So
+    would searching the history, which is left until the machine stands still.
     """
     modules = 0
 
     def collect() -> None:
         nonlocal modules
         if len(sys.modules) == modules:
-            gc.collect()
+            gc.collect(0 if is_moving() else 2)
         else:
             modules = len(sys.modules)
             gc.freeze()

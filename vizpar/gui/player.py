@@ -112,7 +112,7 @@ class Player(QObject):
         """Pauses, and hands `then` the answer on the window's thread. Pausing cuts it short."""
 
         def run(debugger: Debugger) -> None:
-            debugger.progress = lambda _: not self._interrupted.is_set()
+            debugger.progress = lambda _: self._give_way()
             try:
                 answer = question(debugger)
             finally:
@@ -207,6 +207,7 @@ class Player(QObject):
         looked = False
         while self._observer and has_time() and self._observer.look_ahead():
             looked = True
+            self._give_way()
         if looked:
             self._publish()
 
@@ -248,6 +249,17 @@ class Player(QObject):
         now = time.perf_counter()
         if now - self._began > _BLUR_AFTER and now - self._published > _FRAME_SECONDS:
             self._publish(passing=frame)
+        return self._give_way()
+
+    def _give_way(self) -> bool:
+        """Lets the window finish its frame, and says whether to go on.
+
+        Python hands over the GIL by timeout, which many short kernel calls keep putting off.
+        """
+        if self._observer and self._observer.debugger.machine.holds_gil:
+            answered = threading.Event()
+            self._post(answered.set)
+            answered.wait(2 * _FRAME_SECONDS)
         return not self._interrupted.is_set()
 
     def _publish(self, passing: Frame | None = None) -> None:

@@ -1,6 +1,5 @@
 """Patterns prepared for the kernels, and sums over them for any weights."""
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from vizpar.learn.rounds import COUNTERS, DONE, ENDED, OFFERED, Descent, Rounds,
 from vizpar.learn.stopping import NO_LIMITS
 from vizpar.learn.strips import DELTAS, OUTPUTS, UNITS, layout_for
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, thread_count, together
+from vizpar.support.caching import cached_property
 from vizpar.support.errors import InputError
 
 Doubles = NDArray[np.float64]
@@ -123,7 +123,7 @@ class Patterns:
         gradient, squared_error = self.gradient(weights)
         return curvature, gradient.astype(np.float64), squared_error
 
-    @functools.cached_property
+    @cached_property
     def rows(self) -> Floats:
         """A row for each pattern: inputs, a one and targets. Tiles read spare rows at the end."""
         data = self._data()
@@ -204,7 +204,7 @@ class Patterns:
     def _by_pattern(self, strips: Floats) -> Floats:
         return strips.transpose(0, 2, 1).reshape(-1, strips.shape[1])[: self.count]
 
-    @functools.cached_property
+    @cached_property
     def _classes(self) -> NDArray[np.intp]:
         return _classes(self.targets)
 

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from vizpar.simd.kernels.codes import Base
 from vizpar.simd.program import Function, Operand, Program, Storage
 from vizpar.simd.scalars import from_words, name_of, words_in
+from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Index, Mask, Plane, Variable
 
 

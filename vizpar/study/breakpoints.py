@@ -36,7 +36,7 @@ class Breakpoint:
     def __str__(self) -> str:
         where = "anywhere"
         if self.node is not None:
-            where = f"on number {self.node}"
+            where = f"on processor {self.node}"
         elif self.network is not None:
             where = f"in network {self.network}"
         return {

@@ -1,7 +1,6 @@
 """An experiment made concrete: its patterns, its starting weights and its rules' settings."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from vizpar.data.problems import Problem, load_problem
 from vizpar.learn.checks import whole_number
@@ -17,6 +16,7 @@ from vizpar.study.defaults import (
     usual_sweeps,
 )
 from vizpar.study.experiment import Experiment
+from vizpar.support.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)

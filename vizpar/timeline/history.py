@@ -15,7 +15,7 @@ DEFAULT_BUDGET = 512 * 2**20
 # Called between stretches of a long move, with the frame reached. False abandons the move.
 Progress = Callable[[Frame], bool]
 
-_STRETCH_SECONDS = 0.016
+_STRETCH_SECONDS, _STRETCH_WITH_GIL = 0.016, 0.004
 _MOST_CHECKPOINTS = 400
 _MOST_MARKS, _MOST_ERRORS = 8192, 2048
 _REPLAYED_AT_ONCE = 32
@@ -93,8 +93,9 @@ class History:
         self._keep(frame)
 
     def _adapt_stretch(self, steps: int, seconds: float) -> None:
-        if steps == self._stretch or seconds > _STRETCH_SECONDS:
-            fitting = int(steps * _STRETCH_SECONDS / max(seconds, 1e-6))
+        wanted = _STRETCH_WITH_GIL if self.machine.holds_gil else _STRETCH_SECONDS
+        if steps == self._stretch or seconds > wanted:
+            fitting = int(steps * wanted / max(seconds, 1e-6))
             self._stretch = max(1, min(fitting, 4 * self._stretch))
 
     def _record(self, frame: Frame, marks: tuple[Mark, ...]) -> None:

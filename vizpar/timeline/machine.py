@@ -139,6 +139,7 @@ class Profile(NamedTuple):
 class Machine(ABC):
     """Deterministic: a frame always leads to the same frames. Used by one thread at a time."""
 
+    holds_gil = False  # whether it runs mostly in Python, and so has to take turns with a window
     topology: Topology
     listing: Listing
     clock_seconds: float | None = None  # the length of a clock, where time is counted in clocks

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from PyQt6.QtCore import QCoreApplication, QEventLoop, QSize, Qt, QThread, qInstallMessageHandler
+from PyQt6.QtCore import QEventLoop, QSize, Qt, QTimer, qInstallMessageHandler
 
 from vizpar.gui.app import application
 from vizpar.gui.exporting.exporter import WINDOW, Exporter
@@ -32,8 +32,9 @@ class Stagehand:
         """Until the window has nothing left to do, twice running. Raises what went wrong."""
         quiet = 0
         while quiet < 8 and not self.errors:
-            QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
-            QThread.msleep(2 if done else 20)
+            loop = QEventLoop()
+            QTimer.singleShot(2 if done else 20, loop.quit)
+            loop.exec()
             quiet = quiet + 1 if (done or self.window.is_idle)() else 0
         if self.errors:
             raise self.errors[0]

@@ -2,6 +2,7 @@
 
 import functools
 import time
+from bisect import bisect_left
 
 from PyQt6.QtGui import QShowEvent
 
@@ -69,7 +70,8 @@ class LiveGantt(GanttChart):
 def _axis_end(moment: Moment, record: Gantt) -> float:
     """The sweep's end, so that the chart fills from the left; a pipeline's may be too far off."""
     sweep = -1 if record.sweep is None else record.sweep
-    later = (m for m in moment.marks if m.begins is Level.SWEEP and (m.scope.sweep or 0) > sweep)
+    ahead = moment.marks[bisect_left(moment.marks, (moment.frame.mark.step,)) :]
+    later = (m for m in ahead if m.begins is Level.SWEEP and (m.scope.sweep or 0) > sweep)
     end = next((mark.seconds for mark in later), record.end)
     machine = moment.machine
     if isinstance(machine, TrainingMachine) and isinstance(machine.topology, Pipeline):

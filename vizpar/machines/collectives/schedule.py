@@ -1,12 +1,13 @@
 """A collective as data: rounds in which nodes copy or add chunks of a vector."""
 
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from vizpar.support.caching import cached_property
 
 Table = NDArray[np.int32]
 
@@ -82,12 +83,12 @@ class Schedule:
     chunks: int = 1
     scratch: int = 0
 
-    @functools.cached_property
+    @cached_property
     def rounds(self) -> int:
         """Only those in which something travels."""
         return sum(stage.rounds for stage in self.stages if stage.travels)
 
-    @functools.cached_property
+    @cached_property
     def messages(self) -> int:
         return sum(stage.taken.size for stage in self.stages if stage.travels)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout
+from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Index, Variable
 
 CONSTANTS = (

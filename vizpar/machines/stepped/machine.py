@@ -30,6 +30,7 @@ def check_fits(what: str, nodes: int, bytes_each: int) -> None:
 class SteppedMachine(TrainingMachine):
     """A subclass supplies the steps, of which the last is a `Halt`."""
 
+    holds_gil = True
     log_length = 2048  # the Gantt chart shows at most this many of a sweep's latest charges
 
     def __init__(

@@ -1,6 +1,5 @@
 """The changeable draft that a machine works on between two immutable frames."""
 
-import functools
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from vizpar.machines.charges import Charge
 from vizpar.machines.gantt import Activity, Gantt, Seconds
+from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Mark, Mask, Plane, Variable
 
 
@@ -21,8 +21,8 @@ class Deferred(ArrayVariable):
         self.shape, self.plural, self.type_name = shape, True, "float"
         self._nodes, self._on_node = nodes, on_node
 
-    @functools.cached_property
-    def array(self) -> NDArray[np.float32]:  # type: ignore[override]
+    @cached_property
+    def array(self) -> NDArray[np.float32]:
         array = np.empty((self._nodes, *self.shape), np.float32)
         for node in range(self._nodes):
             array[node] = self._on_node(node)

@@ -15,6 +15,7 @@ from vizpar.learn.checks import Floats
 from vizpar.learn.patterns import Patterns
 from vizpar.machines.stepped.work import Deferred, Work
 from vizpar.machines.tao.symbols import Net
+from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Mask
 
 _MOST_WAITING = 1024
@@ -37,7 +38,7 @@ class _Forward:
     def out(self, node: int) -> Floats:
         return self.state(node)[-self._net.layers[-1] :]
 
-    @functools.cached_property
+    @cached_property
     def _patterns(self) -> Patterns:
         no_targets = np.zeros((len(self._weights), self._net.layers[-1]), np.float32)
         return Patterns(self._net.initial, self._inputs.values, no_targets, threads=1)
@@ -73,7 +74,7 @@ class _Backward:
         with np.errstate(all="ignore"):
             return np.asarray(self.before[which][node] + self._summed[node][which])
 
-    @functools.cached_property
+    @cached_property
     def _patterns(self) -> tuple[Patterns, list[int]]:
         X, D, present = (np.stack(column, axis=1) for column in zip(*self.passes, strict=True))
         edges = [0, *present.sum(axis=1).cumsum().tolist()]

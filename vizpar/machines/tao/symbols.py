@@ -1,6 +1,5 @@
 """The names that a TAO program declares."""
 
-import functools
 import math
 from dataclasses import dataclass
 from itertools import accumulate
@@ -14,6 +13,7 @@ from vizpar.machines.stepped.machine import check_fits
 from vizpar.machines.tao.costs import QuadricsCosts
 from vizpar.machines.tao.parsing import Source
 from vizpar.machines.topologies import CONTRIBUTIONS, Mesh
+from vizpar.support.caching import cached_property
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Index
 
@@ -55,7 +55,7 @@ class Net:
     def is_the_jobs(self) -> bool:
         return self.layers == self.job.network.layers
 
-    @functools.cached_property
+    @cached_property
     def initial(self) -> Network:
         if self.is_the_jobs:
             return self.job.network
@@ -63,7 +63,7 @@ class Net:
         fits_the_data = (self.layers[0], self.layers[-1]) == (inputs, outputs)
         return Network(self.layers, output=self.job.network.output if fits_the_data else "sigmoid")
 
-    @functools.cached_property
+    @cached_property
     def sums(self) -> tuple[str, str, str]:
         return self["gradient"], self["squared_error"], self["patterns"]
 
