@@ -53,7 +53,7 @@ class ArrayView(NodeView):
     def keys(self) -> tuple[Key, ...]:
         if not (self.frame and self.frame.transfers and self.painting):
             return ()
-        if self.painting.ramp and self._is_close():
+        if self.painting.ramp and self._would_hide_values(self.frame.transfers):
             return ()
         adds, (front, trail) = self.frame.transfers.adds, self._traffic_colours()
         behind = "has a copy" if self.kind is Kind.XNETC else "passed through"
@@ -66,6 +66,10 @@ class ArrayView(NodeView):
 
     def _is_close(self) -> bool:
         return self.cell >= look.em(_ROOM_FOR_ARROWS)
+
+    def _would_hide_values(self, moving: Transfers) -> bool:
+        """Close up the arrows do the job; and a shift of the whole array would only flash."""
+        return self._is_close() or len(moving.current) > self.grid.nodes // 4
 
     def _traffic_colours(self) -> tuple[str, str]:
         """The front and the trail. Close up the arrows speak, and the colours step back."""
@@ -205,7 +209,9 @@ class ArrayView(NodeView):
         frame, theme, shows_values = self.frame, look.theme, painting.ramp is not None
         if painting.lit is not None:
             return np.where(painting.lit, pixel(theme.traffic), faded(painting.colours, 0.6))
-        if not (frame and frame.transfers) or (shows_values and self._is_close()):
+        if not (frame and frame.transfers) or (
+            shows_values and self._would_hide_values(frame.transfers)
+        ):
             return painting.colours
         moving, colours = frame.transfers, painting.colours.copy()
         front, trail = self._traffic_colours()
