@@ -25,6 +25,8 @@ def application(theme: str = "", zoom: float | None = None) -> QApplication:
     global _application  # Qt destroys every window if this is collected.
     app = QApplication.instance()
     app = _application = app if isinstance(app, QApplication) else QApplication(["vizpar"])
+    # Each call into Qt gives up the GIL, and would wait this long for a busy worker to return it.
+    sys.setswitchinterval(0.0002)
     app.setStyle("Fusion")
     hints, screen = app.styleHints(), app.primaryScreen()
     is_dark = hints and hints.colorScheme() == Qt.ColorScheme.Dark
@@ -45,8 +47,6 @@ def shown_window() -> Iterator[Window]:
     """The window as the user left it, with the process set up to keep it lively."""
     settings = Settings()
     app = application(settings.text("theme"), settings.number("zoom"))
-    # Each call into Qt gives up the GIL, and would wait this long for a busy worker to return it.
-    sys.setswitchinterval(0.0002)
     window = Window()
     sys.excepthook = window.report_bug
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))

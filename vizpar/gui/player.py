@@ -20,6 +20,7 @@ from vizpar.timeline.stops import Stop
 FLAT_OUT = float("inf")
 _FRAME_SECONDS = 1 / 60
 _BLUR_AFTER = 0.25  # seconds of running, after which the window is shown its progress
+_TURN_SECONDS = 0.002
 _SPARE_SECONDS = 0.05  # a moment that lasts this long leaves time to look ahead
 
 
@@ -52,7 +53,8 @@ class Player(QObject):
         self._again: Callable[[], None] | None = None
         self._handing_over = threading.Lock()
         self._newest: dict[int, Moment] = {}
-        self._began = self._published = 0.0
+        self._began = self._published = self._turn_began = 0.0
+        self._stretches = 0  # in this turn
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -256,10 +258,14 @@ class Player(QObject):
 
         Python hands over the GIL by timeout, which many short kernel calls keep putting off.
         """
-        if self._observer and self._observer.debugger.machine.holds_gil:
-            answered = threading.Event()
-            self._post(answered.set)
-            answered.wait(2 * _FRAME_SECONDS)
+        self._stretches += 1
+        if self._observer and time.perf_counter() - self._turn_began > _TURN_SECONDS:
+            # Several in one turn mean that stops are being tested, which is done in Python too.
+            if self._observer.debugger.machine.holds_gil or self._stretches > 2:
+                answered = threading.Event()
+                self._post(answered.set)
+                answered.wait(2 * _FRAME_SECONDS)
+            self._turn_began, self._stretches = time.perf_counter(), 0
         return not self._interrupted.is_set()
 
     def _publish(self, passing: Frame | None = None) -> None:
