@@ -112,7 +112,6 @@ class Button(QToolButton):
 
     def __init__(self, action: Action, text: str = "", role: str = "") -> None:
         super().__init__()
-        self._action = action
         self.setProperty("role", role)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(action.text().replace("&", ""))

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from vizpar.gui.views.machine_panel import MachinePanel
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
-BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 
 
 class Workspace(QMainWindow):
