@@ -48,6 +48,8 @@ def test_a_fetch_travels_towards_the_pe_that_asked():
     [
         ("reduceAdd(f)", "REDUCE", [25, 15, 10, 5, 3, 2, 1], 300),
         ("fp_matsumtovey(2, 3, &f, 1, 1, 2, &f)", "SUM", [6, 4, 2, 2], 24 + 39),
+        ("fp_matsumtovex(3, 2, &f, 1, 2, 1, &f)", "SUM", [6, 4, 2, 2], 48 + 51),
+        ("fp_matsumtovey(1, 5, &f, 1, 4, 0, &f)", "SUM", [5, 3, 2, 1], 110),
     ],
 )
 def test_a_reduction_folds_round_by_round(statement, mnemonic, holders, total):
@@ -58,6 +60,13 @@ def test_a_reduction_folds_round_by_round(statement, mnemonic, holders, total):
         partial, holding = machine.inside(frame, hop).variables[PARTIAL_RESULT].plane()
         assert (holding.sum(), partial.sum()) == (count, total)
     assert everything(machine.advance(frame, 2)) == after
+
+
+def test_a_matrix_sum_minds_unset_values_only_inside_its_block():
+    source = """plural float g, v; main() {
+        if (ixproc > 1) g = iproc;
+        fp_matsumtovey(3, 2, &g, 1, 0, 2, &v); }"""
+    assert values(ended(machine_of(source)), "v")[::4] == [5, 13, 21, None]
 
 
 def test_a_router_collision_is_shown_and_the_highest_pe_wins():

@@ -16,6 +16,7 @@ from vizpar.timeline.frame import Mask
 
 # Only runaway recursion gets this far.
 _MOST_WORDS, _MOST_PLANES, _MOST_LEVELS = 2**21, 18_000, 8192
+_STATUSES = tuple(Status)  # By number. Calling the enum takes a good part of a short run.
 
 
 class Executor:
@@ -84,9 +85,9 @@ class Executor:
             self._linked = True
         while True:
             self._current = None
-            interpreter.run(self._record, end_step)
-            if self.m["status"] != Status.NEEDS_ROOM:
-                return Status(self.m["status"])
+            status = _STATUSES[interpreter.run(self._record, end_step)]
+            if status is not Status.NEEDS_ROOM:
+                return status
             function = self.program.functions[self.program.instructions[self.m["pc"]].count]
             state = self.snapshot()
             words = len(state.words) + function.word_reach

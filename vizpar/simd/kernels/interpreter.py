@@ -29,25 +29,26 @@ from vizpar.support.compiling import inner, kernel
 
 
 @kernel()
-def run(record: NDArray[np.void], end_step: int) -> None:
-    """Runs up to `end_step`, a pause, or an instruction that sets `status`."""
+def run(record: NDArray[np.void], end_step: int) -> int:
+    """Runs up to `end_step`, a pause, or an instruction that sets `status`, and returns that."""
     m: Record = record[0]
     m.status = Status.RUNNING.value
     while m.step < end_step:
         pc, pause = m.pc, u8(m.pauses)[m.pc]
         instruction = instruction_of(m)
         if pause and m.step != m.resumed_at and (pause == ALWAYS or _not_finite(m, instruction)):
-            return
+            break
         working = level_at(m, m.level).count
         m.rounds = m.hops = 0
         following = _execute(m, instruction)
         if m.status:
-            return
+            break
         clocks = instruction.clocks
         clocks += m.rounds * instruction.round_clocks + m.hops * instruction.hop_clocks
         f64(m.profile)[2 * pc] += clocks
         f64(m.profile)[2 * pc + 1] += clocks * working
         m.pc, m.step, m.clocks = following, m.step + 1, m.clocks + clocks
+    return int(m.status)
 
 
 @inner()

@@ -119,19 +119,21 @@ def _aim_router(m: Record, row: int) -> None:
         return
     values, _, step = lanes(m, row, address, plain(0), m.nproc)
     listed, partners, ports, nproc = i32(m.listed), i32(m.partners), i32(m.ports), m.nproc
-    leaving, arriving, busiest = i32(m.reals), i32(m.reals + 4 * nproc), 0
-    clear_bytes(m.reals, 8 * nproc)
+    clusters = ports[nproc - 1] + 1
+    leaving, arriving = i32(m.reals), i32(m.reals + 4 * clusters)
+    clear_bytes(m.reals, 8 * clusters)
     for i in range(m.listed_count - 1, -1, -1):
         pe = listed[i]
         partner = partners[i] = i32(values + step * pe)[0]
         if 0 <= partner < nproc:
-            near, far = ports[pe], ports[partner]
-            leaving[near] += 1
-            arriving[far] += 1
-            busiest = max(busiest, leaving[near], arriving[far])
+            leaving[ports[pe]] += 1
+            arriving[ports[partner]] += 1
         else:
             m.status, m.culprit_value = Status.NO_SUCH_PE.value, partner
             u8(m.culprits)[pe] = 1
+    busiest = np.int32(0)
+    for port in range(clusters):
+        busiest = max(busiest, leaving[port], arriving[port])
     m.rounds = busiest
 
 

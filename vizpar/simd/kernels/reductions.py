@@ -5,6 +5,7 @@ import numpy as np
 from vizpar.simd.kernels.arithmetic import narrow, widen
 from vizpar.simd.kernels.codes import Op, Scalar, Status
 from vizpar.simd.kernels.memory import (
+    Pointer,
     Record,
     active,
     f32,
@@ -64,16 +65,7 @@ def sum_submatrix(m: Record) -> None:
     if blocks != 1 or min(ny, nx) < 1 or min(top, left) < 0 or top + ny > m.ny or left + nx > side:
         m.status = Status.BAD_SUBMATRIX.value
         return
-    missing = np.uint8(0)
-    for y in range(top, top + ny):
-        known, culprits = (
-            u8(known_of(m, source) + y * side + left),
-            u8(m.culprits + y * side + left),
-        )
-        for x in range(nx):
-            culprits[x] = known[x] ^ 1
-            missing = np.uint8(missing | culprits[x])
-    if missing:
+    if _any_unset(m, known_of(m, source), top * side + left, ny, nx):
         m.status, m.culprit_operand = Status.UNSET.value, row + 1
         return
     columns = instruction.op == Op.SUM_COLUMNS
@@ -96,26 +88,55 @@ def sum_submatrix(m: Record) -> None:
 def _fold(
     m: Record, op: int, scalar: int, corner: int, length: int, along: int, sums: int, across: int
 ) -> None:
-    """Folds `sums` lines, `across` apart, each of `length` values `along` apart, onto its first."""
-    distance = 1
-    while distance < length and m.rounds != m.round_limit:
+    """Folds `sums` lines, `across` apart, each of `length` values `along` apart, onto its first.
+
+    The survivors of a round close ranks in a spare plane, so that the loops can be vectorised.
+    """
+    distance, source, to, spare = 1, corner, m.carried, m.places
+    while length > 1 and m.rounds != m.round_limit:
+        pairs = length // 2
         # The inner loop runs along a row of the array, whichever way the lines lie.
-        pairs, apart = (length + distance - 1) // (2 * distance), 2 * distance * along
-        rows, down, count, step = (
-            (pairs, apart, sums, across) if across < along else (sums, across, pairs, apart)
-        )
-        for row in range(rows):
-            near, far = (
-                f64(corner + 8 * row * down),
-                f64(corner + 8 * (row * down + distance * along)),
-            )
-            for i in range(count):
-                a, b = near[i * step], far[i * step]
-                if op == Op.REDUCE_MAX:
-                    near[i * step] = b if b > a or b != b else a
-                elif op == Op.REDUCE_MIN:
-                    near[i * step] = b if b < a or b != b else a
-                else:
-                    near[i * step] = np.float32(a + b) if scalar == Scalar.FLOAT else a + b
+        if along == 1:
+            for line in range(0, 8 * sums * across, 8 * across):
+                _combine(op, scalar, f64(to + line), f64(source + line), 1, 2, pairs)
+        else:
+            for row in range(0, 8 * pairs * along, 8 * along):
+                _combine(op, scalar, f64(to + row), f64(source + 2 * row), along, 1, sums)
+        for line in range(sums if length % 2 else 0):
+            last = line * across + pairs * along
+            f64(to)[last] = f64(source)[last + pairs * along]
         m.rounds, m.hops = m.rounds + 1, m.hops + distance
-        distance *= 2
+        distance, length, source, to, spare = 2 * distance, length - pairs, to, spare, to
+    for i in range(length):
+        for line in range(0, sums * across, across):
+            f64(corner)[line + i * distance * along] = f64(source)[line + i * along]
+
+
+@inner(forceinline=True)
+def _combine(
+    op: int, scalar: int, out: Pointer, given: Pointer, gap: int, step: int, n: int
+) -> None:
+    for i in range(n):
+        a, b = given[i * step], given[i * step + gap]
+        if op == Op.REDUCE_MAX:
+            out[i] = b if b > a or b != b else a
+        elif op == Op.REDUCE_MIN:
+            out[i] = b if b < a or b != b else a
+        else:
+            out[i] = np.float32(a + b) if scalar == Scalar.FLOAT else a + b
+
+
+@inner()
+def _any_unset(m: Record, plane: int, corner: int, ny: int, nx: int) -> bool:
+    """Whether a PE of the block is unset. Those that are become the culprits."""
+    known, culprits, all_set = u8(plane + corner), u8(m.culprits + corner), np.uint8(1)
+    for pe in range((ny - 1) * m.nx + nx):  # Whole rows go by far faster, and usually settle it.
+        all_set = np.uint8(all_set & known[pe])
+    if all_set:
+        return False
+    missing = False
+    for first in range(0, ny * m.nx, m.nx):
+        for pe in range(first, first + nx):
+            culprits[pe] = known[pe] ^ 1
+            missing |= not known[pe]
+    return missing
