@@ -12,7 +12,7 @@ from vizpar.learn.network import Network
 from vizpar.learn.stopping import Stop, error_ceiling
 from vizpar.machines.job import Job, TrainingMachine
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import Frame
+from vizpar.timeline.frame import Frame, Level
 from vizpar.timeline.machine import Pauses
 
 _STEPS_AT_ONCE = 20_000  # Python gets control back after these, to see a Ctrl-C.
@@ -91,8 +91,7 @@ def follow(
 
 def _after_each_sweep(machine: TrainingMachine) -> Iterator[Frame]:
     """The frames at which a later sweep begins, and the last one."""
-    starts = [listed.starts_phase is not None for listed in machine.listing.instructions]
-    pauses = Pauses(np.array(starts, bool))
+    pauses = Pauses(np.zeros(len(machine.listing.instructions), bool), level=Level.SWEEP)
     frame, sweep = machine.start(), machine.job.first_sweep
     while not frame.finished:
         frame = machine.advance(frame, _STEPS_AT_ONCE, pauses)

@@ -93,7 +93,8 @@ class ArrayMachine(Machine):
                         int(m["step"]), m["clocks"] * costs.CLOCK_SECONDS, scope, error
                     )
                     passed.append(mark)
-                    if m["step"] < end and not (pauses and pauses.before[m["pc"]]):
+                    paused = pauses and (pauses.before[m["pc"]] or pauses.on(mark))
+                    if m["step"] < end and not paused:
                         continue
             except VizparError as error:
                 fault = Fault(str(error), instruction.line, np.zeros(0, np.intp))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from vizpar.timeline.frame import Frame, Index, Mask, Nodes, Plane
+from vizpar.timeline.frame import Frame, Index, Level, Mark, Mask, Nodes, Plane
 
 ANY_VARIABLE = "*"
 
@@ -66,6 +66,10 @@ class Pauses(NamedTuple):
 
     before: Mask  # (instructions,)
     non_finite: bool = False  # also before a NaN or an infinity is stored in a variable
+    level: Level | None = None  # also on a mark that begins at least this much
+
+    def on(self, mark: Mark) -> bool:
+        return self.level is not None and mark.begins >= self.level
 
 
 @dataclass(frozen=True)

@@ -69,12 +69,13 @@ def windows_before(
 def _pauses(history: History, stops: Sequence[Stop]) -> Pauses:
     nowhere = np.zeros(len(history.machine.listing.instructions), bool)
     before = functools.reduce(np.logical_or, (stop.candidates for stop in stops), nowhere)
-    return Pauses(before, any(stop.non_finite for stop in stops))
+    level = min((stop.level for stop in stops if stop.level), default=None)
+    return Pauses(before, any(stop.non_finite for stop in stops), level)
 
 
 def _hits(history: History, frame: Frame, stops: Sequence[Stop]) -> list[Hit]:
     if frame.halted:
         return []
     following = functools.cache(lambda: history.advance(frame, 1))
-    tried = (stop for stop in stops if stop.non_finite or stop.candidates[frame.pc])
+    tried = (stop for stop in stops if stop.non_finite or stop.level or stop.candidates[frame.pc])
     return [hit for stop in tried if (hit := stop.test(frame, following))]

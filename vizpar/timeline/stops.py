@@ -26,6 +26,7 @@ class Stop(NamedTuple):
     candidates: Mask  # (instructions,)
     test: Test
     non_finite: bool = False
+    level: Level | None = None  # to be tried on such marks too
 
 
 class Condition(Protocol):
@@ -58,8 +59,9 @@ def at_statement(machine: Machine, deepest: int | None = None) -> Stop:
 
 
 def at_mark(machine: Machine, level: Level) -> Stop:
-    starts = instructions_where(machine, lambda listed: listed.starts_phase is not None)
-    return on_arrival(starts, when=lambda f: f.mark.step == f.step and f.mark.begins >= level)
+    nowhere = instructions_where(machine, lambda _: False)
+    stop = on_arrival(nowhere, when=lambda f: f.mark.step == f.step and f.mark.begins >= level)
+    return stop._replace(level=level)
 
 
 def statement_line(machine: Machine, line: int) -> int | None:

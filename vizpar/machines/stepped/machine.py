@@ -80,6 +80,8 @@ class SteppedMachine(TrainingMachine):
                 self._arrive(work)
                 if work.finished or (pauses and pauses.before[work.pc]):
                     break
+                if pauses and work.mark.step == work.step and pauses.on(work.mark):
+                    break
         return self._frame(work)
 
     def action(self, frame: Frame) -> Action:
