@@ -15,7 +15,7 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rounds import Descent
 from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import NO_LIMITS, Limits
-from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING
+from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, check_wanted
 from vizpar.learn.vectors import aligned_zeros, round_up
 
 # From this size on, a minibatch that is also enough work is summed like a batch.
@@ -155,6 +155,7 @@ class _SmallGroups:
     def learn(self, start: int, stop: int) -> None:
         piece = round_up(self._patterns_per_call, self._group)
         for first in range(start, stop, piece):
+            check_wanted()
             self._call(first, min(first + piece, stop), 0, NO_LIMITS)
 
     def finish(self, start: int, sweeps: int, limits: Limits) -> list[float]:

@@ -119,11 +119,8 @@ class Run:
         trainer, settings = runner.trainer, self.wanted
         if settings and settings != (trainer.rule.rate, trainer.rule.momentum):
             runner.change(*settings)
-        runner.run(min(until, self.limit(sweeps)) - trainer.sweeps_done)
-        while trainer.sweeps_done < self.entry.sweeps_done and not trainer.stopped and wanted():
-            runner.run(
-                min(1 + trainer.sweeps_done // 64, self.entry.sweeps_done - trainer.sweeps_done)
-            )
+        goal = max(min(until, self.limit(sweeps)), self.entry.sweeps_done)
+        runner.run(goal - trainer.sweeps_done, wanted)
         old, new = self.standing, (trainer.sweeps_done, trainer.rule, trainer.stopped)
         if old and (old.sweeps, old.rule, old.stopped) == new:
             return

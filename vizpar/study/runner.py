@@ -3,7 +3,7 @@
 import copy
 import time
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.patterns import Patterns
+from vizpar.learn.threads import only_while
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.job import Job
 from vizpar.study.entries import Change
@@ -101,14 +102,18 @@ class Runner:
         self.changes = (*earlier, Change(done, rate, momentum))
         self._settle()
 
-    def run(self, sweeps: int) -> None:
+    def run(self, sweeps: int, wanted: Callable[[], bool] = lambda: True) -> None:
+        """A long sweep that is no longer wanted is dropped, as if it had never begun."""
         trainer = self.trainer
         goal = trainer.sweeps_done + sweeps
-        while (done := trainer.sweeps_done) < goal and not trainer.stopped:
+        while (done := trainer.sweeps_done) < goal and not trainer.stopped and wanted():
             stops = [goal, self._next_test, *(change.sweep for change in self.changes)]
-            count = 1 if self._look_inside() else min(s for s in stops if s > done) - done
-            began = time.perf_counter()
-            trainer.run(count)
+            looked, began = self._look_inside(), time.perf_counter()
+            if looked:  # Its looks are on the curve already. Such sweeps are short.
+                trainer.run(1)
+            else:
+                with only_while(wanted):
+                    trainer.run(min(s for s in stops if s > done) - done)
             seconds = time.perf_counter() - began
             if made := trainer.sweeps_done - done:
                 seconds = made * self._sweep_seconds if self._sweep_seconds else seconds

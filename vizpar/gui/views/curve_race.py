@@ -52,7 +52,7 @@ def race(
             continue
         standings = {}
         for rule, runner in runners.items():
-            runner.run(count)
+            runner.run(count, task.wanted)
             trainer = runner.trainer
             verdict = f"E {trainer.errors_from(trainer.sweeps_done)[0]:.3g}"
             if problem.classes and len(test):
