@@ -22,6 +22,7 @@ from PyQt6.QtWidgets import (
 
 from vizpar.gui.exporting.portable import PortableDrawing
 from vizpar.gui.theme import look
+from vizpar.gui.views.canvas import Canvas
 from vizpar.support.errors import InputError
 from vizpar.support.files import replacing
 
@@ -38,7 +39,7 @@ def checked_size(width: int, height: int) -> QSize:
 def picture_of(view: QWidget, size: QSize) -> QImage:
     image = QImage(size, QImage.Format.Format_RGB32)
     image.fill(QColor(look.theme.panel))
-    with _as_figure(view, size) as scale:
+    with _exporting(), _as_figure(view, size) as scale:
         image.setDevicePixelRatio(scale)
         view.render(image)
     image.setDevicePixelRatio(1)
@@ -58,7 +59,7 @@ def write_svg(path: Path, view: QWidget, size: QSize) -> None:
     generator.setSize(size)
     generator.setResolution(view.logicalDpiY())
     generator.setTitle(view.accessibleName())
-    with _as_figure(view, size) as scale:
+    with _exporting(), _as_figure(view, size) as scale:
         generator.setViewBox(QRect(QPoint(), size / scale))
         with QPainter(generator) as out:
             out.fillRect(view.rect(), QColor(look.theme.panel))
@@ -71,6 +72,15 @@ def write_svg(path: Path, view: QWidget, size: QSize) -> None:
 def _write(path: Path, buffer: QBuffer) -> None:
     with replacing(path) as file:
         file.write(buffer.data().data())
+
+
+@contextmanager
+def _exporting() -> Iterator[None]:
+    Canvas.is_exporting = True
+    try:
+        yield
+    finally:
+        Canvas.is_exporting = False
 
 
 @contextmanager

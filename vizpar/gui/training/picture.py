@@ -98,18 +98,19 @@ class Picture(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         scene, runs = self.scene(), self.driver.race.runs
+        if scene.subjects and Canvas.is_exporting:  # The finished image is the wrong size for that.
+            painter.save()
+            self.paint(painter, scene)
+            painter.restore()
+            return
         if scene != self._scene and not self.worker.busy and not self._rest.isActive():
             self._scene, ratio = scene, self.devicePixelRatioF()
             if scene.subjects:
                 self._began.start()
                 self.worker.start(lambda _: self._render(scene, ratio), self._show)
         coming = any(run.entry.shown and not run.refusal for run in runs)
-        if scene.subjects and self._is_figure(painter):
-            painter.save()
-            self.paint(painter, scene)
-            painter.restore()
-        elif self._image and coming:
-            painter.drawImage(QPointF(), self._image)
+        if self._image and coming:
+            painter.drawImage(scene.box, self._image)  # After a resize, stretched for a moment.
         else:
             text = self.driver.waiting if coming else "Show a run to see it here."
             write(painter, scene.box, text, look.theme.muted, CENTRE)
@@ -135,15 +136,6 @@ class Picture(Canvas):
         if a0:
             text = self.readout(a0.position())
             QToolTip.showText(a0.globalPosition().toPoint(), plain_tip(text) if text else "", self)
-
-    def _is_figure(self, painter: QPainter) -> bool:
-        """At another size or sharpness, as for export, the finished image would not do."""
-        engine, ratio = painter.paintEngine(), self.devicePixelRatioF()
-        plain = engine and engine.type() == engine.Type.Raster
-        resized = (
-            self._image and self._image.size() != (QRectF(self.rect()).size() * ratio).toSize()
-        )
-        return not plain or painter.deviceTransform().m11() != ratio or bool(resized)
 
     def _panels(self, area: QRectF, subjects: Sequence[Subject]) -> list[QRectF]:
         count, gap = len(subjects), look.em(1)

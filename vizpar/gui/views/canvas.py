@@ -14,6 +14,8 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Canvas(QWidget):
+    is_exporting = False  # whether painting now goes to a file, and not to the screen
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
