@@ -166,3 +166,11 @@ def test_calibrations():
 
     calibrated.save(CALIBRATION)
     assert min(outcomes(calibrated.path(), price, 100)) > 3
+
+
+@pytest.mark.parametrize("size", [0, 1, 3 * 2**18, 2 * 10**6])
+def test_a_table_of_any_size_comes_back_byte_for_byte(tmp_path, size):
+    table = saved.OwnTable('a "quoted" name', np.random.default_rng(size).bytes(size))
+    kept = saved.Saved(table=table, scale={"view": "Map"})
+    saved.save(tmp_path / "own.vizpar", kept)
+    assert saved.load(tmp_path / "own.vizpar") == kept

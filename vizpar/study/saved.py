@@ -1,5 +1,6 @@
 """Everything that a window shows, as plain data: a `.vizpar` file, or one scene of a lesson."""
 
+import base64
 import hashlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
@@ -27,6 +28,7 @@ from vizpar.timeline.debugger import Unit
 SUFFIX, VERSION = ".vizpar", 1
 MOST_TABLE_BYTES = 2**29
 _MOST_FILE_BYTES = 2 * MOST_TABLE_BYTES
+_BASE64_PIECE = 3 * 2**18  # Pieces join up only if they are whole threes of bytes.
 Form = TypeVar("Form")
 
 
@@ -163,9 +165,19 @@ def set_up(saved: Saved) -> Setup:
 
 
 def save(path: Path, saved: Saved) -> None:
-    content = {"format": "vizpar", "version": VERSION, **msgspec.to_builtins(saved)}
+    """The table goes last, a piece at a time: one long call would hold up the window."""
+    fields, table = msgspec.to_builtins(replace(saved, table=None)), b""
+    if saved.table:
+        del fields["table"]
+        fields["table"], table = OwnTable(saved.table.name, b""), saved.table.content
+    content = {"format": "vizpar", "version": VERSION, **fields}
+    text = msgspec.json.format(msgspec.json.encode(content), indent=1)
+    gap = text.rindex(b'"')  # Inside the table's empty content, if there is a table.
     with replacing(path) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(content), indent=1))
+        file.write(text[:gap])
+        for first in range(0, len(table), _BASE64_PIECE):
+            file.write(base64.b64encode(table[first : first + _BASE64_PIECE]))
+        file.write(text[gap:])
 
 
 def load(path: Path) -> Saved:
@@ -208,7 +220,7 @@ def converted(content: object, form: type[Form], name: str) -> Form:
     """A misspelt key is an error, since ignoring it would quietly show something else."""
     try:
         made = msgspec.convert(content, form)
-        _check_keys(content, msgspec.to_builtins(made), "$")
+        _check_keys(content, msgspec.to_builtins(made, builtin_types=[bytes]), "$")
     except (msgspec.ValidationError, VizparError, RecursionError) as error:
         raise InputError(f"{name} cannot be used: {error}.") from None
     return made
