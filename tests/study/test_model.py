@@ -62,7 +62,7 @@ def test_one_row_is_matched_by_name_or_by_position(tmp_path, trees, content):
 
 def test_gaps_new_labels_and_wild_values_are_answered_with_a_note(tmp_path, trees):
     result = predict(trees, tmp_path, "length,größe,colour\n?,?,?\n1.5,1e9,mauve\n2.5,1000,red\n")
-    assert result.columns[-1] == [2, 3, 4]
+    assert result.columns[-1].tolist() == [2, 3, 4]
     notes = " ".join(result.notes)
     assert "new labels, read as gaps: line 3" in notes and "trained on: line 3" in notes
 
@@ -84,7 +84,7 @@ def test_a_series_is_forecast_one_step_past_its_end(tmp_path):
     model = saved(tmp_path, "sunspots", window=2)[1]
     ahead = predict(model, tmp_path, "sunspots\n5\n11\n").columns
     known = predict(model, tmp_path, "sunspots\n5\n11\n16\n").columns
-    assert (ahead[1], known[1]) == (["next"], [4, "next"])
+    assert (ahead[1].tolist(), known[1].tolist()) == (["next"], [4, "next"])
     assert ahead[0][0] == pytest.approx(known[0][0])
 
 
@@ -92,7 +92,7 @@ def test_thousands_marks_are_read_as_they_were_in_training(tmp_path):
     content = "litres;heat\n25.461;27,3\n28.900;24,8\n30.814;22,1\n"
     model = saved(tmp_path, save(tmp_path, content))[1]
     marked, plain = (predict(model, tmp_path, f"litres\n{n}\n") for n in ("26.000", "26000"))
-    assert marked.columns == plain.columns
+    assert list(marked.rows()) == list(plain.rows())
 
 
 @pytest.mark.parametrize(

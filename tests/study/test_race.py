@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import chain, repeat
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from vizpar.learn.trainer import Trainer
 from vizpar.study.entries import LINEUPS, Change, Entry, SavedRace
 from vizpar.study.experiment import Experiment
 from vizpar.study.race import MOST_RUNS, Race, check_race
-from vizpar.study.race_results import curve_rows, machine_sweep_seconds, results
+from vizpar.study.race_results import curves, machine_sweep_seconds, named_standings, results
 from vizpar.study.runner import Runner, job_at
 from vizpar.study.setup import prepare
 from vizpar.study.surface import SURFACES, descend
@@ -120,7 +121,7 @@ def test_runs_stop_at_the_target_and_are_timed_to_it():
         assert run.standing.errors[-1] <= 0.02 < run.standing.errors[:-1].min()
         assert line.sweeps_to_target == run.sweeps
         assert line.measured_seconds_to_target > 0
-    assert [row[2] for row in curve_rows(race)][-1] == race.runs[1].standing.errors[-1]
+    assert curves(named_standings(race)).columns[2][-1] == race.runs[1].standing.errors[-1]
 
 
 def test_a_diverged_or_refused_run_says_why_and_stops_no_other():
@@ -204,4 +205,28 @@ def test_the_exported_curves_have_every_sweep():
     race = Race(prepare(Experiment(DataChoice("xor"), sweeps=9000)))
     race.line_up([Entry("batch")])
     race.advance(9000, lambda: True)
-    assert [row[2] for row in curve_rows(race)] == race.runs[0].standing.errors.tolist()
+    assert (
+        curves(named_standings(race)).columns[2].tolist() == race.runs[0].standing.errors.tolist()
+    )
+
+
+def test_the_exported_curves_give_test_errors_only_where_they_were_measured():
+    race = race_on()
+    race.advance(200)
+    batch = race.runs[0].standing
+    rows = [row for row in curves(named_standings(race)).rows() if row[0] == "Batch"]
+    tested = {sweep: error for _, sweep, _, error, _ in rows if not np.isnan(error)}
+    assert tested == dict(zip(*batch.test_trace, strict=True)) | {200: batch.test_error}
+    assert len(tested) < len(rows) == 201
+
+
+@pytest.mark.parametrize("rule", ["batch", "pattern", "lm"])
+def test_sweeps_that_are_dropped_part_way_leave_no_mark(rule):
+    setup = prepare(Experiment(DataChoice("circles")))
+    steady, dithering = (Runner(plain_trainer(setup, rule)) for _ in range(2))
+    steady.run(6)
+    dithering.run(6, chain([True], repeat(False)).__next__)
+    assert dithering.trainer.sweeps_done == (rule == "pattern")  # It was looked into, so it ended.
+    dithering.run(6 - dithering.trainer.sweeps_done)
+    np.testing.assert_array_equal(dithering.trace(), steady.trace())
+    np.testing.assert_array_equal(dithering.trainer.weights, steady.trainer.weights)

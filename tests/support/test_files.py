@@ -14,7 +14,7 @@ from vizpar.study.model import Model, save_model
 from vizpar.study.setup import prepare
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
-from vizpar.support.tables import save_csv
+from vizpar.support.tables import Sheet, save_csv
 
 KILLED_PART_WAY = """
 import pathlib, sys
@@ -35,7 +35,7 @@ SAVES = {
     "model": save_a_model,
     "experiment": lambda path: saved.save(path, saved.Saved()),
     "lesson": lambda path: lessons.add_scene(path, lessons.Scene(caption="One more")),
-    "table": lambda path: save_csv(path, ["a"], [[1]]),
+    "table": lambda path: save_csv(path, Sheet.of_rows(["a"], [[1]])),
 }
 
 

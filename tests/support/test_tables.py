@@ -3,12 +3,12 @@ import csv
 import numpy as np
 import pytest
 
-from vizpar.support.tables import save_csv
+from vizpar.support.tables import Repeated, Sheet, save_csv
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     row = ["=1+1", " @SUM(A1)", "-2+3", "-1", -2.5, np.float32(0.5), None, np.nan, 'é,"\n']
-    save_csv(tmp_path / "out.csv", ["+name"], [row])
+    save_csv(tmp_path / "out.csv", Sheet.of_rows(["+name"], [row]))
     with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
         assert list(csv.reader(file)) == [
             ["'+name"],
@@ -16,9 +16,36 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
         ]
 
 
+def test_a_long_sheet_reads_back_as_its_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("vizpar.support.tables._CELLS_AT_ONCE", 1)
+    random = np.random.default_rng(0)
+    reals, picks = random.normal(size=2500) ** 21, random.integers(0, 3, 2500)
+    reals[7] = np.nan
+    labels = Repeated(["=A1", "a\rb", ""], picks)
+    save_csv(tmp_path / "out.csv", Sheet(["x", "x", ""], [labels, reals, np.arange(2500)]))
+    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    texts, numbers, counts = zip(*rows, strict=True)
+    assert header == ["x", "x", ""]
+    assert list(texts) == [["'=A1", "a\nb", ""][pick] for pick in picks]
+    assert numbers[7] == ""
+    np.testing.assert_array_equal([float(number or "nan") for number in numbers], reals)
+    assert list(counts) == list(map(str, range(2500)))
+
+
+def test_a_sheet_without_rows_is_its_header(tmp_path):
+    for sheet in (Sheet.of_rows(["a", "b"], []), Sheet.stacked(["a", "b"], [])):
+        save_csv(tmp_path / "out.csv", sheet)
+        assert (tmp_path / "out.csv").read_bytes() == b"a,b\r\n"
+
+
 def test_a_failure_part_way_keeps_the_old_file(tmp_path):
+    class Unwritable:
+        def __str__(self):
+            raise ZeroDivisionError
+
     path = tmp_path / "out.csv"
     path.write_text("old")
     with pytest.raises(ZeroDivisionError):
-        save_csv(path, ["a"], ([1 / n] for n in (1, 0)))
+        save_csv(path, Sheet.of_rows(["a"], [[1], [Unwritable()]]))
     assert path.read_text() == "old"

@@ -1,6 +1,5 @@
 """A trained network with the encoding of its data, and the JSON file that holds both."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from vizpar.data.encoding import Categories, Encoding, Scale, class_indices
 from vizpar.learn.network import Network, checked_layers, split_layers
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
+from vizpar.support.tables import Repeated, Sheet
 
 FORMAT = "vizpar-model"
 VERSION = 1
@@ -20,16 +20,11 @@ MOST_BYTES = 2**30
 _LARGEST_FACTOR = 1e20  # Any more could take a scaled input out of float32.
 
 
-@dataclass(frozen=True)
-class Predictions:
+@dataclass(frozen=True, eq=False)
+class Predictions(Sheet):
     """For classes: the class, then each output. For a regression: each target, in its units."""
 
-    header: tuple[str, ...]
-    columns: tuple[list[object], ...]
     notes: tuple[str, ...]
-
-    def rows(self) -> Iterator[tuple[object, ...]]:
-        return zip(*self.columns, strict=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +40,14 @@ class Model:
         new = read_new_rows(rows, encoding)
         outputs = self.network.predict(new.X)
         header = [target.name for target in encoding.targets]
-        if encoding.classes is None:
-            columns = encoding.in_units(outputs).T.tolist()
-        else:
-            header += [f"output for {name}" for name in encoding.output_names]
-            labels = [encoding.classes[index] for index in class_indices(outputs).tolist()]
-            columns = [labels, *outputs.astype(np.float64).round(6).T.tolist()]
         # Without their lines, rows could not be told from the file's once some are skipped.
-        lines = [line or "next" for line in new.lines.tolist()]
-        return Predictions((*header, "line"), (*columns, lines), new.notes)
+        lines = new.lines if new.lines.all() else np.where(new.lines, new.lines.astype("O"), "next")
+        if encoding.classes is None:
+            return Predictions((*header, "line"), (*encoding.in_units(outputs).T, lines), new.notes)
+        header += [f"output for {name}" for name in encoding.output_names]
+        labels = Repeated(encoding.classes, class_indices(outputs))
+        columns = labels, *outputs.astype(np.float64).round(6).T, lines
+        return Predictions((*header, "line"), columns, new.notes)
 
 
 class _Stamp(msgspec.Struct):

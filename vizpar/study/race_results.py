@@ -1,16 +1,17 @@
 """A race in figures: its table, its curves, and what a sweep would take on the MP-1."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vizpar.machines.maspar import timing
 from vizpar.study.race import Race, hidden_text
-from vizpar.study.run import Run
+from vizpar.study.run import Doubles, Run, Standing
 from vizpar.study.setup import Setup
+from vizpar.support.tables import Sheet
 
-CURVE_HEADER = ("run", "sweep", "training_error", "test_error", "measured_seconds")
+_CURVE_HEADER = ("run", "sweep", "training_error", "test_error", "measured_seconds")
 
 
 class Result(NamedTuple):
@@ -64,26 +65,26 @@ def _result(run: Run, name: str, target: float | None) -> Result:
     )
 
 
-def curve_rows(race: Race) -> Iterator[tuple[object, ...]]:
-    """The runs as they stand now, however much later the rows are read."""
+def named_standings(race: Race) -> list[tuple[str, Standing]]:
+    return [(name, run.standing) for run, name in race.names().items() if run.standing]
+
+
+def curves(standings: Sequence[tuple[str, Standing]]) -> Sheet:
+    return Sheet.stacked(_CURVE_HEADER, [(name, _curve(standing)) for name, standing in standings])
+
+
+def _curve(standing: Standing) -> list[Doubles]:
     from vizpar.study.runner import WHOLE_TRACE  # It imports numba.
 
-    standings = [(name, run.standing) for run, name in race.names().items() if run.standing]
-
-    def rows() -> Iterator[tuple[object, ...]]:
-        for name, standing in standings:
-            tests = dict(zip(*(part.tolist() for part in standing.test_trace), strict=True))
-            tests[standing.sweeps] = standing.test_error
-            # The trace has the looks inside early sweeps, but not all of the later ones.
-            sweeps, errors = standing.trace
-            early, later = sweeps < WHOLE_TRACE, np.arange(WHOLE_TRACE, standing.sweeps + 1)
-            sweeps = np.r_[sweeps[early], later]
-            errors = np.r_[errors[early], standing.errors[later]]
-            columns = sweeps, errors, standing.seconds_at(sweeps)
-            for sweep, error, seconds in zip(*(part.tolist() for part in columns), strict=True):
-                yield name, f"{sweep:.10g}", error, tests.get(sweep), seconds
-
-    return rows()
+    # The trace has the looks inside early sweeps, but not all of the later ones.
+    sweeps, errors = standing.trace
+    early, later = sweeps < WHOLE_TRACE, np.arange(WHOLE_TRACE, standing.sweeps + 1)
+    sweeps, errors = np.r_[sweeps[early], later], np.r_[errors[early], standing.errors[later]]
+    tested, test_errors = standing.test_trace
+    tests = np.full(len(sweeps), np.nan)
+    _, here, there = np.intersect1d(sweeps, tested, return_indices=True)
+    tests[here], tests[-1] = test_errors[there], standing.test_error
+    return [sweeps.round(8), errors, tests, standing.seconds_at(sweeps)]
 
 
 def machine_sweep_seconds(setup: Setup) -> float | None:

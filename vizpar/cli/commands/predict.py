@@ -1,14 +1,12 @@
 """Apply a saved model to the raw rows of a table, and write the results as CSV."""
 
 import argparse
-import io
 import sys
 from pathlib import Path
 
 from vizpar.cli.options import add_file_options, data_choice_from
 from vizpar.cli.output import add_json_option, print_json
 from vizpar.cli.report import check_destination, print_notes
-from vizpar.support.tables import save_csv, write_csv
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,18 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from vizpar.study.model import load_model
+    from vizpar.support.tables import save_csv, write_csv
 
     if arguments.out:
         check_destination(arguments.out, arguments.model, Path(arguments.source))
     predictions = load_model(arguments.model).predict(data_choice_from(arguments))
     print_notes(predictions.notes)
     if arguments.out:
-        save_csv(arguments.out, predictions.header, predictions.rows())
+        save_csv(arguments.out, predictions)
     if arguments.json:
         rows = list(predictions.rows())
         print_json({"columns": predictions.header, "rows": rows, "notes": predictions.notes})
     elif not arguments.out:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        write_csv(sys.stdout, predictions.header, predictions.rows(), line_end="\n")
+        write_csv(sys.stdout.buffer, predictions, line_end="\n")
     return 0

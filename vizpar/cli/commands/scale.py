@@ -10,7 +10,7 @@ from vizpar.cli.output import add_json_option, print_json
 from vizpar.cli.report import check_destination, print_notes, printable
 from vizpar.machines.choice import MachineChoice
 from vizpar.support.errors import InputError
-from vizpar.support.tables import save_csv
+from vizpar.support.tables import Sheet, save_csv
 
 if TYPE_CHECKING:
     from vizpar.study.scaling import Curve, Point
@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> int:
     view = _map if arguments.map else views.get(arguments.compare, _sweep)
     result = view(setup.experiment.machine, work, arguments)
     if arguments.csv:
-        save_csv(arguments.csv, Point._fields, result.points)
+        save_csv(arguments.csv, Sheet.of_rows(Point._fields, result.points))
     if arguments.json:
         rows = [point._asdict() for point in result.points]
         print_json({"rows": rows, "layers": work.layers, "kind": "modelled", **result.extras})

@@ -13,7 +13,7 @@ from vizpar.gui.views.sight import in_sight
 from vizpar.gui.workers import Worker
 from vizpar.study.chrome_trace import save_sweep_trace
 from vizpar.support.errors import InputError, VizparError
-from vizpar.support.tables import save_csv
+from vizpar.support.tables import Sheet, save_csv
 from vizpar.timeline.debugger import Debugger
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Exporter(QObject):
                 self._animate(path, view, size, seconds)
             elif suffix == ".csv":
                 table = _table_in(view)
-                self._worker.start(lambda _: save_csv(path, *table), self.ended.emit)
+                self._worker.start(lambda _: save_csv(path, table), self.ended.emit)
             else:
                 self._trace(path)
         except VizparError as error:
@@ -108,15 +108,12 @@ class Exporter(QObject):
         player.ask(write, self.ended.emit)
 
 
-def _table_in(view: QWidget) -> tuple[list[str], list[list[object]]]:
+def _table_in(view: QWidget) -> Sheet:
     """The numbers behind the first curves or table that is in sight."""
     for plot in view.findChildren(ErrorPlot):
         if in_sight(plot):
-            return ["curve", "sweep", "error"], [
-                [curve.name, *point]
-                for curve in plot.curves
-                for point in zip(curve.sweeps.tolist(), curve.errors.tolist(), strict=True)
-            ]
+            parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in plot.curves]
+            return Sheet.stacked(("curve", "sweep", "error"), parts)
     for tree in view.findChildren(QTreeWidget):
         if in_sight(tree) and (heading := tree.headerItem()):
             columns = [number for number in range(tree.columnCount()) if heading.text(number)]
@@ -125,5 +122,5 @@ def _table_in(view: QWidget) -> tuple[list[str], list[list[object]]]:
             while (item := items.value()) is not None:
                 rows.append([item.text(number).replace("−", "-") for number in columns])
                 items += 1
-            return [heading.text(number) for number in columns], rows
+            return Sheet.of_rows([heading.text(number) for number in columns], rows)
     raise InputError("This view has no curves or table to export.")

@@ -1,6 +1,5 @@
 """Applies a model, trained here or loaded from a file, to the raw rows of a table."""
 
-from itertools import islice
 from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
@@ -11,7 +10,7 @@ from vizpar.gui.training.dialog import Dialog, ask_for_file
 from vizpar.gui.views.inspector import Table
 from vizpar.gui.widgets import STRETCH, Action, Button, label, row
 from vizpar.study.model import Model, Predictions
-from vizpar.support.tables import save_csv
+from vizpar.support.tables import Sheet, save_csv
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _NAMES_SHOWN = 200, 30, 12
 
@@ -43,14 +42,14 @@ class Applying(Dialog):
         self.worker.start(lambda _: model.predict(DataChoice(str(path.absolute()))), self._show)
 
     def save(self, path: Path) -> None:
-        if not (predictions := self.predictions):
+        if (predictions := self.predictions) is None:
             return
         if path.exists() and self._source.exists() and path.samefile(self._source):
             self.end(f"That would replace {path.name}, the table itself. Choose another name.", ())
             return
         self.begin("Saving…")
         self.worker.start(
-            lambda _: save_csv(path, predictions.header, predictions.rows()),
+            lambda _: save_csv(path, predictions),
             lambda _: self.end(f"Saved the predictions as {path.name}.", predictions.notes),
         )
 
@@ -76,12 +75,9 @@ class Applying(Dialog):
             header.setSectionResizeMode(header.ResizeMode.ResizeToContents)
             header.setStretchLastSection(True)
         self.table.show_rows(
-            [
-                f"{cell:.5g}" if isinstance(cell, float) else str(cell)
-                for cell in line[:_COLUMNS_SHOWN]
-            ]
-            for line in islice(predictions.rows(), _ROWS_SHOWN)
+            [f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in line]
+            for line in Sheet(headings, predictions.columns[:_COLUMNS_SHOWN]).rows(_ROWS_SHOWN)
         )
-        rows = len(predictions.columns[0])
+        rows = len(predictions)
         shown = f" The first {_ROWS_SHOWN} are shown." * (rows > _ROWS_SHOWN)
         self.end(f"Predicted {rows:,} rows of {self._source.name}.{shown}", predictions.notes)

@@ -14,8 +14,8 @@ from vizpar.gui.training.preview import Preview
 from vizpar.gui.widgets import Action
 from vizpar.gui.workers import Worker
 from vizpar.study.model import Model, load_model, save_model
-from vizpar.study.race_results import CURVE_HEADER, Result, curve_rows, results
-from vizpar.support.tables import save_csv
+from vizpar.study.race_results import Result, curves, named_standings, results
+from vizpar.support.tables import Sheet, save_csv
 
 MODEL_SUFFIX = ".model"
 
@@ -77,12 +77,12 @@ class Files:
         self._apply(self._driver.race.names()[self._driver.selected], self._model())
 
     def export_table(self, path: Path) -> None:
-        lines = results(self._driver.race).values()
-        self._write(path, lambda: save_csv(path, Result._fields, lines))
+        sheet = Sheet.of_rows(Result._fields, results(self._driver.race).values())
+        self._write(path, lambda: save_csv(path, sheet))
 
     def export_curves(self, path: Path) -> None:
-        rows = curve_rows(self._driver.race)
-        self._write(path, lambda: save_csv(path, CURVE_HEADER, rows))
+        standings = named_standings(self._driver.race)
+        self._write(path, lambda: save_csv(path, curves(standings)))
 
     def _offer(self) -> None:
         for action in self._needing_weights:

@@ -30,7 +30,7 @@ from vizpar.machines.choice import MachineChoice
 from vizpar.study import warm_up
 from vizpar.study.scaling import Point
 from vizpar.study.sweep_models import Workload
-from vizpar.support.tables import save_csv
+from vizpar.support.tables import Sheet, save_csv
 from vizpar.support.wording import duration
 
 _HINTS = {
@@ -122,7 +122,8 @@ class Scale(Workspace):
         """Every point of the view on show."""
         rows = [(*point, "modelled") for point in self.results.points] if self.results else []
         rows += [(*point, "measured") for point in self.results.measured] if self.results else []
-        self._writer.start(lambda _: save_csv(path, (*Point._fields, "kind"), rows))
+        sheet = Sheet.of_rows((*Point._fields, "kind"), rows)
+        self._writer.start(lambda _: save_csv(path, sheet))
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         super().showEvent(a0)
