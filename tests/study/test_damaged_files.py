@@ -21,6 +21,7 @@ from vizpar.study.experiment import Experiment, Program
 from vizpar.study.model import Model, load_model, save_model
 from vizpar.study.mpi import record
 from vizpar.study.mpi.logs import Call, Log, Stretch, chart
+from vizpar.study.own_table import OwnTable
 from vizpar.study.position import Position, go_to
 from vizpar.study.running import machine_for
 from vizpar.study.scaling import predict
@@ -110,7 +111,7 @@ def experiments():
     yield "cluster", replace(cluster, takeover=saved.Takeover.of(prepare(SMALL).job("lm")))
     fpga = on(at, "pipelined", kind="fpga")
     data = DataChoice("t.csv", ("kind",), ("1",), "classes", 0.2, None, ("2",), None, ",", ".")
-    table = saved.OwnTable("t.csv", TABLE.encode())
+    table = OwnTable("t.csv", TABLE.encode())
     yield "table", replace(fpga, experiment=replace(fpga.experiment, data=data), table=table)
 
 
@@ -170,7 +171,7 @@ def test_calibrations():
 
 @pytest.mark.parametrize("size", [0, 1, 3 * 2**18, 2 * 10**6])
 def test_a_table_of_any_size_comes_back_byte_for_byte(tmp_path, size):
-    table = saved.OwnTable('a "quoted" name', np.random.default_rng(size).bytes(size))
+    table = OwnTable('a "quoted" name', np.random.default_rng(size).bytes(size))
     kept = saved.Saved(table=table, scale={"view": "Map"})
     saved.save(tmp_path / "own.vizpar", kept)
     assert saved.load(tmp_path / "own.vizpar") == kept

@@ -9,6 +9,7 @@ from functools import partial
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
 from vizpar.gui.commands import CommandThread, Manner
+from vizpar.gui.workers import Turns
 from vizpar.support.errors import VizparError
 from vizpar.timeline import pacing
 from vizpar.timeline.debugger import Debugger, Unit
@@ -20,7 +21,6 @@ from vizpar.timeline.stops import Stop
 FLAT_OUT = float("inf")
 _FRAME_SECONDS = 1 / 60
 _BLUR_AFTER = 0.25  # seconds of running, after which the window is shown its progress
-_TURN_SECONDS = 0.002
 _SPARE_SECONDS = 0.05  # a moment that lasts this long leaves time to look ahead
 
 
@@ -53,7 +53,8 @@ class Player(QObject):
         self._again: Callable[[], None] | None = None
         self._handing_over = threading.Lock()
         self._newest: dict[int, Moment] = {}
-        self._began = self._published = self._turn_began = 0.0
+        self._began = self._published = 0.0
+        self._turns = Turns(self._post)
         self._stretches = 0  # in this turn
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -254,18 +255,13 @@ class Player(QObject):
         return self._give_way()
 
     def _give_way(self) -> bool:
-        """Lets the window finish its frame, and says whether to go on.
-
-        Python hands over the GIL by timeout, which many short kernel calls keep putting off.
-        """
+        """Lets the window finish its frame, and says whether to go on."""
         self._stretches += 1
-        if self._observer and time.perf_counter() - self._turn_began > _TURN_SECONDS:
+        if self._observer and self._turns.is_over:
             # Several in one turn mean that stops are being tested, which is done in Python too.
-            if self._observer.debugger.machine.holds_gil or self._stretches > 2:
-                answered = threading.Event()
-                self._post(answered.set)
-                answered.wait(2 * _FRAME_SECONDS)
-            self._turn_began, self._stretches = time.perf_counter(), 0
+            holds_gil = self._observer.debugger.machine.holds_gil or self._stretches > 2
+            self._turns.begin_another(after_waiting=holds_gil)
+            self._stretches = 0
         return not self._interrupted.is_set()
 
     def _publish(self, passing: Frame | None = None) -> None:

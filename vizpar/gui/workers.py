@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -11,6 +12,28 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 from vizpar.support.errors import VizparError
 
 Result = TypeVar("Result")
+_TURN_SECONDS, _LONGEST_WAIT = 0.002, 1 / 30
+
+
+class Turns:
+    """Lets a thread that runs much Python wait, every so often, while the window does its work.
+
+    Python hands over the GIL by timeout, which many short kernel calls keep putting off.
+    """
+
+    def __init__(self, post: Callable[[Callable[[], None]], None]) -> None:
+        self._post, self._began = post, 0.0
+
+    @property
+    def is_over(self) -> bool:
+        return time.perf_counter() - self._began > _TURN_SECONDS
+
+    def begin_another(self, after_waiting: bool = True) -> None:
+        if after_waiting:
+            answered = threading.Event()
+            self._post(answered.set)
+            answered.wait(_LONGEST_WAIT)
+        self._began = time.perf_counter()
 
 
 class Task:
@@ -20,10 +43,16 @@ class Task:
         self._worker = worker
         self.cancelled = threading.Event()
         self._newest: dict[Callable[..., Any], tuple[Any, ...]] = {}
+        self._turns = Turns(self.post)
 
     def wanted(self, *_: object) -> bool:
         """False once it is cancelled. It ignores its arguments, so it can serve as `progress`."""
         return not self.cancelled.is_set()
+
+    def give_way(self) -> None:
+        """Call it between short pieces of work."""
+        if self._turns.is_over and self.wanted():
+            self._turns.begin_another()
 
     def sleep(self, seconds: float) -> bool:
         return not self.cancelled.wait(max(seconds, 0))

@@ -56,10 +56,16 @@ class Race:
         sweeps = self.sweeps
         return all(run.is_over(sweeps) for run in self.runs)
 
-    def advance(self, until: int, wanted: Callable[[], bool] = lambda: True) -> None:
+    def advance(
+        self,
+        until: int,
+        wanted: Callable[[], bool] = lambda: True,
+        between_runs: Callable[[], None] = lambda: None,
+    ) -> None:
         """Runs that are further on wait for the others. One thread at a time may call this."""
         for run in self.runs:
             run.advance(until, self.sweeps, wanted)
+            between_runs()
 
     def line_up(self, entries: str | Iterable[Entry]) -> None:
         """Replaces the runs that are not pinned, given a key of LINEUPS or the new runs."""

@@ -1,9 +1,7 @@
 """Everything that a window shows, as plain data: a `.vizpar` file, or one scene of a lesson."""
 
-import base64
-import hashlib
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -18,17 +16,16 @@ from vizpar.machines.limits import check_choice
 from vizpar.study.breakpoints import Breakpoint, check_spelling
 from vizpar.study.examples import read_program
 from vizpar.study.experiment import Experiment, Program
+from vizpar.study.own_table import OwnTable
 from vizpar.study.position import Position
 from vizpar.study.setup import Setup, prepare
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.files import read_bytes, replacing
-from vizpar.support.folders import state_folder
 from vizpar.timeline.debugger import Unit
 
 SUFFIX, VERSION = ".vizpar", 1
 MOST_TABLE_BYTES = 2**29
 _MOST_FILE_BYTES = 2 * MOST_TABLE_BYTES
-_BASE64_PIECE = 3 * 2**18  # Pieces join up only if they are whole threes of bytes.
 Form = TypeVar("Form")
 
 
@@ -47,14 +44,6 @@ class View:
     by: Unit = Unit.INSTRUCTION
     speed: float = 1.0  # 0 for flat out
     playing: bool = False
-
-
-@dataclass(frozen=True)
-class OwnTable:
-    """A user's data file, byte for byte."""
-
-    name: str
-    content: bytes
 
 
 @dataclass(frozen=True)
@@ -134,7 +123,7 @@ def set_up(saved: Saved) -> Setup:
     experiment = saved.experiment
     if saved.table:
         experiment = replace(
-            experiment, data=replace(experiment.data, source=str(_unpacked(saved.table)))
+            experiment, data=replace(experiment.data, source=str(saved.table.unpacked()))
         )
     elif experiment.data.source not in BUNDLED:  # It must not make us read a file of its choosing.
         raise InputError(
@@ -165,34 +154,32 @@ def set_up(saved: Saved) -> Setup:
 
 
 def save(path: Path, saved: Saved) -> None:
-    """The table goes last, a piece at a time: one long call would hold up the window."""
-    fields, table = msgspec.to_builtins(replace(saved, table=None)), b""
-    if saved.table:
-        del fields["table"]
-        fields["table"], table = OwnTable(saved.table.name, b""), saved.table.content
-    content = {"format": "vizpar", "version": VERSION, **fields}
-    text = msgspec.json.format(msgspec.json.encode(content), indent=1)
-    gap = text.rindex(b'"')  # Inside the table's empty content, if there is a table.
+    fields = msgspec.to_builtins(replace(saved, table=None))
+    fields["table"] = fields.pop("table")  # Last, where a person reading the file can ignore it.
+    text = msgspec.json.encode({"format": "vizpar", "version": VERSION, **fields})
+    before, no_table, after = msgspec.json.format(text, indent=1).rpartition(b"null")
     with replacing(path) as file:
-        file.write(text[:gap])
-        for first in range(0, len(table), _BASE64_PIECE):
-            file.write(base64.b64encode(table[first : first + _BASE64_PIECE]))
-        file.write(text[gap:])
+        file.write(before)
+        file.writelines(saved.table.as_json() if saved.table else [no_table])
+        file.write(after)
 
 
 def load(path: Path) -> Saved:
+    text = read_bytes(path, _MOST_FILE_BYTES).removeprefix(b"\xef\xbb\xbf")
     try:
-        content = msgspec.json.decode(
-            read_bytes(path, _MOST_FILE_BYTES).removeprefix(b"\xef\xbb\xbf")
-        )
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        table = parts.pop("table", msgspec.Raw(b"null"))
+        content = {key: msgspec.json.decode(part) for key, part in parts.items()}
+        if content.pop("format", None) != "vizpar":
+            raise InputError(f"{path.name} is not a vizpar experiment.")
+        check_version(path, content.pop("version", None), VERSION)
+        return replace(converted(content, Saved, path.name), table=OwnTable.from_json(table))
+    except InputError:
+        raise
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(
             f"{path.name} is damaged, or is not a vizpar experiment: {error}."
         ) from None
-    if not isinstance(content, dict) or content.pop("format", None) != "vizpar":
-        raise InputError(f"{path.name} is not a vizpar experiment.")
-    check_version(path, content.pop("version", None), VERSION)
-    return converted(content, Saved, path.name)
 
 
 def program_in(path: Path) -> Program:
@@ -220,7 +207,7 @@ def converted(content: object, form: type[Form], name: str) -> Form:
     """A misspelt key is an error, since ignoring it would quietly show something else."""
     try:
         made = msgspec.convert(content, form)
-        _check_keys(content, msgspec.to_builtins(made, builtin_types=[bytes]), "$")
+        _check_keys(content, msgspec.to_builtins(made), "$")
     except (msgspec.ValidationError, VizparError, RecursionError) as error:
         raise InputError(f"{name} cannot be used: {error}.") from None
     return made
@@ -235,22 +222,3 @@ def _check_keys(given: object, understood: object, where: str) -> None:
     elif isinstance(given, list) and isinstance(understood, list | tuple):
         for number, pair in enumerate(zip(given, understood, strict=False)):
             _check_keys(*pair, f"{where}[{number}]")
-
-
-def _unpacked(table: OwnTable) -> Path:
-    """In a folder of our own, under a name that can lead nowhere else."""
-    name = "".join(
-        c if c.isalnum() or c in " ._-" else "_" for c in PurePath(table.name).name[-100:]
-    )
-    folder = state_folder() / "tables" / hashlib.sha256(table.content).hexdigest()[:24]
-    path = folder / (name.strip(". ") or "table")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot unpack its table into {folder}: {error.strerror}. "
-            "Set VIZPAR_STATE to a folder that can be written."
-        ) from error
-    with replacing(path) as file:
-        file.write(table.content)
-    return path

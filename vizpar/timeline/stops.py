@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vizpar.timeline.frame import Frame, Index, Level, Mask, is_element
+from vizpar.timeline.frame import ArrayVariable, Frame, Index, Level, Mask, is_element
 from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Machine
 
 
@@ -149,8 +149,9 @@ def on_non_finite(machine: Machine) -> Stop:
                 continue
             if plane := machine.read(following(), write.place):
                 bad = ~np.isfinite(plane.values) & plane.known
+            elif isinstance(whole := following().variables[write.place.name], ArrayVariable):
+                bad = ~np.isfinite(whole.array).reshape(len(whole.array), -1).all(axis=1)
             else:
-                whole = following().variables[write.place.name]
                 nodes = range(len(write.nodes))
                 bad = np.array([not np.isfinite(whole.on_node(n).values).all() for n in nodes])
             if (bad := bad & write.nodes).any():

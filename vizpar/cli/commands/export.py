@@ -56,6 +56,7 @@ def _read(arguments: argparse.Namespace) -> "Saved":
     from vizpar.study.examples import read_program
     from vizpar.study.experiment import MACHINE_FOR_SUFFIX, Experiment
     from vizpar.study.mpi import record
+    from vizpar.study.own_table import OwnTable
     from vizpar.support.files import read_bytes
 
     path, suffix = arguments.file, arguments.file.suffix.lower()
@@ -71,4 +72,4 @@ def _read(arguments: argparse.Namespace) -> "Saved":
     if suffix in MACHINE_FOR_SUFFIX:
         machine = MachineChoice(MACHINE_FOR_SUFFIX[suffix])
         return saved.Saved(Experiment(machine=machine, program=read_program(path)))
-    return saved.Saved(table=saved.OwnTable(path.name, read_bytes(path, saved.MOST_TABLE_BYTES)))
+    return saved.Saved(table=OwnTable(path.name, read_bytes(path, saved.MOST_TABLE_BYTES)))

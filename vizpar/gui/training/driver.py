@@ -175,14 +175,14 @@ class Driver(QObject):
             return
         race, show = self.race, self.moved.emit
         task.post(self._wait, "Getting ready…")
-        race.advance(0, task.wanted)
+        race.advance(0, task.wanted, task.give_way)
         growth = math.log1p(race.sweeps / _HEAD_START) / _RACE_SECONDS
         due, stride, began = race.sweep + 1.0, 1, time.perf_counter()
         while task.wanted() and not race.is_over and (sweep := race.sweep) < last:
             paced = self._playing and not (self.flat_out or self.context.hurried)
             until = min(sweep + stride, int(due) if paced else last, last)
             if until > sweep:
-                race.advance(until, task.wanted)
+                race.advance(until, task.wanted, task.give_way)
                 task.post(show)
                 spent = (time.perf_counter() - began) or _TICK_SECONDS
                 stride = max(1, min(2 * stride, round((until - sweep) * _LONGEST_ROUND / spent)))

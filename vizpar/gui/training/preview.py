@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
@@ -177,11 +177,12 @@ class Preview(Dialog):
             gaps = f"{column.gaps:,}" if column.gaps else ""
             lines.append((column.name[:40], *part, column.kind, gaps, ",  ".join(first)[:200]))
         for item, (_, role, reason, *_) in zip(self.columns.show_rows(lines), lines, strict=True):
-            colour = {"target": theme.accent, "ignored": theme.muted}.get(role, theme.text)
             item.setToolTip(2, plain_tip(reason))
-            for place in range(self.columns.columnCount()):
-                item.setForeground(place, QColor(colour))
-                item.setFont(place, look.font(bold=role == "target" and place < 2))
+            colour = {"target": theme.accent, "ignored": theme.muted}.get(role)
+            if colour or item.data(0, Qt.ItemDataRole.ForegroundRole):  # Plain rows can be many.
+                for place in range(self.columns.columnCount()):
+                    item.setForeground(place, QColor(colour or theme.text))
+                    item.setFont(place, look.font(bold=role == "target" and place < 2))
         self._offer_roles()
         if reading:
             self.task.show_value(reading.task)

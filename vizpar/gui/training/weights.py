@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtCore import QLineF, QPointF, QRectF
 from PyQt6.QtGui import QColor, QPainter
 
 from vizpar.data.problem import Problem
@@ -130,7 +130,9 @@ def _paint_weights(painter: QPainter, starts: Numbers, stops: Numbers, weights: 
             colour.setAlphaF(0.1 + 0.8 * share**2)
             painter.setPen(pen(colour, max(widest * share**2, 1)))
             alike = (grades == grade) & ((values > 0) == positive)
-            drawing.lines(painter, starts[source[alike]], stops[to[alike]])
+            # One by one: `drawLines` keeps the GIL, and these are long and wide enough to matter.
+            for ends in np.hstack([starts[source[alike]], stops[to[alike]]]).tolist():
+                painter.drawLine(QLineF(*ends))
 
 
 def _maps(problem: Problem, network: Network) -> list[Numbers]:

@@ -23,6 +23,7 @@ ARROW_KEYS = {
 }
 _SHORTEST_FLIGHT, _LONGEST_FLIGHT = 0.06, 0.4  # seconds
 _MOST_ZOOM = 32
+_MOST_WIDE_PIXELS = 6000  # A greater length of wide line would take most of a frame.
 
 
 class Diagram(NodeView):
@@ -153,11 +154,12 @@ class Diagram(NodeView):
         colour, head = self.message_colour(), min(2.2 * size, look.em(0.8))
         is_crowded = len(starts) > 64
         painter.setOpacity(1 if self.frame and self.frame.hop and not is_crowded else 0.45)
-        painter.setPen(pen(colour, 1 if is_crowded else min(max(size / 2.2, 1), 3)))
+        way, lengths = directions(starts, ends), np.hypot(*(ends - starts).T)
+        is_thin = is_crowded or lengths.sum() > _MOST_WIDE_PIXELS
+        painter.setPen(pen(colour, 1 if is_thin else min(max(size / 2.2, 1), 3)))
         draw_arrows(painter, starts, ends, head)
         painter.setOpacity(1)
-        way = directions(starts, ends)
-        room = np.maximum(np.hypot(*(ends - starts).T) - head - 2 * size, 0)[:, None]
+        room = np.maximum(lengths - head - 2 * size, 0)[:, None]
         draw_discs(painter, starts + way * (size + room * self.travelled()), size, pixel(colour))
 
     def write_in(self, painter: QPainter, box: QRectF, colour: int, lines: list[str]) -> None:

@@ -80,5 +80,6 @@ def child_items(parent: QTreeWidgetItem, count: int) -> list[QTreeWidgetItem]:
     """Reuses the items, so that the selection and what is unfolded survive a step."""
     while parent.childCount() > count:
         parent.takeChild(count)
-    parent.addChildren([QTreeWidgetItem() for _ in range(count - parent.childCount())])
+    if missing := count - parent.childCount():  # Adding none would still search the whole tree.
+        parent.addChildren([QTreeWidgetItem() for _ in range(missing)])
     return [child for i in range(count) if (child := parent.child(i)) is not None]

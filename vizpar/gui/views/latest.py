@@ -1,5 +1,6 @@
 """Background work that keeps up with a stream of requests."""
 
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -11,19 +12,29 @@ Result = TypeVar("Result")
 
 
 class Latest(Worker):
-    """Finishes what it has begun, then takes the newest request, so a drag never starves it."""
+    """Finishes what it has begun, then takes the newest request, so a drag never starves it.
 
-    def __init__(self, parent: QObject) -> None:
+    It then rests for `rest` times as long as it worked, to leave the GIL to playback.
+    """
+
+    def __init__(self, parent: QObject, rest: float = 0) -> None:
         super().__init__(parent)
+        self._rest, self._rested_at = rest, 0.0
         self._waiting: Callable[[], None] | None = None
         self.failed.connect(self._go_on)
 
     def ask(self, work: Callable[[Task], Result], then: Callable[[Result], object]) -> None:
+        def rested(task: Task) -> Result:
+            task.sleep(self._rested_at - time.perf_counter())
+            began, result = time.thread_time(), work(task)
+            self._rested_at = time.perf_counter() + self._rest * (time.thread_time() - began)
+            return result
+
         def finish(result: Result) -> None:
             self._go_on()
             then(result)
 
-        self._waiting = lambda: self.start(work, finish)
+        self._waiting = lambda: self.start(rested, finish)
         if not self.busy:
             self._go_on()
 

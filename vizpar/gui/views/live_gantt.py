@@ -1,7 +1,6 @@
 """The Gantt chart of the machine that is playing."""
 
 import functools
-import time
 from bisect import bisect_left
 
 from PyQt6.QtGui import QShowEvent
@@ -10,7 +9,6 @@ from vizpar.gui.context import Context
 from vizpar.gui.views.gantt import GanttChart
 from vizpar.gui.views.latest import Latest
 from vizpar.gui.views.sight import Sight
-from vizpar.gui.workers import Task
 from vizpar.machines.gantt import Gantt, gantt_of
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.topologies import Pipeline
@@ -18,7 +16,6 @@ from vizpar.timeline.frame import Level
 from vizpar.timeline.moment import Moment
 
 _MOST_PATTERNS = 16
-_REST = 3  # times as long as the last record took, so that playback keeps most of the GIL
 
 
 class LiveGantt(GanttChart):
@@ -26,10 +23,9 @@ class LiveGantt(GanttChart):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self.worker = context, Latest(self)
+        self._context, self.worker = context, Latest(self, rest=3)
         self._sight = Sight(self, self._follow)
         self._asked: object = None
-        self._rested_at = 0.0
         self.clicked.connect(context.pick)
         context.player.loaded.connect(self._start_afresh)
         context.player.moved.connect(self._follow)
@@ -50,21 +46,18 @@ class LiveGantt(GanttChart):
         self.mark(moment.frame.seconds, self._context.node)
         if moment is not self._asked:
             self._asked = moment
-            self.worker.ask(
-                lambda task: self._work(task, moment), functools.partial(self._adopt, moment)
-            )
-
-    def _work(self, task: Task, moment: Moment) -> tuple[Gantt | None, str]:
-        task.sleep(self._rested_at - time.perf_counter())
-        began, topology = time.thread_time(), moment.machine.topology
-        record = gantt_of(moment.frame)
-        self._rested_at = time.perf_counter() + _REST * (time.thread_time() - began)
-        return record, _pipeline_figures(topology) if isinstance(topology, Pipeline) else ""
+            self.worker.ask(lambda _: _charted(moment), functools.partial(self._adopt, moment))
 
     def _adopt(self, moment: Moment, result: tuple[Gantt | None, str]) -> None:
         record, note = result
         if record:
             self.show(record, moment.machine.topology, _axis_end(moment, record), note)
+
+
+def _charted(moment: Moment) -> tuple[Gantt | None, str]:
+    topology = moment.machine.topology
+    note = _pipeline_figures(topology) if isinstance(topology, Pipeline) else ""
+    return gantt_of(moment.frame), note
 
 
 def _axis_end(moment: Moment, record: Gantt) -> float:

@@ -11,6 +11,7 @@ from vizpar.gui.theme import look
 from vizpar.gui.views.latest import Latest
 from vizpar.gui.widgets import described
 from vizpar.gui.workers import Task, Worker
+from vizpar.machines.job import TrainingMachine
 from vizpar.machines.topologies import Pipeline
 from vizpar.simd.program import COORDINATES
 from vizpar.study import warm_up
@@ -31,7 +32,7 @@ from vizpar.timeline.moment import Moment
 if TYPE_CHECKING:
     from vizpar.mpl.question import Question
 
-_MOST_NODES_AT_ONCE = 8
+_MOST_NODES_AT_ONCE, _MOST_WORK_AT_ONCE = 8, 10_000_000
 _FOLLOW = "whatever the program is writing"
 
 
@@ -45,7 +46,7 @@ class ValuePicker(QComboBox):
             self, "Value to paint", "Pick a variable, or type any MPL expression, such as h > 0.9"
         )
         self._player, self._worker = player, Worker(self)
-        self._working_out = Latest(self)
+        self._working_out = Latest(self, rest=3)
         self._last: tuple[Plane | None, str] = None, ""
         self._machine: object = None
         self._followed: tuple[str, Index] | None = None
@@ -97,7 +98,7 @@ class ValuePicker(QComboBox):
         """The plane and its name; or None, and why. While it is worked out, the last one."""
         element, question = self.element(moment), self._question
         names = [element[0]] if element else getattr(question, "names", ())
-        if slow := _yet_to_work_out(moment.frame, names):
+        if slow := _yet_to_work_out(moment, names):
             self._working_out.ask(
                 lambda _: [v.array for v in slow], lambda _: self._catch_up(moment)
             )
@@ -166,9 +167,12 @@ class ValuePicker(QComboBox):
         self._last = None, ""
 
 
-def _yet_to_work_out(frame: Frame, names: Iterable[str]) -> list[ArrayVariable]:
-    """A mesh makes its passes only when they are read, which on a large one takes a while."""
-    named = map(frame.variables.get, names if len(frame.active) > _MOST_NODES_AT_ONCE else ())
+def _yet_to_work_out(moment: Moment, names: Iterable[str]) -> list[ArrayVariable]:
+    """A mesh makes its passes only when they are read. Many nodes or patterns take a while."""
+    job = moment.machine.job if isinstance(moment.machine, TrainingMachine) else None
+    work = job.network.connections * len(job.X) if job else 0
+    is_slow = len(moment.frame.active) > _MOST_NODES_AT_ONCE or work > _MOST_WORK_AT_ONCE
+    named = map(moment.frame.variables.get, names if is_slow else ())
     return [v for v in named if isinstance(v, ArrayVariable) and "array" not in vars(v)]
 
 

@@ -15,7 +15,7 @@ from vizpar.timeline.moment import Moment
 
 _MOST_ELEMENTS = 300
 _PREVIEWED = 6
-_ELEMENT = Qt.ItemDataRole.UserRole
+_ELEMENT = _SHOWN = Qt.ItemDataRole.UserRole  # of the first column, and of the second
 
 
 class Variables(Inspector):
@@ -94,19 +94,20 @@ class Variables(Inspector):
             if not known.any()
             else ", ".join(shown) + (", …" if values.size > _PREVIEWED else "")
         )
-        title = f"[{index[-1]}]" if index else name
+        title, theme = f"[{index[-1]}]" if index else name, look.theme
         changed = item.text(0) == title and item.text(1) != text
-        theme = look.theme
-        item.setText(0, title)
-        item.setText(1, text)
-        item.setForeground(
-            1, QColor(theme.accent if changed else theme.text if known.any() else theme.muted)
-        )
-        item.setData(0, _ELEMENT, (name, index + (0,) * values.ndim) if values.size == 1 else None)
-        policy = QTreeWidgetItem.ChildIndicatorPolicy
-        item.setChildIndicatorPolicy(
-            policy.ShowIndicator if values.size > 1 else policy.DontShowIndicator
-        )
+        colour = theme.accent if changed else theme.muted if text == "unset" else theme.text
+        # Most rows stay as they are, and telling Qt so would take far longer.
+        if item.data(1, _SHOWN) != (shown_as := f"{name}{index}{values.shape}{text}{colour}"):
+            item.setData(1, _SHOWN, shown_as)
+            item.setText(0, title)
+            item.setText(1, text)
+            item.setForeground(1, QColor(colour))
+            is_single, policy = values.size == 1, QTreeWidgetItem.ChildIndicatorPolicy
+            item.setData(0, _ELEMENT, (name, index + (0,) * values.ndim) if is_single else None)
+            item.setChildIndicatorPolicy(
+                policy.DontShowIndicator if is_single else policy.ShowIndicator
+            )
         while values.ndim > 1 and len(values) == 1:  # An unfolded layer's [0] is not worth a level.
             values, known, index = values[0], known[0], (*index, 0)
         count = min(len(values), _MOST_ELEMENTS) if values.size > 1 and item.isExpanded() else 0

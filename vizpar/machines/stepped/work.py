@@ -23,6 +23,9 @@ class Deferred(ArrayVariable):
 
     @cached_property
     def array(self) -> NDArray[np.float32]:
+        return self.worked_out()
+
+    def worked_out(self) -> NDArray[np.float32]:
         array = np.empty((self._nodes, *self.shape), np.float32)
         for node in range(self._nodes):
             array[node] = self._on_node(node)

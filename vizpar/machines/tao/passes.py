@@ -5,7 +5,7 @@ come here, so they agree to the last bit.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,24 +61,27 @@ class _Backward:
         passes: tuple[tuple[Floats, Floats, Mask], ...],
     ) -> None:
         self.net, self.weights, self.before, self.passes = net, weights, before, passes
-        self._summed: dict[int, tuple[Floats, float, int]] = {}
+        self._summed: dict[int, tuple[Floats, float, int] | None] = {}
 
     def total(self, which: int, node: int) -> NDArray[Any]:
         """The gradient (0), the squared error (1) or the count of patterns (2)."""
-        if node not in self._summed:
-            patterns, edges = self._patterns
-            start, stop = edges[node : node + 2]
-            if start == stop:
-                return np.asarray(self.before[which][node])
-            self._summed[node] = *patterns.gradient(self.weights[node], start, stop), stop - start
+        self.work_out([node])
+        if not (summed := self._summed[node]):
+            return np.asarray(self.before[which][node])
         with np.errstate(all="ignore"):
-            return np.asarray(self.before[which][node] + self._summed[node][which])
+            return np.asarray(self.before[which][node] + summed[which])
 
-    @cached_property
-    def _patterns(self) -> tuple[Patterns, list[int]]:
+    def work_out(self, nodes: Iterable[int]) -> None:
+        """The packed patterns are not kept, or every frame in the history would hold a copy."""
+        if not (waiting := [node for node in nodes if node not in self._summed]):
+            return
         X, D, present = (np.stack(column, axis=1) for column in zip(*self.passes, strict=True))
         edges = [0, *present.sum(axis=1).cumsum().tolist()]
-        return Patterns(self.net.initial, X[present], D[present]), edges
+        patterns = Patterns(self.net.initial, X[present], D[present])
+        for node in waiting:
+            start, stop = edges[node : node + 2]
+            sums = patterns.gradient(self.weights[node], start, stop) if start < stop else None
+            self._summed[node] = sums and (*sums, stop - start)
 
 
 class Sum(Deferred):
@@ -86,6 +89,11 @@ class Sum(Deferred):
         nodes, *shape = passes.before[which].shape
         super().__init__(nodes, tuple(shape), functools.partial(passes.total, which))
         self.passes = passes
+
+    @cached_property
+    def array(self) -> NDArray[np.float32]:
+        self.passes.work_out(range(len(self.passes.weights)))
+        return self.worked_out()
 
 
 def pass_backward(work: Work, net: Net, inputs: Floats, targets: Vector) -> None:
