@@ -13,8 +13,7 @@ from tests.benchmarks.racing import print_heading, print_row, seconds
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.machine import MasParMachine
-from vizpar.machines.maspar.programs import is_training_program
-from vizpar.mpl.compiler import compile_program
+from vizpar.machines.maspar.programs import compile_alone
 from vizpar.mpl.source import Source
 from vizpar.simd import instructions
 from vizpar.simd.costs import clock_table
@@ -50,8 +49,8 @@ def bare_add():
 
 def example_machine(file):
     source = Source(file, example_program(file).source)
-    if not is_training_program(source, GRID):
-        return ArrayMachine(compile_program(source, GRID), clock_table())
+    if program := compile_alone(source, GRID):
+        return ArrayMachine(program, clock_table())
     job = job_of(1, () if file == "delta_rule.mpl" else (100,))
     return MasParMachine(job, MachineChoice(), file, source.text)
 

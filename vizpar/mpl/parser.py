@@ -27,7 +27,7 @@ class Parsed(NamedTuple):
     narration: dict[int, str]
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=4)
 def parse(source: Source, start: str = "program") -> Parsed:
     """Cached, since a training program is compiled again whenever its sizes change."""
     tokens, narration = tokenise(source)

@@ -1,6 +1,5 @@
 """Reading the array's stacks and its profile out of a state."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -43,10 +42,12 @@ def profile_row(label: int | str, spent: Totals, nodes: int) -> ProfileRow:
     return ProfileRow(label, computing * CLOCK_SECONDS, communicating * CLOCK_SECONDS, share)
 
 
-def line_profile(state: ArrayState, communicates: Mask) -> list[ProfileRow]:
-    lines: dict[int, Totals] = defaultdict(lambda: np.zeros(3))
-    for pc in np.flatnonzero(state.profile[:, 0]).tolist():
-        spent = lines[state.program.instructions[pc].line]
-        spent[int(communicates[pc])] += state.profile[pc, 0]
-        spent[2] += state.profile[pc, 1]
-    return [profile_row(line, lines[line], state.program.grid.nodes) for line in sorted(lines)]
+def line_profile(
+    state: ArrayState, lines: NDArray[np.intp], communicates: Mask
+) -> list[ProfileRow]:
+    """`lines` has each instruction's."""
+    clocks, working = state.profile.T
+    parts = clocks * ~communicates, clocks * communicates, working
+    spent = np.stack([np.bincount(lines, part) for part in parts], axis=1)
+    used = np.flatnonzero(np.bincount(lines, clocks)).tolist()
+    return [profile_row(line, spent[line], state.program.grid.nodes) for line in used]

@@ -51,6 +51,7 @@ class ArrayMachine(Machine):
         self._streams = streams
         code = program.instructions
         self._communicates = np.array([i.kind.communicates for i in self.listing.instructions])
+        self._lines = np.array([i.line for i in code], np.intp)
         self._always = np.array([i.op in (Op.PHASE, Op.HALT) for i in code])
         self._if_not_finite = np.array([_non_finite_pause(i) for i in code], np.uint8)
         self._latest: tuple[Frame, Frame] | None = None
@@ -156,7 +157,7 @@ class ArrayMachine(Machine):
         rows = [
             inspection.profile_row(n or "(no phase)", t, self.topology.nodes) for n, t in phases
         ]
-        return Profile(inspection.line_profile(state.array, self._communicates), rows)
+        return Profile(inspection.line_profile(state.array, self._lines, self._communicates), rows)
 
     def place(self, frame: Frame, name: str, index: Index) -> Place:
         state: ArrayState = frame.state.array

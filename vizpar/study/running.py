@@ -2,8 +2,7 @@
 
 from vizpar.machines.catalogue import build_machine
 from vizpar.machines.job import Job
-from vizpar.machines.maspar.programs import is_training_program
-from vizpar.mpl.compiler import compile_program
+from vizpar.machines.maspar.programs import compile_alone
 from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
 from vizpar.simd.grid import Grid
@@ -20,6 +19,6 @@ def machine_for(setup: Setup, job: Job | None = None) -> Machine:
         return build_machine(choice, job)
     if choice.kind == "mp1":
         source, grid = Source(program.name, program.source), Grid.square(choice.grid)
-        if not is_training_program(source, grid):
-            return ArrayMachine(compile_program(source, grid), clock_table(choice.clocks))
+        if compiled := compile_alone(source, grid):
+            return ArrayMachine(compiled, clock_table(choice.clocks))
     return build_machine(choice, job, program.name, program.source)

@@ -22,15 +22,14 @@ def own_program(job: Job) -> Source:
     return Source(name, resource("programs", name).read_text(encoding="utf-8"))
 
 
-def is_training_program(source: Source, grid: Grid) -> bool:
-    """Whether it uses one of the host's constants. Raises `SourceError` for any other mistake."""
+def compile_alone(source: Source, grid: Grid) -> Program | None:
+    """None if it needs the host's constants, to train. Raises `SourceError` for any mistake."""
     try:
-        compile_program(source, grid)
+        return compile_program(source, grid)
     except UnknownName as error:
         if error.unknown in convention.CONSTANTS:
-            return True
+            return None
         raise
-    return False
 
 
 def compile_for(job: Job, layout: Layout, source: Source, is_own: bool) -> Program:
