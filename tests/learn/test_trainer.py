@@ -121,6 +121,21 @@ def test_chunks_threads_and_samples_change_nothing(shape, rule, monkeypatch):
     assert outcome(trainer) == expected
 
 
+@pytest.mark.parametrize("name", ["pattern", "pipelined", "minibatch"])
+def test_a_sweep_begun_while_the_last_is_measured_is_undone_at_the_target(name):
+    problem, rule = reference.problem((12, 30, 4), 20_000), Rule(name, 0.002, 0.5, 7)
+    alone = trained(problem, rule, 3, threads=1)
+    target = alone.errors[-1]
+    assert alone.errors[:-1].min() > target
+    helped = Trainer(*problem, rule, target, threads=2)
+    helped.run(50)
+    assert (helped.stopped, helped.sweeps_done) == (Stop.TARGET, 3)
+    helped.stopped = None  # One more sweep shows whether all that it carries over was put back.
+    for trainer in (alone, helped):
+        trainer.run(1)
+    np.testing.assert_array_equal(helped.weights, alone.weights)
+
+
 def test_runs_on_several_threads_at_once_do_not_disturb_each_other():
     problem = reference.problem((7, 100, 10), 1188)
     rules = DESCENTS * 2

@@ -1,5 +1,6 @@
 """Patterns prepared for the kernels, and sums over them for any weights."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,12 @@ class Patterns:
 
     def __len__(self) -> int:
         return self.count
+
+    def on_threads(self, threads: int) -> "Patterns":
+        """The same patterns, in the same memory."""
+        other = copy.copy(self)
+        other.threads = threads
+        return other
 
     def gradient(self, weights: Floats, start: int = 0, stop: int | None = None) -> Sums:
         """Over all the patterns, or those from `start` up to `stop`."""

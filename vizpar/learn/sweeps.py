@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,11 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rounds import Descent
 from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import NO_LIMITS, Limits
-from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, check_wanted
+from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, beside, check_wanted
 from vizpar.learn.vectors import aligned_zeros, round_up
 
 # From this size on, a minibatch that is also enough work is summed like a batch.
+_WORTH_MEASURING_BESIDE = 3 * WORK_WORTH_SHARING
 _LARGE_GROUP = 128
 # A new state copies every weight, so a batch run makes one only after several kernel calls.
 _CALLS_PER_STATE = 8
@@ -159,14 +161,26 @@ class _SmallGroups:
             self._call(first, min(first + piece, stop), 0, NO_LIMITS)
 
     def finish(self, start: int, sweeps: int, limits: Limits) -> list[float]:
-        """Short sweeps follow one another inside the kernel; long ones share out the measuring."""
-        count = len(self._patterns)
-        if self._patterns.work(count) < 6 * WORK_WORTH_SHARING:
+        """Short sweeps follow one another inside the kernel. Long ones are measured beside it."""
+        count, work = len(self._patterns), self._patterns.work(len(self._patterns))
+        if work < _WORTH_MEASURING_BESIDE:
             return self._call(
                 start, count, min(sweeps, self._patterns_per_call // count + 1), limits
             )
         self.learn(start, count)
-        return [self._patterns.squared_error(self.weights)]
+        errors = []
+        if self._patterns.threads > 1:
+            helpers = self._patterns.on_threads(self._patterns.threads - 1)
+            for _ in range(min(sweeps - 1, _CALLS_PER_STATE * self._patterns_per_call // count)):
+                changing = self.weights, self._online.packed, self._online.scratch
+                before = [array.copy() for array in changing]
+                measure = partial(helpers.squared_error, before[0])
+                errors.append(beside(partial(self.learn, 0, count), measure))
+                if not limits.floor < errors[-1] <= limits.ceiling:  # That sweep was one too many.
+                    for array, was in zip(changing, before, strict=True):
+                        array[:] = was
+                    return errors
+        return [*errors, self._patterns.squared_error(self.weights)]
 
     def _call(self, start: int, stop: int, sweeps: int, limits: Limits) -> list[float]:
         group, errors = self._group if self._group > 1 else None, np.empty(sweeps)

@@ -6,10 +6,13 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from typing import TypeVar
 
 from numba import config
 
 from vizpar.learn.checks import whole_number
+
+Result = TypeVar("Result")
 
 MOST_THREADS = 64
 # Work is counted in multiply-adds of whole registers, which take about a clock each.
@@ -57,6 +60,16 @@ def together(work: Callable[[], object], threads: int) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def beside(work: Callable[[], object], aside: Callable[[], Result]) -> Result:
+    """Call `work` here while a helper calls `aside`, unless the helper never gets to start."""
+    helper = _pool(os.getpid()).submit(aside)
+    try:
+        work()
+    finally:
+        is_left = helper.cancel()
+    return aside() if is_left else helper.result()
 
 
 @functools.cache
