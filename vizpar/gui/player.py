@@ -11,6 +11,7 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 from vizpar.gui.commands import CommandThread, Manner
 from vizpar.gui.workers import Turns
 from vizpar.support.errors import VizparError
+from vizpar.support.memory import return_free_memory
 from vizpar.timeline import pacing
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.frame import Frame
@@ -21,6 +22,7 @@ from vizpar.timeline.stops import Stop
 FLAT_OUT = float("inf")
 _FRAME_SECONDS = 1 / 60
 _BLUR_AFTER = 0.25  # seconds of running, after which the window is shown its progress
+_WORTH_RETURNING = 128 * 2**20  # bytes of history
 _SPARE_SECONDS = 0.05  # a moment that lasts this long leaves time to look ahead
 
 
@@ -71,7 +73,10 @@ class Player(QObject):
         self.state_changed.emit()
 
         def run() -> None:
+            was_large = self._observer and self._observer.debugger.history.bytes > _WORTH_RETURNING
             self._observer, self._built, self._newest = None, number, {}
+            if was_large:
+                return_free_memory()
             try:
                 machine = build(lambda: number == self._wanted)
             except VizparError as error:

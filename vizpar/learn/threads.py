@@ -1,16 +1,15 @@
 """The pool of threads that help with large kernel calls."""
 
-import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
 from typing import TypeVar
 
 from numba import config
 
 from vizpar.learn.checks import whole_number
+from vizpar.support.abandoning import check_wanted
 
 Result = TypeVar("Result")
 
@@ -19,35 +18,12 @@ MOST_THREADS = 64
 WORK_PER_CALL = 50_000_000  # Python gets control back after this much, to see a Ctrl-C.
 WORK_WORTH_SHARING = 300_000  # Less than this is over before a helper wakes.
 
-_wanted: ContextVar[Callable[[], bool] | None] = ContextVar("wanted", default=None)
-
-
-class _Abandoned(Exception):
-    pass
-
 
 def thread_count(threads: int | None) -> int:
     """None means the cores that this process may use, or NUMBA_NUM_THREADS if that is set."""
     if threads is None:
         return min(int(config.NUMBA_NUM_THREADS), MOST_THREADS)
     return whole_number(threads, "The number of threads", 1, MOST_THREADS)
-
-
-@contextlib.contextmanager
-def only_while(wanted: Callable[[], bool]) -> Iterator[None]:
-    """Leaves the block, at its next `check_wanted`, once its work is no longer wanted."""
-    token = _wanted.set(wanted)
-    try:
-        yield
-    except _Abandoned:
-        pass
-    finally:
-        _wanted.reset(token)
-
-
-def check_wanted() -> None:
-    if (wanted := _wanted.get()) and not wanted():
-        raise _Abandoned
 
 
 def together(work: Callable[[], object], threads: int) -> None:

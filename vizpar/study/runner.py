@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.patterns import Patterns
-from vizpar.learn.threads import only_while
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.job import Job
 from vizpar.study.entries import Change
 from vizpar.study.setup import Setup
+from vizpar.support.abandoning import only_while
 from vizpar.support.thinning import extremes
 
 # Early sweeps are looked into most, since that is where the error moves fastest.

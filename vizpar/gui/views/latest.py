@@ -23,6 +23,11 @@ class Latest(Worker):
         self._waiting: Callable[[], None] | None = None
         self.failed.connect(self._go_on)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether a newer request is waiting."""
+        return self._waiting is not None
+
     def ask(self, work: Callable[[Task], Result], then: Callable[[Result], object]) -> None:
         def rested(task: Task) -> Result:
             task.sleep(self._rested_at - time.perf_counter())

@@ -11,7 +11,7 @@ from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPixmap
 
 from vizpar.gui.theme import mixed
-from vizpar.gui.views.canvas import pen
+from vizpar.gui.views.canvas import Canvas, pen
 
 Points = NDArray[np.float64]  # (points, 2)
 _DISCS_TO_A_ROW = 16
@@ -37,6 +37,14 @@ def draw_discs(
     if not count:
         return
     widths = 2 * np.broadcast_to(np.asarray(radii, float), count)
+    if Canvas.is_exporting:  # As shapes, which stay sharp. An SVG would hold a picture of each.
+        each = (np.broadcast_to(part, count).tolist() for part in (widths, colours, opacity))
+        painter.save()
+        for (x, y), width, colour, share in zip(centres.tolist(), *each, strict=True):
+            painter.setOpacity(share)
+            _draw_disc(painter, x - width / 2, y - width / 2, width, colour)
+        painter.restore()
+        return
     palette, which = np.unique(np.broadcast_to(colours, count), return_inverse=True)
     device = painter.device()
     size = math.ceil(widths.max() * (device.devicePixelRatioF() if device else 1))
@@ -69,10 +77,15 @@ def _sheet(colours: tuple[int, ...], size: int) -> QPixmap:
     sheet.fill(Qt.GlobalColor.transparent)
     with QPainter(sheet) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for number, colour in enumerate(map(QColor.fromRgba, colours)):
+        for number, colour in enumerate(colours):
             row, column = divmod(number, _DISCS_TO_A_ROW)
-            rim = mixed(colour, "#000000" if colour.lightness() > 90 else "#ffffff", 0.35)
-            painter.setPen(pen(rim, 1 if size > 6 else 0.4))
-            painter.setBrush(colour if colour.alpha() else Qt.BrushStyle.BDiagPattern)
-            painter.drawEllipse(QRectF(column * cell + 1.5, row * cell + 1.5, size - 1, size - 1))
+            _draw_disc(painter, column * cell + 1, row * cell + 1, size, colour)
     return sheet
+
+
+def _draw_disc(painter: QPainter, left: float, top: float, size: float, rgba: int) -> None:
+    colour = QColor.fromRgba(rgba)
+    rim = mixed(colour, "#000000" if colour.lightness() > 90 else "#ffffff", 0.35)
+    painter.setPen(pen(rim, 1 if size > 6 else 0.4))
+    painter.setBrush(colour if colour.alpha() else Qt.BrushStyle.BDiagPattern)
+    painter.drawEllipse(QRectF(left + 0.5, top + 0.5, size - 1, size - 1))

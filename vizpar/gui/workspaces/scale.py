@@ -1,8 +1,10 @@
 """Scale: what more processors buy, on each machine, priced without moving any data."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -30,9 +32,11 @@ from vizpar.machines.choice import MachineChoice
 from vizpar.study import warm_up
 from vizpar.study.scaling import Point
 from vizpar.study.sweep_models import Workload
+from vizpar.support.abandoning import only_while
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.support.wording import duration
 
+_SECONDS_UNANNOUNCED = 0.7
 _HINTS = {
     "Collectives": "A star marks each one's greatest speed-up. Click to move there.",
     "Map": "Click a cell to see that job's curves.",
@@ -165,7 +169,19 @@ class Scale(Workspace):
         compiling = partial(task.post, self._say, COMPILING)
         if on_array and not warm_up.load(warm_up.EMULATOR, task.wanted, compiling):
             return None
-        return results_for(settings, work)
+        began, runs = time.perf_counter(), count(1)
+
+        def wanted() -> bool:
+            """Short work is always finished, so that a dragged slider has something to show."""
+            saying = f"Timing SIMD-BP on the emulator, once for each point: {next(runs)} so far…"
+            if time.perf_counter() - began < _SECONDS_UNANNOUNCED:
+                return task.wanted()
+            task.post(self._say, saying)
+            return task.wanted() and not self.worker.is_behind
+
+        with only_while(wanted):
+            return results_for(settings, work)
+        return None
 
     def _say(self, text: str) -> None:
         self.status.setText(text)

@@ -54,7 +54,7 @@ class ClusterMachine(SteppedMachine):
 
     def load(self, work: Work) -> None:
         nodes, size = self.topology.nodes, self.job.network.connections
-        work["weights"] = np.tile(self.job.network.flat(), (nodes, 1))
+        work.replicate("weights", self.job.network.flat())
         precision = np.float64 if self.job.rule == "lm" else np.float32
         work["gradient"] = np.zeros((nodes, size), precision)
         work["squared_error"] = np.zeros(nodes, precision)
@@ -63,7 +63,7 @@ class ClusterMachine(SteppedMachine):
             work["damping"] = np.full(nodes, FIRST_DAMPING)
             work["trial"], work["trial_error"] = work["weights"], np.zeros(nodes)
         else:
-            work["change"] = np.tile(last_change(self.job), (nodes, 1))
+            work.replicate("change", last_change(self.job))
         work[CONTRIBUTIONS] = np.zeros_like(self._cluster.own_contributions())
         if not self.job.sweeps:
             work.pc = len(self.listing.instructions) - 1

@@ -39,9 +39,8 @@ def _require_weights(work: Work, net: Net) -> None:
 
 
 def reset(work: Work, net: Net, weights: Floats, change: Floats | None = None) -> None:
-    nodes = net.costs.mesh.nodes
-    work[net["weights"]] = np.tile(weights, (nodes, 1))
-    work[net["change"]] = np.tile(0 * weights if change is None else change, (nodes, 1))
+    work.replicate(net["weights"], weights)
+    work.replicate(net["change"], 0 * weights if change is None else change)
     _clear_sums(work, net)
 
 
