@@ -31,7 +31,8 @@ class Labour(NamedTuple):
 
     def record(self, clocks: Seconds) -> tuple[list[Spans], list[Messages]]:
         ends = clocks + self.seconds * (1 if self.working is None else self.working)
-        return [Spans.of(np.arange(len(clocks)), self.activity, clocks, ends)], []
+        nodes = len(clocks)
+        return [Spans(np.arange(nodes), np.full(nodes, self.activity.value), clocks, ends)], []
 
 
 Charge = Labour | Exchange

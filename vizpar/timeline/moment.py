@@ -10,6 +10,7 @@ from vizpar.timeline.frame import Frame, Level, Mark, Mask
 from vizpar.timeline.machine import Action, Machine
 
 _LOOK_AHEAD_SECONDS = 2.0  # in all, for one sweep
+_BLURRED_SECONDS = 0.1  # In a fast run the marks are listed no more often, as there are thousands.
 _SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
 
 
@@ -49,13 +50,15 @@ class Observer:
         self._errors: Mapping[int, float] = {}
         self._scouted: object = None
         self._scout: Frame | None = None
-        self._patience = 0.0
+        self._patience = self._listed_at = 0.0
 
     def moment(self, passing: Frame | None = None) -> Moment:
         """`passing` is a frame that a fast run has just gone by."""
         debugger, history = self.debugger, self.debugger.history
         version = id(history.marks), len(history.marks), len(history.errors), debugger.edits
-        if version != self._version:
+        now = time.perf_counter()
+        if version != self._version and not (passing and now < self._listed_at + _BLURRED_SECONDS):
+            self._listed_at = now
             self._version, self._errors = version, dict(history.errors)
             self._marks = [history.marks[step] for step in sorted(history.marks)]
             sweeps = (m for m in self._marks if m.begins is _SWEEP)
