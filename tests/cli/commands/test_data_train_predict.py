@@ -1,5 +1,6 @@
 import csv
 import json
+import signal
 import subprocess
 import sys
 
@@ -81,12 +82,15 @@ def test_a_machine_gives_the_same_errors_and_a_modelled_time(run):
     assert here["machine_seconds"] is None and there["machine_seconds"] > 0
 
 
-def test_ctrl_c_keeps_the_result_so_far(run, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_or_a_kill_keeps_the_result_so_far(run, tmp_path, monkeypatch, stop):
     real = Trainer.run
 
     def interrupted(trainer, sweeps):
         real(trainer, 5)
-        raise KeyboardInterrupt
+        if stop == signal.SIGINT:  # A test run in the background ignores the signal itself.
+            raise KeyboardInterrupt
+        signal.raise_signal(stop)
 
     run("train xor --sweeps 5 --save five.json")
     monkeypatch.setattr(Trainer, "run", interrupted)

@@ -1,6 +1,7 @@
 """Train a network on a table or a bundled problem. Ctrl-C keeps the result so far."""
 
 import argparse
+import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         return train_for_real(arguments, _prepare, progress_bar)
     setup = _prepare(arguments)
     train = _train_on_machine if arguments.kind else _train_here
-    with progress_bar(setup.sweeps()) as show:
+    with progress_bar(setup.sweeps()) as show, _kill_as_ctrl_c():
         outcome = train(setup, arguments.target_error, show)
     return conclude(setup, outcome, arguments)
 
@@ -95,6 +96,16 @@ def progress_bar(sweeps: int) -> Iterator[Callable[[int, float], None]]:
     with progress.Progress(*columns, console=console, transient=True, disable=hidden) as bar:
         task = bar.add_task("sweeps: starting", total=sweeps)
         yield lambda done, E: bar.update(task, completed=done, description=f"sweeps, error {E:.4g}")
+
+
+@contextmanager
+def _kill_as_ctrl_c() -> Iterator[None]:
+    """So that `timeout`, a job scheduler or a shutdown does not lose the sweeps done."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _train_here(
