@@ -11,9 +11,12 @@ import vizpar
 from tests.benchmarks import tables
 from tests.benchmarks.racing import RATE, best_seconds, describe, print_heading, print_row
 from tests.learn.reference import problem
+from vizpar.data.choice import DataChoice
 from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.study.experiment import Experiment
+from vizpar.study.race import Race
+from vizpar.study.race_results import curves, named_standings
 from vizpar.study.setup import prepare
 from vizpar.support.resources import resource
 from vizpar.timeline.debugger import Debugger
@@ -69,12 +72,24 @@ def calls():
 
 def training(patterns, sweeps, rule="batch", **machine):
     given = problem(LARGE[0], patterns)
-    return best_seconds(3, vizpar.train, *given, rule, RATE, sweeps=sweeps, **machine)
+    return best_seconds(5, vizpar.train, *given, rule, RATE, sweeps=sweeps, **machine)
 
 
 def history(kind, sweeps):
     job = replace(prepare(Experiment(hidden=(12,))).job(), sweeps=sweeps)
     return best_seconds(2, lambda: Debugger(build_machine(MachineChoice(kind), job)).run())
+
+
+def curve_points(sweeps):
+    """A race's curves, as they are made, handed to the plot and gathered for export."""
+
+    def raced():
+        race = Race(prepare(Experiment(DataChoice("circles"), hidden=(3,), sweeps=sweeps)))
+        for until in range(0, sweeps + 1, sweeps // 50):
+            race.advance(until)
+        curves(named_standings(race))
+
+    return best_seconds(2, raced)
 
 
 GROWTH = {
@@ -89,6 +104,7 @@ GROWTH = {
     "Sweeps, cluster": (100, lambda n: training(150, n, machine="cluster")),
     "Sweeps with history, MP-1": (10, lambda n: history("mp1", n)),
     "Sweeps with history, cluster": (100, lambda n: history("cluster", n)),
+    "Curve points, in a race": (20_000, curve_points),
 }
 
 
