@@ -56,6 +56,14 @@ def test_curves_go_out_as_vectors_and_as_numbers(stage, tmp_path):
         hand.export(tmp_path / "b.csv", "machine", QSize(800, 500), 1)
 
 
+def test_nodes_go_out_as_shapes(stage, tmp_path):
+    hand = stage("quadrics")
+    hand.window.workspace.machine.with_gantt.setChecked(False)
+    hand.export(tmp_path / "a.svg", "machine", QSize(800, 500), 1)
+    images = ElementTree.parse(tmp_path / "a.svg").findall(".//{*}image")
+    assert len(images) <= 1  # The legend's ramp.
+
+
 def test_an_animation_moves_and_leaves_the_machine_where_it_was(stage, tmp_path):
     hand = stage()
     start = hand.window.settle().frame.step

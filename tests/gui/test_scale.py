@@ -155,3 +155,15 @@ def test_the_controls_are_saved_and_restored(open_scale):
     for bad in ({"patterns": 0}, {"layers": (3,)}, {"machine": MachineChoice("abacus")}):
         with pytest.raises(InputError):
             replace(wanted, **bad)
+
+
+def test_long_pricing_is_announced_and_gives_way_to_the_next_choice(open_scale, qtbot, monkeypatch):
+    monkeypatch.setattr("vizpar.gui.workspaces.scale._SECONDS_UNANNOUNCED", 0)
+    _, scale = open_scale()
+    usual, shown = scale.settings, []
+    monkeypatch.setattr(scale.map, "present", shown.append)
+    scale.restore(replace(usual, machine=MachineChoice("mp1"), layers=(9, 5, 4), view="Map"))
+    qtbot.waitUntil(lambda: "so far" in scale.status.text(), timeout=180_000)
+    assert scale.status.isVisible()
+    scale.restore(usual)
+    assert scale.settle().curves and scale.curves.isVisible() and not shown
