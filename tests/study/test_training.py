@@ -40,6 +40,16 @@ def test_the_default_rate_learns(layers, output, rule):
     assert run.errors[-1] < 0.6 * run.errors[0]
 
 
+@pytest.mark.parametrize(("rule", "momentum", "sweeps"), [("batch", 0.9, 600), ("pattern", 0, 30)])
+def test_the_default_rate_learns_hundreds_of_classes(rule, momentum, sweeps):
+    random, classes = np.random.default_rng(0), np.arange(3000) % 300
+    X = random.normal(size=(300, 20))[classes] + random.normal(0, 0.3, (3000, 20))
+    problem = vizpar.Network([20, 64, 300]), X, np.eye(300)[classes]
+    run = vizpar.train(*problem, rule, momentum=momentum, sweeps=sweeps)
+    assert np.mean(run.network.predict(X).argmax(axis=1) == classes) > 0.9
+    assert vizpar.train(*problem, rule, rate=1e-6, sweeps=5).notice is None  # Slow is not stuck.
+
+
 @pytest.mark.parametrize(
     ("rule", "options"),
     [

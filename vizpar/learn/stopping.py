@@ -53,7 +53,9 @@ def saturation_notice(
         return None
     outputs, targets = patterns.outputs(weights), patterns.targets
     squares = np.square(outputs - targets, dtype=np.float64)
-    stuck = (np.abs(outputs - 0.5) > 0.5 - _SATURATED) & (squares > 0.25)
+    # A rare class's output starts near 0, and is stuck only if it has fallen well below that.
+    lowest = np.clip(targets.mean(axis=0) / 10, _SATURATED / 100, _SATURATED)
+    stuck = ((outputs < lowest) | (outputs > 1 - _SATURATED)) & (squares > 0.25)
     # A well-trained network is also sure of its few mistakes, so there must be many.
     few = stuck.any(axis=1).mean() < _SHARE_OF_PATTERNS
     if few or squares[stuck].sum() < _SHARE_OF_ERROR * squares.sum():

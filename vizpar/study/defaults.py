@@ -17,8 +17,9 @@ from vizpar.learn.rules import RULES, Rule
 _PAPER_PROBLEM = "digits7"
 # It keeps the paper's rates and has no momentum. Its batch rate falls only past about 160 units.
 _PAPER_RATE_STABLE_FROM = 0.4
-_SAMPLED_VALUES = 500_000
+_SAMPLED_VALUES, _SAMPLED_TARGETS = 500_000, 50_000
 _USUAL_MOMENTUM = 0.9
+_COMMON_SHARE = 0.05
 _LONGER = {"spirals": 5}  # Bundled problems that need more sweeps than their size suggests.
 _XOR_DRAWS = 300
 
@@ -32,6 +33,7 @@ class DataSize:
     alone: float  # the squared length of a long pattern: this limits a single update
     longest: float  # likewise, of about the longest
     wildest_target: float  # in standard deviations
+    commonest_target: float  # the largest mean of a target: for classes, the largest one's share
 
 
 def measure_data(X: Floats, D: Floats) -> DataSize:
@@ -46,7 +48,8 @@ def measure_data(X: Floats, D: Floats) -> DataSize:
     together = max(float(np.linalg.norm(direction)), 1)
     wildest_input, wildest_target = (float(max(each.max(), -each.min())) for each in (X, D))
     longest = max(float(lengths[-1]), wildest_input**2)
-    return DataSize(len(X), together, float(long) + 1, longest + 1, wildest_target)
+    commonest = float(D[:: math.ceil(len(D) / _SAMPLED_TARGETS)].mean(axis=0).max())
+    return DataSize(len(X), together, float(long) + 1, longest + 1, wildest_target, commonest)
 
 
 def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Network:
@@ -83,13 +86,18 @@ def usual_rule(
         return chosen
     group = chosen.group_size(size.patterns)
     batch_rate, pattern_rate = _stable_rates(network, size)
+    outputs, is_sigmoid = network.layers[-1], network.output == "sigmoid"
     if chosen.name == "batch" and papers:
         rate, usual = RULES["batch"].usual_rate * min(1, batch_rate / _PAPER_RATE_STABLE_FROM), 0.0
     elif chosen.name == "batch":
-        rate, usual = batch_rate, _USUAL_MOMENTUM
+        # A class bends the error only by its share, so if all are rare, steps can be longer.
+        rarity = _COMMON_SHARE / max(size.commonest_target, 1 / outputs) if is_sigmoid else 1
+        rate, usual = batch_rate * max(rarity, 1), _USUAL_MOMENTUM
     elif group == 1:
         # Every output jolts the hidden units, and large jolts leave some outputs saturated.
-        rate, usual = pattern_rate if papers else min(pattern_rate, 1 / network.layers[-1]), 0.0
+        # But among dozens of classes each output starts near 0, where it barely moves.
+        gentle = max(1 / outputs, outputs / 1000 if is_sigmoid else 0)
+        rate, usual = pattern_rate if papers else min(pattern_rate, gentle), 0.0
     else:
         # With momentum, each pattern then moves the weights a third as far as it would alone.
         usual = _USUAL_MOMENTUM
