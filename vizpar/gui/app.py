@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from vizpar.gui.theme import look
 from vizpar.gui.window import Window
 
 _COLLECT_MILLISECONDS = 2000
+_REST_AFTER_SEARCH = 500  # times as long as the search took
 _TALL_SCREEN = 950
 _ONCE_PAINTED = Qt.ConnectionType.QueuedConnection
 _application: QApplication | None = None
@@ -66,17 +68,21 @@ def _collect_on_this_thread(is_moving: Callable[[], bool]) -> QTimer:
     """A collection on a worker's thread could destroy Qt objects there.
 
     Searching all that the libraries have made would stall the window, so that is set aside. So
-    would searching the history, which is left until the machine stands still.
+    would searching the history or a long program, so that is done seldom, and only at a standstill.
     """
-    modules = 0
+    modules, next_search = 0, 0.0
 
     def collect() -> None:
-        nonlocal modules
-        if len(sys.modules) == modules:
-            gc.collect(0 if is_moving() else 2)
-        else:
+        nonlocal modules, next_search
+        began = time.perf_counter()
+        if len(sys.modules) != modules:
             modules = len(sys.modules)
             gc.freeze()
+        elif is_moving() or began < next_search:
+            gc.collect(0)
+        else:
+            gc.collect()
+            next_search = began + _REST_AFTER_SEARCH * (time.perf_counter() - began)
 
     gc.disable()
     timer = QTimer()

@@ -103,10 +103,15 @@ class Patterns:
 
     def outputs(self, weights: Floats) -> Floats:
         """(patterns, outputs)."""
-        return self._measure_outputs(weights)[0]
+        return self._measure_outputs(weights, self.count)[0]
+
+    def first_answers(self, weights: Floats, most: int) -> tuple[Floats, Floats]:
+        """The outputs and the targets of at most so many patterns."""
+        count = min(most, self.count)
+        return self._measure_outputs(weights, count)[0], self._targets(count)
 
     def score(self, weights: Floats) -> Score:
-        outputs, squared_error = self._measure_outputs(weights)
+        outputs, squared_error = self._measure_outputs(weights, self.count)
         right = np.count_nonzero(_classes(outputs) == self._classes)
         return Score(self.as_error(squared_error), int(right) / max(self.count, 1))
 
@@ -137,10 +142,6 @@ class Patterns:
         rows = np.zeros((len(data) + 1, STRIP, data.shape[1]), np.float32)
         rows[:-1] = data.transpose(0, 2, 1)
         return rows.reshape(-1, data.shape[1])
-
-    @property
-    def targets(self) -> Floats:
-        return self._by_pattern(self._data()[:, self.layers[0] + 1 :])
 
     def work(self, patterns: int) -> int:
         """Roughly the clocks that a gradient over so many patterns takes."""
@@ -199,21 +200,25 @@ class Patterns:
         most = min(by_size, self.work(patterns) // _BLOCK_WORK, by_memory, _MOST_BLOCKS)
         return 1 << max(most.bit_length() - 1, 0)
 
-    def _measure_outputs(self, weights: Floats) -> tuple[Floats, float]:
-        outputs = np.empty((-(-self.count // STRIP), self.layers[-1], STRIP), np.float32)
-        errors = self.run(self.checked(weights), outputs=outputs.ravel())
-        return self._by_pattern(outputs), float(errors[0])
+    def _measure_outputs(self, weights: Floats, count: int) -> tuple[Floats, float]:
+        outputs = np.empty((-(-count // STRIP), self.layers[-1], STRIP), np.float32)
+        errors = self.run(self.checked(weights), outputs=outputs.ravel(), stop=count)
+        return _by_pattern(outputs, count), float(errors[0])
+
+    def _targets(self, count: int) -> Floats:
+        return _by_pattern(self._data()[: -(-count // STRIP), self.layers[0] + 1 :], count)
 
     def _data(self) -> Floats:
         step = self.strips.data_step
         return self.strips.data[: -(-self.count // STRIP) * step].reshape(-1, step // STRIP, STRIP)
 
-    def _by_pattern(self, strips: Floats) -> Floats:
-        return strips.transpose(0, 2, 1).reshape(-1, strips.shape[1])[: self.count]
-
     @cached_property
     def _classes(self) -> NDArray[np.intp]:
-        return _classes(self.targets)
+        return _classes(self._targets(self.count))
+
+
+def _by_pattern(strips: Floats, count: int) -> Floats:
+    return strips.transpose(0, 2, 1).reshape(-1, strips.shape[1])[:count]
 
 
 def _classes(outputs: Floats) -> NDArray[np.intp]:

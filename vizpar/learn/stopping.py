@@ -18,6 +18,7 @@ _STALLED = 0.01  # The share by which the error still falls.
 _SATURATED = 0.01  # The distance from 0 or 1.
 _SHARE_OF_ERROR = 0.4
 _SHARE_OF_PATTERNS = 0.05
+_VALUES_JUDGED = 1_000_000  # Judging them all would take longer than a sweep.
 
 
 class Stop(StrEnum):
@@ -51,7 +52,7 @@ def saturation_notice(
     halfway = recent_errors[len(recent_errors) // 2]
     if len(recent_errors) < 3 or recent_errors[-1] < halfway * (1 - _STALLED):
         return None
-    outputs, targets = patterns.outputs(weights), patterns.targets
+    outputs, targets = patterns.first_answers(weights, _VALUES_JUDGED // patterns.layers[-1] + 1)
     squares = np.square(outputs - targets, dtype=np.float64)
     # A rare class's output starts near 0, and is stuck only if it has fallen well below that.
     lowest = np.clip(targets.mean(axis=0) / 10, _SATURATED / 100, _SATURATED)

@@ -69,13 +69,15 @@ class Profile(Inspector):
             )
             for r in rows
         )
-        for item, each in zip(self.table.show_rows(texts), rows, strict=True):
-            item.setData(0, _DATA, each.label)
-            item.setData(_BAR, _DATA, (each.computing / longest, each.communicating / longest))
-            for number in range(2, 6):
-                item.setTextAlignment(number, Qt.AlignmentFlag.AlignRight)
-            for number, colour in zip((3, 4), look.theme.series, strict=False):
-                item.setForeground(number, QColor(colour))
+        items = self.table.show_rows(texts)
+        with self.table.changing_cells():
+            for item, each in zip(items, rows, strict=True):
+                item.setData(0, _DATA, each.label)
+                item.setData(_BAR, _DATA, (each.computing / longest, each.communicating / longest))
+                for number in range(2, 6):
+                    item.setTextAlignment(number, Qt.AlignmentFlag.AlignRight)
+                for number, colour in zip((3, 4), look.theme.series, strict=False):
+                    item.setForeground(number, QColor(colour))
         self.total.setText(
             f"{spent(moment.frame.seconds)}{' clocks' if clock else ''} so far (modelled)"
         )

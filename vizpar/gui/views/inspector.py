@@ -1,8 +1,9 @@
 """The base of the panels that show a moment in figures, and their tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import QSignalBlocker, QTimer
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from vizpar.gui.context import Context
@@ -70,10 +71,21 @@ class Table(QTreeWidget):
         texts, root = list(rows), self.invisibleRootItem()
         assert root
         items = child_items(root, len(texts))
-        for item, cells in zip(items, texts, strict=True):
-            for number, text in enumerate(cells):
-                item.setText(number, text)
+        with self.changing_cells():
+            for item, cells in zip(items, texts, strict=True):
+                for number, text in enumerate(cells):
+                    item.setText(number, text)
         return items
+
+    @contextmanager
+    def changing_cells(self) -> Iterator[None]:
+        """Tells the view once, at the end. It would measure its columns again for each cell."""
+        model = self.model()
+        assert model
+        with QSignalBlocker(model):
+            yield
+        if rows := model.rowCount():
+            model.dataChanged.emit(model.index(0, 0), model.index(rows - 1, self.columnCount() - 1))
 
 
 def child_items(parent: QTreeWidgetItem, count: int) -> list[QTreeWidgetItem]:

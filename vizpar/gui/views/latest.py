@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from PyQt6.QtCore import QObject
 
 from vizpar.gui.workers import Task, Worker
+from vizpar.support.abandoning import only_while
 
 Result = TypeVar("Result")
 
@@ -29,15 +30,21 @@ class Latest(Worker):
         return self._waiting is not None
 
     def ask(self, work: Callable[[Task], Result], then: Callable[[Result], object]) -> None:
-        def rested(task: Task) -> Result:
-            task.sleep(self._rested_at - time.perf_counter())
-            began, result = time.thread_time(), work(task)
-            self._rested_at = time.perf_counter() + self._rest * (time.thread_time() - began)
-            return result
+        def rested(task: Task) -> Result | None:
+            def taking_turns() -> bool:
+                task.give_way()
+                return task.wanted()
 
-        def finish(result: Result) -> None:
+            task.sleep(self._rested_at - time.perf_counter())
+            began, result = time.thread_time(), None
+            with only_while(taking_turns):
+                result = work(task)
+            self._rested_at = time.perf_counter() + self._rest * (time.thread_time() - began)
+            return result  # None only if it was cancelled, and then nobody gets it.
+
+        def finish(result: Result | None) -> None:
             self._go_on()
-            then(result)
+            then(cast(Result, result))
 
         self._waiting = lambda: self.start(rested, finish)
         if not self.busy:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vizpar.machines.charges import Charge
 from vizpar.machines.gantt import Activity, Gantt, Seconds
+from vizpar.support.abandoning import check_wanted
 from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Mark, Mask, Plane, Variable
 
@@ -61,7 +62,10 @@ class State(NamedTuple):
     logged_sweep: int | None = None
 
     def gantt(self) -> Gantt:
-        records = [charge.record(clocks) for charge, clocks in self.log]
+        records = []
+        for charge, clocks in self.log:
+            check_wanted()
+            records.append(charge.record(clocks))
         start = self.log[0][1] if self.log else self.clocks
         return Gantt.of(
             len(self.clocks),
