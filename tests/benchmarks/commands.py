@@ -94,6 +94,7 @@ def curve_points(sweeps):
 
 GROWTH = {
     "Patterns, batch": (100_000, lambda n: training(n, 20)),
+    "Patterns, batch, past the cache": (500_000, lambda n: training(n, 20)),
     "Patterns, per-pattern": (100_000, lambda n: training(n, 3, "pattern")),
     "Patterns, MP-1": (2000, lambda n: training(n, 1, machine="mp1")),
     "Patterns, Quadrics": (2000, lambda n: training(n, 3, machine="quadrics")),

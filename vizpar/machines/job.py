@@ -1,7 +1,9 @@
 """A training job, and what a machine that trains adds to a machine that runs."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,9 @@ from numpy.typing import NDArray
 from vizpar.learn.network import Network
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
+
+if TYPE_CHECKING:
+    from vizpar.learn.patterns import Patterns
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,3 +44,9 @@ class TrainingMachine(Machine):
     @abstractmethod
     def network(self, frame: Frame) -> Network:
         """The weights as the first replica holds them."""
+
+    def pattern_sets(self) -> "Sequence[Patterns]":
+        """The job's patterns, for measuring errors. A machine that has packed them lends those."""
+        from vizpar.learn.patterns import Patterns  # The table of machines loads no kernels.
+
+        return [Patterns(self.job.network, self.job.X, self.job.D)]

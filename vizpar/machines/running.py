@@ -40,16 +40,16 @@ def run_to_end(
     target_error: float | None = None,
     progress: Callable[[int, float], object] | None = None,
 ) -> MachineRun:
-    from vizpar.learn.patterns import Patterns  # The table of machines loads no kernels.
+    job, sets = machine.job, machine.pattern_sets()
 
-    job = machine.job
-    patterns = Patterns(job.network, job.X, job.D)
+    def error(weights: Floats) -> float:
+        return sum(patterns.squared_error(weights) for patterns in sets) / (2 * len(job.X))
 
     def course() -> Iterator[Reached]:
-        yield Reached(job.network.flat(), patterns.error(job.network.flat()), 0.0)
+        yield Reached(job.network.flat(), error(job.network.flat()), 0.0)
         for frame in _after_each_sweep(machine):
             weights = machine.network(frame).flat()
-            yield Reached(weights, patterns.error(weights), frame.seconds)
+            yield Reached(weights, error(weights), frame.seconds)
 
     return follow(job, course(), target_error, progress)
 

@@ -1,9 +1,12 @@
 """A replica on each rank, kept in step by Allreduce or by a master."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from vizpar.learn.marquardt import FIRST_DAMPING, check_marquardt_fits
 from vizpar.learn.network import Network
+from vizpar.learn.patterns import Patterns
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster import steps
 from vizpar.machines.cluster.costs import ClusterCosts
@@ -20,6 +23,7 @@ from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
 
 Row = tuple[str, Step]
+_WORTH_A_CALL = 5000  # patterns; smaller shards are measured sooner as one set
 
 
 class ClusterMachine(SteppedMachine):
@@ -51,6 +55,10 @@ class ClusterMachine(SteppedMachine):
 
     def network(self, frame: Frame) -> Network:
         return self.job.network.with_flat(frame.variables["weights"].on_node(0).values)
+
+    def pattern_sets(self) -> Sequence[Patterns]:
+        shards = [patterns for _, patterns in self._cluster.shards]
+        return shards if len(shards[0]) >= _WORTH_A_CALL else super().pattern_sets()
 
     def load(self, work: Work) -> None:
         nodes, size = self.topology.nodes, self.job.network.connections

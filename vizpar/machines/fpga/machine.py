@@ -3,6 +3,7 @@
 import numpy as np
 
 from vizpar.learn.network import Network
+from vizpar.learn.patterns import Patterns
 from vizpar.machines.fpga import steps
 from vizpar.machines.fpga.costs import PipelineCosts
 from vizpar.machines.job import Job
@@ -47,6 +48,9 @@ class FpgaMachine(SteppedMachine):
         weights = frame.variables["weights"]
         assert isinstance(weights, ArrayVariable)
         return self.job.network.with_flat(self._chip.flat(weights.array))
+
+    def pattern_sets(self) -> list[Patterns]:
+        return [self._chip.patterns]
 
     def load(self, work: Work) -> None:
         work["weights"] = self._chip.spread(self.job.network.flat())
