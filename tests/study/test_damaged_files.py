@@ -175,3 +175,6 @@ def test_a_table_of_any_size_comes_back_byte_for_byte(tmp_path, size):
     kept = saved.Saved(table=table, scale={"view": "Map"})
     saved.save(tmp_path / "own.vizpar", kept)
     assert saved.load(tmp_path / "own.vizpar") == kept
+    escaped = (tmp_path / "own.vizpar").read_bytes().replace(b"/", rb"\/")
+    (tmp_path / "own.vizpar").write_bytes(escaped)
+    assert saved.load(tmp_path / "own.vizpar") == kept

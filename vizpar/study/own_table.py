@@ -4,8 +4,10 @@ It is coded a piece at a time, since one call on a large table would hold up the
 """
 
 import base64
+import binascii
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -32,15 +34,16 @@ class OwnTable:
 
     @classmethod
     def from_json(cls, text: msgspec.Raw) -> "OwnTable | None":
-        """Raises ValueError if it is damaged."""
+        """Raises `msgspec.DecodeError` if it is damaged."""
         stored: _Stored | None = msgspec.json.decode(text, type=_Stored | None)
         if stored is None:
             return None
         quoted = memoryview(stored.content)
-        if quoted[0] != ord('"'):
-            raise ValueError("its table's content is not text")
-        pieces = (base64.b64decode(piece, validate=True) for piece in _pieces(quoted[1:-1]))
-        return cls(stored.name, b"".join(pieces))
+        if quoted[0] == ord('"'):
+            pieces = (base64.b64decode(piece, validate=True) for piece in _pieces(quoted[1:-1]))
+            with suppress(binascii.Error):  # Another program may have written each / as \/.
+                return cls(stored.name, b"".join(pieces))
+        return cls(stored.name, msgspec.json.decode(stored.content, type=bytes))
 
     def as_json(self) -> Iterator[bytes]:
         yield b'{"name": %b, "content": "' % msgspec.json.encode(self.name)
