@@ -14,6 +14,7 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF
 from vizpar.gui.theme import look, mixed
 from vizpar.gui.views.canvas import CENTRE, RIGHT, image_of, pen, write
 from vizpar.gui.views.painting import number
+from vizpar.gui.views.shapes import draw_lines
 
 Numbers = NDArray[np.floating[Any]]
 Span = tuple[float, float]
@@ -100,16 +101,7 @@ def stroke(painter: QPainter, points: QPolygonF, colour: str | QColor, width: fl
     """Piece by piece, since a wide path takes ten times as long."""
     painter.setPen(pen(colour, width))
     corners = pg.functions.ndarray_from_qpolygonf(points)
-    lines(painter, corners[:-1], corners[1:])
-
-
-def lines(painter: QPainter, starts: Numbers, ends: Numbers) -> None:
-    """Both are (lines, 2)."""
-    if len(starts):
-        held = pg.Qt.internals.PrimitiveArray(QLineF, 4)
-        held.resize(len(starts))
-        held.ndarray()[:] = np.hstack([starts, ends])
-        painter.drawLines(*held.drawargs())
+    draw_lines(painter, corners[:-1], corners[1:])
 
 
 def paint_marks(painter: QPainter, box: QRectF, marks: Iterable[tuple[str, str, str]]) -> None:
