@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PyQt6.QtCore import QSize
 
-from vizpar.gui.exporting.headless import unseen_window
-from vizpar.study.lessons import load_lesson
+from vizpar.document.lessons import load_lesson
+from vizpar.gui.export.headless import unseen_window
 
 FOLDER = Path(__file__).parent
 PICTURE, ANIMATION, SECONDS = QSize(1600, 900), QSize(1366, 768), 24
@@ -19,9 +19,9 @@ def main(names):
         path = FOLDER / scene.caption
         if not names or path.stem in names:
             size = ANIMATION if path.suffix == ".gif" else PICTURE
-            with unseen_window("dark" if "dark" in path.stem else "light", size) as stagehand:
-                stagehand.show(scene)
-                stagehand.export(path, None, size, SECONDS)
+            with unseen_window("dark" if "dark" in path.stem else "light", size) as headless:
+                headless.show(scene)
+                headless.export(path, None, size, SECONDS)
             print(path.name)
 
 

@@ -15,10 +15,10 @@ import pytest
 
 from tests.data.forms import NAMES, as_text, clean_rows
 from vizpar.cli.main import main, parse
+from vizpar.document.lessons import load_lesson
+from vizpar.document.saved import set_up
 from vizpar.machines import calibrated
 from vizpar.machines.choice import Calibration
-from vizpar.study.lessons import load_lesson
-from vizpar.study.saved import set_up
 from vizpar.support.resources import manual_folder, resource
 
 ROOT = manual_folder().parent

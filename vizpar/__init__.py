@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vizpar.learn.network import Network
-    from vizpar.study.training import Run, train
     from vizpar.support.errors import InputError, VizparError
+    from vizpar.training.api import Run, train
 
 __all__ = ["InputError", "Network", "Run", "VizparError", "train"]
 __version__ = "0.1.0"
@@ -15,9 +15,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "vizpar.support.errors",
     "Network": "vizpar.learn.network",
-    "Run": "vizpar.study.training",
+    "Run": "vizpar.training.api",
     "VizparError": "vizpar.support.errors",
-    "train": "vizpar.study.training",
+    "train": "vizpar.training.api",
 }
 
 

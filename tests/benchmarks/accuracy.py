@@ -14,8 +14,8 @@ from sklearn.neural_network import MLPClassifier
 from vizpar.data.choice import DataChoice
 from vizpar.data.encoding import class_indices
 from vizpar.learn.trainer import Trainer, warm_up
-from vizpar.study.experiment import Experiment
-from vizpar.study.setup import prepare
+from vizpar.training.experiment import Experiment
+from vizpar.training.setup import prepare
 
 SEEDS = range(3)
 RULES = ("batch", "minibatch", "pattern")

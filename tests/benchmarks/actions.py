@@ -17,12 +17,12 @@ from tests.benchmarks import inputs
 from tests.benchmarks.racing import print_heading, print_row
 from tests.benchmarks.window import Meter
 from vizpar.data.choice import DataChoice
+from vizpar.document.saved import Saved
 from vizpar.gui import app
 from vizpar.machines.choice import MachineChoice
-from vizpar.study.entries import Entry
-from vizpar.study.experiment import Experiment
-from vizpar.study.saved import Saved
 from vizpar.timeline.debugger import Unit
+from vizpar.training.experiment import Experiment
+from vizpar.training.run_config import RunConfig
 
 WATCHED_SECONDS, PATIENCE_SECONDS = 1.5, 60
 FIGURE = QSize(1600, 900)
@@ -64,7 +64,7 @@ class User:
         return app.QApplication.activeModalWidget()
 
     def export(self, view, *suffixes):
-        from vizpar.gui.exporting.exporter import Exporter
+        from vizpar.gui.export.exporter import Exporter
 
         exporter, ended = Exporter(self.window), []
         exporter.ended.connect(ended.append)
@@ -137,7 +137,7 @@ def with_a_program(user, path):
     user.watch("Check it as it is typed", lambda: None)
     user.do("Run it", debug.run.trigger, is_still)
     user.do("Step back", lambda: player.step(forwards=False), is_still)
-    user.do("Jump to the middle", lambda: player.seek(player.moment.frame.step // 2), is_still)
+    user.do("Jump to the middle", lambda: player.seek(player.snapshot.frame.step // 2), is_still)
     user.do("Pick a PE", lambda: user.context.pick(5), is_still)
     player.play()
     user.see_every_panel()
@@ -154,7 +154,7 @@ def with_a_race(user, runs, sweeps):
     user.meter.gaps(lambda _: not user.context.document.worker.busy)
     train.driver.flat_out = True
     train.driver.set_sweeps(sweeps)
-    entries = [Entry(rate=1 + number / 10) for number in range(runs)]
+    entries = [RunConfig(rate=1 + number / 10) for number in range(runs)]
     user.do("Race flat out", lambda: train.start_race(entries))
     user.see_every_panel()
     for axis in train.curves.axis.buttons:

@@ -14,12 +14,12 @@ from tests.learn.reference import problem
 from vizpar.data.choice import DataChoice
 from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
-from vizpar.study.experiment import Experiment
-from vizpar.study.race import Race
-from vizpar.study.race_results import curves, named_standings
-from vizpar.study.setup import prepare
 from vizpar.support.resources import resource
 from vizpar.timeline.debugger import Debugger
+from vizpar.training.experiment import Experiment
+from vizpar.training.race import Race
+from vizpar.training.race_results import curves, named_standings
+from vizpar.training.setup import prepare
 
 LARGE_FILE = "million.csv"
 COMMANDS = [

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from tests.benchmarks.racing import print_heading, print_row, seconds
+from vizpar.document.examples import EXAMPLES, example_program
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.machine import MasParMachine
@@ -20,11 +21,10 @@ from vizpar.simd.costs import clock_table
 from vizpar.simd.grid import Grid
 from vizpar.simd.kernels.codes import Op
 from vizpar.simd.machine import ArrayMachine
-from vizpar.study.examples import EXAMPLES, example_program
-from vizpar.study.experiment import Experiment
-from vizpar.study.setup import prepare
 from vizpar.timeline import provenance, stops
 from vizpar.timeline.debugger import Debugger, Unit
+from vizpar.training.experiment import Experiment
+from vizpar.training.setup import prepare
 
 GRID = Grid.square(128)
 STEPS_TIMED_AT_ONCE = 500

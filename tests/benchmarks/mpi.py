@@ -13,10 +13,10 @@ from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.links import on_calibrated_link
-from vizpar.study.mpi import calibration
-from vizpar.study.mpi.local import Timings, measure
-from vizpar.study.scaling import predict
-from vizpar.study.sweep_models import Workload
+from vizpar.mpi import calibration
+from vizpar.mpi.local import Timings, measure
+from vizpar.scaling.curves import predict
+from vizpar.scaling.sweep_models import Workload
 
 # A shared computer's cores can slow down for seconds at a time, so the best pass counts.
 PASSES = 3

@@ -16,11 +16,11 @@ from PyQt6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from tests.benchmarks.racing import print_heading, print_row
 from vizpar.data.choice import DataChoice
+from vizpar.document.position import Position
+from vizpar.document.saved import Saved, View
 from vizpar.gui import app
 from vizpar.machines.choice import MachineChoice
-from vizpar.study.experiment import Experiment
-from vizpar.study.position import Position
-from vizpar.study.saved import Saved, View
+from vizpar.training.experiment import Experiment
 
 SECONDS = 5
 FRAME_MILLISECONDS = 16
@@ -43,7 +43,7 @@ BARE = FIRST_PICTURE.format(is_picture="watched is plot.viewport()") + (
     "app.exec()"
 )
 OURS = FIRST_PICTURE.format(is_picture="getattr(watched, 'painting', None)") + (
-    "from vizpar.gui.views.array import ArrayView\n"
+    "from vizpar.gui.machine.array import ArrayView\n"
     "spy, build = Spy(), ArrayView.__init__\n"
     "ArrayView.__init__ = lambda view: (build(view), view.installEventFilter(spy)) and None\n"
     "from vizpar.cli.main import main\n"
@@ -127,8 +127,8 @@ class Meter(QObject):
             opening = f"{self.gaps(lambda _: shown).max():.0f}"
         self.paints = 0
         gaps = self.gaps(lambda spent: spent > seconds)
-        moment = self.window.context.player.moment
-        history = moment.history_bytes / 2**20 if moment else 0
+        snapshot = self.window.context.player.snapshot
+        history = snapshot.history_bytes / 2**20 if snapshot else 0
         rest = psutil.Process().memory_info().rss / 2**20 - history
         figures = 1000 / gaps.mean(), self.paints / seconds, gaps.max(), history, rest
         print_row(name, opening, *(f"{figure:.0f}" for figure in figures))

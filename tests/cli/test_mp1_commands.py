@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from vizpar.cli.main import main
-from vizpar.study import patience
+from vizpar.grading import step_limit
 from vizpar.support.resources import resource
 
 PROGRAMS = resource("programs")
@@ -56,11 +56,11 @@ def test_run_dumps_globals_by_row(vizpar, saved):
 
 def test_run_takes_other_costs(vizpar, saved):
     path = saved("plural float f = 1; main() { f += f; }")
-    usual, cheap = (
+    default, cheap = (
         vizpar("run", path, "--grid", 4, "--json", *more)[1]["cycles"]
         for more in ((), ("--cost", "float_add=6"))
     )
-    assert usual - cheap == 150
+    assert default - cheap == 150
 
 
 def test_run_trains(vizpar):
@@ -91,7 +91,7 @@ def test_run_takes_tao(vizpar):
     ],
 )
 def test_a_program_that_fails_exits_with_1(vizpar, saved, monkeypatch, source, more, words):
-    monkeypatch.setattr(patience, "MOST_SECONDS", 0.1)
+    monkeypatch.setattr(step_limit, "MAX_SECONDS", 0.1)
     status, _, complaint = vizpar("run", saved(source), "--grid", 4, *more)
     assert status == 1 and words in complaint
 

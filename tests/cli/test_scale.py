@@ -25,8 +25,8 @@ def test_a_table_is_swept_and_exported(tmp_path, capsys):
 
 
 def test_options_reach_the_model(capsys):
-    usual, slow = (rows(capsys, "--values", "4", *w)[0] for w in ([], ["--latency", "1"]))
-    assert slow["communicating"] == pytest.approx(6, rel=0.01) and usual["communicating"] < 0.01
+    default, slow = (rows(capsys, "--values", "4", *w)[0] for w in ([], ["--latency", "1"]))
+    assert slow["communicating"] == pytest.approx(6, rel=0.01) and default["communicating"] < 0.01
     assert {
         row["processors"] for row in rows(capsys, "--mesh", "2,2,8", "--against", "hidden")
     } == {32}

@@ -85,7 +85,7 @@ def test_refusals(choice, cause):
 
 def test_the_first_screen_needs_no_heavy_library():
     program = (
-        "import sys; from vizpar.study.setup import *; prepare(Experiment()).job();"
+        "import sys; from vizpar.training.setup import *; prepare(Experiment()).job();"
         "print({'numba', 'polars', 'scipy', 'PyQt6'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -5,8 +5,8 @@ from PyQt6.QtCore import QCoreApplication, QEvent
 from PyQt6.QtWidgets import QMessageBox
 
 from vizpar.gui.app import application
-from vizpar.gui.window import Window
-from vizpar.gui.workers import Worker
+from vizpar.gui.shell.window import Window
+from vizpar.gui.state.workers import Worker
 
 PATIENCE = 180_000  # milliseconds: the first test may have to wait for the kernels to compile
 
@@ -36,7 +36,7 @@ def open_window(qtbot, monkeypatch):
                 lambda: not (context.document.worker.busy or context.player.busy), timeout=PATIENCE
             )
             QCoreApplication.processEvents()
-        return context.player.moment
+        return context.player.snapshot
 
     yield make
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Discard)

@@ -23,8 +23,8 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from vizpar.gui.views.code import CodeView
-from vizpar.gui.views.sight import in_sight
+from vizpar.gui.widgets.code_view import CodeView
+from vizpar.gui.widgets.visibility import in_sight
 
 TYPED = [
     *("", "0", "1", "3", "17", "130", "4,4", "0.5", "1e9", "-1", "nan", "999999999999", "<b>&é"),

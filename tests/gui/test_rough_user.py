@@ -10,16 +10,16 @@ from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, 
 
 from tests.gui.rough_user import RoughUser
 from vizpar.data.choice import DataChoice
-from vizpar.gui.exporting.dialog import ExportDialog
-from vizpar.gui.exporting.exporter import Exporter
-from vizpar.gui.theme import look
-from vizpar.gui.views.sight import in_sight
-from vizpar.gui.window import Window
-from vizpar.gui.workspaces import WORKSPACES
+from vizpar.gui.export.dialog import ExportDialog
+from vizpar.gui.export.exporter import Exporter
+from vizpar.gui.shell.window import Window
+from vizpar.gui.shell.workspaces import WORKSPACES
+from vizpar.gui.widgets.theme import look
+from vizpar.gui.widgets.visibility import in_sight
 from vizpar.machines.choice import MachineChoice
-from vizpar.study import warm_up
-from vizpar.study.experiment import Experiment
 from vizpar.support.resources import resource
+from vizpar.training import warm_up
+from vizpar.training.experiment import Experiment
 
 FIRST, LAST = map(int, os.environ.get("VIZPAR_ROUGH_SEEDS", "0-3").split("-"))
 ROUNDS, ACTIONS = 5, 100
@@ -61,11 +61,11 @@ def assert_up_to_date(window, qtbot):
     elif window.tabs.choice == "Scale":
         assert workspace.results.settings == workspace.settings
     else:
-        assert context.machine_is_current and (player.moment or player.refusal)
-        if player.moment and in_sight(workspace.machine):
-            assert player.moment.action and workspace.machine.view.frame is player.moment.frame
-            if in_sight(gantt := workspace.machine.gantt) and player.moment.frame.seconds:
-                assert gantt.record.nodes == player.moment.machine.topology.nodes
+        assert context.machine_is_current and (player.snapshot or player.refusal)
+        if player.snapshot and in_sight(workspace.machine):
+            assert player.snapshot.action and workspace.machine.view.frame is player.snapshot.frame
+            if in_sight(gantt := workspace.machine.gantt) and player.snapshot.frame.seconds:
+                assert gantt.record.nodes == player.snapshot.machine.topology.nodes
 
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))

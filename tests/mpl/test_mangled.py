@@ -8,7 +8,7 @@ import pytest
 from tests.damage import tally
 from tests.simd.fences import fence_arrays
 from tests.simd.running import machine_of
-from vizpar.study.examples import example_program
+from vizpar.document.examples import example_program
 from vizpar.support.diagnostics import SourceError
 
 EVERYTHING = """

@@ -1,6 +1,6 @@
 """The lab's four bugs, as changes to SIMD-BP. `python -m tests.programs.planted` rewrites them."""
 
-from vizpar.study.examples import example_program
+from vizpar.document.examples import example_program
 from vizpar.support.resources import resource
 
 CHANGES = {

@@ -4,7 +4,7 @@ import pytest
 from tests.machines.maspar.jobs import machine_for
 from tests.programs.planted import CHANGES, planted
 from tests.simd.running import ended, run, values
-from vizpar.study.examples import EXAMPLES, example_program
+from vizpar.document.examples import EXAMPLES, example_program
 from vizpar.support.resources import resource
 
 SIDES = [4, 7, 16]

@@ -8,13 +8,13 @@ import sys
 import pytest
 
 from vizpar.data.choice import DataChoice
-from vizpar.study import lessons, saved
-from vizpar.study.experiment import Experiment
-from vizpar.study.model import Model, save_model
-from vizpar.study.setup import prepare
+from vizpar.document import lessons, saved
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
 from vizpar.support.tables import Sheet, save_csv
+from vizpar.training.experiment import Experiment
+from vizpar.training.model import Model, save_model
+from vizpar.training.setup import prepare
 
 KILLED_PART_WAY = """
 import pathlib, sys

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.simd.running import machine_of
-from vizpar.mpl.question import Question
+from vizpar.mpl.watch_expression import WatchExpression
 from vizpar.timeline import stops
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.machine import Kind
@@ -24,7 +24,7 @@ int main() {
 
 
 def condition(machine, text):
-    return Question(text, machine.topology)
+    return WatchExpression(text, machine.topology)
 
 
 CASES = {

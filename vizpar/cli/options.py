@@ -11,7 +11,7 @@ from typing import Any
 from vizpar.data.choice import TASKS, DataChoice
 from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
-from vizpar.study.experiment import Experiment
+from vizpar.training.experiment import Experiment
 
 DATA_HELP = "a table, or a bundled problem (`vizpar data` lists them)"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}

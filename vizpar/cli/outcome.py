@@ -14,9 +14,9 @@ from vizpar.cli.output import print_json
 from vizpar.cli.report import printable
 from vizpar.learn.network import Network
 from vizpar.learn.stopping import Stop
-from vizpar.study.model import Model, save_model
-from vizpar.study.setup import Setup
 from vizpar.support.errors import VizparError
+from vizpar.training.model import Model, save_model
+from vizpar.training.setup import Setup
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,11 @@ from vizpar.learn.stopping import saturation_notice
 from vizpar.machines.cluster.costs import MASTER_WORKER
 from vizpar.machines.running import MachineRun
 from vizpar.machines.topologies import Ranks
-from vizpar.study.mpi import record
-from vizpar.study.mpi.world import all_or_none, join
-from vizpar.study.setup import Setup
+from vizpar.mpi import record
+from vizpar.mpi.world import all_or_none, join
 from vizpar.support.errors import InputError
 from vizpar.support.wording import counted
+from vizpar.training.setup import Setup
 
 
 def train_for_real(
@@ -26,7 +26,7 @@ def train_for_real(
 ) -> int:
     world = join()
     with all_or_none(world):
-        from vizpar.study.mpi import training  # It needs mpi4py, which `join` has just found.
+        from vizpar.mpi import training  # It needs mpi4py, which `join` has just found.
 
     if world.rank:
         training.train(world)

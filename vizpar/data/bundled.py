@@ -65,11 +65,11 @@ def sunspots(choice: DataChoice, seed: int) -> Problem:
     return assemble(choice.source, inputs, targets, encoding, split)
 
 
-def fixed_split(rows: int, choice: DataChoice, seed: int, usual: int | None = None) -> Split:
-    """The same test rows whatever the seed: `usual` of them, unless a share was chosen."""
-    if usual is None or choice.test_share is not None:
-        usual = count_test_rows(rows, choice.test_share)
-    return split_at(np.random.default_rng(0).permutation(rows), usual, seed)
+def fixed_split(rows: int, choice: DataChoice, seed: int, default: int | None = None) -> Split:
+    """The same test rows whatever the seed: `default` of them, unless a share was chosen."""
+    if default is None or choice.test_share is not None:
+        default = count_test_rows(rows, choice.test_share)
+    return split_at(np.random.default_rng(0).permutation(rows), default, seed)
 
 
 def with_pictures(problem: Problem, pixels: Doubles) -> Problem:

@@ -5,12 +5,12 @@ import numpy as np
 from vizpar.data.bundled import fixed_split, with_pictures
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Doubles, Rows, number_columns
-from vizpar.data.problem import MOST_CLASSES, Problem, Split, assemble, check_size, fit_encoding
+from vizpar.data.problem import MAX_CLASSES, Problem, Split, assemble, check_size, fit_encoding
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
 
-USUAL_SHAPE = (1188, 7, 10)
-MOST_MADE_UP_COLUMNS = 10_000
+DEFAULT_SHAPE = (1188, 7, 10)
+MAX_MADE_UP_COLUMNS = 10_000
 _POINTS, _TEST_POINTS = 300, 100
 _NOISY_PATTERNS, _NOISY_TEST_PATTERNS, _FLIP_CHANCE = 7800, 2000, 0.15
 _TEACHER_UNITS = 12
@@ -57,10 +57,10 @@ def noisy_digits(choice: DataChoice, seed: int) -> Problem:
 
 def made_up(choice: DataChoice, seed: int) -> Problem:
     """Random inputs, answered by a small random network. `shape` counts the training patterns."""
-    patterns, width, outputs = choice.shape or USUAL_SHAPE
-    if min(patterns, width, outputs) < 1 or max(width, outputs) > MOST_MADE_UP_COLUMNS:
+    patterns, width, outputs = choice.shape or DEFAULT_SHAPE
+    if min(patterns, width, outputs) < 1 or max(width, outputs) > MAX_MADE_UP_COLUMNS:
         raise InputError(
-            f"Made-up data needs at least one pattern, and from 1 to {MOST_MADE_UP_COLUMNS:,} "
+            f"Made-up data needs at least one pattern, and from 1 to {MAX_MADE_UP_COLUMNS:,} "
             f"inputs and outputs, not {patterns:,}, {width:,} and {outputs:,}."
         )
     test_patterns = min(patterns // 4, 10_000) if choice.test_share is None else 0
@@ -71,7 +71,7 @@ def made_up(choice: DataChoice, seed: int) -> Problem:
     hidden = np.tanh(points @ random.normal(0, width**-0.5, (width, _TEACHER_UNITS)))
     scores = hidden @ random.standard_normal((_TEACHER_UNITS, outputs))
     inputs = number_columns([f"x{index + 1}" for index in range(width)], points)
-    task = choice.task or ("classes" if 2 < outputs <= MOST_CLASSES else "regression")
+    task = choice.task or ("classes" if 2 < outputs <= MAX_CLASSES else "regression")
     if task == "regression":
         targets = number_columns([f"y{index + 1}" for index in range(outputs)], scores)
         return _problem(choice, seed, inputs, targets, task, test_patterns)

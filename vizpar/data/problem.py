@@ -9,11 +9,11 @@ from vizpar.data.column import Column, Floats, Rows
 from vizpar.data.encoding import Encoding, Scale, class_indices, fit_field, fit_scale
 from vizpar.support.errors import InputError
 
-USUAL_TEST_SHARE = 0.25
-FEWEST_ROWS_TO_SPLIT = 20
-MOST_CLASSES = 1000
-MOST_VALUES = 250_000_000  # in X and D together, 1 GB
-MOST_WINDOW = 1000
+DEFAULT_TEST_SHARE = 0.25
+MIN_ROWS_TO_SPLIT = 20
+MAX_CLASSES = 1000
+MAX_VALUES = 250_000_000  # in X and D together, 1 GB
+MAX_WINDOW = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Split:
 
 def count_test_rows(rows: int, share: float | None) -> int:
     if share is None:
-        share = USUAL_TEST_SHARE if rows >= FEWEST_ROWS_TO_SPLIT else 0
+        share = DEFAULT_TEST_SHARE if rows >= MIN_ROWS_TO_SPLIT else 0
     if not 0 <= share < 1:
         raise InputError(f"The test share must be at least 0 and below 1, not {share:g}.")
     return min(round(rows * share), rows - 1)
@@ -112,7 +112,7 @@ def windowed(
 ) -> tuple[list[Column], list[Column]]:
     """Inputs that begin with the targets' past values, and the targets that have such a past."""
     rows = len(targets[0].values)
-    most = min(MOST_WINDOW, rows - 2)
+    most = min(MAX_WINDOW, rows - 2)
     if not 1 <= window <= most:
         raise InputError(f"With {rows:,} rows the window must be from 1 to {most}, not {window}.")
     past = [column.take(slice(-1)) for column in past_values(targets, window)]
@@ -121,10 +121,10 @@ def windowed(
 
 
 def class_names(labels: Column) -> tuple[str, ...]:
-    if len(labels.distinct) > MOST_CLASSES:
+    if len(labels.distinct) > MAX_CLASSES:
         raise InputError(
             f"The target {labels.name!r} has {len(labels.distinct):,} different values, and the "
-            f"limit is {MOST_CLASSES:,} classes. Choose another column with --target."
+            f"limit is {MAX_CLASSES:,} classes. Choose another column with --target."
         )
     names = tuple(labels.text(value) for value in labels.distinct)
     if len(names) < 2:
@@ -146,16 +146,16 @@ def fit_encoding(
     return Encoding(fields, tuple(fit_scale(column, rows) for column in targets), None, "linear")
 
 
-def usual_hidden(patterns: int, outputs: int) -> tuple[int, ...]:
+def default_hidden(patterns: int, outputs: int) -> tuple[int, ...]:
     """More patterns can support more units, and each output needs some."""
     return (min(max(round(patterns**0.5), 8, 2 * outputs), 64),)
 
 
 def check_size(patterns: int, inputs: int, outputs: int) -> None:
-    if patterns * (inputs + outputs) > MOST_VALUES:
+    if patterns * (inputs + outputs) > MAX_VALUES:
         raise InputError(
             f"{patterns:,} patterns of {inputs:,} inputs and {outputs:,} outputs are over the "
-            f"limit of {MOST_VALUES:,} values."
+            f"limit of {MAX_VALUES:,} values."
         )
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.data import guesses, problem
+from vizpar.data import inference, problem
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Rows
 from vizpar.data.problem import Problem
 from vizpar.data.readers.grid import listed_lines
 from vizpar.data.readers.table import Table, read_table
-from vizpar.data.series import time_order, usual_window
+from vizpar.data.series import default_window, time_order
 from vizpar.support.errors import InputError
 
 _CHOSEN = "chosen"
@@ -89,7 +89,7 @@ class Reading:
             decimal=self.table.decimal,
         )
         made = problem.assemble(Path(self.choice.source).name, inputs, targets, encoding, split)
-        hidden = problem.usual_hidden(len(made.X), made.D.shape[1])
+        hidden = problem.default_hidden(len(made.X), made.D.shape[1])
         return replace(made, hidden=hidden, notes=(*self._role_notes(), *notes))
 
     def _targets(self) -> list[Column]:
@@ -123,11 +123,11 @@ def understand(choice: DataChoice, table: Table | None = None) -> Reading:
     )
     for index in (targets.keys() | kept.keys()) & ignored.keys() | targets.keys() & kept.keys():
         raise InputError(f"Column {table.names[index]!r} was given two different roles.")
-    unfit = guesses.unfit_columns(columns) | ignored
+    unfit = inference.unfit_columns(columns) | ignored
     if not targets:
         stated = [index for index in table.targets if index not in ignored | kept]
         targets = dict.fromkeys(stated, "the file's format says so")
-        targets = targets or guesses.guess_targets(columns, unfit | kept, table.has_header)
+        targets = targets or inference.guess_targets(columns, unfit | kept, table.has_header)
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
     task = _task([columns[index] for index in targets], choice)
@@ -136,12 +136,12 @@ def understand(choice: DataChoice, table: Table | None = None) -> Reading:
     if task == "classes" and len(targets) == 1 and len(inputs) > 1:
         labels = columns[next(iter(targets))]
         for index in {*inputs, *aside} - {*kept, *ignored}:
-            if guesses.gives_away(columns[index], labels):
+            if inference.gives_away(columns[index], labels):
                 aside[index] = "repeats the target, and would give the answer away"
 
     notes, window = list(table.notes), choice.window
     if window is None and not inputs and task == "regression":
-        window = usual_window(len(table.lines))
+        window = default_window(len(table.lines))
         notes.append(f"With no inputs, each value is forecast from the {window} before it.")
     unanswered = table.lines[_unanswered([columns[index] for index in targets])]
     if len(unanswered):
@@ -179,7 +179,7 @@ def find_columns(given: Sequence[str], names: Sequence[str]) -> list[int]:
 
 def name_key(name: str) -> str:
     """The same for sepal_length, Sepal Length and sepalLength."""
-    return "".join(guesses.words(name)) or name
+    return "".join(inference.words(name)) or name
 
 
 def _task(targets: list[Column], choice: DataChoice) -> str:
@@ -188,7 +188,7 @@ def _task(targets: list[Column], choice: DataChoice) -> str:
             raise InputError(f"The target {target.name!r} is empty. Choose another with --target.")
     texts = [target.name for target in targets if target.labels is not None]
     classes = (
-        guesses.holds_classes(targets[0]) if len(targets) == 1 else guesses.is_one_hot(targets)
+        inference.holds_classes(targets[0]) if len(targets) == 1 else inference.is_one_hot(targets)
     )
     task = choice.task or ("classes" if classes and choice.window is None else "regression")
     if task == "classes" and choice.window is not None:

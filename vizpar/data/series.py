@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from vizpar.data.column import Column, Rows
-from vizpar.data.guesses import is_time
+from vizpar.data.inference import is_time
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATES_COMPARED = 2000
 
 
-def usual_window(rows: int) -> int:
+def default_window(rows: int) -> int:
     return max(1, min(12, rows // 4))
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
-from vizpar.gui.settings import Settings
-from vizpar.gui.theme import look
-from vizpar.gui.window import Window
+from vizpar.gui.shell.settings import Settings
+from vizpar.gui.shell.window import Window
+from vizpar.gui.widgets.theme import look
 
 _COLLECT_MILLISECONDS = 2000
 _REST_AFTER_SEARCH = 500  # times as long as the search took

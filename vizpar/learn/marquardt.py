@@ -11,11 +11,11 @@ from vizpar.learn.cholesky import solve_in_place
 from vizpar.support.errors import InputError
 
 FIRST_DAMPING = 1e-3
-MOST_DAMPING = 1e10
-MOST_WEIGHTS = 8_000
+MAX_DAMPING = 1e10
+MAX_WEIGHTS = 8_000
 
 # Keeps a long run of good steps from taking μ to zero, from where no factor could bring it back.
-_LEAST_DAMPING = 1e-20
+_MIN_DAMPING = 1e-20
 # For each pair of weights: JᵀJ with its sums and index, and its damped copy, with room to spare.
 _BYTES_PER_PAIR = 40
 
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     @property
     def next_damping(self) -> float:
         """The μ that the next sweep starts with, if this trial is accepted."""
-        return max(self.damping / 10, _LEAST_DAMPING)
+        return max(self.damping / 10, _MIN_DAMPING)
 
 
 class Step(NamedTuple):
@@ -44,11 +44,11 @@ class Step(NamedTuple):
 
 def check_marquardt_fits(connections: int) -> None:
     """Refuse a network whose matrices would be too large, before any is allocated."""
-    if connections > MOST_WEIGHTS:
+    if connections > MAX_WEIGHTS:
         raise InputError(
             f"Levenberg-Marquardt on {connections:,} weights would need "
             f"{connections**2 * _BYTES_PER_PAIR / 1e9:,.1f} GB for its matrices. It takes up to "
-            f"{MOST_WEIGHTS:,} weights: use fewer units or inputs, or another rule."
+            f"{MAX_WEIGHTS:,} weights: use fewer units or inputs, or another rule."
         )
 
 
@@ -57,7 +57,7 @@ def marquardt_trials(
 ) -> Iterator[Trial]:
     """w - (JᵀJ + μI)⁻¹ Jᵀε for μ = `damping`, ten times that, and so on up to the limit."""
     damped = np.empty(curvature.shape)
-    while damping < MOST_DAMPING * 2:  # Repeated products of ten are not exact.
+    while damping < MAX_DAMPING * 2:  # Repeated products of ten are not exact.
         damped[:], step = curvature, np.array(gradient, np.float64)
         damped.flat[:: len(damped) + 1] += damping
         # If μ is lost in the rounding of JᵀJ there is no solution, which counts as a failed trial.
@@ -82,4 +82,4 @@ def marquardt_step(
     for trials, trial in enumerate(marquardt_trials(weights, curvature, gradient, damping), 1):
         if (lowered := measure(trial.weights)) < squared_error:
             return Step(trial.weights, lowered, trial.next_damping, trials, converged=False)
-    return Step(weights, squared_error, MOST_DAMPING * 10, trials, converged=True)
+    return Step(weights, squared_error, MAX_DAMPING * 10, trials, converged=True)

@@ -10,9 +10,9 @@ from vizpar.learn.checks import Floats, table, whole_number
 from vizpar.support.errors import InputError
 
 OUTPUTS = ("sigmoid", "linear")
-MOST_LAYERS = 100
-MOST_UNITS = 100_000
-MOST_CONNECTIONS = 50_000_000
+MAX_LAYERS = 100
+MAX_UNITS = 100_000
+MAX_CONNECTIONS = 50_000_000
 
 # Weights start within ±gain/√inputs. On standardised inputs a hidden unit's net input then has a
 # spread of 2, which bends the sigmoid without saturating it; outputs start nearly flat.
@@ -44,7 +44,7 @@ class Network:
                 biases -= weights.sum(axis=1) / 2
             self.weights.append(weights.astype(np.float32))
             self.biases.append(biases.astype(np.float32))
-        self.biases[-1] += self._net_input_for(self._usual_targets())
+        self.biases[-1] += self._net_input_for(self._default_targets())
 
     @classmethod
     def for_targets(
@@ -55,7 +55,7 @@ class Network:
         targets = table(D, "D", network.layers[-1], "output")
         if len(targets):
             means = targets.mean(axis=0, dtype=np.float64).astype(np.float32)
-            network.biases[-1] -= network._net_input_for(network._usual_targets())
+            network.biases[-1] -= network._net_input_for(network._default_targets())
             network.biases[-1] += network._net_input_for(means)
         return network
 
@@ -102,7 +102,7 @@ class Network:
     def __repr__(self) -> str:
         return f"Network({list(self.layers)}, output={self.output!r})"
 
-    def _usual_targets(self) -> Floats:
+    def _default_targets(self) -> Floats:
         """With no targets to go by, several sigmoid outputs are taken for equal classes."""
         outputs = self.layers[-1]
         return np.full(outputs, 1 / max(outputs, 2) if self.output == "sigmoid" else 0, np.float32)
@@ -125,9 +125,9 @@ def checked_layers(layers: Iterable[int]) -> tuple[int, ...]:
             f"The layers must list the inputs, any hidden layers and the outputs, "
             f"such as [7, 100, 10], not {layers!r}."
         )
-    whole_number(len(given) - 1, "The number of layers", 1, MOST_LAYERS)
-    sizes = tuple(whole_number(size, "A layer's size", 1, MOST_UNITS) for size in given)
-    whole_number(count_connections(sizes), "The number of connections", 1, MOST_CONNECTIONS)
+    whole_number(len(given) - 1, "The number of layers", 1, MAX_LAYERS)
+    sizes = tuple(whole_number(size, "A layer's size", 1, MAX_UNITS) for size in given)
+    whole_number(count_connections(sizes), "The number of connections", 1, MAX_CONNECTIONS)
     return sizes
 
 

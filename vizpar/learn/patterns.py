@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vizpar.learn.checks import Floats, table, whole_number
-from vizpar.learn.curvature import summed_curvature
+from vizpar.learn.gauss_newton import summed_curvature
 from vizpar.learn.marquardt import check_marquardt_fits
 from vizpar.learn.network import Network
 from vizpar.learn.primitives import LANES
@@ -26,8 +26,8 @@ _NO_DESCENT = Descent(_NOTHING, 0.0, 0.0, NO_LIMITS)
 _SIGMOID_WORK = 12
 _BLOCK_PATTERNS = 256
 _BLOCK_WORK = 15_000
-_MOST_BLOCKS = 64
-_MOST_BLOCK_FLOATS = 1 << 26
+_MAX_BLOCKS = 64
+_MAX_BLOCK_FLOATS = 1 << 26
 
 
 class Sums(NamedTuple):
@@ -196,8 +196,8 @@ class Patterns:
     def _blocks(self, patterns: int) -> int:
         """A power of two that depends on the problem alone, as the order of sums follows it."""
         by_size = max(patterns // _BLOCK_PATTERNS, 2 if patterns > STRIP else 1)
-        by_memory = _MOST_BLOCK_FLOATS // self.layout.tiled_size
-        most = min(by_size, self.work(patterns) // _BLOCK_WORK, by_memory, _MOST_BLOCKS)
+        by_memory = _MAX_BLOCK_FLOATS // self.layout.tiled_size
+        most = min(by_size, self.work(patterns) // _BLOCK_WORK, by_memory, _MAX_BLOCKS)
         return 1 << max(most.bit_length() - 1, 0)
 
     def _measure_outputs(self, weights: Floats, count: int) -> tuple[Floats, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vizpar.learn.checks import real_number, whole_number
 from vizpar.support.errors import InputError
 
-USUAL_BATCH_SIZE = 32
+DEFAULT_BATCH_SIZE = 32
 HIGHEST_RATE = 1e30
 
 
@@ -14,7 +14,7 @@ class RuleInfo(NamedTuple):
     name: str
     title: str
     sentence: str
-    usual_rate: float  # For sigmoid outputs on standardised inputs.
+    default_rate: float  # For sigmoid outputs on standardised inputs.
 
 
 RULES = {
@@ -70,7 +70,7 @@ class Rule:
     ) -> None:
         if not isinstance(name, str) or name not in RULES:
             raise InputError(f"There is no rule {name!r}. Choose from {', '.join(RULES)}.")
-        rate = RULES[name].usual_rate if rate is None else real_number(rate, "The rate")
+        rate = RULES[name].default_rate if rate is None else real_number(rate, "The rate")
         if not 0 <= rate <= HIGHEST_RATE:
             raise InputError(f"The rate must be from 0 to {HIGHEST_RATE:g}, not {rate:g}.")
         momentum = real_number(momentum, "The momentum")
@@ -87,7 +87,7 @@ class Rule:
     def group_size(self, patterns: int) -> int:
         """How many of a sweep's patterns go into one update."""
         if self.name == "minibatch":
-            return min(self.batch_size or USUAL_BATCH_SIZE, patterns)
+            return min(self.batch_size or DEFAULT_BATCH_SIZE, patterns)
         return 1 if self.name in ("pattern", "pipelined") else patterns
 
     def updates_per_sweep(self, patterns: int) -> int:

@@ -52,7 +52,7 @@ Integers = NDArray[np.int64]
 INPUTS, UNITS, COLUMNS, WEIGHTS, OUTPUTS, DELTAS, GRADIENT = range(7)
 
 # The gradient's sums across lanes are shared by a chunk of strips, which should stay in cache.
-_MOST_STRIPS = 384 // STRIP
+_MAX_STRIPS = 384 // STRIP
 _CACHED_FLOATS = 80_000
 
 
@@ -94,7 +94,7 @@ class Layout:
         self.scratch_step = (
             deltas | 1
         ) * STRIP  # Odd, so that strips fall in different cache sets.
-        self.chunk = int(np.clip(_CACHED_FLOATS // self.scratch_step, 256 // STRIP, _MOST_STRIPS))
+        self.chunk = int(np.clip(_CACHED_FLOATS // self.scratch_step, 256 // STRIP, _MAX_STRIPS))
         self._local = threading.local()
 
     def scratch(self) -> Floats:

@@ -18,7 +18,7 @@ from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import NO_LIMITS, Limits
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, beside
 from vizpar.learn.vectors import aligned_zeros, round_up
-from vizpar.support.abandoning import check_wanted
+from vizpar.support.cancellation import check_wanted
 
 # From this size on, a minibatch that is also enough work is summed like a batch.
 _WORTH_MEASURING_BESIDE = 3 * WORK_WORTH_SHARING

@@ -9,11 +9,11 @@ from typing import TypeVar
 from numba import config
 
 from vizpar.learn.checks import whole_number
-from vizpar.support.abandoning import check_wanted
+from vizpar.support.cancellation import check_wanted
 
 Result = TypeVar("Result")
 
-MOST_THREADS = 64
+MAX_THREADS = 64
 # Work is counted in multiply-adds of whole registers, which take about a clock each.
 WORK_PER_CALL = 50_000_000  # Python gets control back after this much, to see a Ctrl-C.
 WORK_WORTH_SHARING = 300_000  # Less than this is over before a helper wakes.
@@ -22,8 +22,8 @@ WORK_WORTH_SHARING = 300_000  # Less than this is over before a helper wakes.
 def thread_count(threads: int | None) -> int:
     """None means the cores that this process may use, or NUMBA_NUM_THREADS if that is set."""
     if threads is None:
-        return min(int(config.NUMBA_NUM_THREADS), MOST_THREADS)
-    return whole_number(threads, "The number of threads", 1, MOST_THREADS)
+        return min(int(config.NUMBA_NUM_THREADS), MAX_THREADS)
+    return whole_number(threads, "The number of threads", 1, MAX_THREADS)
 
 
 def together(work: Callable[[], object], threads: int) -> None:
@@ -51,4 +51,4 @@ def beside(work: Callable[[], object], aside: Callable[[], Result]) -> Result:
 @functools.cache
 def _pool(_process: int) -> ThreadPoolExecutor:
     """One for each process, since a fork inherits no threads."""
-    return ThreadPoolExecutor(MOST_THREADS, "vizpar-kernel")
+    return ThreadPoolExecutor(MAX_THREADS, "vizpar-kernel")

@@ -10,8 +10,8 @@ from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
 from vizpar.support.folders import state_folder
 
-_MOST_BYTES = 2**20
-_MOST_COST = 1e18
+_MAX_BYTES = 2**20
+_MAX_COST = 1e18
 
 
 class _File(msgspec.Struct):
@@ -36,7 +36,7 @@ def load() -> Calibration:
     if not path().exists():
         raise InputError("This computer has not been calibrated. Run `vizpar calibrate` first.")
     try:
-        return checked(msgspec.json.decode(read_bytes(path(), _MOST_BYTES), type=_File).calibration)
+        return checked(msgspec.json.decode(read_bytes(path(), _MAX_BYTES), type=_File).calibration)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise InputError(
             f"{path()} is damaged, or is from a newer vizpar. Run `vizpar calibrate` again."
@@ -45,6 +45,6 @@ def load() -> Calibration:
 
 def checked(calibration: Calibration) -> Calibration:
     for costs in (calibration.batch, calibration.lm):
-        if not (all(0 <= cost <= _MOST_COST for cost in costs) and sum(costs) >= 1 / _MOST_COST):
+        if not (all(0 <= cost <= _MAX_COST for cost in costs) and sum(costs) >= 1 / _MAX_COST):
             raise InputError("The calibration's costs are out of range. Run `vizpar calibrate`.")
     return calibration

@@ -11,7 +11,7 @@ from vizpar.machines.gantt import Activity, Messages, Seconds, Spans
 from vizpar.timeline.frame import Mask
 
 
-class Labour(NamedTuple):
+class ComputeCost(NamedTuple):
     """Computing, for the same time on every node or for a time of each one's own."""
 
     seconds: float | Seconds
@@ -35,7 +35,7 @@ class Labour(NamedTuple):
         return [Spans(np.arange(nodes), np.full(nodes, self.activity.value), clocks, ends)], []
 
 
-Charge = Labour | Exchange
+Charge = ComputeCost | Exchange
 
 
 class SweepTime(NamedTuple):

@@ -8,7 +8,7 @@ from vizpar.machines.choice import Calibration, MachineChoice
 from vizpar.support.errors import InputError
 
 CALIBRATED, CALIBRATED_TITLE = "calibrated", "Calibrated computer"
-_USUAL_SPEED = 1e9
+_DEFAULT_SPEED = 1e9
 _LIMITS = {"latency": (0.0, 1e3), "bandwidth": (1.0, 1e18), "speed": (1.0, 1e18)}
 
 
@@ -19,7 +19,7 @@ class Link:
     latency: float  # seconds a message
     bandwidth: float  # bytes a second
     basis: str
-    speed: float = _USUAL_SPEED  # multiply-adds a second, on each node
+    speed: float = _DEFAULT_SPEED  # multiply-adds a second, on each node
     calibration: Calibration | None = None
 
 

@@ -10,8 +10,8 @@ from vizpar.simd.kernels.codes import Base, Op, Scalar
 from vizpar.simd.program import Function, Instruction, Local, Operand, Storage
 from vizpar.simd.scalars import bytes_in, words_in
 
-MOST_INSTRUCTIONS = 60_000
-TOO_LONG = f"The program is too long: at most {MOST_INSTRUCTIONS:,} instructions."
+MAX_INSTRUCTIONS = 60_000
+TOO_LONG = f"The program is too long: at most {MAX_INSTRUCTIONS:,} instructions."
 
 
 class Area:
@@ -89,7 +89,7 @@ class Assembler:
     def emit(
         self, op: Op, *operands: Operand, to: Label | None = None, count: int = 0, text: str = ""
     ) -> None:
-        if len(self.instructions) >= MOST_INSTRUCTIONS:
+        if len(self.instructions) >= MAX_INSTRUCTIONS:
             raise self.source.error_at(self.line, 1, TOO_LONG)
         instruction = Instruction(
             op, operands, self.line, self.starts_statement, self.narration, count=count, text=text

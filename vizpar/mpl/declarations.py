@@ -5,7 +5,7 @@ import math
 import numpy as np
 from lark import Token
 
-from vizpar.mpl.assembler import MOST_INSTRUCTIONS, TOO_LONG
+from vizpar.mpl.assembler import MAX_INSTRUCTIONS, TOO_LONG
 from vizpar.mpl.expressions import NO_POINTERS, ExpressionChecker
 from vizpar.mpl.operators import constant
 from vizpar.mpl.scopes import Specifiers
@@ -15,8 +15,8 @@ from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.simd.program import UNKNOWN_LENGTH
 from vizpar.simd.scalars import bytes_in
 
-MOST_SINGULAR_VALUES = 250_000
-_MOST_DIMENSIONS = 12
+MAX_SINGULAR_VALUES = 250_000
+_MAX_DIMENSIONS = 12
 
 
 class OutOfMemory(Exception):
@@ -57,7 +57,7 @@ class DeclarationChecker:
         # C zeroes the elements that are left out, and singular ones start at zero anyway.
         offsets = range(math.prod(shape)) if given and symbol.plural else given
         self._initial_values += len(offsets)
-        if self._initial_values > MOST_INSTRUCTIONS:
+        if self._initial_values > MAX_INSTRUCTIONS:
             raise self.error(name, TOO_LONG)
         assignments = []
         for offset in offsets:
@@ -76,8 +76,8 @@ class DeclarationChecker:
         if node.data == "pointer":
             raise self.error(node, NO_POINTERS)
         name, *dimensions = parts(node)
-        if len(dimensions) > _MOST_DIMENSIONS:
-            raise self.error(name, f"An array has at most {_MOST_DIMENSIONS} dimensions.")
+        if len(dimensions) > _MAX_DIMENSIONS:
+            raise self.error(name, f"An array has at most {_MAX_DIMENSIONS} dimensions.")
         shape: list[int] = []
         for dimension in dimensions:
             if (size := dimension.children[0]) is None:
@@ -88,7 +88,7 @@ class DeclarationChecker:
             shape.append(int(self.expressions.known_integer(size, "An array's size").value))
             if shape[-1] < 1:
                 raise self.error(size, f"An array's size must be at least 1, not {shape[-1]}.")
-        if math.prod(shape[1:]) > MOST_SINGULAR_VALUES:
+        if math.prod(shape[1:]) > MAX_SINGULAR_VALUES:
             raise self.error(name, f"`{name}` is far too large for the machine's memory.")
         return name, tuple(shape)
 
@@ -108,9 +108,9 @@ class DeclarationChecker:
             needed = f"With `{name}`, each PE needs {self.plural_bytes:,} bytes"
             message = f"{needed}, but it has only 16 KB ({MEMORY_BYTES:,})."
             raise self.error(name, message) from OutOfMemory()
-        if self._singular_values > MOST_SINGULAR_VALUES:
+        if self._singular_values > MAX_SINGULAR_VALUES:
             raise self.error(
-                name, f"The control unit holds {MOST_SINGULAR_VALUES:,} values at most."
+                name, f"The control unit holds {MAX_SINGULAR_VALUES:,} values at most."
             )
 
     def _laid_out(self, node: Node, shape: tuple[int, ...], start: int) -> dict[int, Node]:

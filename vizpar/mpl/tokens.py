@@ -10,8 +10,8 @@ from lark import Lark, Token, UnexpectedCharacters
 from vizpar.mpl.source import Source
 from vizpar.support.resources import resource
 
-MOST_CHARACTERS = 250_000
-MOST_TOKENS = 40_000
+MAX_CHARACTERS = 250_000
+MAX_TOKENS = 40_000
 _DEEPEST_MACRO = 50
 
 _NO_MEMORY = "MPL here has no `{}`: give the array a fixed size instead."
@@ -44,16 +44,16 @@ def grammar() -> Lark:
 
 
 def tokenise(source: Source) -> Tokens:
-    if len(source.text) > MOST_CHARACTERS:
-        raise source.error_at(1, 1, f"A program may have at most {MOST_CHARACTERS:,} characters.")
+    if len(source.text) > MAX_CHARACTERS:
+        raise source.error_at(1, 1, f"A program may have at most {MAX_CHARACTERS:,} characters.")
     macros: dict[str, list[Token]] = {}
     tokens: list[Token] = []
     narration: dict[int, str] = {}
     visited = itertools.count()
 
     def expand(token: Token, use: Token, within: tuple[str, ...]) -> None:
-        if next(visited) > MOST_TOKENS or len(within) > _DEEPEST_MACRO:
-            raise source.error(use, f"The program is too long: at most {MOST_TOKENS:,} tokens.")
+        if next(visited) > MAX_TOKENS or len(within) > _DEEPEST_MACRO:
+            raise source.error(use, f"The program is too long: at most {MAX_TOKENS:,} tokens.")
         if token in macros and token not in within:
             for part in macros[token]:
                 expand(part, use, (*within, token))

@@ -15,7 +15,7 @@ from vizpar.simd.state import ArrayState, StoredLevel, StoredPlane
 from vizpar.timeline.frame import Mask
 
 # Only runaway recursion gets this far.
-_MOST_WORDS, _MOST_PLANES, _MOST_LEVELS = 2**21, 18_000, 8192
+_MAX_WORDS, _MAX_PLANES, _MAX_LEVELS = 2**21, 18_000, 8192
 _STATUSES = tuple(Status)  # By number. Calling the enum takes a good part of a short run.
 
 
@@ -36,7 +36,7 @@ class Executor:
         self._share(functions=self.tables.functions)
         self.pauses = self._allocate("pauses", len(program.instructions), np.uint8)
         self.profile = self._allocate("profile", (len(program.instructions), 2), np.float64)
-        self.calls = self._allocate("calls", codes.MOST_CALLS + 1, codes.CALL)
+        self.calls = self._allocate("calls", codes.MAX_CALLS + 1, codes.CALL)
         self.culprits = self._allocate("culprits", nodes, np.bool_)
         self._allocate("reals", max(nodes, 3 * codes.CHUNK), np.float64)
         self._allocate("ports", nodes, np.int32)[:] = grid.router_ports()
@@ -49,7 +49,7 @@ class Executor:
         self._linked = False
         functions = program.functions
         self._make_room(
-            program.global_words + min(sum(f.word_reach for f in functions), _MOST_WORDS // 2),
+            program.global_words + min(sum(f.word_reach for f in functions), _MAX_WORDS // 2),
             program.global_planes + functions[0].plane_reach + 64,
             functions[0].levels + 16,
         )
@@ -93,9 +93,9 @@ class Executor:
             words = len(state.words) + function.word_reach
             planes = len(state.planes) + function.plane_reach
             levels = len(state.levels) + function.levels
-            if words > _MOST_WORDS or planes > _MOST_PLANES or levels > _MOST_LEVELS:
+            if words > _MAX_WORDS or planes > _MAX_PLANES or levels > _MAX_LEVELS:
                 return Status.TOO_DEEP
-            self._make_room(2 * words, min(2 * planes, _MOST_PLANES), 2 * levels)
+            self._make_room(2 * words, min(2 * planes, _MAX_PLANES), 2 * levels)
             self.load(state)
 
     def snapshot(self) -> ArrayState:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vizpar.simd.executor import Executor
-from vizpar.simd.kernels.codes import MEMORY_BYTES, MOST_CALLS, Status
+from vizpar.simd.kernels.codes import MAX_CALLS, MEMORY_BYTES, Status
 from vizpar.simd.program import Operand
 from vizpar.simd.state import ArrayState
 from vizpar.timeline.frame import Fault
@@ -56,7 +56,7 @@ def explain(executor: Executor, status: Status) -> Fault:
             )
         case _:
             message = (
-                f"The calls go too deep (at most {MOST_CALLS}, fewer if they are large). "
+                f"The calls go too deep (at most {MAX_CALLS}, fewer if they are large). "
                 f"Does `{instruction.text}` call itself without end?"
             )
     return Fault(message, instruction.line, pes)

@@ -8,7 +8,7 @@ from vizpar.simd.program import Instruction, Operand, Program
 from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Listing
 
 
-class Entry(NamedTuple):
+class Opcode(NamedTuple):
     """In a sentence, {0}, {1} and so on are the operands, and {who} runs the instruction."""
 
     kind: Kind
@@ -18,20 +18,20 @@ class Entry(NamedTuple):
     function: str = ""  # by which programs call it
 
 
-def _compute(cost: str, sentence: str, function: str = "") -> Entry:
-    return Entry(Kind.COMPUTE, cost, "{who} " + sentence + ".", function=function)
+def _compute(cost: str, sentence: str, function: str = "") -> Opcode:
+    return Opcode(Kind.COMPUTE, cost, "{who} " + sentence + ".", function=function)
 
 
-def _mask(sentence: str) -> Entry:
-    return Entry(Kind.MASK, "mask", sentence, writes=False)
+def _mask(sentence: str) -> Opcode:
+    return Opcode(Kind.MASK, "mask", sentence, writes=False)
 
 
-def _control(sentence: str, cost: str = "control") -> Entry:
-    return Entry(Kind.CONTROL, cost, sentence, writes=False)
+def _control(sentence: str, cost: str = "control") -> Opcode:
+    return Opcode(Kind.CONTROL, cost, sentence, writes=False)
 
 
-def _reduction(sentence: str, cost: str = "reduction") -> Entry:
-    return Entry(Kind.REDUCTION, cost, sentence)
+def _reduction(sentence: str, cost: str = "reduction") -> Opcode:
+    return Opcode(Kind.REDUCTION, cost, sentence)
 
 
 _FROM_AFAR = "{who} fetches {1} from the PE {2} to its {direction}"
@@ -68,22 +68,22 @@ TABLE = {
     Op.TANH: _compute("function", "takes the hyperbolic tangent of {1}", "tanh"),
     Op.POW: _compute("function", "raises {1} to the power of {2}", "pow"),
     Op.CONVERT: _compute("convert", "converts {1} to {type}"),
-    Op.STORE: Entry(Kind.STORE, "logic", "{who} stores {1} in {0}."),
-    Op.COPY: Entry(Kind.STORE, "logic", "{who} copies {1} to {0}."),
-    Op.XNET_FETCH: Entry(Kind.XNET, "xnet", _FROM_AFAR + ", a whole hop at a time."),
-    Op.XNETP_FETCH: Entry(Kind.XNETP, "pipeline", _FROM_AFAR + ", piped through those between."),
-    Op.ROUTER_FETCH: Entry(Kind.ROUTER, "router", "{who} fetches {1} from PE number {2}."),
-    Op.XNET_SEND: Entry(Kind.XNET, "xnet", _TO_AFAR + ", a whole hop at a time."),
-    Op.XNETP_SEND: Entry(Kind.XNETP, "pipeline", _TO_AFAR + ", piped through those between."),
-    Op.XNETC_SEND: Entry(
+    Op.STORE: Opcode(Kind.STORE, "logic", "{who} stores {1} in {0}."),
+    Op.COPY: Opcode(Kind.STORE, "logic", "{who} copies {1} to {0}."),
+    Op.XNET_FETCH: Opcode(Kind.XNET, "xnet", _FROM_AFAR + ", a whole hop at a time."),
+    Op.XNETP_FETCH: Opcode(Kind.XNETP, "pipeline", _FROM_AFAR + ", piped through those between."),
+    Op.ROUTER_FETCH: Opcode(Kind.ROUTER, "router", "{who} fetches {1} from PE number {2}."),
+    Op.XNET_SEND: Opcode(Kind.XNET, "xnet", _TO_AFAR + ", a whole hop at a time."),
+    Op.XNETP_SEND: Opcode(Kind.XNETP, "pipeline", _TO_AFAR + ", piped through those between."),
+    Op.XNETC_SEND: Opcode(
         Kind.XNETC,
         "pipeline",
         "{who} pipes {1} {direction}, leaving it in {0} of the next {2} PEs.",
     ),
-    Op.ROUTER_SEND: Entry(Kind.ROUTER, "router", "{who} stores {1} in {0} of PE number {2}."),
-    Op.PROC_READ: Entry(Kind.IO, "one_pe", "The control unit reads {1} from PE {2}."),
-    Op.PROC_WRITE: Entry(Kind.IO, "one_pe", "The control unit stores {1} in {0} of PE {2}."),
-    Op.DECLARE: Entry(Kind.CONTROL, "free", "A fresh {0} comes into being."),
+    Op.ROUTER_SEND: Opcode(Kind.ROUTER, "router", "{who} stores {1} in {0} of PE number {2}."),
+    Op.PROC_READ: Opcode(Kind.IO, "one_pe", "The control unit reads {1} from PE {2}."),
+    Op.PROC_WRITE: Opcode(Kind.IO, "one_pe", "The control unit stores {1} in {0} of PE {2}."),
+    Op.DECLARE: Opcode(Kind.CONTROL, "free", "A fresh {0} comes into being."),
     Op.GLOBAL_OR: _reduction("The active PEs OR their {1} onto one wire.", "global_or"),
     Op.REDUCE_ADD: _reduction("The active PEs add up {1}; each round halves the partial sums."),
     Op.REDUCE_MAX: _reduction("The active PEs find the largest {1}; each round halves the field."),
@@ -107,7 +107,7 @@ TABLE = {
     Op.RETURN: _control("The control unit returns from {text}."),
     Op.PHASE: _control("The {text} phase begins.", "free"),
     Op.PRINT: _control("The control unit prints."),
-    Op.READ: Entry(Kind.IO, "read", "{who} in turn takes {3} bytes from the host, into {1}."),
+    Op.READ: Opcode(Kind.IO, "read", "{who} in turn takes {3} bytes from the host, into {1}."),
     Op.HALT: _control("The program has finished.", "free"),
 }
 

@@ -48,11 +48,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
         folder = _cache_for(Path(function.__code__.co_filename).parent)
         with _setting_the_folder, contextlib.suppress(RuntimeError):  # Nowhere writable: no cache.
-            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+            default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
             try:
                 cache = _Cache(function)
             finally:
-                numba.config.CACHE_DIR = usual
+                numba.config.CACHE_DIR = default
             # Numba's own second choices of folder would keep stale kernels after an upgrade.
             if Path(cache.cache_path).is_relative_to(folder):
                 compiled._cache = cache

@@ -13,7 +13,7 @@ from vizpar.support.files import replacing
 
 _FORMULA = re.compile(r"[\t\n]|\s*[=+\-@＝＋－＠]")
 _HARMLESS = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]")
-_CELLS_AT_ONCE, _FEWEST_ROWS = 1_000_000, 1000
+_CELLS_AT_ONCE, _MIN_ROWS = 1_000_000, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def write_csv(file: BinaryIO, sheet: Sheet, line_end: str = "\r\n") -> None:
         file.write(table.write_csv(include_header=False, line_terminator=line_end).encode())
 
     write(texts([name]) for name in sheet.header)
-    height = max(_CELLS_AT_ONCE // len(sheet.header), _FEWEST_ROWS)
+    height = max(_CELLS_AT_ONCE // len(sheet.header), _MIN_ROWS)
     for first in range(0, len(sheet), height):
         write(series(column[first : first + height]) for column in sheet.columns)
 

@@ -16,8 +16,8 @@ DEFAULT_BUDGET = 512 * 2**20
 Progress = Callable[[Frame], bool]
 
 _STRETCH_SECONDS, _STRETCH_WITH_GIL = 0.016, 0.004
-_MOST_CHECKPOINTS = 400
-_MOST_MARKS, _MOST_ERRORS = 8192, 2048
+_MAX_CHECKPOINTS = 400
+_MAX_MARKS, _MAX_ERRORS = 8192, 2048
 _REPLAYED_AT_ONCE = 32
 _HARMLESS_GAP = 8  # stretches
 
@@ -105,11 +105,11 @@ class History:
                 self.errors[mark.scope.sweep] = mark.error
         if frame.step > self.furthest.step:
             self.furthest = frame.mark.then(frame.step, frame.seconds, frame.scope)
-        if len(self.errors) > _MOST_ERRORS:
+        if len(self.errors) > _MAX_ERRORS:
             self._thin_errors(frame.scope.sweep or 0)
-        if len(self.marks) > _MOST_MARKS:
+        if len(self.marks) > _MAX_MARKS:
             nearest = sorted(self.marks.values(), key=lambda mark: abs(mark.step - frame.step))
-            kept = _MOST_MARKS // 4
+            kept = _MAX_MARKS // 4
             sweeps = sorted(mark for mark in nearest[kept:] if mark.begins is Level.SWEEP)
             spacing = self.furthest.step // kept + 1
             spread = {mark.step // spacing: mark for mark in reversed(sweeps)}
@@ -118,7 +118,7 @@ class History:
     def _thin_errors(self, here: int) -> None:
         """Those near `here` stay, and enough of the rest for a logarithmic axis."""
         spread = {int(32 * math.log2(s + 1)): s for s in sorted(self.errors, reverse=True)}
-        near = (s for s in self.errors if abs(s - here) < _MOST_ERRORS // 8)
+        near = (s for s in self.errors if abs(s - here) < _MAX_ERRORS // 8)
         self.errors = {s: self.errors[s] for s in (*spread.values(), *near)}
 
     def _keep(self, frame: Frame) -> None:
@@ -129,7 +129,7 @@ class History:
         bisect.insort(self._steps, frame.step)
         self._count_blocks(frame, +1)
         self._drop_needless(frame.step)
-        while self.bytes > self.budget or len(self._steps) > _MOST_CHECKPOINTS:
+        while self.bytes > self.budget or len(self._steps) > _MAX_CHECKPOINTS:
             victim = self._least_missed(frame.step)
             if victim is None:
                 return

@@ -37,10 +37,12 @@ def skip_set_up(debugger: Debugger) -> None:
 def play(debugger: Debugger, unit: Unit) -> Iterator[float]:
     """Moves on and on, yielding how long to show each moment, until a breakpoint or the end."""
     if unit is not Unit.INSTRUCTION:
-        moments = _by_unit(debugger, unit)
+        snapshots = _by_unit(debugger, unit)
     else:
-        moments = _whole_steps(debugger) if _is_coarse(debugger.machine) else _highlights(debugger)
-    for seconds in moments:
+        snapshots = (
+            _whole_steps(debugger) if _is_coarse(debugger.machine) else _highlights(debugger)
+        )
+    for seconds in snapshots:
         if debugger.message or debugger.frame.halted:
             return
         yield seconds

@@ -11,7 +11,7 @@ from vizpar.timeline.history import History, Progress, unwatched
 from vizpar.timeline.machine import Operand, Pauses, Place, Write
 from vizpar.timeline.stops import Hit, Stop, instructions_where, writers_of
 
-_MOST_SOURCES = 32
+_MAX_SOURCES = 32
 
 
 class Source(NamedTuple):
@@ -67,7 +67,7 @@ def origin(history: History, source: Source, progress: Progress = unwatched) -> 
         return None
     sources: dict[tuple[Place, int], Source] = {}
     pending = list(_operands(history, *found, source.node))
-    while pending and len(sources) < _MOST_SOURCES:
+    while pending and len(sources) < _MAX_SOURCES:
         operand = pending.pop(0)
         if not operand.place.register:
             sources.setdefault((operand.place, operand.node), operand)

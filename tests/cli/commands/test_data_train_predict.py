@@ -10,7 +10,7 @@ import pytest
 from tests.data.forms import NAMES, as_text, clean_rows, save
 from vizpar.cli.main import main
 from vizpar.learn.trainer import Trainer
-from vizpar.study.model import load_model
+from vizpar.training.model import load_model
 
 ROWS = clean_rows(90)
 

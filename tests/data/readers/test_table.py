@@ -34,7 +34,7 @@ def test_a_stored_number_in_a_workbook_is_never_in_doubt(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("separator", "usual", "late", "expected"),
+    ("separator", "default", "late", "expected"),
     [
         (";", "2,5", "1.234", 1234),
         (";", "2,5", "1.234,5", 1234.5),
@@ -45,8 +45,8 @@ def test_a_stored_number_in_a_workbook_is_never_in_doubt(tmp_path):
         (" ", "2.5", "\t  3.5 ", 3.5),
     ],
 )
-def test_an_odd_cell_far_below_the_first_rows(tmp_path, separator, usual, late, expected):
-    content = as_text([["a", "b"], *[[7, usual]] * 1500, [7, late], [7, usual]], separator)
+def test_an_odd_cell_far_below_the_first_rows(tmp_path, separator, default, late, expected):
+    content = as_text([["a", "b"], *[[7, default]] * 1500, [7, late], [7, default]], separator)
     np.testing.assert_equal(values(read(tmp_path, content), 1)[-3:], [2.5, expected, 2.5])
 
 
@@ -136,8 +136,8 @@ def test_unusable_files_name_their_cause(tmp_path, content, cause):
 
 
 def test_a_table_over_the_limit_is_refused(tmp_path, monkeypatch):
-    assert grid.MOST_CELLS >= 1_000_000 * 50
-    monkeypatch.setattr(grid, "MOST_ROWS", 10)
+    assert grid.MAX_CELLS >= 1_000_000 * 50
+    monkeypatch.setattr(grid, "MAX_ROWS", 10)
     with pytest.raises(InputError, match="11 rows, and the limit is 10"):
         read(tmp_path, "a,b\n" + "1,2\n" * 11)
 

@@ -3,7 +3,7 @@ import pytest
 
 from vizpar.machines.collectives import moving, patterns
 from vizpar.machines.collectives.patterns import ALLREDUCES
-from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.collectives.pricing import Exchange, LinkCost
 
 COUNTS = [1, 2, 3, 4, 5, 6, 7, 8, 13, 31, 64]
 
@@ -84,20 +84,20 @@ def test_mesh_nodes_forward_what_they_receive():
 
 
 def test_a_very_long_mesh_is_recorded_as_one_message_on_each_link():
-    exchange = Exchange(patterns.axis_sum((1, 1, 500), 2), 10, Tariff(0.0, 1.0))
+    exchange = Exchange(patterns.axis_sum((1, 1, 500), 2), 10, LinkCost(0.0, 1.0))
     _, (sent,) = exchange.record(np.zeros(500))
     assert sent.end.tolist() == sent.values.tolist() == [499 * 10] * 500
 
 
 def test_a_ring_costs_its_textbook_time():
-    exchange = Exchange(patterns.ring(8), 800, Tariff(message=5.0, value=0.1, addition=0.01))
+    exchange = Exchange(patterns.ring(8), 800, LinkCost(message=5.0, value=0.1, addition=0.01))
     np.testing.assert_allclose(exchange.finish(np.zeros(8)), 7 * (15 + 1) + 7 * 15)
 
 
 @pytest.mark.parametrize("name", ALLREDUCES)
 @pytest.mark.parametrize("nodes", [2, 5, 16])
 def test_quick_pricing_agrees_with_the_record_of_every_message(name, nodes):
-    exchange = Exchange(ALLREDUCES[name].schedule(nodes), 100, Tariff(1.0, 0.1, 0.03))
+    exchange = Exchange(ALLREDUCES[name].schedule(nodes), 100, LinkCost(1.0, 0.1, 0.03))
     ready = np.random.default_rng(0).uniform(0, 50, nodes)
     spans, messages = exchange.record(ready)
     ends = np.zeros(nodes)

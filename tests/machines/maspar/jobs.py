@@ -28,8 +28,8 @@ def job_for(layers, patterns, output="sigmoid", scale=1.0, **settings):
     D = rng.random((patterns, layers[-1]), np.float32) * np.float32(
         scale if output == "linear" else 1
     )
-    usual = {"rate": 0.05 if output == "linear" else 1.0, "momentum": 0.5, "sweeps": 3}
-    return Job(Network(layers, seed=1, output=output), X, D, **(usual | settings))
+    default = {"rate": 0.05 if output == "linear" else 1.0, "momentum": 0.5, "sweeps": 3}
+    return Job(Network(layers, seed=1, output=output), X, D, **(default | settings))
 
 
 def machine_for(layers, patterns, side, source=None, **settings):

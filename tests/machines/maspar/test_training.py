@@ -9,10 +9,10 @@ import pytest
 import vizpar
 from tests.machines.maspar.jobs import SHAPES, job_for, machine_for
 from tests.simd.running import ended, everything
+from vizpar.document.examples import example_program
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.machine import MasParMachine
-from vizpar.study.examples import example_program
 from vizpar.support.errors import InputError
 from vizpar.timeline.debugger import Debugger, Unit
 

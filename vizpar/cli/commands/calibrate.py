@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from vizpar.machines import calibrated
-    from vizpar.study.mpi.calibration import RANKS, calibrate
-    from vizpar.study.mpi.world import check_installed
+    from vizpar.mpi.calibration import RANKS, calibrate
+    from vizpar.mpi.world import check_installed
 
     check_installed()
     print(f"Timing {RANKS} ranks. Other busy programs will spoil the figures.", file=sys.stderr)

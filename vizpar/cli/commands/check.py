@@ -27,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from vizpar.grading.check import Verdict, check
+    from vizpar.grading.headless import exercising_momentum, machine_for_file
     from vizpar.machines.maspar.machine import MasParMachine
-    from vizpar.study.check import Verdict, check
-    from vizpar.study.to_the_end import exercising_momentum, machine_for_file
 
     if arguments.program.suffix.lower() == ".tao":
         raise InputError("Only MPL programs can be checked. `vizpar run` runs TAO.")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from vizpar.data.reading import Reading
 
 _PREVIEW_ROWS = 3
-_MOST_COLUMNS_SHOWN = 60
+_MAX_COLUMNS_SHOWN = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -99,7 +99,7 @@ def _show(summary: dict[str, Any]) -> None:
     print(printable(f"To predict: {task}"))
     rows = [("", "column", "kind", "gaps", "first values", "role")]
     for index, column in enumerate(summary["columns"]):
-        if index < _MOST_COLUMNS_SHOWN or column["role"] != "input":
+        if index < _MAX_COLUMNS_SHOWN or column["role"] != "input":
             first = _shortened(", ".join(row[index] or "?" for row in summary["preview"]), 26)
             name, role = _shortened(column["name"], 30), f"{column['role']}: {column['reason']}"
             rows.append((str(index + 1), name, column["kind"], str(column["gaps"]), first, role))

@@ -11,7 +11,7 @@ from vizpar.cli.report import check_destination
 from vizpar.support.errors import InputError
 
 if TYPE_CHECKING:
-    from vizpar.study.saved import Saved
+    from vizpar.document.saved import Saved
 
 _SUFFIXES = (".png", ".svg", ".gif", ".csv", ".json")
 
@@ -34,30 +34,30 @@ def run(arguments: argparse.Namespace) -> int:
     check_destination(arguments.out, *filter(None, [arguments.file]))
     if not (sides := re.fullmatch(r"(\d{1,6})[x×](\d{1,6})", arguments.size)):
         raise InputError("--size is a width and a height in pixels, such as 1600x900.")
-    from vizpar.gui.system import require_qt
+    from vizpar.gui.shell.system import require_qt
 
     require_qt()
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from vizpar.gui.exporting import headless, pictures
+    from vizpar.gui.export import headless, pictures
 
     size = pictures.checked_size(*map(int, sides.groups()))
     saved = _read(arguments) if arguments.file else headless.FIRST_BROADCAST
     if arguments.step is not None:
         saved = replace(saved, at=type(saved.at)(saved.at.edits, arguments.step))
-    with headless.unseen_window(arguments.theme, size) as stagehand:
-        stagehand.show(saved)
-        stagehand.export(arguments.out, arguments.view, size, arguments.seconds)
+    with headless.unseen_window(arguments.theme, size) as window:
+        window.show(saved)
+        window.export(arguments.out, arguments.view, size, arguments.seconds)
     return 0
 
 
 def _read(arguments: argparse.Namespace) -> "Saved":
+    from vizpar.document import lessons, saved
+    from vizpar.document.examples import read_program
+    from vizpar.document.own_table import OwnTable
     from vizpar.machines.choice import MachineChoice
-    from vizpar.study import lessons, saved
-    from vizpar.study.examples import read_program
-    from vizpar.study.experiment import MACHINE_FOR_SUFFIX, Experiment
-    from vizpar.study.mpi import record
-    from vizpar.study.own_table import OwnTable
+    from vizpar.mpi import record
     from vizpar.support.files import read_bytes
+    from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment
 
     path, suffix = arguments.file, arguments.file.suffix.lower()
     if suffix == saved.SUFFIX:
@@ -72,4 +72,4 @@ def _read(arguments: argparse.Namespace) -> "Saved":
     if suffix in MACHINE_FOR_SUFFIX:
         machine = MachineChoice(MACHINE_FOR_SUFFIX[suffix])
         return saved.Saved(Experiment(machine=machine, program=read_program(path)))
-    return saved.Saved(table=OwnTable(path.name, read_bytes(path, saved.MOST_TABLE_BYTES)))
+    return saved.Saved(table=OwnTable(path.name, read_bytes(path, saved.MAX_TABLE_BYTES)))

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.file and not arguments.file.is_file():
         raise InputError(f"{arguments.file} is neither a file nor a command. See `vizpar --help`.")
-    from vizpar.gui.system import require_display
+    from vizpar.gui.shell.system import require_display
 
     require_display()
     from vizpar.gui import app

@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.study.model import load_model
     from vizpar.support.tables import save_csv, write_csv
+    from vizpar.training.model import load_model
 
     if arguments.out:
         check_destination(arguments.out, arguments.model, Path(arguments.source))

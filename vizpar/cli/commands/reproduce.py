@@ -9,7 +9,7 @@ from vizpar.cli.output import add_json_option, print_json
 from vizpar.cli.report import printable
 
 if TYPE_CHECKING:
-    from vizpar.study.published.table import Checked
+    from vizpar.papers.table import Checked
 
 _WIDTH = 100
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.study.published.table import as_markdown, reproduce
+    from vizpar.papers.table import as_markdown, reproduce
 
     table = reproduce()
     if arguments.json:
@@ -38,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _lines(table: list["Checked"]) -> Iterator[str]:
-    from vizpar.study.published.figure import BEYOND_REACH, HEADINGS, KEY
-    from vizpar.study.published.table import summary
+    from vizpar.papers.figure import BEYOND_REACH, HEADINGS, KEY
+    from vizpar.papers.table import summary
 
     for paper, figures in table:
         rows = [(HEADINGS, ""), *((figure.cells(), figure.note) for figure in figures)]

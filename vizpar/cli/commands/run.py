@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from vizpar.timeline.machine import Machine
 
 _SWEEPS = 10
-_MOST_DUMPED = 5_000_000
-_MOST_OUTPUT = 20_000_000
+_MAX_DUMPED = 5_000_000
+_MAX_OUTPUT = 20_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,14 +52,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from vizpar.grading.headless import last_frame, machine_for_file
     from vizpar.simd.machine import ArrayMachine
-    from vizpar.study.to_the_end import last_frame, machine_for_file
 
     if arguments.max_steps is not None and arguments.max_steps < 1:
         raise InputError(f"--max-steps must be at least 1, not {arguments.max_steps}.")
     machine = machine_for_file(arguments.program, options.experiment_from(arguments))
     if isinstance(machine, ArrayMachine):
-        machine.most_output = _MOST_OUTPUT
+        machine.most_output = _MAX_OUTPUT
     for name in arguments.dump:  # A misspelt name should not have to wait for the run.
         _global(machine, machine.start(), name)
     frame = last_frame(machine, arguments.max_steps)
@@ -97,8 +97,8 @@ def _global(machine: "Machine", frame: "Frame", name: str) -> "Variable":
     if variable is None:
         raise InputError(f"The program has no global {name!r}. It has {', '.join(known[:40])}.")
     count = math.prod(variable.shape) * (machine.topology.nodes if variable.plural else 1)
-    if count > _MOST_DUMPED:
-        raise InputError(f"{name!r} has {count:,} values; at most {_MOST_DUMPED:,} can be dumped.")
+    if count > _MAX_DUMPED:
+        raise InputError(f"{name!r} has {count:,} values; at most {_MAX_DUMPED:,} can be dumped.")
     return variable
 
 

@@ -13,12 +13,12 @@ from vizpar.support.errors import InputError
 from vizpar.support.tables import Sheet, save_csv
 
 if TYPE_CHECKING:
-    from vizpar.study.scaling import Curve, Point
-    from vizpar.study.sweep_models import Workload
+    from vizpar.scaling.curves import Curve, Point
+    from vizpar.scaling.sweep_models import Workload
 
 _CLUSTER_OPTIONS = ("nodes", "collective", "link", "latency", "bandwidth", "speed", "straggler")
 _MACHINE_OF = {"grid": "mp1", "mesh": "quadrics"} | dict.fromkeys(_CLUSTER_OPTIONS, "cluster")
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 
 
 class _Result(NamedTuple):
@@ -59,9 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from vizpar.machines.limits import check_choice
-    from vizpar.study.scaling import Point
-    from vizpar.study.setup import prepare
-    from vizpar.study.sweep_models import Workload
+    from vizpar.scaling.curves import Point
+    from vizpar.scaling.sweep_models import Workload
+    from vizpar.training.setup import prepare
 
     _settle(arguments)
     setup = prepare(options.experiment_from(arguments))
@@ -115,8 +115,8 @@ def _settle(arguments: argparse.Namespace) -> None:
 def _axis(
     choice: MachineChoice, work: "Workload", arguments: argparse.Namespace
 ) -> tuple[str, Sequence[int] | None]:
-    from vizpar.study.scaling import predict
-    from vizpar.study.sweep_models import model_for
+    from vizpar.scaling.curves import predict
+    from vizpar.scaling.sweep_models import model_for
 
     axis = (arguments.against or "processors").replace("-", "_")
     sized = any(getattr(arguments, name) is not None for name in ("nodes", "mesh", "grid"))
@@ -127,7 +127,7 @@ def _axis(
 
 
 def _sweep(choice: MachineChoice, work: "Workload", arguments: argparse.Namespace) -> _Result:
-    from vizpar.study.scaling import AXES, sweep
+    from vizpar.scaling.curves import AXES, sweep
 
     curve = sweep(choice, work, *_axis(choice, work, arguments))
     shown = [
@@ -143,7 +143,7 @@ def _sweep(choice: MachineChoice, work: "Workload", arguments: argparse.Namespac
 
 
 def _collectives(choice: MachineChoice, work: "Workload", arguments: argparse.Namespace) -> _Result:
-    from vizpar.study.scaling import AXES, compare_collectives
+    from vizpar.scaling.curves import AXES, compare_collectives
 
     axis, values = _axis(choice, work, arguments)
     curves = compare_collectives(choice, work, axis, values)
@@ -163,7 +163,7 @@ def _collectives(choice: MachineChoice, work: "Workload", arguments: argparse.Na
 
 
 def _machines(choice: MachineChoice, work: "Workload", _: argparse.Namespace) -> _Result:
-    from vizpar.study.scaling import compare_machines
+    from vizpar.scaling.curves import compare_machines
 
     points, refusals = compare_machines(choice, work)
     shown = [[p.machine, p.rule, f"{p.processors:,}", *_figures(p)] for p in points]
@@ -173,7 +173,7 @@ def _machines(choice: MachineChoice, work: "Workload", _: argparse.Namespace) ->
 
 
 def _map(choice: MachineChoice, work: "Workload", _: argparse.Namespace) -> _Result:
-    from vizpar.study.scaling import efficiency_map, predict
+    from vizpar.scaling.curves import efficiency_map, predict
 
     found = efficiency_map(choice, work)
     shown = [
@@ -207,7 +207,7 @@ def _thinned(curve: "Curve") -> list["Point"]:
     return [
         point
         for number, point in enumerate(curve.points, 1)
-        if len(curve.points) <= _MOST_SHOWN
+        if len(curve.points) <= _MAX_SHOWN
         or number <= 8
         or number.bit_count() == 1
         or point in (curve.best, curve.points[-1])

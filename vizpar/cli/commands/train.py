@@ -15,7 +15,7 @@ from vizpar.support.errors import InputError
 
 if TYPE_CHECKING:
     from vizpar.cli.outcome import Outcome
-    from vizpar.study.setup import Setup
+    from vizpar.training.setup import Setup
 
 _SECONDS_BETWEEN_UPDATES = 0.1
 _MACHINE_OF = {
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _prepare(arguments: argparse.Namespace) -> "Setup":
-    from vizpar.study.setup import prepare
+    from vizpar.training.setup import prepare
 
     given = [option for option in _MACHINE_OF if getattr(arguments, option) is not None]
     if arguments.mpi:
@@ -101,11 +101,11 @@ def progress_bar(sweeps: int) -> Iterator[Callable[[int, float], None]]:
 @contextmanager
 def _kill_as_ctrl_c() -> Iterator[None]:
     """So that `timeout`, a job scheduler or a shutdown does not lose the sweeps done."""
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    default = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        signal.signal(signal.SIGTERM, default)
 
 
 def _train_here(

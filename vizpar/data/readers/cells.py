@@ -14,7 +14,7 @@ from vizpar.support.errors import InputError
 _SAMPLE = 1000
 _MARKS = {".": "point", ",": "comma"}
 _FEW_CODES = 12
-_MOST_LABELS_TO_MERGE = 2000
+_MAX_LABELS_TO_MERGE = 2000
 
 
 @dataclass
@@ -24,7 +24,7 @@ class CellReader:
     lines: Rows
     notes: list[str]
     decimal: str | None  # settles cells that could be read two ways
-    usual_decimal: str | None = None  # settles them if the file itself does not
+    default_decimal: str | None = None  # settles them if the file itself does not
     parsed_mark: str = "."  # the mark of the columns that are already numbers
     settled_by: str | None = None  # the mark that did settle some
 
@@ -81,7 +81,7 @@ class CellReader:
 
     def _settle(self, cells: pl.Series, shown: set[str]) -> str:
         """The decimal mark of a column that does not show it: 1,234 may be large or small."""
-        if not self.decimal and "," not in shown and self.usual_decimal != ",":
+        if not self.decimal and "," not in shown and self.default_decimal != ",":
             doubtful = cells.str.contains(",", literal=True)
         else:
             doubtful = cells.str.contains(spelling.TWO_WAYS)
@@ -90,7 +90,7 @@ class CellReader:
             return "."
         cell = cells[rows[0]]
         where = f"{cell!r} on line {self.lines[rows[0]]}, column {cells.name!r},"
-        mark = self.decimal or (next(iter(shown)) if len(shown) == 1 else self.usual_decimal)
+        mark = self.decimal or (next(iter(shown)) if len(shown) == 1 else self.default_decimal)
         if mark is None and "," in cell:
             raise InputError(
                 f"{where} may have a decimal comma or a thousands mark. "
@@ -119,7 +119,7 @@ class CellReader:
         dates = labels.head(_SAMPLE).str.contains(spelling.DATE).arg_true()
         kind = "date" if len(dates) >= 0.8 * min(len(labels), _SAMPLE) else "text"
         column = Column(cells.name, codes, tuple(labels.to_list()), kind)
-        return self._merged(column) if len(labels) <= _MOST_LABELS_TO_MERGE else column
+        return self._merged(column) if len(labels) <= _MAX_LABELS_TO_MERGE else column
 
     def _merged(self, column: Column) -> Column:
         """Labels that differ only in how they were typed become the commonest spelling."""
@@ -127,12 +127,12 @@ class CellReader:
         if len(set(map(folded, labels))) == len(labels):
             return column
         counts = Counter(column.values[~np.isnan(column.values)].astype(int).tolist())
-        usual = {folded(labels[code]): labels[code] for code, _ in reversed(counts.most_common())}
-        kept = tuple(sorted(usual.values()))
+        default = {folded(labels[code]): labels[code] for code, _ in reversed(counts.most_common())}
+        kept = tuple(sorted(default.values()))
         other = next(label for label in labels if label not in kept)
         self.notes.append(
             f"Column {column.name!r} spells a label in several ways: "
-            f"{other!r} was read as {usual[folded(other)]!r}."
+            f"{other!r} was read as {default[folded(other)]!r}."
         )
         positions = column.positions_in(kept)
         values: Doubles = np.where(positions < 0, np.nan, positions)

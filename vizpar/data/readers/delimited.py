@@ -12,7 +12,7 @@ import polars as pl
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Rows
 from vizpar.data.readers.grid import Grid, check_extent, listed_lines, text_schema
-from vizpar.data.readers.heading import SAMPLE_ROWS, find_heading, is_comment, usual_width
+from vizpar.data.readers.heading import SAMPLE_ROWS, default_width, find_heading, is_comment
 from vizpar.data.readers.spelling import PADDING, TWO_WAYS, has_unit, is_date, is_gap, is_number
 from vizpar.support.errors import InputError
 
@@ -38,7 +38,7 @@ def read_delimited(text: bytes, choice: DataChoice) -> Grid:
         text = _single_spaced(text)
     sample = list(islice(_rows(head_of(text), separator, 1), SAMPLE_ROWS))
     lines, rows = [line for line, _ in sample], [row for _, row in sample]
-    check_extent(0, usual_width(rows))
+    check_extent(0, default_width(rows))
     heading = find_heading(rows, lines, choice.header)
     if heading.start == len(rows):
         raise InputError("There are no rows of data.")
@@ -110,7 +110,7 @@ def _likeliest_separator(head: str) -> str:
             rows = [row for _, row in split if any(row) and not is_comment(row)]
         except InputError:
             return 0
-        width = usual_width(rows)
+        width = default_width(rows)
         if not rows or (width < 2 and separator != ";"):
             return 0
         even = [row for row in rows if len(row) == width]

@@ -8,10 +8,10 @@ import polars as pl
 from vizpar.data.column import Rows
 from vizpar.support.errors import InputError
 
-MOST_BYTES = 2 * 2**30
-MOST_ROWS = 10_000_000
-MOST_COLUMNS = 20_000
-MOST_CELLS = 100_000_000
+MAX_BYTES = 2 * 2**30
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000
 
 
 @dataclass
@@ -46,9 +46,9 @@ def listed_lines(lines: Rows | list[int]) -> str:
 
 def check_extent(rows: int, columns: int) -> None:
     for count, most, what in (
-        (rows, MOST_ROWS, "rows"),
-        (columns, MOST_COLUMNS, "columns"),
-        (rows * columns, MOST_CELLS, "cells"),
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > most:
             raise InputError(f"The table has {count:,} {what}, and the limit is {most:,}.")

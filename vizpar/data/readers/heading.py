@@ -8,7 +8,7 @@ from vizpar.data.readers.grid import listed_lines
 from vizpar.data.readers.spelling import GAPS, is_date, is_gap, is_number
 
 SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 30
+_MAX_TITLE_ROWS = 30
 _COMMENT = re.compile(r"#(\s|#|$)|```|//\s")
 _UNIT = re.compile(r"[(\[].*[)\]]|\D{0,3}|\S+/\S+")
 _TARGET_WORDS = ("class", "label", "target", "y")
@@ -27,7 +27,7 @@ def is_comment(row: list[str]) -> bool:
     return bool(row and _COMMENT.match(row[0]))
 
 
-def usual_width(rows: list[list[str]]) -> int:
+def default_width(rows: list[list[str]]) -> int:
     """The commonest number of cells in the later rows, where titles have ended."""
     filled = [row for row in rows if any(row) and not is_comment(row)]
     counts = Counter(len(row) for row in filled[len(filled) // 3 :])
@@ -36,14 +36,14 @@ def usual_width(rows: list[list[str]]) -> int:
 
 def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -> Heading:
     """`rows` are the first rows of the file, blank ones included, with their cells trimmed."""
-    width = usual_width(rows)
+    width = default_width(rows)
     body = [row for row in rows if len(row) == width and any(row) and not is_comment(row)]
     if not body:
         return Heading(len(rows), width)
-    later = body[min(len(body) // 2, _MOST_TITLE_ROWS) :]
+    later = body[min(len(body) // 2, _MAX_TITLE_ROWS) :]
     numeric = [index for index in range(width) if _holds_values([row[index] for row in later])]
     if len(numeric) == max(map(_filled, later)):
-        for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
             if labels := _class_names(row, len(numeric)):
                 note = f"The data starts below line {lines[index]}, which names the classes."
                 return Heading(index + 1, width, None, [note], labels)
@@ -104,7 +104,7 @@ def _first_data_row(rows: list[list[str]], numeric: list[int], fewest: int) -> i
 
     start = next((index for index, row in enumerate(rows) if is_data(row)), len(rows))
     # Details such as "Rows, 344" pass for data, until fuller names follow them.
-    for index in range(start + 1, min(len(rows) - 1, _MOST_TITLE_ROWS)):
+    for index in range(start + 1, min(len(rows) - 1, _MAX_TITLE_ROWS)):
         row, before = rows[index], rows[:index]
         stands_out = _filled(row) > max(map(_filled, before)) or not any(before[-1])
         if stands_out and row not in before and _is_wordy(row, numeric) and _filled(row) >= fewest:

@@ -15,7 +15,7 @@ from vizpar.data.readers.arff import is_arff, read_arff
 from vizpar.data.readers.cells import CellReader
 from vizpar.data.readers.delimited import head_of, read_delimited
 from vizpar.data.readers.fann import is_fann, may_be_fann, read_fann
-from vizpar.data.readers.grid import MOST_BYTES, Grid
+from vizpar.data.readers.grid import MAX_BYTES, Grid
 from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
 from vizpar.data.readers.workbook import read_workbook
 from vizpar.support.errors import InputError
@@ -35,7 +35,7 @@ _OTHER_FORMATS = {
 # Tables hold too little prose to tell all the old code pages apart, so only the usual ones compete.
 _FORMATS = "vizpar reads CSV, text tables, xlsx, ARFF and FANN"
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|итого|合計|合计):?", re.I)
-_MOST_FOOTER_ROWS = 10
+_MAX_FOOTER_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +53,15 @@ class Table:
         return tuple(column.name for column in self.columns)
 
 
-def read_table(choice: DataChoice, usual_decimal: str | None = None) -> Table:
-    """`usual_decimal` settles numbers such as 1.234 where neither the choice nor the file does."""
+def read_table(choice: DataChoice, default_decimal: str | None = None) -> Table:
+    """`default_decimal` settles numbers like 1.234, if neither the choice nor the file does."""
     path = Path(choice.source)
-    content = read_bytes(path, MOST_BYTES)
+    content = read_bytes(path, MAX_BYTES)
     try:
         grid = _read_grid(content, choice)
         del content
         _keep_data_rows(grid)
-        reader = CellReader(grid.lines, grid.notes, choice.decimal, usual_decimal, grid.mark)
+        reader = CellReader(grid.lines, grid.notes, choice.decimal, default_decimal, grid.mark)
         columns = reader.read(_named_cells(grid), grid.text_columns)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
@@ -137,7 +137,7 @@ def _keep_data_rows(grid: Grid) -> None:
         grid.skip(grid.cells.select(again).to_series(), "repeats of the header")
     rows = grid.cells.height
     footer = 0
-    while footer < min(_MOST_FOOTER_ROWS, rows - 2) and _is_footer(grid.cells[: rows - footer]):
+    while footer < min(_MAX_FOOTER_ROWS, rows - 2) and _is_footer(grid.cells[: rows - footer]):
         footer += 1
     grid.skip(pl.Series(np.arange(rows) >= rows - footer), "totals or text below the data")
 

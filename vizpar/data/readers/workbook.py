@@ -7,7 +7,7 @@ import zipfile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from vizpar.data.choice import DataChoice
-from vizpar.data.readers.grid import MOST_BYTES, Grid, check_extent, grid_of_rows
+from vizpar.data.readers.grid import MAX_BYTES, Grid, check_extent, grid_of_rows
 from vizpar.data.readers.heading import SAMPLE_ROWS, find_heading
 from vizpar.data.readers.spelling import PADDING, TWO_WAYS
 from vizpar.support.errors import InputError
@@ -36,8 +36,8 @@ def _sheets(content: bytes, wanted: str | None) -> list[CalamineSheet]:
     try:
         if content.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
-                    raise InputError(f"Unpacked, it is over the limit of {MOST_BYTES >> 20} MB.")
+                if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+                    raise InputError(f"Unpacked, it is over the limit of {MAX_BYTES >> 20} MB.")
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             names = workbook.sheet_names
             if wanted is not None and wanted not in names:

@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from vizpar.learn.checks import real_number, whole_number
 from vizpar.learn.network import count_connections
-from vizpar.machines.charges import Charge, Labour, SweepTime, price, shard_sizes
+from vizpar.machines.charges import Charge, ComputeCost, SweepTime, price, shard_sizes
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.effort import effort_for
 from vizpar.machines.collectives.patterns import ALLREDUCES, collect, send_out
-from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.collectives.schedule import Schedule
 from vizpar.machines.gantt import Activity
 from vizpar.machines.links import link_for
@@ -18,8 +18,8 @@ from vizpar.support.errors import InputError
 
 MASTER_WORKER = "master-worker"
 COLLECTIVES = (*ALLREDUCES, MASTER_WORKER)
-MOST_NODES = 256
-MOST_SLOWDOWN = 1000
+MAX_NODES = 256
+MAX_SLOWDOWN = 1000
 
 
 def has_master(choice: MachineChoice) -> bool:
@@ -31,11 +31,11 @@ def ranks_for(choice: MachineChoice) -> Ranks:
         raise InputError(
             f"There is no collective {choice.collective!r}. Choose from {', '.join(COLLECTIVES)}."
         )
-    nodes = whole_number(choice.nodes, "The number of nodes", 1, MOST_NODES) + has_master(choice)
+    nodes = whole_number(choice.nodes, "The number of nodes", 1, MAX_NODES) + has_master(choice)
     if choice.straggler is not None:
         whole_number(choice.straggler, "The straggler's rank", 0, nodes - 1)
-        if not 1 <= real_number(choice.slowdown, "The slowdown") <= MOST_SLOWDOWN:
-            raise InputError(f"The slowdown must be from 1 to {MOST_SLOWDOWN:,}.")
+        if not 1 <= real_number(choice.slowdown, "The slowdown") <= MAX_SLOWDOWN:
+            raise InputError(f"The slowdown must be from 1 to {MAX_SLOWDOWN:,}.")
     return Ranks(nodes, has_master(choice), choice.straggler)
 
 
@@ -74,12 +74,12 @@ class ClusterCosts:
 
         effort = effort_for(layers, rule, self.link.calibration)
         self.per_pattern, self.per_trial, self.per_sweep, value_bytes = effort
-        self.shard = Labour(pace * self.shards * self.per_pattern)
-        self.trial = Labour(pace * self.shards * self.per_trial)
-        self.update = Labour(alone * self.per_sweep, Activity.SERIAL)
+        self.shard = ComputeCost(pace * self.shards * self.per_pattern)
+        self.trial = ComputeCost(pace * self.shards * self.per_trial)
+        self.update = ComputeCost(alone * self.per_sweep, Activity.SERIAL)
 
         values, each_value = packed_length(weights, rule), value_bytes / self.link.bandwidth
-        self.tariff = Tariff(self.link.latency, each_value, 1 / self.link.speed)
+        self.tariff = LinkCost(self.link.latency, each_value, 1 / self.link.speed)
         summing = summing_schedule(self.ranks, choice.collective)
         self.sums = Exchange(summing, values, self.tariff)
         self.trial_sums = Exchange(summing, 1, self.tariff)

@@ -14,10 +14,10 @@ from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import last_change
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import Step, pseudo_code
-from vizpar.machines.stepped.work import Work
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
@@ -60,7 +60,7 @@ class ClusterMachine(SteppedMachine):
         shards = [patterns for _, patterns in self._cluster.shards]
         return shards if len(shards[0]) >= _WORTH_A_CALL else super().pattern_sets()
 
-    def load(self, work: Work) -> None:
+    def load(self, work: FrameBuilder) -> None:
         nodes, size = self.topology.nodes, self.job.network.connections
         work.replicate("weights", self.job.network.flat())
         precision = np.float64 if self.job.rule == "lm" else np.float32
@@ -127,5 +127,5 @@ class ClusterMachine(SteppedMachine):
         step = Collective("SEND", (name,), exchange, sentence, "broadcast", adds=False)
         return [(f"the master sends {name} to each worker", step)]
 
-    def _report_error(self, work: Work) -> None:
+    def _report_error(self, work: FrameBuilder) -> None:
         work.error = self._cluster.error(work)

@@ -10,8 +10,8 @@ from vizpar.learn.stopping import Stop
 from vizpar.machines.cluster.costs import ClusterCosts
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import descended, momentum_words
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import Step
-from vizpar.machines.stepped.work import Work
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import between, counted, duration
 from vizpar.timeline.frame import Mask
@@ -36,7 +36,7 @@ class Cluster:
         self.share = between(shares.min(), shares.max(), "pattern")
         self.each = "Each worker" if self.ranks.has_master else "Each rank"
 
-    def error(self, work: Work, name: str = "squared_error") -> float:
+    def error(self, work: FrameBuilder, name: str = "squared_error") -> float:
         return float(work[name][0]) / (2 * len(self.job.X))
 
     def own_contributions(self) -> np.ndarray:
@@ -49,10 +49,10 @@ class _OnShards(Step):
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return self.cluster.costs.shards > 0
 
-    def written(self, work: Work) -> Mask:
+    def written(self, work: FrameBuilder) -> Mask:
         """A rank with no patterns sums to zero."""
         return np.ones(self.cluster.ranks.nodes, bool)
 
@@ -68,7 +68,7 @@ class _OnUpdaters(Step):
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return self.cluster.updating
 
     def _detail(self) -> str:
@@ -83,7 +83,7 @@ class SumGradient(_OnShards):
     reads = ("weights",)
     writes = ("gradient", "squared_error", CONTRIBUTIONS)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         gradient, squares = (np.zeros(work[n].shape, np.float32) for n in self.writes[:2])
         for rank, shard in self.cluster.shards:
             gradient[rank], squares[rank] = shard.gradient(work["weights"][rank])
@@ -91,7 +91,7 @@ class SumGradient(_OnShards):
         work[CONTRIBUTIONS] = self.cluster.own_contributions()
         work.pay(self.cluster.costs.shard)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         cluster = self.cluster
         return self._detail(cluster.costs.shard.seconds), (
             f"{cluster.each} passes its own {cluster.share} forward and back, and sums the "
@@ -105,7 +105,7 @@ class Descend(_OnUpdaters):
     reads = ("weights", "change", "gradient")
     writes = ("weights", "change")
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         job, ranks = self.cluster.job, self.cluster.costs.updaters
         work["weights"], work["change"] = descended(
             *(work["weights"], work["change"], work["gradient"][ranks]),
@@ -113,7 +113,7 @@ class Descend(_OnUpdaters):
         )
         work.pay(self.cluster.costs.update)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         cluster, job = self.cluster, self.cluster.job
         return self._detail(), (
             f"The error is {cluster.error(work):.4g}. {cluster.updater} moves its weights by "
@@ -128,7 +128,7 @@ class SumCurvature(_OnShards):
     reads = ("weights",)
     writes = ("curvature", "gradient", "squared_error", CONTRIBUTIONS)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         curvature, gradient, squares = (np.zeros(work[name].shape) for name in self.writes[:3])
         for rank, shard in self.cluster.shards:
             weights = work["weights"][rank]
@@ -137,7 +137,7 @@ class SumCurvature(_OnShards):
         work[CONTRIBUTIONS] = self.cluster.own_contributions()
         work.pay(self.cluster.costs.shard)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         cluster, size = self.cluster, self.cluster.costs.connections
         return self._detail(cluster.costs.shard.seconds), (
             f"{cluster.each} sums a {size:,} × {size:,} block JᵀJ, and Jᵀε, over its own "
@@ -154,7 +154,7 @@ class Solve(_OnUpdaters):
     writes = ("trial", "damping")
     converged: Step
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         trial, damping = work["trial"].copy(), work["damping"].copy()
         given = [work[name] for name in self.reads]
         first = self._solve(given, 0)
@@ -169,7 +169,7 @@ class Solve(_OnUpdaters):
         work["trial"], work["damping"] = trial, damping
         work.pay(self.cluster.costs.update)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         others = "the workers wait" if self.cluster.ranks.has_master else "more ranks do not help"
         return self._detail(), (
             f"{self.cluster.updater} solves {counted(self.cluster.costs.connections, 'equation')} "
@@ -190,7 +190,7 @@ class MeasureTrial(_OnShards):
     reads = ("trial",)
     writes = ("trial_error", CONTRIBUTIONS)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         squares = np.zeros(self.cluster.ranks.nodes)
         for rank, shard in self.cluster.shards:
             squares[rank] = shard.squared_error(work["trial"][rank])
@@ -198,7 +198,7 @@ class MeasureTrial(_OnShards):
         work[CONTRIBUTIONS] = self.cluster.own_contributions()
         work.pay(self.cluster.costs.trial)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         cluster = self.cluster
         return self._detail(cluster.costs.trial.seconds), (
             f"{cluster.each} measures the error of the trial weights on its own {cluster.share}."
@@ -214,18 +214,18 @@ class JudgeTrial(Step):
     def __init__(self, cluster: Cluster, retry: Step) -> None:
         self._cluster, self._retry = cluster, retry
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         if not self._lower(work):
             work["damping"] = work["damping"] * 10
             work.pc = self._retry.number
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         before, after = self._cluster.error(work), self._cluster.error(work, "trial_error")
         verdict = "it is accepted" if self._lower(work) else "μ grows tenfold for another try"
         return "", f"The trial takes the error from {before:.4g} to {after:.4g}, so {verdict}."
 
     @staticmethod
-    def _lower(work: Work) -> bool:
+    def _lower(work: FrameBuilder) -> bool:
         return bool(work["trial_error"][0] < work["squared_error"][0])
 
 
@@ -236,12 +236,12 @@ class AcceptTrial(Step):
     reads = ("trial", "damping")
     writes = ("weights", "damping")
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         work["weights"] = work["trial"]
         trials = map(Trial, work["trial"], work["damping"])
         work["damping"] = np.array([trial.next_damping for trial in trials])
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         return "", "The trial becomes the weights everywhere, and μ shrinks tenfold."
 
 
@@ -252,12 +252,12 @@ class NextSweep(Step):
     def __init__(self, job: Job, first: Step) -> None:
         self._end, self._first = job.first_sweep + job.sweeps, first
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         work.sweep += 1
         work.clocks = np.full(len(work.clocks), work.seconds)
         if work.sweep < self._end:
             work.pc = self._first.number
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         left = self._end - work.sweep - 1
         return "", f"This sweep is over, with {counted(left, 'sweep')} to go."

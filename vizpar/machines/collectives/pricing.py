@@ -14,10 +14,10 @@ from vizpar.machines.gantt import Activity, Messages, Seconds, Spans
 from vizpar.support.compiling import kernel
 
 _UNRECORDED = np.empty((0, 0))
-_MOST_RECORDED = 150_000  # Past this, on a very long mesh, a stage is one message on each link.
+_MAX_RECORDED = 150_000  # Past this, on a very long mesh, a stage is one message on each link.
 
 
-class Tariff(NamedTuple):
+class LinkCost(NamedTuple):
     """In seconds."""
 
     message: float
@@ -37,7 +37,7 @@ class Exchange(NamedTuple):
 
     schedule: Schedule
     length: int
-    tariff: Tariff
+    tariff: LinkCost
     hops: int | None = None  # None for all the rounds
 
     @property
@@ -63,7 +63,7 @@ class Exchange(NamedTuple):
             starts = np.empty((rounds, stage.source.shape[1]))
             _run(stage.source, stage.destination, rounds, travel, adding, clocks, starts)
             ends, values = starts + travel, self.schedule.chunk_length(self.length) * stage.width
-            if starts.size > _MOST_RECORDED and len(stage.source) == 1:
+            if starts.size > _MAX_RECORDED and len(stage.source) == 1:
                 starts, ends, values = starts[:1], ends[-1:], values * rounds
             source, destination = (
                 np.broadcast_to(nodes[:rounds], starts.shape).ravel()

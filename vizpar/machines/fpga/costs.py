@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.machines.charges import Charge, Labour, SweepTime, price
-from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.charges import Charge, ComputeCost, SweepTime, price
+from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.collectives.schedule import Schedule, Stage
 from vizpar.machines.topologies import Pipeline
 from vizpar.support.errors import InputError
 
-MOST_PROCESSORS = 2048
+MAX_PROCESSORS = 2048
 
 # Seconds. On 2-2-1 they give 180.16 sweeps of XOR a second, Pd = 75% and a speed-up of 2.03.
 MULTIPLY_ADD = 61.29e-6
@@ -28,9 +28,9 @@ def pipeline_for(layers: tuple[int, ...]) -> Pipeline:
             f"exactly one hidden layer, and this network has {len(layers) - 2}."
         )
     pipeline = Pipeline(*layers)
-    if pipeline.nodes > MOST_PROCESSORS:
+    if pipeline.nodes > MAX_PROCESSORS:
         raise InputError(
-            f"The FPGA has a processor for each neuron, and at most {MOST_PROCESSORS:,} of them. "
+            f"The FPGA has a processor for each neuron, and at most {MAX_PROCESSORS:,} of them. "
             f"This network has {pipeline.nodes:,} neurons."
         )
     return pipeline
@@ -69,10 +69,10 @@ class PipelineCosts:
         # Forward, the miss and its slope, a share of the delta for each hidden neuron, the update.
         operations = (hidden + 1) + (1 + _SLOPE) + hidden + _PER_WEIGHT_UPDATED * (hidden + 1)
         self.output_seconds = operations * MULTIPLY_ADD + SIGMOID
-        self.forward = Labour(np.where(self.is_hidden, self.forward_seconds, 0.0))
-        self.learning = Labour(np.where(self.is_hidden, self.learning_seconds, 0.0))
-        self.output = Labour(np.where(self.is_hidden, 0.0, self.output_seconds))
-        self.mailboxes = Exchange(mailbox_visits(hidden, outputs), 1, Tariff(MAILBOX, 0.0))
+        self.forward = ComputeCost(np.where(self.is_hidden, self.forward_seconds, 0.0))
+        self.learning = ComputeCost(np.where(self.is_hidden, self.learning_seconds, 0.0))
+        self.output = ComputeCost(np.where(self.is_hidden, 0.0, self.output_seconds))
+        self.mailboxes = Exchange(mailbox_visits(hidden, outputs), 1, LinkCost(MAILBOX, 0.0))
 
     def steady(self) -> PipelineTime:
         """Read from the schedule, as what one more pattern adds."""

@@ -8,15 +8,15 @@ from vizpar.machines.fpga import steps
 from vizpar.machines.fpga.costs import PipelineCosts
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import last_change
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.step import pseudo_code
-from vizpar.machines.stepped.work import Work
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Scope
 
 _CHARGES_PER_PATTERN = 4
-_MOST_CHARTED_PATTERNS = 16
-_MOST_CHARTED_MESSAGES = 100_000
+_MAX_CHARTED_PATTERNS = 16
+_MAX_CHARTED_MESSAGES = 100_000
 
 
 class FpgaMachine(SteppedMachine):
@@ -26,8 +26,8 @@ class FpgaMachine(SteppedMachine):
         costs = PipelineCosts(job.network.layers)
         check_fits("A neuron", costs.pipeline.nodes, 24 * max(job.network.layers[:2]))
         self._chip = chip = steps.Chip(job, costs)
-        charted = _MOST_CHARTED_MESSAGES // costs.mailboxes.schedule.messages
-        self.log_length = _CHARGES_PER_PATTERN * min(max(charted, 1), _MOST_CHARTED_PATTERNS)
+        charted = _MAX_CHARTED_MESSAGES // costs.mailboxes.schedule.messages
+        self.log_length = _CHARGES_PER_PATTERN * min(max(charted, 1), _MAX_CHARTED_PATTERNS)
         swap = steps.SwapMail(chip)
         source, program = pseudo_code(
             [
@@ -52,7 +52,7 @@ class FpgaMachine(SteppedMachine):
     def pattern_sets(self) -> list[Patterns]:
         return [self._chip.patterns]
 
-    def load(self, work: Work) -> None:
+    def load(self, work: FrameBuilder) -> None:
         work["weights"] = self._chip.spread(self.job.network.flat())
         work["change"] = self._chip.spread(last_change(self.job))
         for name in ("output", "delta", "forward_mailbox", "backward_mailbox"):
@@ -61,10 +61,10 @@ class FpgaMachine(SteppedMachine):
         if not self.job.sweeps:
             work.pc = len(self.listing.instructions) - 1
 
-    def editable(self, work: Work, name: str) -> bool:
+    def editable(self, work: FrameBuilder, name: str) -> bool:
         return name not in ("output", "forward_mailbox", "pattern")
 
-    def scope(self, work: Work, phase: str) -> Scope:
+    def scope(self, work: FrameBuilder, phase: str) -> Scope:
         scope = super().scope(work, phase)
         if scope.sweep != work.mark.scope.sweep:
             # No processor ever sees all the patterns with one set of weights, so the host does.

@@ -7,9 +7,9 @@ from vizpar.learn.patterns import Patterns, Trace
 from vizpar.machines.fpga.costs import PipelineCosts
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.descent import descended
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.sending import traffic, transfers_at
 from vizpar.machines.stepped.step import Step, whole
-from vizpar.machines.stepped.work import Work
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import ArrayVariable, Mask, Transfers
 from vizpar.timeline.machine import Action, Kind, Operand, Write
@@ -37,7 +37,7 @@ class Chip:
     def flat(self, rows: Floats) -> Floats:
         return rows.ravel()[self._cells]
 
-    def trace(self, work: Work, pattern: int) -> Trace:
+    def trace(self, work: FrameBuilder, pattern: int) -> Trace:
         """The forward pass and the output step share one, unless an edit comes between them."""
         weights, traced, trace = work.notes.get("trace", (None, None, None))
         if weights is not work["weights"] or traced != pattern:
@@ -46,7 +46,7 @@ class Chip:
         assert isinstance(trace, Trace)
         return trace
 
-    def learn(self, work: Work, nodes: slice, deltas: Floats, below: Floats) -> None:
+    def learn(self, work: FrameBuilder, nodes: slice, deltas: Floats, below: Floats) -> None:
         inputs = np.zeros(self.shape[1], np.float32)
         inputs[0], inputs[1 : 1 + len(below)] = 1, below
         work["weights"], work["change"] = descended(
@@ -55,16 +55,16 @@ class Chip:
         )
 
 
-def pattern_of(work: Work) -> int:
+def pattern_of(work: FrameBuilder) -> int:
     return work.slice or 0
 
 
-def move_to_pattern(work: Work, pattern: int) -> None:
+def move_to_pattern(work: FrameBuilder, pattern: int) -> None:
     work.slice = pattern
     work.variables["pattern"] = ArrayVariable(np.array([pattern], np.int32), plural=False)
 
 
-def _put(work: Work, name: str, nodes: slice | np.ndarray, values: Floats) -> None:
+def _put(work: FrameBuilder, name: str, nodes: slice | np.ndarray, values: Floats) -> None:
     array = work[name].copy()
     array[nodes] = values
     work[name] = array
@@ -74,7 +74,7 @@ class _OnHidden(Step):
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return self.chip.costs.is_hidden
 
 
@@ -89,19 +89,19 @@ class HiddenForward(_OnHidden):
         super().__init__(chip)
         self._ahead, self.phase = ahead, "forward" if ahead else "load"
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         trace = self.chip.trace(work, self._pattern(work))
         _put(work, "output", self.chip.hidden, trace.activations[1])
         work.pay(self.chip.costs.forward)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         neurons = counted(self.chip.pipeline.hidden, "hidden neuron")
         why = "without waiting for the output layer" if self._ahead else "to fill the pipeline"
         return f"{neurons}, {duration(self.chip.costs.forward_seconds)}", (
             f"Each hidden neuron works out its output for pattern {self._pattern(work)}, {why}."
         )
 
-    def _pattern(self, work: Work) -> int:
+    def _pattern(self, work: FrameBuilder) -> int:
         return (pattern_of(work) + self._ahead) % len(self.chip.patterns)
 
 
@@ -114,13 +114,13 @@ class SwapMail(Step):
     def __init__(self, chip: Chip) -> None:
         self._chip, self._exchange = chip, chip.costs.mailboxes
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         hidden = self._chip.hidden
         _put(work, "forward_mailbox", hidden, work["output"][hidden])
         _put(work, "backward_mailbox", hidden, work["delta"][hidden])
         work.pay(self._exchange)
 
-    def run_partly(self, work: Work, hop: int) -> Transfers:
+    def run_partly(self, work: FrameBuilder, hop: int) -> Transfers:
         (visits,) = self._exchange.schedule.stages
         posted, answered = visits.source[:hop:2].ravel(), visits.destination[1:hop:2].ravel()
         _put(work, "forward_mailbox", posted, work["output"][posted])
@@ -128,7 +128,7 @@ class SwapMail(Step):
         work.pay(self._exchange._replace(hops=hop))
         return transfers_at(self._exchange, hop)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         held = work.seconds - work.clocks[self._chip.hidden].min()
         return traffic(self._exchange, work), (
             f"The hidden neurons post their outputs for pattern {pattern_of(work)}, and collect "
@@ -136,7 +136,7 @@ class SwapMail(Step):
             + (f" They have been on hold for up to {duration(held)}." if held else "")
         )
 
-    def action(self, work: Work) -> Action:
+    def action(self, work: FrameBuilder) -> Action:
         hidden = self._chip.costs.is_hidden
         writes = tuple(
             Write(whole(work, mailbox), hidden, (Operand(whole(work, posted)),), gathers=True)
@@ -155,7 +155,7 @@ class OutputLearn(Step):
     def __init__(self, chip: Chip) -> None:
         self._chip = chip
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         chip = self._chip
         activations, deltas = chip.trace(work, pattern_of(work))
         _put(work, "output", chip.outputs, activations[2])
@@ -163,10 +163,10 @@ class OutputLearn(Step):
         chip.learn(work, chip.outputs, deltas[1], activations[1])
         work.pay(chip.costs.output)
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return ~self._chip.costs.is_hidden
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         chip, pattern = self._chip, pattern_of(work)
         output, target = chip.trace(work, pattern).activations[2][0], chip.job.D[pattern, 0]
         neurons = counted(chip.pipeline.outputs, "output neuron")
@@ -175,7 +175,7 @@ class OutputLearn(Step):
             f"{target:.3g}. The output layer works out the deltas, and updates its weights at once."
         )
 
-    def action(self, work: Work) -> Action:
+    def action(self, work: FrameBuilder) -> Action:
         pipeline, active = self._chip.pipeline, self.active(work)
         hidden, outputs = np.meshgrid(pipeline.hidden_nodes, pipeline.output_nodes)
         mail = Operand(whole(work, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
@@ -192,13 +192,13 @@ class HiddenLearn(_OnHidden):
     reads = ("backward_mailbox", "weights", "change")
     writes = ("weights", "change")
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         chip = self.chip
         deltas = work["backward_mailbox"][chip.hidden]
         chip.learn(work, chip.hidden, deltas, chip.job.X[pattern_of(work) - 1])
         work.pay(chip.costs.learning)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         chip, pattern = self.chip, pattern_of(work)
         detail = f"{counted(chip.pipeline.hidden, 'hidden neuron')}, "
         detail += duration(chip.costs.learning_seconds)
@@ -222,13 +222,13 @@ class NextPattern(Step):
         self._chip, self._first = chip, first
         self._end = chip.job.first_sweep + chip.job.sweeps
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         wraps, pattern = divmod(pattern_of(work) + 1, len(self._chip.patterns))
         move_to_pattern(work, pattern)
         work.sweep += wraps
         if work.sweep < self._end:
             work.pc = self._first.number
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         left = len(self._chip.patterns) - pattern_of(work) - 1
         return "", f"This sweep has {counted(left, 'pattern')} to go."

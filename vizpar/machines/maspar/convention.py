@@ -20,7 +20,7 @@ CONSTANTS = (
 LOAD, BROADCAST, FORWARD, BACKWARD, REDUCE, UPDATE = PHASES = (
     *("load", "broadcast", "forward", "backward", "reduce", "update"),
 )
-_MOST_SWEEPS = 2**31 - 1
+_MAX_SWEEPS = 2**31 - 1
 
 
 def layout_for(job: Job, side: int) -> Layout:
@@ -31,7 +31,7 @@ def constants_for(job: Job, layout: Layout) -> dict[str, int]:
     inputs, *hidden, outputs = job.network.layers
     values = (
         *(inputs, sum(hidden), outputs, layout.patterns, layout.width, layout.fold, layout.slices),
-        *(min(job.sweeps, _MOST_SWEEPS), int(job.network.output == "linear"), 0, 1),
+        *(min(job.sweeps, _MAX_SWEEPS), int(job.network.output == "linear"), 0, 1),
     )
     return dict(zip(CONSTANTS, values, strict=True))
 

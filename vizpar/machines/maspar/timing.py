@@ -16,7 +16,7 @@ from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDU
 from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
 from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.kernels.codes import MEMORY_BYTES
-from vizpar.support.abandoning import check_wanted
+from vizpar.support.cancellation import check_wanted
 from vizpar.support.errors import InputError
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Frame

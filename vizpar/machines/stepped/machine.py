@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from vizpar.machines.job import Job, TrainingMachine
+from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder, Spent, State
 from vizpar.machines.stepped.step import CannotRun, Halt, Step
-from vizpar.machines.stepped.work import Deferred, Spent, State, Work
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Fault, Frame, Index, Mark, Scope
 from vizpar.timeline.machine import Action, Listing, Pauses, Profile, ProfileRow, Topology
 
-MOST_BYTES = 512 * 2**20
+MAX_BYTES = 512 * 2**20
 
 
 def check_fits(what: str, nodes: int, bytes_each: int) -> None:
     """Refuses a machine too large to simulate, before anything is allocated."""
-    if nodes * bytes_each > MOST_BYTES:
+    if nodes * bytes_each > MAX_BYTES:
         raise InputError(
             f"{what} on {nodes:,} nodes would take {nodes * bytes_each / 2**20:,.0f} MB, and the "
-            f"limit is {MOST_BYTES // 2**20} MB. Use fewer nodes or smaller sizes."
+            f"limit is {MAX_BYTES // 2**20} MB. Use fewer nodes or smaller sizes."
         )
 
 
@@ -48,7 +48,7 @@ class SteppedMachine(TrainingMachine):
         self.listing = Listing(name, source, [step.listed() for step in steps], editable)
 
     @abstractmethod
-    def load(self, work: Work) -> None:
+    def load(self, work: FrameBuilder) -> None:
         """Puts in the variables that a run starts from."""
 
     def start(self) -> Frame:
@@ -113,23 +113,23 @@ class SteppedMachine(TrainingMachine):
         work[name] = array
         return self._frame(work)
 
-    def editable(self, work: Work, name: str) -> bool:
+    def editable(self, work: FrameBuilder, name: str) -> bool:
         return name != CONTRIBUTIONS and not isinstance(work.variables[name], Deferred)
 
     def profile(self, frame: Frame) -> Profile:
         spent = frame.state.spent
         return Profile(_rows(spent, lambda key: key[0]), _rows(spent, lambda key: key[1]))
 
-    def _draft(self, frame: Frame) -> Work:
-        return Work(frame, self.log_length)
+    def _draft(self, frame: Frame) -> FrameBuilder:
+        return FrameBuilder(frame, self.log_length)
 
-    def _frame(self, work: Work) -> Frame:
+    def _frame(self, work: FrameBuilder) -> Frame:
         try:
             return work.frame(self._steps[work.pc].active(work))
         except CannotRun:
             return work.frame(np.ones(self.topology.nodes, bool))
 
-    def _arrive(self, work: Work) -> None:
+    def _arrive(self, work: FrameBuilder) -> None:
         step = self._steps[work.pc]
         work.finished = isinstance(step, Halt)
         if step.phase is not None:
@@ -138,7 +138,7 @@ class SteppedMachine(TrainingMachine):
             work.error = None
             work.passed.append(work.mark)
 
-    def scope(self, work: Work, phase: str) -> Scope:
+    def scope(self, work: FrameBuilder, phase: str) -> Scope:
         return Scope(phase=phase) if phase == "load" else Scope(work.sweep, work.slice, phase)
 
 

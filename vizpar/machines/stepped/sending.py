@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from vizpar.machines.collectives import moving
 from vizpar.machines.collectives.pricing import Exchange
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import Step, whole
-from vizpar.machines.stepped.work import Work
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask, Transfers
@@ -30,7 +30,7 @@ class Collective(Step):
         sentence: str,
         phase: str | None = None,
         adds: bool = True,
-        then: Callable[[Work], None] | None = None,
+        then: Callable[[FrameBuilder], None] | None = None,
     ) -> None:
         self.text, self.phase = f"{text} {', '.join(names)}", phase
         self.kind = Kind.REDUCTION if adds else Kind.MESSAGE
@@ -40,12 +40,12 @@ class Collective(Step):
         self._schedule = exchange.schedule
         self._route = moving.route(self._schedule)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         self._move(work, None)
         if self._then:
             self._then(work)
 
-    def run_partly(self, work: Work, hop: int) -> Transfers | None:
+    def run_partly(self, work: FrameBuilder, hop: int) -> Transfers | None:
         if not self._schedule.rounds:
             return None
         if hop and self._schedule.scratch:
@@ -54,20 +54,20 @@ class Collective(Step):
             self._move(work, hop)
         return transfers_at(self._exchange, hop)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         return traffic(self._exchange, work), self._sentence
 
-    def action(self, work: Work) -> Action:
+    def action(self, work: FrameBuilder) -> Action:
         written: Mask = np.zeros(self._schedule.nodes, bool)
         written[self._route[1]] = True
         places = [whole(work, name) for name in self.writes]
         writes = tuple(Write(p, written, (Operand(p, self._route),), gathers=True) for p in places)
         return Action(self.text, *self.words(work), self._schedule.rounds, writes)
 
-    def _packed(self, work: Work) -> NDArray[Any]:
+    def _packed(self, work: FrameBuilder) -> NDArray[Any]:
         return np.hstack([work[name].reshape(self._schedule.nodes, -1) for name in self.reads])
 
-    def _move(self, work: Work, hops: int | None) -> None:
+    def _move(self, work: FrameBuilder, hops: int | None) -> None:
         if not self._schedule.rounds:
             return
         moved = moving.apply_to_parts(self._schedule, [work[name] for name in self.reads], hops)
@@ -86,7 +86,7 @@ def transfers_at(exchange: Exchange, hop: int) -> Transfers:
     return Transfers(source, destination, source, destination if hop else source, sent.adds)
 
 
-def traffic(exchange: Exchange, work: Work) -> str:
+def traffic(exchange: Exchange, work: FrameBuilder) -> str:
     rounds, messages = exchange.schedule.rounds, exchange.schedule.messages
     took = duration(exchange.finish(work.clocks).max() - work.seconds)
     return f"{counted(rounds, 'round')}, {counted(messages, 'message')}, {took}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vizpar.machines.stepped.work import Work
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.timeline.frame import Mask, Transfers
 from vizpar.timeline.machine import Action, Kind, Listed, Operand, Place, Write
 
@@ -31,27 +31,27 @@ class Step(ABC):
     number = 0
 
     @abstractmethod
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         """`work.pc` already points at the next step."""
 
     @abstractmethod
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         """The detail and the sentence for running this now."""
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return np.ones(len(work.clocks), bool)
 
-    def written(self, work: Work) -> Mask:
+    def written(self, work: FrameBuilder) -> Mask:
         return self.active(work)
 
-    def action(self, work: Work) -> Action:
+    def action(self, work: FrameBuilder) -> Action:
         operands = tuple(Operand(whole(work, name)) for name in self.reads)
         places = [whole(work, name) for name in self.writes]
         nodes, singular = self.written(work), np.ones(1, bool)
         writes = tuple(Write(p, nodes if p.plural else singular, operands) for p in places)
         return Action(self.text, *self.words(work), writes=writes)
 
-    def run_partly(self, work: Work, hop: int) -> Transfers | None:
+    def run_partly(self, work: FrameBuilder, hop: int) -> Transfers | None:
         """Only the first `hop` rounds, for a step that has rounds."""
         return None
 
@@ -66,14 +66,14 @@ class Halt(Step):
     text = "HALT"
     kind = Kind.CONTROL
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         raise CannotRun("The program has finished.")
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         return "", "The program has finished."
 
 
-def whole(work: Work, name: str) -> Place:
+def whole(work: FrameBuilder, name: str) -> Place:
     return Place(name, None, name, work.variables[name].plural)
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from vizpar.learn.checks import whole_number
 from vizpar.learn.network import count_connections
-from vizpar.machines.charges import Labour, SweepTime, price
+from vizpar.machines.charges import ComputeCost, SweepTime, price
 from vizpar.machines.collectives.patterns import axis_sum
-from vizpar.machines.collectives.pricing import Exchange, Tariff
+from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Mesh
 from vizpar.support.errors import InputError
 
-MOST_NODES = 2048
+MAX_NODES = 2048
 MODELS = {"Q1": (2, 2, 2), "Q4": (2, 2, 8), "QH4": (8, 8, 8)}
 
 CLOCK_SECONDS = 40e-9  # 50 MFLOPS a node, at one multiply-add a clock
@@ -30,7 +30,7 @@ def mesh_for(shape: Sequence[int]) -> Mesh:
     if not isinstance(shape, Sequence) or len(shape) != 3:
         raise InputError(f"The mesh must be three sizes, such as (2, 2, 8), not {shape!r}.")
     x, y, z = (whole_number(size, "Each size of the mesh", 1) for size in shape)
-    whole_number(x * y * z, "The number of nodes in the mesh", 1, MOST_NODES)
+    whole_number(x * y * z, "The number of nodes in the mesh", 1, MAX_NODES)
     return Mesh((x, y, z))
 
 
@@ -51,13 +51,13 @@ class QuadricsCosts(NamedTuple):
         return self.connections * PASSES - self.forward
 
     @property
-    def update(self) -> Labour:
-        return Labour(self.connections * UPDATE, Activity.SERIAL)
+    def update(self) -> ComputeCost:
+        return ComputeCost(self.connections * UPDATE, Activity.SERIAL)
 
     @property
     def sums(self) -> dict[str, Exchange]:
         """By axis, for the axes with more than one node."""
-        length, tariff = self.connections + _EXTRA_VALUES, Tariff(0.0, SHIFT)
+        length, tariff = self.connections + _EXTRA_VALUES, LinkCost(0.0, SHIFT)
         return {
             name: Exchange(axis_sum(self.mesh.shape, axis), length, tariff)
             for axis, name in enumerate("xyz")
@@ -68,5 +68,5 @@ class QuadricsCosts(NamedTuple):
         return -(-patterns // self.mesh.nodes)
 
     def sweep(self, patterns: int) -> SweepTime:
-        passes = Labour(self.slices(patterns) * (self.forward + self.backward))
+        passes = ComputeCost(self.slices(patterns) * (self.forward + self.backward))
         return price(self.mesh.nodes, [passes, *self.sums.values(), self.update])

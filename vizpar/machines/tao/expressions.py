@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import CannotRun
-from vizpar.machines.stepped.work import Work
 from vizpar.machines.tao.parsing import Node, branches, tokens
 from vizpar.machines.tao.symbols import BUILT_IN, LARGEST_INTEGER, Array, Net, Symbols
 from vizpar.timeline.frame import Index
@@ -22,13 +22,13 @@ class Reference(NamedTuple):
     """One element of a variable."""
 
     variable: str
-    element: Callable[[Work], Index]
+    element: Callable[[FrameBuilder], Index]
     integer: bool = False
     writable: bool = True
 
 
 class Expression(NamedTuple):
-    value: Callable[[Work], Any]
+    value: Callable[[FrameBuilder], Any]
     integer: bool
     reads: tuple[Reference, ...] = ()
     operations: int = 0  # on reals
@@ -153,7 +153,7 @@ class Expressions:
 
     @staticmethod
     def _read(reference: Reference) -> Expression:
-        def value(work: Work) -> Any:
+        def value(work: FrameBuilder) -> Any:
             values = work.variables[reference.variable].plane(reference.element(work)).values
             return int(values[0]) if reference.integer else values
 
@@ -182,8 +182,8 @@ class Expressions:
         )
 
 
-def _element(array: Array, subscripts: Sequence[Expression]) -> Callable[[Work], Index]:
-    def index(work: Work) -> Index:
+def _element(array: Array, subscripts: Sequence[Expression]) -> Callable[[FrameBuilder], Index]:
+    def index(work: FrameBuilder) -> Index:
         at = [subscript.value(work) for subscript in subscripts]
         # The paper counts a table's n rows from 1 to n, and its columns from 0. Row n is row 0.
         if len(at) > 1 and at[0] == array.shape[0]:
@@ -197,7 +197,7 @@ def _element(array: Array, subscripts: Sequence[Expression]) -> Callable[[Work],
 
 
 def _in_layer(net: Net, member: str, layer: Expression, within: Expression) -> Reference:
-    def index(work: Work) -> Index:
+    def index(work: FrameBuilder) -> Index:
         what = f"The layer of {net.name}'s {member} (layer 0 is the input)"
         number = _within(layer.value(work), len(net.layers), what, first=int(member != "state"))
         units = net.layers[number]

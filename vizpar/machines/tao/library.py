@@ -8,11 +8,11 @@ import numpy as np
 from vizpar.learn.checks import Floats
 from vizpar.learn.momentum import descend
 from vizpar.learn.network import Network
-from vizpar.machines.charges import Labour
+from vizpar.machines.charges import ComputeCost
 from vizpar.machines.stepped.descent import last_change, momentum_words
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import CannotRun, Step
-from vizpar.machines.stepped.work import Work
 from vizpar.machines.tao.expressions import Reference
 from vizpar.machines.tao.passes import Vector, pass_backward, pass_forward
 from vizpar.machines.tao.symbols import Array, Net
@@ -21,7 +21,7 @@ from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 
-# Keys of `Work.notes`. None is a TAO name, as loops use their counters'.
+# Keys of `FrameBuilder.notes`. None is a TAO name, as loops use their counters'.
 SLOTS, DEALT, PASSES = "the slots", "the patterns dealt", "forward passes"
 
 
@@ -33,25 +33,25 @@ def _inputs_key(net: Net) -> str:
     return f"inputs of {net.name}"
 
 
-def _require_weights(work: Work, net: Net) -> None:
+def _require_weights(work: FrameBuilder, net: Net) -> None:
     if not work.notes.get(ready_key(net)):
         raise CannotRun(f"{net.name} has no weights yet: 'initialize' or 'load' it first.")
 
 
-def reset(work: Work, net: Net, weights: Floats, change: Floats | None = None) -> None:
+def reset(work: FrameBuilder, net: Net, weights: Floats, change: Floats | None = None) -> None:
     work.replicate(net["weights"], weights)
     work.replicate(net["change"], 0 * weights if change is None else change)
     _clear_sums(work, net)
 
 
-def _clear_sums(work: Work, net: Net) -> None:
+def _clear_sums(work: FrameBuilder, net: Net) -> None:
     nodes = net.costs.mesh.nodes
     for name, shape in zip(net.sums, [(net.costs.connections,), (), ()], strict=True):
         work[name] = np.zeros((nodes, *shape), np.float32)
     work[CONTRIBUTIONS] = np.ones((nodes, 1), np.int32)
 
 
-def summed_error(work: Work, net: Net) -> float:
+def summed_error(work: FrameBuilder, net: Net) -> float:
     return float(work[net["squared_error"]][0]) / (2 * max(float(work[net["patterns"]][0]), 1))
 
 
@@ -62,7 +62,7 @@ class VectorAt(NamedTuple):
     start: Reference
     width: int
 
-    def offset(self, work: Work) -> int:
+    def offset(self, work: FrameBuilder) -> int:
         offset = 0
         for at, size in zip(self.start.element(work), self.array.shape, strict=True):
             offset = offset * size + at
@@ -73,13 +73,13 @@ class VectorAt(NamedTuple):
             )
         return offset
 
-    def present(self, work: Work, offset: int) -> Mask:
+    def present(self, work: FrameBuilder, offset: int) -> Mask:
         if self.array.name not in work.notes[DEALT]:
             return np.ones(len(work.clocks), bool)
         row_length, present = work.notes[DEALT][self.array.name]
         return np.asarray(present[offset // row_length])
 
-    def read(self, work: Work) -> Vector:
+    def read(self, work: FrameBuilder) -> Vector:
         offset = self.offset(work)
         values = work[self.array.name].reshape(len(work.clocks), -1)[:, offset:][:, : self.width]
         if not np.isfinite(values).all():
@@ -95,12 +95,12 @@ class Initialize(Step):
         self.text, self._net = f"INITIALIZE {net.name}", net
         self.writes = (net["weights"], net["change"], *net.sums)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         net = self._net
         reset(work, net, net.initial.flat(), last_change(net.job) if net.is_the_jobs else None)
         work.notes[ready_key(net)] = True
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         weights = counted(self._net.costs.connections, "weight")
         return weights, f"Every node gets the same {weights} to start {self._net.name} from."
 
@@ -110,10 +110,10 @@ class _Pass(Step):
         self.net, self.vector, self.seconds = net, vector, seconds
         self.reads = (net["weights"], vector.array.name)
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return self.vector.present(work, self.vector.offset(work))
 
-    def _who(self, work: Work) -> tuple[str, str]:
+    def _who(self, work: FrameBuilder) -> tuple[str, str]:
         """The detail, and the subject of the sentence."""
         count, nodes = int(self.active(work).sum()), len(work.clocks)
         detail = f"{counted(count, 'node')}, {duration(self.seconds)}"
@@ -130,19 +130,19 @@ class Forward(_Pass):
         self.text = f"FORWARD {net.name}, {vector.array.name}"
         self.writes = (net["state"], net["out"])
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         _require_weights(work, self.net)
         inputs = self.vector.read(work)
         pass_forward(work, self.net, inputs)
         work.notes[_inputs_key(self.net)] = inputs
         work.notes[PASSES] += 1
-        work.pay(Labour(self.seconds, working=inputs.present))
+        work.pay(ComputeCost(self.seconds, working=inputs.present))
 
-    def written(self, work: Work) -> Mask:
+    def written(self, work: FrameBuilder) -> Mask:
         """A node with no pattern is left with zeros."""
         return np.ones(len(work.clocks), bool)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         detail, who = self._who(work)
         start = f"{self.vector.array.name}{list(self.vector.start.element(work))}"
         layers = "-".join(map(str, self.net.layers))
@@ -157,23 +157,23 @@ class Backward(_Pass):
         self.text = f"BACKWARD {net.name}, {vector.array.name}"
         self.reads, self.writes = (*self.reads, net["state"]), net.sums
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         inputs, targets = self._inputs(work), self.vector.read(work)
         present = inputs.present & targets.present
         pass_backward(work, self.net, inputs.values, Vector(targets.values, present))
-        work.pay(Labour(self.seconds, working=present))
+        work.pay(ComputeCost(self.seconds, working=present))
 
-    def active(self, work: Work) -> Mask:
+    def active(self, work: FrameBuilder) -> Mask:
         return self._inputs(work).present & super().active(work)
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         detail, who = self._who(work)
         return detail, (
             f"{who} compares its outputs with its target, passes the error back, and adds the "
             f"result to its own gradient of {self.net.costs.connections:,} weights."
         )
 
-    def _inputs(self, work: Work) -> Vector:
+    def _inputs(self, work: FrameBuilder) -> Vector:
         inputs: Vector | None = work.notes.get(_inputs_key(self.net))
         if inputs is None:
             raise CannotRun(f"A backward pass needs a forward pass through {self.net.name} first.")
@@ -188,7 +188,7 @@ class Update(Step):
         self.reads = (net["weights"], net["change"], net["gradient"], net["patterns"])
         self.writes = (net["weights"], net["change"], *net.sums, CONTRIBUTIONS)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         net = self.net
         _require_weights(work, net)
         weights, change = work[net["weights"]].copy(), work[net["change"]].copy()
@@ -203,7 +203,7 @@ class Update(Step):
             work.sweep += 1
             work.notes[PASSES] = 0
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         net = self.net
         rate, momentum, patterns = (work[net[name]][0] for name in ("rate", "momentum", "patterns"))
         took = duration(float(net.costs.update.seconds))
@@ -236,12 +236,12 @@ class Save(Step):
     def __init__(self, net: Net, slot: str) -> None:
         self.text, self._net, self._slot = f'SAVE {net.name}, "{slot}"', net, slot
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         _require_weights(work, self._net)
         saved = self._net.initial.with_flat(work[self._net["weights"]][0])
         work.notes[SLOTS] = {**work.notes[SLOTS], self._slot: saved}
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         return "from node 0", f"The host keeps {self._net.name}'s weights in slot “{self._slot}”."
 
 
@@ -252,7 +252,7 @@ class Load(Step):
         self.text, self._net, self._slot = f'LOAD {net.name}, "{slot}"', net, slot
         self.writes = (net["weights"], net["change"], *net.sums)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         slots: Mapping[str, Network] = work.notes[SLOTS]
         if self._slot not in slots:
             raise CannotRun(f"The host has no network in slot “{self._slot}”.")
@@ -262,5 +262,5 @@ class Load(Step):
         reset(work, net, saved.flat())
         work.notes[ready_key(net)] = True
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         return "to every node", f"The host sends the weights in slot “{self._slot}” to every node."

@@ -7,8 +7,8 @@ import numpy as np
 from vizpar.learn.network import Network
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
+from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
-from vizpar.machines.stepped.work import Deferred, Work
 from vizpar.machines.tao import library
 from vizpar.machines.tao.compiler import Feed, compile_tao
 from vizpar.machines.tao.costs import CLOCK_SECONDS, QuadricsCosts, mesh_for
@@ -92,7 +92,7 @@ class QuadricsMachine(SteppedMachine):
             return net.initial.copy()
         return net.initial.with_flat(frame.variables[net["weights"]].on_node(0).values)
 
-    def load(self, work: Work) -> None:
+    def load(self, work: FrameBuilder) -> None:
         work.notes |= {library.SLOTS: self._slots, library.DEALT: {}, library.PASSES: 0}
         for net in self._symbols.nets.values():
             self._allocate(work, net)
@@ -102,7 +102,7 @@ class QuadricsMachine(SteppedMachine):
         for name, feed in self._program.feeds.items():
             self._deal(work, self._symbols.arrays[name], feed)
 
-    def scope(self, work: Work, phase: str) -> Scope:
+    def scope(self, work: FrameBuilder, phase: str) -> Scope:
         step = self._program.steps[work.pc]
         if isinstance(step, library.Update) and step.ends_sweep:
             work.error = library.summed_error(work, step.net)
@@ -113,10 +113,10 @@ class QuadricsMachine(SteppedMachine):
     def place(self, frame: Frame, name: str, index: Index) -> Place:
         return place_of(self._draft(frame), name, index, self._symbols.arrays.keys())
 
-    def editable(self, work: Work, name: str) -> bool:
+    def editable(self, work: FrameBuilder, name: str) -> bool:
         return isinstance(work.variables[name], Sum) or super().editable(work, name)
 
-    def _allocate(self, work: Work, net: Net) -> None:
+    def _allocate(self, work: FrameBuilder, net: Net) -> None:
         nodes = self.topology.nodes
         library.reset(work, net, np.zeros(net.costs.connections, np.float32))
         for member, size in (("state", sum(net.layers)), ("out", net.layers[-1])):
@@ -126,7 +126,7 @@ class QuadricsMachine(SteppedMachine):
         work[net["rate"]] = np.full(nodes, self.job.rate, np.float32)
         work[net["momentum"]] = np.full(nodes, self.job.momentum, np.float32)
 
-    def _deal(self, work: Work, array: Array, feed: Feed) -> None:
+    def _deal(self, work: FrameBuilder, array: Array, feed: Feed) -> None:
         """Pattern p goes to row p // nodes of node p % nodes."""
         nodes, table = self.topology.nodes, self.job.X if feed.role == "inputs" else self.job.D
         length = array.shape[-1] if len(array.shape) > 1 else feed.width

@@ -10,8 +10,8 @@ from vizpar.support.resources import resource
 
 Node = Tree[Token]
 
-MOST_CHARACTERS = 200_000
-MOST_DEPTH = 100
+MAX_CHARACTERS = 200_000
+MAX_DEPTH = 100
 
 _SPOKEN = {
     "NAME": "a name",
@@ -21,7 +21,7 @@ _SPOKEN = {
     "_NEWLINE": "the end of the line",
     "$END": "the end of the program",
 }
-_MOST_SUGGESTIONS = 4
+_MAX_SUGGESTIONS = 4
 
 
 class Source(NamedTuple):
@@ -38,8 +38,8 @@ class Source(NamedTuple):
 
 def parse(source: Source) -> list[Node]:
     """The statements, in order."""
-    if len(source.text) > MOST_CHARACTERS:
-        message = f"A program can have at most {MOST_CHARACTERS:,} characters."
+    if len(source.text) > MAX_CHARACTERS:
+        message = f"A program can have at most {MAX_CHARACTERS:,} characters."
         raise SourceError(message, source.text, 1, 1, source.name)
     try:
         tree = _parser().parse(source.text + "\n")
@@ -51,10 +51,10 @@ def parse(source: Source) -> list[Node]:
     except UnexpectedToken as error:
         source.fail(_unexpected(error), error.token)
     statements = level = branches(tree)
-    for _ in range(MOST_DEPTH):
+    for _ in range(MAX_DEPTH):
         level = [child for node in level for child in branches(node)]
     if level:
-        source.fail(f"An expression can be at most {MOST_DEPTH} operations deep.", level[0])
+        source.fail(f"An expression can be at most {MAX_DEPTH} operations deep.", level[0])
     return statements
 
 
@@ -86,6 +86,6 @@ def _unexpected(error: UnexpectedToken) -> str:
         return f"This is no statement of TAO. For an assignment, '=' would come before {found}."
     patterns = {terminal.name: terminal.pattern.value for terminal in _parser().terminals}
     wanted = sorted(_SPOKEN.get(name) or repr(patterns[name]) for name in accepted)
-    if len(wanted) > _MOST_SUGGESTIONS:
+    if len(wanted) > _MAX_SUGGESTIONS:
         return f"Did not expect {found} here."
     return f"Expected {' or '.join(wanted)}, but found {found}."

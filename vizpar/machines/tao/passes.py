@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
 from vizpar.learn.patterns import Patterns
-from vizpar.machines.stepped.work import Deferred, Work
+from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
 from vizpar.machines.tao.symbols import Net
 from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Mask
 
-_MOST_WAITING = 1024
+_MAX_WAITING = 1024
 
 
 class Vector(NamedTuple):
@@ -44,7 +44,7 @@ class _Forward:
         return Patterns(self._net.initial, self._inputs.values, no_targets, threads=1)
 
 
-def pass_forward(work: Work, net: Net, inputs: Vector) -> None:
+def pass_forward(work: FrameBuilder, net: Net, inputs: Vector) -> None:
     nodes, passed = len(inputs.present), _Forward(net, work[net["weights"]], inputs)
     work.variables[net["state"]] = Deferred(nodes, (sum(net.layers),), passed.state)
     work.variables[net["out"]] = Deferred(nodes, net.layers[-1:], passed.out)
@@ -96,11 +96,11 @@ class Sum(Deferred):
         return self.worked_out()
 
 
-def pass_backward(work: Work, net: Net, inputs: Floats, targets: Vector) -> None:
+def pass_backward(work: FrameBuilder, net: Net, inputs: Floats, targets: Vector) -> None:
     weights, this = work[net["weights"]], (inputs, *targets)
     waiting = [held.passes for name in net.sums if isinstance(held := work.variables[name], Sum)]
     untouched = len(waiting) == len(net.sums) and waiting[0].weights is weights
-    if untouched and len(waiting[0].passes) < _MOST_WAITING:
+    if untouched and len(waiting[0].passes) < _MAX_WAITING:
         passes = _Backward(net, weights, waiting[0].before, (*waiting[0].passes, this))
     else:
         passes = _Backward(net, weights, [work[name] for name in net.sums], (this,))

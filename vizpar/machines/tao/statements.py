@@ -4,18 +4,18 @@ from collections.abc import Sequence, Set
 
 import numpy as np
 
-from vizpar.machines.charges import Labour
+from vizpar.machines.charges import ComputeCost
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import CannotRun, Step
-from vizpar.machines.stepped.work import Work
 from vizpar.machines.tao.costs import CLOCK_SECONDS
 from vizpar.machines.tao.expressions import Expression, Reference, within_32_bits
 from vizpar.timeline.frame import Index
 from vizpar.timeline.machine import Action, Kind, Operand, Place, Write
 
-MOST_OUTPUT = 1_000_000
+MAX_OUTPUT = 1_000_000
 
 
-def place_of(work: Work, name: str, index: Index, by_element: Set[str]) -> Place:
+def place_of(work: FrameBuilder, name: str, index: Index, by_element: Set[str]) -> Place:
     """A program's own arrays are written an element at a time, and a network's whole."""
     address = (name, index) if name in by_element and index else name
     return Place(name, index, address, work.variables[name].plural)
@@ -30,15 +30,15 @@ class Assign(Step):
         self.text, self.writes = text, (target.variable,)
         self._target, self._value, self._by_element = target, value, by_element
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         index, value = self._target.element(work), self._value.value(work)
         array = work[self._target.variable].copy()
         np.moveaxis(array, 0, -1)[index] = value
         work[self._target.variable] = array
         if not self._target.integer:
-            work.pay(Labour(CLOCK_SECONDS * max(self._value.operations, 1)))
+            work.pay(ComputeCost(CLOCK_SECONDS * max(self._value.operations, 1)))
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         place, values = self._place(work, self._target), np.ravel(self._value.value(work))
         if self._target.integer:
             return "on the controller", f"The controller sets {place} to {values[0]}."
@@ -46,13 +46,13 @@ class Assign(Step):
             return "on every node", f"Every node sets {place} to {values[0]:.6g}."
         return "on every node", f"Each node sets its own {place}: node 0 to {values[0]:.6g}."
 
-    def action(self, work: Work) -> Action:
+    def action(self, work: FrameBuilder) -> Action:
         operands = tuple(Operand(self._place(work, read)) for read in self._value.reads)
         nodes = np.ones(len(work[self._target.variable]), bool)
         write = Write(self._place(work, self._target), nodes, operands)
         return Action(self.text, *self.words(work), writes=(write,))
 
-    def _place(self, work: Work, reference: Reference) -> Place:
+    def _place(self, work: FrameBuilder, reference: Reference) -> Place:
         return place_of(work, reference.variable, reference.element(work), self._by_element)
 
 
@@ -66,21 +66,21 @@ class Do(Step):
         self.text, self.writes = f"DO {counter}", (counter,)
         self.counter, self._bounds = counter, bounds
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         turns = self._turns(work)
         work.notes[self.counter] = turns
         work[self.counter] = np.array([turns.start], np.int32)
         if not turns:
             work.pc = self.end.number + 1
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         turns = self._turns(work)
         if not turns:
             return "0 turns", "The loop has nothing to count, so it is skipped."
         sentence = f"The controller will count {self.counter} from {turns[0]} to {turns[-1]}."
         return f"{len(turns):,} turns", sentence
 
-    def _turns(self, work: Work) -> range:
+    def _turns(self, work: FrameBuilder) -> range:
         first, last, stride = [*(bound.value(work) for bound in self._bounds), 1][:3]
         if not stride:
             raise CannotRun("A loop's stride cannot be 0.")
@@ -94,19 +94,19 @@ class EndDo(Step):
         self.text, self._loop = f"ENDDO {loop.counter}", loop
         self.reads = self.writes = (loop.counter,)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         following = self._following(work)
         if following is not None:
             work[self._loop.counter] = np.array([following], np.int32)
             work.pc = self._loop.number + 1
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         following = self._following(work)
         if following is None:
             return "", f"The loop over {self._loop.counter} is done."
         return "", f"The loop goes round again, with {self._loop.counter} = {following}."
 
-    def _following(self, work: Work) -> int | None:
+    def _following(self, work: FrameBuilder) -> int | None:
         turns: range = work.notes[self._loop.counter]
         following = int(work[self._loop.counter][0]) + turns.step
         return within_32_bits(following) if (turns.stop - following) * turns.step > 0 else None
@@ -119,16 +119,16 @@ class Print(Step):
     def __init__(self, items: Sequence[str | Expression]) -> None:
         self._items = items
 
-    def run(self, work: Work) -> None:
+    def run(self, work: FrameBuilder) -> None:
         line = self._line(work)
-        if len(work.output) + len(line) >= MOST_OUTPUT:
-            raise CannotRun(f"A program can write at most {MOST_OUTPUT:,} characters.")
+        if len(work.output) + len(line) >= MAX_OUTPUT:
+            raise CannotRun(f"A program can write at most {MAX_OUTPUT:,} characters.")
         work.output += line + "\n"
 
-    def words(self, work: Work) -> tuple[str, str]:
+    def words(self, work: FrameBuilder) -> tuple[str, str]:
         return "from node 0", f"The host prints “{self._line(work)[:80]}”."
 
-    def _line(self, work: Work) -> str:
+    def _line(self, work: FrameBuilder) -> str:
         def shown(item: Expression) -> str:
             return f"{np.ravel(item.value(work))[0]:{'d' if item.integer else '.6g'}}"
 

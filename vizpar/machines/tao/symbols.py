@@ -18,7 +18,7 @@ from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Index
 
 LARGEST_INTEGER = 2**31 - 1
-MOST_DIMENSIONS = 8
+MAX_DIMENSIONS = 8
 BUILT_IN = ("node", "nodes", "node_x", "node_y", "node_z")
 _RESERVED = (*BUILT_IN, "out", "received", CONTRIBUTIONS)
 _MEMBERS = (
@@ -83,8 +83,8 @@ class Symbols:
         self._bytes_on_node = 0
 
     def declare_array(self, name: Token, sizes: list[Token], integer: bool) -> None:
-        if len(sizes) > MOST_DIMENSIONS:
-            self.source.fail(f"An array can have at most {MOST_DIMENSIONS} dimensions.", name)
+        if len(sizes) > MAX_DIMENSIONS:
+            self.source.fail(f"An array can have at most {MAX_DIMENSIONS} dimensions.", name)
         array = Array(str(name), tuple(map(self._size, sizes)), integer)
         self._claim(name, [name], 4 * array.size // (self.mesh.nodes if integer else 1))
         self.arrays[array.name] = array

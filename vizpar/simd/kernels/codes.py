@@ -6,7 +6,7 @@ import numpy as np
 
 CHUNK = 1024  # PEs handled at a time; chunks with no active PE are skipped
 MEMORY_BYTES = 16 * 1024
-MOST_CALLS = 1000
+MAX_CALLS = 1000
 
 
 class Scalar(IntEnum):

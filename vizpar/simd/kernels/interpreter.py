@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.simd.kernels.codes import ALWAYS, BLANKED, MEMORY_BYTES, MOST_CALLS, Op, Scalar, Status
+from vizpar.simd.kernels.codes import ALWAYS, BLANKED, MAX_CALLS, MEMORY_BYTES, Op, Scalar, Status
 from vizpar.simd.kernels.memory import (
     Record,
     active,
@@ -96,7 +96,7 @@ def _enter(m: Record, index: int) -> None:
     words, planes = caller.next_words, caller.next_planes
     word_top = max(words + function.word_reach, caller.word_top)
     plane_top = max(planes + function.plane_reach, caller.plane_top)
-    if m.depth >= MOST_CALLS:
+    if m.depth >= MAX_CALLS:
         m.status = Status.TOO_DEEP.value
     elif caller.bytes + function.bytes > MEMORY_BYTES:
         m.status, m.culprit_value = Status.OUT_OF_MEMORY.value, caller.bytes + function.bytes

@@ -1,0 +1,180 @@
+"""A damaged file is refused with a message, or can be used to the end. Nothing else."""
+
+import json
+import tomllib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tomli_w
+
+from tests.damage import tally, with_odd_bytes, with_odd_fields
+from tests.data.forms import NAMES, as_text, clean_rows, save
+from vizpar.data.choice import DataChoice
+from vizpar.document import lessons, saved
+from vizpar.document.breakpoints import Breakpoint, StopCache
+from vizpar.document.own_table import OwnTable
+from vizpar.document.position import Position, go_to
+from vizpar.machines import calibrated
+from vizpar.machines.choice import Calibration, MachineChoice
+from vizpar.machines.gantt import Activity
+from vizpar.machines.topologies import Ranks
+from vizpar.mpi import record
+from vizpar.mpi.logs import Call, Log, Stretch, chart
+from vizpar.scaling.curves import predict
+from vizpar.scaling.sweep_models import Workload
+from vizpar.support.errors import VizparError
+from vizpar.timeline.debugger import Debugger, Edit, Unit
+from vizpar.timeline.machine import Kind
+from vizpar.training.experiment import Experiment, Program
+from vizpar.training.machine_setup import machine_for
+from vizpar.training.model import Model, load_model, save_model
+from vizpar.training.setup import prepare
+
+TABLE = as_text([NAMES, *clean_rows(24)])
+CALIBRATION = Calibration(1e-6, 1e9, 1e10, (1,) * 6, (1,) * 7)
+SMALL = Experiment(DataChoice("xor"), (4,), rates=(("batch", 1.0),), momentum=0.5, sweeps=3)
+BREAKPOINTS = (
+    Breakpoint("line", "iproc == 1", 3, "mpl"),
+    Breakpoint("change", "a[1]", node=1),
+    Breakpoint("change", "a", network=0),
+    Breakpoint("phase", "update"),
+)
+COUNTING = Program(
+    "mine.mpl", "plural int a[2];\nmain() {\na[1] = iproc; a[0] = reduceAdd(a[1]);\n}"
+)
+LESSON = """version = 1
+title = "Sums"
+[every_scene]
+experiment = { data = { source = "xor" }, hidden = [4], sweeps = 3, machine = { grid = 4 } }
+[[scenes]]
+caption = "{nodes} nodes"
+experiment = { machine = { kind = "cluster", nodes = 3, straggler = 1, slowdown = 3.0 } }
+at = { sweep = 2, kind = "reduction", times = 1, hop = -1 }
+view = { speed = 0.5, panels = ["Error"], centre = [0.5, 0.5] }
+[[scenes]]
+example = "if_else.mpl"
+at = { source = "if", step = 1, end = true }
+"""
+
+
+def outcomes(path, use, count, parse=json.loads, write=json.dumps):
+    """How many of the damaged copies were refused, and how many used."""
+    whole = path.read_bytes()
+    use(path)
+
+    def outcome(seed):
+        try:
+            fields = write(with_odd_fields(parse(whole.decode()), seed)).encode()
+        except TypeError:  # TOML has no null.
+            return "skipped"
+        path.write_bytes(fields if seed % 5 else with_odd_bytes(whole, seed))
+        try:
+            use(path)
+        except VizparError:
+            return "refused"
+        return "used"
+
+    found = tally(outcome, count)
+    return found["refused"], found["used"]
+
+
+def reopen(state):
+    """What the window does with an experiment or a scene."""
+    setup = saved.set_up(state)
+    debugger = Debugger(machine_for(setup, state.takeover and state.takeover.job(setup)))
+    debugger.progress = lambda frame: frame.step < 5000
+    go_to(debugger, state.at)
+    debugger.shown()
+    debugger.breakpoints = StopCache().stops(debugger.machine, state.breakpoints)
+    debugger.step(Unit.PHASE)
+
+
+def experiments():
+    def on(at, rule="batch", **machine):
+        return saved.Saved(replace(SMALL, rule=rule, machine=MachineChoice(**machine)), at)
+
+    edit = Edit(0, "a", (1,), 2, "7.0")
+    yield (
+        "program",
+        replace(
+            on(Position((edit,), 3, hop=1), grid=4, clocks=(("float_add", 9),)),
+            experiment=replace(SMALL, machine=MachineChoice(grid=4), program=COUNTING),
+            breakpoints=BREAKPOINTS,
+        ),
+    )
+    yield "mp1", on(Position(sweep=2, slice=1, phase="forward"), grid=4, clocks=(("float_add", 9),))
+    edit = Edit(1, "net_weights", (1,), 2, "0.5")
+    yield "quadrics", on(Position((edit,), kind=Kind.REDUCTION, hop=1), kind="quadrics")
+    at = Position(step=4, hop=1)
+    cluster = on(at, "lm", kind="cluster", link="calibrated", calibration=CALIBRATION, straggler=1)
+    yield "cluster", replace(cluster, takeover=saved.ResumeState.of(prepare(SMALL).job("lm")))
+    fpga = on(at, "pipelined", kind="fpga")
+    data = DataChoice("t.csv", ("kind",), ("1",), "classes", 0.2, None, ("2",), None, ",", ".")
+    table = OwnTable("t.csv", TABLE.encode())
+    yield "table", replace(fpga, experiment=replace(fpga.experiment, data=data), table=table)
+
+
+@pytest.mark.parametrize("state", [pytest.param(state, id=name) for name, state in experiments()])
+def test_experiments(tmp_path, state):
+    saved.save(path := tmp_path / "mine.vizpar", state)
+    assert min(outcomes(path, lambda path: reopen(saved.load(path)), 30)) > 3
+
+
+def test_lessons(tmp_path):
+    def play(path):
+        lessons.title_of(path)
+        for scene in lessons.load_lesson(path).scenes:
+            reopen(scene)
+
+    path = save(tmp_path, LESSON, "mine.toml")
+    assert min(outcomes(path, play, 60, tomllib.loads, tomli_w.dumps)) > 3
+
+
+@pytest.mark.parametrize("choices", [{}, {"targets": ("length",), "window": 2}])
+def test_models(tmp_path, choices):
+    rows = str(save(tmp_path, TABLE))
+    setup = prepare(Experiment(DataChoice(rows, **choices), (2,)))
+    save_model(Model(setup.network, setup.problem.encoding), path := tmp_path / "mine.model")
+
+    def apply(path):
+        found = load_model(path).predict(DataChoice(rows))
+        assert all(len(row) == len(found.header) for row in found.rows())
+        assert all(cell == cell for row in found.rows() for cell in row)
+
+    assert min(outcomes(path, apply, 60)) > 3
+
+
+def test_records(tmp_path):
+    logs = [Log(), Log()]
+    for rank, log in enumerate(logs):
+        log.add(Stretch(Activity.COMPUTING, 0, 1 + rank))
+        log.add(Call(0, 1 + rank, 4, 1 - rank, 1 - rank, 7))
+    record.save(path := tmp_path / "mine.vizrun", record.Record("A job", Ranks(2), chart(logs)))
+
+    def total(path):
+        gantt = record.load(path).gantt
+        np.testing.assert_allclose(gantt.totals().sum(axis=1), gantt.end - gantt.start, rtol=1e-6)
+
+    assert min(outcomes(path, total, 200)) > 3
+
+
+def test_calibrations():
+    def price(_):
+        for rule in ("batch", "lm"):
+            choice = MachineChoice("cluster", link="calibrated")
+            assert 0 < predict(choice, Workload((3, 3, 1), 100, rule)).speed_up < np.inf
+
+    calibrated.save(CALIBRATION)
+    assert min(outcomes(calibrated.path(), price, 100)) > 3
+
+
+@pytest.mark.parametrize("size", [0, 1, 3 * 2**18, 2 * 10**6])
+def test_a_table_of_any_size_comes_back_byte_for_byte(tmp_path, size):
+    table = OwnTable('a "quoted" name', np.random.default_rng(size).bytes(size))
+    kept = saved.Saved(table=table, scale={"view": "Map"})
+    saved.save(tmp_path / "own.vizpar", kept)
+    assert saved.load(tmp_path / "own.vizpar") == kept
+    escaped = (tmp_path / "own.vizpar").read_bytes().replace(b"/", rb"\/")
+    (tmp_path / "own.vizpar").write_bytes(escaped)
+    assert saved.load(tmp_path / "own.vizpar") == kept

@@ -1,0 +1,137 @@
+import csv
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+from PyQt6.QtCore import QSize
+
+from vizpar.data.choice import DataChoice
+from vizpar.gui.export import pictures
+from vizpar.gui.export.dialog import ExportDialog
+from vizpar.gui.export.exporter import Exporter
+from vizpar.gui.export.headless import HeadlessWindow
+from vizpar.machines.choice import MachineChoice
+from vizpar.support.errors import InputError
+from vizpar.training.experiment import Experiment
+
+
+@pytest.fixture
+def stage(open_window):
+    def make(kind="mp1"):
+        window = open_window(
+            Experiment(DataChoice("xor"), machine=MachineChoice(kind, grid=8), sweeps=20)
+        )
+        window.context.hurried = True
+        return HeadlessWindow(window)
+
+    return make
+
+
+def test_every_view_makes_a_picture_of_the_chosen_size(stage, tmp_path):
+    hand = stage()
+    for name, view in hand.exporter.views().items():
+        hand.export(tmp_path / "a.png", name, QSize(1001, 703), 1)
+        shown = view.size()
+        with Image.open(tmp_path / "a.png") as image:
+            assert image.size == (1001, 703)
+            assert len(image.getcolors(10**6)) > 5, name
+        hand.wait()
+        assert view.size() == shown
+
+
+def test_curves_go_out_as_vectors_and_as_numbers(stage, tmp_path):
+    hand = stage()
+    hand.export(tmp_path / "a.svg", "error", QSize(800, 500), 1)
+    drawing = ElementTree.parse(tmp_path / "a.svg").getroot()
+    assert "sweeps" in "".join(drawing.itertext())
+    assert not drawing.findall(".//{*}image")
+    hand.export(tmp_path / "a.csv", "error", QSize(800, 500), 1)
+    with (tmp_path / "a.csv").open(newline="") as file:
+        batch = [float(row["error"]) for row in csv.DictReader(file) if row["curve"] == "Batch"]
+    assert batch == hand.window.workspace.curves.plot.curves[0].errors.tolist()
+    with pytest.raises(InputError, match="no curves or table"):
+        hand.export(tmp_path / "b.csv", "machine", QSize(800, 500), 1)
+
+
+def test_nodes_go_out_as_shapes(stage, tmp_path):
+    hand = stage("quadrics")
+    hand.window.workspace.machine.with_gantt.setChecked(False)
+    hand.export(tmp_path / "a.svg", "machine", QSize(800, 500), 1)
+    images = ElementTree.parse(tmp_path / "a.svg").findall(".//{*}image")
+    assert len(images) <= 1  # The legend's ramp.
+
+
+def test_an_animation_moves_and_leaves_the_machine_where_it_was(stage, tmp_path):
+    hand = stage()
+    start = hand.window.settle().frame.step
+    hand.export(tmp_path / "a.gif", "machine", QSize(400, 300), 4)
+    with Image.open(tmp_path / "a.gif") as animation:
+        assert animation.n_frames > 3
+    assert hand.window.settle().frame.step == start
+
+
+def test_a_cancelled_animation_leaves_the_old_file(open_window, qtbot, tmp_path):
+    window, path = open_window(), tmp_path / "a.gif"
+    path.write_text("old")
+    exporter = Exporter(window)
+    dialog = ExportDialog(window, exporter)
+    dialog.open()
+    with qtbot.waitSignal(exporter.progressed, timeout=60_000):
+        dialog.export_to(path)
+    with qtbot.waitSignal(exporter.ended):
+        dialog.reject()
+    window.settle()
+    assert [p.name for p in tmp_path.iterdir()] == ["a.gif"] and path.read_text() == "old"
+
+
+@pytest.mark.parametrize("kind", ["mp1", "cluster"])
+def test_a_trace_covers_one_sweep(stage, tmp_path, kind):
+    hand = stage(kind)
+    hand.export(tmp_path / "a.json", None, QSize(800, 500), 1)
+    events = json.loads((tmp_path / "a.json").read_text())["traceEvents"]
+    spans = [event for event in events if event["ph"] == "X"]
+    phases = [span for span in spans if (span["pid"], span["tid"]) == (0, 2)]
+    assert {"reduce", "update"} <= {span["name"] for span in phases}
+    assert sum(span["dur"] for span in phases) == pytest.approx(
+        hand.window.settle().sweep_seconds * 1e6
+    )
+    assert any(span["name"] == "sending" for span in spans) == (kind == "cluster")
+
+
+def test_the_command_needs_no_display(tmp_path, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    command = [sys.executable, "-m", "vizpar", "export", "--out", str(tmp_path / "x.png")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stderr) == (0, "")
+    with Image.open(tmp_path / "x.png") as image:
+        assert image.size == (1600, 900)
+
+
+def test_the_dialog_offers_only_the_formats_that_suit(open_window, tmp_path):
+    window = open_window()
+    exporter = Exporter(window)
+    assert exporter.formats(window.workspace.machine) == [".png", ".svg", ".gif", ".json"]
+    window.tabs.choose("Train")
+    assert exporter.formats(window.workspace.curves) == [".png", ".svg", ".csv"]
+    ended = []
+    exporter.ended.connect(ended.append)
+    exporter.export(tmp_path / "a.png", "Machine", QSize(200, 200), 1)
+    assert "no longer on show" in str(ended[0])
+
+
+def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(
+    open_window, qtbot, tmp_path
+):
+    window = open_window()
+    window.tabs.choose("Scale")
+    qtbot.waitUntil(window.is_idle, timeout=60_000)
+    pictures.write_svg(tmp_path / "a.svg", window.workspace.centralWidget(), QSize(900, 600))
+    drawing = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "clip-path" in drawing and ">processors" in drawing and ">against" not in drawing
+    groups = ElementTree.parse(tmp_path / "a.svg").iterfind(".//*[@stroke]")
+    lines = [line for group in groups if group.get("stroke") != "none" for line in group]
+    assert lines and not any(line.get("vector-effect") == "non-scaling-stroke" for line in lines)

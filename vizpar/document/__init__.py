@@ -1,0 +1,1 @@
+"""What a window shows, as plain data: its file, lessons and examples."""

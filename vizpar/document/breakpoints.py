@@ -1,0 +1,164 @@
+"""Breakpoints as plain data, which outlive the machine that they were set on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from vizpar.machines.maspar.convention import Placement
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline import stops
+from vizpar.timeline.frame import Frame, Index, Mask, is_element
+from vizpar.timeline.machine import Kind, Machine
+from vizpar.timeline.stops import Stop
+
+if TYPE_CHECKING:
+    from vizpar.mpl.watch_expression import WatchExpression
+
+_ELEMENT = re.compile(r"\s*([A-Za-z_]\w*)((?:\s*\[\s*\d{1,9}\s*\])*)\s*")
+
+
+@dataclass(frozen=True)
+class Breakpoint:
+    """`text` is a line's condition, a kind, a phase, a condition or a watched variable."""
+
+    on: Literal["line", "kind", "phase", "condition", "change", "non-finite"]
+    text: str = ""
+    line: int = 0
+    language: str = ""  # of a line: its program's suffix, or the name of a built-in schedule
+    node: int | None = None
+    network: int | None = None
+    enabled: bool = True
+
+    def __str__(self) -> str:
+        where = "anywhere"
+        if self.node is not None:
+            where = f"on processor {self.node}"
+        elif self.network is not None:
+            where = f"in network {self.network}"
+        return {
+            "line": f"Line {self.line}" + (f", if {self.text}" if self.text else ""),
+            "kind": f"Every {self.text} instruction",
+            "phase": f"The start of phase {self.text}",
+            "condition": f"When {self.text} comes true",
+            "change": f"When {self.text} changes {where}",
+            "non-finite": "The first NaN or infinity",
+        }[self.on]
+
+
+def language_of(listing_name: str) -> str:
+    return listing_name.rpartition(".")[2].lower()
+
+
+def lines_with_breakpoints(breakpoints: Sequence[Breakpoint], language: str) -> set[int]:
+    return {b.line for b in breakpoints if b.on == "line" and b.language == language}
+
+
+def toggled(breakpoints: Sequence[Breakpoint], language: str, line: int) -> list[Breakpoint]:
+    others = [b for b in breakpoints if (b.on, b.language, b.line) != ("line", language, line)]
+    return (
+        others
+        if len(others) < len(breakpoints)
+        else [*others, Breakpoint("line", "", line, language)]
+    )
+
+
+def spelt(name: str, index: Index) -> str:
+    return name + "".join(f"[{i}]" for i in index)
+
+
+def element_named(text: str) -> tuple[str, Index | None]:
+    """ "w[0][3]" as ("w", (0, 3)); None for a whole variable."""
+    match = _ELEMENT.fullmatch(text)
+    if not match:
+        raise InputError("Name a variable, such as h, or one element, such as w[0][3].")
+    return match[1], tuple(map(int, re.findall(r"\d+", match[2]))) or None
+
+
+def checked(machine: Machine, frame: Frame, point: Breakpoint) -> Breakpoint:
+    """Raises `VizparError` for a stop that could never fire. Locals need not be in scope yet."""
+    written = {name for listed in machine.listing.instructions for name in listed.writes}
+    if point.on in ("kind", "phase") and not point.text:
+        raise InputError(f"This program has no {point.on} to stop at.")
+    if point.on == "change":
+        name, index = element_named(point.text)
+        variable = frame.variables.get(name)
+        if variable is None and name not in written:
+            raise InputError(f"This program has no variable called {name}.")
+        if variable and index and not is_element(index, variable.shape):
+            raise InputError(f"{point.text} is not an element of {spelt(name, variable.shape)}.")
+    elif point.on == "condition" or (point.on == "line" and point.text):
+        question = _question(machine, point.text)
+        if not any(name in written and name not in frame.variables for name in question.names):
+            try:
+                question.answer(frame)
+            except SourceError:
+                raise
+            except VizparError:
+                pass  # It has no value yet, which is no mistake.
+        if point.on == "condition" and not question.names & (written | frame.variables.keys()):
+            raise InputError(
+                "This condition names no variable, so it can never come true. Put it on a line."
+            )
+    return point
+
+
+def check_spelling(point: Breakpoint) -> None:
+    """What can be checked with no machine at hand."""
+    if point.on == "kind" and point.text not in list(Kind):
+        raise InputError(f"There is no kind of instruction called “{point.text[:40]}”.")
+    if point.on == "change":
+        element_named(point.text)
+    if point.on == "condition" or (point.on == "line" and point.text):
+        from vizpar.mpl.parser import parse  # Slow to import, and the window starts without it.
+        from vizpar.mpl.source import Source
+
+        parse(Source("condition", point.text), "question")
+
+
+class StopCache:
+    """Keeps the stops for the latest machine, since conditions take a while to compile."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._stops: list[Stop] = []
+
+    def stops(self, machine: Machine, breakpoints: Sequence[Breakpoint]) -> list[Stop]:
+        if self._key != (machine, breakpoints):
+            language = language_of(machine.listing.name)
+            live = (b for b in breakpoints if b.enabled and b.language in ("", language))
+            self._key, self._stops = (machine, breakpoints), [stop_for(machine, b) for b in live]
+        return self._stops
+
+
+def stop_for(machine: Machine, point: Breakpoint) -> Stop:
+    match point.on:
+        case "line":
+            condition = _question(machine, point.text) if point.text else None
+            return stops.at_line(machine, point.line, condition)
+        case "kind":
+            return stops.at_kind(machine, Kind(point.text))
+        case "phase":
+            return stops.at_phase(machine, point.text)
+        case "condition":
+            return stops.when_true(machine, _question(machine, point.text))
+        case "non-finite":
+            return stops.on_non_finite(machine)
+    return stops.on_change(machine, *element_named(point.text), lambda f: _watched(point, f))
+
+
+def _question(machine: Machine, text: str) -> "WatchExpression":
+    from vizpar.mpl.watch_expression import WatchExpression  # It imports numba.
+
+    return WatchExpression(text, machine.topology)
+
+
+def _watched(point: Breakpoint, frame: Frame) -> Mask | None:
+    if point.node is None and point.network is None:
+        return None
+    placement = Placement.of(frame.variables, 1) if point.node is None else None
+    groups = placement.network if placement else np.arange(len(frame.active))
+    return np.asarray(groups == (point.network if point.node is None else point.node))

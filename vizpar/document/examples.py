@@ -1,0 +1,47 @@
+"""The example programs, and reading a user's own."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from vizpar.support.files import read_text
+from vizpar.support.resources import resource
+from vizpar.training.experiment import Program
+
+MAX_BYTES = 2**20
+
+
+class Example(NamedTuple):
+    file: str  # in resources/programs
+    title: str
+    description: str
+    side: int  # of the array that it is best seen on
+
+
+EXAMPLES = [
+    Example("if_else.mpl", "If and else", "One half of the array waits while the other works.", 4),
+    Example("masks.mpl", "Masks", "Nested conditions, a loop that PEs leave one by one, all.", 16),
+    Example("xnet.mpl", "Three XNet forms", "xnet, xnetp and xnetc, side by side.", 16),
+    Example("tree_sum.mpl", "Tree reduction", "Every PE's number summed in halving rounds.", 16),
+    Example("matsum.mpl", "Row sums", "The paper's example of fp_matsumtovey.", 128),
+    Example("transpose.mpl", "Router transpose", "A picture mirrored in one instruction.", 16),
+    Example("life.mpl", "Life", "Conway's Game of Life, a cell to a PE, on the torus.", 32),
+    Example(
+        "cannon.mpl", "Cannon's matrix product", "Two matrices skewed, shifted, multiplied.", 8
+    ),
+    Example("simd_bp.mpl", "SIMD-BP", "The paper's backpropagation, a network to a strip.", 128),
+    Example("delta_rule.mpl", "Delta rule", "SIMD-BP with no hidden layer.", 128),
+    Example("simd_bp_tiles.mpl", "SIMD-BP on tiles", "10×10 tiles in place of strips.", 128),
+    Example("lab_starter.mpl", "Lab: starter", "Write a broadcast and a reduction.", 8),
+    *(
+        Example(f"lab_bug_{n}.mpl", f"Lab: bug {n}", "SIMD-BP with one mistake to find.", 128)
+        for n in range(1, 5)
+    ),
+]
+
+
+def example_program(file: str) -> Program:
+    return Program(file, resource("programs", file).read_text(encoding="utf-8"))
+
+
+def read_program(path: Path) -> Program:
+    return Program(path.name, read_text(path, MAX_BYTES))

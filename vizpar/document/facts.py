@@ -1,0 +1,87 @@
+"""The numbers that a caption can quote, each read from the run as it stands."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from vizpar.machines.job import TrainingMachine
+from vizpar.machines.maspar import timing
+from vizpar.machines.maspar.convention import Placement
+from vizpar.simd.grid import Grid
+from vizpar.support.wording import duration
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Action, Machine
+from vizpar.training.setup import Setup
+
+Facts = Mapping[str, Callable[[], object]]  # lazy, since a caption wants few of them
+UNKNOWN = "…"
+
+
+def filled(caption: str, facts: Facts) -> str:
+    def value(match: re.Match[str]) -> str:
+        fact = facts[match[1]]() if match[1] in facts else None
+        if isinstance(fact, int | float):
+            return f"{fact:,}" if isinstance(fact, int) else f"{fact:.3g}"
+        return UNKNOWN if fact is None else str(fact)
+
+    return re.sub(r"\{([\w.]+)\}", value, " ".join(caption.split()))
+
+
+def setup_facts(setup: Setup) -> Facts:
+    layers, patterns = setup.network.layers, len(setup.problem.X)
+    return {
+        "layers": lambda: "-".join(map(str, layers)),
+        "inputs": lambda: layers[0],
+        "hidden": lambda: sum(layers[1:-1]),
+        "outputs": lambda: layers[-1],
+        "weights": lambda: setup.network.connections,
+        "patterns": lambda: patterns,
+        "serial_sweep_time": lambda: duration(_serial_sweep(setup)),
+    }
+
+
+def run_facts(
+    setup: Setup, machine: Machine, frame: Frame, action: Action | None, sweep_seconds: float | None
+) -> Facts:
+    def share(of: Callable[..., float]) -> str:
+        rows = machine.profile(frame).phases
+        return f"{sum(map(of, rows)) / (sum(r.computing + r.communicating for r in rows) or 1):.0%}"
+
+    facts: dict[str, Callable[[], object]] = {
+        "nodes": lambda: machine.topology.nodes,
+        "active": lambda: int(frame.active.sum()),
+        "step": lambda: frame.step,
+        "time": lambda: duration(frame.seconds),
+        "hops": lambda: action and action.hops,
+        "cost": lambda: action and action.detail.rpartition(", ")[2],
+        "communicating": lambda: share(lambda row: row.communicating),
+        "sweep_time": lambda: sweep_seconds and duration(sweep_seconds),
+        "speedup": lambda: sweep_seconds and round(_serial_sweep(setup) / sweep_seconds),
+    }
+    for phase in {listed.starts_phase for listed in machine.listing.instructions} - {None}:
+        facts[f"share.{phase}"] = lambda phase=phase: share(  # type: ignore[misc]
+            lambda row: (row.computing + row.communicating) * (row.label == phase)
+        )
+    for name, variable in frame.variables.items():
+        if not variable.plural and not variable.shape:
+            facts[f"var.{name}"] = variable.plane().values[0].item
+    on_array = isinstance(machine, TrainingMachine) and isinstance(machine.topology, Grid)
+    placement = Placement.of(frame.variables, len(setup.problem.X)) if on_array else None
+    return facts | (_layout_facts(placement) if placement else {})
+
+
+def _layout_facts(placement: Placement) -> dict[str, Callable[[], object]]:
+    used = int((placement.network >= 0).sum())
+    busy_networks = placement.patterns / placement.slices / placement.networks
+    return {
+        "networks": lambda: placement.networks,
+        "width": lambda: used // placement.networks,
+        "slices": lambda: placement.slices,
+        "last_slice_networks": lambda: placement.working(placement.slices - 1),
+        "unused_pes": lambda: len(placement.network) - used,
+        "utilisation": lambda: f"{busy_networks * used / len(placement.network):.0%}",
+    }
+
+
+def _serial_sweep(setup: Setup) -> float:
+    layers, patterns = setup.network.layers, len(setup.problem.X)
+    return timing.serial_sweep_seconds(layers, patterns, setup.experiment.machine)

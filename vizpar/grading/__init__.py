@@ -1,0 +1,1 @@
+"""Checking a program against serial training, with no window."""

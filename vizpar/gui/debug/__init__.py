@@ -1,0 +1,1 @@
+"""The Debug workspace, with the panels that only it has."""

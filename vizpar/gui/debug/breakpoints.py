@@ -1,0 +1,138 @@
+"""The list of breakpoints and watchpoints, and a form to add one."""
+
+from dataclasses import replace
+
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import QLineEdit, QSizePolicy, QTreeWidgetItem, QWidget
+
+from vizpar.document.breakpoints import Breakpoint, checked, language_of
+from vizpar.gui.debug.editor import Editor
+from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.panels.inspector import Table
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.controls import Action, Button, Picker, column, described, label, row
+
+_KINDS = (
+    ("when this comes true", "condition"),
+    ("when this changes", "change"),
+    ("at the cursor's line, if", "line"),
+    ("at each instruction of kind", "kind"),
+    ("at the start of phase", "phase"),
+    ("at the first NaN or infinity", "non-finite"),
+)
+_EXAMPLES = {
+    "condition": "iproc == 389 && h > 0.9",
+    "line": "a condition, or nothing",
+    "change": "h, or w[0][3]",
+}
+_ANYWHERE, _ON_NODE, _IN_NETWORK = "anywhere", "on the picked PE", "in its network"
+
+
+class Stops(QWidget):
+    def __init__(self, context: Context, editor: Editor) -> None:
+        super().__init__()
+        self._context, self._editor = context, editor
+        self.kind = Picker("Kind of stop", options=_KINDS)
+        self.text = described(QLineEdit(), "Condition or variable", "In MPL, tested on every PE")
+        self.choice = Picker("Which")
+        self.choice.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.where = Picker(
+            "Where to watch", options=[(t, t) for t in (_ANYWHERE, _ON_NODE, _IN_NETWORK)]
+        )
+        self.list = Table("Stops", "Stop", stretching=0)
+        self.list.setHeaderHidden(True)
+        self.add = Action(self, "Add this stop", self._add, picture="plus")
+        self.remove = Action(
+            self, "Remove the chosen stop", self._remove, "Del", "trash-can-outline"
+        )
+        self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.list.addAction(self.remove)
+        self._hint = label(
+            "Click beside a line in the editor to stop there. Stops work both ways.", "small"
+        )
+        form = row(
+            label("Stop"),
+            self.kind,
+            self.text,
+            self.choice,
+            self.where,
+            Button(self.add),
+            Button(self.remove),
+            gap=0.3,
+        )
+        self.setLayout(column(form, self._hint, self.list, margin=0.4))
+        self.kind.currentIndexChanged.connect(self._show_form)
+        self.text.returnPressed.connect(self.add.trigger)
+        self.list.itemChanged.connect(self._enable)
+        context.player.loaded.connect(self._show_form)
+        context.breakpoints_changed.connect(self._show_list)
+        self._show_form()
+        self._show_list()
+
+    def _show_form(self) -> None:
+        on, snapshot = self.kind.value, self._context.player.snapshot
+        listed = snapshot.machine.listing.instructions if snapshot else ()
+        names = (str(i.kind) if on == "kind" else i.starts_phase for i in listed)
+        self.choice.offer((name, name) for name in dict.fromkeys(names) if name)
+        self.choice.setVisible(on in ("kind", "phase"))
+        self.text.setVisible(on in _EXAMPLES)
+        self.text.setPlaceholderText(_EXAMPLES.get(on, ""))
+        self.where.setVisible(on == "change")
+
+    def _show_list(self) -> None:
+        points = self._context.breakpoints
+        self._hint.setVisible(not points)
+        with QSignalBlocker(self.list):
+            for item, point in zip(
+                self.list.show_rows([str(p)] for p in points), points, strict=True
+            ):
+                item.setCheckState(
+                    0, Qt.CheckState.Checked if point.enabled else Qt.CheckState.Unchecked
+                )
+
+    def _add(self) -> None:
+        on, snapshot, node = self.kind.value, self._context.player.snapshot, self._context.node
+        if snapshot is None:
+            return
+        point = Breakpoint(
+            on,
+            self.text.text().strip()
+            if on in _EXAMPLES
+            else self.choice.currentText() * (on != "non-finite"),
+        )
+        if on == "line":
+            language = language_of(snapshot.machine.listing.name)
+            point = replace(point, line=self._editor.view.cursor_line, language=language)
+        if on == "change" and self.where.value != _ANYWHERE:
+            if node is None:
+                self._context.notice.emit("First click the PE to watch.")
+                return
+            placement = placement_in(snapshot) if self.where.value == _IN_NETWORK else None
+            point = (
+                replace(point, network=int(placement.network[node]))
+                if placement
+                else replace(point, node=node)
+            )
+        self._context.player.ask(lambda d: checked(d.machine, d.frame, point), self._adopt)
+
+    def _adopt(self, point: Breakpoint) -> None:
+        """A line's new condition takes the place of its old breakpoint."""
+        others = [
+            b
+            for b in self._context.breakpoints
+            if b != point and not (b.line and (b.line, b.language) == (point.line, point.language))
+        ]
+        self._context.set_breakpoints([*others, point])
+        self._context.notice.emit("")
+        self.text.clear()
+
+    def _remove(self) -> None:
+        points, rows = list(self._context.breakpoints), self.list.selectedIndexes()
+        if points:
+            del points[rows[0].row() if rows else -1]
+            self._context.set_breakpoints(points)
+
+    def _enable(self, item: QTreeWidgetItem) -> None:
+        points, at = list(self._context.breakpoints), self.list.indexOfTopLevelItem(item)
+        points[at] = replace(points[at], enabled=item.checkState(0) == Qt.CheckState.Checked)
+        self._context.set_breakpoints(points)

@@ -1,0 +1,225 @@
+"""The editor: a buffer for each language, kept in step with the machine that is running."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QStackedWidget
+
+from vizpar.document.breakpoints import language_of, lines_with_breakpoints, toggled
+from vizpar.document.examples import Example, example_program, read_program
+from vizpar.gui.debug.buffer import Buffer
+from vizpar.gui.state.context import Context
+from vizpar.gui.state.workers import Task, Worker
+from vizpar.gui.widgets.code_view import CodeView
+from vizpar.machines.catalogue import machine_info
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import VizparError
+from vizpar.training import warm_up
+from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment, Program, program_in_use
+
+
+class Editor(QStackedWidget):
+    changed = pyqtSignal()  # `title`, `is_running` or `problem`
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._player, self._document = context, context.player, context.document
+        self.buffers = {suffix: Buffer(suffix) for suffix in MACHINE_FOR_SUFFIX}
+        self.schedule = CodeView()  # for a machine that runs no programs
+        self.problem = ""  # why the text does not compile
+        self._schedule_name = ""
+        # The source that each buffer last took from a machine. None declines the next one.
+        self._adopted: dict[str, str | None] = {}
+        self._handles: dict[int, int] = {}
+        self._compiler = Worker(self)
+        self._compiler.failed.connect(self._show_problem)
+        for view in (*self.buffers.values(), self.schedule):
+            self.addWidget(view)
+            view.gutter_clicked.connect(self.toggle_breakpoint)
+        for buffer in self.buffers.values():
+            buffer.failed.connect(context.report)
+            buffer.rested.connect(self._compile)
+            buffer.linesChanged.connect(self._move_breakpoints)
+            buffer.textChanged.connect(self._show_line)
+        self._document.changed.connect(self._follow_machine)
+        self._player.loaded.connect(self._follow_machine)
+        self._player.refused.connect(self._show_refusal)
+        self._player.moved.connect(self._show_line)
+        context.breakpoints_changed.connect(self._show_breakpoints)
+        self._follow_machine()
+
+    @property
+    def buffer(self) -> Buffer | None:
+        return self.buffers.get(
+            machine_info(self._document.experiment.machine).program_suffix or ""
+        )
+
+    @property
+    def view(self) -> CodeView:
+        return self.buffer or self.schedule
+
+    @property
+    def title(self) -> str:
+        buffer = self.buffer
+        return buffer.name + " (not saved)" * buffer.is_unsaved if buffer else self._schedule_name
+
+    @property
+    def is_running(self) -> bool:
+        """Whether the machine is running the very text that is shown."""
+        snapshot, buffer = self._player.snapshot, self.buffer
+        source = buffer.program.source if buffer else self.schedule.text()
+        return snapshot is not None and snapshot.machine.listing.source == source
+
+    def load(self) -> None:
+        """Starts the machine afresh on the text as it stands."""
+        buffer, before = self.buffer, self._document.experiment
+        if buffer and not self.is_running and buffer.program != before.program:
+            self._adopted[buffer.suffix] = buffer.program.source
+            self._document.change(program=buffer.program)
+        else:
+            self._context.restart()
+
+    def open(self, path: Path) -> None:
+        try:
+            self._take(read_program(path), self._document.experiment, path)
+        except VizparError as error:
+            self._context.report(error)
+
+    def open_example(self, example: Example) -> None:
+        experiment, layers = self._document.experiment, self._document.setup.network.layers
+        is_delta_rule = example.file == "delta_rule.mpl"
+        if is_delta_rule or len(layers) != 3:
+            experiment = replace(experiment, hidden=() if is_delta_rule else None)
+        experiment = replace(experiment, machine=replace(experiment.machine, grid=example.side))
+        self._take(example_program(example.file), experiment)
+
+    def open_own_program(self) -> None:
+        if (buffer := self.buffer) and buffer.may_replace():
+            buffer.hold(Program(buffer.name, ""))
+            self._adopted.pop(buffer.suffix, None)
+            self._clear_breakpoints(buffer.suffix)
+            self._document.change(program=None)
+            self._follow_machine()
+
+    def may_show(self, program: Program) -> bool:
+        buffer = self.buffers[program.suffix]
+        return buffer.program.source == program.source or buffer.may_replace()
+
+    def show_program(self, program: Program) -> None:
+        """Ask `may_show` first. The experiment's own program does not then displace it."""
+        buffer, running = self.buffers[program.suffix], program_in_use(self._document.experiment)
+        if buffer.program.source != program.source:
+            self._handles = {}
+            buffer.hold(program)
+        self._adopted[program.suffix] = running.source if running else None
+        self._show_breakpoints()
+
+    def toggle_breakpoint(self, line: int) -> None:
+        self._context.set_breakpoints(toggled(self._context.breakpoints, self._language(), line))
+
+    def _take(self, program: Program, experiment: Experiment, path: Path | None = None) -> None:
+        buffer = self.buffers[program.suffix]
+        if not buffer.may_replace():
+            return
+        self._player.pause()
+        self._clear_breakpoints(program.suffix)
+        self._adopted[program.suffix] = program.source
+        buffer.hold(program, path)
+        machine = replace(experiment.machine, kind=MACHINE_FOR_SUFFIX[program.suffix])
+        self._document.open(replace(experiment, program=program, machine=machine))
+
+    def _follow_machine(self) -> None:
+        """Never over unsaved text."""
+        snapshot, buffer = None if self._player.status else self._player.snapshot, self.buffer
+        listing = snapshot and snapshot.machine.listing
+        wanted = program_in_use(self._document.experiment)
+        if wanted is None and listing and listing.editable:
+            wanted = Program(listing.name, listing.source)
+        if buffer and wanted and wanted.suffix == buffer.suffix:
+            is_new = self._adopted.get(buffer.suffix, "") not in (None, wanted.source)
+            if is_new and not buffer.is_unsaved:
+                self._handles = {}
+                buffer.hold(wanted)
+            self._adopted[buffer.suffix] = wanted.source
+        elif listing and not listing.editable:
+            self._schedule_name = listing.name
+            self.schedule.show_source(listing.source)
+        self.setCurrentWidget(self.view)
+        if self.is_running:
+            self.problem = ""
+        self._show_breakpoints()
+        self._show_line()
+
+    def _language(self) -> str:
+        return self.buffer.suffix[1:] if self.buffer else language_of(self._schedule_name)
+
+    def _show_breakpoints(self) -> None:
+        lines = lines_with_breakpoints(self._context.breakpoints, self._language())
+        self._handles = self.view.mark_breakpoints(lines)
+
+    def _clear_breakpoints(self, suffix: str) -> None:
+        self._context.set_breakpoints(
+            [b for b in self._context.breakpoints if b.language != suffix[1:]]
+        )
+
+    def _move_breakpoints(self) -> None:
+        """They stay with their statements as lines are added and removed."""
+        moved = {line: self.view.line_of(handle) or line for line, handle in self._handles.items()}
+        if any(old != new for old, new in moved.items()):
+            points = (
+                replace(b, line=moved.get(b.line, b.line)) if b.language == self._language() else b
+                for b in self._context.breakpoints
+            )
+            self._context.set_breakpoints(list(dict.fromkeys(points)))
+
+    def _show_line(self) -> None:
+        if not self.isVisible():
+            return
+        snapshot = self._player.snapshot
+        frame = snapshot.frame if snapshot and snapshot.action and self.is_running else None
+        line = snapshot.machine.line(frame) if snapshot and frame else 0
+        self.view.mark_current(line, at_start=frame is not None and frame.step == 0)
+        if frame and frame.fault:
+            self.view.mark_error(frame.fault.line, 0, frame.fault.message)
+        elif frame and snapshot and snapshot.blamed_line:
+            self.view.mark_error(snapshot.blamed_line, 0, "This line did it.")
+        elif not self.problem:
+            self.view.mark_error()
+        self.changed.emit()
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        self._show_line()
+
+    def _compile(self) -> None:
+        """Mistakes show as they are typed."""
+        buffer, setup = self.buffer, self._document.setup
+        if buffer is None or self.is_running or not buffer.text():
+            self._compiler.cancel()
+            self._show_problem(None)
+            return
+        typed = replace(setup, experiment=replace(setup.experiment, program=buffer.program))
+
+        def build(task: Task) -> None:
+            kernels = warm_up.EMULATOR if buffer.suffix == ".mpl" else warm_up.ENGINE
+            if warm_up.load(kernels, task.wanted, lambda: None):
+                from vizpar.training.machine_setup import machine_for  # It imports numba.
+
+                machine_for(typed)
+
+        self._compiler.start(build, self._show_problem)
+
+    def _show_refusal(self, error: VizparError) -> None:
+        self._follow_machine()
+        self._show_problem(error)
+        if isinstance(error, SourceError):
+            self.view.reveal(error.line)
+
+    def _show_problem(self, error: VizparError | None) -> None:
+        self.problem = (
+            f"Line {error.line}: {error.message}" if isinstance(error, SourceError) else ""
+        )
+        if isinstance(error, SourceError):
+            self.view.mark_error(error.line, error.column, error.message)
+        self._show_line()

@@ -1,0 +1,87 @@
+"""Where the modelled time went, by phase or by line."""
+
+from PyQt6.QtCore import QModelIndex, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QPainter
+from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
+
+from vizpar.gui.panels.inspector import Inspector, Table
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.controls import STRETCH, Segments, column, label, row
+from vizpar.gui.widgets.theme import look
+from vizpar.support.wording import duration
+from vizpar.timeline.snapshot import Snapshot
+
+_BAR = 1
+_MAX_ROWS = 40
+_DATA = Qt.ItemDataRole.UserRole
+_BY = {"By line": "The costliest lines first", "By phase": "The phases, in the order they began"}
+
+
+class _Bars(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        box = QRectF(option.rect).adjusted(2, look.em(0.25), -4, -look.em(0.25))
+        for share, colour in zip(index.data(_DATA) or (), look.theme.series, strict=False):
+            width = (option.rect.width() - 6) * share
+            assert painter
+            painter.fillRect(QRectF(box.left(), box.top(), width, box.height()), QColor(colour))
+            box.translate(width, 0)
+
+
+class Profile(Inspector):
+    line_chosen = pyqtSignal(int)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.by, self.total = Segments(_BY), label(role="muted")
+        headings = ("Where", "", "Share", "Computing", "Communicating", "Active")
+        self.table = Table("Profile", *headings, stretching=_BAR)
+        self.table.setItemDelegateForColumn(_BAR, _Bars(self))
+        self.setLayout(column(row(self.by, STRETCH, self.total), self.table, margin=0.4, gap=0.1))
+        self.by.chosen.connect(self.refresh)
+        self.table.itemClicked.connect(self._show_line)
+
+    def present(self, snapshot: Snapshot) -> None:
+        machine, profile = snapshot.machine, snapshot.machine.profile(snapshot.frame)
+        clock, source = machine.clock_seconds, machine.listing.source.split("\n")
+        total = sum(line.computing + line.communicating for line in profile.lines) or 1.0
+        rows = list(profile.phases)
+        if self.by.choice == "By line":
+            rows = sorted(profile.lines, key=lambda r: -r.computing - r.communicating)[:_MAX_ROWS]
+        longest = max((r.computing + r.communicating for r in rows), default=0) or 1.0
+
+        def spent(seconds: float) -> str:
+            return f"{seconds / clock:,.0f}" if clock else duration(seconds)
+
+        def where(name: int | str) -> str:
+            return name if isinstance(name, str) else f"{name}: {source[name - 1].strip()[:26]}"
+
+        texts = (
+            (
+                where(r.label),
+                "",
+                f"{(r.computing + r.communicating) / total:.1%}",
+                spent(r.computing),
+                spent(r.communicating),
+                f"{r.active_share:.0%}",
+            )
+            for r in rows
+        )
+        items = self.table.show_rows(texts)
+        with self.table.changing_cells():
+            for item, each in zip(items, rows, strict=True):
+                item.setData(0, _DATA, each.label)
+                item.setData(_BAR, _DATA, (each.computing / longest, each.communicating / longest))
+                for number in range(2, 6):
+                    item.setTextAlignment(number, Qt.AlignmentFlag.AlignRight)
+                for number, colour in zip((3, 4), look.theme.series, strict=False):
+                    item.setForeground(number, QColor(colour))
+        self.total.setText(
+            f"{spent(snapshot.frame.seconds)}{' clocks' if clock else ''} so far (modelled)"
+        )
+
+    def _show_line(self, item: QTreeWidgetItem) -> None:
+        if isinstance(line := item.data(0, _DATA), int):
+            self.line_chosen.emit(line)

@@ -1,1 +1,0 @@
-"""The views that only the Debug workspace has."""

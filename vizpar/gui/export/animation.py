@@ -1,0 +1,120 @@
+"""A stretch of the run as an animated GIF: the same moments that playback would show."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+from PyQt6.QtCore import QObject, QSize, pyqtSignal
+from PyQt6.QtGui import QImage
+from PyQt6.QtWidgets import QWidget
+
+from vizpar.gui.export.pictures import picture_of
+from vizpar.gui.state.player import FULL_SPEED, Player
+from vizpar.gui.state.workers import Task, Worker
+from vizpar.support.errors import InputError, VizparError
+from vizpar.support.files import replacing
+from vizpar.timeline import pacing
+from vizpar.timeline.debugger import Debugger
+
+MAX_SECONDS = 120
+_SHORTEST_FRAME = 0.06
+_FASTEST = 30
+_MAX_PIXELS = 1_500_000_000  # in all the frames together, a byte each
+
+
+class Animation(QObject):
+    """Records from where the machine stands, and puts it back there afterwards."""
+
+    progressed = pyqtSignal(float)  # from 0 to 1
+    ended = pyqtSignal(object)  # None, or the error
+
+    def __init__(
+        self, parent: QObject, player: Player, view: QWidget, size: QSize, seconds: float
+    ) -> None:
+        super().__init__(parent)
+        if not 0 < seconds <= MAX_SECONDS:
+            raise InputError(f"An animation lasts up to {MAX_SECONDS} seconds.")
+        if size.width() * size.height() * seconds / _SHORTEST_FRAME > _MAX_PIXELS:
+            raise InputError("That animation is too large to hold: make it smaller or shorter.")
+        if player.snapshot is None:
+            raise InputError("There is no machine running to animate.")
+        self._player, self._view, self._size, self._seconds = player, view, size, seconds
+        self._start = player.snapshot.frame.step, player.snapshot.frame.hop
+        self._speed = _FASTEST if player.speed == FULL_SPEED else player.speed
+        self._snapshots: Iterator[float] | None = None
+        self._frames: list[Image.Image] = []
+        self._durations: list[float] = []
+        self._is_over = False
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._end)
+
+    def record(self, path: Path) -> None:
+        self._path = path
+        self._player.pause()
+        self._player.ask(lambda debugger: debugger.seek(*self._start), lambda _: self._take(0.5))
+
+    def cancel(self) -> None:
+        self._worker.cancel()
+        self._end(None)
+
+    def _advance(self, debugger: Debugger) -> float:
+        """On the player's thread. Returns how long the moment reached lasts, or 0 at the end."""
+        self._snapshots = self._snapshots or pacing.play(debugger, self._player.unit)
+        lasts = 0.0
+        for seconds in self._snapshots:
+            lasts += seconds / self._speed
+            if lasts >= _SHORTEST_FRAME:
+                break
+        return lasts
+
+    def _take(self, lasts: float) -> None:
+        if self._is_over:
+            return
+        image = picture_of(self._view, self._size)
+        self._durations.append(lasts or 1.0)
+        done = 1.0 if not lasts else min(sum(self._durations) / self._seconds, 1.0)
+        self.progressed.emit(0.9 * done)
+        self._worker.start(lambda _: _in_palette(image), lambda frame: self._go_on(frame, done))
+
+    def _go_on(self, frame: Image.Image, done: float) -> None:
+        self._frames.append(frame)
+        if done < 1:
+            self._player.ask(self._advance, self._take)
+        else:
+            self._worker.start(self._write, self._end)
+
+    def _write(self, task: Task) -> None:
+        def later_frames() -> Iterator[Image.Image]:
+            for frame in self._frames[1:]:
+                if not task.wanted():
+                    raise VizparError("Cancelled.")
+                yield frame
+
+        milliseconds = [round(100 * seconds) * 10 for seconds in self._durations]
+        with replacing(self._path) as file:
+            self._frames[0].save(
+                file,
+                "GIF",
+                save_all=True,
+                append_images=later_frames(),
+                duration=milliseconds,
+                loop=0,
+            )
+
+    def _end(self, error: VizparError | None) -> None:
+        if not self._is_over:
+            self._is_over = True
+            self._player.seek(*self._start)
+            self.ended.emit(error)
+
+    def close(self) -> None:
+        self._worker.close()
+        self.deleteLater()
+
+
+def _in_palette(image: QImage) -> Image.Image:
+    bits = image.constBits()
+    assert bits is not None
+    pixels = bits.asstring(image.sizeInBytes())
+    colours = Image.frombytes("RGB", (image.width(), image.height()), pixels, "raw", "BGRX")
+    return colours.quantize(255, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)

@@ -1,0 +1,121 @@
+"""Asks what to export, and shows how far it has got."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QProgressBar
+
+from vizpar.gui.export.animation import MAX_SECONDS
+from vizpar.gui.export.exporter import FORMATS, Exporter
+from vizpar.gui.export.pictures import LARGEST_SIDE, SMALLEST_SIDE
+from vizpar.gui.shell.files import ask_where_to_save
+from vizpar.gui.widgets.controls import (
+    STRETCH,
+    NumberBox,
+    Picker,
+    column,
+    described,
+    holder,
+    label,
+    row,
+)
+from vizpar.support.errors import VizparError
+
+if TYPE_CHECKING:
+    from vizpar.gui.shell.window import Window
+
+
+class ExportDialog(QDialog):
+    def __init__(self, window: "Window", exporter: Exporter) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._window, self._exporter, self._path = window, exporter, Path()
+        self._views = exporter.views()
+        self.view = Picker("View", options=[(name, name) for name in self._views])
+        self.format = Picker("Format")
+        self.sides = [
+            NumberBox(name, f"{name} in pixels", SMALLEST_SIDE, LARGEST_SIDE, 100)
+            for name in ("Width", "Height")
+        ]
+        self.seconds = NumberBox(
+            "Length", "Seconds of playback, at the present speed", 1, MAX_SECONDS, 1
+        )
+        self.seconds.show_value(10)
+        self.progress, self.problem = (
+            described(QProgressBar(), "Progress"),
+            label(role="bad", wrap=True),
+        )
+        self.progress.hide()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._size_row = holder(
+            row(self.sides[0], label("×"), self.sides[1], label("pixels"), STRETCH)
+        )
+        self._length_row = holder(row(self.seconds, label("seconds"), STRETCH))
+        self._form = QFormLayout()
+        for name, control in (
+            ("View", self.view),
+            ("As", self.format),
+            ("Size", self._size_row),
+            ("Length", self._length_row),
+        ):
+            self._form.addRow(name, control)
+        self.setLayout(column(self._form, self.problem, self.progress, buttons, margin=0.9))
+        buttons.accepted.connect(self._choose_file)
+        buttons.rejected.connect(self.reject)
+        self.rejected.connect(exporter.cancel)
+        self.view.picked.connect(self._offer_formats)
+        self.format.picked.connect(self._suit)
+        exporter.progressed.connect(self._show_progress)
+        exporter.ended.connect(self._ended)
+        window.context.player.pause()
+        self.view.setCurrentIndex(min(1, self.view.count() - 1))
+        self._offer_formats()
+
+    def export_to(self, path: Path) -> None:
+        self._path = path
+        self.problem.clear()
+        self._set_busy(True)
+        size = QSize(*(int(box.value()) for box in self.sides))
+        self._exporter.export(path, self.view.value, size, self.seconds.value())
+
+    def _offer_formats(self) -> None:
+        chosen = self.format.value if self.format.count() else None
+        suffixes = self._exporter.formats(self._views[self.view.value])
+        self.format.offer((f"{FORMATS[suffix]} ({suffix})", suffix) for suffix in suffixes)
+        self.format.show_value(chosen if chosen in suffixes else suffixes[0])
+        self._suit()
+
+    def _suit(self) -> None:
+        suffix, name = self.format.value, self.view.value
+        if name in self._window.workspace.docks:
+            self._window.workspace.reveal(name)
+        size = self._views[name].size() * (2 if suffix == ".png" else 1)
+        for box, side in zip(self.sides, (size.width(), size.height()), strict=True):
+            box.show_value(side)
+        self._size_row.setEnabled(suffix in (".png", ".svg", ".gif"))
+        self._length_row.setEnabled(suffix == ".gif")
+
+    def _choose_file(self) -> None:
+        name = f"{self.view.value.lower()}{self.format.value}"
+        if path := ask_where_to_save(self, "Export", name, FORMATS[self.format.value]):
+            self.export_to(path)
+
+    def _set_busy(self, busy: bool) -> None:
+        self.progress.setVisible(busy)
+        for control in (self.go, self.view, self.format):
+            if control:
+                control.setEnabled(not busy)
+
+    def _show_progress(self, done: float) -> None:
+        self.progress.setValue(round(100 * done))
+
+    def _ended(self, error: VizparError | None) -> None:
+        self._set_busy(False)
+        if error:
+            self.problem.setText(str(error))
+        elif self.isVisible():
+            self._window.tell(f"Exported {self._path.name}.", briefly=True)
+            self.accept()

@@ -1,0 +1,126 @@
+"""Exports one view of the window, in the format that the file's name asks for."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject, QSize, pyqtSignal
+from PyQt6.QtWidgets import QTreeWidget, QTreeWidgetItemIterator, QWidget
+
+from vizpar.gui.export import pictures
+from vizpar.gui.export.animation import Animation
+from vizpar.gui.plots.error_plot import ErrorPlot
+from vizpar.gui.state.workers import Worker
+from vizpar.gui.widgets.visibility import in_sight
+from vizpar.machines.chrome_trace import save_sweep_trace
+from vizpar.support.errors import InputError, VizparError
+from vizpar.support.tables import Sheet, save_csv
+from vizpar.timeline.debugger import Debugger
+
+if TYPE_CHECKING:
+    from vizpar.gui.shell.window import Window
+
+WINDOW = "Window"
+FORMATS = {
+    ".png": "Picture",
+    ".svg": "Drawing that scales",
+    ".gif": "Animation from here on",
+    ".csv": "Curves or table",
+    ".json": "This sweep's timeline, for Perfetto",
+}
+
+
+class Exporter(QObject):
+    progressed = pyqtSignal(float)
+    ended = pyqtSignal(object)  # None, or the error
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._animation: Animation | None = None
+        self._worker = Worker(self, finishes=True)
+        self._worker.failed.connect(self.ended)
+
+    def views(self) -> dict[str, QWidget]:
+        workspace = self._window.workspace
+        docked = {name: dock.widget() for name, dock in workspace.offered_docks().items()}
+        found = {WINDOW: self._window, "Figure": workspace.centralWidget(), **docked}
+        return {name: view for name, view in found.items() if view}
+
+    def formats(self, view: QWidget) -> list[str]:
+        """The suffixes that suit this view."""
+        plays = self._window.workspace.plays_machine
+        has_table = bool(view.findChildren((ErrorPlot, QTreeWidget)))
+        suits = {".gif": plays, ".json": plays, ".csv": has_table}
+        return [suffix for suffix in FORMATS if suits.get(suffix, True)]
+
+    def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
+        """`ended` always follows. The view should be in front already, so that it is up to date."""
+        view, suffix = self.views().get(name), path.suffix.lower()
+        try:
+            if view is None:  # A file that was still being opened has brought other views.
+                raise InputError(f"The view {name} is no longer on show.")
+            if suffix == ".png":
+                image = pictures.picture_of(view, size)
+                self._worker.start(lambda _: pictures.write_png(path, image), self.ended.emit)
+            elif suffix == ".svg":
+                pictures.write_svg(path, view, size)
+                self.ended.emit(None)
+            elif suffix == ".gif":
+                self._animate(path, view, size, seconds)
+            elif suffix == ".csv":
+                table = _table_in(view)
+                self._worker.start(lambda _: save_csv(path, table), self.ended.emit)
+            else:
+                self._trace(path)
+        except VizparError as error:
+            self.ended.emit(error)
+
+    def cancel(self) -> None:
+        if self._animation:
+            self._animation.cancel()
+
+    def _animate(self, path: Path, view: QWidget, size: QSize, seconds: float) -> None:
+        if not self._window.workspace.plays_machine:
+            raise InputError("Animations are made in the Watch and Debug workspaces.")
+        self._animation = Animation(self, self._window.context.player, view, size, seconds)
+        self._animation.progressed.connect(self.progressed)
+        self._animation.ended.connect(self._animated)
+        self._animation.record(path)
+
+    def _animated(self, error: VizparError | None) -> None:
+        animation, self._animation = self._animation, None
+        if animation:
+            animation.close()
+        self.ended.emit(error)
+
+    def _trace(self, path: Path) -> None:
+        player = self._window.context.player
+        if player.snapshot is None:
+            raise InputError("There is no machine running, so there is no timeline.")
+
+        def write(debugger: Debugger) -> VizparError | None:
+            try:
+                save_sweep_trace(path, debugger)
+            except VizparError as error:
+                return error
+            return None
+
+        player.ask(write, self.ended.emit)
+
+
+def _table_in(view: QWidget) -> Sheet:
+    """The numbers behind the first curves or table that is in sight."""
+    for plot in view.findChildren(ErrorPlot):
+        if in_sight(plot):
+            parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in plot.curves]
+            return Sheet.stacked(("curve", "sweep", "error"), parts)
+    for tree in view.findChildren(QTreeWidget):
+        if in_sight(tree) and (heading := tree.headerItem()):
+            columns = [number for number in range(tree.columnCount()) if heading.text(number)]
+            rows: list[list[object]] = []
+            items = QTreeWidgetItemIterator(tree)
+            while (item := items.value()) is not None:
+                rows.append([item.text(number).replace("−", "-") for number in columns])
+                items += 1
+            return Sheet.of_rows([heading.text(number) for number in columns], rows)
+    raise InputError("This view has no curves or table to export.")

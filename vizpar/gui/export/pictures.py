@@ -1,0 +1,127 @@
+"""A view as a PNG of any size, or as an SVG."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+from PyQt6.QtCore import QBuffer, QPoint, QRect, QSize
+from PyQt6.QtGui import QColor, QImage, QPainter
+from PyQt6.QtSvg import QSvgGenerator
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QMainWindow,
+    QWidget,
+)
+
+from vizpar.gui.export.portable import PortableDrawing
+from vizpar.gui.widgets.canvas import Canvas
+from vizpar.gui.widgets.theme import look
+from vizpar.support.errors import InputError
+from vizpar.support.files import replacing
+
+SMALLEST_SIDE, LARGEST_SIDE = 100, 8000
+_CONTROLS = (QAbstractButton, QAbstractSpinBox, QAbstractSlider, QComboBox, QLineEdit)
+
+
+def checked_size(width: int, height: int) -> QSize:
+    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in (width, height)):
+        raise InputError(f"A picture's sides are from {SMALLEST_SIDE} to {LARGEST_SIDE:,} pixels.")
+    return QSize(width, height)
+
+
+def picture_of(view: QWidget, size: QSize) -> QImage:
+    image = QImage(size, QImage.Format.Format_RGB32)
+    image.fill(QColor(look.theme.panel))
+    with _exporting(), _as_figure(view, size) as scale:
+        image.setDevicePixelRatio(scale)
+        view.render(image)
+    image.setDevicePixelRatio(1)
+    return image
+
+
+def write_png(path: Path, image: QImage) -> None:
+    buffer = QBuffer()
+    image.save(buffer, "PNG")
+    _write(path, buffer)
+
+
+def write_svg(path: Path, view: QWidget, size: QSize) -> None:
+    """In SVG 1.1, since the default version cannot clip a plot to its axes."""
+    buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    generator.setOutputDevice(buffer)
+    generator.setSize(size)
+    generator.setResolution(view.logicalDpiY())
+    generator.setTitle(view.accessibleName())
+    with _exporting(), _as_figure(view, size) as scale:
+        generator.setViewBox(QRect(QPoint(), size / scale))
+        with QPainter(generator) as out:
+            out.fillRect(view.rect(), QColor(look.theme.panel))
+            drawing = PortableDrawing(out)
+            with QPainter(drawing) as painter:
+                view.render(painter)
+    _write(path, buffer)
+
+
+def _write(path: Path, buffer: QBuffer) -> None:
+    with replacing(path) as file:
+        file.write(buffer.data().data())
+
+
+@contextmanager
+def _exporting() -> Iterator[None]:
+    Canvas.is_exporting = True
+    try:
+        yield
+    finally:
+        Canvas.is_exporting = False
+
+
+@contextmanager
+def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
+    """Lays a view out in the picture's shape, without its controls, and yields the enlargement."""
+    shown = view.size()
+    scale = min(size.width() / shown.width(), size.height() / shown.height())
+    if isinstance(view, QMainWindow):  # A window is drawn as it is.
+        yield scale
+        return
+    controls = [
+        c for c in (*view.findChildren(_CONTROLS), *_names_of_fields(view)) if not c.isHidden()
+    ]
+    focus = view.focusWidget() if view.isAncestorOf(view.focusWidget()) else None
+    for control in controls:
+        control.hide()
+    _lay_out(view)
+    least = view.minimumSizeHint().expandedTo(QSize(1, 1))
+    scale = min(max(scale, 1), size.width() / least.width(), size.height() / least.height())
+    view.resize(size / scale + QSize(1, 1))
+    _lay_out(view)
+    try:
+        yield scale
+    finally:
+        for control in controls:
+            control.show()
+        view.resize(shown)
+        _lay_out(view)
+        if focus:
+            focus.setFocus()
+
+
+def _names_of_fields(view: QWidget) -> Iterator[QLabel]:
+    for layout in view.findChildren(QHBoxLayout):
+        items = filter(None, map(layout.itemAt, range(layout.count())))
+        for name, field in pairwise(item.widget() for item in items):
+            if isinstance(name, QLabel) and isinstance(field, QComboBox | QAbstractSpinBox):
+                yield name
+
+
+def _lay_out(view: QWidget) -> None:
+    for widget in (*reversed(view.findChildren(QWidget)), view):
+        if layout := widget.layout():
+            layout.activate()

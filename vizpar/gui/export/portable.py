@@ -1,0 +1,114 @@
+"""Stands between a view and Qt's SVG writer, whose drawings many programs would show wrongly.
+
+That writer leaves a plot's line widths to `vector-effect`, which few programs know, and it
+misplaces the clipping of any widget inside another. Here both are worked out beforehand.
+"""
+
+from typing import Any
+
+from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtGui import (
+    QPaintDevice,
+    QPaintEngine,
+    QPaintEngineState,
+    QPainter,
+    QPainterPath,
+    QPolygonF,
+    QTextItem,
+    QTransform,
+)
+
+_Dirty = QPaintEngine.DirtyFlag
+
+
+class PortableDrawing(QPaintDevice):
+    def __init__(self, out: QPainter) -> None:
+        super().__init__()
+        self._out, self._engine = out, _Engine(out)
+
+    def paintEngine(self) -> QPaintEngine:
+        return self._engine
+
+    def metric(self, metric: QPaintDevice.PaintDeviceMetric) -> int:
+        device: Any = self._out.device()
+        return int(device.metric(metric))
+
+
+class _Engine(QPaintEngine):
+    def __init__(self, out: QPainter) -> None:
+        super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
+        self._out, self._clip = out, QPainterPath()
+
+    def type(self) -> QPaintEngine.Type:
+        return QPaintEngine.Type.User
+
+    def begin(self, pdev: QPaintDevice | None) -> bool:
+        return True
+
+    def end(self) -> bool:
+        return True
+
+    def updateState(self, state: QPaintEngineState) -> None:
+        out, dirty = self._out, state.state()
+        if dirty & (_Dirty.DirtyClipPath | _Dirty.DirtyClipRegion):
+            self._clip_to(state)
+        elif dirty & _Dirty.DirtyClipEnabled:
+            out.setClipping(state.isClipEnabled())
+        out.setTransform(state.transform())
+        out.setPen(state.pen())
+        out.setBrush(state.brush())
+        out.setOpacity(state.opacity())
+        out.setRenderHints(out.renderHints(), False)
+        out.setRenderHints(state.renderHints())
+
+    def drawPath(self, path: QPainterPath) -> None:
+        out, pen = self._out, self._out.pen()
+        if pen.style() == Qt.PenStyle.NoPen or not pen.isCosmetic():
+            out.drawPath(path)
+            return
+        placing, default = out.transform(), out.pen()
+        if out.brush().style() != Qt.BrushStyle.NoBrush:
+            out.fillPath(path, out.brush())
+        pen.setWidthF(pen.widthF() or 1)
+        pen.setCosmetic(False)
+        out.resetTransform()
+        out.strokePath(placing.map(path), pen)
+        out.setTransform(placing)
+        out.setPen(default)
+
+    def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:
+        path = QPainterPath()
+        path.addPolygon(QPolygonF([QPointF(point) for point in points]))
+        if mode != QPaintEngine.PolygonDrawMode.PolylineMode:
+            path.closeSubpath()
+            self.drawPath(path)
+            return
+        brush = self._out.brush()
+        self._out.setBrush(Qt.BrushStyle.NoBrush)
+        self.drawPath(path)
+        self._out.setBrush(brush)
+
+    def drawPixmap(self, r: Any, pm: Any, sr: Any) -> None:
+        self._out.drawPixmap(r, pm, sr)
+
+    def drawTextItem(self, p: QPointF, textItem: QTextItem) -> None:
+        """Text that fits is not clipped, since another program may set it a little wider."""
+        out, clips = self._out, self._out.hasClipping()
+        ends = map(out.transform().map, (p, p + QPointF(textItem.width() - 1, 0)))
+        out.setClipping(clips and not all(map(self._clip.contains, ends)))
+        out.setFont(textItem.font())
+        out.drawText(p, textItem.text())
+        out.setClipping(clips)
+
+    def _clip_to(self, state: QPaintEngineState) -> None:
+        shape, operation = QPainterPath(), state.clipOperation()
+        if state.state() & _Dirty.DirtyClipPath:
+            shape = state.clipPath()
+        else:
+            shape.addRegion(state.clipRegion())
+        shape = state.transform().map(shape)
+        narrows = operation == Qt.ClipOperation.IntersectClip and self._out.hasClipping()
+        self._clip = self._clip.intersected(shape) if narrows else shape
+        self._out.setTransform(QTransform())
+        self._out.setClipPath(self._clip)
+        self._out.setClipping(operation != Qt.ClipOperation.NoClip)

@@ -1,0 +1,1 @@
+"""Pictures of the machines, with a renderer for each topology."""

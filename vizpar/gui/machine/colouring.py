@@ -1,0 +1,78 @@
+"""A moment, as the colour of every node."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.widgets import painting
+from vizpar.gui.widgets.painting import Key, Painting
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.topologies import Pipeline, Ranks, contributions_of
+from vizpar.simd.grid import Grid
+from vizpar.timeline.frame import PARTIAL_RESULT, Mask, Plane
+from vizpar.timeline.snapshot import Snapshot
+
+NETWORK, SLICE, SUMS, ACTIVE, VALUE = "Network", "Slice", "Sums", "Active", "Value"
+COLOURINGS = {
+    NETWORK: "Colour each copy of the network",
+    SLICE: "Show the virtual slices that the array does in turn",
+    SUMS: "Show how many nodes' sums each node has gathered",
+    ACTIVE: "Show which processors obey this instruction",
+    VALUE: "Colour by a variable, or by any expression",
+}
+
+
+def default_colouring(snapshot: Snapshot) -> str:
+    """A program with no networks is best seen by its values."""
+    if isinstance(snapshot.machine.topology, Pipeline) or placement_in(snapshot):
+        return NETWORK
+    is_array = isinstance(snapshot.machine.topology, Grid)
+    return VALUE if is_array or contributions_of(snapshot.frame) is None else SUMS
+
+
+def painted(
+    snapshot: Snapshot,
+    colouring: str,
+    plane: Plane | None,
+    name: str,
+    highlight: tuple[Mask, str] | None,
+) -> Painting:
+    """`plane` is the value that goes by `name`, to colour by or to write in the nodes."""
+    frame, nodes, placement = (
+        snapshot.frame,
+        snapshot.machine.topology.nodes,
+        placement_in(snapshot),
+    )
+    picture, lit = _plain(snapshot, colouring, plane, name), highlight
+    if frame.fault and len(frame.fault.nodes):
+        lit = np.isin(np.arange(nodes), frame.fault.nodes), "at fault"
+    elif snapshot.culprits is not None and not lit:
+        lit = snapshot.culprits, "caused this stop"
+    lit_keys = (Key((look.theme.traffic,), f"{lit[0].sum():,} {lit[1]}"),) if lit else ()
+    return replace(
+        picture,
+        keys=picture.keys + lit_keys,
+        networks=placement.network if placement else None,
+        numbers=plane and Plane(*(np.broadcast_to(part, nodes) for part in plane)),
+        numbers_name=name,
+        lit=lit[0] if lit else None,
+    )
+
+
+def _plain(snapshot: Snapshot, colouring: str, plane: Plane | None, name: str) -> Painting:
+    frame, topology, placement = snapshot.frame, snapshot.machine.topology, placement_in(snapshot)
+    networks = placement.network if placement else np.arange(topology.nodes, dtype=np.int32)
+    active = networks >= 0 if snapshot.action is None else frame.active
+    if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
+        active = frame.variables[PARTIAL_RESULT].plane().known
+    if colouring == VALUE and plane:
+        return painting.by_value(plane, name, topology.nodes)
+    if colouring in (ACTIVE, VALUE):
+        return painting.by_activity(active, networks >= 0)
+    if colouring == SUMS and (counts := contributions_of(frame)) is not None:
+        whole = topology.nodes - (isinstance(topology, Ranks) and topology.has_master)
+        return painting.by_sums(counts, whole, active)
+    if isinstance(topology, Pipeline):
+        return painting.by_layer(networks >= topology.outputs, active)
+    return painting.by_network(networks, active)

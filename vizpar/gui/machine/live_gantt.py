@@ -1,0 +1,80 @@
+"""The Gantt chart of the machine that is playing."""
+
+import functools
+from bisect import bisect_left
+
+from PyQt6.QtGui import QShowEvent
+
+from vizpar.gui.machine.gantt import GanttChart
+from vizpar.gui.state.coalescing import CoalescingWorker
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.visibility import Sight
+from vizpar.machines.gantt import Gantt, gantt_of
+from vizpar.machines.job import TrainingMachine
+from vizpar.machines.topologies import Pipeline
+from vizpar.timeline.frame import Level
+from vizpar.timeline.snapshot import Snapshot
+
+_MAX_PATTERNS = 16
+
+
+class LiveGantt(GanttChart):
+    """A large machine's record takes a while to put together, so a worker does that."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self.worker = context, CoalescingWorker(self, rest=3)
+        self._sight = Sight(self, self._follow)
+        self._asked: object = None
+        self.clicked.connect(context.pick)
+        context.player.loaded.connect(self._start_afresh)
+        context.player.moved.connect(self._follow)
+        context.picked.connect(self._follow)
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        self._follow()
+
+    def _start_afresh(self) -> None:
+        self.worker.cancel()
+        self._asked = None
+        self.clear()
+
+    def _follow(self) -> None:
+        snapshot = self._context.player.snapshot
+        if not (snapshot and self._sight.is_seen()):
+            return
+        self.mark(snapshot.frame.seconds, self._context.node)
+        if snapshot is not self._asked:
+            self._asked = snapshot
+            self.worker.ask(lambda _: _charted(snapshot), functools.partial(self._adopt, snapshot))
+
+    def _adopt(self, snapshot: Snapshot, result: tuple[Gantt | None, str]) -> None:
+        record, note = result
+        if record:
+            self.show(record, snapshot.machine.topology, _axis_end(snapshot, record), note)
+
+
+def _charted(snapshot: Snapshot) -> tuple[Gantt | None, str]:
+    topology = snapshot.machine.topology
+    note = _pipeline_figures(topology) if isinstance(topology, Pipeline) else ""
+    return gantt_of(snapshot.frame), note
+
+
+def _axis_end(snapshot: Snapshot, record: Gantt) -> float:
+    """The sweep's end, so that the chart fills from the left; a pipeline's may be too far off."""
+    sweep = -1 if record.sweep is None else record.sweep
+    ahead = snapshot.marks[bisect_left(snapshot.marks, (snapshot.frame.mark.step,)) :]
+    later = (m for m in ahead if m.begins is Level.SWEEP and (m.scope.sweep or 0) > sweep)
+    end = next((mark.seconds for mark in later), record.end)
+    machine = snapshot.machine
+    if isinstance(machine, TrainingMachine) and isinstance(machine.topology, Pipeline):
+        return end if len(machine.job.X) <= _MAX_PATTERNS else record.end
+    return end
+
+
+@functools.lru_cache(maxsize=8)
+def _pipeline_figures(pipeline: Pipeline) -> str:
+    from vizpar.machines.fpga.costs import PipelineCosts  # It imports numba.
+
+    steady = PipelineCosts((pipeline.inputs, pipeline.hidden, pipeline.outputs)).steady()
+    return f"Pd {steady.parallelism:.0%}, speed-up {steady.speed_up:.2f} once full"

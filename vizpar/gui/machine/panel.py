@@ -1,0 +1,273 @@
+"""The picture of the machine, with its colourings, legend, Gantt chart and readout."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PyQt6.QtCore import QPoint, QRect, Qt
+from PyQt6.QtGui import QResizeEvent, QShowEvent
+from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
+
+from vizpar.document.breakpoints import Breakpoint, spelt
+from vizpar.gui.machine.array import ArrayView
+from vizpar.gui.machine.colouring import (
+    COLOURINGS,
+    NETWORK,
+    SLICE,
+    SUMS,
+    VALUE,
+    default_colouring,
+    painted,
+)
+from vizpar.gui.machine.lattice import LatticeView
+from vizpar.gui.machine.live_gantt import LiveGantt
+from vizpar.gui.machine.node_info import describe_node, placement_in
+from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.machine.pipeline import PipelineView
+from vizpar.gui.machine.ranks import RanksView
+from vizpar.gui.machine.side import MachineSide
+from vizpar.gui.machine.slices import SliceStack
+from vizpar.gui.machine.value_picker import ValuePicker
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets import painting
+from vizpar.gui.widgets.controls import Action, Button, Segments, Toggle, column, holder, row
+from vizpar.gui.widgets.painting import Painting
+from vizpar.gui.widgets.readout import Readout
+from vizpar.gui.widgets.theme import look
+from vizpar.gui.widgets.visibility import Sight
+from vizpar.machines.gantt import Timed
+from vizpar.machines.maspar.convention import Placement, layout_for
+from vizpar.machines.topologies import Mesh, Pipeline, Ranks
+from vizpar.simd.grid import Grid
+from vizpar.support.errors import InputError
+from vizpar.timeline.frame import PARTIAL_RESULT
+from vizpar.timeline.machine import Kind, Topology
+from vizpar.timeline.snapshot import Snapshot
+
+# The view for each class of topology.
+VIEWS: dict[type, Callable[[], NodeView]] = {
+    Grid: ArrayView,
+    Mesh: LatticeView,
+    Ranks: RanksView,
+    Pipeline: PipelineView,
+}
+_GANTT_SHARES = {Mesh: 0.2, Ranks: 0.3, Pipeline: 0.28}  # of the height
+
+
+class MachinePanel(QWidget):
+    """Without slices it is compact, and its Gantt chart starts folded away."""
+
+    def __init__(self, context: Context, with_slices: bool = True) -> None:
+        super().__init__()
+        self._context, self._player = context, context.player
+        self.colouring, self.value = Segments(COLOURINGS), ValuePicker(self._player)
+        self.side, self.stack = MachineSide(context, with_slices), SliceStack()
+        self.legend, self.thumbnails = self.side.legend, self.side.thumbnails
+        self.summary, self.chunks = self.side.summary, self.side.chunks
+        self.gantt = LiveGantt(context)
+        self.gantt_by_default = with_slices
+        self.with_gantt = Toggle(
+            "Gantt", "Chart when each node computes, sends and waits", with_slices
+        )
+        self.readout, self.status = Readout(self), Readout(self)
+        self._sight = Sight(self, self.refresh)
+        self._views: dict[type, NodeView] = {}
+        self._suited: tuple[type, str] = Grid, NETWORK
+        self._pages = QStackedWidget()
+        self._pages.addWidget(QWidget())
+        self._adopt(self.stack)
+        zooms = (
+            Action(self, "Zoom in", lambda: self._zoom(2), picture="magnify-plus-outline"),
+            Action(self, "Zoom out", lambda: self._zoom(0.5), picture="magnify-minus-outline"),
+            Action(self, "Show it all", lambda: self._zoom(0), picture="fit-to-screen-outline"),
+        )
+        buttons = row(*(Button(action, role="flat") for action in zooms), gap=0)
+        top = row(self.colouring, self.value, self.with_gantt, buttons)
+        top.setStretch(1, 1)
+        self._gantt_pane = holder(column(self.gantt))
+        self._panes = QSplitter(Qt.Orientation.Vertical)
+        self._panes.addWidget(holder(row(self._pages, self.side)))
+        self._panes.addWidget(self._gantt_pane)
+        self._panes.setChildrenCollapsible(False)
+        self.setLayout(column(top, self._panes, margin=0.4))
+        for widget in (self.colouring.buttons[SUMS], self.with_gantt, self._gantt_pane):
+            widget.hide()
+
+        self.value.changed.connect(self._paint_value)
+        context.paint_requested.connect(self.value.choose)
+        self._player.loaded.connect(self._suit_machine)
+        for signal in (
+            *(self.colouring.chosen, self.with_gantt.toggled, self.value.ready, look.changed),
+            *(self._player.moved, self._player.state_changed, context.picked, context.lit),
+        ):
+            signal.connect(self.refresh)
+        if self._player.snapshot:
+            self._suit_machine()
+
+    @property
+    def view(self) -> NodeView | None:
+        page = self._pages.currentWidget()
+        return page if isinstance(page, NodeView) else None
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        self.refresh()
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self._sight.is_seen():
+            return
+        snapshot = None if self._player.status else self._player.snapshot
+        if snapshot:
+            self._show_snapshot(snapshot)
+        else:
+            self._show_plan()
+        is_timed = self._player.snapshot is not None and isinstance(
+            self._player.snapshot.frame.state, Timed
+        )
+        self._gantt_pane.setVisible(is_timed and self.with_gantt.isChecked())
+        self._show_readout()
+
+    def _show_snapshot(self, snapshot: Snapshot) -> None:
+        frame, topology, placement = (
+            snapshot.frame,
+            snapshot.machine.topology,
+            placement_in(snapshot),
+        )
+        view, colouring = self._view_for(topology, placement), self.colouring.choice
+        self._bring_up(view, snapshot, placement)
+        view.arrange_for(topology)
+        wants_values = colouring == VALUE or view.shows_numbers() or view.pointed_at is not None
+        plane, name = self.value.values(snapshot) if wants_values else (None, "")
+        picture = painted(snapshot, colouring, plane, name, self._context.highlight)
+        kind = snapshot.machine.listing.instructions[frame.pc].kind
+        view.present(topology, picture, None if snapshot.action is None else frame, kind)
+        self._show_legend(view, picture)
+        self._show_status(name if colouring == VALUE and not plane else "")
+
+    def _show_plan(self) -> None:
+        """Until there is a machine, the layout that the array is going to have."""
+        setup, player = self._context.document.setup, self._player
+        choice, layout = setup.experiment.machine, None
+        if choice.kind == "mp1" and self._suited == (Grid, NETWORK) and not player.refusal:
+            with suppress(InputError):
+                layout = layout_for(setup.job(), choice.grid)
+        if layout:
+            grid, placement = Grid.square(layout.side), Placement(*layout.places(), layout.patterns)
+            picture = painting.by_network(placement.network, placement.network >= 0)
+            view = self._view_for(grid, placement)
+            self._bring_up(view, None, placement)
+            view.present(grid, picture, None, Kind.CONTROL)
+            self._show_legend(view, picture)
+        elif player.refusal or not player.snapshot:
+            self._pages.setCurrentIndex(0)
+            self.legend.show_keys((), None, "")
+            self.side.present(None, None, self.width())
+        # Rebuilding takes only a moment, too short to be worth a sign.
+        is_brief = player.snapshot and player.status.startswith("Starting")
+        self._show_status("" if is_brief else player.status)
+
+    def _bring_up(
+        self, view: NodeView, snapshot: Snapshot | None, placement: Placement | None
+    ) -> None:
+        self.side.present(snapshot, placement, self.width())
+        self.stack.slices = self.side.slices
+        self.stack.current = snapshot.frame.scope.slice if snapshot else None
+        view.picked = self._context.node
+        self._pages.setCurrentWidget(view)
+
+    def _show_legend(self, view: NodeView, picture: Painting) -> None:
+        named = view.shows_numbers() and picture.numbers and self.colouring.choice != VALUE
+        keys = picture.keys + (view.keys() if picture.lit is None else ())
+        self.legend.show_keys(keys, picture.ramp, f"numbers: {picture.numbers_name}" * bool(named))
+
+    def _view_for(self, topology: Topology, placement: Placement | None) -> NodeView:
+        if self.colouring.choice == SLICE and placement:
+            return self.stack
+        if type(topology) not in self._views:
+            self._views[type(topology)] = self._adopt(VIEWS[type(topology)]())
+        return self._views[type(topology)]
+
+    def _adopt(self, view: NodeView) -> NodeView:
+        self._pages.addWidget(view)
+        view.hovered.connect(self.refresh)
+        view.resized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
+        view.clicked.connect(self._pick)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._offer_menu)
+        return view
+
+    def _pick(self, node: int | None) -> None:
+        """In the middle of a reduction, a click also shows what has gone into that node's sum."""
+        context, snapshot = self._context, self._player.snapshot
+        context.light(None)
+        context.pick(node)
+        moving = snapshot.frame.transfers if snapshot and snapshot.frame.hop else None
+        on_mesh = isinstance(self.view, LatticeView)  # Its nodes add only after the last shift.
+        if node is not None and moving and (moving.adds or on_mesh) and not self._player.running:
+            self._player.ask(
+                lambda debugger: debugger.feeders(node),
+                lambda fed: context.light(fed, "in its row's sum" if on_mesh else "in this sum"),
+            )
+
+    def _offer_menu(self, point: QPoint) -> None:
+        view, snapshot = self.view, self._player.snapshot
+        node = view.pointed_at if view and view.pointed_at is not None else self._context.node
+        if not (view and snapshot) or node is None:
+            return
+        self._player.pause()
+        self._context.pick(node)
+        menu, element = QMenu(self), self.value.element(snapshot)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if element and element[0] != PARTIAL_RESULT:
+            name = spelt(*element)
+            trace = partial(self._context.trace_requested.emit, *element)
+            watch = partial(self._context.add_breakpoint, Breakpoint("change", name, node=node))
+            menu.addAction(Action(menu, f"Where did {name} come from?", trace))
+            menu.addAction(Action(menu, f"Stop when {name} changes here", watch))
+        menu.addAction(Action(menu, "Clear the highlight", lambda: self._context.light(None)))
+        menu.popup(view.mapToGlobal(point))
+
+    def _suit_machine(self) -> None:
+        snapshot, buttons = self._player.snapshot, self.colouring.buttons
+        assert snapshot
+        topology, default = type(snapshot.machine.topology), default_colouring(snapshot)
+        buttons[SLICE].setVisible(topology is Grid)
+        buttons[SLICE].setEnabled(placement_in(snapshot) is not None)
+        buttons[SUMS].setVisible(default == SUMS)
+        self.with_gantt.setVisible(isinstance(snapshot.frame.state, Timed))
+        buttons[NETWORK].setEnabled(default != VALUE)
+        if (topology, default) != self._suited:
+            self._suited = topology, default
+            self.value.choose("")
+            self.colouring.choose(default)
+            share = _GANTT_SHARES.get(topology, 0)
+            self._panes.setSizes([round(10_000 * (1 - share)), round(10_000 * share)])
+
+    def _paint_value(self) -> None:
+        self.colouring.choose(VALUE)
+        self.refresh()
+
+    def _zoom(self, factor: float) -> None:
+        if self.view:
+            self.view.zoom_by(factor) if factor else self.view.fit()
+            self.refresh()
+
+    def _show_status(self, text: str) -> None:
+        self.status.show_within(QRect(self._pages.mapTo(self, QPoint()), self._pages.size()), text)
+
+    def _show_readout(self) -> None:
+        view, snapshot = self.view, self._player.snapshot
+        node = view.pointed_at if view and snapshot and not self._player.status else None
+        if node is None or not (view and view.painting and snapshot):
+            self.readout.hide()
+            return
+        slice_ = self.stack.pointed_slice if view is self.stack else snapshot.frame.scope.slice
+        lines = describe_node(snapshot, self._context.document.setup.problem, node, slice_)
+        if numbers := view.painting.numbers:
+            known, value = numbers.known[node], numbers.values[node].item()
+            lines.append(
+                f"{view.painting.numbers_name}: {painting.number(value) if known else 'never set'}"
+            )
+        self.readout.show_beside(view.mapTo(self, view.pointer.toPoint()), lines)

@@ -1,0 +1,137 @@
+"""A cluster's ranks in a circle, with the master, if there is one, in the middle."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QPainter
+
+from vizpar.gui.machine.diagram import Diagram, box_around
+from vizpar.gui.widgets.canvas import CENTRE, pen, write
+from vizpar.gui.widgets.painting import Key, pixel
+from vizpar.gui.widgets.shapes import Points, directions, draw_discs, draw_lines
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.topologies import Ranks
+from vizpar.timeline.frame import Transfers
+
+_MAX_LABELS_OUTSIDE = 16
+
+
+class RanksView(Diagram):
+    def __init__(self) -> None:
+        super().__init__("The ranks and their messages")
+
+    @property
+    def ranks(self) -> Ranks:
+        return self.topology if isinstance(self.topology, Ranks) else Ranks(1)
+
+    def keys(self) -> tuple[Key, ...]:
+        slowed = Key((look.theme.series[3],), "straggler")
+        return super().keys() + (slowed,) * (self.ranks.straggler is not None)
+
+    def shows_numbers(self) -> bool:
+        return self._sizes()[1] >= look.em(1.75)
+
+    def centres(self) -> Points:
+        count, master = self._in_circle(), self.ranks.has_master
+        angles = 2 * math.pi * np.arange(count) / count - (math.pi / 2 if count <= 2 else 0)
+        circle = np.stack([np.sin(angles), -np.cos(angles)], axis=1) * (self.ranks.nodes > 1)
+        return np.asarray(
+            np.vstack([np.zeros((int(master), 2)), circle]) * self._sizes()[0] + self.middle()
+        )
+
+    def radii(self) -> NDArray[np.float64]:
+        circle, radius = self._sizes()
+        radii = np.full(self.ranks.nodes, radius)
+        radii[: self.ranks.has_master] = min(0.25 * circle, look.em(4))
+        return radii
+
+    def draw(self, painter: QPainter) -> None:
+        if not self.painting:
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        centres, sizes, colours, ranks = self.centres(), self.sizes(), self.colours(), self.ranks
+        if ranks.has_master:
+            painter.setPen(pen(look.theme.line))
+            draw_lines(painter, centres[1:], np.tile(centres[0], (ranks.nodes - 1, 1)))
+        outwards = directions(np.tile(self.middle(), (ranks.nodes, 1)), centres)
+        # Discs too small to show a colour are drawn out into spokes.
+        for reach in np.arange(self._spoke(), 0, -max(self._sizes()[1], 1)).tolist():
+            draw_discs(painter, centres + outwards * reach, sizes, colours)
+        draw_discs(painter, centres, sizes, colours)
+        self._draw_names(painter, centres, sizes, colours.tolist())
+        if ranks.straggler is not None:
+            dashes = pen(look.theme.series[3], 2.5)
+            dashes.setStyle(Qt.PenStyle.DashLine)
+            painter.setPen(dashes)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            radius = sizes[ranks.straggler] + look.em(0.35)
+            painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
+        if self.transfers:
+            self._draw_transfers(painter, self.transfers, centres, sizes)
+        self.draw_picks(painter)
+
+    def _in_circle(self) -> int:
+        return self.ranks.nodes - self.ranks.has_master
+
+    def _sizes(self) -> tuple[float, float]:
+        """The radius of the circle, and of a rank on it."""
+        room = max(min(self.width(), self.height()) / 2 - look.em(0.5), 10) * self.zoom
+        share = min(0.52 * math.pi / self._in_circle(), 0.2)
+        radius = min(max(room * share / (1 + share), 1.6), look.em(3.2))
+        return room - (radius if radius >= look.em(0.7) else look.em(2.5)), radius
+
+    def _spoke(self) -> float:
+        return look.em(0.7) * (self._sizes()[1] < look.em(0.3))
+
+    def _draw_names(
+        self, painter: QPainter, centres: Points, sizes: NDArray[np.float64], colours: list[int]
+    ) -> None:
+        ranks, radius = self.ranks, self._sizes()[1]
+        has_room = radius >= look.em(0.7)
+        stride = (
+            1 if has_room else 2 ** math.ceil(math.log2(max(ranks.nodes / _MAX_LABELS_OUTSIDE, 1)))
+        )
+        outwards = directions(np.tile(self.middle(), (ranks.nodes, 1)), centres)
+        beyond = radius + self._spoke() + look.em(1)
+        for node in range(0, ranks.nodes, stride):
+            is_master = ranks.has_master and not node
+            box = box_around(centres[node], 1.3 * sizes[node], sizes[node])
+            if has_room or is_master:
+                lines = ["master" if is_master else str(node), *self.value_of(node)]
+                wide = is_master or len(lines) > 1
+                painter.setFont(look.font(min(sizes[node] / look.em(2.35 if wide else 1.1), 1.3)))
+                self.write_in(painter, box, colours[node], lines)
+            else:
+                painter.setFont(look.font(0.8))
+                beside = centres[node] + outwards[node] * beyond
+                box = box_around(beside, look.em(1.5), look.em(1))
+                write(painter, box, str(node), look.theme.muted, CENTRE)
+
+    def _draw_transfers(
+        self, painter: QPainter, moving: Transfers, centres: Points, sizes: NDArray[np.float64]
+    ) -> None:
+        starts, ends = centres[moving.source], centres[moving.destination]
+        radius, way = self._sizes()[1], directions(starts, ends)
+        size = min(max(radius * 0.2, look.em(0.3) if len(starts) <= 16 else 2), look.em(0.5))
+        gaps = np.hypot(*(ends - starts).T) - 2 * radius
+        if gaps.max() < 2 * size + 4:  # No room between neighbours, so they pass on the inside.
+            inwards = 1 - (radius + 2.5 * size) / self._sizes()[0]
+            starts, ends = (
+                (end - self.middle()) * inwards + self.middle() for end in (starts, ends)
+            )
+            packets = starts + (ends - starts) * self.travelled()
+            draw_discs(
+                painter, packets, min(size, max(0.6 * radius, 1.2)), pixel(self.message_colour())
+            )
+            return
+        # Messages keep to one side, so that the two of a swap can be told apart.
+        swaps = np.isin(
+            moving.source * len(centres) + moving.destination,
+            moving.destination * len(centres) + moving.source,
+        )
+        aside = way[:, ::-1] * (1, -1) * size * 1.3 * swaps[:, None]
+        starts = starts + aside + way * (sizes[moving.source] + 1)[:, None]
+        ends = ends + aside - way * (sizes[moving.destination] + 2)[:, None]
+        self.draw_messages(painter, starts, ends, size)

@@ -1,0 +1,193 @@
+"""The virtual slices: as thumbnails, and as the slanted stack of the paper's figure 8."""
+
+import math
+
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QPolygonF, QTransform
+
+from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.widgets.canvas import CENTRE, Canvas, hatch, image_of, pen, sharpness, write
+from vizpar.gui.widgets.painting import Key, by_network
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.maspar.convention import Placement
+
+_MAX_SHOWN = 9
+
+
+class Slices:
+    """A picture of each slice, with the networks that have no pattern in it switched off."""
+
+    def __init__(self, placement: Placement) -> None:
+        self.placement, self.theme = placement, look.theme
+        self.side = math.isqrt(len(placement.network))
+        self._full, self._last = (self._picture(number) for number in (0, placement.slices - 1))
+
+    def picture(self, number: int) -> QImage:
+        return self._last if number == self.placement.slices - 1 else self._full
+
+    def thumbnail(self, number: int, pixels: int) -> QImage:
+        """Averaged, since sampling the strips would make false stripes."""
+        picture, smooth = self.picture(number), Qt.TransformationMode.SmoothTransformation
+        return (
+            picture if pixels >= self.side else picture.scaled(pixels, pixels, transformMode=smooth)
+        )
+
+    def shown(self, current: int | None) -> list[int]:
+        """All of them if they are few; else those around the current one, and the last."""
+        count = self.placement.slices
+        first = max(min((current or 0) - _MAX_SHOWN // 2, count - _MAX_SHOWN), 0)
+        return [*range(first, min(first + _MAX_SHOWN, count) - 1), count - 1]
+
+    def _picture(self, number: int) -> QImage:
+        colours = by_network(self.placement.network, self.placement.pattern(number) >= 0).colours
+        return image_of(colours.reshape(self.side, self.side))
+
+
+class Thumbnails(Canvas):
+    clicked = pyqtSignal(int)
+
+    def __init__(self) -> None:
+        super().__init__("The slices")
+        self.setToolTip("The array does each slice in turn. Click one to go there.")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._slices: Slices | None = None
+        self._current: int | None = None
+
+    def present(self, slices: Slices | None, current: int | None) -> None:
+        if (slices, current) != (self._slices, self._current):
+            self._slices, self._current = slices, current
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(look.em(12), look.em(19))
+
+    def boxes(self) -> dict[int, QRectF]:
+        numbers = self._slices.shown(self._current) if self._slices else []
+        top, gap, caption = look.em(1.6), look.em(0.5), look.em(1.5)
+        rows = math.ceil(len(numbers) / 3) or 1
+        size = min(
+            (self.width() - 4 - 2 * gap) / 3, (self.height() - top - look.em(1.4)) / rows - caption
+        )
+        return {
+            number: QRectF(2 + i % 3 * (size + gap), top + i // 3 * (size + caption), size, size)
+            for i, number in enumerate(numbers if size > 8 else [])
+        }
+
+    def mouseReleaseEvent(self, a0: QMouseEvent | None) -> None:
+        for number, box in self.boxes().items():
+            if a0 and box.contains(a0.position()):
+                self.clicked.emit(number)
+
+    def draw(self, painter: QPainter) -> None:
+        if not self._slices or not (boxes := self.boxes()):
+            return
+        placement, theme, line = self._slices.placement, look.theme, look.em(1.4)
+        heading = f"{placement.slices:,} slice{'s' * (placement.slices > 1)}"
+        write(painter, QRectF(0, 0, self.width(), line), heading, theme.muted)
+        for number, box in boxes.items():
+            is_current = number == self._current
+            hatch(painter, box)
+            painter.drawImage(
+                box, self._slices.thumbnail(number, round(box.width() * sharpness(painter)))
+            )
+            painter.setPen(pen(theme.front, 3) if is_current else pen(theme.line))
+            painter.drawRect(box)
+            painter.setFont(look.font(0.88, bold=is_current))
+            caption = QRectF(box.left(), box.bottom(), box.width(), line)
+            write(
+                painter, caption, str(number + 1), theme.text if is_current else theme.muted, CENTRE
+            )
+        last = placement.slices - 1
+        summary = f"last: {placement.working(last):,} of {placement.networks:,} work"
+        painter.setFont(look.font(0.88))
+        write(painter, QRectF(0, box.bottom() + line, self.width(), line), summary, theme.muted)
+
+
+class SliceStack(NodeView):
+    """The slice that the real array is doing now is drawn live, and pulled out of the stack."""
+
+    def __init__(self) -> None:
+        super().__init__("The stack of virtual slices")
+        self.slices: Slices | None = None
+        self.current: int | None = None
+        self.pointed_slice: int | None = None
+        self._backdrop: tuple[object, QPixmap] | None = None
+
+    def keys(self) -> tuple[Key, ...]:
+        return (Key((look.theme.front,), "the slice being run"),)
+
+    def node_at(self, point: QPointF) -> int | None:
+        for number, transform in self._transforms().items():
+            at = transform.inverted()[0].map(point)
+            if self.slices and 0 <= at.x() < 1 and 0 <= at.y() < 1:
+                self.pointed_slice, side = number, self.slices.side
+                return int(at.y() * side) * side + int(at.x() * side)
+        return None
+
+    def draw(self, painter: QPainter) -> None:
+        if not (self.slices and self.painting):
+            return
+        # Slanted pictures are slow to draw, so all but the live one are kept.
+        key = self.slices, self.current, self.size(), look.zoom, sharpness(painter)
+        if self._backdrop is None or self._backdrop[0] != key:
+            self._backdrop = key, self._draw_backdrop(self.slices, sharpness(painter))
+        painter.drawPixmap(0, 0, self._backdrop[1])
+        if self.current in (transforms := self._transforms()):
+            side = self.slices.side
+            live = image_of(self.painting.colours.reshape(side, side))
+            self._draw_slice(painter, transforms[self.current or 0], live, is_live=True)
+
+    def _draw_backdrop(self, slices: Slices, ratio: float) -> QPixmap:
+        backdrop = QPixmap(self.size() * ratio)
+        backdrop.setDevicePixelRatio(ratio)
+        backdrop.fill(Qt.GlobalColor.transparent)
+        placement, theme = slices.placement, look.theme
+        with QPainter(backdrop) as painter:
+            for number, transform in reversed(self._transforms().items()):
+                self._draw_slice(painter, transform, slices.picture(number), is_live=False)
+                first, working = number * placement.networks, placement.working(number)
+                middle = transform.map(QPointF(1, 0.75)).y()
+                box = QRectF(
+                    self.width() - look.em(9), middle - look.em(1.3), look.em(9), look.em(1.3)
+                )
+                painter.setFont(look.font(1, bold=number == self.current))
+                write(painter, box, f"slice {number + 1}")
+                painter.setFont(look.font(0.85))
+                patterns = f"patterns {first}–{first + working - 1}"
+                write(painter, box.translated(0, look.em(1.2)), patterns, theme.muted)
+        return backdrop
+
+    def _draw_slice(
+        self, painter: QPainter, transform: QTransform, image: QImage, is_live: bool
+    ) -> None:
+        outline, theme = transform.map(QPolygonF(QRectF(0, 0, 1, 1))), look.theme
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self.palette().alternateBase())
+        painter.drawPolygon(outline)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, image.width() > 32)
+        painter.setTransform(transform, combine=True)
+        painter.drawImage(QRectF(0, 0, 1, 1), image)
+        painter.restore()
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(pen(theme.front, 3) if is_live else pen(theme.text, 1))
+        painter.drawPolygon(outline)
+        painter.restore()
+
+    def _transforms(self) -> dict[int, QTransform]:
+        """From the unit square to each slice's place, nearest the eye first."""
+        numbers = self.slices.shown(self.current) if self.slices else []
+        room, height = max(self.width() - look.em(9.5), 20), self.height() - 8
+        width, slant, pull = 0.66 * room, 0.26 * room, 0.07 * room
+        depth = min(height / (1 + 0.5 * (len(numbers) - 1)), 0.7 * room)
+        step = min((height - depth) / max(len(numbers) - 1, 1), 1.1 * depth)
+        top = 4 + (height - depth - step * (len(numbers) - 1)) / 2
+        places = {
+            number: QTransform(
+                width, 0, -slant, depth, 3 + slant + pull * (number != self.current), top + i * step
+            )
+            for i, number in enumerate(numbers)
+        }
+        return dict(sorted(places.items(), key=lambda item: item[0] != self.current))

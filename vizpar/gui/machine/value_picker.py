@@ -1,0 +1,183 @@
+"""Which value to paint: the one that the program is working on, a variable, or any expression."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QSizePolicy
+
+from vizpar.document.breakpoints import element_named, spelt
+from vizpar.gui.state.coalescing import CoalescingWorker
+from vizpar.gui.state.player import Player
+from vizpar.gui.state.workers import Task, Worker
+from vizpar.gui.widgets.controls import described
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.job import TrainingMachine
+from vizpar.machines.topologies import Pipeline
+from vizpar.simd.program import COORDINATES
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline.frame import (
+    PARTIAL_RESULT,
+    ArrayVariable,
+    Frame,
+    Index,
+    Plane,
+    Variable,
+    is_element,
+)
+from vizpar.timeline.snapshot import Snapshot
+from vizpar.training import warm_up
+
+if TYPE_CHECKING:
+    from vizpar.mpl.watch_expression import WatchExpression
+
+_MAX_NODES_AT_ONCE, _MAX_WORK_AT_ONCE = 8, 10_000_000
+_FOLLOW = "whatever the program is writing"
+
+
+class ValuePicker(QComboBox):
+    changed = pyqtSignal()
+    ready = pyqtSignal()  # values that had to be worked out first can now be had
+
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        described(
+            self, "Value to paint", "Pick a variable, or type any MPL expression, such as h > 0.9"
+        )
+        self._player, self._worker = player, Worker(self)
+        self._working_out = CoalescingWorker(self, rest=3)
+        self._last: tuple[Plane | None, str] = None, ""
+        self._machine: object = None
+        self._followed: tuple[str, Index] | None = None
+        self._question: WatchExpression | VizparError | None = None
+        self.text = ""  # empty to follow the program
+        self.setEditable(True)
+        self.setCompleter(None)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(look.em(6))
+        editor = self.lineEdit()
+        assert editor
+        editor.setPlaceholderText("a variable, or an expression")
+        editor.returnPressed.connect(lambda: self.choose(self.currentText()))
+        self.textActivated.connect(self.choose)
+        self._worker.failed.connect(self._adopt)
+
+    def choose(self, text: str) -> None:
+        self.text, self._question = "" if text == _FOLLOW else text.strip(), None
+        self._worker.cancel()
+        self._working_out.cancel()
+        self.setEditText(self.text)
+        self.changed.emit()
+
+    def showPopup(self) -> None:
+        self.clear()
+        self.addItem(_FOLLOW)
+        if self._player.snapshot:
+            plural = _plural(self._player.snapshot.frame)
+            self.addItems([name + "[0]" * len(variable.shape) for name, variable in plural.items()])
+        self.setEditText(self.text)
+        super().showPopup()
+
+    def element(self, snapshot: Snapshot) -> tuple[str, Index] | None:
+        """What is painted, unless it is an expression."""
+        if snapshot.machine is not self._machine:
+            self._start_afresh(snapshot)
+        try:
+            name, index = element_named(self.text) if self.text else self._follow(snapshot)
+        except InputError:
+            return None
+        variable = snapshot.frame.variables.get(name)
+        if variable and index is None and set(variable.shape) == {1}:
+            index = (0,) * len(variable.shape)
+        return (name, index or ()) if variable and is_element(index or (), variable.shape) else None
+
+    def values(self, snapshot: Snapshot) -> tuple[Plane | None, str]:
+        """The plane and its name; or None, and why. While it is worked out, the last one."""
+        element, question = self.element(snapshot), self._question
+        names = [element[0]] if element else getattr(question, "names", ())
+        if slow := _yet_to_work_out(snapshot, names):
+            self._working_out.ask(
+                lambda _: [v.array for v in slow], lambda _: self._catch_up(snapshot)
+            )
+        else:
+            self._last = self._read(snapshot, element)
+        return self._last
+
+    def _catch_up(self, snapshot: Snapshot) -> None:
+        self._last = self._read(snapshot, self.element(snapshot))
+        self.ready.emit()
+
+    def _read(
+        self, snapshot: Snapshot, element: tuple[str, Index] | None
+    ) -> tuple[Plane | None, str]:
+        if element:
+            name = "partial results" if element[0] == PARTIAL_RESULT else spelt(*element)
+            return snapshot.frame.variables[element[0]].plane(element[1]), name
+        return self._ask(snapshot) if self.text else (None, "")
+
+    def _follow(self, snapshot: Snapshot) -> tuple[str, Index]:
+        frame = snapshot.frame
+        if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
+            return PARTIAL_RESULT, ()
+        if frame.transfers and isinstance(snapshot.machine.topology, Pipeline):
+            return "output", ()  # Its mailboxes show their own values.
+        for write in snapshot.action.writes[:1] if snapshot.action else ():
+            arriving = frame.transfers and write.place.name in frame.variables
+            read = [operand.place for operand in write.operands if frame.transfers]
+            # What a pipeline carries is in its sender until the last hop.
+            in_order = [write.place, *read] if not arriving or frame.hop else [*read, write.place]
+            for place in reversed(in_order):
+                if place.plural and (variable := frame.variables.get(place.name)):
+                    self._followed = place.name, place.index or (0,) * len(variable.shape)
+        if self._followed and self._followed[0] in frame.variables:
+            return self._followed
+        return next(((name, (0,) * len(v.shape)) for name, v in _plural(frame).items()), ("", ()))
+
+    def _ask(self, snapshot: Snapshot) -> tuple[Plane | None, str]:
+        if self._question is None:
+            if not self._worker.busy:
+                text, topology = self.text, snapshot.machine.topology
+
+                def prepare(task: Task) -> "WatchExpression | None":
+                    if not warm_up.load(warm_up.EMULATOR, task.wanted, lambda: None):
+                        return None
+                    from vizpar.mpl.watch_expression import WatchExpression  # It imports numba.
+
+                    return WatchExpression(text, topology)
+
+                self._worker.start(prepare, self._adopt)
+            return None, "Compiling the expression…"
+        try:
+            if isinstance(self._question, VizparError):
+                raise self._question.with_traceback(None)
+            return self._question.answer(snapshot.frame), self.text
+        except VizparError as error:
+            return None, error.message if isinstance(error, SourceError) else str(error)
+
+    def _adopt(self, question: "WatchExpression | VizparError | None") -> None:
+        self._question = question
+        self.changed.emit()
+
+    def _start_afresh(self, snapshot: Snapshot) -> None:
+        self._machine = snapshot.machine
+        self._worker.cancel()
+        self._working_out.cancel()
+        self._followed = self._question = None
+        self._last = None, ""
+
+
+def _yet_to_work_out(snapshot: Snapshot, names: Iterable[str]) -> list[ArrayVariable]:
+    """A mesh makes its passes only when they are read. Many nodes or patterns take a while."""
+    job = snapshot.machine.job if isinstance(snapshot.machine, TrainingMachine) else None
+    work = job.network.connections * len(job.X) if job else 0
+    is_slow = len(snapshot.frame.active) > _MAX_NODES_AT_ONCE or work > _MAX_WORK_AT_ONCE
+    named = map(snapshot.frame.variables.get, names if is_slow else ())
+    return [v for v in named if isinstance(v, ArrayVariable) and "array" not in vars(v)]
+
+
+def _plural(frame: Frame) -> dict[str, Variable]:
+    ordered = sorted(frame.variables.items(), key=lambda item: item[0] in COORDINATES)
+    return {name: variable for name, variable in ordered if variable.plural}

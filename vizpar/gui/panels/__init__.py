@@ -1,0 +1,1 @@
+"""The panels that workspaces share, and the base of a workspace."""

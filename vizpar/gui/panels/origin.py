@@ -1,0 +1,148 @@
+"""Where a value came from: the write, its operands, and theirs in turn."""
+
+from collections.abc import Callable
+
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtWidgets import QTreeWidgetItem, QWidget
+
+from vizpar.gui.panels.inspector import Table
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.controls import Action, Button, column, label, plain_tip, row
+from vizpar.gui.widgets.painting import number
+from vizpar.support.errors import InputError
+from vizpar.timeline import provenance
+from vizpar.timeline.debugger import Debugger
+from vizpar.timeline.frame import Index, Mask
+from vizpar.timeline.provenance import Origin, Source
+
+_SOURCE = Qt.ItemDataRole.UserRole
+_INVITATION = "Right-click the picture, or double-click a variable, to follow its value back."
+
+
+class _Held:
+    """Qt would turn a bare named tuple into a plain one."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.origin: Origin | None = None
+        self.is_traced = False
+
+
+class Origins(QWidget):
+    traced = pyqtSignal()
+
+    def __init__(self, context: Context, is_wanted: Callable[[], bool]) -> None:
+        super().__init__()
+        self._context, self._player, self._is_wanted = context, context.player, is_wanted
+        self.tree = Table("Where the value came from", "Value", "On", "Written by", stretching=2)
+        self.tree.setRootIsDecorated(True)
+        self.note = label(_INVITATION, "small", wrap=True)
+        self.back = Action(self, "Back to where I asked", self._go_back, picture="undo-variant")
+        top = row(self.note, Button(self.back, role="flat"))
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.tree, margin=0.4, gap=0.1))
+        self.tree.itemExpanded.connect(self._follow)
+        self.tree.currentItemChanged.connect(self._follow)
+        context.trace_requested.connect(self._trace)
+        self._player.loaded.connect(self._clear)
+        self._clear()
+
+    def _clear(self) -> None:
+        self._asked_at: tuple[int, int] | None = None
+        self.tree.clear()
+        self.note.setText(_INVITATION)
+        self.back.setEnabled(False)
+
+    def _trace(self, name: str, index: Index) -> None:
+        if not self._is_wanted():
+            return
+        node = self._context.node or 0
+
+        def find(debugger: Debugger) -> Source:
+            frame = debugger.frame
+            if name not in frame.variables:
+                raise InputError(f"`{name}` is not in scope at this step.")
+            place = debugger.machine.place(frame, name, index)
+            return next(provenance.sources_at(debugger.history, frame, place, [node]))
+
+        def begin(source: Source) -> None:
+            self._clear()
+            self._asked_at = source.step, node
+            self.back.setEnabled(True)
+            root = self.tree.invisibleRootItem()
+            assert root
+            self.tree.setCurrentItem(self._add(root, source))
+            self.traced.emit()
+
+        self._player.ask(find, begin)
+
+    def _add(self, parent: QTreeWidgetItem, source: Source) -> QTreeWidgetItem:
+        snapshot, place = self._player.snapshot, source.place
+        assert snapshot
+        value = (
+            ""
+            if place.index is None
+            else " is unset"
+            if source.value is None
+            else f" = {number(source.value, 6)}"
+        )
+        where = snapshot.machine.topology.name(source.node) if place.plural else "control unit"
+        item = QTreeWidgetItem(parent, [f"{place}{value}", where, ""])
+        item.setData(0, _SOURCE, _Held(source))
+        item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+        return item
+
+    def _follow(self, item: QTreeWidgetItem | None) -> None:
+        """Goes to the write, lists its operands, and lights up what fed it."""
+        held: _Held | None = item.data(0, _SOURCE) if item else None
+        if not (item and held):
+            return
+        self.note.setText("Searching back through the run… (Esc stops)")
+
+        def find(debugger: Debugger) -> Mask | None:
+            history, progress = debugger.history, debugger.progress
+            origin = held.origin or provenance.origin(history, held.source, progress)
+            fed_by = origin and provenance.contributors(history, held.source, progress)
+            if progress(debugger.frame):
+                held.origin = origin
+                debugger.seek(origin.step if origin else debugger.frame.step)
+            return fed_by
+
+        self._player.ask(find, lambda fed_by: self._show(item, held, fed_by))
+
+    def _show(self, item: QTreeWidgetItem, held: _Held, fed_by: Mask | None) -> None:
+        snapshot, origin, source = self._player.snapshot, held.origin, held.source
+        assert snapshot
+        feeders = int(fed_by.sum()) if fed_by is not None else 0
+        is_own = feeders == 1 and fed_by is not None and fed_by[source.node] and source.place.plural
+        self._context.light(None if is_own or not feeders else fed_by, "fed this value")
+        if source.place.plural:
+            self._context.pick(source.node)
+        if origin is None:
+            item.setText(
+                2, "no instruction" if source.value is None else "the host, or a hand edit"
+            )
+            self.note.setText("No instruction of the program wrote this.")
+        else:
+            text = snapshot.machine.listing.source.split("\n")[origin.line - 1].strip()
+            item.setText(2, f"line {origin.line}: {text}")
+            item.setToolTip(2, plain_tip(f"{text}\n{origin.text}, at step {origin.step:,}"))
+            fed = f" The {feeders:,} that fed it are lit." if feeders > 1 else ""
+            self.note.setText(f"The machine is now at the write.{fed} Choose an operand to go on.")
+        if not held.is_traced:
+            held.is_traced = True
+            for operand in origin.sources if origin else ():
+                self._add(item, operand)
+            if origin and origin.omitted:
+                QTreeWidgetItem(item, [f"and {origin.omitted:,} more"])
+            item.setChildIndicatorPolicy(
+                QTreeWidgetItem.ChildIndicatorPolicy.DontShowIndicatorWhenChildless
+            )
+            with QSignalBlocker(self.tree):
+                item.setExpanded(True)
+
+    def _go_back(self) -> None:
+        if self._asked_at:
+            self._context.light(None)
+            self._context.pick(self._asked_at[1])
+            self._player.seek(self._asked_at[0])

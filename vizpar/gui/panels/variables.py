@@ -1,0 +1,158 @@
+"""Variables and registers: the control unit's, and those of the picked node."""
+
+from PyQt6.QtCore import QPoint, QSignalBlocker, Qt
+from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
+
+from vizpar.document.breakpoints import Breakpoint, spelt
+from vizpar.gui.panels.inspector import Inspector, Table, child_items
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.controls import STRETCH, Action, Button, NumberBox, column, label, row
+from vizpar.gui.widgets.painting import number
+from vizpar.gui.widgets.theme import look
+from vizpar.timeline.frame import Index, Plane
+from vizpar.timeline.snapshot import Snapshot
+
+_MAX_ELEMENTS = 300
+_PREVIEWED = 6
+_ELEMENT = _SHOWN = Qt.ItemDataRole.UserRole  # of the first column, and of the second
+
+
+class Variables(Inspector):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.tree = Table("Variables", "Name", "Value", "Type")
+        self.tree.setRootIsDecorated(True)
+        self.node = NumberBox("Node", "The number of the PE or node to look at", 0, 16383, 1)
+        self._node_name = label(role="muted")
+        self._control, self._plural, self._registers = (
+            QTreeWidgetItem(self.tree, [title]) for title in ("Control unit", "", "Registers")
+        )
+        self.commands = [
+            Action(self, "Where did this value come from?", self._trace, picture="source-branch"),
+            Action(self, "Paint it on the machine", self._paint, picture="palette-outline"),
+            Action(self, "Stop when it changes here", self._watch, picture="eye-outline"),
+            Action(self, "Change the value…", self._edit, picture="pencil-outline"),
+        ]
+        buttons = row(*(Button(command, role="flat") for command in self.commands), gap=0)
+        top = row(self.node, self._node_name, STRETCH, buttons, margin=0.3)
+        self.setLayout(column(top, self.tree, gap=0))
+        for group in (self._control, self._plural, self._registers):
+            group.setFirstColumnSpanned(True)
+            group.setExpanded(True)
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.tree.customContextMenuRequested.connect(self._offer_menu)
+        self.tree.itemExpanded.connect(self.refresh)
+        self.tree.itemActivated.connect(self._trace)
+        self.tree.itemSelectionChanged.connect(self._enable_commands)
+        self.node.edited.connect(lambda node: context.pick(int(node)))
+        self._enable_commands()
+
+    def present(self, snapshot: Snapshot) -> None:
+        frame, machine, node = snapshot.frame, snapshot.machine, self.context.node or 0
+        with QSignalBlocker(self.node):  # Or a smaller machine would pick its last node.
+            self.node.setMaximum(machine.topology.nodes - 1)
+        self.node.show_value(node)
+        self._node_name.setText("" if self.context.node is not None else "or click the picture")
+        self._plural.setText(0, machine.topology.name(node))
+        for group, plural in ((self._control, False), (self._plural, True)):
+            group.setFont(0, look.font(bold=True))
+            variables = {n: v for n, v in frame.variables.items() if v.plural == plural}
+            for item, (name, variable) in zip(
+                child_items(group, len(variables)), variables.items(), strict=True
+            ):
+                dimensions = "".join(f"[{n}]" for n in variable.shape)
+                item.setText(2, variable.type_name + dimensions)
+                self._fill(item, name, (), variable.on_node(node))
+        registers = machine.registers(frame)
+        self._registers.setHidden(not registers)
+        self._registers.setFont(0, look.font(bold=True))
+        for item, place in zip(
+            child_items(self._registers, len(registers)), registers, strict=True
+        ):
+            plane, at = machine.read(frame, place), node if place.plural else 0
+            name, _, holds = place.name.partition(" = ")
+            shown = number(plane.values[at].item(), 7) if plane and plane.known[at] else "unset"
+            for column_number, text in enumerate((name, shown, holds)):
+                item.setText(column_number, text)
+
+    def selected(self) -> tuple[str, Index] | None:
+        """The chosen variable or element. Only a single value counts."""
+        items = self.tree.selectedItems()
+        return items[0].data(0, _ELEMENT) if items else None
+
+    def _fill(self, item: QTreeWidgetItem, name: str, index: Index, plane: Plane) -> None:
+        values, known = plane
+        shown = [
+            number(value, 7 if values.size == 1 else 3) if is_known else "unset"
+            for value, is_known in zip(
+                values.flat[:_PREVIEWED].tolist(), known.flat[:_PREVIEWED].tolist(), strict=True
+            )
+        ]
+        text = (
+            "unset"
+            if not known.any()
+            else ", ".join(shown) + (", …" if values.size > _PREVIEWED else "")
+        )
+        title, theme = f"[{index[-1]}]" if index else name, look.theme
+        changed = item.text(0) == title and item.text(1) != text
+        colour = theme.accent if changed else theme.muted if text == "unset" else theme.text
+        # Most rows stay as they are, and telling Qt so would take far longer.
+        if item.data(1, _SHOWN) != (shown_as := f"{name}{index}{values.shape}{text}{colour}"):
+            item.setData(1, _SHOWN, shown_as)
+            item.setText(0, title)
+            item.setText(1, text)
+            item.setForeground(1, QColor(colour))
+            is_single, policy = values.size == 1, QTreeWidgetItem.ChildIndicatorPolicy
+            item.setData(0, _ELEMENT, (name, index + (0,) * values.ndim) if is_single else None)
+            item.setChildIndicatorPolicy(
+                policy.DontShowIndicator if is_single else policy.ShowIndicator
+            )
+        while values.ndim > 1 and len(values) == 1:  # An unfolded layer's [0] is not worth a level.
+            values, known, index = values[0], known[0], (*index, 0)
+        count = min(len(values), _MAX_ELEMENTS) if values.size > 1 and item.isExpanded() else 0
+        for i, child in enumerate(child_items(item, count)):
+            self._fill(child, name, (*index, i), Plane(values[i, ...], known[i, ...]))
+
+    def _enable_commands(self) -> None:
+        for command in self.commands:
+            command.setEnabled(self.selected() is not None)
+
+    def _offer_menu(self, point: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions(self.commands)
+        menu.popup(self.tree.mapToGlobal(point))
+
+    def _trace(self) -> None:
+        if element := self.selected():
+            self.context.trace_requested.emit(*element)
+
+    def _paint(self) -> None:
+        if element := self.selected():
+            self.context.paint_requested.emit(spelt(*element))
+
+    def _watch(self) -> None:
+        if (element := self.selected()) and (snapshot := self.context.player.snapshot):
+            variable = snapshot.frame.variables.get(element[0])
+            node = (self.context.node or 0) if variable and variable.plural else None
+            point = Breakpoint("change", spelt(*element), node=node)
+            self.context.add_breakpoint(point)
+
+    def _edit(self) -> None:
+        if not (element := self.selected()):
+            return
+        self.context.player.pause()
+        prompt = f"A new value for {spelt(*element)}, from this step on:"
+        text, accepted = QInputDialog.getText(self, "Change the value", prompt)
+        if accepted:
+            self.change(*element, text)
+
+    def change(self, name: str, index: Index, text: str) -> None:
+        node = self.context.node or 0
+        try:
+            value = float(text.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            self.context.notice.emit(f"“{text[:40]}” is not a number.")
+        else:
+            self.context.player.do(lambda debugger: debugger.edit(name, index, node, value))

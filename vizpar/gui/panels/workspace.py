@@ -1,0 +1,170 @@
+"""A workspace: the views that one job needs, in docks that can be moved, hidden and reset."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PyQt6.QtCore import QByteArray, QEvent, Qt, QTimer
+from PyQt6.QtGui import QAction, QShowEvent
+from PyQt6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from vizpar.gui.state.context import Context
+
+if TYPE_CHECKING:
+    from vizpar.gui.machine.panel import MachinePanel
+    from vizpar.gui.panels.curves import Curves
+
+LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+
+
+class Workspace(QMainWindow):
+    """Subclasses make their docks with `dock`, and place them in `arrange`."""
+
+    plays_machine = False  # whether the window shows the transport and the timeline with it
+    file_actions: Sequence[QAction] = ()  # for the File menu, while this workspace is shown
+    run_actions: Sequence[QAction] = ()  # likewise, for the Run menu
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+        self.docks: dict[str, QDockWidget] = {}
+        self.front_panels: list[str] = []  # of each set of tabs, the one that is usually in front
+        self.remembered: QByteArray | None = None  # a layout to start with
+        self._default_places: list[object] = []
+        self._arranged = self._was_resized = False
+        self._shares: list[tuple[Qt.Orientation, dict[str, float]]] = []
+        self.setWindowFlags(Qt.WindowType.Widget)
+        options = QMainWindow.DockOption
+        self.setDockOptions(
+            options.AllowNestedDocks | options.AllowTabbedDocks | options.GroupedDragging
+        )
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+
+    def dock(self, title: str, view: QWidget) -> QDockWidget:
+        dock = self.docks[title] = QDockWidget(title, self)
+        features = QDockWidget.DockWidgetFeature
+        dock.setObjectName(title)
+        dock.setFeatures(features.DockWidgetMovable | features.DockWidgetClosable)
+        view.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        dock.setWidget(view)
+        dock.visibilityChanged.connect(self._retitle_soon)
+        return dock
+
+    def arrange(self) -> None:
+        """Puts every dock in its usual place."""
+
+    def reset_layout(self) -> None:
+        for dock in self.docks.values():
+            self.removeDockWidget(dock)
+        for dock in self.docks.values():
+            dock.show()
+        self._shares, self.front_panels, self._was_resized = [], [], False
+        self.arrange()
+        self._default_places = self._places()
+
+    def stack(self, first: str, *others: str) -> None:
+        """Makes docks the tabs of one."""
+        for title in others:
+            self.tabifyDockWidget(self.docks[first], self.docks[title])
+        self.docks[first].raise_()
+        self.front_panels.append(first)
+
+    def share(self, orientation: Qt.Orientation, **shares: float) -> None:
+        """Sizes docks as fractions of the workspace, until the user drags a divider."""
+        self._shares.append((orientation, shares))
+        self._apply_shares()
+        QTimer.singleShot(0, self._apply_shares)  # Again, once the docks have been laid out.
+
+    def offered_docks(self) -> dict[str, QDockWidget]:
+        """Without those that do not suit this machine or data."""
+        switches = {name: dock.toggleViewAction() for name, dock in self.docks.items()}
+        return {
+            name: self.docks[name]
+            for name, s in switches.items()
+            if s and s.isVisible() and s.isEnabled()
+        }
+
+    def reveal(self, title: str) -> None:
+        self.docks[title].show()
+        if layout := self.layout():
+            layout.activate()  # It makes the tab, without which the dock cannot be raised.
+        self.docks[title].raise_()
+
+    def open(self, path: Path) -> None:
+        """For a workspace that the window sends files to."""
+        raise NotImplementedError
+
+    def saved(self) -> object:
+        """A frozen dataclass of what `restore` needs, for a workspace that describes itself."""
+        raise NotImplementedError
+
+    def restore(self, saved: Any) -> None:
+        raise NotImplementedError
+
+    def facts(self) -> Mapping[str, Callable[[], object]]:
+        """Numbers on show that a caption may quote."""
+        return {}
+
+    def own_layout(self) -> QByteArray | None:
+        """None while it is the usual one, which then goes on following the window's size."""
+        if not self._arranged:
+            return self.remembered
+        return (
+            self.saveState()
+            if self._was_resized or self._places() != self._default_places
+            else None
+        )
+
+    def may_close(self) -> bool:
+        """The chance to keep unsaved work."""
+        return True
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        if not self._arranged:  # Only now is its size known.
+            self._arranged = True
+            self.reset_layout()
+            if self.remembered and self.restoreState(self.remembered):
+                self._shares, self._was_resized = [], True
+        super().showEvent(a0)
+
+    def event(self, event: QEvent | None) -> bool:
+        kind = event.type() if event else None
+        if (
+            kind == QEvent.Type.MouseButtonPress
+            and self.cursor().shape() != Qt.CursorShape.ArrowCursor
+        ):
+            self._shares, self._was_resized = [], True
+        elif kind == QEvent.Type.Resize:
+            QTimer.singleShot(0, self._apply_shares)
+        return super().event(event)
+
+    def _places(self) -> list[object]:
+        return [
+            (self.dockWidgetArea(dock), dock.isHidden(), len(self.tabifiedDockWidgets(dock)))
+            for dock in self.docks.values()
+            if not dock.property("optional")
+        ]
+
+    def _apply_shares(self) -> None:
+        for orientation, shares in self._shares:
+            whole = self.width() if orientation is Qt.Orientation.Horizontal else self.height()
+            sizes = [max(round(whole * share), 1) for share in shares.values()]
+            self.resizeDocks([self.docks[title] for title in shares], sizes, orientation)
+
+    def _retitle_soon(self) -> None:
+        QTimer.singleShot(0, self._retitle)
+
+    def _retitle(self) -> None:
+        """A tab names its dock already, and can be dragged, so a title bar would waste a line."""
+        for dock in self.docks.values():
+            tabbed = any(other.isVisible() for other in self.tabifiedDockWidgets(dock))
+            if tabbed != (dock.titleBarWidget() is not None):
+                dock.setTitleBarWidget(QWidget() if tabbed else None)
+
+
+class MachineWorkspace(Workspace):
+    """One that shows the machine playing."""
+
+    plays_machine = True
+    machine: "MachinePanel"
+    curves: "Curves"

@@ -1,0 +1,1 @@
+"""The plot kit, on pyqtgraph."""

@@ -1,0 +1,166 @@
+"""What the race's pictures draw with: axes, dots, keys and contour lines."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF
+
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, pen, write
+from vizpar.gui.widgets.painting import number
+from vizpar.gui.widgets.shapes import draw_lines
+from vizpar.gui.widgets.theme import look, mixed
+
+Numbers = NDArray[np.floating[Any]]
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Axes:
+    box: QRectF
+    x: Span
+    y: Span
+
+    @classmethod
+    def inside(cls, outer: QRectF, x: Span, y: Span) -> "Axes":
+        """With room for the figures and titles."""
+        box = outer.adjusted(_margin(y), look.em(0.2), -look.em(0.3), -look.em(2.5))
+        return cls(box, x, y)
+
+    def point(self, x: float, y: float) -> QPointF:
+        return self.points(np.array([x]), np.array([y]))[0]
+
+    def points(self, x: Numbers, y: Numbers) -> QPolygonF:
+        """Those far outside are drawn in, since Qt stalls on huge coordinates."""
+        across, up = (
+            np.clip(np.nan_to_num((values - low) / (high - low)), -20, 20)
+            for values, (low, high) in ((x, self.x), (y, self.y))
+        )
+        box = self.box
+        return polygon(box.left() + across * box.width(), box.bottom() - up * box.height())
+
+    def values(self, point: QPointF) -> tuple[float, float]:
+        across = (point.x() - self.box.left()) / self.box.width()
+        up = (self.box.bottom() - point.y()) / self.box.height()
+        return float(np.interp(across, (0, 1), self.x)), float(np.interp(up, (0, 1), self.y))
+
+    def paint(self, painter: QPainter, x_title: str, y_title: str, grid: bool = True) -> None:
+        box, theme, line = self.box, look.theme, look.em(1.2)
+        rules = []
+        for value in _ticks(self.x, box.width() / look.em(4.5)):
+            x = self.point(value, 0).x()
+            rules.append(QLineF(x, box.top(), x, box.bottom()))
+            place = QRectF(x - 2 * line, box.bottom() + 1, 4 * line, line)
+            write(painter, place, number(value, 3), theme.muted, CENTRE)
+        for value in _ticks(self.y, box.height() / look.em(3.2)):
+            y = self.point(0, value).y()
+            rules.append(QLineF(box.left(), y, box.right(), y))
+            place = QRectF(box.left() - 3.2 * line, y - line / 2, 3 * line, line)
+            write(painter, place, number(value, 3), theme.muted, RIGHT)
+        painter.setPen(pen(mixed(theme.line, theme.panel, 0.5)))
+        for rule in rules * grid:
+            painter.drawLine(rule)
+        painter.setPen(pen(theme.line))
+        painter.drawRect(box)
+        below = QRectF(box.left(), box.bottom() + line, box.width(), line)
+        write(painter, below, x_title, theme.muted, CENTRE)
+        write_upright(
+            painter, QRectF(box.left() - _margin(self.y), box.top(), line, box.height()), y_title
+        )
+
+
+def write_upright(painter: QPainter, box: QRectF, text: str) -> None:
+    painter.save()
+    painter.translate(box.bottomLeft())
+    painter.rotate(-90)
+    write(painter, QRectF(0, 0, box.height(), box.width()), text, look.theme.muted, CENTRE)
+    painter.restore()
+
+
+def polygon(x: Numbers, y: Numbers) -> QPolygonF:
+    made: QPolygonF = pg.functions.create_qpolygonf(len(x))
+    pg.functions.ndarray_from_qpolygonf(made)[:] = np.column_stack([x, y])
+    return made
+
+
+def dots(
+    painter: QPainter, points: QPolygonF, colour: str | QColor, size: float, rim: str | QColor = ""
+) -> None:
+    if rim:
+        dots(painter, points, rim, size + max(2, size / 3))
+    painter.setPen(pen(colour, size))
+    painter.drawPoints(points)
+
+
+def stroke(painter: QPainter, points: QPolygonF, colour: str | QColor, width: float) -> None:
+    """Piece by piece, since a wide path takes ten times as long."""
+    painter.setPen(pen(colour, width))
+    corners = pg.functions.ndarray_from_qpolygonf(points)
+    draw_lines(painter, corners[:-1], corners[1:])
+
+
+def paint_marks(painter: QPainter, box: QRectF, marks: Iterable[tuple[str, str, str]]) -> None:
+    """A key of (colour, sign, text), as much of it as fits on the line."""
+    rest = QRectF(box)
+    for colour, sign, text in marks:
+        for piece, shade, gap in ((sign, colour, 0.3), (text, look.theme.muted, 1.1)):
+            if piece and rest.width() > look.em(1):
+                write(painter, rest, piece, shade)
+                rest.adjust(painter.fontMetrics().horizontalAdvance(piece) + look.em(gap), 0, 0, 0)
+
+
+def channels(colour: str | QColor) -> Numbers:
+    return np.array(QColor(colour).getRgb()[:3], np.float32)
+
+
+def blend(under: Numbers, over: Numbers, share: Numbers) -> Numbers:
+    """Colours have their red, green and blue on the last axis, which `share` lacks."""
+    return np.asarray(under + (over - under) * share[..., None])
+
+
+def image_from(colours: Numbers) -> QImage:
+    """(height, width, 3)."""
+    red, green, blue = np.moveaxis((colours + 0.5).astype(np.uint32), -1, 0)
+    return image_of(np.uint32(0xFF000000) | red << 16 | green << 8 | blue)
+
+
+def paint_smooth(painter: QPainter, box: QRectF, image: QImage) -> None:
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(box, image)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+
+
+def contour_cover(levels: Numbers) -> Numbers:
+    """How much of each pixel lies on a thin line along which `levels` is a whole number."""
+    slope = np.hypot(*np.gradient(levels)) + 1e-9
+    return np.asarray(np.clip(1 - np.abs(levels - np.round(levels)) / slope, 0, 1))
+
+
+def span_of(values: Numbers, margin: float = 0.06) -> Span:
+    low, high = float(values.min()), float(values.max())
+    spare = (high - low) * margin or max(abs(low), 1) * margin
+    return low - spare, high + spare
+
+
+def dashed(painter: QPainter, line: QLineF) -> None:
+    dashes = pen(look.theme.muted)
+    dashes.setStyle(Qt.PenStyle.DashLine)
+    painter.setPen(dashes)
+    painter.drawLine(line)
+
+
+def _margin(y: Span) -> int:
+    """Left of the axes. Figures of five digits would otherwise run into the title."""
+    return look.em(4.6 if max(map(abs, y)) >= 10_000 else 3.7)
+
+
+def _ticks(span: Span, room: float) -> list[float]:
+    least = (span[1] - span[0]) / max(room, 2)
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * digit for digit in (1, 2, 5, 10, 20) if power * digit >= least)
+    return [n * step for n in range(math.ceil(span[0] / step), math.floor(span[1] / step) + 1)]

@@ -1,0 +1,1 @@
+"""The Scale workspace, with the panels that only it has."""

@@ -1,0 +1,76 @@
+"""The choices of what Scale plots."""
+
+from dataclasses import replace
+from typing import Any
+
+from PyQt6.QtCore import QSignalBlocker, pyqtSignal
+from PyQt6.QtWidgets import QWidget
+
+from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.gui.scale.words import MEASURES
+from vizpar.gui.widgets.controls import (
+    STRETCH,
+    Action,
+    Button,
+    Picker,
+    Segments,
+    Toggle,
+    column,
+    label,
+    row,
+)
+from vizpar.scaling.curves import AXES
+
+_VIEWS = {
+    "Curves": "One machine, beside its paper's formula, and where its time goes",
+    "Collectives": "A cluster with each way of adding up its sums",
+    "Map": "Efficiency, by the size of the network and the number of patterns",
+    "Machines": "This job on all the machines",
+}
+
+
+class ScaleBar(QWidget):
+    edited = pyqtSignal(ScaleSettings)
+
+    def __init__(self, export: Action) -> None:
+        super().__init__()
+        self._settings = ScaleSettings()
+        self.view = Segments(_VIEWS)
+        self.measure = Segments({measure.name: measure.tip for measure in MEASURES.values()})
+        self.axis = Picker("Against", "What to vary", [(t.lower(), k) for k, t in AXES.items()])
+        self.toggles = {
+            "log_x": Toggle("log x", "Make the level axis logarithmic"),
+            "log_y": Toggle("log y", "Make the upright axis logarithmic"),
+            "shares": Toggle("Shares", "Stack the times as shares of the sweep"),
+        }
+        first = row(self.view, STRETCH, Button(export, "Export CSV"))
+        second = row(
+            self.measure,
+            label("against", "muted"),
+            self.axis,
+            STRETCH,
+            *self.toggles.values(),
+            gap=0.4,
+        )
+        self.setLayout(column(first, second))
+        fields = {measure.name: field for field, measure in MEASURES.items()}
+        self.view.chosen.connect(lambda view: self._edit(view=view))
+        self.measure.chosen.connect(lambda name: self._edit(measure=fields[name]))
+        self.axis.picked.connect(lambda axis: self._edit(axis=axis))
+        for name, toggle in self.toggles.items():
+            toggle.toggled.connect(lambda on, name=name: self._edit(**{name: on}))
+
+    def present(self, settings: ScaleSettings) -> None:
+        self._settings, has_axes = settings, settings.view in ("Curves", "Collectives")
+        with QSignalBlocker(self):
+            self.view.choose(settings.view)
+            self.measure.choose(MEASURES[settings.measure].name)
+            self.axis.show_value(settings.axis)
+            for name, toggle in self.toggles.items():
+                toggle.setChecked(getattr(settings, name))
+                toggle.setEnabled(settings.view == "Curves" if name == "shares" else has_axes)
+        self.measure.setEnabled(settings.view != "Map")
+        self.axis.setEnabled(has_axes)
+
+    def _edit(self, **fields: Any) -> None:
+        self.edited.emit(replace(self._settings, **fields))

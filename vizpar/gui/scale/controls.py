@@ -1,0 +1,142 @@
+"""Scale's own machine and job, which move without restarting the machine that is playing."""
+
+import bisect
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QScrollArea, QSlider, QWidget
+
+from vizpar.gui.machine.controls import OPTIONS, MachineControls, new_form
+from vizpar.gui.scale.papers import PAPER_JOBS, PaperJob
+from vizpar.gui.scale.results import slider_counts
+from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.gui.scale.words import spelt
+from vizpar.gui.widgets.controls import NumberBox, Picker, column, described, holder, label, row
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.catalogue import machine_info
+from vizpar.scaling.sweep_models import Workload, model_for
+
+_MAX_PATTERNS, _MAX_UNITS = 10**9, 10_000
+_PATTERNS = [
+    *(round(step * 10**power) for power in range(1, 6) for step in (1, 1.5, 2, 3, 5, 7)),
+    10**6,
+]
+_UNITS = [*range(1, 10), *range(10, 50, 5), *range(50, 201, 10)]
+
+
+class CountSlider(QWidget):
+    """A name and a number, over a slider that steps through the usual values."""
+
+    edited = pyqtSignal(int)
+
+    def __init__(self, name: str, tip: str, most: int) -> None:
+        super().__init__()
+        self.counts: Sequence[int] = ()
+        self.name, self.box = label(name, "muted"), NumberBox(name, tip, 0, most, 1)
+        self.slider = described(QSlider(Qt.Orientation.Horizontal), f"{name}, by dragging", tip)
+        self.slider.setPageStep(3)
+        self.setLayout(column(row(self.name, self.box), self.slider, gap=0.1))
+        self.slider.valueChanged.connect(lambda place: self.edited.emit(self.counts[place]))
+        self.box.edited.connect(lambda value: self.edited.emit(int(value)))
+
+    def show_value(self, value: int, counts: Sequence[int]) -> None:
+        self.counts = counts
+        self.box.show_value(value)
+        self.box.setFixedWidth(look.em(7.5))
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, len(counts) - 1)
+            self.slider.setValue(bisect.bisect_left(counts, value))
+
+
+class ScaleControls(QScrollArea):
+    edited = pyqtSignal(ScaleSettings)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._settings, self._work = ScaleSettings(), Workload((1, 1), 1)
+        self.machine, form = MachineControls(self), new_form()
+        jobs = [(f"{j.title}: {spelt(j.layers, j.patterns)}", j) for j in PAPER_JOBS]
+        tip = "The experiment's network and data, or a paper's own job on its own machine"
+        self.job = Picker("Job", tip, [("This experiment's job", None), *jobs])
+        self.published = label(role="small", wrap=True)
+        self.processors = CountSlider("Processors", "How many work on the job", 128**2)
+        self.hidden = CountSlider("Hidden units", "In each hidden layer", _MAX_UNITS)
+        self.patterns = CountSlider("Patterns", "In one sweep, on all the nodes", _MAX_PATTERNS)
+        self.patterns.box.setMinimum(1)
+        form.addRow(self.job)
+        form.addRow(self.published)
+        form.addRow(label("Machine", "muted"), self.machine.kind)
+        for slider in (self.processors, self.hidden, self.patterns):
+            form.addRow(slider)
+        self.machine.add_rows(form, *(name for name in OPTIONS if name not in ("nodes", "grid")))
+        self._form = form
+        for picker in (self.job, self.machine.rule, self.machine.link):
+            picker.setSizeAdjustPolicy(
+                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+        self.setWidget(holder(form, "panel"))
+        self.setWidgetResizable(True)
+        self.setAccessibleName("The machine and the job")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+        self.job.picked.connect(self._choose_job)
+        self.machine.edited.connect(lambda choice, rule: self._edit(machine=choice, rule=rule))
+        self.processors.edited.connect(self.resize_machine)
+        self.hidden.edited.connect(self.resize_network)
+        self.patterns.edited.connect(lambda patterns: self._edit(patterns=patterns))
+
+    def present(self, settings: ScaleSettings, work: Workload) -> None:
+        self._settings, self._work, choice = settings, work, settings.machine
+        self.machine.show(choice, settings.rule)
+        sizes = settings.layers, settings.patterns
+        job = next((job for job in PAPER_JOBS if (job.layers, job.patterns) == sizes), None)
+        self.job.show_value(job or (None if sizes == (None, None) else ()), "Sizes of your own")
+        is_its_machine = job is not None and job.machine.kind == choice.kind
+        self.published.setText(job.published if job and is_its_machine else "")
+        self._form.setRowVisible(self.published, is_its_machine)
+        processors = {
+            "mp1": choice.grid**2,
+            "quadrics": math.prod(choice.mesh),
+            "fpga": sum(work.layers[1:]),
+        }.get(machine_info(choice).name, choice.nodes)
+        self.processors.show_value(processors, slider_counts(choice, work))
+        self.hidden.show_value(max(work.layers[1:-1], default=0), _UNITS)
+        self.patterns.show_value(work.patterns, _PATTERNS)
+        if inside := self.widget():
+            self.setMinimumWidth(max(inside.minimumSizeHint().width() + look.em(1), look.em(24.5)))
+
+    def resize_machine(self, processors: int) -> None:
+        """A count that the machine cannot have gives way to the next one that it can."""
+        choice, work, counts = self._settings.machine, self._work, self.processors.counts
+        model = model_for(choice, work)
+        if choice.kind == "mp1":
+            is_up = processors > choice.grid**2
+            place = (
+                bisect.bisect_left(counts, processors)
+                if is_up
+                else bisect.bisect_right(counts, processors) - 1
+            )
+            processors = counts[min(max(place, 0), len(counts) - 1)]
+        processors = max(
+            processors if choice.kind == "fpga" else min(processors, counts[-1]), counts[0]
+        )
+        choice, resized = model.resized(choice, work, processors)
+        self._edit(
+            machine=choice, layers=self._settings.layers if resized is work else resized.layers
+        )
+
+    def resize_network(self, units: int) -> None:
+        inputs, *_, outputs = self._work.layers
+        self._edit(layers=self._work.with_hidden(units).layers if units else (inputs, outputs))
+
+    def _choose_job(self, job: PaperJob | tuple[()] | None) -> None:
+        if isinstance(job, PaperJob):
+            self._edit(machine=job.machine, rule="batch", layers=job.layers, patterns=job.patterns)
+        elif job is None:
+            self._edit(layers=None, patterns=None)
+
+    def _edit(self, **fields: Any) -> None:
+        self.edited.emit(replace(self._settings, **fields))

@@ -1,0 +1,149 @@
+"""Scale's strip that starts real runs on this computer, and keeps what they measured."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QWidget
+
+from vizpar.gui.scale.results import Results
+from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.gui.scale.words import size_of
+from vizpar.gui.state.workers import Task, Worker
+from vizpar.gui.widgets.controls import Action, Button, label, row, set_role
+from vizpar.machines import calibrated
+from vizpar.machines.choice import Calibration, MachineChoice
+from vizpar.machines.links import CALIBRATED, on_calibrated_link
+from vizpar.mpi.calibration import calibrate
+from vizpar.mpi.scaling import check_size, measured_points
+from vizpar.mpi.world import check_installed
+from vizpar.scaling.curves import Point
+from vizpar.scaling.sweep_models import Workload
+from vizpar.support.errors import InputError, VizparError
+from vizpar.support.wording import duration
+
+_INVITATION = "Time this job with MPI, on up to one rank for each of this computer's cores."
+_CALIBRATING = "Calibrating the model to this computer. This takes about a quarter of a minute…"
+
+_Case = tuple[str, str, Workload, Calibration | None]
+
+
+class RealRunsBar(QWidget):
+    """Points are only shown over a model of this computer, and for the job that was timed."""
+
+    edited = pyqtSignal(ScaleSettings)
+    started = pyqtSignal()  # Whatever else uses the cores should now rest.
+    measured = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._results: Results | None = None
+        self._points: dict[_Case, tuple[Point, ...]] = {}
+        self._failed_on: _Case | None = None
+        self.worker = Worker(self)
+        self.run = Action(
+            self, "Time this job on real MPI ranks", self._run, picture="timer-outline"
+        )
+        self.calibrate = Action(self, "Measure this computer's speeds afresh", self._calibrate)
+        self.stop = Action(self, "End the real runs", self._stop, picture="stop")
+        self._run_button, self._stop_button = (
+            Button(self.run, "Run for real"),
+            Button(self.stop, "Stop"),
+        )
+        self.status = label(_INVITATION, "muted", wrap=True)
+        buttons = self._run_button, self._stop_button, Button(self.calibrate, "Calibrate")
+        layout = row(*buttons, self.status)
+        layout.setStretch(len(buttons), 1)
+        self.setLayout(layout)
+        self.worker.failed.connect(self._failed)
+        self._say(_INVITATION)
+
+    def joined(self, results: Results) -> Results:
+        """With the points that belong on them."""
+        self._results, settings = results, results.settings
+        choice = settings.machine
+        fits = (settings.view, settings.axis) == ("Curves", "processors") and bool(results.curves)
+        fits = fits and choice.kind in ("cluster", "master-worker")
+        self.setVisible(fits or self.worker.busy)
+        case = _case(choice, results.work)
+        comparable = fits and choice.link == CALIBRATED and choice.straggler is None
+        points = self._points.get(case, ()) if comparable else ()
+        if not self.worker.busy and case != self._failed_on:
+            self._say(_verdict(points[-1], results) if points else _INVITATION)
+        return replace(results, measured=points)
+
+    def _run(self) -> None:
+        if results := self._results:
+            self.started.emit()
+            self.worker.start(lambda task: self._measure(task, results), self._finished)
+            self._say("Starting…")
+
+    def _calibrate(self) -> None:
+        self.started.emit()
+        self.worker.start(lambda task: self._use_calibration(task, None), self._finished)
+        self._say(_CALIBRATING)
+
+    def _stop(self) -> None:
+        self.worker.cancel()
+        self._finished()
+
+    def _measure(self, task: Task, results: Results) -> None:
+        check_installed()
+        check_size(results.work)
+        known = None
+        with suppress(InputError):  # It is then measured now.
+            known = calibrated.load()
+        choice = on_calibrated_link(results.settings.machine, self._use_calibration(task, known))
+        task.post(self._say, "Timing real runs, with one rank on each core…")
+        points: tuple[Point, ...] = ()
+        for point in measured_points(choice, results.work, task.wanted):
+            points += (point,)
+            task.post(self._keep, _case(choice, results.work), points)
+
+    def _use_calibration(self, task: Task, known: Calibration | None) -> Calibration:
+        if known is None:
+            task.post(self._say, _CALIBRATING)
+            known = calibrate(task.wanted).calibration
+            calibrated.save(known)
+        task.post(self._model_this_computer, known)
+        return known
+
+    def _model_this_computer(self, calibration: Calibration) -> None:
+        if self._results:
+            settings = self._results.settings
+            machine = on_calibrated_link(replace(settings.machine, straggler=None), calibration)
+            self.edited.emit(replace(settings, machine=machine))
+
+    def _keep(self, case: _Case, points: tuple[Point, ...]) -> None:
+        self._points[case] = points
+        self.measured.emit()
+
+    def _finished(self, _: object = None) -> None:
+        self._failed_on = None
+        self._say(_INVITATION)
+        self.measured.emit()
+
+    def _failed(self, error: VizparError) -> None:
+        if self._results:
+            self._failed_on = _case(self._results.settings.machine, self._results.work)
+        self._say(str(error), "bad")
+
+    def _say(self, text: str, role: str = "muted") -> None:
+        self.status.setText(text)
+        set_role(self.status, role)
+        busy = self.worker.busy
+        self._run_button.setVisible(not busy)
+        self._stop_button.setVisible(busy)
+        self.calibrate.setEnabled(not busy)
+
+
+def _case(choice: MachineChoice, work: Workload) -> _Case:
+    return choice.kind, choice.collective, work, choice.calibration
+
+
+def _verdict(point: Point, results: Results) -> str:
+    modelled = next(p for p in results.points if p.processors == point.processors)
+    return (
+        f"On {size_of(point)}: {duration(point.seconds)} a sweep measured, "
+        f"{duration(modelled.seconds)} modelled ({modelled.seconds / point.seconds - 1:+.0%})."
+    )

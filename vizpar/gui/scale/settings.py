@@ -1,0 +1,38 @@
+"""Everything that Scale's controls choose."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vizpar.learn.rules import Rule
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.limits import check_choice
+from vizpar.scaling.sweep_models import Workload
+
+View = Literal["Curves", "Collectives", "Map", "Machines"]
+Measure = Literal["seconds", "speed_up", "efficiency", "mcups"]
+Axis = Literal["processors", "hidden", "patterns_per_node"]
+
+
+@dataclass(frozen=True)
+class ScaleSettings:
+    """With no `layers` or `patterns`, they are the experiment's."""
+
+    machine: MachineChoice = field(default_factory=lambda: MachineChoice("cluster"))
+    rule: str = "batch"  # where the machine can run it
+    layers: tuple[int, ...] | None = None
+    patterns: int | None = None
+    view: View = "Curves"
+    measure: Measure = "speed_up"
+    axis: Axis = "processors"
+    log_x: bool = True
+    log_y: bool = False
+    shares: bool = False  # whether the stacked times are shown as shares of the sweep
+
+    def __post_init__(self) -> None:
+        """Settings from a file may be anything. Raises `InputError`."""
+        Workload(
+            (1, 1) if self.layers is None else self.layers,
+            1 if self.patterns is None else self.patterns,
+        )
+        Rule(self.rule)
+        check_choice(self.machine)

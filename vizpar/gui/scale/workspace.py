@@ -1,0 +1,239 @@
+"""Scale: what more processors buy, on each machine, priced without moving any data."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QStackedWidget
+
+from vizpar.gui.machine.controls import ON_LINKS
+from vizpar.gui.panels.workspace import LEFT, Workspace
+from vizpar.gui.scale import words
+from vizpar.gui.scale.bar import ScaleBar
+from vizpar.gui.scale.controls import ScaleControls
+from vizpar.gui.scale.curves import CollectivesView, CurvesView
+from vizpar.gui.scale.efficiency import MapView
+from vizpar.gui.scale.machines import MachinesView
+from vizpar.gui.scale.real_runs import RealRunsBar
+from vizpar.gui.scale.results import Results, results_for, workload
+from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.gui.shell.files import ask_where_to_save
+from vizpar.gui.state.coalescing import CoalescingWorker
+from vizpar.gui.state.context import COMPILING, Context
+from vizpar.gui.state.workers import Task, Worker
+from vizpar.gui.widgets.controls import Action, column, holder, label
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.choice import MachineChoice
+from vizpar.scaling.curves import Point
+from vizpar.scaling.sweep_models import Workload
+from vizpar.support.cancellation import only_while
+from vizpar.support.tables import Sheet, save_csv
+from vizpar.support.wording import duration
+from vizpar.training import warm_up
+
+_SECONDS_UNANNOUNCED = 0.7
+_HINTS = {
+    "Collectives": "A star marks each one's greatest speed-up. Click to move there.",
+    "Map": "Click a cell to see that job's curves.",
+}
+
+
+class Scale(Workspace):
+    """It takes over the machine and the job whenever they change elsewhere in the window."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.settings = ScaleSettings()
+        self.results: Results | None = None
+        self.worker, self._writer = CoalescingWorker(self), Worker(self, finishes=True)
+        self._followed: tuple[object, object] = (MachineChoice(), "batch"), None
+        self.export = Action(
+            self,
+            "&Export these figures as CSV…",
+            self._ask_to_export,
+            "Ctrl+Shift+E",
+            "tray-arrow-down",
+        )
+        self.file_actions = [self.export]
+        self.controls, self.bar = ScaleControls(), ScaleBar(self.export)
+        self.real_runs = RealRunsBar()
+        self.curves, self.collectives = CurvesView(), CollectivesView()
+        self.map, self.machines = MapView(), MachinesView()
+        self.headline, self.verdict = label(role="sentence", wrap=True), label(wrap=True)
+        self.basis, self.status = label(role="small", wrap=True), label(role="sentence", wrap=True)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedWidget()
+        for page in (self.status, self.curves, self.collectives, self.map, self.machines):
+            self._pages.addWidget(page)
+        body = column(
+            self.bar,
+            column(self.headline, self.verdict, gap=0.1),
+            self._pages,
+            self.basis,
+            self.real_runs,
+            margin=0.6,
+        )
+        body.setStretch(2, 1)
+        self.setCentralWidget(holder(body, "panel"))
+        self.dock("Machine and job", self.controls)
+
+        self.controls.edited.connect(self._adopt)
+        self.bar.edited.connect(self._adopt)
+        self.real_runs.edited.connect(self._adopt)
+        self.real_runs.measured.connect(self._refresh)
+        self.real_runs.started.connect(context.player.pause)
+        self.map.chosen.connect(self._look_at_job)
+        for chart in (self.curves.chart, self.curves.stack, self.collectives.chart):
+            chart.chosen.connect(self._move_to)
+        for worker in (self.worker, self._writer):
+            worker.failed.connect(context.report)
+        context.document.changed.connect(self._follow_document)
+        look.changed.connect(self._refresh)
+        self._follow_document()
+
+    def arrange(self) -> None:
+        self.addDockWidget(LEFT, self.docks["Machine and job"])
+        self.share(Qt.Orientation.Horizontal, **{"Machine and job": 0.21})
+
+    def saved(self) -> ScaleSettings:
+        return self.settings
+
+    def restore(self, saved: ScaleSettings) -> None:
+        """Open the experiment first, or its machine and job would replace these."""
+        self._adopt(saved)
+
+    def facts(self) -> Mapping[str, Callable[[], object]]:
+        here = self.results and self.results.here
+        curve = next(iter(self.results.curves.values()), None) if self.results else None
+        facts: dict[str, object] = {}
+        if here:
+            facts = {"processors": here.processors, "sweep_time": duration(here.seconds)}
+            facts |= {
+                name: words.MEASURES[name].text(getattr(here, name))
+                for name in ("speed_up", "efficiency", "mcups")
+            }
+        if curve and curve.best:
+            turn = words.crossover(curve)
+            facts |= {"best": curve.best.processors, "crossover": turn and turn.processors}
+        return {name: partial(facts.get, name) for name in facts}
+
+    def export_csv(self, path: Path) -> None:
+        """Every point of the view on show."""
+        rows = [(*point, "modelled") for point in self.results.points] if self.results else []
+        rows += [(*point, "measured") for point in self.results.measured] if self.results else []
+        sheet = Sheet.of_rows((*Point._fields, "kind"), rows)
+        self._writer.start(lambda _: save_csv(path, sheet))
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        super().showEvent(a0)
+        self._refresh()
+
+    def _follow_document(self) -> None:
+        setup, settings = self.context.document.setup, self.settings
+        machine = setup.experiment.machine, setup.experiment.rule
+        job = setup.network.layers, len(setup.problem.X)
+        if machine != self._followed[0]:
+            settings = replace(settings, machine=machine[0], rule=machine[1])
+        if job != self._followed[1]:
+            settings = replace(settings, layers=None, patterns=None)
+        self._followed = machine, job
+        self._adopt(settings)
+
+    def _adopt(self, settings: ScaleSettings) -> None:
+        """Only a cluster has collectives to compare, so the view and the machine move together."""
+        if settings.view == "Collectives" and settings.machine.kind not in ON_LINKS:
+            if settings.machine == self.settings.machine:
+                settings = replace(
+                    settings, machine=replace(settings.machine, kind="cluster", straggler=None)
+                )
+            else:
+                settings = replace(settings, view="Curves")
+        self.settings = settings
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            work = workload(self.settings, self.context.document.setup)
+            self.controls.present(self.settings, work)
+            self.bar.present(self.settings)
+            self.worker.ask(partial(self._price, self.settings, work), self._show)
+
+    def _price(self, settings: ScaleSettings, work: Workload, task: Task) -> Results | None:
+        """The MP-1 is priced by running its program."""
+        on_array = settings.view == "Machines" or settings.machine.kind == "mp1"
+        compiling = partial(task.post, self._say, COMPILING)
+        if on_array and not warm_up.load(warm_up.EMULATOR, task.wanted, compiling):
+            return None
+        began, runs = time.perf_counter(), count(1)
+
+        def wanted() -> bool:
+            """Short work is always finished, so that a dragged slider has something to show."""
+            saying = f"Timing SIMD-BP on the emulator, once for each point: {next(runs)} so far…"
+            if time.perf_counter() - began < _SECONDS_UNANNOUNCED:
+                return task.wanted()
+            task.post(self._say, saying)
+            return task.wanted() and not self.worker.is_behind
+
+        with only_while(wanted):
+            return results_for(settings, work)
+        return None
+
+    def _say(self, text: str) -> None:
+        self.status.setText(text)
+        self._pages.setCurrentWidget(self.status)
+
+    def _show(self, results: Results | None) -> None:
+        if results is None:
+            return
+        results = self.real_runs.joined(results)
+        self.results, here, view = results, results.here, results.settings.view
+        curve = next(iter(results.curves.values()), None) if view == "Curves" else None
+        job = words.spelt(results.work.layers, results.work.patterns)
+        if view == "Machines":
+            self.headline.setText(f"{job} on every machine")
+            self.verdict.setText(
+                "Each is as large as it was last set, and has its own era's speed."
+            )
+        else:
+            self.headline.setText(words.headline(here, results.work.layers) if here else job)
+            self.verdict.setText(
+                words.verdict(here, curve) if here else results.refusal * bool(results.points)
+            )
+        self.basis.setText(f"Formula: {curve.formula}" if curve else _HINTS.get(view, ""))
+        self.export.setEnabled(bool(results.points))
+        if results.points:
+            page = getattr(self, view.lower())
+            page.present(results)
+            self._pages.setCurrentWidget(page)
+        else:
+            self._say(results.refusal)
+
+    def _move_to(self, value: float) -> None:
+        """To the point that was clicked."""
+        settings = self.settings
+        found = (
+            p
+            for p in (self.results.points if self.results else ())
+            if getattr(p, settings.axis) == value
+        )
+        if not (point := next(found, None)):
+            return
+        if settings.axis == "processors":
+            self.controls.resize_machine(point.processors)
+        elif settings.axis == "hidden":
+            self.controls.resize_network(point.hidden)
+        else:
+            self._adopt(replace(settings, patterns=point.patterns))
+
+    def _look_at_job(self, layers: tuple[int, ...], patterns: int) -> None:
+        self._adopt(replace(self.settings, layers=layers, patterns=patterns, view="Curves"))
+
+    def _ask_to_export(self) -> None:
+        name = f"scale-{self.settings.view.lower()}.csv"
+        if path := ask_where_to_save(self, "Export these figures", name, "CSV"):
+            self.export_csv(path)

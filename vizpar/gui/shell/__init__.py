@@ -1,0 +1,1 @@
+"""The main window: its menus and bars, opening and saving, and settings."""

@@ -1,0 +1,112 @@
+"""The manual, the sheet of shortcuts and the About box."""
+
+import html
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QUrl
+from PyQt6.QtGui import QAction, QKeySequence, QTextCursor
+from PyQt6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
+
+import vizpar
+from vizpar.data.problems import BUNDLED
+from vizpar.gui.widgets.controls import described, row
+from vizpar.gui.widgets.theme import look
+from vizpar.support.resources import manual_folder
+
+_FIRST_PAGE = "window.md"
+_OTHER_KEYS = {
+    "Anywhere that is not taking text": (
+        ("Play or pause", "Space"),
+        ("Step back, step forward", "Left, Right"),
+        ("Stop, clear the highlight, or leave the editor", "Esc"),
+        ("Go to the next control", "Tab"),
+    ),
+    "On the picture of the machine": (
+        ("Pick a PE", "Shift+arrows"),
+        ("Zoom", "+ and -, or the wheel"),
+        ("What can be done with the picked PE", "Menu key, or right-click"),
+    ),
+}
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("The vizpar manual")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._paths = sorted(
+            manual_folder().glob("*.md"), key=lambda p: (p.name != _FIRST_PAGE, _title(p))
+        )
+        self.pages, self.text = (
+            described(QListWidget(), "Pages"),
+            described(QTextBrowser(), "The page"),
+        )
+        self.text.setToolTip("")
+        self.text.setOpenExternalLinks(True)
+        self.pages.addItems(map(_title, self._paths))
+        self.pages.setFixedWidth(look.em(17))
+        self.pages.setWordWrap(True)
+        self.pages.setSpacing(look.em(0.2))
+        self.text.sourceChanged.connect(self._space_out)
+        self.pages.currentRowChanged.connect(self._open)
+        self.pages.setCurrentRow(0)
+        self.setLayout(row(self.pages, self.text, margin=0.6))
+        self.resize(parent.size() * 0.85)
+
+    def _open(self, number: int) -> None:
+        self.text.setSource(QUrl.fromLocalFile(str(self._paths[number])))
+
+    def _space_out(self) -> None:
+        """Qt sets Markdown with next to no room between its parts."""
+        document = self.text.document()
+        assert document
+        block = document.begin()
+        while block.isValid():
+            cursor, style = QTextCursor(block), block.blockFormat()
+            if cursor.currentTable() is None and not style.nonBreakableLines():
+                style.setTopMargin(look.em(1.3 if style.headingLevel() > 1 else 0.6))
+                style.setBottomMargin(look.em(0.6))
+                cursor.setBlockFormat(style)
+            block = block.next()
+
+
+class Shortcuts(QDialog):
+    def __init__(self, parent: QWidget, groups: Mapping[str, Iterable[QAction]]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Keys")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        native = QKeySequence.SequenceFormat.NativeText
+        listed = {
+            title: [
+                (a.text().replace("&", ""), a.shortcut().toString(native))
+                for a in actions
+                if not a.shortcut().isEmpty()
+            ]
+            for title, actions in groups.items()
+        }
+        rows = [
+            f"<tr><td colspan=2><h3>{title}</h3></td></tr>"
+            + "".join(
+                f"<tr><td><b>{html.escape(key)}</b></td><td>{html.escape(name)}</td></tr>"
+                for name, key in pairs
+            )
+            for title, pairs in {**_OTHER_KEYS, **listed}.items()
+        ]
+        self.text = described(QTextBrowser(), "Keys")
+        self.text.setHtml(f"<table cellpadding=3>{''.join(rows)}</table>")
+        self.setLayout(row(self.text, margin=0.6))
+        self.resize(look.em(44), round(parent.height() * 0.85))
+
+
+def show_about(parent: QWidget) -> None:
+    credits = {entry.credit for entry in BUNDLED.values() if "vizpar" not in entry.credit}
+    text = (
+        f"vizpar {vizpar.__version__}\n\nFree software under the GNU GPL, version 3, with no "
+        "warranty.\n\nThe bundled data:\n\n" + "\n\n".join(sorted(credits))
+    )
+    QMessageBox.about(parent, "About vizpar", text)
+
+
+def _title(path: Path) -> str:
+    return path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")

@@ -1,0 +1,158 @@
+"""The menu bar."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PyQt6.QtWidgets import QMenu
+
+from vizpar.gui.panels.workspace import Workspace
+from vizpar.gui.shell.workspaces import WORKSPACES
+from vizpar.gui.widgets.controls import Action
+from vizpar.gui.widgets.theme import THEMES, look
+
+if TYPE_CHECKING:
+    from vizpar.gui.shell.window import Window
+
+_ZOOM_STEP = 1.12
+
+
+class Menus:
+    """Dialogs are imported when they are asked for, so that the window starts sooner."""
+
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        bar = window.menuBar()
+        assert bar
+        titles = ("&File", "&Run", "&View", "&Lessons", "&Help")
+        self.file, self.run, self.view, self.lessons, self.help = menus = [
+            QMenu(t, window) for t in titles
+        ]
+        for menu in menus:
+            bar.addMenu(menu)
+        self._recent, self._panels = QMenu("Open &recent", window), QMenu("&Panels", window)
+        self._open = Action(window, "&Open…", window.files.choose_and_open, "Ctrl+O")
+        self._keep = [
+            Action(window, "Save the e&xperiment…", window.files.choose_and_save, "Ctrl+Shift+S"),
+            Action(window, "&Export a view…", self._export, "Ctrl+E"),
+        ]
+        self._quit = Action(window, "&Quit", window.close, "Ctrl+Q")
+        self._recent.aboutToShow.connect(self._list_recent)
+        self._fill_view()
+        self._add_scene = Action(
+            window, "&Add this moment as a scene…", window.lesson.choose_and_add_scene, "Ctrl+M"
+        )
+        self.lessons.addActions([*window.lesson.commands, self._add_scene])
+        self.lessons.aboutToShow.connect(self._list_lessons)
+        self.help.addAction(Action(window, "&Manual", self._manual, "F1"))
+        self.help.addAction(Action(window, "&Keys", self._keys, "Ctrl+/"))
+        self.help.addAction(Action(window, "The papers, &checked", self._papers))
+        self.help.addAction(Action(window, "&About vizpar", self._about))
+
+    def follow(self, workspace: Workspace) -> None:
+        for menu in (self.file, self.run, self._panels):
+            for action in menu.actions():
+                menu.removeAction(action)
+        self.file.addAction(self._open)
+        self.file.addMenu(self._recent)
+        for group in (workspace.file_actions, self._keep, [self._quit]):
+            self.file.addSeparator()
+            self.file.addActions(group)
+        self.run.addActions(self._window.transport.commands)
+        self.run.addSeparator()
+        self.run.addActions(workspace.run_actions)
+        self._panels.addActions(
+            filter(None, (d.toggleViewAction() for d in workspace.docks.values()))
+        )
+
+    def _fill_view(self) -> None:
+        window = self._window
+        workspaces = [
+            Action(window, name, partial(window.tabs.choose, name), f"Ctrl+{number}")
+            for number, name in enumerate(WORKSPACES, 1)
+        ]
+        themes = [
+            Action(window, f"{t.name} theme", partial(window.set_look, name))
+            for name, t in THEMES.items()
+        ]
+        sizes = [
+            Action(window, "&Full screen", window.toggle_full_screen, "F11"),
+            Action(
+                window,
+                "Everything &larger",
+                lambda: window.set_look(zoom=look.zoom * _ZOOM_STEP),
+                "Ctrl++ Ctrl+=",
+            ),
+            Action(
+                window,
+                "Everything &smaller",
+                lambda: window.set_look(zoom=look.zoom / _ZOOM_STEP),
+                "Ctrl+-",
+            ),
+            Action(window, "&Usual size", lambda: window.set_look(zoom=1), "Ctrl+0"),
+        ]
+        for group in (workspaces, themes, sizes):
+            self.view.addActions(group)
+            self.view.addSeparator()
+        self.view.addMenu(self._panels)
+        self.view.addAction(
+            Action(window, "&Reset the layout", lambda: window.workspace.reset_layout())
+        )
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in self._window.settings.recent():
+            name = str(path).replace("&", "&&")
+            self._recent.addAction(
+                Action(self._recent, name, partial(self._window.files.open, path))
+            )
+
+    def _list_lessons(self) -> None:
+        from vizpar.document.lessons import bundled_lessons, title_of
+
+        self.lessons.aboutToShow.disconnect(self._list_lessons)
+        first, lesson = self.lessons.actions()[0], self._window.lesson
+        for path in bundled_lessons():
+            title = title_of(path).replace("&", "&&")
+            self.lessons.insertAction(
+                first, Action(self.lessons, title, partial(lesson.open, path))
+            )
+        self.lessons.insertSeparator(first)
+        self.lessons.insertSeparator(self._add_scene)
+
+    def _export(self) -> None:
+        from vizpar.gui.export.dialog import ExportDialog
+        from vizpar.gui.export.exporter import Exporter
+
+        exporter = self._window.findChild(Exporter) or Exporter(self._window)
+        ExportDialog(self._window, exporter).open()
+
+    def _manual(self) -> None:
+        from vizpar.gui.shell.help import Manual
+
+        Manual(self._window).show()
+
+    def _keys(self) -> None:
+        from vizpar.gui.shell.help import Shortcuts
+
+        window = self._window
+        groups = {
+            "Lessons": self.lessons.actions(),
+            "The machine": window.transport.commands,
+            "File": [self._open, *self._keep, self._quit],
+            "View": self.view.actions(),
+            "Help": self.help.actions(),
+        }
+        for name in WORKSPACES:
+            workspace = window.workspace_named(name)
+            groups[f"In {name}"] = [*workspace.run_actions, *workspace.file_actions]
+        Shortcuts(window, groups).show()
+
+    def _papers(self) -> None:
+        from vizpar.gui.shell.papers import Papers
+
+        Papers(self._window).show()
+
+    def _about(self) -> None:
+        from vizpar.gui.shell.help import show_about
+
+        show_about(self._window)

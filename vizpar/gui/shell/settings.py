@@ -1,0 +1,42 @@
+"""What the window remembers between runs: its look, its layout and the recent files."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray, QSettings
+
+from vizpar.support.folders import state_folder
+
+_VERSION = 1
+_MAX_RECENT = 10
+
+
+class Settings:
+    def __init__(self) -> None:
+        self._file = QSettings(str(state_folder() / "window.ini"), QSettings.Format.IniFormat)
+
+    def text(self, key: str) -> str:
+        value = self._file.value(key)
+        return value if isinstance(value, str) else ""
+
+    def number(self, key: str) -> float | None:
+        text = self.text(key)
+        return float(text) if text.replace(".", "", 1).isdecimal() else None
+
+    def layout(self, key: str) -> QByteArray | None:
+        value = self._file.value(key)
+        return value if isinstance(value, QByteArray) else None
+
+    def keep(self, key: str, value: str | QByteArray | None) -> None:
+        if value is None:
+            self._file.remove(key)
+        else:
+            self._file.setValue(key, value)
+        self._file.setValue("version", _VERSION)
+        self._file.sync()
+
+    def recent(self) -> list[Path]:
+        return [Path(line) for line in self.text("recent").splitlines()]
+
+    def add_recent(self, path: Path) -> None:
+        paths = list(dict.fromkeys([path.resolve(), *self.recent()]))[:_MAX_RECENT]
+        self.keep("recent", "\n".join(map(str, paths)))

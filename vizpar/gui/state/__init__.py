@@ -1,0 +1,1 @@
+"""What all the workspaces share: the document, the player and background work."""

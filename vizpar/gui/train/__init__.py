@@ -1,0 +1,1 @@
+"""The Train workspace, with the panels and dialogs that only it has."""

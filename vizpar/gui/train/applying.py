@@ -1,0 +1,83 @@
+"""Applies a model, trained here or loaded from a file, to the raw rows of a table."""
+
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from vizpar.data.choice import DataChoice
+from vizpar.gui.panels.inspector import Table
+from vizpar.gui.shell.files import ask_where_to_save
+from vizpar.gui.train.dialog import Dialog, ask_for_file
+from vizpar.gui.widgets.controls import STRETCH, Action, Button, label, row
+from vizpar.support.tables import Sheet, save_csv
+from vizpar.training.model import Model, Predictions
+
+_ROWS_SHOWN, _COLUMNS_SHOWN, _NAMES_SHOWN = 200, 30, 12
+
+
+class Applying(Dialog):
+    def __init__(self, parent: QWidget, name: str, model: Model) -> None:
+        super().__init__(parent, f"Apply {name}", "Save as CSV…")
+        self._model, self._source = model, Path()
+        self.predictions: Predictions | None = None
+        self.table = Table("Predictions", "", "")
+        choose = Action(self, "Choose the table of rows to predict", self._choose, picture="table")
+        encoding = model.encoding
+        needed = [
+            field.name for field in (encoding.targets if encoding.window else encoding.inputs)
+        ]
+        needs = ", ".join(needed[:_NAMES_SHOWN]) + ", …" * (len(needed) > _NAMES_SHOWN)
+        shape = "-".join(map(str, model.network.layers))
+        self.fill(
+            row(Button(choose, "Choose a table…"), label(f"A {shape} network", "muted"), STRETCH),
+            self.table,
+        )
+        self.cancel.setText("Close")
+        self.begin(f"Choose a table with the columns {needs}.")
+
+    def apply(self, path: Path) -> None:
+        model, self._source = self._model, path
+        self.table.clear()
+        self.begin("Reading…")
+        self.worker.start(lambda _: model.predict(DataChoice(str(path.absolute()))), self._show)
+
+    def save(self, path: Path) -> None:
+        if (predictions := self.predictions) is None:
+            return
+        if path.exists() and self._source.exists() and path.samefile(self._source):
+            self.end(f"That would replace {path.name}, the table itself. Choose another name.", ())
+            return
+        self.begin("Saving…")
+        self.worker.start(
+            lambda _: save_csv(path, predictions),
+            lambda _: self.end(f"Saved the predictions as {path.name}.", predictions.notes),
+        )
+
+    def proceed(self) -> None:
+        name = f"{self._source.stem}-predicted.csv"
+        if path := ask_where_to_save(self, "Save the predictions", name, "CSV"):
+            self.save(path)
+
+    def refuse(self, reason: str) -> None:
+        """A save that failed may be tried again elsewhere."""
+        super().refuse(reason)
+        self.go.setEnabled(self.table.topLevelItemCount() > 0)
+
+    def _choose(self) -> None:
+        if path := ask_for_file(self, "Choose the rows to predict"):
+            self.apply(path)
+
+    def _show(self, predictions: Predictions) -> None:
+        self.predictions, headings = predictions, [*predictions.header[:_COLUMNS_SHOWN], ""]
+        self.table.setColumnCount(len(headings))
+        self.table.setHeaderLabels(headings)
+        if header := self.table.header():
+            header.setSectionResizeMode(header.ResizeMode.ResizeToContents)
+            header.setStretchLastSection(True)
+        self.table.show_rows(
+            [f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in line]
+            for line in Sheet(headings, predictions.columns[:_COLUMNS_SHOWN]).rows(_ROWS_SHOWN)
+        )
+        rows = len(predictions)
+        shown = f" The first {_ROWS_SHOWN} are shown." * (rows > _ROWS_SHOWN)
+        self.end(f"Predicted {rows:,} rows of {self._source.name}.{shown}", predictions.notes)

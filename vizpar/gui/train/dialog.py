@@ -1,0 +1,81 @@
+"""The frame of the dialogs that read a table: a summary, a body, notes and a way on."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QFileDialog, QLayout, QPlainTextEdit, QPushButton, QWidget
+
+from vizpar.gui.state.workers import Worker
+from vizpar.gui.widgets.controls import STRETCH, column, described, label, row, set_role
+from vizpar.gui.widgets.theme import look
+
+# The readers' advice names the command line's options.
+_OPTION = r"--(decimal)(?: comma or --decimal point)?|--(keep|target|separator|encoding|sheet)"
+_CONTROLS = {"decimal": "Decimal mark", "keep": "Input"}
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, way_on: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.worker = Worker(parent)  # It may outlive the dialog, so that Cancel need not wait.
+        self.setStyleSheet(f"QTreeView::item {{ padding: {look.em(0.15)}px {look.em(0.4)}px; }}")
+        self.summary = label(wrap=True)
+        self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.notes = described(QPlainTextEdit(), "Notes", "What else was done to the table")
+        self.notes.setReadOnly(True)
+        self.notes.setTabChangesFocus(True)
+        self.go = described(QPushButton(way_on), way_on)
+        self.go.setProperty("role", "primary")
+        self.go.setDefault(True)
+        self.cancel = described(QPushButton("Cancel"), "Cancel", "Close this, and change nothing")
+        self.go.clicked.connect(self.proceed)
+        self.cancel.clicked.connect(self.reject)
+        self.finished.connect(self.worker.retire)
+        self.worker.failed.connect(self._fail)
+        room = (parent.window() or parent).size() * 0.9
+        self.resize(min(look.em(74), room.width()), min(look.em(44), room.height()))
+
+    def proceed(self) -> None:
+        raise NotImplementedError
+
+    def fill(self, *body: QWidget | QLayout) -> None:
+        buttons = row(STRETCH, self.cancel, self.go)
+        self.setLayout(column(self.summary, *body, self.notes, buttons, margin=1, gap=0.7))
+
+    def begin(self, doing: str) -> None:
+        self._say(doing, "muted", (), ready=False)
+
+    def end(self, summary: str, notes: Sequence[str]) -> None:
+        self._say(summary, "heading", notes, ready=True)
+
+    def refuse(self, reason: str) -> None:
+        self._say(_in_window_terms(reason), "bad", (), ready=False)
+
+    def _fail(self, error: Exception) -> None:
+        self.refuse(str(error))
+
+    def _say(self, text: str, role: str, notes: Sequence[str], ready: bool) -> None:
+        self.summary.setText(text)
+        self.summary.setMinimumHeight(look.em(2.8))
+        set_role(self.summary, role)
+        self.notes.setPlainText(_in_window_terms("\n".join(notes)))
+        self.notes.setFixedHeight(look.em(1.3 * min(len(notes) + 1, 5) + 0.6))
+        self.notes.setVisible(bool(notes))
+        self.go.setEnabled(ready)
+
+
+def ask_for_file(parent: QWidget, title: str) -> Path | None:
+    path, _ = QFileDialog.getOpenFileName(parent, title)
+    return Path(path) if path else None
+
+
+def _in_window_terms(text: str) -> str:
+    def control(found: re.Match[str]) -> str:
+        option = found[1] or found[2]
+        return f"“{_CONTROLS.get(option, option.title())}”"
+
+    return re.sub(_OPTION, control, text)

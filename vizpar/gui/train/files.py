@@ -1,0 +1,121 @@
+"""The Train workspace's files: tables to train on, models, and results as CSV."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from vizpar.data.choice import DataChoice
+from vizpar.gui.shell.files import ask_where_to_save
+from vizpar.gui.state.workers import Worker
+from vizpar.gui.train.applying import Applying
+from vizpar.gui.train.dialog import ask_for_file
+from vizpar.gui.train.driver import Driver
+from vizpar.gui.train.preview import Preview
+from vizpar.gui.widgets.controls import Action
+from vizpar.support.tables import Sheet, save_csv
+from vizpar.training.model import Model, load_model, save_model
+from vizpar.training.race_results import Result, curves, named_standings, results
+
+MODEL_SUFFIX = ".model"
+
+
+class Files:
+    def __init__(self, parent: QWidget, driver: Driver) -> None:
+        self._parent, self._driver, self._context = parent, driver, driver.context
+        self.worker = Worker(parent, finishes=True)
+        self.worker.failed.connect(self._context.report)
+
+        def saving(text: str, ending: str, kind: str, save: Callable[[Path], None]) -> Action:
+            def ask() -> None:
+                name = Path(driver.race.setup.problem.name).stem + ending
+                if path := ask_where_to_save(parent, text, name, kind):
+                    save(path)
+
+            return Action(parent, f"{text}…", ask)
+
+        self._needing_weights = (
+            saving("Save the selected run as a model", MODEL_SUFFIX, "Model", self.save_model),
+            Action(parent, "Apply the selected run to a table…", self.apply_run),
+        )
+        self.actions = [
+            *self._needing_weights,
+            Action(parent, "Load a model and apply it…", self._choose_model),
+            saving("Export the table of runs", "-runs.csv", "CSV", self.export_table),
+            saving("Export the curves", "-curves.csv", "CSV", self.export_curves),
+        ]
+        driver.moved.connect(self._offer)
+        self._offer()
+
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() == MODEL_SUFFIX:
+            self.load_model(path)
+        else:
+            self.preview(DataChoice(str(path.absolute())))
+
+    def choose_table(self) -> None:
+        if path := ask_for_file(self._parent, "Open a table"):
+            self.open(path)
+
+    def preview(self, choice: DataChoice | None = None) -> None:
+        """Without a choice, of the table that is being trained on."""
+        experiment = self._context.document.experiment
+        dialog = Preview(self._parent, choice or experiment.data, experiment.seed)
+        dialog.chosen.connect(self._context.document.change_data)
+        dialog.open()
+
+    def save_model(self, path: Path) -> None:
+        if model := self._model():
+            self._write(
+                path, lambda: save_model(model, path), self._driver.unsaved.note_model_saved
+            )
+
+    def load_model(self, path: Path) -> None:
+        self.worker.start(lambda _: load_model(path), lambda model: self._apply(path.name, model))
+
+    def apply_run(self) -> None:
+        self._apply(self._driver.race.names()[self._driver.selected], self._model())
+
+    def export_table(self, path: Path) -> None:
+        sheet = Sheet.of_rows(Result._fields, results(self._driver.race).values())
+        self._write(path, lambda: save_csv(path, sheet))
+
+    def export_curves(self, path: Path) -> None:
+        standings = named_standings(self._driver.race)
+        self._write(path, lambda: save_csv(path, curves(standings)))
+
+    def _offer(self) -> None:
+        for action in self._needing_weights:
+            action.setEnabled(self._driver.selected.standing is not None)
+
+    def _model(self) -> Model | None:
+        standing = self._driver.selected.standing
+        return Model(standing.network, standing.setup.problem.encoding) if standing else None
+
+    def _choose_model(self) -> None:
+        if path := ask_for_file(self._parent, "Load a model"):
+            self.load_model(path)
+
+    def _apply(self, name: str, model: Model | None) -> None:
+        if model:
+            Applying(self._parent, name, model).open()
+
+    def _write(
+        self, path: Path, write: Callable[[], None], then: Callable[[], None] = lambda: None
+    ) -> None:
+        setup, tell = self._driver.race.setup, self._context.notice.emit
+
+        def done(_: None) -> None:
+            then()
+            tell(f"Saved {path}.")
+
+        source = Path(setup.experiment.data.source)
+        if (
+            not setup.problem.bundled
+            and path.exists()
+            and source.exists()
+            and path.samefile(source)
+        ):
+            tell(f"That would replace {path.name}, the table itself. Choose another name.")
+        else:
+            self.worker.start(lambda _: write(), done)

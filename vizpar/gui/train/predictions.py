@@ -1,0 +1,137 @@
+"""Predicted against actual: as a cloud for a regression, and along time for a series."""
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF
+from PyQt6.QtGui import QPainter
+
+from vizpar.data.column import Floats
+from vizpar.data.problem import Problem
+from vizpar.gui.plots import drawing
+from vizpar.gui.plots.drawing import Axes, Numbers, span_of
+from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
+from vizpar.gui.widgets.canvas import write
+from vizpar.gui.widgets.painting import number
+from vizpar.gui.widgets.theme import look, mixed
+from vizpar.learn.network import Network
+from vizpar.training.run import outputs_of
+
+_MAX_POINTS, _MAX_STEPS = 800, 240
+
+
+def _in_units(problem: Problem, network: Network, X: Floats, D: Floats) -> list[Numbers]:
+    """Actual and predicted values of the first target."""
+    pair = D, outputs_of(network, X)
+    return [problem.encoding.in_units(values)[:, 0] for values in pair]
+
+
+def _target_name(problem: Problem) -> str:
+    first, *others = problem.output_names
+    return f"{first} (the first of {len(others) + 1} targets)" if others else first
+
+
+def _said(actual: float, predicted: float) -> str:
+    return f"actual {number(actual)}\npredicted {number(predicted)}"
+
+
+class Predictions(Picture):
+    panel_shape = 1.15
+
+    @staticmethod
+    def fits(problem: Problem) -> bool:
+        return problem.classes is None
+
+    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+        problem, theme = scene.subjects[0].standing.setup.problem, look.theme
+        marks = [(mixed(theme.muted, theme.panel, 0.5).name(), "●", "training")]
+        marks += [(theme.text, "●", "test")] * bool(len(problem.X_test))
+        marks += [(theme.muted, "╍╍", "exactly right"), ("", "", _target_name(problem))]
+        drawing.paint_marks(painter, box, marks)
+
+    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+        problem, network, theme = (
+            subject.standing.setup.problem,
+            subject.standing.network,
+            look.theme,
+        )
+        training, test = (
+            _in_units(problem, network, X[:_MAX_POINTS], D[:_MAX_POINTS])
+            for X, D in ((problem.X, problem.D), (problem.X_test, problem.D_test))
+        )
+        actual, predicted = (np.concatenate(pair) for pair in zip(training, test, strict=True))
+        span = span_of(actual)
+        axes = Axes.inside(box, span, span)
+        axes.paint(painter, "actual", "predicted")
+        painter.setClipRect(axes.box)
+        size = float(
+            np.clip(
+                min(axes.box.width(), axes.box.height()) / len(actual) ** 0.5 / 2, 3, look.em(0.6)
+            )
+        )
+        drawing.dots(
+            painter, axes.points(*training), mixed(subject.colour, theme.panel, 0.68), size
+        )
+        drawing.dots(painter, axes.points(*test), subject.colour, size)
+        drawing.dashed(painter, QLineF(axes.box.bottomLeft(), axes.box.topRight()))
+
+        def probe(point: QPointF) -> str:
+            x, y = axes.values(point)
+            nearest = np.hypot(actual - x, predicted - y).argmin()
+            pair = float(actual[nearest]), float(predicted[nearest])
+            return _said(*pair) if QLineF(point, axes.point(*pair)).length() < look.em(1) else ""
+
+        return probe
+
+
+class Forecast(Picture):
+    most_panels, panel_shape = 3, 3.5
+
+    @staticmethod
+    def fits(problem: Problem) -> bool:
+        return problem.encoding.window is not None
+
+    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+        problem = scene.subjects[0].standing.setup.problem
+        said = f"In colour: each value forecast from the {problem.encoding.window} before it"
+        marks = [(look.theme.muted, "━━", _target_name(problem)), ("", "", said)]
+        drawing.paint_marks(painter, box, marks)
+
+    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+        problem, network, theme = (
+            subject.standing.setup.problem,
+            subject.standing.network,
+            look.theme,
+        )
+        # The stretch on either side of where the test begins.
+        past, tested = np.argsort(problem.rows)[-_MAX_STEPS:], slice(_MAX_STEPS // 2)
+        steps = np.concatenate([problem.rows[past], problem.test_rows[tested]])
+        steps = steps + (problem.encoding.window or 0) + 1.0
+        actual, predicted = _in_units(
+            problem,
+            network,
+            np.concatenate([problem.X[past], problem.X_test[tested]]),
+            np.concatenate([problem.D[past], problem.D_test[tested]]),
+        )
+        axes = Axes.inside(box, span_of(steps, 0.005), span_of(actual, 0.1))
+        unseen = QRectF(axes.box)
+        unseen.setLeft(axes.point(steps[len(past) - 1], 0).x())
+        if len(problem.X_test):
+            painter.fillRect(unseen, mixed(theme.current, theme.panel, 0.45))
+            corner = QRectF(
+                unseen.left() + look.em(0.4), unseen.top(), unseen.width(), look.em(1.4)
+            )
+            write(painter, corner, "test", theme.muted)
+        axes.paint(painter, "step in the series", "")
+        painter.setClipRect(axes.box)
+        drawing.stroke(
+            painter,
+            axes.points(steps, actual),
+            mixed(theme.muted, theme.panel, 0.45),
+            3 * look.zoom,
+        )
+        drawing.stroke(painter, axes.points(steps, predicted), subject.colour, 1.6 * look.zoom)
+
+        def probe(point: QPointF) -> str:
+            n = np.abs(steps - axes.values(point)[0]).argmin()
+            return f"step {steps[n]:,.0f}\n{_said(float(actual[n]), float(predicted[n]))}"
+
+        return probe

@@ -1,0 +1,170 @@
+"""The selected run's network, with a line for each weight."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF
+from PyQt6.QtGui import QColor, QPainter
+
+from vizpar.data.problem import Problem
+from vizpar.gui.plots import drawing
+from vizpar.gui.plots.drawing import Numbers, blend, channels
+from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
+from vizpar.gui.train.regions import plane
+from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, write
+from vizpar.gui.widgets.painting import number
+from vizpar.gui.widgets.theme import look
+from vizpar.learn.network import Network
+
+_MAX_UNITS, _MAX_LINES, _THICKNESSES = 128, 300, 6
+_MAP_SIDE = 24
+
+
+class Weights(Picture):
+    most_panels = 1
+
+    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+        standing, colours = scene.subjects[0].standing, look.theme.diverging
+        problem, weights = standing.setup.problem, standing.network.weights
+        said = f"Widest in each layer: {', '.join(f'{np.abs(w).max():.2g}' for w in weights)}."
+        if any(layer.size > _MAX_LINES for layer in weights):
+            said += " The weakest may be left out."
+        if problem.X.shape[1] == 2:
+            said += " Tiles: each unit's answer."
+        marks = [(colours[-1], "━━", "positive"), (colours[0], "━━", "negative"), ("", "", said)]
+        drawing.paint_marks(painter, box, marks)
+
+    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+        network, problem = subject.standing.network, subject.standing.setup.problem
+        ends = problem.input_names[:_MAX_UNITS], problem.output_names[:_MAX_UNITS]
+        width_of, maps = painter.fontMetrics().horizontalAdvance, _maps(problem, network)
+        left, right = (min(max(map(width_of, names)), box.width() / 5) for names in ends)
+        area = box.adjusted(left + look.em(2.6), 0, -right - look.em(2.6), -look.em(1.4))
+        layers = _place(network, area, as_tiles=bool(maps))
+        for (source, to), weights in zip(pairwise(layers), network.weights, strict=True):
+            shares = weights[: len(to.centres), : len(source.centres)] / (
+                np.abs(weights).max() or 1
+            )
+            _paint_weights(painter, source.centres, to.centres, shares)
+        kinds = ["input", *["hidden"] * (len(layers) - 2), "output"]
+        for depth, (layer, units) in enumerate(zip(layers, network.layers, strict=True)):
+            if maps:
+                _paint_tiles(painter, layer, maps[depth])
+            else:
+                _paint_rings(painter, layer)
+            kind = kinds[depth] + "s" * (units > 1 and kinds[depth] != "hidden")
+            count = f"{len(layer.centres)} of " * (units > len(layer.centres)) + f"{units:,}"
+            under = QRectF(layer.x - look.em(5), area.bottom(), look.em(10), look.em(1.4))
+            write(painter, under, f"{count} {kind}", look.theme.muted, CENTRE)
+        _paint_names(painter, layers[0], ends[0], -left)
+        _paint_names(painter, layers[-1], ends[1], right)
+
+        def probe(point: QPointF) -> str:
+            for depth, layer in enumerate(layers):
+                distances = np.hypot(*(layer.centres - (point.x(), point.y())).T)
+                if distances.min() < max(layer.size * 0.7, look.em(1)):
+                    return _describe(problem, network, depth, int(distances.argmin()))
+            return ""
+
+        return probe
+
+
+class _Layer(NamedTuple):
+    x: float
+    centres: Numbers  # (units, 2), of as many as there is room for
+    size: float
+
+
+def _place(network: Network, area: QRectF, as_tiles: bool) -> list[_Layer]:
+    layers, last = [], len(network.layers) - 1
+    for depth, units in enumerate(network.layers):
+        units = min(units, max(int(area.height() / look.em(0.95)), 1) if depth else _MAX_UNITS)
+        # Tiles are staggered in several columns, so that each can be larger.
+        columns = min(1 + (units - 1) // 8, 3) if as_tiles and 0 < depth < last <= 3 else 1
+        x, spacing = (
+            area.left() + area.width() * depth / last,
+            area.height() / (units + columns - 1),
+        )
+        size = (
+            min(spacing * columns * 0.88, look.em(4.2))
+            if as_tiles
+            else min(spacing * 0.62, look.em(1.1))
+        )
+        order = np.arange(units)
+        across = x + (order % columns - (columns - 1) / 2) * size * 1.15
+        down = area.top() + (order + columns / 2) * spacing
+        layers.append(_Layer(x, np.column_stack([across, down]), size))
+    return layers
+
+
+def _paint_rings(painter: QPainter, layer: _Layer) -> None:
+    theme, points = look.theme, drawing.polygon(*layer.centres.T)
+    if layer.size > 5:
+        drawing.dots(painter, points, theme.panel, layer.size, theme.muted)
+    else:
+        drawing.dots(painter, points, theme.muted, layer.size)
+
+
+def _paint_names(painter: QPainter, layer: _Layer, names: Sequence[str], width: float) -> None:
+    """A negative width puts them on the left. In a crowd, only some are named."""
+    rows, line = layer.centres[:, 1], look.em(1.2)
+    every = math.ceil(look.em(0.9) / (rows[1] - rows[0])) if len(rows) > 1 else 1
+    start = layer.x + math.copysign(layer.size / 2 + look.em(0.5), width)
+    for y, name in zip(rows[::every].tolist(), names[::every], strict=False):
+        place = QRectF(start, y - line / 2, width, line).normalized()
+        write(painter, place, name, look.theme.muted, LEFT if width > 0 else RIGHT)
+
+
+def _paint_weights(painter: QPainter, starts: Numbers, stops: Numbers, weights: Numbers) -> None:
+    """They run from -1 to 1. The strongest go on top."""
+    chosen = np.argsort(np.abs(weights), axis=None)[-_MAX_LINES:]
+    (to, source), values = np.unravel_index(chosen, weights.shape), weights.ravel()[chosen]
+    grades = np.ceil(np.abs(values) * _THICKNESSES)
+    widest = look.em(0.4 if len(chosen) < 60 else 0.2)
+    for grade in range(1, _THICKNESSES + 1):
+        for positive in (False, True):
+            colour, share = QColor(look.theme.diverging[-positive]), grade / _THICKNESSES
+            colour.setAlphaF(0.1 + 0.8 * share**2)
+            painter.setPen(pen(colour, max(widest * share**2, 1)))
+            alike = (grades == grade) & ((values > 0) == positive)
+            # One by one: `drawLines` keeps the GIL, and these are long and wide enough to matter.
+            for ends in np.hstack([starts[source[alike]], stops[to[alike]]]).tolist():
+                painter.drawLine(QLineF(*ends))
+
+
+def _maps(problem: Problem, network: Network) -> list[Numbers]:
+    """For two inputs: each layer's answers over their plane, from -1 to 1, as (cells, units)."""
+    if network.layers[0] != 2 or max(network.layers) > _MAX_UNITS:
+        return []
+    values = plane(problem, _MAP_SIDE)[2]
+    maps = [values / np.abs(values).max(axis=0)]
+    for weights, biases in zip(network.weights, network.biases, strict=True):
+        maps.append(np.tanh((values @ weights.T + biases) / 2))
+        values = (1 + maps[-1]) / 2
+    return maps
+
+
+def _paint_tiles(painter: QPainter, layer: _Layer, maps: Numbers) -> None:
+    _, centres, size = layer
+    low, _, middle, _, high = map(channels, look.theme.diverging)
+    answers = np.nan_to_num(maps.T.reshape(-1, _MAP_SIDE, _MAP_SIDE))
+    shades = blend(middle, np.where(answers[..., None] > 0, high, low), np.abs(answers) * 0.85)
+    painter.setPen(pen(look.theme.muted))
+    for (x, y), shade in zip(centres.tolist(), shades, strict=False):
+        tile = QRectF(x - size / 2, y - size / 2, size, size)
+        drawing.paint_smooth(painter, tile, drawing.image_from(shade))
+        painter.drawRect(tile)
+
+
+def _describe(problem: Problem, network: Network, depth: int, unit: int) -> str:
+    if not depth:
+        return f"Input {problem.input_names[unit]}"
+    weights, last = network.weights[depth - 1][unit], depth == len(network.weights)
+    lines = [f"Output {problem.output_names[unit]}" if last else f"Hidden unit {unit + 1}"]
+    for source in np.argsort(-np.abs(weights))[:8].tolist():
+        name = problem.input_names[source] if depth == 1 else f"hidden unit {source + 1}"
+        lines.append(f"from {name}: {number(float(weights[source]), 3)}")
+    return "\n".join([*lines, f"bias: {number(float(network.biases[depth - 1][unit]), 3)}"])

@@ -1,0 +1,173 @@
+"""Train: runs that race from the same weights, their curves, and pictures of what they learn."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+
+from vizpar.gui.panels.workspace import LEFT, Workspace
+from vizpar.gui.state.context import Context
+from vizpar.gui.train.bowl import Bowl, BowlPanel, Descent
+from vizpar.gui.train.confusion import Confusion
+from vizpar.gui.train.driver import Driver
+from vizpar.gui.train.files import Files
+from vizpar.gui.train.picture import Picture
+from vizpar.gui.train.predictions import Forecast, Predictions
+from vizpar.gui.train.race_bar import RaceBar
+from vizpar.gui.train.race_plot import SWEEPS, RacePlot
+from vizpar.gui.train.race_table import RaceTable
+from vizpar.gui.train.regions import Regions
+from vizpar.gui.train.weights import Weights
+from vizpar.learn.rules import Rule
+from vizpar.support.errors import InputError
+from vizpar.training.race_results import results
+from vizpar.training.run_config import RunConfig, SavedRace
+from vizpar.training.surface import SURFACES
+
+# The first that fits the data is the one that is shown.
+PICTURES: dict[str, type[Picture]] = {
+    "Regions": Regions,
+    "Confusion": Confusion,
+    "Forecast": Forecast,
+    "Predictions": Predictions,
+    "Network": Weights,
+    "Two weights": Bowl,
+}
+
+
+@dataclass(frozen=True)
+class SavedTrain:
+    """The data and the shared settings are the experiment's, and are not in here."""
+
+    race: SavedRace
+    picture: str = ""  # a key of PICTURES
+    axis: str = SWEEPS
+    descent: Descent = field(default_factory=Descent)
+
+
+class Train(Workspace):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.driver = driver = Driver(self, context)
+        self.files = Files(self, driver)
+        self.bar = RaceBar(driver, self.files)
+        self.curves, self.runs = RacePlot(driver), RaceTable(driver)
+        self.pictures = {name: kind(name, driver) for name, kind in PICTURES.items()}
+        self.picture = ""
+        self._fitting: list[str] = []
+        # Docks come and go as they are laid out, which is no choice of the user's.
+        self._settling = QTimer(self)
+        self._settling.setSingleShot(True)
+        self._settling.timeout.connect(self._raise_picture)
+        self.addToolBar(self.bar)
+        self.dock("Error", self.curves)
+        self.dock("Runs", self.runs)
+        for name, picture in self.pictures.items():
+            if isinstance(picture, Bowl):
+                self.surface = BowlPanel(picture)
+            dock = self.dock(name, self.surface if isinstance(picture, Bowl) else picture)
+            dock.setProperty("optional", True)
+            dock.visibilityChanged.connect(partial(self._note_picture, name))
+        self.file_actions = self.files.actions
+        self.run_actions = [*self.bar.commands, *self.runs.commands]
+        driver.changed.connect(self._fit_pictures)
+        self._fit_pictures()
+
+    def arrange(self) -> None:
+        (first, *others), error = PICTURES, self.docks["Error"]
+        self.addDockWidget(LEFT, error)
+        self.splitDockWidget(error, self.docks["Runs"], Qt.Orientation.Vertical)
+        self.splitDockWidget(error, self.docks[first], Qt.Orientation.Horizontal)
+        self.stack(first, *others)
+        self._offer_pictures(self.picture)
+        self.share(Qt.Orientation.Horizontal, Error=0.46, Network=0.54)
+        self.share(Qt.Orientation.Vertical, Error=0.75, Runs=0.2)
+
+    def reset_layout(self) -> None:
+        self._settling.start()
+        super().reset_layout()
+
+    def open(self, path: Path) -> None:
+        self.files.open(path)
+
+    def start_race(self, runs: str | Iterable[RunConfig]) -> None:
+        """Takes a key of LINEUPS, or the runs themselves. Pinned runs stay."""
+        self.driver.line_up(runs)
+
+    def show_picture(self, name: str) -> None:
+        """Takes a key of PICTURES. One that does not fit the data gives way to the usual one."""
+        self.picture = name if name in self._fitting else self._fitting[0]
+        self._settling.start()
+        self._raise_picture()
+
+    def saved(self) -> SavedTrain:
+        race, axis = self.driver.saved(), self.curves.axis.choice
+        return SavedTrain(race, self.picture, axis, self.surface.bowl.descent)
+
+    def facts(self) -> Mapping[str, Callable[[], object]]:
+        """Such as `run.2.training_error`: a column of the table, for the second run."""
+        return {
+            f"run.{number}.{column}": partial(getattr, result, column)
+            for number, result in enumerate(results(self.driver.race).values(), 1)
+            for column in result._fields
+        }
+
+    def restore(self, saved: SavedTrain) -> None:
+        """Computes the runs again, on the document's data. Raises InputError if it is damaged."""
+        descent = saved.descent
+        Rule(rate=descent.rate, momentum=descent.momentum)
+        if descent.output not in SURFACES or saved.axis not in self.curves.axis.buttons:
+            raise InputError("The saved race names a picture that this vizpar does not have.")
+        self.driver.restore(saved.race)
+        self.curves.axis.choose(saved.axis)
+        self.surface.show_descent(descent)
+        self.show_picture(saved.picture)
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        first_time = not self._arranged
+        super().showEvent(a0)
+        if first_time:  # A remembered layout may have been for other data.
+            self._offer_pictures(self.picture)
+        self.driver.wake(True)
+
+    def hideEvent(self, a0: QHideEvent | None) -> None:
+        self.driver.wake(False)
+
+    def keyPressEvent(self, a0: QKeyEvent | None) -> None:
+        key = a0.key() if a0 else None
+        if key == Qt.Key.Key_Space:
+            self.driver.toggle()
+        elif key == Qt.Key.Key_Right:
+            self.driver.step()
+        elif key == Qt.Key.Key_Escape:
+            self.driver.play(False)
+        else:
+            super().keyPressEvent(a0)
+
+    def _raise_picture(self) -> None:
+        if self._arranged:
+            self.reveal(self.picture)
+
+    def _note_picture(self, name: str, visible: bool) -> None:
+        if visible and name in self._fitting and not self._settling.isActive():
+            self.picture = name
+
+    def _fit_pictures(self) -> None:
+        problem = self.driver.race.setup.problem
+        fitting = [name for name, kind in PICTURES.items() if kind.fits(problem)]
+        if fitting != self._fitting:
+            self._fitting = fitting
+            self._offer_pictures(fitting[0])
+
+    def _offer_pictures(self, chosen: str) -> None:
+        self._settling.start()
+        # Those that fit come first, so that the stack is never empty and keeps its place.
+        for name in sorted(PICTURES, key=lambda name: name not in self._fitting):
+            if self._arranged:
+                self.docks[name].setVisible(name in self._fitting)
+            if entry := self.docks[name].toggleViewAction():
+                entry.setVisible(name in self._fitting)
+        self.show_picture(chosen)

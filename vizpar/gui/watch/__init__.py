@@ -1,0 +1,1 @@
+"""The Watch workspace, with the panels that only it has."""

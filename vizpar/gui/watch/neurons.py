@@ -1,0 +1,158 @@
+"""The picked PE's network drawn as neurons, with its pattern and its equation in numbers."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QPainter
+
+from vizpar.gui.machine.node_info import describe_node, placement_in
+from vizpar.gui.panels.inspector import Inspector
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.canvas import CENTRE, LEFT, Canvas, image_of, pen, write
+from vizpar.gui.widgets.controls import column, label
+from vizpar.gui.widgets.painting import number, pixel
+from vizpar.gui.widgets.theme import look, mixed
+from vizpar.machines.job import TrainingMachine
+from vizpar.machines.maspar.neuron import NeuronStory, story_of
+from vizpar.timeline.snapshot import Snapshot
+
+_MAX_DRAWN = 160
+
+
+class Neurons(Inspector):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.title, self.equation = label(role="heading", wrap=True), label(wrap=True)
+        self.equation.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.drawing = _Drawing()
+        layout = column(self.title, self.drawing, self.equation, margin=0.5, gap=0.2)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def present(self, snapshot: Snapshot) -> None:
+        node, placement, problem = (
+            self.context.node,
+            placement_in(snapshot),
+            self.context.document.setup.problem,
+        )
+        story = None
+        if node is None:
+            self.title.setText("Click a processor in the picture to look inside it.")
+        else:
+            self.title.setText(
+                "  ·  ".join(describe_node(snapshot, problem, node, snapshot.frame.scope.slice))
+            )
+            if placement and isinstance(snapshot.machine, TrainingMachine):
+                story = story_of(snapshot.frame, snapshot.machine.job, placement, node)
+        has_picture = (
+            story and problem.pictures is not None and 0 <= story.pattern < len(problem.pictures)
+        )
+        self.drawing.story = story
+        self.drawing.picture = (
+            problem.pictures[story.pattern]
+            if has_picture and story and problem.pictures is not None
+            else None
+        )
+        self.drawing.update()
+        self.equation.setText("\n".join(story.equation) if story else "")
+        self.equation.setFixedHeight(look.em(4))
+
+
+class _Drawing(Canvas):
+    """Layers run from top to bottom, so that a wide hidden layer has the panel's width."""
+
+    def __init__(self) -> None:
+        super().__init__("The network as neurons")
+        self.story: NeuronStory | None = None
+        self.picture: NDArray[np.float32] | None = None
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(look.em(10), look.em(6))
+
+    def draw(self, painter: QPainter) -> None:
+        story, theme = self.story, look.theme
+        if story is None:
+            return
+        left = look.em(4.2)
+        if self.picture is not None:
+            size = min(look.em(6), self.height() - look.em(2))
+            inks = np.array([pixel(mixed(theme.raised, theme.text, i / 16)) for i in range(17)])
+            box = QRectF(0, (self.height() - size) / 2, size, size)
+            painter.drawImage(box, image_of(inks[(self.picture * 16).round().astype(int)]))
+            left += size + look.em(0.6)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        top, bottom = look.em(1), self.height() - look.em(2.2)
+        heights = np.linspace(top, bottom, len(story.layers)).tolist()
+        places = [
+            self._spread(len(values), left, y)
+            for values, y in zip(story.layers, heights, strict=True)
+        ]
+        own = places[1][story.unit] if story.unit < len(places[1]) else None
+        for others, weights in zip(
+            [places[0], *places[2:]], (story.incoming, story.outgoing), strict=False
+        ):
+            largest = np.nanmax(np.abs(np.append(weights, 1e-9)))
+            for other, weight in zip(
+                others, np.nan_to_num(weights / largest).tolist(), strict=False
+            ):
+                if own:
+                    painter.setPen(
+                        pen(theme.diverging[3 if weight > 0 else 1], 0.5 + 2.5 * abs(weight))
+                    )
+                    painter.drawLine(QLineF(own, other))
+        names = ["inputs", *["hidden"] * (len(places) - 2), "outputs"]
+        for name, values, points, y in zip(names, story.layers, places, heights, strict=True):
+            write(
+                painter,
+                QRectF(left - look.em(4.2), y - look.em(1), look.em(4.2), look.em(2)),
+                name,
+                theme.muted,
+                LEFT,
+            )
+            self._draw_layer(painter, values, points, left)
+        if own:
+            painter.setPen(pen(theme.front, 2.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            radius = self._radius(len(places[1]), left) + 3
+            painter.drawEllipse(own, radius, radius)
+        self._label_outputs(painter, story, places[-1], left)
+
+    def _spread(self, count: int, left: float, y: float) -> list[QPointF]:
+        count = min(count, _MAX_DRAWN)
+        step = min((self.width() - left) / count, look.em(4))
+        first = left + (self.width() - left - step * (count - 1)) / 2
+        return [QPointF(first + i * step, y) for i in range(count)]
+
+    def _radius(self, count: int, left: float) -> float:
+        return min(max((self.width() - left) / count * 0.46, 1.5), look.em(0.75))
+
+    def _draw_layer(
+        self, painter: QPainter, values: NDArray[np.float64], points: list[QPointF], left: float
+    ) -> None:
+        theme, radius = look.theme, self._radius(len(points), left)
+        for value, point in zip(values.tolist(), points, strict=False):
+            shade = theme.diverging[0 if value < 0 else -1]
+            painter.setBrush(
+                QColor(theme.panel)
+                if value != value
+                else mixed(theme.diverging[2], shade, min(abs(value), 1))
+            )
+            painter.setPen(pen(theme.muted, 1 if radius > 4 else 0.4))
+            painter.drawEllipse(point, radius, max(radius, look.em(0.45)))
+
+    def _label_outputs(
+        self, painter: QPainter, story: NeuronStory, points: list[QPointF], left: float
+    ) -> None:
+        width = min((self.width() - left) / len(points), look.em(8))
+        painter.setFont(look.font(0.85))
+        for value, point in zip(
+            story.layers[-1].tolist(), points if width > look.em(2.2) else (), strict=False
+        ):
+            box = QRectF(point.x() - width / 2, point.y() + look.em(0.8), width, look.em(1.3))
+            write(
+                painter,
+                box,
+                "" if value != value else number(round(value, 2)),
+                look.theme.muted,
+                CENTRE,
+            )

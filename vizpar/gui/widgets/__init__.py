@@ -1,0 +1,1 @@
+"""The theme, and small controls and painting helpers."""

@@ -1,0 +1,264 @@
+"""Small controls in the window's style. Each has a tooltip and an accessible name."""
+
+import html
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from PyQt6.QtCore import QLocale, QSignalBlocker, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QKeySequence, QValidator
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QComboBox,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from vizpar.gui.widgets import icons
+from vizpar.gui.widgets.theme import look
+
+Widget = TypeVar("Widget", bound=QWidget)
+STRETCH = None  # in a row or a column, takes up the spare room
+
+
+def plain_tip(text: str) -> str:
+    """Qt would otherwise read a tooltip that looks like HTML as HTML."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
+
+
+def described(widget: Widget, name: str, tip: str = "") -> Widget:
+    widget.setAccessibleName(name)
+    widget.setToolTip(plain_tip(tip or name))
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Roles: muted, small, heading, sentence, good, bad. The text is never read as HTML."""
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    return widget
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role and (style := widget.style()):
+        widget.setProperty("role", role)
+        style.unpolish(widget)
+        style.polish(widget)
+
+
+def row(*items: QWidget | QLayout | None, margin: float = 0, gap: float = 0.5) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, gap)
+
+
+def column(*items: QWidget | QLayout | None, margin: float = 0, gap: float = 0.4) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, gap)
+
+
+def holder(layout: QLayout, name: str = "") -> QWidget:
+    """Names in the style sheet: panel, bar, notice."""
+    widget = QWidget()
+    widget.setObjectName(name)
+    widget.setLayout(layout)
+    return widget
+
+
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def _filled(box: Box, items: Iterable[QWidget | QLayout | None], margin: float, gap: float) -> Box:
+    box.setContentsMargins(*[look.em(margin)] * 4)
+    box.setSpacing(look.em(gap))
+    for item in items:
+        if item is STRETCH:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+class Action(QAction):
+    """A command for menus and buttons. Its icon follows the theme."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        text: str,
+        do: Callable[[], object],
+        keys: str = "",
+        picture: str = "",
+    ) -> None:
+        super().__init__(text, parent)
+        self.picture, self._do = picture, do
+        self.setShortcuts([QKeySequence(each) for each in keys.split()])
+        shown = self.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.setToolTip(plain_tip(text.replace("&", "") + (f" ({shown})" if shown else "")))
+        self.triggered.connect(self._run)
+
+    def _run(self) -> None:
+        self._do()
+
+
+class Button(QToolButton):
+    """Shows an action as an icon, as `text`, or both. Roles: primary, flat."""
+
+    def __init__(self, action: Action, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(action.text().replace("&", ""))
+        self.setToolTip(action.toolTip())
+        self.clicked.connect(action.trigger)
+        self.setEnabled(action.isEnabled())
+        action.enabledChanged.connect(self.setEnabled)
+        self.show_as(action.picture, text)
+        look.changed.connect(self._restyle)
+
+    def show_as(self, picture: str, text: str = "") -> None:
+        self._picture, style = picture, Qt.ToolButtonStyle
+        self.setText(text)
+        both = style.ToolButtonTextBesideIcon if text else style.ToolButtonIconOnly
+        self.setToolButtonStyle(both if picture else style.ToolButtonTextOnly)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        if self._picture:
+            primary = self.property("role") == "primary"
+            self.setIcon(icons.icon(self._picture, look.theme.on_accent if primary else ""))
+            self.setIconSize(QSize(1, 1) * look.em(icons.SIDE))
+
+
+class Segments(QWidget):
+    """One choice among a few, all in view. `options` maps each text to its tooltip."""
+
+    chosen = pyqtSignal(str)
+
+    def __init__(self, options: Mapping[str, str]) -> None:
+        super().__init__()
+        self._group = QButtonGroup(self)
+        self.buttons = {text: described(QToolButton(), text, tip) for text, tip in options.items()}
+        for number, (text, button) in enumerate(self.buttons.items()):
+            place = "first" if number == 0 else "last" if number == len(options) - 1 else "middle"
+            button.setText(text)
+            button.setCheckable(True)
+            button.setChecked(number == 0)
+            button.setProperty("segment", place)
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self._group.addButton(button)
+        self.setLayout(row(*self.buttons.values(), gap=0))
+        self._group.buttonToggled.connect(self._toggled)
+
+    @property
+    def choice(self) -> str:
+        return next(text for text, button in self.buttons.items() if button.isChecked())
+
+    def choose(self, text: str) -> None:
+        self.buttons[text].setChecked(True)
+
+    def _toggled(self, _: QToolButton, checked: bool) -> None:
+        if checked:
+            self.chosen.emit(self.choice)
+
+
+class Toggle(QToolButton):
+    def __init__(self, text: str, tip: str, checked: bool = False) -> None:
+        super().__init__()
+        described(self, text, tip)
+        self.setText(text)
+        self.setCheckable(True)
+        self.setChecked(checked)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+
+class Picker(QComboBox):
+    """A drop-down of (text, value) pairs. `picked` is for the user's own choices only."""
+
+    picked = pyqtSignal(object)
+
+    def __init__(self, name: str, tip: str = "", options: Iterable[tuple[str, Any]] = ()) -> None:
+        super().__init__()
+        described(self, name, tip)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMaxVisibleItems(24)
+        self._values: list[Any] = []
+        self.offer(options)
+        self.activated.connect(self._activated)
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()]
+
+    def offer(self, options: Iterable[tuple[str, Any]]) -> None:
+        pairs = list(options)
+        self._values = [value for _, value in pairs]
+        self.clear()
+        self.addItems([text for text, _ in pairs])
+
+    def show_value(self, value: Any, text: str | None = None) -> None:
+        """A value that is not on offer is added, as `text`."""
+        if value not in self._values:
+            self._values.append(value)
+            self.addItem(str(value) if text is None else text)
+        self.setCurrentIndex(self._values.index(value))
+
+    def _activated(self) -> None:
+        self.picked.emit(self.value)
+
+
+class NumberBox(QDoubleSpinBox):
+    """Takes a decimal point or comma. Without a `step`, its arrows go 1, 2, 5, 10 and so on."""
+
+    edited = pyqtSignal(float)
+
+    def __init__(self, name: str, tip: str, low: float, high: float, step: float = 0) -> None:
+        super().__init__()
+        described(self, name, tip)
+        self._step = step
+        self.setLocale(QLocale.c())
+        self.setDecimals(0 if step >= 1 else 12)
+        self.setRange(low, high)
+        self.setSingleStep(step)
+        self.setKeyboardTracking(False)
+        self.valueChanged.connect(self.edited)
+
+    def show_value(self, value: float) -> None:
+        if value != self.value():
+            with QSignalBlocker(self):
+                self.setValue(value)
+
+    def sizeHint(self) -> QSize:
+        return QSize(look.em(5.4), super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def textFromValue(self, v: float) -> str:
+        return f"{v:.0f}" if self.decimals() == 0 else f"{v:.4g}"
+
+    def valueFromText(self, text: str | None) -> float:
+        return float((text or "").replace(",", "."))
+
+    def validate(self, input: str | None, pos: int) -> tuple[QValidator.State, str, int]:
+        try:
+            fits = self.minimum() <= self.valueFromText(input) <= self.maximum()
+        except ValueError:
+            fits = False
+        state = QValidator.State.Acceptable if fits else QValidator.State.Intermediate
+        return state, input or "", pos
+
+    def stepBy(self, steps: int) -> None:
+        if self._step:
+            super().stepBy(steps)
+            return
+        ladder = [float(f"{digit}e{power}") for power in range(-6, 7) for digit in (1, 2, 5)]
+        beyond = [rung for rung in ladder if (rung - self.value()) * steps > 0]
+        if beyond:
+            self.setValue(beyond[0 if steps > 0 else -1])

@@ -1,0 +1,57 @@
+"""Real runs on this computer of the sweep that `scaling.curves` models."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vizpar.learn.marquardt import check_marquardt_fits
+from vizpar.learn.network import count_connections
+from vizpar.learn.threads import thread_count
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.costs import MASTER_WORKER, MAX_NODES, has_master
+from vizpar.mpi.local import Timings, Wanted, measure
+from vizpar.scaling.curves import Point, predict
+from vizpar.scaling.sweep_models import Workload
+from vizpar.support.errors import InputError
+
+_MAX_VALUES = 2**27
+_MAX_MULTIPLY_ADDS = 10**11  # in a sweep
+_UNKNOWN = float("nan")
+
+
+def measured_points(choice: MachineChoice, work: Workload, wanted: Wanted) -> Iterator[Point]:
+    """Each as soon as it is timed. A sweep is timed whole, so its parts are NaN."""
+    check_size(work)
+    master = has_master(choice)
+    (alone,) = measure(1, Timings((work,), None if master else choice.collective), wanted)
+    for count in _processor_counts(master):
+        timings = Timings((work,), MASTER_WORKER if master else choice.collective)
+        seconds = alone if count + master == 1 else measure(count + master, timings, wanted)[0]
+        modelled = predict(replace(choice, nodes=count, straggler=None), work)
+        yield modelled._replace(
+            seconds=seconds,
+            speed_up=alone / seconds,
+            efficiency=alone / seconds / count,
+            mcups=modelled.mcups * modelled.seconds / seconds,
+            computing=_UNKNOWN,
+            communicating=_UNKNOWN,
+            serial=_UNKNOWN,
+        )
+
+
+def check_size(work: Workload) -> None:
+    weights = count_connections(work.layers)
+    if work.rule == "lm":
+        check_marquardt_fits(weights)
+    values = work.patterns * (work.layers[0] + work.layers[-1]) + weights
+    multiply_adds = work.patterns * weights * (weights // 2 if work.rule == "lm" else 3)
+    if values > _MAX_VALUES or multiply_adds > _MAX_MULTIPLY_ADDS:
+        raise InputError(
+            f"This job is too large to time here. The limits are {_MAX_VALUES:,} values of data "
+            f"and {_MAX_MULTIPLY_ADDS:,} multiply-adds a sweep."
+        )
+
+
+def _processor_counts(master: bool) -> list[int]:
+    """Ranks that had to share a core would only time the scheduler."""
+    most = min(max(thread_count(None) - master, 1), MAX_NODES)
+    return [n for n in range(1, most + 1) if n <= 4 or n.bit_count() == 1 or n == most]

@@ -1,0 +1,150 @@
+"""One training job on all the ranks. Only rank 0 needs the data: it deals out the shards."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from mpi4py import MPI
+
+from vizpar.learn.marquardt import FIRST_DAMPING, check_marquardt_fits, marquardt_step
+from vizpar.learn.momentum import momentum_step
+from vizpar.learn.patterns import Patterns
+from vizpar.learn.trainer import checked_target, warm_up
+from vizpar.machines.catalogue import check_rule
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.costs import ranks_for, shards_for
+from vizpar.machines.gantt import Gantt
+from vizpar.machines.job import Job
+from vizpar.machines.running import MachineRun, Reached, follow
+from vizpar.machines.topologies import Ranks
+from vizpar.mpi.logs import Log, chart
+from vizpar.mpi.sums import SharedPatterns
+from vizpar.mpi.world import all_or_none, meet, neighbours, threads_for_rank
+from vizpar.support.errors import InputError
+
+
+class Share(NamedTuple):
+    """What one rank is given."""
+
+    job: Job  # with this rank's patterns only
+    patterns: int  # on all the ranks
+    collective: str | None  # None for the MPI library's own Allreduce
+    target_error: float | None = None
+
+
+class RealRun(NamedTuple):
+    run: MachineRun
+    threads: int  # on rank 0
+    gantt: Gantt
+
+
+def deal(job: Job, ranks: int, collective: str | None, target_error: float | None) -> list[Share]:
+    """A share for each rank. It refuses a job that they could not run."""
+    choice = MachineChoice("cluster", collective=collective or MachineChoice.collective)
+    has_master = ranks_for(choice).has_master
+    check_rule(choice, job.rule)
+    if has_master and ranks < 2:
+        raise InputError("A master needs a worker: start 2 ranks or more, as in mpiexec -n 2.")
+    if job.rule == "lm":
+        check_marquardt_fits(job.network.connections)
+    if target_error is not None:
+        checked_target(target_error)
+    edges = np.r_[0, np.cumsum(shards_for(Ranks(ranks, has_master), len(job.X)))]
+    shards = (replace(job, X=job.X[a:b], D=job.D[a:b]) for a, b in pairwise(edges))
+    return [Share(shard, len(job.X), collective, target_error) for shard in shards]
+
+
+@contextmanager
+def dismissing_on_failure(world: MPI.Intracomm) -> Iterator[None]:
+    """For rank 0 while it prepares: if it fails, the others leave without a word."""
+    try:
+        yield
+    except BaseException:
+        meet(world)
+        world.scatter([None] * world.size)
+        raise
+
+
+def train(
+    world: MPI.Intracomm,
+    shares: list[Share] | None = None,
+    progress: Callable[[int, float], object] | None = None,
+) -> RealRun | None:
+    """Every rank calls this. Rank 0 gives the `shares`, and it alone gets a result."""
+    with all_or_none(world), _ctrl_c_noted() as interruptions, np.errstate(all="ignore"):
+        meet(world)
+        share: Share | None = world.scatter(shares)
+        if share is None:
+            return None
+        threads = threads_for_rank(world)
+        shared = ready(world, share, threads)
+
+        def after_sweep(done: int, error: float) -> None:
+            shared.interrupted = bool(interruptions)
+            if progress:
+                progress(done, error)
+
+        if shared.is_worker:
+            shared.serve()
+        else:
+            run = follow(share.job, course(shared, share), share.target_error, after_sweep)
+            shared.finish()
+        logs = world.gather(shared.log)
+    return RealRun(run, threads, chart(logs)) if logs else None
+
+
+def ready(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
+    """Loads the kernels, so that no time is measured for that, and starts the ranks' clocks."""
+    job = share.job
+    warm_up([job.rule])
+    shard = Patterns(job.network, job.X, job.D, threads)
+    meet(world)
+    with neighbours(world) as here:  # One computer has one clock.
+        world.Barrier()
+        zero = here.bcast(perf_counter())
+    return SharedPatterns(world, shard, share.collective, Log(zero))
+
+
+def course(shared: SharedPatterns, share: Share) -> Iterator[Reached]:
+    """The starting weights, and then those after each sweep, for as long as they are wanted."""
+    rule = _marquardt if share.job.rule == "lm" else _descent
+    for weights, squared_error in rule(shared, share):
+        error = squared_error / (2 * share.patterns)
+        yield Reached(weights, error, perf_counter() - shared.log.zero)
+
+
+def _descent(shared: SharedPatterns, share: Share) -> Iterator[tuple[np.ndarray, float]]:
+    job = share.job
+    weights, change = job.network.flat(), job.last_change
+    while True:
+        gradient, squared_error = shared.gradient(weights)
+        yield weights, squared_error
+        weights, change = momentum_step(
+            weights, change, gradient, share.patterns, job.rate, job.momentum
+        )
+
+
+def _marquardt(shared: SharedPatterns, share: Share) -> Iterator[tuple[np.ndarray, float]]:
+    weights, damping = share.job.network.flat(), FIRST_DAMPING
+    squared_error = shared.squared_error(weights)
+    while True:
+        yield weights, squared_error
+        equations = shared.normal_equations(weights)
+        step = marquardt_step(weights, *equations, damping, shared.squared_error)
+        if step.converged:
+            shared.give_up_trials()
+        weights, squared_error, damping = step.weights, step.squared_error, step.damping
+
+
+@contextmanager
+def _ctrl_c_noted() -> Iterator[list[int]]:
+    """Ranks must stop at the same sweep, so Ctrl-C is only noted when it comes."""
+    noted: list[int] = []
+    default = signal.signal(signal.SIGINT, lambda number, _: noted.append(number))
+    yield noted
+    signal.signal(signal.SIGINT, default)

@@ -1,0 +1,97 @@
+"""Turchenko's Allreduce, and Lotrič and Dobnikar's master and workers."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from vizpar.data.column import Column
+from vizpar.data.problem import windowed
+from vizpar.learn.network import count_connections
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.costs import packed_length
+from vizpar.papers.figure import Figure, Kind, Paper, network_name, yes_or_no
+from vizpar.papers.measurements import FASTEST_WORKERS
+from vizpar.scaling.curves import SQUARE_NETWORKS, efficiency_map, sweep
+from vizpar.scaling.sweep_models import Workload
+
+_CONNECTIONS = (36, 121, 256, 441, 961, 1681, 2601, 3721, 5041)  # of `SQUARE_NETWORKS`
+_SERIES = (5.81, 5.84, 6.27, 6.50, 6.80, 6.95, 7.20, 7.28, 7.40, 7.80, 8.34)
+_CITED = Workload((16, 10, 10, 1), 20_000)
+_MAX_WORKERS = 7
+
+
+def allreduce_figures() -> Iterator[Figure]:
+    for layers, published in zip(SQUARE_NETWORKS, _CONNECTIONS, strict=True):
+        name = f"{network_name(layers)}: connections"
+        yield Figure(name, published, count_connections(layers), Kind.RECOMPUTED)
+    _, (targets,) = windowed([], [Column("value", np.array(_SERIES))], 3)
+    yield Figure("Patterns from 11 values, window 3", 8, len(targets.values), Kind.RECOMPUTED)
+
+    name, choice = network_name(_CITED.layers), MachineChoice("cluster")
+    weights = sum(inputs * units for inputs, units in pairwise(_CITED.layers))
+    yield Figure(f"{name}: connections, no biases", 270, weights, Kind.RECOMPUTED)
+    gain = sweep(choice, _CITED, values=range(2, 9)).column("speed_up").max()
+    note = (
+        f"For 20,000 patterns we model up to {gain:.1f} on 2 to 8 ranks of Gigabit Ethernet. The "
+        "cited program sends three messages through other libraries, which we do not model."
+    )
+    yield Figure(f"{name}: speed-up is below 1", "yes", yes_or_no(gain < 1), Kind.PREDICTED, note)
+
+    slow, fast = (
+        efficiency_map(MachineChoice("cluster", link=link), _CITED, SQUARE_NETWORKS).efficiency
+        for link in ("gigabit", "infiniband")
+    )
+    trends = {
+        "network size": np.diff(slow, axis=0),
+        "pattern count": np.diff(slow, axis=1),
+        "a faster link": fast - slow,
+    }
+    for cause, changes in trends.items():
+        rises = yes_or_no((changes > 0).all())
+        yield Figure(f"Efficiency rises with {cause}", None, rises, Kind.PREDICTED)
+    note = "On 8 ranks in a ring, on Gigabit Ethernet."
+    for job, share in (("5-5-1 × 100", slow[0, 0]), ("70-70-1 × 10,000", slow[-1, -1])):
+        yield Figure(f"{job}: efficiency, %", None, 100 * float(share), Kind.PREDICTED, note)
+
+
+def master_worker_figures() -> Iterator[Figure]:
+    choice = MachineChoice("master-worker", link="desktop-2005")
+
+    def fastest(work: Workload) -> int:
+        curve = sweep(choice, work, values=range(1, _MAX_WORKERS + 1))
+        return curve.points[curve.column("seconds").argmin()].processors
+
+    for work, published in FASTEST_WORKERS.items():
+        name, weights = network_name(work.layers), count_connections(work.layers)
+        note = "The link desktop-2005 is fitted to the two best counts."
+        yield Figure(f"{name}: best workers, momentum", published, fastest(work), Kind.FITTED, note)
+        gaining = yes_or_no(fastest(Workload(work.layers, work.patterns, "lm")) == _MAX_WORKERS)
+        note = "Levenberg-Marquardt has no turning point. This is on the same fitted link."
+        yield Figure(f"{name}: lm still gains at 7 workers", "yes", gaining, Kind.FITTED, note)
+        # The paper does not count the squared error.
+        ratio = (packed_length(weights, "lm") - 1) // (packed_length(weights, "batch") - 1)
+        name, note = f"{name}: lm gathers so many times more", "The paper gives it as N + 1."
+        yield Figure(name, weights + 1, ratio, Kind.RECOMPUTED, note)
+
+
+ALLREDUCE = Paper(
+    "allreduce",
+    "Batch training with MPI_Allreduce (Turchenko)",
+    allreduce_figures,
+    (
+        "Any efficiency: our scan of the talk has none of its plots, so our trends are unchecked.",
+        "Which Allreduce algorithm won how often, and Open MPI against MPICH2: those depend on "
+        "the libraries' insides, and the talk's text does not list the cases.",
+    ),
+)
+MASTER_WORKER = Paper(
+    "master-worker",
+    "Master and workers (Lotrič and Dobnikar)",
+    master_worker_figures,
+    (
+        "The times in figures 3 and 4: our scan lacks the plots, and the text names no network "
+        "hardware. Our times on the fitted link are only plausible.",
+        "Training on the 25,000 rubber samples: that data is not public, so only its size is used.",
+    ),
+)

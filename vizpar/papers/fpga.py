@@ -1,0 +1,67 @@
+"""Da Silva, Braga and Lacerda's pipeline on an FPGA."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from vizpar.data.choice import DataChoice
+from vizpar.machines.choice import MachineChoice
+from vizpar.papers.figure import Figure, Kind, Paper, yes_or_no
+from vizpar.papers.measurements import (
+    FPGA_JOB,
+    FPGA_ON_HOLD,
+    FPGA_SPEED_UP,
+    FPGA_SWEEPS_A_SECOND,
+)
+from vizpar.scaling.curves import predict, sweep
+from vizpar.training.api import train
+from vizpar.training.experiment import Experiment
+from vizpar.training.setup import prepare
+
+_SWEEPS, _CONVERGED = 5000, 0.005
+
+
+def figures() -> Iterator[Figure]:
+    choice = MachineChoice("fpga")
+    point = predict(choice, FPGA_JOB)
+    note = "Three constants are fitted to these three figures, so they cannot disagree."
+    yield Figure(
+        "XOR on 2-2-1: sweeps a second", FPGA_SWEEPS_A_SECOND, 1 / point.seconds, Kind.FITTED, note
+    )
+    yield Figure("Speed-up over one processor", FPGA_SPEED_UP, point.speed_up, Kind.FITTED)
+    yield Figure("Pd, % of the time not on hold", 75, 100 * (point.parallelism or 0), Kind.FITTED)
+    note = "It prints 0.75%. Its equation 3, with 25% of the time on hold, gives 75%."
+    yield Figure("Pd as printed, %", 0.75, 100 * (1 - FPGA_ON_HOLD), Kind.CORRECTED, note)
+    rises = (np.diff(sweep(choice, FPGA_JOB).column("speed_up")) > 0).all()
+    note = "The paper expects so, and does not measure it."
+    yield Figure("Speed-up rises with hidden size", None, yes_or_no(rises), Kind.PREDICTED, note)
+
+    job = prepare(Experiment(DataChoice("xor"), FPGA_JOB.layers[1:-1])).job("pipelined")
+    late, prompt = (
+        train(job.network, job.X, job.D, rule, job.rate, job.momentum, _SWEEPS).errors
+        for rule in ("pipelined", "pattern")
+    )
+    converges = yes_or_no(late[-1] < _CONVERGED)
+    note = f"Trained here: E is below {_CONVERGED} after {_SWEEPS:,} sweeps, from seed 0."
+    yield Figure("XOR converges despite the delay", "yes", converges, Kind.PREDICTED, note)
+    rougher = yes_or_no(_turns(late) > _turns(prompt))
+    note = "At our default rate, whether E turns up or down more often than with no delay."
+    yield Figure("The delay roughens the error curve", "yes", rougher, Kind.PREDICTED, note)
+
+
+def _turns(errors: np.ndarray) -> int:
+    changes = np.diff(errors)
+    rising = changes[np.abs(changes) > 1e-5 * errors[1:]] > 0  # Less may be only rounding.
+    return int(np.count_nonzero(np.diff(rising)))
+
+
+PAPER = Paper(
+    "fpga",
+    "FPGA pipeline (da Silva, Braga and Lacerda)",
+    figures,
+    (
+        "Its times, independently: it gives no cost for any one operation on its processors.",
+        "Figure 3's error curves: our scan lacks the plot, and the text gives neither the rate nor "
+        "the starting weights.",
+    ),
+)

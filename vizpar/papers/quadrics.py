@@ -1,0 +1,102 @@
+"""The TAO neural network library on the Quadrics."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from vizpar.learn.network import count_connections
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.tao.costs import MODELS, QuadricsCosts
+from vizpar.papers.figure import Figure, Kind, Paper, network_name
+from vizpar.papers.measurements import QUADRICS_MAX_PATTERNS, QUADRICS_TIMES
+from vizpar.scaling.curves import Point, predict
+from vizpar.scaling.sweep_models import Workload
+
+
+class _Table(NamedTuple):
+    """One network's published figures, besides its times."""
+
+    layers: tuple[int, ...]
+    connections: int
+    shift: int  # k, as the text prints it
+    update: int  # τ0, likewise
+    mcups: tuple[float, float]  # at `_EXTREMES`
+    kind: Kind  # of the simulator's figures
+
+
+_TABLES = (
+    _Table(
+        layers=(20, 20, 10),
+        connections=630,
+        shift=980,
+        update=379,
+        mcups=(1.94, 499.09),
+        kind=Kind.FITTED,
+    ),
+    _Table(
+        layers=(20, 20, 20, 10),
+        connections=1050,
+        shift=1660,
+        update=630,
+        mcups=(1.92, 486.62),
+        kind=Kind.PREDICTED,
+    ),
+)
+_SHIFTS = (3, 9, 21)  # by its equation 10
+_EXTREMES = (("Q1", 1), ("QH4", QUADRICS_MAX_PATTERNS))  # with the patterns on each node
+
+
+def figures() -> Iterator[Figure]:
+    for (model, mesh), shifts in zip(MODELS.items(), _SHIFTS, strict=True):
+        sums = QuadricsCosts.of(mesh, _TABLES[0].layers).sums.values()
+        rounds = sum(exchange.schedule.rounds for exchange in sums)
+        yield Figure(f"{model}: shifts in an update", shifts, rounds, Kind.RECOMPUTED)
+    for table in _TABLES:
+        for figure in (*_recomputed(table), *_simulated(table)):
+            yield figure._replace(name=f"{network_name(table.layers)}: {figure.name}")
+
+
+def _recomputed(table: _Table) -> Iterator[Figure]:
+    connections = count_connections(table.layers)
+    yield Figure("connections", table.connections, connections, Kind.RECOMPUTED)
+    times = QUADRICS_TIMES[table.layers]
+    shift, update = np.polyfit(_SHIFTS, [intercept for _, intercept in times.values()], 1).tolist()
+    note = "Ours is a line through its table's intercepts. Its text swaps k and τ0."
+    if abs(update / table.shift - 1) > 0.01:
+        note += f" Even swapped back, its {table.shift:,} is not the table's {update:,.0f}."
+    yield Figure("k, µs a shift", table.shift, shift, Kind.CORRECTED, note)
+    yield Figure("τ0, µs an update", table.update, update, Kind.CORRECTED)
+    for (model, each), published in zip(_EXTREMES, table.mcups, strict=True):
+        nodes = math.prod(MODELS[model])
+        slope, intercept = times[nodes]
+        mcups = connections * each * nodes / (slope * each + intercept)
+        yield Figure(f"MCUPS, {model} × {each}, from its table", published, mcups, Kind.RECOMPUTED)
+
+
+def _simulated(table: _Table) -> Iterator[Figure]:
+    def point(model: str, each: int) -> Point:
+        work = Workload(table.layers, each * math.prod(MODELS[model]))
+        return predict(MachineChoice("quadrics", mesh=MODELS[model]), work)
+
+    for model, (slope, intercept) in zip(
+        MODELS, QUADRICS_TIMES[table.layers].values(), strict=True
+    ):
+        one, two = (point(model, each).seconds * 1e6 for each in (1, 2))
+        yield Figure(f"{model} slope, µs a pattern", slope, two - one, table.kind)
+        yield Figure(f"{model} intercept, µs", intercept, 2 * one - two, table.kind)
+    for (model, each), published in zip(_EXTREMES, table.mcups, strict=True):
+        name = f"MCUPS, {model} × {each}, simulated"
+        yield Figure(name, published, point(model, each).mcups, table.kind)
+
+
+PAPER = Paper(
+    "quadrics",
+    "Quadrics and the TAO neural network library",
+    figures,
+    (
+        "The points in figures 2 and 3: our scan lacks the plots, and keeps only the lines fitted "
+        "to them. It also turns some of their “±1” into “11”, which we have undone.",
+    ),
+)

@@ -1,0 +1,1 @@
+"""How time changes with the machine and the job."""

@@ -1,0 +1,183 @@
+"""How a sweep's modelled time changes with the machine and the job. No data is moved."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.machines.catalogue import MACHINES, machine_info
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.cluster.costs import COLLECTIVES, MASTER_WORKER
+from vizpar.scaling.sweep_models import Workload, connection_updates, model_for
+from vizpar.support.errors import InputError
+
+Given = TypeVar("Given")
+
+# Each is also a field of `Point`.
+AXES = {
+    "processors": "Processors",
+    "hidden": "Hidden units",
+    "patterns_per_node": "Patterns per node",
+}
+HIDDEN_SIZES = (5, 10, 15, 20, 30, 40, 50, 60, 70, 100, 150, 200)
+PATTERNS_PER_NODE = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+
+# The networks and pattern counts whose efficiency Turchenko studies.
+SQUARE_NETWORKS = tuple((size, size, 1) for size in (5, 10, 15, 20, 30, 40, 50, 60, 70))
+PATTERN_COUNTS = (100, 200, 400, 600, 800, 1000, 5000, 10_000)
+
+
+class Point(NamedTuple):
+    """One sweep. Times are modelled seconds, and the three parts add up to `seconds`."""
+
+    machine: str
+    collective: str | None
+    rule: str
+    processors: int
+    hidden: int  # in the widest hidden layer
+    connections: int
+    patterns: int
+    patterns_per_node: int  # on the fullest node; for the MP-1, its slices
+    seconds: float
+    computing: float
+    communicating: float
+    serial: float
+    speed_up: float  # over one of the same processors
+    efficiency: float  # from 0 to 1
+    mcups: float  # millions of connection updates a second
+    formula_seconds: float
+    parallelism: float | None  # the FPGA's Pd, from 0 to 1
+
+
+class Curve(NamedTuple):
+    axis: str
+    points: list[Point]
+    best: Point | None  # the greatest speed-up, where the axis is the processor count
+    formula: str  # what `formula_seconds` is
+
+    def column(self, field: str) -> NDArray[np.float64]:
+        return np.array([getattr(point, field) for point in self.points], float)
+
+
+class EfficiencyMap(NamedTuple):
+    networks: Sequence[tuple[int, ...]]
+    pattern_counts: Sequence[int]
+    efficiency: NDArray[np.float64]  # (networks, pattern counts); NaN where a job does not fit
+    points: list[Point]
+
+
+class Comparison(NamedTuple):
+    points: list[Point]
+    refusals: dict[str, str]  # by machine, for those that cannot take the job
+
+
+def predict(choice: MachineChoice, work: Workload) -> Point:
+    timing, name = model_for(choice, work).timing(choice, work), machine_info(choice).name
+    seconds, updates = timing.time.seconds, connection_updates(work)
+    return Point(
+        name,
+        {"cluster": choice.collective, MASTER_WORKER: MASTER_WORKER}.get(name),
+        work.rule,
+        timing.processors,
+        max(work.layers[1:-1], default=0),
+        updates // work.patterns,
+        work.patterns,
+        -(-work.patterns // timing.replicas),
+        seconds,
+        *timing.time,
+        timing.alone / seconds,
+        timing.alone / seconds / timing.processors,
+        updates / seconds / 1e6,
+        timing.formula,
+        timing.parallelism,
+    )
+
+
+def sweep(
+    choice: MachineChoice,
+    work: Workload,
+    axis: str = "processors",
+    values: Sequence[int] | None = None,
+) -> Curve:
+    """Varies one thing. Of the usual `values`, those that the machine cannot take are left out."""
+    if axis not in AXES:
+        raise InputError(f"There is no axis {axis!r}. Choose from {', '.join(AXES)}.")
+    model = model_for(choice, work)
+    replicas = model.timing(choice, work).replicas if axis == "patterns_per_node" else 0
+
+    def at(value: int) -> Point:
+        if axis == "processors":
+            return predict(*model.resized(choice, work, value))
+        if axis == "hidden":
+            return predict(choice, work.with_hidden(value))
+        return predict(choice, replace(work, patterns=value * replicas))
+
+    if values is None:
+        default = {"processors": model.counts(work), "hidden": HIDDEN_SIZES}
+        found = _those_that_fit(at, default.get(axis, PATTERNS_PER_NODE))
+        points = [point for point in found if point]
+    else:
+        points = [at(value) for value in values]
+    best = max(points, key=lambda point: point.speed_up, default=None)
+    return Curve(axis, points, best if axis == "processors" else None, model.formula)
+
+
+def efficiency_map(
+    choice: MachineChoice,
+    work: Workload,
+    networks: Sequence[tuple[int, ...]] | None = None,
+    pattern_counts: Sequence[int] = PATTERN_COUNTS,
+) -> EfficiencyMap:
+    """Without `networks`, the job's own at each of the usual hidden sizes."""
+    networks = networks or [work.with_hidden(units).layers for units in HIDDEN_SIZES]
+    jobs = [Workload(layers, count, work.rule) for layers in networks for count in pattern_counts]
+    points = _those_that_fit(lambda job: predict(choice, job), jobs)
+    values = np.array([point.efficiency if point else np.nan for point in points])
+    found = [point for point in points if point]
+    return EfficiencyMap(networks, pattern_counts, values.reshape(len(networks), -1), found)
+
+
+def compare_collectives(
+    choice: MachineChoice,
+    work: Workload,
+    axis: str = "processors",
+    values: Sequence[int] | None = None,
+) -> dict[str, Curve]:
+    """The same sweep on a cluster with each collective."""
+    return {
+        name: sweep(replace(choice, kind="cluster", collective=name), work, axis, values)
+        for name in COLLECTIVES
+    }
+
+
+def compare_machines(choice: MachineChoice, work: Workload) -> Comparison:
+    """One job on every machine, at the sizes in `choice`. Each runs a rule that it can."""
+    allreduce = (
+        MachineChoice.collective if choice.collective == MASTER_WORKER else choice.collective
+    )
+    points, refusals = [], {}
+    for name, info in MACHINES.items():
+        rule = work.rule if work.rule in info.rules else info.rules[0]
+        try:
+            machine = replace(choice, kind=name, collective=allreduce)
+            points.append(predict(machine, replace(work, rule=rule)))
+        except InputError as refusal:
+            refusals[name] = str(refusal)
+    return Comparison(points, refusals)
+
+
+def _those_that_fit(price: Callable[[Given], Point], cases: Iterable[Given]) -> list[Point | None]:
+    """None for each case that is refused. If all are, the last refusal stands."""
+    points: list[Point | None] = []
+    refusals = []
+    for case in cases:
+        try:
+            points.append(price(case))
+        except InputError as refusal:
+            points.append(None)
+            refusals.append(refusal)
+    if refusals and not any(points):
+        raise refusals[-1]
+    return points

@@ -1,0 +1,95 @@
+"""All that a view needs to know of a debugger, frozen, so that another thread can draw it."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from vizpar.timeline.debugger import Debugger, Edit
+from vizpar.timeline.frame import Frame, Level, Mark, Mask
+from vizpar.timeline.machine import Action, Machine
+
+_LOOK_AHEAD_SECONDS = 2.0  # in all, for one sweep
+_BLURRED_SECONDS = 0.1  # In a fast run the marks are listed no more often, as there are thousands.
+_SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    machine: Machine  # on another thread, only for the methods that just read a frame
+    frame: Frame
+    action: Action | None  # None while it runs too fast for one instruction to mean anything
+    message: str
+    culprits: Mask | None
+    blamed_line: int
+    edits: tuple[Edit, ...]
+    marks: Sequence[Mark]  # in order
+    sweep_starts: Sequence[int]  # steps
+    errors: Mapping[int, float]
+    furthest: Mark
+    history_bytes: int
+
+    @property
+    def sweep_seconds(self) -> float | None:
+        """Modelled, from the first two sweeps that are known to have begun."""
+        if len(self.sweep_starts) < 2:
+            return None
+        first, second = (self.marks[bisect_left(self.marks, (s,))] for s in self.sweep_starts[:2])
+        sweeps = (second.scope.sweep or 0) - (first.scope.sweep or 0)
+        return (second.seconds - first.seconds) / (sweeps or 1)
+
+
+class Observer:
+    """Takes moments of one debugger, and scouts ahead so that they can show what is to come."""
+
+    def __init__(self, debugger: Debugger) -> None:
+        self.debugger = debugger
+        self._version: object = None
+        self._marks: Sequence[Mark] = ()
+        self._starts: Sequence[int] = ()
+        self._errors: Mapping[int, float] = {}
+        self._scouted: object = None
+        self._scout: Frame | None = None
+        self._patience = self._listed_at = 0.0
+
+    def snapshot(self, passing: Frame | None = None) -> Snapshot:
+        """`passing` is a frame that a fast run has just gone by."""
+        debugger, history = self.debugger, self.debugger.history
+        version = id(history.marks), len(history.marks), len(history.errors), debugger.edits
+        now = time.perf_counter()
+        if version != self._version and not (passing and now < self._listed_at + _BLURRED_SECONDS):
+            self._listed_at = now
+            self._version, self._errors = version, dict(history.errors)
+            self._marks = [history.marks[step] for step in sorted(history.marks)]
+            sweeps = (m for m in self._marks if m.begins is _SWEEP)
+            self._starts = [mark.step for mark in sweeps if mark.scope.sweep is not None]
+        return Snapshot(
+            machine=debugger.machine,
+            frame=passing or debugger.shown(),
+            action=None if passing else debugger.action,
+            message="" if passing else debugger.message,
+            culprits=None if passing else debugger.culprits,
+            blamed_line=0 if passing else debugger.blamed_line,
+            edits=debugger.edits,
+            marks=self._marks,
+            sweep_starts=self._starts,
+            errors=self._errors,
+            furthest=history.furthest,
+            history_bytes=history.bytes,
+        )
+
+    def look_ahead(self) -> bool:
+        """Runs a copy one stretch towards the end of this sweep. False once it is there."""
+        history, here = self.debugger.history, self.debugger.frame
+        if (here.scope.sweep, self.debugger.edits) != self._scouted:
+            self._scouted = here.scope.sweep, self.debugger.edits
+            self._scout, self._patience = here, _LOOK_AHEAD_SECONDS
+        if self._scout is None:
+            return False
+        began = time.perf_counter()
+        scout = history.advance(self._scout)
+        self._patience -= time.perf_counter() - began
+        sweep = self._scout.scope.sweep  # None while the run is still loading
+        arrived = sweep is not None and scout.scope.sweep != sweep
+        self._scout = None if arrived or scout.halted or self._patience < 0 else scout
+        return True

@@ -1,0 +1,1 @@
+"""Experiments, their defaults, runs, races and models."""

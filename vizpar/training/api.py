@@ -1,0 +1,96 @@
+"""`vizpar.train`: one call that trains a network, here or on a simulated machine."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vizpar.learn.checks import table, whole_number
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.learn.stopping import Stop
+from vizpar.learn.trainer import Trainer
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.job import Job
+from vizpar.support.errors import InputError
+from vizpar.training.defaults import default_rule, measure_data
+
+_LARGE_INPUT = 30
+_SCALE_THEM = (
+    "The inputs are so large that hidden units saturate, and only a tiny rate is stable. "
+    "Scale each column of X to mean 0 and spread 1."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The trained copy of a network, and E before training and after each sweep done."""
+
+    network: Network
+    errors: NDArray[np.float64]
+    stopped: str | None = None  # Why it ended before its last sweep.
+    machine_seconds: float | None = None  # Modelled, on a simulated machine.
+    notice: str | None = None  # Advice, if it is stuck.
+
+
+def train(
+    net: Network,
+    X: ArrayLike,
+    D: ArrayLike,
+    rule: str = "batch",
+    rate: float | None = None,
+    momentum: float = 0.0,
+    sweeps: int = 100,
+    batch_size: int | None = None,
+    target_error: float | None = None,
+    machine: str | None = None,
+    *,
+    threads: int | None = None,
+    **machine_options: Any,
+) -> Run:
+    """Train a copy of `net` on inputs X and targets D, used as given and in row order.
+
+    Without a `rate`, one is chosen that suits the network and the size of the inputs.
+    `machine` is "mp1" (with `grid`), "quadrics" (`mesh`), "cluster" (`nodes`, `collective`) or
+    "fpga". The number of `threads` changes no result.
+    """
+    if not isinstance(net, Network):
+        raise InputError(f"The first argument must be a vizpar.Network, not {type(net).__name__}.")
+    settings = Rule(rule, rate, momentum, batch_size)
+    sweeps = whole_number(sweeps, "The number of sweeps", 0)
+    choice = _choose_machine(machine, machine_options)
+    inputs, targets = table(X, "X", net.layers[0], "input"), table(D, "D", net.layers[-1], "output")
+    trainer = Trainer(net, inputs, targets, settings, target_error, threads)
+    unscaled = False
+    if rate is None:
+        size = measure_data(inputs, targets)
+        trainer.rule = settings = default_rule(settings, momentum, net, size)
+        unscaled = rule != "lm" and size.alone > _LARGE_INPUT**2 * net.layers[0]
+    if choice is None:
+        trainer.run(sweeps)
+        notice = _SCALE_THEM if unscaled and len(net.layers) > 2 else trainer.notice
+        return Run(trainer.network, trainer.errors, trainer.stopped, notice=notice)
+
+    from vizpar.machines.catalogue import train_on  # Most runs need no machine loaded.
+
+    job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)
+    result = train_on(choice, job, target_error=target_error)
+    if result.stopped is Stop.INTERRUPTED:  # Ctrl-C must also end the caller's loop.
+        raise KeyboardInterrupt
+    return Run(result.network, np.array(result.errors, np.float64), result.stopped, result.seconds)
+
+
+def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice | None:
+    known = [field.name for field in fields(MachineChoice) if field.name != "kind"]
+    for name in options:
+        if name not in known:
+            raise InputError(f"There is no option {name!r}. Machines take {', '.join(known)}.")
+        if kind is None:
+            raise InputError(f"The option {name!r} belongs to a machine, so give machine= too.")
+    if kind is None:
+        return None
+    hashable: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
+    }
+    return MachineChoice(kind, **hashable)

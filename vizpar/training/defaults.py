@@ -1,0 +1,143 @@
+"""Starting weights, rates and lengths of run with which a problem learns.
+
+Descent is stable while the rate times the error's sharpest curvature stays small. That curvature
+grows with the size of what feeds each layer, so the rates here shrink with it.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from vizpar.data.column import Floats
+from vizpar.data.problems import Problem
+from vizpar.learn.network import Network
+from vizpar.learn.rules import RULES, Rule
+
+_PAPER_PROBLEM = "digits7"
+# It keeps the paper's rates and has no momentum. Its batch rate falls only past about 160 units.
+_PAPER_RATE_STABLE_FROM = 0.4
+_SAMPLED_VALUES, _SAMPLED_TARGETS = 500_000, 50_000
+_DEFAULT_MOMENTUM = 0.9
+_COMMON_SHARE = 0.05
+_LONGER = {"spirals": 5}  # Bundled problems that need more sweeps than their size suggests.
+_XOR_DRAWS = 300
+
+
+@dataclass(frozen=True)
+class DataSize:
+    """How strongly the patterns drive the network."""
+
+    patterns: int
+    together: float  # the largest eigenvalue of the inputs' mean outer product: this limits a batch
+    alone: float  # the squared length of a long pattern: this limits a single update
+    longest: float  # likewise, of about the longest
+    wildest_target: float  # in standard deviations
+    commonest_target: float  # the largest mean of a target: for classes, the largest one's share
+
+
+def measure_data(X: Floats, D: Floats) -> DataSize:
+    stride = math.ceil(len(X) / max(_SAMPLED_VALUES // X.shape[1], 200))  # Rows may be sorted.
+    sample = X[::stride].astype(np.float64)
+    direction = np.random.default_rng(0).normal(size=(X.shape[1],))
+    for _ in range(12):
+        length = float(np.linalg.norm(direction)) or 1.0
+        direction = (sample @ direction) @ sample / (length * len(sample))
+    lengths = np.sort(np.einsum("ij,ij->i", sample, sample))
+    long = max(lengths[len(lengths) * 99 // 100], lengths.mean())
+    together = max(float(np.linalg.norm(direction)), 1)
+    wildest_input, wildest_target = (float(max(each.max(), -each.min())) for each in (X, D))
+    longest = max(float(lengths[-1]), wildest_input**2)
+    commonest = float(D[:: math.ceil(len(D) / _SAMPLED_TARGETS)].mean(axis=0).max())
+    return DataSize(len(X), together, float(long) + 1, longest + 1, wildest_target, commonest)
+
+
+def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Network:
+    layers = (problem.X.shape[1], *hidden, problem.D.shape[1])
+    if not (problem.bundled and problem.name == "xor" and hidden in ((2,), (3,))):
+        return Network.for_targets(layers, problem.D, seed, problem.output)
+    # With so few units XOR has local minima, so the seed draws many starts and the best is kept.
+    seeds = range(seed * _XOR_DRAWS, (seed + 1) * _XOR_DRAWS)
+    starts = (Network.for_targets(layers, problem.D, each) for each in seeds)
+    return min(starts, key=lambda network: _distance_from_solution(network, problem))
+
+
+def _distance_from_solution(network: Network, problem: Problem) -> float:
+    """The error left if only the output layer learned, with its weights kept small.
+
+    An output weight that would have to change its sign counts as 1 more.
+    """
+    units = np.tanh((problem.X @ network.weights[0].T + network.biases[0]) / 2)
+    units, wanted = units - units.mean(axis=0), problem.D - problem.D.mean()
+    weights = np.linalg.solve(units.T @ units + 0.1 * np.eye(units.shape[1]), units.T @ wanted)
+    wrong_sign = (weights.T * network.weights[1] < 0).any()
+    return float(np.square(units @ weights - wanted).sum() + wrong_sign)
+
+
+def is_the_papers(problem: Problem) -> bool:
+    return problem.bundled and problem.name == _PAPER_PROBLEM
+
+
+def default_rule(
+    chosen: Rule, momentum: float | None, network: Network, size: DataSize, papers: bool = False
+) -> Rule:
+    """`chosen` gives the rule's name and batch size. A `momentum` of None means the usual one."""
+    if chosen.name == "lm":
+        return chosen
+    group = chosen.group_size(size.patterns)
+    batch_rate, pattern_rate = _stable_rates(network, size)
+    outputs, is_sigmoid = network.layers[-1], network.output == "sigmoid"
+    if chosen.name == "batch" and papers:
+        rate, default = (
+            RULES["batch"].default_rate * min(1, batch_rate / _PAPER_RATE_STABLE_FROM),
+            0.0,
+        )
+    elif chosen.name == "batch":
+        # A class bends the error only by its share, so if all are rare, steps can be longer.
+        rarity = _COMMON_SHARE / max(size.commonest_target, 1 / outputs) if is_sigmoid else 1
+        rate, default = batch_rate * max(rarity, 1), _DEFAULT_MOMENTUM
+    elif group == 1:
+        # Every output jolts the hidden units, and large jolts leave some outputs saturated.
+        # But among dozens of classes each output starts near 0, where it barely moves.
+        gentle = max(1 / outputs, outputs / 1000 if is_sigmoid else 0)
+        rate, default = pattern_rate if papers else min(pattern_rate, gentle), 0.0
+    else:
+        # With momentum, each pattern then moves the weights a third as far as it would alone.
+        default = _DEFAULT_MOMENTUM
+        rate = min(batch_rate, pattern_rate * group * (1 - default) / 3)
+    momentum = default if momentum is None else Rule(momentum=momentum).momentum
+    rate *= min(1, (1 - momentum) / (1 - default))  # More momentum adds up more past changes.
+    return Rule(chosen.name, float(f"{rate:.1g}"), momentum, chosen.batch_size)
+
+
+def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
+    """For a batch with momentum, and for single patterns without. The factors are empirical."""
+    together, alone = size.together, size.alone
+    if hidden := network.layers[1:-1]:
+        # A sigmoid's output is about a half, and its slope damps what the inputs contribute.
+        together = 1 + max(hidden) / 4 + together / 10
+        alone = 1 + max(hidden) / 3 + alone / 10
+    if network.output == "linear":
+        outliers = max(1, size.wildest_target / 4)  # Each one jolts the weights.
+        if hidden:
+            return 1 / together, 0.3 / alone / outliers
+        # With no sigmoid to damp it, one long pattern can overshoot further in every sweep.
+        return 1 / together, min(0.05 / alone / outliers, 1 / size.longest)
+    # A sigmoid output's slope is at most 1/4, and curvature goes with its square.
+    return min(16 / together, 4), min(18 / alone, RULES["pattern"].default_rate)
+
+
+def default_sweeps(rule: Rule, problem: Problem) -> int:
+    """Small problems get more sweeps, since each of theirs makes few updates."""
+    patterns = len(problem.X)
+    if rule.name == "lm":
+        sweeps = 30
+    elif rule.name == "batch":
+        sweeps = 600
+    else:
+        if rule.group_size(patterns) == 1:
+            wanted = 50_000 / patterns
+        else:
+            wanted = max(3000 / rule.updates_per_sweep(patterns), min(100, 1e6 / patterns))
+        sweeps = min(math.ceil(wanted / 10) * 10, 2000)
+    return sweeps * (_LONGER.get(problem.name, 1) if problem.bundled else 1)

@@ -1,0 +1,108 @@
+"""What describes a run in a race, and the ready-made races."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from vizpar.learn.rules import RULES, Rule
+from vizpar.training.setup import Setup, prepare
+
+
+@dataclass(frozen=True)
+class Change:
+    """New settings, in force once `sweep` sweeps are done."""
+
+    sweep: int
+    rate: float
+    momentum: float
+
+    def applied_to(self, rule: Rule) -> Rule:
+        return Rule(rule.name, self.rate, self.momentum, rule.batch_size)
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    """Enough to compute a run again. A setting of None follows the experiment."""
+
+    rule: str = "batch"
+    rate: float | None = None
+    momentum: float | None = None
+    batch_size: int | None = None
+    hidden: tuple[int, ...] | None = None  # units
+    seed: int | None = None
+    stop_at: float | None = None  # an error
+    changes: tuple[Change, ...] = ()
+    sweeps_done: int = 0
+    name: str = ""  # "" to be named after its settings
+    colour: int = 0
+    pinned: bool = False
+    shown: bool = True
+
+    def setup(self, shared: Setup) -> Setup:
+        """With another seed than the shared one, this loads the data again."""
+        experiment = shared.experiment
+        own = replace(
+            experiment,
+            rule=self.rule,
+            rates=experiment.rates if self.rate is None else ((self.rule, self.rate),),
+            momentum=experiment.momentum if self.momentum is None else self.momentum,
+            batch_size=self.batch_size or experiment.batch_size,
+            hidden=experiment.hidden if self.hidden is None else self.hidden,
+            seed=experiment.seed if self.seed is None else self.seed,
+        )
+        return prepare(own, shared.problem if own.seed == experiment.seed else None)
+
+
+@dataclass(frozen=True)
+class SavedRace:
+    """None means the usual number of sweeps, or the usual target, for the data."""
+
+    runs: tuple[RunConfig, ...]
+    lineup: str = "two-rules"
+    sweeps: int | None = None
+    target: float | None = None
+    stop_at_target: bool = False
+
+
+class Lineup(NamedTuple):
+    title: str
+    lesson: str
+    entries: Callable[[Setup], list[RunConfig]]
+
+
+def _rates(setup: Setup) -> list[RunConfig]:
+    default = setup.rule("batch").rate
+    return [RunConfig(rate=float(f"{default * factor:.2g}")) for factor in (0.1, 0.3, 1, 3, 30)]
+
+
+def _momenta(setup: Setup) -> list[RunConfig]:
+    return [
+        RunConfig(rate=setup.rule("batch").rate, momentum=share) for share in (0, 0.5, 0.9, 0.98)
+    ]
+
+
+LINEUPS = {
+    "two-rules": Lineup(
+        "Batch against per-pattern",
+        "Batch updates once a sweep, so its patterns can be done in parallel.",
+        lambda _: [RunConfig("batch"), RunConfig("pattern")],
+    ),
+    "every-rule": Lineup(
+        "All five rules",
+        "The fewest sweeps are not always the least time: try Real time.",
+        lambda _: [RunConfig(rule) for rule in RULES],
+    ),
+    "rates": Lineup(
+        "A range of rates", "Too low a rate crawls, and too high a rate overshoots.", _rates
+    ),
+    "momenta": Lineup(
+        "A range of momenta",
+        "Momentum gathers speed along a valley, and too much of it swings.",
+        _momenta,
+    ),
+    "hidden-units": Lineup(
+        "90, 100, 110 and 120 hidden units",
+        "Figure 11 of the MasPar paper: the batch rule on four sizes of network.",
+        lambda _: [RunConfig(hidden=(units,)) for units in (90, 100, 110, 120)],
+    ),
+}

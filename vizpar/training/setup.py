@@ -1,0 +1,70 @@
+"""An experiment made concrete: its patterns, its starting weights and its rules' settings."""
+
+from dataclasses import dataclass
+
+from vizpar.data.problems import Problem, load_problem
+from vizpar.learn.checks import whole_number
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.machines.job import Job
+from vizpar.support.caching import cached_property
+from vizpar.training.defaults import (
+    DataSize,
+    default_rule,
+    default_sweeps,
+    is_the_papers,
+    measure_data,
+    starting_network,
+)
+from vizpar.training.experiment import Experiment
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """Where a method takes a rule's name, None means the experiment's own rule."""
+
+    experiment: Experiment
+    problem: Problem
+    network: Network
+
+    @cached_property
+    def _size(self) -> DataSize:
+        return measure_data(self.problem.X, self.problem.D)
+
+    def has_data_of(self, other: Experiment) -> bool:
+        return (other.data, other.seed) == (self.experiment.data, self.experiment.seed)
+
+    def rule(self, name: str | None = None) -> Rule:
+        """The experiment's settings for this rule, and where it has none, the problem's."""
+        chosen = self.experiment
+        name = name or chosen.rule
+        kind = Rule(name, batch_size=chosen.batch_size)
+        default = default_rule(
+            kind, chosen.momentum, self.network, self._size, is_the_papers(self.problem)
+        )
+        rate = dict(chosen.rates).get(name, default.rate)
+        return Rule(name, rate, default.momentum, default.batch_size)
+
+    def sweeps(self, name: str | None = None) -> int:
+        if self.experiment.sweeps is not None:
+            return whole_number(self.experiment.sweeps, "The number of sweeps", 0)
+        return default_sweeps(self.rule(name), self.problem)
+
+    def job(self, rule: str | None = None) -> Job:
+        settings = self.rule(rule)
+        return Job(
+            self.network,
+            self.problem.X,
+            self.problem.D,
+            settings.name,
+            settings.rate,
+            settings.momentum,
+            self.sweeps(rule),
+        )
+
+
+def prepare(experiment: Experiment, problem: Problem | None = None) -> Setup:
+    """Pass `problem` to save loading it again, when neither the data nor the seed has changed."""
+    problem = problem or load_problem(experiment.data, experiment.seed)
+    hidden = problem.hidden if experiment.hidden is None else experiment.hidden
+    return Setup(experiment, problem, starting_network(problem, hidden, experiment.seed))
