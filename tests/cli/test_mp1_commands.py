@@ -96,6 +96,35 @@ def test_a_program_that_fails_exits_with_1(vizpar, saved, monkeypatch, source, m
     assert status == 1 and words in complaint
 
 
+@pytest.mark.parametrize(
+    ("source", "returned"),
+    [
+        ("int main() { return 1; }", 1),
+        ("int main() { return 256; }", 256),
+        ("int main() { return -3; }", -3),
+        ("int main() { return 0; }", 0),
+        ("void main() {}", 0),
+        ("int five() { return 5; } int n = five(); int main() { five(); }", 0),
+        ("plural int main() { if (iproc == 9) return 4; return 0; }", 4),
+    ],
+)
+def test_what_main_returns_decides_the_status(vizpar, saved, source, returned):
+    status, result, complaint = vizpar("run", saved(source), "--grid", 4, "--json")
+    assert (status, result["returned"], result["error"]) == (int(returned != 0), returned, None)
+    assert (f"`main` returned {returned}" in complaint) == (returned != 0)
+    assert vizpar("run", saved(source), "--grid", 4)[0] == status
+
+
+def test_a_compile_error_is_reported_in_json(vizpar, saved):
+    ran = vizpar("run", saved("main() {}"), "--grid", 4, "--json")[1]
+    broken = saved("main() { x = 1; }")
+    status, result, _ = vizpar("run", broken, "--json")
+    assert status == 1 and result.keys() == ran.keys() and result["returned"] is None
+    assert "mine.mpl:1:10: `x` has not been declared" in result["error"]
+    status, checked, _ = vizpar("check", broken, "--json")
+    assert (status, checked["error"]) == (1, result["error"])
+
+
 def test_output_cannot_drive_the_terminal(vizpar, saved):
     assert vizpar("run", saved(r'main() { printf("\033[2J\ta"); }'))[1] == "\\x1b[2J\ta\n"
 

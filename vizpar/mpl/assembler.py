@@ -69,9 +69,8 @@ class Assembler:
         self.function.parameter_words = self.frame.words
         self.function.parameter_planes = self.frame.planes
         if function.result:
-            self.storage[function.result] = replace(
-                self.frame.place(function.result), register=True
-            )
+            result = replace(self.frame.place(function.result), register=True)
+            self.storage[function.result] = self.function.result = result
 
     def end(self) -> None:
         function, frame = self.function, self.frame

@@ -169,6 +169,16 @@ class ArrayMachine(Machine):
         storage = self.program.globals.get(name)
         return state.variable(storage) if storage else None
 
+    def returned(self, frame: Frame) -> float:
+        """What `main` returned, in a finished frame. If it is plural, the first that is not 0."""
+        result = next(f.result for f in self.program.functions if f.name == "main")
+        if result is None:
+            return 0
+        state: ArrayState = frame.state.array
+        values = state.variable(replace(result, base=Base.NEXT_CALL)).plane().values
+        value: float = values[np.argmax(values != 0)].item()
+        return value
+
     def global_place(self, frame: Frame, name: str, index: Index) -> Place:
         return actions.element_of(frame.state.array, self.program.globals[name], index)
 

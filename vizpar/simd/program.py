@@ -76,6 +76,7 @@ class Function:
 
     name: str
     entry: int = 0
+    result: Storage | None = None
     locals: list[Local] = field(default_factory=list)
     registers: list[Storage] = field(default_factory=list)
     parameter_words: int = 0

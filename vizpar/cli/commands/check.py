@@ -33,10 +33,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.program.suffix.lower() == ".tao":
         raise InputError("Only MPL programs can be checked. `vizpar run` runs TAO.")
+    compile_error = None
     try:
         machine = machine_for_file(arguments.program, options.experiment_from(arguments))
     except SourceError as error:
-        verdict = Verdict(False, str(error))
+        verdict = Verdict(False, compile_error := str(error))
     else:
         if not isinstance(machine, MasParMachine):
             reason = "it uses none of the host's sizes, such as INPUTS, HIDDEN and SWEEPS"
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             verdict = check(machine, arguments.sweeps)
     if arguments.json:
-        print_json(asdict(verdict))
+        print_json({**asdict(verdict), "error": compile_error})
     if not verdict.ok:
         print_error(verdict.message)
     elif not arguments.json:

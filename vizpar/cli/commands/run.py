@@ -10,6 +10,7 @@ from vizpar.cli import options
 from vizpar.cli.commands.costs import add_cost_option
 from vizpar.cli.output import add_json_option, print_json
 from vizpar.cli.report import printable
+from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _SWEEPS = 10
 _MAX_DUMPED = 5_000_000
 _MAX_OUTPUT = 20_000_000
+_NOT_RUN = {"variables": {}, "instructions": 0, "cycles": 0, "seconds": 0.0, "output": ""}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +59,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.max_steps is not None and arguments.max_steps < 1:
         raise InputError(f"--max-steps must be at least 1, not {arguments.max_steps}.")
-    machine = machine_for_file(arguments.program, options.experiment_from(arguments))
+    try:
+        machine = machine_for_file(arguments.program, options.experiment_from(arguments))
+    except SourceError as error:
+        if arguments.json:
+            print_json({**_NOT_RUN, "returned": None, "error": str(error)})
+        raise
     if isinstance(machine, ArrayMachine):
         machine.most_output = _MAX_OUTPUT
     for name in arguments.dump:  # A misspelt name should not have to wait for the run.
@@ -65,6 +72,9 @@ def run(arguments: argparse.Namespace) -> int:
     frame = last_frame(machine, arguments.max_steps)
     dumped = {name: _table(machine, _global(machine, frame, name)) for name in arguments.dump}
     cycles, failure = round(frame.seconds / (machine.clock_seconds or 1)), _failure(machine, frame)
+    returned = None
+    if frame.finished and isinstance(machine, ArrayMachine):
+        returned = machine.returned(frame)
     if arguments.json:
         print_json(
             {
@@ -73,6 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
                 "cycles": cycles,
                 "seconds": frame.seconds,
                 "output": frame.output,
+                "returned": returned,
                 "error": failure,
             }
         )
@@ -84,6 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
         cost = f"{cycles:,} clocks, {frame.seconds * 1e3:.4g} ms (modelled)"
         sys.stdout.flush()
         print(f"{frame.step:,} instructions, {cost}", file=sys.stderr)
+    if returned:
+        raise VizparError(f"`main` returned {_text(returned)}.")
     return 0
 
 
