@@ -84,7 +84,8 @@ class Generator:
         function = Function(
             self.variable(self.pick(TYPES), self.chance(0.7)), [depth, array, scalar]
         )
-        scope = Scope((*self.globals, array, scalar), (depth,), ("return",), function)
+        jumps = ("return",) if function.result.plural else ()  # A singular one has one result.
+        scope = Scope((*self.globals, array, scalar), (depth,), jumps, function)
         self.calls_left = 0
         bottom = If(binary("<=", Place(depth), Number(0)), Block([self.jump(scope, "return")]))
         self.calls_left = 2

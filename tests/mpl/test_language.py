@@ -19,6 +19,8 @@ from tests.simd.running import run, values
         ("2147483647 + 1", -(2**31)),
         ("(-2147483647 - 1) / minus_one", -(2**31)),
         ("-1 < 1u", 0),
+        ("-2147483648 + 0.0", -(2**31)),
+        ("3000000000 / 2u - 3000000000.0 / 3000000000", 1_499_999_999),
         ("(char) 200 + (unsigned char) -1", 199),
         ("0x1F + 017 + 'a' + '\\n'", 153),
         ("(int) -2.9 + .5 + 1e1f", 8.5),
@@ -34,6 +36,7 @@ from tests.simd.running import run, values
 def test_expressions_as_in_c(expression, expected):
     frame = run(f"""
         #include <mpl.h>
+        #include "math.h"
         #define ONCE 3
         #define TWICE (2 * ONCE)  /* both */ // kinds of comment
         int minus_one = -1, table[][3] = {{1, 2, 3, 4}};
@@ -69,6 +72,15 @@ def test_a_body_with_nobody_in_it_is_skipped_and_a_singular_statement_runs_once(
 def test_all_wakes_pes_that_have_returned():
     frame = run("plural int a = 0; main() { if (iproc) return; all a += 1; a += 10; }")
     assert values(frame, "a") == [11] + [1] * 15
+
+
+def test_a_singular_function_may_return_wherever_its_result_is_not_in_doubt():
+    frame = run("""int a, b, c = 5;
+        int total(plural int v) { all return reduceAdd(v); }
+        int any(plural int v) { if (globalor(v == 7)) return 1; return 0; }
+        int always_zero(plural int v) { if (v) return 0; return 0; }
+        main() { a = total(1); b = any(iproc); c = always_zero(iproc); }""")
+    assert [values(frame, name) for name in "abc"] == [[16], [1], [0]]
 
 
 def test_a_jump_inside_all_takes_every_pe_with_it():

@@ -86,11 +86,11 @@ def test_damaged_programs(monkeypatch):
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [
-        ("int main() { return " + "(" * 2000 + "1" + ")" * 2000 + "; }", "nested more than"),
-        ("int main() " + "{" * 2000 + "}" * 2000, "nested more than"),
-        ("int main() { return " + "- " * 2000 + "1; }", "nested more than"),
+        ("int main() { return " + "(" * 2000 + "1" + ")" * 2000 + "; }", "nested too deeply"),
+        ("int main() " + "{" * 2000 + "}" * 2000, "nested too deeply"),
+        ("int main() { return " + "- " * 2000 + "1; }", "nested too deeply"),
         ("int main() { return " + "(" * 2000, "never closed"),
-        ("int main() { return 1" + "+1" * 500 + " }", "nested more than"),
+        ("int main() { return 1" + "+1" * 500 + " }", "nested too deeply"),
         (" " * 250_001, "at most 250,000 characters"),
         (
             "#define A0 ;\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40)) + "A40",
@@ -118,8 +118,12 @@ def test_absurd_programs_are_refused(source, complaint):
         "a = " * 140 + "1;",
         "a = " + "b[" * 140 + "0" + "]" * 140 + ";",
         "switch (a) { case 0: " * 140 + "}" * 140,
+        "if (a == 0) {" * 140 + "}" * 140,
+        "if (a) {} else {" * 140 + "}" * 140,
+        "for (; a;) {" * 140 + "}" * 140,
+        "while (a) {" * 140 + "}" * 140,
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_nesting_just_within_the_limit_runs(body):
     heading = "plural int a = 0, b[1] = {0}; plural int f(plural int x) { return x; }"

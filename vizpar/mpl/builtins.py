@@ -1,26 +1,36 @@
-"""The built-in functions, each checked into one instruction."""
+"""The built-in functions. Each checks its arguments, and compiles to one instruction."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from lark import Token
 
 from vizpar.mpl import literals, operators
 from vizpar.mpl.operators import convert, scalar_of
-from vizpar.mpl.source import Node, parts
+from vizpar.mpl.source import Node, Source, parts
 from vizpar.mpl.typed import Element, Expression, Procedure
 from vizpar.simd import printing
 from vizpar.simd.instructions import TABLE
 from vizpar.simd.kernels.codes import Op, Scalar
 from vizpar.simd.scalars import is_integer
+from vizpar.support.diagnostics import SourceError
 
-if TYPE_CHECKING:
-    from vizpar.mpl.expressions import ExpressionChecker as Checker
 
-BuiltIn = Callable[["Checker", Node, Token, Sequence[Node]], Expression]
+class ArgumentChecker(Protocol):
+    """What a built-in needs from `ExpressionChecker`, to check its arguments."""
 
-_MATHS = {entry.function: op for op, entry in TABLE.items() if entry.function}
+    source: Source
+
+    def error(self, where: Node | Token, message: str) -> SourceError: ...
+    def anything(self, node: Node) -> Expression: ...
+    def value(self, node: Node) -> Expression: ...
+    def integer(self, node: Node, what: str, singular: bool = False) -> Expression: ...
+
+
+BuiltIn = Callable[[ArgumentChecker, Node, Token, Sequence[Node]], Expression]
+
+_MATHS = {opcode.function: op for op, opcode in TABLE.items() if opcode.function}
 _MATHS_PREFIXES = {"fp_": Scalar.FLOAT, "f_": Scalar.FLOAT, "p_": Scalar.DOUBLE, "": Scalar.DOUBLE}
 _REDUCTIONS = {"reduceAdd": Op.REDUCE_ADD, "reduceMax": Op.REDUCE_MAX, "reduceMin": Op.REDUCE_MIN}
 _REDUCTION_SUFFIXES = {
@@ -28,16 +38,24 @@ _REDUCTION_SUFFIXES = {
     "16u": Scalar.UNSIGNED_SHORT, "32": Scalar.INT, "32u": Scalar.UNSIGNED, "f": Scalar.FLOAT,
     "d": Scalar.DOUBLE,
 }  # fmt: skip
+_PRINTF_SUPPORTS = (
+    "printf supports %d, %i, %u, %x, %o, %c, %f, %e, %g, %s and %%, with flags, a width up to 999, "
+    "a precision up to 99, and h, hh or l. It does not support `*`."
+)
 
 
-def require_count(checker: "Checker", name: Token, arguments: Sequence[Node], count: int) -> None:
+def require_count(
+    checker: ArgumentChecker, name: Token, arguments: Sequence[Node], count: int
+) -> None:
     if len(arguments) != count:
         noun = "argument" if count == 1 else "arguments"
         raise checker.error(name, f"`{name}` takes {count} {noun}, not {len(arguments)}.")
 
 
 def _maths(op: Op, scalar: Scalar) -> BuiltIn:
-    def check(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+    def check(
+        checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]
+    ) -> Expression:
         require_count(checker, name, arguments, 2 if op is Op.POW else 1)
         values = (convert(checker.value(argument), scalar) for argument in arguments)
         return operators.operation(op, scalar, *values)
@@ -46,7 +64,9 @@ def _maths(op: Op, scalar: Scalar) -> BuiltIn:
 
 
 def _reduction(op: Op, scalar: Scalar | None) -> BuiltIn:
-    def check(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+    def check(
+        checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]
+    ) -> Expression:
         require_count(checker, name, arguments, 1)
         value = checker.value(arguments[0])
         if op is Op.GLOBAL_OR:
@@ -57,7 +77,7 @@ def _reduction(op: Op, scalar: Scalar | None) -> BuiltIn:
     return check
 
 
-def _plural_place(checker: "Checker", node: Node) -> Element:
+def _plural_place(checker: ArgumentChecker, node: Node) -> Element:
     """`&a`, `&a[i]`, or an array's name for its first element."""
     place = checker.anything(node.children[0] if node.data == "address" else node)
     if (
@@ -71,7 +91,7 @@ def _plural_place(checker: "Checker", node: Node) -> Element:
     return replace(place, subscripts=place.subscripts + zeros)
 
 
-def _destination(checker: "Checker", node: Node) -> Element:
+def _destination(checker: ArgumentChecker, node: Node) -> Element:
     place = _plural_place(checker, node)
     if place.symbol.read_only:
         raise checker.error(node, f"`{place.symbol.name}` can be read, but not changed.")
@@ -79,7 +99,9 @@ def _destination(checker: "Checker", node: Node) -> Element:
 
 
 def _matrix_sum(op: Op) -> BuiltIn:
-    def check(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+    def check(
+        checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]
+    ) -> Expression:
         require_count(checker, name, arguments, 7)
         matrix, vector = _plural_place(checker, arguments[2]), _destination(checker, arguments[6])
         for node, place in ((arguments[2], matrix), (arguments[6], vector)):
@@ -91,7 +113,7 @@ def _matrix_sum(op: Op) -> BuiltIn:
     return check
 
 
-def _read(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+def _read(checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
     require_count(checker, name, arguments, 3)
     stream = checker.integer(arguments[0], "A stream", singular=True)
     count = checker.integer(arguments[2], "A number of bytes", singular=True)
@@ -99,38 +121,43 @@ def _read(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -
     return Procedure(Scalar.INT, True, Op.READ, operands, effects=True)
 
 
-def _text(checker: "Checker", node: Node, complaint: str) -> str:
+def _text(checker: ArgumentChecker, node: Node, message: str) -> str:
     if node.data != "string":
-        raise checker.error(node, complaint)
-    return "".join(literals.string(checker.source, token) for token in parts(node))
+        raise checker.error(node, message)
+    text = "".join(literals.string(checker.source, token) for token in parts(node))
+    return text.partition("\0")[0]  # A C string ends at its first zero byte.
 
 
-def _phase(checker: "Checker", _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+def _phase(checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
     require_count(checker, name, arguments, 1)
     label = _text(checker, arguments[0], 'A phase is named by a string, as in phase("forward").')
     if not label.strip() or len(label) > 40 or not label.isprintable():
-        raise checker.error(arguments[0], "A phase's name is from 1 to 40 plain characters.")
+        raise checker.error(arguments[0], "A phase's name must be 1 to 40 printable characters.")
     return Procedure(None, False, Op.PHASE, (), label, effects=True)
 
 
-def _printf(checker: "Checker", node: Node, name: Token, arguments: Sequence[Node]) -> Expression:
+def _printf(
+    checker: ArgumentChecker, node: Node, name: Token, arguments: Sequence[Node]
+) -> Expression:
     first, *rest = arguments or [node]
     text = _text(checker, first, "printf needs a string first.")
-    pieces = printing.pieces(text)
+    pieces = list(printing.pieces(text))
     if any("%" in piece for piece in pieces[::2]):
-        raise checker.error(first, "printf knows %d, %i, %u, %x, %o, %c, %f, %e, %g, %s and %%.")
+        raise checker.error(first, _PRINTF_SUPPORTS)
     slots = [i for i in range(1, len(pieces), 2) if pieces[i] != "%%"]
     if len(slots) != len(rest):
         raise checker.error(name, f"This format needs {len(slots)} values, but has {len(rest)}.")
     values = []
     for slot, argument in zip(slots, rest, strict=True):
         if pieces[slot].endswith("s"):
-            shown = pieces[slot] % _text(checker, argument, "%s prints only a string in quotes.")
-            pieces[slot] = shown.replace("%", "%%")
+            string = _text(checker, argument, "%s prints only a string in quotes.")
+            pieces[slot] = printing.formatted(pieces[slot], [string]).replace("%", "%%")
             continue
         value, scalar = checker.value(argument), printing.SCALARS[pieces[slot][-1]]
         if value.plural:
-            raise checker.error(argument, "printf shows one value: choose a PE with proc[i].name.")
+            raise checker.error(
+                argument, "printf takes singular values. Pick one PE's with proc[i].name."
+            )
         if is_integer(scalar) and not is_integer(scalar_of(value)):
             raise checker.error(argument, f"{pieces[slot]} prints an integer: use %f or %g here.")
         values.append(convert(value, scalar))

@@ -26,6 +26,7 @@ from vizpar.simd.grid import DIRECTIONS
 from vizpar.simd.kernels.codes import Op, Scalar
 from vizpar.simd.program import UNKNOWN_LENGTH
 from vizpar.simd.scalars import bytes_in, is_integer, name_of
+from vizpar.support.diagnostics import SourceError
 
 _XNET = re.compile(rf"xnet([pc]?)({'|'.join(DIRECTIONS)})")
 _XNET_OPS = {
@@ -34,17 +35,23 @@ _XNET_OPS = {
     "c": (None, Op.XNETC_SEND),
 }
 NO_POINTERS = "Pointers are not part of this subset of MPL. Pass arrays as `float a[]`."
-_TO_SINGULAR = "Take one PE's with proc[i].name, or combine them with reduceAdd or globalor."
+_TO_SINGULAR = (
+    "Declare it `plural`, pick one PE's value with proc[i].name, or combine the values with "
+    "reduceAdd or globalor."
+)
+_SIGN_MATTERS = frozenset({"-", "/", "%", "<", "<=", ">", ">=", "==", "!="})
 
 
 class ExpressionChecker:
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.source = scopes.source
-        self.error = scopes.source.error
+
+    def error(self, where: Node | Token, message: str) -> SourceError:
+        return self.source.error(where, message)
 
     def anything(self, node: Node) -> Expression:
-        """Also an array, a call with no result, or a place that can only be stored to."""
+        """Unlike `value`, accepts an array, a void call, or a place that can only be stored to."""
         checked: Expression = getattr(self, f"_{node.data}")(node, *node.children)
         return replace(checked, text=self.source.excerpt(node))
 
@@ -75,7 +82,7 @@ class ExpressionChecker:
         """The value, converted for storing."""
         if value.plural and not to.plural:
             message = f"Each PE has its own value here, but {name} is singular and holds only one."
-            raise self.error(node, f"{message} Declare it `plural`. Or: {_TO_SINGULAR}")
+            raise self.error(node, f"{message} {_TO_SINGULAR}")
         assert to.scalar is not None
         return convert(value, to.scalar)
 
@@ -167,28 +174,28 @@ class ExpressionChecker:
         while prefix.data == "index":
             prefix, place = prefix.children
             places.insert(0, place)
-        road = str(prefix.children[0]) if prefix.data == "name" else ""
-        xnet = _XNET.fullmatch(road)
-        if not xnet and road not in ("proc", "router"):
-            if road.lower().startswith("xnet"):
+        network = str(prefix.children[0]) if prefix.data == "name" else ""
+        xnet = _XNET.fullmatch(network)
+        if not xnet and network not in ("proc", "router"):
+            if network.lower().startswith("xnet"):
                 raise self.error(
                     prefix, f"Write xnet, xnetp or xnetc, then {', '.join(DIRECTIONS)}."
                 )
             raise self.error(node, "Structs are not supported: a dot follows xnet, router or proc.")
-        if not 1 <= len(places) <= (2 if road == "proc" else 1):
-            raise self.error(prefix, f"`{road}` takes one [ ], as in `{road}[1].{name}`.")
+        if not 1 <= len(places) <= (2 if network == "proc" else 1):
+            raise self.error(prefix, f"`{network}` takes one [ ], as in `{network}[1].{name}`.")
         element = self._name(node, name)
         if not isinstance(element, Element) or not element.plural:
-            raise self.error(name, f"`{name}` is singular: the PEs have no copies of it to reach.")
+            raise self.error(name, f"`{name}` is singular: the PEs have no copies of it.")
         if xnet:
             where = self.integer(places[0], "A distance", singular=True)
             fetch, send = _XNET_OPS[xnet[1]]
-        elif road == "router":
+        elif network == "router":
             where = self.integer(places[0], "A PE's number")
             fetch, send = Op.ROUTER_FETCH, Op.ROUTER_SEND
         else:
             where, fetch, send = self._one_pe(places), Op.PROC_READ, Op.PROC_WRITE
-        direction, plural = xnet[2] if xnet else "", road != "proc"
+        direction, plural = xnet[2] if xnet else "", network != "proc"
         return Remote(
             element.scalar, plural, element, fetch, send, where, direction, effects=where.effects
         )
@@ -230,7 +237,7 @@ class ExpressionChecker:
                 node, f"`{parameter.name}` needs an array of type {kind}[]{dimensions}."
             )
         if any(subscript.plural for subscript in array.subscripts):
-            raise self.error(node, "A part of an array is passed by singular indices only.")
+            raise self.error(node, "To pass a row of an array, use singular indices only.")
         if array.symbol.read_only and not parameter.read_only:
             raise self.error(node, f"This array is const, so `{parameter.name}` must be too.")
         return array
@@ -265,11 +272,27 @@ class ExpressionChecker:
         if sign.children[0] == "~":
             return self._operate(node, "^", value, constant(-1))
         if sign.children[0] == "-":
+            if literals.long_value(operand) == 2**31:
+                return constant(-(2**31))
+            self._refuse_long(operand)
             return operators.negate(value)
         return operators.binary(Op.MUL, value, constant(1))
 
     def _binary(self, node: Node, left: Node, sign: Token, right: Node) -> Expression:
-        return self._operate(sign, sign, self.value(left), self.value(right))
+        first, second = self.value(left), self.value(right)
+        for operand, other in ((left, second), (right, first)):
+            if sign in _SIGN_MATTERS and operators.promoted(other) is Scalar.INT:
+                self._refuse_long(operand)
+        return self._operate(sign, sign, first, second)
+
+    def _refuse_long(self, node: Node) -> None:
+        """For places where reading a `long` as unsigned, as we do, could change the answer."""
+        if value := literals.long_value(node):
+            raise self.error(
+                node,
+                f"{value} is too large for an int, and there is no `long` here. "
+                f"Write {value}.0 for a real, or {value}u for an unsigned that wraps.",
+            )
 
     def _operate(
         self, where: Node | Token, sign: str, left: Expression, right: Expression

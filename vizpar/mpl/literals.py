@@ -5,7 +5,7 @@ import re
 from lark import Token
 
 from vizpar.mpl.operators import constant
-from vizpar.mpl.source import Source
+from vizpar.mpl.source import Node, Source
 from vizpar.mpl.typed import Constant
 from vizpar.simd.kernels.codes import Scalar
 from vizpar.simd.scalars import converted
@@ -26,6 +26,14 @@ def number(source: Source, token: Token) -> Constant:
     if match := _REAL.fullmatch(token.lower()):
         return constant(float(match[1]), Scalar.FLOAT if match[2] else Scalar.DOUBLE)
     raise source.error(token, f"`{token[:40]}` is not a number.")
+
+
+def long_value(node: Node) -> int:
+    """Its value, if it is a decimal literal that C would make a `long`. Otherwise 0."""
+    while node.data == "group":
+        node = node.children[0]
+    text = str(node.children[0]) if node.data == "number" else ""
+    return int(text) if text.isdecimal() and text[0] != "0" and int(text) >= 2**31 else 0
 
 
 def character(source: Source, token: Token) -> Constant:

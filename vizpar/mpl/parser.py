@@ -1,7 +1,7 @@
-"""Tokens to a tree, with syntax errors in a student's words."""
+"""Tokens to a tree, with syntax errors that a student can understand."""
 
 import functools
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from lark import Token, Tree, UnexpectedToken
@@ -10,7 +10,7 @@ from vizpar.mpl.source import Node, Source
 from vizpar.mpl.tokens import grammar, tokenise
 from vizpar.support.diagnostics import SourceError
 
-DEEPEST_NESTING = 150
+MAX_NESTING = 150
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _PUNCTUATION = {
     "SEMICOLON": ";",
@@ -51,21 +51,31 @@ def parse(source: Source, start: str = "program") -> Parsed:
 
 
 def _check_nesting(source: Source, *trees: Node) -> None:
-    """The later stages recurse."""
+    """The later stages recurse, so a deeper tree would overflow Python's stack."""
     level = list(trees)
-    for _ in range(DEEPEST_NESTING):
-        level = [child for node in level for child in node.children if isinstance(child, Tree)]
+    for _ in range(MAX_NESTING):
+        level = [child for node in level for child in _one_level_in(node)]
     if level:
         raise source.error(
-            level[0], f"This is nested more than {DEEPEST_NESTING} deep: split it into steps."
+            level[0],
+            "This is nested too deeply. Statements, brackets and operators together may go "
+            f"about {MAX_NESTING} levels deep: split it into steps or functions.",
         )
+
+
+def _one_level_in(node: Node) -> Iterator[Node]:
+    """The braces round the body of an `if` or a loop are not a level of their own."""
+    for child in node.children:
+        if isinstance(child, Tree):
+            is_body = child.data == "block" and node.data != "block"
+            yield from child.children if is_body else [child]
 
 
 def _syntax_error(
     source: Source, tokens: Sequence[Token], at: int, expected: Set[str]
 ) -> SourceError:
     if not tokens:
-        return source.error_at(1, 1, "There is nothing here yet.")
+        return source.error_at(1, 1, "There is no code here.")
     opened: list[Token] = []
     for earlier in tokens[:at]:
         if earlier in _CLOSERS:
@@ -83,7 +93,7 @@ def _syntax_error(
         return after_previous(f"Something is missing after `{previous}`.")
     closer = _CLOSERS[opened[-1]] if opened else ""
     wanted = [text for name, text in _PUNCTUATION.items() if name in expected]
-    starts_afresh = token.line != previous.line or token in ("}", "{") or token.isidentifier()
+    starts_statement = token.line != previous.line or token in ("}", "{") or token.isidentifier()
     if previous.type == "NAME" and token.type == "NAME" and token.line == previous.line:
         before = tokens[at - 2] if at >= 2 else ";"
         if before in (";", "{", "}"):
@@ -93,7 +103,7 @@ def _syntax_error(
     if token.type == "ELSE" and previous in (";", "}"):
         return source.error(token, "This `else` has no `if` just before it. Are braces missing?")
     if token.type in ("CASE", "DEFAULT"):
-        return source.error(token, f"`{token}` must stand directly inside a `switch`.")
+        return source.error(token, f"`{token}` must be directly inside a `switch`.")
     if (
         token.endswith("=")
         and token.type != "STRING"
@@ -101,17 +111,19 @@ def _syntax_error(
         and "NAME" not in expected
     ):
         return source.error(token, "Only a variable can be assigned to. To compare, write `==`.")
-    if ";" in wanted and closer in ("", "}") and starts_afresh and "NAME" not in expected:
+    if ";" in wanted and closer in ("", "}") and starts_statement and "NAME" not in expected:
         return after_previous(f"A `;` is missing after `{previous}`.")
-    if closer in wanted and "NAME" not in expected and (starts_afresh or token in ";)]"):
+    if closer in wanted and "NAME" not in expected and (starts_statement or token in ";)]"):
         return after_previous(f"A `{closer}` is missing, to close the `{opened[-1]}` before it.")
     if token in _CLOSERS.values() and token != closer:
-        return source.error(token, f"This `{token}` closes nothing.")
+        return source.error(token, f"This `{token}` has no matching opening bracket.")
     if "NUMBER" in expected:
         return source.error(token, f"A value or a name should come here, not `{token}`.")
     if "NAME" in expected and opened:
         return source.error(token, f"A name should come here, not `{token}`.")
     if not opened and ("NAME" in expected or previous.type == "NAME"):
-        return source.error(token, f"`{token}` cannot stand here. Statements go inside a function.")
+        return source.error(
+            token, f"`{token}` is not allowed here. Statements go inside a function."
+        )
     hint = f" Is a `{wanted[0]}` missing?" if wanted else ""
     return source.error(token, f"`{token}` cannot follow `{previous}`.{hint}")

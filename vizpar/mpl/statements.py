@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from lark import Token
 
@@ -19,12 +19,22 @@ class _Exits(TypedDict):
     parks: frozenset[str]
 
 
+class _Return(NamedTuple):
+    node: Node
+    value: typed.Expression | None
+    is_partial: bool = False  # whether some PEs can reach it while others do not
+
+
 def _exits(parts: Iterable[Statement], masked: bool = False, ends: Iterable[str] = ()) -> _Exits:
-    """How control leaves a statement made of `parts`, which itself ends some kinds of jump."""
+    """The jumps that can leave a statement made of `parts`. Those in `ends` stop at it."""
     inner = list(parts)
     jumps = frozenset().union(*(part.jumps for part in inner)).difference(ends)
     parks = frozenset().union(*(part.parks for part in inner)).difference(ends)
     return {"jumps": jumps, "parks": jumps if masked else parks}
+
+
+def _sequence(line: int, statements: Sequence[Statement], is_scope: bool = True) -> Statement:
+    return typed.Block(line, statements, is_scope, **_exits(statements))
 
 
 class ProgramChecker:
@@ -34,6 +44,7 @@ class ProgramChecker:
         self.declarations = DeclarationChecker(self.expressions)
         self._function = Function("", None, ())
         self._enclosing: list[str] = []
+        self._returns: list[_Return] = []  # of the function being checked
 
     def program(self, tree: Node) -> typed.Unit:
         definitions = [node for node in tree.children if node.data == "function"]
@@ -90,25 +101,42 @@ class ProgramChecker:
         if block.data != "block":
             return
         self._function, globals_bytes = function, self.declarations.plural_bytes
+        self._returns = []
         with self.scopes.nested():
             for name, symbol in zip(names, function.parameters, strict=True):
                 if name is None:
                     raise self.error(node, "Each parameter needs a name.")
                 self.scopes.declare(name, symbol)
-            function.body = self._sequence(block.meta.line, block.children)
+            function.body = _sequence(block.meta.line, [*map(self._statement, block.children)])
         self.declarations.plural_bytes = globals_bytes
+        if function.result and not function.result.plural:
+            self._require_one_result(function.name)
+
+    def _require_one_result(self, name: str) -> None:
+        """PEs may leave a singular function early only if it can return nothing but 0."""
+        values = [each.value for each in self._returns if each.value]
+        partial = next((each.node for each in self._returns if each.is_partial), None)
+        if partial and not all(isinstance(v, typed.Constant) and v.value == 0 for v in values):
+            raise self.error(
+                partial,
+                f"Only some PEs may reach this `return`, but `{name}` is singular and has one "
+                f"result for all of them. Make `{name}` plural, or test the condition with "
+                "globalor.",
+            )
+
+    def _mark_partial(self, first_return: int, where_pes_differ: bool) -> None:
+        """Marks the returns inside the construct that has just been checked."""
+        if where_pes_differ:
+            inside = self._returns[first_return:]
+            self._returns[first_return:] = [each._replace(is_partial=True) for each in inside]
 
     def _statement(self, node: Node) -> Statement:
         checked: Statement = getattr(self, f"_{node.data}")(node, *node.children)
         return checked
 
-    def _sequence(self, line: int, nodes: Sequence[Node], is_scope: bool = True) -> Statement:
-        statements = [self._statement(node) for node in nodes]
-        return typed.Block(line, statements, is_scope, **_exits(statements))
-
     def _block(self, node: Node, *children: Node) -> Statement:
         with self.scopes.nested():
-            return self._sequence(node.meta.line, children)
+            return _sequence(node.meta.line, [*map(self._statement, children)])
 
     def _empty(self, node: Node) -> Statement:
         return typed.Block(node.meta.line, ())
@@ -123,8 +151,9 @@ class ProgramChecker:
         return operators.condition(self.expressions.value(node))
 
     def _if(self, node: Node, test: Node, then: Node, otherwise: Node | None) -> Statement:
-        condition = self._condition(test)
+        condition, first_return = self._condition(test), len(self._returns)
         branches = [self._statement(branch) for branch in (then, otherwise) if branch]
+        self._mark_partial(first_return, condition.plural)
         second = branches[1] if otherwise else None
         exits = _exits(branches, condition.plural)
         return typed.If(node.meta.line, condition, branches[0], second, **exits)
@@ -144,15 +173,17 @@ class ProgramChecker:
     ) -> Statement:
         with self.scopes.nested():
             parts = [self._statement(first), self._loop(node, test, step, body)]
-        return typed.Block(node.meta.line, parts, **_exits(parts))
+        return _sequence(node.meta.line, parts)
 
     def _loop(self, node: Node, test: Node | None, step: Node | None, body: Node) -> Statement:
         condition = self._condition(test) if test else operators.constant(1)
         stepping = self.expressions.effect(step) if step else None
+        first_return = len(self._returns)
         with self._inside("loop"):
             checked = self._statement(body)
         own = {"break", "continue"}
         masked = condition.plural or not own.isdisjoint(checked.parks)
+        self._mark_partial(first_return, masked)
         lines = node.meta.line, (test or node).meta.line
         exits = _exits([checked], masked, own)
         tests_first = node.data != "do"
@@ -161,7 +192,7 @@ class ProgramChecker:
         )
 
     def _switch(self, node: Node, subject: Node, *items: Node) -> Statement:
-        selector = self.expressions.integer(subject, "What `switch` chooses by")
+        selector = self.expressions.integer(subject, "The value in a `switch`")
         sections: list[tuple[Node, list[Node]]] = []
         for item in items:
             if item.data in ("case", "default"):
@@ -171,16 +202,18 @@ class ProgramChecker:
             else:
                 sections[-1][1].append(item)
         cases: dict[float | None, typed.Case] = {}
+        first_return = len(self._returns)
         with self.scopes.nested(), self._inside("switch"):
             for heading, nodes in sections:
                 labels = [self.expressions.known_integer(c, "A case") for c in heading.children]
                 key, line = labels[0].value if labels else None, heading.meta.line
                 if key in cases:
                     raise self.error(heading, f"This repeats the case at line {cases[key].line}.")
-                body = self._sequence(line, nodes, is_scope=False)
+                body = _sequence(line, [*map(self._statement, nodes)], is_scope=False)
                 cases[key] = typed.Case(line, labels[0] if labels else None, body)
         bodies = [case.body for case in cases.values()]
         masked = selector.plural or any("break" in body.parks for body in bodies)
+        self._mark_partial(first_return, masked)
         exits = _exits(bodies, masked, ["break"])
         switch = typed.Switch(node.meta.line, selector, list(cases.values()), masked, **exits)
         return typed.Block(node.meta.line, [switch], **exits)
@@ -202,6 +235,7 @@ class ProgramChecker:
         if value and result:
             target = typed.Element(result.scalar, result.plural, result, text=f"{name}()")
             stored = self.expressions.stored(value, target, self.expressions.value(value))
+        self._returns.append(_Return(node, stored.value if stored else None))
         return typed.Jump(node.meta.line, "return", stored, jumps=frozenset(["return"]))
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,9 +13,13 @@ from vizpar.support.resources import resource
 
 MAX_CHARACTERS = 250_000
 MAX_TOKENS = 40_000
-_DEEPEST_MACRO = 50
+_MAX_MACRO_DEPTH = 50
+# These may also be included in quotes.
+_LIBRARY_HEADER = re.compile(
+    r'"(mpl|mpml|assert|ctype|float|limits|math|stdio|stdlib|string|time)\.h"'
+)
 
-_NO_MEMORY = "MPL here has no `{}`: give the array a fixed size instead."
+_NO_MEMORY = "`{}` is not supported: give the array a fixed size instead."
 _UNSUPPORTED = {
     "struct": "Structs are not part of this subset of MPL: use separate variables.",
     "union": "Unions are not part of this subset of MPL.",
@@ -52,8 +57,10 @@ def tokenise(source: Source) -> Tokens:
     visited = itertools.count()
 
     def expand(token: Token, use: Token, within: tuple[str, ...]) -> None:
-        if next(visited) > MAX_TOKENS or len(within) > _DEEPEST_MACRO:
+        if next(visited) > MAX_TOKENS:
             raise source.error(use, f"The program is too long: at most {MAX_TOKENS:,} tokens.")
+        if len(within) > _MAX_MACRO_DEPTH:
+            raise source.error(use, f"Macros may be nested at most {_MAX_MACRO_DEPTH} deep.")
         if token in macros and token not in within:
             for part in macros[token]:
                 expand(part, use, (*within, token))
@@ -98,8 +105,12 @@ def _directive(source: Source, line: list[Token], macros: dict[str, list[Token]]
     hash_sign, *words = line
     command = words[0].value if words else ""
     if command == "include":
-        if len(words) < 2 or (words[1] != "<" and not words[1].endswith('.h"')):
-            raise source.error(hash_sign, "Programs reach no files: only headers can be included.")
+        if len(words) < 2 or (words[1] != "<" and not _LIBRARY_HEADER.fullmatch(words[1])):
+            raise source.error(
+                hash_sign,
+                "Your own files cannot be included: paste their text here. "
+                "Library headers, such as <mpl.h>, are built in.",
+            )
     elif command in ("define", "undef"):
         if len(words) < 2 or not words[1].isidentifier():
             raise source.error(words[0], f"#{command} needs a name after it.")
@@ -110,4 +121,6 @@ def _directive(source: Source, line: list[Token], macros: dict[str, list[Token]]
         if command == "define":
             macros[name.value] = body
     else:
-        raise source.error(hash_sign, f"#{command} is not supported: only #define and #include.")
+        raise source.error(
+            hash_sign, f"#{command} is not supported: only #define, #undef and #include are."
+        )
