@@ -10,15 +10,8 @@ import numpy as np
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Doubles, number_columns, text_column
 from vizpar.data.encoding import Scale
-from vizpar.data.problem import (
-    Problem,
-    Split,
-    assemble,
-    count_test_rows,
-    fit_encoding,
-    split_at,
-    windowed,
-)
+from vizpar.data.problem import Problem, assemble, fit_encoding, windowed
+from vizpar.data.split import Split, count_test_rows, split_at
 from vizpar.support.resources import resource
 
 _PAPER_PATTERNS = 1188

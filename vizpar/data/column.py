@@ -22,6 +22,8 @@ class Column:
     values: Doubles
     labels: tuple[str, ...] | None = None
     kind: str = "number"  # number, text, date or empty
+    unit: str | None = None  # what the numbers were converted from: see `Scale.unit`
+    missing: tuple[float, ...] = ()  # numbers, such as -999, that were read as gaps
 
     @cached_property
     def gaps(self) -> int:

@@ -5,7 +5,8 @@ import numpy as np
 from vizpar.data.bundled import fixed_split, with_pictures
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Doubles, Rows, number_columns
-from vizpar.data.problem import MAX_CLASSES, Problem, Split, assemble, check_size, fit_encoding
+from vizpar.data.problem import MAX_CLASSES, Problem, assemble, check_size, fit_encoding
+from vizpar.data.split import Split
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
 

@@ -10,9 +10,10 @@ from vizpar.data.encoding import Categories, Encoding, Scale
 from vizpar.data.problem import check_size, past_values
 from vizpar.data.readers.grid import listed_lines
 from vizpar.data.readers.spelling import is_gap, is_number
-from vizpar.data.readers.table import Table, read_table
+from vizpar.data.readers.table import read_table
 from vizpar.data.reading import name_key
 from vizpar.data.series import time_order
+from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
 _FAR_OUT = 50  # standard deviations
@@ -53,7 +54,7 @@ def read_new_rows(choice: DataChoice, encoding: Encoding) -> NewRows:
     return NewRows(encoding.encode_inputs(columns), lines, tuple(notes))
 
 
-def _read(choice: DataChoice, encoding: Encoding, wanted: list[str]) -> Table:
+def _read(choice: DataChoice, encoding: Encoding, wanted: list[str]) -> DataTable:
     """A few rows may not show whether the first is a header, but the model's names do."""
     table = read_table(choice, encoding.decimal)
     if choice.header is not None or set(wanted) <= set(table.names):
@@ -68,7 +69,7 @@ def _read(choice: DataChoice, encoding: Encoding, wanted: list[str]) -> Table:
     return read_table(replace(choice, header=not table.has_header), encoding.decimal)
 
 
-def _matching_columns(table: Table, wanted: list[str], encoding: Encoding) -> list[Column]:
+def _matching_columns(table: DataTable, wanted: list[str], encoding: Encoding) -> list[Column]:
     known = list(encoding.table_columns) or [*wanted, *(t.name for t in encoding.targets)]
     known = list(dict.fromkeys(known))
     was_named = any(name != f"column {number}" for number, name in enumerate(known, 1))

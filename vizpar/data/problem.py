@@ -7,10 +7,10 @@ import numpy as np
 
 from vizpar.data.column import Column, Floats, Rows
 from vizpar.data.encoding import Encoding, Scale, class_indices, fit_field, fit_scale
+from vizpar.data.split import Split
+from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
-DEFAULT_TEST_SHARE = 0.25
-MIN_ROWS_TO_SPLIT = 20
 MAX_CLASSES = 1000
 MAX_VALUES = 250_000_000  # in X and D together, 1 GB
 MAX_WINDOW = 1000
@@ -35,6 +35,7 @@ class Problem:
     test_pictures: Floats | None = None
     notes: tuple[str, ...] = ()
     bundled: bool = False
+    table: DataTable | None = None  # for a user's table, the columns in use
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -63,37 +64,6 @@ class Problem:
         size = len(self.classes or ())
         cells = class_indices(targets) * size + class_indices(outputs)
         return np.bincount(cells, minlength=size * size).reshape(size, size)
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    train: Rows
-    test: Rows
-
-
-def count_test_rows(rows: int, share: float | None) -> int:
-    if share is None:
-        share = DEFAULT_TEST_SHARE if rows >= MIN_ROWS_TO_SPLIT else 0
-    if not 0 <= share < 1:
-        raise InputError(f"The test share must be at least 0 and below 1, not {share:g}.")
-    return min(round(rows * share), rows - 1)
-
-
-def split_at(order: Rows, test_rows: int, seed: int) -> Split:
-    """The last of `order` are for testing; the others train, shuffled by the seed."""
-    cut = len(order) - test_rows
-    return Split(np.random.default_rng(seed).permutation(order[:cut]), order[cut:])
-
-
-def split_by_class(labels: Column, rows: Rows, test_rows: int, seed: int) -> Split:
-    """A random split in which each class has its fair share, and at least one row, in training."""
-    order = np.random.default_rng([seed, 1]).permutation(rows)
-    classes = np.searchsorted(labels.distinct, labels.values[order])
-    counts = np.bincount(classes)
-    places = np.empty(len(order))
-    places[np.argsort(classes, kind="stable")] = np.concatenate([np.arange(n) / n for n in counts])
-    spare_rows = len(order) - len(counts)
-    return split_at(order[np.argsort(places, kind="stable")], min(test_rows, spare_rows), seed)
 
 
 def past_values(series: Sequence[Column], window: int) -> list[Column]:

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from vizpar.data import inference, problem
 from vizpar.data.choice import DataChoice
-from vizpar.data.column import Column, Rows
+from vizpar.data.column import Column
 from vizpar.data.problem import Problem
 from vizpar.data.readers.grid import listed_lines
-from vizpar.data.readers.table import Table, read_table
+from vizpar.data.readers.table import read_table
 from vizpar.data.series import default_window, time_order
+from vizpar.data.split import Split, count_test_rows, random_split, split_at
+from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
 _CHOSEN = "chosen"
@@ -32,7 +34,7 @@ class ColumnRole:
 @dataclass(frozen=True, eq=False)
 class Reading:
     choice: DataChoice
-    table: Table
+    table: DataTable
     columns: tuple[ColumnRole, ...]
     task: str  # classes or regression
     window: int | None
@@ -55,32 +57,35 @@ class Reading:
 
     def classes(self) -> tuple[str, ...] | None:
         """Raises InputError if there is one class only, or too many."""
-        return problem.class_names(self._targets()[0]) if self.task == "classes" else None
+        if self.task != "classes":
+            return None
+        return problem.class_names(_merged_targets(self.having("target"), self.task)[0])
 
     def problem(self, seed: int = 0) -> Problem:
         """Raises InputError if the table cannot be trained on with these roles."""
-        inputs, targets, notes = self.having("input"), self._targets(), list(self.notes)
+        table, notes = self._table_in_use(), list(self.notes)
+        inputs = [c for index, c in enumerate(table.columns) if index not in table.targets]
+        targets = _merged_targets([table.columns[index] for index in table.targets], self.task)
         if self.window is not None:
-            order = time_order(self.table.columns)
-            if (np.diff(order) < 0).any():
+            if not np.array_equal(table.lines, self.table.lines):
                 notes.append("The rows were put in order of time, oldest first.")
-            inputs, targets = problem.windowed(
-                _taken(inputs, order), _taken(targets, order), self.window
-            )
+            inputs, targets = problem.windowed(inputs, targets, self.window)
         elif not inputs:
             raise InputError("No column is left as an input. Name some with --keep.")
         answered = np.flatnonzero(~_unanswered(targets))
         if not len(answered):
             raise InputError("No row has a value for every target. Choose others with --target.")
-        test_rows = problem.count_test_rows(len(answered), self.choice.test_share)
+        test_rows = count_test_rows(len(answered), self.choice.test_share)
         if self.window is not None:
-            split = problem.split_at(answered, test_rows, seed)
-        elif self.task == "classes":
-            split = problem.split_by_class(targets[0], answered, test_rows, seed)
+            split = split_at(answered, test_rows, seed)
         else:
-            shuffled = np.random.default_rng([seed, 1]).permutation(answered)
-            split = problem.split_at(shuffled, test_rows, seed)
-        if not test_rows and self.choice.test_share is None:
+            classes = None
+            if self.task == "classes":
+                classes = np.searchsorted(targets[0].distinct, targets[0].values[answered])
+            given, wanted = ((c.values[answered] for c in part) for part in (inputs, targets))
+            split = random_split(given, wanted, classes, test_rows, seed)
+            split = Split(answered[split.train], answered[split.test])
+        if not len(split.test) and self.choice.test_share is None:
             notes.append("There are too few rows to keep some for testing, so all of them train.")
         encoding = replace(
             problem.fit_encoding(inputs, targets, self.task, split.train),
@@ -90,16 +95,27 @@ class Reading:
         )
         made = problem.assemble(Path(self.choice.source).name, inputs, targets, encoding, split)
         hidden = problem.default_hidden(len(made.X), made.D.shape[1])
-        return replace(made, hidden=hidden, notes=(*self._role_notes(), *notes))
+        return replace(made, hidden=hidden, notes=(*self._role_notes(), *notes), table=table)
 
-    def _targets(self) -> list[Column]:
-        """A column for each class becomes one column of labels."""
-        targets = self.having("target")
-        if self.task != "classes" or len(targets) == 1:
-            return targets
-        winners = np.argmax([target.values for target in targets], axis=0)
-        values = np.where(_unanswered(targets), np.nan, winners)
-        return [Column("class", values, tuple(target.name for target in targets), "text")]
+    def _table_in_use(self) -> DataTable:
+        """The inputs and targets alone, with the rows of a series in order of time."""
+        table = self.table
+        roles = [use.role for use in self.columns if use.role != "ignored"]
+        columns = [
+            c for c, use in zip(table.columns, self.columns, strict=True) if use.role != "ignored"
+        ]
+        reorder = self.window is not None and not table.final
+        order = time_order(table.columns) if reorder else slice(None)
+        return replace(
+            table,
+            columns=tuple(column.take(order) if reorder else column for column in columns),
+            lines=table.lines[order],
+            notes=(),
+            targets=tuple(index for index, role in enumerate(roles) if role == "target"),
+            task=self.task,
+            window=self.window,
+            final=True,
+        )
 
     def _role_notes(self) -> list[str]:
         return [
@@ -109,7 +125,7 @@ class Reading:
         ]
 
 
-def understand(choice: DataChoice, table: Table | None = None) -> Reading:
+def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
     """Pass the `table` of an earlier reading if only roles, task, window or share have changed."""
     table = table or read_table(choice)
     if choice.shape is not None:
@@ -123,23 +139,26 @@ def understand(choice: DataChoice, table: Table | None = None) -> Reading:
     )
     for index in (targets.keys() | kept.keys()) & ignored.keys() | targets.keys() & kept.keys():
         raise InputError(f"Column {table.names[index]!r} was given two different roles.")
-    unfit = inference.unfit_columns(columns) | ignored
+    unfit = ({} if table.final else inference.unfit_columns(columns)) | ignored
     if not targets:
         stated = [index for index in table.targets if index not in ignored | kept]
         targets = dict.fromkeys(stated, "the file's format says so")
         targets = targets or inference.guess_targets(columns, unfit | kept, table.has_header)
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
-    task = _task([columns[index] for index in targets], choice)
+    declared = tuple(targets) == table.targets
+    window = table.window if declared and choice.window is None else choice.window
+    task = choice.task or (table.task if declared and window is None else None)
+    task = _task([columns[index] for index in targets], task, window)
     aside = {index: unfit[index] for index in unfit.keys() - {*targets, *kept}}
     inputs = sorted(set(range(len(columns))) - {*targets, *aside})
-    if task == "classes" and len(targets) == 1 and len(inputs) > 1:
+    if task == "classes" and len(targets) == 1 and len(inputs) > 1 and not table.final:
         labels = columns[next(iter(targets))]
         for index in {*inputs, *aside} - {*kept, *ignored}:
             if inference.gives_away(columns[index], labels):
                 aside[index] = "repeats the target, and would give the answer away"
 
-    notes, window = list(table.notes), choice.window
+    notes = list(table.notes)
     if window is None and not inputs and task == "regression":
         window = default_window(len(table.lines))
         notes.append(f"With no inputs, each value is forecast from the {window} before it.")
@@ -182,7 +201,7 @@ def name_key(name: str) -> str:
     return "".join(inference.words(name)) or name
 
 
-def _task(targets: list[Column], choice: DataChoice) -> str:
+def _task(targets: list[Column], task: str | None, window: int | None) -> str:
     for target in targets:
         if target.gaps == len(target.values):
             raise InputError(f"The target {target.name!r} is empty. Choose another with --target.")
@@ -190,8 +209,8 @@ def _task(targets: list[Column], choice: DataChoice) -> str:
     classes = (
         inference.holds_classes(targets[0]) if len(targets) == 1 else inference.is_one_hot(targets)
     )
-    task = choice.task or ("classes" if classes and choice.window is None else "regression")
-    if task == "classes" and choice.window is not None:
+    task = task or ("classes" if classes and window is None else "regression")
+    if task == "classes" and window is not None:
         raise InputError("A window forecasts numbers, so it cannot be used with classes.")
     if task == "regression" and texts:
         raise InputError(
@@ -216,5 +235,10 @@ def _unanswered(targets: Sequence[Column]) -> NDArray[np.bool_]:
     return missing
 
 
-def _taken(columns: Sequence[Column], rows: Rows) -> list[Column]:
-    return [column.take(rows) for column in columns]
+def _merged_targets(targets: list[Column], task: str) -> list[Column]:
+    """One-hot targets, with a column for each class, become one column of labels."""
+    if task != "classes" or len(targets) == 1:
+        return targets
+    winners = np.argmax([target.values for target in targets], axis=0)
+    values = np.where(_unanswered(targets), np.nan, winners)
+    return [Column("class", values, tuple(target.name for target in targets), "text")]

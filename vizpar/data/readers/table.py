@@ -3,28 +3,29 @@
 import codecs
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from vizpar.data.choice import DataChoice
-from vizpar.data.column import Column, Rows
 from vizpar.data.readers.arff import is_arff, read_arff
 from vizpar.data.readers.cells import CellReader
 from vizpar.data.readers.delimited import head_of, read_delimited
 from vizpar.data.readers.fann import is_fann, may_be_fann, read_fann
 from vizpar.data.readers.grid import MAX_BYTES, Grid
+from vizpar.data.readers.parquet import read_parquet
 from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
 from vizpar.data.readers.workbook import read_workbook
+from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 from vizpar.support.files import encoding_of, read_bytes
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!": "a compressed file",
-    rb"PAR1|ARROW1|\x89HDF|\x93NUMPY|SQLite format|MATLAB \d|\x80[\x02-\x05]": "a binary data file",
+    rb"ARROW1|\x89HDF|\x93NUMPY|SQLite format|MATLAB \d|\x80[\x02-\x05]": "a binary data file",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"%PDF": "a PDF document",
     rb'\s*(\{\s*["}]|\[\s*[\[{])': "JSON",
@@ -33,33 +34,20 @@ _OTHER_FORMATS = {
     rb"[+-]?[\d.]+( \d+:[-+.\deE]+){2}": "in LIBSVM's sparse format",
 }
 # Tables hold too little prose to tell all the old code pages apart, so only the usual ones compete.
-_FORMATS = "vizpar reads CSV, text tables, xlsx, ARFF and FANN"
+_FORMATS = "vizpar reads CSV, text tables, xlsx, Parquet, ARFF and FANN"
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|итого|合計|合计):?", re.I)
 _MAX_FOOTER_ROWS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    form: str
-    columns: tuple[Column, ...]
-    lines: Rows  # each row's line in the file
-    has_header: bool
-    notes: tuple[str, ...]
-    targets: tuple[int, ...]  # the columns, from 0, that the format itself calls targets
-    decimal: str | None  # the mark that settled numbers such as 1.234, if any were in doubt
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.columns)
-
-
-def read_table(choice: DataChoice, default_decimal: str | None = None) -> Table:
+def read_table(choice: DataChoice, default_decimal: str | None = None) -> DataTable:
     """`default_decimal` settles numbers like 1.234, if neither the choice nor the file does."""
     path = Path(choice.source)
     content = read_bytes(path, MAX_BYTES)
     try:
         grid = _read_grid(content, choice)
         del content
+        if isinstance(grid, DataTable):
+            return grid
         _keep_data_rows(grid)
         reader = CellReader(grid.lines, grid.notes, choice.decimal, default_decimal, grid.mark)
         columns = reader.read(_named_cells(grid), grid.text_columns)
@@ -71,10 +59,14 @@ def read_table(choice: DataChoice, default_decimal: str | None = None) -> Table:
             columns[-1] = replace(columns[-1], labels=grid.target_labels, kind="text")
     named = grid.names is not None
     notes = tuple(grid.notes)
-    return Table(grid.form, (*columns,), grid.lines, named, notes, grid.targets, reader.settled_by)
+    return DataTable(
+        grid.form, (*columns,), grid.lines, named, notes, reader.settled_by, grid.targets
+    )
 
 
-def _read_grid(content: bytes, choice: DataChoice) -> Grid:
+def _read_grid(content: bytes, choice: DataChoice) -> Grid | DataTable:
+    if content.startswith(b"PAR1"):
+        return read_parquet(content)
     if content.startswith(_WORKBOOKS):
         return read_workbook(content, choice)
     for opening, what in _OTHER_FORMATS.items():

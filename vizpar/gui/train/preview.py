@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.problem import MAX_WINDOW, Problem
+from vizpar.data.table import DataTable
 from vizpar.gui.panels.inspector import Table as TableView
 from vizpar.gui.train.dialog import Dialog
 from vizpar.gui.widgets.controls import (
@@ -29,7 +30,6 @@ from vizpar.gui.widgets.theme import look
 from vizpar.support.errors import InputError
 
 if TYPE_CHECKING:
-    from vizpar.data.readers.table import Table
     from vizpar.data.reading import Reading
 
 _ROLES = {
@@ -44,7 +44,7 @@ _FIRST_VALUES, _MAX_CLASSES_NAMED = 5, 6
 class Understood(NamedTuple):
     """As far as it got."""
 
-    table: "Table | None" = None
+    table: DataTable | None = None
     reading: "Reading | None" = None
     problem: Problem | None = None
     refusal: str = ""
@@ -201,7 +201,7 @@ def _named(*controls: QWidget) -> list[QWidget]:
     return [part for each in controls for part in (label(each.accessibleName(), "muted"), each)]
 
 
-def _understand(choice: DataChoice, table: "Table | None", seed: int) -> Understood:
+def _understand(choice: DataChoice, table: DataTable | None, seed: int) -> Understood:
     from vizpar.data.readers.table import read_table  # The readers are slow to import.
     from vizpar.data.reading import understand
 

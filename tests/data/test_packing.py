@@ -1,0 +1,54 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.data.forms import NAMES, as_text, clean_rows, read, save
+from vizpar.data import inference
+from vizpar.data.packing import pack_table, packed_choice
+from vizpar.data.problems import load_problem
+from vizpar.support.errors import InputError
+
+ROWS = [[f"secret {n}", *row] for n, row in enumerate(clean_rows())]
+ROWS[3][1], ROWS[5][4] = "?", ""
+TREES = as_text([["owner", *NAMES], *ROWS])
+SERIES = as_text([["month", "count"], *([f"{2020 - n}-01", n * n % 47] for n in range(40))])
+
+
+@pytest.mark.parametrize(
+    ("content", "choices"),
+    [
+        (TREES, {}),
+        (TREES, {"targets": ("2-3",), "ignored": ("colour",), "test_share": 0.4}),
+        (SERIES, {}),
+        (SERIES, {"window": 3}),
+    ],
+    ids=["classes", "chosen", "series", "window"],
+)
+def test_a_packed_table_gives_the_same_problem_with_no_guessing(
+    tmp_path, monkeypatch, content, choices
+):
+    reading = read(tmp_path, content, **choices)
+    first = reading.problem(3)
+    path = save(tmp_path, pack_table(first.table))  # It replaces the original.
+    for guess in ("unfit_columns", "guess_targets", "gives_away"):
+        monkeypatch.delattr(inference, guess)
+    again = load_problem(packed_choice(reading.choice, str(path)), 3)
+    for part in ("X", "D", "X_test", "D_test", "rows", "input_names", "output_names", "hidden"):
+        np.testing.assert_array_equal(getattr(again, part), getattr(first, part))
+    assert again.encoding.inputs == first.encoding.inputs
+    stored = pl.read_parquet_metadata(path)["vizpar"]
+    assert not any(word in stored for word in ("secret", "owner", "month"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b'"version":1', b'"version":2', "newer vizpar"),
+        (b'"targets":[3]', b'"targets":[9]', "damaged"),
+        (b'"elm","oak"', b'"elm,  oak"', "damaged"),
+    ],
+)
+def test_a_changed_packed_table_is_refused(tmp_path, old, new, cause):
+    packed = pack_table(read(tmp_path, TREES).problem().table)
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, packed.replace(old, new))

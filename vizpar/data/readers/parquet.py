@@ -1,0 +1,40 @@
+"""Parquet files, which declare the type of each column."""
+
+import io
+import re
+
+import numpy as np
+import polars as pl
+
+from vizpar.data.packing import METADATA_KEY, unpack_table
+from vizpar.data.readers.grid import Grid, check_extent
+from vizpar.data.table import DataTable
+from vizpar.support.errors import InputError
+
+
+def read_parquet(content: bytes) -> Grid | DataTable:
+    """A table that vizpar packed needs no more interpreting, so it is returned complete."""
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        check_extent(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        stored = scan.collect()
+        if packed := pl.read_parquet_metadata(io.BytesIO(content)).get(METADATA_KEY):
+            return unpack_table(stored, packed)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"It is a damaged Parquet file ({error}).") from None
+    nested = [c.name for c in stored if c.dtype.is_nested() or c.dtype == pl.Binary]
+    columns = [_numbers_or_text(column) for column in stored.drop(nested)]
+    cells = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
+    # pandas gives this name to an index that has none.
+    names = [re.sub(r"^__index_level_\d+__$", "index", column.name) for column in columns]
+    grid = Grid("Parquet", cells, np.arange(1, cells.height + 1), names)
+    grid.text_columns = frozenset(i for i, c in enumerate(columns) if c.dtype == pl.String)
+    if nested:
+        grid.notes.append(f"Left out columns of lists, records or bytes: {', '.join(nested)}.")
+    return grid
+
+
+def _numbers_or_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    return column.cast(pl.Float64 if column.dtype.is_numeric() else pl.String)
