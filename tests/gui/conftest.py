@@ -11,6 +11,14 @@ from vizpar.gui.state.workers import Worker
 PATIENCE = 180_000  # milliseconds: the first test may have to wait for the kernels to compile
 
 
+def idle(window, qtbot):
+    """Waits until nothing in the window has work to do."""
+    for _ in range(3):
+        qtbot.waitUntil(window.is_idle, timeout=PATIENCE)
+        qtbot.wait(15)
+    return window.context.player.snapshot
+
+
 @pytest.fixture
 def open_window(qtbot, monkeypatch):
     """Opens real windows, paused on their machine's first moment, and checks for leaked threads."""
