@@ -66,7 +66,7 @@ class User:
     def export(self, view, *suffixes):
         from vizpar.gui.export.exporter import Exporter
 
-        exporter, ended = Exporter(self.window), []
+        exporter, ended = Exporter(self.window, lambda: self.window.workspace), []
         exporter.ended.connect(ended.append)
         for suffix in suffixes:
             ended.clear()

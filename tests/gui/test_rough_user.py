@@ -89,8 +89,8 @@ def test_random_actions_leave_the_window_sound(open_window, qtbot, folder, monke
 
 def test_closing_during_an_export_leaves_no_half_file(open_window, qtbot, tmp_path):
     window = open_window()
-    exporter = Exporter(window)
-    dialog = ExportDialog(window, exporter)
+    exporter = Exporter(window, lambda: window.workspace)
+    dialog = ExportDialog(exporter)
     dialog.open()
     with qtbot.waitSignal(exporter.progressed, timeout=60_000):
         dialog.export_to(tmp_path / "a.gif")

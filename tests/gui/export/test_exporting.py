@@ -6,20 +6,25 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QSize
+from PyQt6.QtCore import QSize, QTimer
+from PyQt6.QtWidgets import QLabel, QMessageBox
 
 from vizpar.data.choice import DataChoice
+from vizpar.document.lessons import load_lesson
+from vizpar.document.position import Position
+from vizpar.document.saved import Saved, View
 from vizpar.gui.export import pictures
 from vizpar.gui.export.dialog import ExportDialog
 from vizpar.gui.export.exporter import Exporter
-from vizpar.gui.export.headless import HeadlessWindow
+from vizpar.gui.headless import HeadlessWindow, headless_window
 from vizpar.machines.choice import MachineChoice
 from vizpar.support.errors import InputError
+from vizpar.support.resources import resource
 from vizpar.training.experiment import Experiment
 
 
 @pytest.fixture
-def stage(open_window):
+def open_headless(open_window):
     def make(kind="mp1"):
         window = open_window(
             Experiment(DataChoice("xor"), machine=MachineChoice(kind, grid=8), sweeps=20)
@@ -30,54 +35,54 @@ def stage(open_window):
     return make
 
 
-def test_every_view_makes_a_picture_of_the_chosen_size(stage, tmp_path):
-    hand = stage()
-    for name, view in hand.exporter.views().items():
-        hand.export(tmp_path / "a.png", name, QSize(1001, 703), 1)
+def test_every_view_makes_a_picture_of_the_chosen_size(open_headless, tmp_path):
+    headless = open_headless()
+    for name, view in headless.exporter.views().items():
+        headless.export(tmp_path / "a.png", name, QSize(1001, 703), 1)
         shown = view.size()
         with Image.open(tmp_path / "a.png") as image:
             assert image.size == (1001, 703)
             assert len(image.getcolors(10**6)) > 5, name
-        hand.wait()
+        headless.wait()
         assert view.size() == shown
 
 
-def test_curves_go_out_as_vectors_and_as_numbers(stage, tmp_path):
-    hand = stage()
-    hand.export(tmp_path / "a.svg", "error", QSize(800, 500), 1)
+def test_curves_go_out_as_vectors_and_as_numbers(open_headless, tmp_path):
+    headless = open_headless()
+    headless.export(tmp_path / "a.svg", "error", QSize(800, 500), 1)
     drawing = ElementTree.parse(tmp_path / "a.svg").getroot()
     assert "sweeps" in "".join(drawing.itertext())
     assert not drawing.findall(".//{*}image")
-    hand.export(tmp_path / "a.csv", "error", QSize(800, 500), 1)
+    headless.export(tmp_path / "a.csv", "error", QSize(800, 500), 1)
     with (tmp_path / "a.csv").open(newline="") as file:
         batch = [float(row["error"]) for row in csv.DictReader(file) if row["curve"] == "Batch"]
-    assert batch == hand.window.workspace.curves.plot.curves[0].errors.tolist()
+    assert batch == headless.window.workspace.curves.plot.curves[0].errors.tolist()
     with pytest.raises(InputError, match="no curves or table"):
-        hand.export(tmp_path / "b.csv", "machine", QSize(800, 500), 1)
+        headless.export(tmp_path / "b.csv", "machine", QSize(800, 500), 1)
 
 
-def test_nodes_go_out_as_shapes(stage, tmp_path):
-    hand = stage("quadrics")
-    hand.window.workspace.machine.with_gantt.setChecked(False)
-    hand.export(tmp_path / "a.svg", "machine", QSize(800, 500), 1)
+def test_nodes_go_out_as_shapes(open_headless, tmp_path):
+    headless = open_headless("quadrics")
+    headless.window.workspace.machine.with_gantt.setChecked(False)
+    headless.export(tmp_path / "a.svg", "machine", QSize(800, 500), 1)
     images = ElementTree.parse(tmp_path / "a.svg").findall(".//{*}image")
     assert len(images) <= 1  # The legend's ramp.
 
 
-def test_an_animation_moves_and_leaves_the_machine_where_it_was(stage, tmp_path):
-    hand = stage()
-    start = hand.window.settle().frame.step
-    hand.export(tmp_path / "a.gif", "machine", QSize(400, 300), 4)
+def test_an_animation_moves_and_leaves_the_machine_where_it_was(open_headless, tmp_path):
+    headless = open_headless()
+    start = headless.window.settle().frame.step
+    headless.export(tmp_path / "a.gif", "machine", QSize(400, 300), 4)
     with Image.open(tmp_path / "a.gif") as animation:
         assert animation.n_frames > 3
-    assert hand.window.settle().frame.step == start
+    assert headless.window.settle().frame.step == start
 
 
 def test_a_cancelled_animation_leaves_the_old_file(open_window, qtbot, tmp_path):
     window, path = open_window(), tmp_path / "a.gif"
     path.write_text("old")
-    exporter = Exporter(window)
-    dialog = ExportDialog(window, exporter)
+    exporter = Exporter(window, lambda: window.workspace)
+    dialog = ExportDialog(exporter)
     dialog.open()
     with qtbot.waitSignal(exporter.progressed, timeout=60_000):
         dialog.export_to(path)
@@ -88,15 +93,15 @@ def test_a_cancelled_animation_leaves_the_old_file(open_window, qtbot, tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["mp1", "cluster"])
-def test_a_trace_covers_one_sweep(stage, tmp_path, kind):
-    hand = stage(kind)
-    hand.export(tmp_path / "a.json", None, QSize(800, 500), 1)
+def test_a_trace_covers_one_sweep(open_headless, tmp_path, kind):
+    headless = open_headless(kind)
+    headless.export(tmp_path / "a.json", None, QSize(800, 500), 1)
     events = json.loads((tmp_path / "a.json").read_text())["traceEvents"]
     spans = [event for event in events if event["ph"] == "X"]
     phases = [span for span in spans if (span["pid"], span["tid"]) == (0, 2)]
     assert {"reduce", "update"} <= {span["name"] for span in phases}
     assert sum(span["dur"] for span in phases) == pytest.approx(
-        hand.window.settle().sweep_seconds * 1e6
+        headless.window.settle().sweep_seconds * 1e6
     )
     assert any(span["name"] == "sending" for span in spans) == (kind == "cluster")
 
@@ -113,14 +118,14 @@ def test_the_command_needs_no_display(tmp_path, monkeypatch):
 
 def test_the_dialog_offers_only_the_formats_that_suit(open_window, tmp_path):
     window = open_window()
-    exporter = Exporter(window)
+    exporter = Exporter(window, lambda: window.workspace)
     assert exporter.formats(window.workspace.machine) == [".png", ".svg", ".gif", ".json"]
     window.tabs.choose("Train")
     assert exporter.formats(window.workspace.curves) == [".png", ".svg", ".csv"]
     ended = []
     exporter.ended.connect(ended.append)
     exporter.export(tmp_path / "a.png", "Machine", QSize(200, 200), 1)
-    assert "no longer on show" in str(ended[0])
+    assert "no longer shown" in str(ended[0])
 
 
 def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(
@@ -135,3 +140,49 @@ def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(
     groups = ElementTree.parse(tmp_path / "a.svg").iterfind(".//*[@stroke]")
     lines = [line for group in groups if group.get("stroke") != "none" for line in group]
     assert lines and not any(line.get("vector-effect") == "non-scaling-stroke" for line in lines)
+
+
+def test_a_drawing_names_only_fonts_that_every_viewer_knows(open_headless, tmp_path):
+    headless = open_headless()
+    headless.window.tabs.choose("Debug")
+    headless.export(tmp_path / "a.svg", None, QSize(1400, 800), 1)
+    groups = ElementTree.parse(tmp_path / "a.svg").iterfind(".//*[@font-family]")
+    assert {group.get("font-family") for group in groups} == {"sans-serif", "monospace"}
+
+
+def test_a_question_that_nobody_can_see_becomes_an_error(open_headless):
+    headless = open_headless()
+    QTimer.singleShot(0, lambda: QMessageBox.question(headless.window, "Restore?", "Well?"))
+    with pytest.raises(InputError, match="needs an answer"):
+        headless.wait()
+
+
+def test_a_scene_that_is_never_reached_ends_with_an_error(tmp_path):
+    (lesson := tmp_path / "endless.toml").write_text(
+        'version = 1\ntitle = "Endless"\n[[scenes]]\nat.end = true\n'
+        'experiment.program = { name = "a.mpl", source = "main() { while (1); }" }'
+    )
+    out = tmp_path / "a.png"
+    command = [sys.executable, "-m", "vizpar", "export", lesson, "--out", out, "--timeout", "4"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 1 and "stopped after 4 s" in done.stderr and not out.exists()
+
+
+def test_a_panel_behind_another_is_drawn_up_to_date_in_a_hidden_window(qtbot, tmp_path):
+    experiment = Experiment(DataChoice("xor"), machine=MachineChoice(grid=8))
+    with headless_window("light", QSize(1400, 800)) as headless:
+        headless.show(Saved(experiment, Position(sweep=2), View("Debug")))
+        headless.export(tmp_path / "a.svg", "profile", QSize(800, 500), 1)
+    assert "so far (modelled)" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+
+
+def test_the_window_numbers_scenes_as_the_command_does(open_window):
+    window, path = open_window(), resource("lessons", "01-masks.toml")
+    scenes = load_lesson(path).scenes
+    assert any(scene.question for scene in scenes[:-1])
+    window.lesson.open(path)
+    window.lesson.show_beat(
+        [words for _, words, _ in window.lesson.beats].index(scenes[-1].caption)
+    )
+    labels = [label.text() for label in window.lesson.findChildren(QLabel)]
+    assert f"{len(scenes)} of {len(scenes)}" in labels

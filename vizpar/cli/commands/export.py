@@ -3,17 +3,21 @@
 import argparse
 import os
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vizpar.cli.report import check_destination
-from vizpar.support.errors import InputError
+from vizpar.cli.report import check_destination, print_error
+from vizpar.support.errors import InputError, VizparError
 
 if TYPE_CHECKING:
     from vizpar.document.saved import Saved
 
 _SUFFIXES = (".png", ".svg", ".gif", ".csv", ".json")
+_MAX_TIMEOUT = 86_400
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--view", help="a panel, such as machine or error; by default the whole window")
     add("--size", default="1600x900", metavar="WxH", help="in pixels (default %(default)s)")
     add("--theme", choices=("light", "dark", "contrast"), default="light")
-    add("--scene", type=int, default=1, help="which of a lesson's scenes")
+    add("--scene", type=int, default=1, help="a lesson's scene, numbered as in the window")
     add("--step", type=int, help="go to this step first")
     add("--seconds", type=float, default=10, help="an animation's length (default %(default)s)")
+    add("--timeout", type=float, default=300, help="seconds allowed (default %(default)s)")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,20 +39,46 @@ def run(arguments: argparse.Namespace) -> int:
     check_destination(arguments.out, *filter(None, [arguments.file]))
     if not (sides := re.fullmatch(r"(\d{1,6})[x×](\d{1,6})", arguments.size)):
         raise InputError("--size is a width and a height in pixels, such as 1600x900.")
-    from vizpar.gui.shell.system import require_qt
+    from vizpar.gui.shell.system import prepare_headless
 
-    require_qt()
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from vizpar.gui.export import headless, pictures
+    prepare_headless()
+    with _time_limit(arguments.timeout):
+        _export(arguments, *map(int, sides.groups()))
+    return 0
 
-    size = pictures.checked_size(*map(int, sides.groups()))
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Ends the process itself, since any of the window's threads may be the one that is stuck."""
+
+    def give_up() -> None:
+        print_error(
+            f"The export was stopped after {seconds:g} s. Its program may never reach the step "
+            "to be drawn. If it only needs longer, raise --timeout."
+        )
+        os._exit(VizparError.exit_status)
+
+    if not 0 < seconds <= _MAX_TIMEOUT:
+        raise InputError(f"--timeout must be more than 0, and at most {_MAX_TIMEOUT:,} seconds.")
+    timer = threading.Timer(seconds, give_up)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _export(arguments: argparse.Namespace, width: int, height: int) -> None:
+    from vizpar.gui import headless
+    from vizpar.gui.export.pictures import checked_size
+
+    size = checked_size(width, height)
     saved = _read(arguments) if arguments.file else headless.FIRST_BROADCAST
     if arguments.step is not None:
         saved = replace(saved, at=type(saved.at)(saved.at.edits, arguments.step))
-    with headless.unseen_window(arguments.theme, size) as window:
+    with headless.headless_window(arguments.theme, size) as window:
         window.show(saved)
         window.export(arguments.out, arguments.view, size, arguments.seconds)
-    return 0
 
 
 def _read(arguments: argparse.Namespace) -> "Saved":

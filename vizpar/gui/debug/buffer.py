@@ -5,8 +5,8 @@ from pathlib import Path
 from PyQt6.QtCore import QTimer, pyqtSignal
 
 from vizpar.gui.debug.drafts import Draft, DraftSlot
-from vizpar.gui.shell.files import ask_where_to_save, may_go_on
 from vizpar.gui.widgets.code_view import CodeView
+from vizpar.gui.widgets.dialogs import ask_where_to_save, may_go_on
 from vizpar.support.errors import VizparError
 from vizpar.support.files import replacing
 from vizpar.training.experiment import Program

@@ -1,4 +1,4 @@
-"""A stretch of the run as an animated GIF: the same moments that playback would show."""
+"""Records playback as an animated GIF."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,13 +17,13 @@ from vizpar.timeline import pacing
 from vizpar.timeline.debugger import Debugger
 
 MAX_SECONDS = 120
-_SHORTEST_FRAME = 0.06
-_FASTEST = 30
+_MIN_FRAME_SECONDS = 0.06
+_MAX_SPEED = 30  # used in place of full speed
 _MAX_PIXELS = 1_500_000_000  # in all the frames together, a byte each
 
 
 class Animation(QObject):
-    """Records from where the machine stands, and puts it back there afterwards."""
+    """Records from the current step, and returns the machine to that step afterwards."""
 
     progressed = pyqtSignal(float)  # from 0 to 1
     ended = pyqtSignal(object)  # None, or the error
@@ -33,53 +33,53 @@ class Animation(QObject):
     ) -> None:
         super().__init__(parent)
         if not 0 < seconds <= MAX_SECONDS:
-            raise InputError(f"An animation lasts up to {MAX_SECONDS} seconds.")
-        if size.width() * size.height() * seconds / _SHORTEST_FRAME > _MAX_PIXELS:
-            raise InputError("That animation is too large to hold: make it smaller or shorter.")
+            raise InputError(f"An animation can last up to {MAX_SECONDS} seconds.")
+        if size.width() * size.height() * seconds / _MIN_FRAME_SECONDS > _MAX_PIXELS:
+            raise InputError("That animation needs too much memory. Make it smaller or shorter.")
         if player.snapshot is None:
             raise InputError("There is no machine running to animate.")
         self._player, self._view, self._size, self._seconds = player, view, size, seconds
         self._start = player.snapshot.frame.step, player.snapshot.frame.hop
-        self._speed = _FASTEST if player.speed == FULL_SPEED else player.speed
-        self._snapshots: Iterator[float] | None = None
+        self._speed = _MAX_SPEED if player.speed == FULL_SPEED else player.speed
+        self._playback: Iterator[float] | None = None
         self._frames: list[Image.Image] = []
         self._durations: list[float] = []
-        self._is_over = False
+        self._has_ended = False
         self._worker = Worker(self)
         self._worker.failed.connect(self._end)
 
     def record(self, path: Path) -> None:
         self._path = path
         self._player.pause()
-        self._player.ask(lambda debugger: debugger.seek(*self._start), lambda _: self._take(0.5))
+        self._player.ask(lambda debugger: debugger.seek(*self._start), lambda _: self._capture(0.5))
 
     def cancel(self) -> None:
         self._worker.cancel()
         self._end(None)
 
     def _advance(self, debugger: Debugger) -> float:
-        """On the player's thread. Returns how long the moment reached lasts, or 0 at the end."""
-        self._snapshots = self._snapshots or pacing.play(debugger, self._player.unit)
-        lasts = 0.0
-        for seconds in self._snapshots:
-            lasts += seconds / self._speed
-            if lasts >= _SHORTEST_FRAME:
+        """On the player's thread. Returns the next frame's seconds, or 0 at the end of the run."""
+        self._playback = self._playback or pacing.play(debugger, self._player.unit)
+        duration = 0.0
+        for seconds in self._playback:
+            duration += seconds / self._speed
+            if duration >= _MIN_FRAME_SECONDS:
                 break
-        return lasts
+        return duration
 
-    def _take(self, lasts: float) -> None:
-        if self._is_over:
+    def _capture(self, duration: float) -> None:
+        if self._has_ended:
             return
         image = picture_of(self._view, self._size)
-        self._durations.append(lasts or 1.0)
-        done = 1.0 if not lasts else min(sum(self._durations) / self._seconds, 1.0)
+        self._durations.append(duration or 1.0)
+        done = 1.0 if not duration else min(sum(self._durations) / self._seconds, 1.0)
         self.progressed.emit(0.9 * done)
-        self._worker.start(lambda _: _in_palette(image), lambda frame: self._go_on(frame, done))
+        self._worker.start(lambda _: _quantized(image), lambda frame: self._add_frame(frame, done))
 
-    def _go_on(self, frame: Image.Image, done: float) -> None:
+    def _add_frame(self, frame: Image.Image, done: float) -> None:
         self._frames.append(frame)
         if done < 1:
-            self._player.ask(self._advance, self._take)
+            self._player.ask(self._advance, self._capture)
         else:
             self._worker.start(self._write, self._end)
 
@@ -102,8 +102,8 @@ class Animation(QObject):
             )
 
     def _end(self, error: VizparError | None) -> None:
-        if not self._is_over:
-            self._is_over = True
+        if not self._has_ended:
+            self._has_ended = True
             self._player.seek(*self._start)
             self.ended.emit(error)
 
@@ -112,7 +112,7 @@ class Animation(QObject):
         self.deleteLater()
 
 
-def _in_palette(image: QImage) -> Image.Image:
+def _quantized(image: QImage) -> Image.Image:
     bits = image.constBits()
     assert bits is not None
     pixels = bits.asstring(image.sizeInBytes())

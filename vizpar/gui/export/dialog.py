@@ -1,15 +1,13 @@
-"""Asks what to export, and shows how far it has got."""
+"""The dialog that asks what to export, and shows the progress."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtCore import QSize, Qt, pyqtSignal
 from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QProgressBar
 
 from vizpar.gui.export.animation import MAX_SECONDS
 from vizpar.gui.export.exporter import FORMATS, Exporter
-from vizpar.gui.export.pictures import LARGEST_SIDE, SMALLEST_SIDE
-from vizpar.gui.shell.files import ask_where_to_save
+from vizpar.gui.export.pictures import MAX_SIDE, MIN_SIDE
 from vizpar.gui.widgets.controls import (
     STRETCH,
     NumberBox,
@@ -20,27 +18,27 @@ from vizpar.gui.widgets.controls import (
     label,
     row,
 )
+from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.errors import VizparError
-
-if TYPE_CHECKING:
-    from vizpar.gui.shell.window import Window
 
 
 class ExportDialog(QDialog):
-    def __init__(self, window: "Window", exporter: Exporter) -> None:
-        super().__init__(window)
+    exported = pyqtSignal(Path)
+
+    def __init__(self, exporter: Exporter) -> None:
+        super().__init__(exporter.window)
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self._exporter, self._path = window, exporter, Path()
+        self._exporter, self._path = exporter, Path()
         self._views = exporter.views()
         self.view = Picker("View", options=[(name, name) for name in self._views])
         self.format = Picker("Format")
         self.sides = [
-            NumberBox(name, f"{name} in pixels", SMALLEST_SIDE, LARGEST_SIDE, 100)
+            NumberBox(name, f"{name} in pixels", MIN_SIDE, MAX_SIDE, 100)
             for name in ("Width", "Height")
         ]
         self.seconds = NumberBox(
-            "Length", "Seconds of playback, at the present speed", 1, MAX_SECONDS, 1
+            "Length", "Seconds of playback, at the current speed", 1, MAX_SECONDS, 1
         )
         self.seconds.show_value(10)
         self.progress, self.problem = (
@@ -49,7 +47,7 @@ class ExportDialog(QDialog):
         )
         self.progress.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.go = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.export_button = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
         self._size_row = holder(
             row(self.sides[0], label("×"), self.sides[1], label("pixels"), STRETCH)
         )
@@ -67,10 +65,10 @@ class ExportDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self.rejected.connect(exporter.cancel)
         self.view.picked.connect(self._offer_formats)
-        self.format.picked.connect(self._suit)
+        self.format.picked.connect(self._follow_format)
         exporter.progressed.connect(self._show_progress)
         exporter.ended.connect(self._ended)
-        window.context.player.pause()
+        exporter.workspace().context.player.pause()
         self.view.setCurrentIndex(min(1, self.view.count() - 1))
         self._offer_formats()
 
@@ -86,12 +84,11 @@ class ExportDialog(QDialog):
         suffixes = self._exporter.formats(self._views[self.view.value])
         self.format.offer((f"{FORMATS[suffix]} ({suffix})", suffix) for suffix in suffixes)
         self.format.show_value(chosen if chosen in suffixes else suffixes[0])
-        self._suit()
+        self._follow_format()
 
-    def _suit(self) -> None:
+    def _follow_format(self) -> None:
         suffix, name = self.format.value, self.view.value
-        if name in self._window.workspace.docks:
-            self._window.workspace.reveal(name)
+        self._exporter.reveal(name)
         size = self._views[name].size() * (2 if suffix == ".png" else 1)
         for box, side in zip(self.sides, (size.width(), size.height()), strict=True):
             box.show_value(side)
@@ -105,7 +102,7 @@ class ExportDialog(QDialog):
 
     def _set_busy(self, busy: bool) -> None:
         self.progress.setVisible(busy)
-        for control in (self.go, self.view, self.format):
+        for control in (self.export_button, self.view, self.format):
             if control:
                 control.setEnabled(not busy)
 
@@ -117,5 +114,5 @@ class ExportDialog(QDialog):
         if error:
             self.problem.setText(str(error))
         elif self.isVisible():
-            self._window.tell(f"Exported {self._path.name}.", briefly=True)
+            self.exported.emit(self._path)
             self.accept()

@@ -1,13 +1,14 @@
-"""Exports one view of the window, in the format that the file's name asks for."""
+"""Exports one view of the window, in the format given by the file's suffix."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QSize, pyqtSignal
 from PyQt6.QtWidgets import QTreeWidget, QTreeWidgetItemIterator, QWidget
 
 from vizpar.gui.export import pictures
 from vizpar.gui.export.animation import Animation
+from vizpar.gui.panels.workspace import Workspace
 from vizpar.gui.plots.error_plot import ErrorPlot
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.visibility import in_sight
@@ -16,13 +17,10 @@ from vizpar.support.errors import InputError, VizparError
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.timeline.debugger import Debugger
 
-if TYPE_CHECKING:
-    from vizpar.gui.shell.window import Window
-
 WINDOW = "Window"
 FORMATS = {
     ".png": "Picture",
-    ".svg": "Drawing that scales",
+    ".svg": "Vector drawing",
     ".gif": "Animation from here on",
     ".csv": "Curves or table",
     ".json": "This sweep's timeline, for Perfetto",
@@ -33,32 +31,38 @@ class Exporter(QObject):
     progressed = pyqtSignal(float)
     ended = pyqtSignal(object)  # None, or the error
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: QWidget, workspace: Callable[[], Workspace]) -> None:
+        """`workspace` returns the one that the window is showing."""
         super().__init__(window)
-        self._window = window
+        self.window, self.workspace = window, workspace
         self._animation: Animation | None = None
         self._worker = Worker(self, finishes=True)
         self._worker.failed.connect(self.ended)
 
     def views(self) -> dict[str, QWidget]:
-        workspace = self._window.workspace
+        workspace = self.workspace()
         docked = {name: dock.widget() for name, dock in workspace.offered_docks().items()}
-        found = {WINDOW: self._window, "Figure": workspace.centralWidget(), **docked}
+        found = {WINDOW: self.window, "Figure": workspace.centralWidget(), **docked}
         return {name: view for name, view in found.items() if view}
+
+    def reveal(self, name: str) -> None:
+        """Brings a panel to the front, since hidden panels are not kept up to date."""
+        if name in self.workspace().docks:
+            self.workspace().reveal(name)
 
     def formats(self, view: QWidget) -> list[str]:
         """The suffixes that suit this view."""
-        plays = self._window.workspace.plays_machine
+        plays = self.workspace().plays_machine
         has_table = bool(view.findChildren((ErrorPlot, QTreeWidget)))
         suits = {".gif": plays, ".json": plays, ".csv": has_table}
         return [suffix for suffix in FORMATS if suits.get(suffix, True)]
 
     def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
-        """`ended` always follows. The view should be in front already, so that it is up to date."""
+        """Emits `ended` when it is done or has failed. Call `reveal` first."""
         view, suffix = self.views().get(name), path.suffix.lower()
         try:
-            if view is None:  # A file that was still being opened has brought other views.
-                raise InputError(f"The view {name} is no longer on show.")
+            if view is None:  # A file finished opening meanwhile, and changed the workspace.
+                raise InputError(f"The view {name} is no longer shown.")
             if suffix == ".png":
                 image = pictures.picture_of(view, size)
                 self._worker.start(lambda _: pictures.write_png(path, image), self.ended.emit)
@@ -80,9 +84,9 @@ class Exporter(QObject):
             self._animation.cancel()
 
     def _animate(self, path: Path, view: QWidget, size: QSize, seconds: float) -> None:
-        if not self._window.workspace.plays_machine:
+        if not self.workspace().plays_machine:
             raise InputError("Animations are made in the Watch and Debug workspaces.")
-        self._animation = Animation(self, self._window.context.player, view, size, seconds)
+        self._animation = Animation(self, self.workspace().context.player, view, size, seconds)
         self._animation.progressed.connect(self.progressed)
         self._animation.ended.connect(self._animated)
         self._animation.record(path)
@@ -94,7 +98,7 @@ class Exporter(QObject):
         self.ended.emit(error)
 
     def _trace(self, path: Path) -> None:
-        player = self._window.context.player
+        player = self.workspace().context.player
         if player.snapshot is None:
             raise InputError("There is no machine running, so there is no timeline.")
 

@@ -20,19 +20,19 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from vizpar.gui.export.portable import PortableDrawing
+from vizpar.gui.export.portable import PortableSvg, css_font
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.theme import look
 from vizpar.support.errors import InputError
 from vizpar.support.files import replacing
 
-SMALLEST_SIDE, LARGEST_SIDE = 100, 8000
+MIN_SIDE, MAX_SIDE = 100, 8000
 _CONTROLS = (QAbstractButton, QAbstractSpinBox, QAbstractSlider, QComboBox, QLineEdit)
 
 
 def checked_size(width: int, height: int) -> QSize:
-    if not all(SMALLEST_SIDE <= side <= LARGEST_SIDE for side in (width, height)):
-        raise InputError(f"A picture's sides are from {SMALLEST_SIDE} to {LARGEST_SIDE:,} pixels.")
+    if not all(MIN_SIDE <= side <= MAX_SIDE for side in (width, height)):
+        raise InputError(f"Width and height must be from {MIN_SIDE} to {MAX_SIDE:,} pixels.")
     return QSize(width, height)
 
 
@@ -62,8 +62,9 @@ def write_svg(path: Path, view: QWidget, size: QSize) -> None:
     with _exporting(), _as_figure(view, size) as scale:
         generator.setViewBox(QRect(QPoint(), size / scale))
         with QPainter(generator) as out:
+            out.setFont(css_font(view.font()))
             out.fillRect(view.rect(), QColor(look.theme.panel))
-            drawing = PortableDrawing(out)
+            drawing = PortableSvg(out)
             with QPainter(drawing) as painter:
                 view.render(painter)
     _write(path, buffer)
@@ -85,21 +86,21 @@ def _exporting() -> Iterator[None]:
 
 @contextmanager
 def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
-    """Lays a view out in the picture's shape, without its controls, and yields the enlargement."""
+    """Resizes a view to the picture's aspect ratio, hides its controls, and yields the scale."""
     shown = view.size()
     scale = min(size.width() / shown.width(), size.height() / shown.height())
     if isinstance(view, QMainWindow):  # A window is drawn as it is.
         yield scale
         return
     controls = [
-        c for c in (*view.findChildren(_CONTROLS), *_names_of_fields(view)) if not c.isHidden()
+        c for c in (*view.findChildren(_CONTROLS), *_field_labels(view)) if not c.isHidden()
     ]
     focus = view.focusWidget() if view.isAncestorOf(view.focusWidget()) else None
     for control in controls:
         control.hide()
     _lay_out(view)
-    least = view.minimumSizeHint().expandedTo(QSize(1, 1))
-    scale = min(max(scale, 1), size.width() / least.width(), size.height() / least.height())
+    minimum = view.minimumSizeHint().expandedTo(QSize(1, 1))
+    scale = min(max(scale, 1), size.width() / minimum.width(), size.height() / minimum.height())
     view.resize(size / scale + QSize(1, 1))
     _lay_out(view)
     try:
@@ -113,7 +114,7 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
             focus.setFocus()
 
 
-def _names_of_fields(view: QWidget) -> Iterator[QLabel]:
+def _field_labels(view: QWidget) -> Iterator[QLabel]:
     for layout in view.findChildren(QHBoxLayout):
         items = filter(None, map(layout.itemAt, range(layout.count())))
         for name, field in pairwise(item.widget() for item in items):

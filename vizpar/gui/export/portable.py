@@ -1,13 +1,14 @@
-"""Stands between a view and Qt's SVG writer, whose drawings many programs would show wrongly.
+"""A paint device that corrects Qt's SVG output, so that other programs draw it properly.
 
-That writer leaves a plot's line widths to `vector-effect`, which few programs know, and it
-misplaces the clipping of any widget inside another. Here both are worked out beforehand.
+Qt sets a plot's line widths with `vector-effect`, which few programs support. It also misplaces
+the clipping of nested widgets, and names fonts that exist only on this computer.
 """
 
 from typing import Any
 
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import (
+    QFont,
     QPaintDevice,
     QPaintEngine,
     QPaintEngineState,
@@ -18,13 +19,24 @@ from PyQt6.QtGui import (
     QTransform,
 )
 
+from vizpar.gui.widgets.theme import look
+
 _Dirty = QPaintEngine.DirtyFlag
 
 
-class PortableDrawing(QPaintDevice):
+def css_font(font: QFont) -> QFont:
+    """The same font under CSS's generic family name, which every SVG viewer knows."""
+    generic = QFont(font)
+    generic.setFamily(
+        "monospace" if font.family() == look.font(mono=True).family() else "sans-serif"
+    )
+    return generic
+
+
+class PortableSvg(QPaintDevice):
     def __init__(self, out: QPainter) -> None:
         super().__init__()
-        self._out, self._engine = out, _Engine(out)
+        self._out, self._engine = out, _SvgEngine(out)
 
     def paintEngine(self) -> QPaintEngine:
         return self._engine
@@ -34,7 +46,7 @@ class PortableDrawing(QPaintDevice):
         return int(device.metric(metric))
 
 
-class _Engine(QPaintEngine):
+class _SvgEngine(QPaintEngine):
     def __init__(self, out: QPainter) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
         self._out, self._clip = out, QPainterPath()
@@ -66,15 +78,15 @@ class _Engine(QPaintEngine):
         if pen.style() == Qt.PenStyle.NoPen or not pen.isCosmetic():
             out.drawPath(path)
             return
-        placing, default = out.transform(), out.pen()
+        transform, original = out.transform(), out.pen()
         if out.brush().style() != Qt.BrushStyle.NoBrush:
             out.fillPath(path, out.brush())
         pen.setWidthF(pen.widthF() or 1)
         pen.setCosmetic(False)
         out.resetTransform()
-        out.strokePath(placing.map(path), pen)
-        out.setTransform(placing)
-        out.setPen(default)
+        out.strokePath(transform.map(path), pen)
+        out.setTransform(transform)
+        out.setPen(original)
 
     def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:
         path = QPainterPath()
@@ -96,7 +108,7 @@ class _Engine(QPaintEngine):
         out, clips = self._out, self._out.hasClipping()
         ends = map(out.transform().map, (p, p + QPointF(textItem.width() - 1, 0)))
         out.setClipping(clips and not all(map(self._clip.contains, ends)))
-        out.setFont(textItem.font())
+        out.setFont(css_font(textItem.font()))
         out.drawText(p, textItem.text())
         out.setClipping(clips)
 

@@ -11,9 +11,10 @@ from PyQt6.QtGui import QColor, QFontMetrics, QPainter
 from PyQt6.QtWidgets import QInputDialog, QSizePolicy, QWidget
 
 from vizpar.gui.panels.workspace import MachineWorkspace
-from vizpar.gui.shell.files import ask_where_to_save
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.controls import Action, Button, column, label, row
+from vizpar.gui.widgets.dialogs import ask_where_to_save
+from vizpar.gui.widgets.keys import native_keys
 from vizpar.gui.widgets.theme import look
 
 if TYPE_CHECKING:
@@ -104,7 +105,10 @@ class LessonBar(QWidget):
             self.commands, (number > 0, number < len(self.beats) - 1, True, True), strict=True
         ):
             command.setEnabled(enabled)
-        self._place.setText(f"{number + 1} of {len(self.beats)}")
+        # A question shares its scene's number, which is the one that `export --scene` takes.
+        kinds = [kind for kind, *_ in self.beats]
+        place = f"{kinds[:number].count(SCENE) + 1} of {kinds.count(SCENE)}"
+        self._place.setText("The end" if kinds[number] == TODAY else place)
         self.refresh()
 
     def refresh(self) -> None:
@@ -124,7 +128,7 @@ class LessonBar(QWidget):
                 )
             )
         kind, words, _ = self.beats[self.number]
-        self.caption.show_words(kind, facts.filled(words, ChainMap(*sources)))
+        self.caption.show_words(kind, native_keys(facts.filled(words, ChainMap(*sources))))
 
     def choose_and_add_scene(self) -> None:
         self._window.context.player.pause()

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QObject
-from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PyQt6.QtWidgets import QFileDialog
 
 from vizpar.data.choice import DataChoice
 from vizpar.gui.state.workers import Worker
-from vizpar.gui.widgets.controls import plain_tip
+from vizpar.gui.widgets.dialogs import ask_where_to_save, may_go_on
 from vizpar.support.errors import VizparError
 from vizpar.training.experiment import MACHINE_FOR_SUFFIX
 
@@ -17,31 +17,6 @@ if TYPE_CHECKING:
     from vizpar.document.saved import Saved
     from vizpar.gui.shell.window import Window
     from vizpar.gui.train.unsaved import Unsaved
-
-
-def ask_where_to_save(
-    parent: QWidget, title: str, name: str, kind: str, confirm: bool = True
-) -> Path | None:
-    """The dialog adds the suffix itself, so that it can warn before a file is replaced."""
-    suffix = Path(name).suffix
-    dialog = QFileDialog(parent, title, "", f"{kind} (*{suffix})")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not confirm)
-    dialog.setDefaultSuffix(suffix[1:])
-    dialog.selectFile(name)
-    chosen = dialog.selectedFiles() if dialog.exec() else []
-    dialog.deleteLater()
-    return Path(chosen[0]) if chosen else None
-
-
-def may_go_on(parent: QWidget, question: str, save: Callable[[], bool]) -> bool:
-    """Offers to save work that is about to be lost."""
-    buttons = QMessageBox.StandardButton
-    choices = buttons.Save | buttons.Discard | buttons.Cancel
-    answer = QMessageBox.question(
-        parent, "Unsaved work", plain_tip(question), choices, buttons.Save
-    )
-    return save() if answer == buttons.Save else answer == buttons.Discard
 
 
 class Files(QObject):

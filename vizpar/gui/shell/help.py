@@ -1,22 +1,23 @@
-"""The manual, the sheet of shortcuts and the About box."""
+"""The manual, the list of shortcuts and the About box."""
 
 import html
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QUrl
-from PyQt6.QtGui import QAction, QKeySequence, QTextCursor
+from PyQt6.QtGui import QAction, QTextCursor
 from PyQt6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
 
 import vizpar
 from vizpar.data.problems import BUNDLED
 from vizpar.gui.widgets.controls import described, row
+from vizpar.gui.widgets.keys import key_name
 from vizpar.gui.widgets.theme import look
 from vizpar.support.resources import manual_folder
 
 _FIRST_PAGE = "window.md"
 _OTHER_KEYS = {
-    "Anywhere that is not taking text": (
+    "Outside text fields": (
         ("Play or pause", "Space"),
         ("Step back, step forward", "Left, Right"),
         ("Stop, clear the highlight, or leave the editor", "Esc"),
@@ -25,7 +26,7 @@ _OTHER_KEYS = {
     "On the picture of the machine": (
         ("Pick a PE", "Shift+arrows"),
         ("Zoom", "+ and -, or the wheel"),
-        ("What can be done with the picked PE", "Menu key, or right-click"),
+        ("Open the picked PE's menu", "Menu key, or right-click"),
     ),
 }
 
@@ -58,7 +59,7 @@ class Manual(QDialog):
         self.text.setSource(QUrl.fromLocalFile(str(self._paths[number])))
 
     def _space_out(self) -> None:
-        """Qt sets Markdown with next to no room between its parts."""
+        """Adds margins, since Qt leaves almost none between Markdown paragraphs."""
         document = self.text.document()
         assert document
         block = document.begin()
@@ -76,10 +77,9 @@ class Shortcuts(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        native = QKeySequence.SequenceFormat.NativeText
         listed = {
             title: [
-                (a.text().replace("&", ""), a.shortcut().toString(native))
+                (a.text().replace("&", ""), key_name(a.shortcut()))
                 for a in actions
                 if not a.shortcut().isEmpty()
             ]
@@ -100,7 +100,7 @@ class Shortcuts(QDialog):
 
 
 def show_about(parent: QWidget) -> None:
-    credits = {entry.credit for entry in BUNDLED.values() if "vizpar" not in entry.credit}
+    credits = {data.credit for data in BUNDLED.values() if "vizpar" not in data.credit}
     text = (
         f"vizpar {vizpar.__version__}\n\nFree software under the GNU GPL, version 3, with no "
         "warranty.\n\nThe bundled data:\n\n" + "\n\n".join(sorted(credits))

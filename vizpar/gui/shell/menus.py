@@ -17,7 +17,7 @@ _ZOOM_STEP = 1.12
 
 
 class Menus:
-    """Dialogs are imported when they are asked for, so that the window starts sooner."""
+    """Dialogs are imported on first use, so that the window starts sooner."""
 
     def __init__(self, window: "Window") -> None:
         self._window = window
@@ -31,7 +31,7 @@ class Menus:
             bar.addMenu(menu)
         self._recent, self._panels = QMenu("Open &recent", window), QMenu("&Panels", window)
         self._open = Action(window, "&Open…", window.files.choose_and_open, "Ctrl+O")
-        self._keep = [
+        self._save_and_export = [
             Action(window, "Save the e&xperiment…", window.files.choose_and_save, "Ctrl+Shift+S"),
             Action(window, "&Export a view…", self._export, "Ctrl+E"),
         ]
@@ -54,7 +54,7 @@ class Menus:
                 menu.removeAction(action)
         self.file.addAction(self._open)
         self.file.addMenu(self._recent)
-        for group in (workspace.file_actions, self._keep, [self._quit]):
+        for group in (workspace.file_actions, self._save_and_export, [self._quit]):
             self.file.addSeparator()
             self.file.addActions(group)
         self.run.addActions(self._window.transport.commands)
@@ -88,7 +88,7 @@ class Menus:
                 lambda: window.set_look(zoom=look.zoom / _ZOOM_STEP),
                 "Ctrl+-",
             ),
-            Action(window, "&Usual size", lambda: window.set_look(zoom=1), "Ctrl+0"),
+            Action(window, "&Default size", lambda: window.set_look(zoom=1), "Ctrl+0"),
         ]
         for group in (workspaces, themes, sizes):
             self.view.addActions(group)
@@ -123,8 +123,12 @@ class Menus:
         from vizpar.gui.export.dialog import ExportDialog
         from vizpar.gui.export.exporter import Exporter
 
-        exporter = self._window.findChild(Exporter) or Exporter(self._window)
-        ExportDialog(self._window, exporter).open()
+        window = self._window
+        dialog = ExportDialog(
+            window.findChild(Exporter) or Exporter(window, lambda: window.workspace)
+        )
+        dialog.exported.connect(lambda path: window.tell(f"Exported {path.name}.", briefly=True))
+        dialog.open()
 
     def _manual(self) -> None:
         from vizpar.gui.shell.help import Manual
@@ -138,7 +142,7 @@ class Menus:
         groups = {
             "Lessons": self.lessons.actions(),
             "The machine": window.transport.commands,
-            "File": [self._open, *self._keep, self._quit],
+            "File": [self._open, *self._save_and_export, self._quit],
             "View": self.view.actions(),
             "Help": self.help.actions(),
         }

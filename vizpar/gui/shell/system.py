@@ -1,4 +1,4 @@
-"""Qt aborts the process if it cannot open a window, so find out first, and say what to do."""
+"""Checks that Qt can start. Qt itself would abort the process, with no useful message."""
 
 import ctypes
 import os
@@ -24,22 +24,25 @@ _FOR_X11 = {
     "libxcb-render-util.so.0": "libxcb-render-util0",
     "libxcb-shape.so.0": "libxcb-shape0",
 }
-_WITHOUT_A_WINDOW = "Other commands, such as `vizpar train` and `vizpar export`, need none."
+_NO_DISPLAY_HINT = "Other commands, such as `vizpar train` and `vizpar export`, need no display."
 
 
-def require_qt() -> None:
-    """Enough to draw without a display."""
+def prepare_headless() -> None:
+    """Sets Qt up to draw without showing a window. Call it before Qt starts."""
     _require(_ALWAYS)
+    # On Windows the offscreen platform finds no fonts, and would draw no text.
+    os.environ["QT_QPA_PLATFORM"] = "windows" if sys.platform == "win32" else "offscreen"
+    os.environ["QT_ENABLE_HIGHDPI_SCALING"] = "0"  # The picture must not depend on the monitor.
 
 
 def require_display() -> None:
     platform = os.environ.get("QT_QPA_PLATFORM")
     on_x11 = platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))
     if sys.platform != "linux" or not on_x11:
-        require_qt()
+        _require(_ALWAYS)
         return
     if not os.environ.get("DISPLAY"):
-        raise InputError(f"There is no display to open a window on. {_WITHOUT_A_WINDOW}")
+        raise InputError(f"There is no display to open a window on. {_NO_DISPLAY_HINT}")
     _require(_ALWAYS | _FOR_X11)
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
@@ -47,9 +50,7 @@ def require_display() -> None:
     failed = xcb.xcb_connection_has_error(connection)
     xcb.xcb_disconnect(connection)
     if failed:
-        raise InputError(
-            f"The display {os.environ['DISPLAY']} does not answer. {_WITHOUT_A_WINDOW}"
-        )
+        raise InputError(f"The display {os.environ['DISPLAY']} does not answer. {_NO_DISPLAY_HINT}")
 
 
 def _require(libraries: dict[str, str]) -> None:

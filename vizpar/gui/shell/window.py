@@ -65,9 +65,9 @@ class Window(QMainWindow):
             Action(self, "Dismiss", lambda: self.tell(""), picture="close"), role="flat"
         )
         self._notice_strip = holder(row(self.notice, dismiss, margin=0.4), "notice")
-        body = column(self._notice_strip, self.lesson, self._stack, self.timeline, gap=0.3)
-        body.setStretch(2, 1)
-        self.setCentralWidget(holder(body, "bar"))
+        self._body = column(self._notice_strip, self.lesson, self._stack, self.timeline, gap=0.3)
+        self._body.setStretch(2, 1)
+        self.setCentralWidget(holder(self._body, "bar"))
         self._add_bars()
         self.menus = Menus(self)
         MenuKeys(self)
@@ -162,7 +162,10 @@ class Window(QMainWindow):
         )
         self._tour = holder(row(*buttons, gap=0), "tour")
         if self._remembers and not self.settings.text("toured") and (bar := self.menuBar()):
-            bar.setCornerWidget(self._tour)
+            if bar.isNativeMenuBar():  # As on macOS, where it shows no corner widget.
+                self._body.insertWidget(0, self._tour, 0, Qt.AlignmentFlag.AlignRight)
+            else:
+                bar.setCornerWidget(self._tour)
 
     def _show_workspace(self, name: str) -> None:
         workspace = self.workspace_named(name)

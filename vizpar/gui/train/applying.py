@@ -6,9 +6,9 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.gui.panels.inspector import Table
-from vizpar.gui.shell.files import ask_where_to_save
 from vizpar.gui.train.dialog import Dialog, ask_for_file
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, label, row
+from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.training.model import Model, Predictions
 

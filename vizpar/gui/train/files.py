@@ -6,13 +6,13 @@ from pathlib import Path
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
-from vizpar.gui.shell.files import ask_where_to_save
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.train.applying import Applying
 from vizpar.gui.train.dialog import ask_for_file
 from vizpar.gui.train.driver import Driver
 from vizpar.gui.train.preview import Preview
 from vizpar.gui.widgets.controls import Action
+from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.training.model import Model, load_model, save_model
 from vizpar.training.race_results import Result, curves, named_standings, results

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QLocale, QSignalBlocker, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QKeySequence, QValidator
+from PyQt6.QtGui import QAction, QValidator
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -20,6 +20,7 @@ from PyQt6.QtWidgets import (
 )
 
 from vizpar.gui.widgets import icons
+from vizpar.gui.widgets.keys import key_name, shortcut
 from vizpar.gui.widgets.theme import look
 
 Widget = TypeVar("Widget", bound=QWidget)
@@ -98,8 +99,8 @@ class Action(QAction):
     ) -> None:
         super().__init__(text, parent)
         self.picture, self._do = picture, do
-        self.setShortcuts([QKeySequence(each) for each in keys.split()])
-        shown = self.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.setShortcuts([shortcut(each) for each in keys.split()])
+        shown = key_name(self.shortcut())
         self.setToolTip(plain_tip(text.replace("&", "") + (f" ({shown})" if shown else "")))
         self.triggered.connect(self._run)
 

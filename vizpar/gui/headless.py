@@ -1,4 +1,4 @@
-"""Drives a window that nobody sees, for `vizpar export`."""
+"""Drives a hidden window, for `vizpar export`."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import QEventLoop, QSize, Qt, QTimer, qInstallMessageHandler
+from PyQt6.QtWidgets import QApplication, QDialog
 
 from vizpar.document.lessons import Scene
 from vizpar.document.position import Position
@@ -18,18 +19,22 @@ from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline.machine import Kind
 
 DEFAULT_SIZE = QSize(1600, 900)
-_SMALLEST_WINDOW = QSize(1366, 768)
-# With nothing else to show: the first broadcast, part of the way down the strips.
+_MIN_WINDOW_SIZE = QSize(1366, 768)
+# Shown when no file is given: part of the way through the first broadcast.
 FIRST_BROADCAST = Saved(at=Position(kind=Kind.XNETC, hop=60))
 
 
 class HeadlessWindow:
     def __init__(self, window: Window) -> None:
-        self.window, self.exporter = window, Exporter(window)
+        self.window, self.exporter = window, Exporter(window, lambda: window.workspace)
         self.errors: list[BaseException] = []
+        # A timer also fires inside a dialog's own event loop, which would otherwise never return.
+        self._dialog_guard = QTimer(window)
+        self._dialog_guard.timeout.connect(self._refuse_dialog)
+        self._dialog_guard.start(100)
 
     def wait(self, done: Callable[[], bool] | None = None) -> None:
-        """Until the window has nothing left to do, twice running. Raises what went wrong."""
+        """Runs until `done`, or until the window stays idle. Raises any error that occurred."""
         quiet = 0
         while quiet < 8 and not self.errors:
             loop = QEventLoop()
@@ -40,7 +45,7 @@ class HeadlessWindow:
             raise self.errors[0]
 
     def show(self, saved: Saved) -> None:
-        """Paused. A lesson's scene also does its check or its trace."""
+        """Shows it paused. A lesson's scene also runs its check or its trace."""
         paused = replace(saved, view=replace(saved.view, playing=False))
         self.window.keeper.restore(lambda: paused)
         self.wait()
@@ -55,8 +60,8 @@ class HeadlessWindow:
             raise InputError(
                 f"This workspace has no view “{view}”. Choose from {', '.join(views)}."
             )
-        if name in self.window.workspace.docks:
-            self.window.workspace.reveal(name)
+        self.exporter.reveal(name)
+        self.window.grab()  # A panel that has come to the front updates after it is painted.
         self.wait()
         ended: list[VizparError | None] = []
         connection = self.exporter.ended.connect(ended.append)
@@ -66,24 +71,33 @@ class HeadlessWindow:
         if ended[0]:
             raise ended[0]
 
+    def _refuse_dialog(self) -> None:
+        if isinstance(dialog := QApplication.activeModalWidget(), QDialog):
+            title = dialog.windowTitle()
+            self.errors.append(
+                InputError(f"This file needs an answer (“{title}”). Open it in the window.")
+            )
+            dialog.reject()
+
 
 @contextmanager
-def unseen_window(theme: str, size: QSize) -> Iterator[HeadlessWindow]:
-    """In the picture's shape, and never smaller than the window is meant to be."""
+def headless_window(theme: str, size: QSize) -> Iterator[HeadlessWindow]:
+    """A window with the picture's aspect ratio, and at least the minimum size."""
     app = application(theme, 1)
-    handler = qInstallMessageHandler(_print_if_it_matters)
+    handler = qInstallMessageHandler(_print_qt_warning)
     window = Window(remembers=False)
     window.context.hurried = True
     headless, hook = HeadlessWindow(window), sys.excepthook
     sys.excepthook = lambda _, error, __: headless.errors.append(error)
     window.context.failed.connect(headless.errors.append)
     window.context.player.refused.connect(headless.errors.append)
-    fitted = size.scaled(_SMALLEST_WINDOW, Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+    fitted = size.scaled(_MIN_WINDOW_SIZE, Qt.AspectRatioMode.KeepAspectRatioByExpanding)
     window.resize(
         fitted.expandedTo(
             size.scaled(DEFAULT_SIZE, Qt.AspectRatioMode.KeepAspectRatio).boundedTo(size)
         )
     )
+    window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.show()
     try:
         yield headless
@@ -94,7 +108,7 @@ def unseen_window(theme: str, size: QSize) -> Iterator[HeadlessWindow]:
         qInstallMessageHandler(handler)
 
 
-def _print_if_it_matters(_: object, __: object, message: str | None) -> None:
-    """Qt remarks on each thing that it cannot do for want of a screen."""
+def _print_qt_warning(_: object, __: object, message: str | None) -> None:
+    """Leaves out the warnings about features that need a screen."""
     if message and not message.startswith("This plugin does not support"):
         print(message, file=sys.stderr)
