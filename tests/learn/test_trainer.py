@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from tests.learn import reference
-from vizpar.learn import patterns, sweeps
+from vizpar.learn import patterns
 from vizpar.learn.network import Network
-from vizpar.learn.rules import Rule
+from vizpar.learn.rules import Rule, descent_sweeps
 from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
 from vizpar.support.errors import InputError
@@ -113,7 +113,7 @@ def test_chunks_threads_and_samples_change_nothing(shape, rule, monkeypatch):
     problem = reference.problem(*shape)
     expected = outcome(trained(problem, rule, 4, threads=1))
     assert outcome(trained(problem, rule, 4, threads=5)) == expected
-    for module in (patterns, sweeps):  # Kernel calls now end in mid-sweep.
+    for module in (patterns, descent_sweeps):  # Kernel calls now end in mid-sweep.
         monkeypatch.setattr(module, "WORK_PER_CALL", 3000)
     trainer = trained(problem, rule, 1, 0, threads=2)
     trainer.run_sampled(5)
@@ -212,14 +212,14 @@ def test_saturated_outputs_are_noticed_and_a_solved_problem_is_not():
 def test_an_interrupted_run_can_go_on(monkeypatch):
     problem, rule = reference.problem((4, 6, 2), 60), Rule("pipelined", 0.1, 0.5)
     trainer = trained(problem, rule, 1)
-    kernel = sweeps.learn
+    kernel = descent_sweeps.learn
 
     def interrupted(*arguments):
         kernel(*arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(sweeps, "learn", interrupted)
+        patch.setattr(descent_sweeps, "learn", interrupted)
         trainer.run(5)
     trainer.run(2)
     assert outcome(trainer) == outcome(trained(problem, rule, 3))

@@ -85,9 +85,9 @@ def test_the_pipeline_agrees_with_the_pipelined_rule(layers, momentum, output):
 @pytest.mark.parametrize("name", MACHINES)
 def test_a_rule_that_a_machine_cannot_run_is_refused_with_the_reason(name):
     info = MACHINES[name]
-    assert info.rules and set(info.rules) | set(info.refusals) == set(RULES)
-    for rule, reason in info.refusals.items():
-        with pytest.raises(InputError, match=reason):
+    assert info.rules
+    for rule in RULES.keys() - set(info.rules):
+        with pytest.raises(InputError, match=f"the rule '{rule}': .*(updates|arithmetic)"):
             build_machine(MachineChoice(name), job(rule=rule))
 
 

@@ -11,6 +11,7 @@ from mpi4py import MPI
 
 from vizpar.cli.main import main
 from vizpar.learn.patterns import Patterns
+from vizpar.learn.rules.marquardt import NORMAL_EQUATIONS
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.mpi import training
 from vizpar.mpi.logs import Log
@@ -33,7 +34,7 @@ def train_all(path):
         if shared.is_worker:
             shared.serve()
         else:
-            found["equations", collective] = shared.normal_equations(job.network.flat())
+            found["equations", collective] = shared.total(NORMAL_EQUATIONS, job.network.flat())
             shared.finish()
     for name, allreduce in ALLREDUCES.items():
         for number, rows in enumerate(vectors):

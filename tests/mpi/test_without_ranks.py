@@ -7,9 +7,9 @@ import pytest
 
 from vizpar.cli.main import main
 from vizpar.document import saved
+from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines import calibrated
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.effort import terms
 from vizpar.machines.gantt import Activity
 from vizpar.machines.links import link_for, on_calibrated_link
 from vizpar.machines.topologies import Ranks
@@ -28,7 +28,7 @@ COSTS = {
 
 
 def seconds_on_a_known_computer(work):
-    counts = terms(work.layers, work.rule)
+    counts = data_parallel_rule(work.rule).terms(work.layers)
     done = np.r_[np.multiply(counts.pattern, work.patterns), counts.sweep]
     return float(done @ COSTS[work.rule])
 

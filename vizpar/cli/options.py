@@ -9,6 +9,7 @@ from dataclasses import fields
 from typing import Any
 
 from vizpar.data.choice import TASKS, DataChoice
+from vizpar.learn.rules import RULES
 from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
@@ -63,7 +64,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def add_network_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("network and rule (the defaults depend on the data)")
     group.add_argument("--hidden", type=hidden_layers, help="such as 100 or 20,20; 0 for none")
-    group.add_argument("--rule", help="batch (the default), pattern, minibatch, pipelined or lm")
+    group.add_argument("--rule", help=f"{', '.join(RULES)} (the default is batch)")
     group.add_argument("--rate", type=float, help="the learning rate")
     group.add_argument("--momentum", type=float, help="from 0 to below 1")
     group.add_argument("--batch-size", type=int, metavar="N", help="patterns in a minibatch")

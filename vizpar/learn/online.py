@@ -8,7 +8,7 @@ from vizpar.learn.groups import learn_groups
 from vizpar.learn.packing import Online
 from vizpar.learn.processor import flush_denormals, keep_compact, restore_denormals, variable
 from vizpar.learn.single import learn_singly
-from vizpar.learn.stopping import Limits
+from vizpar.learn.state import ErrorLimits
 from vizpar.learn.strips import Strips, sum_patterns
 from vizpar.learn.vectors import address
 from vizpar.support.compiling import kernel
@@ -22,7 +22,7 @@ def learn(
     stop: int,
     weights: Floats,
     squared_errors: NDArray[np.float64],
-    limits: Limits,
+    limits: ErrorLimits,
     strips: Strips,
     scratch: Floats,
 ) -> int:

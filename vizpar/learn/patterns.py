@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from vizpar.learn.checks import Floats, table, whole_number
 from vizpar.learn.gauss_newton import summed_curvature
-from vizpar.learn.marquardt import check_marquardt_fits
 from vizpar.learn.network import Network
 from vizpar.learn.primitives import LANES
 from vizpar.learn.products import STRIP
 from vizpar.learn.rounds import COUNTERS, DONE, ENDED, OFFERED, Descent, Rounds, run_rounds
-from vizpar.learn.stopping import NO_LIMITS
+from vizpar.learn.state import NO_LIMITS
 from vizpar.learn.strips import DELTAS, OUTPUTS, UNITS, layout_for
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, thread_count, together
 from vizpar.support.caching import cached_property
@@ -128,7 +127,6 @@ class Patterns:
 
     def normal_equations(self, weights: Floats) -> tuple[Doubles, Doubles, float]:
         """The sums JᵀJ, Jᵀε and εᵀε, with ε = d - o and J = ∂ε/∂w."""
-        check_marquardt_fits(self.layout.connections)
         curvature = summed_curvature(
             self.layout, self.strips, self.count, self.checked(weights), self.threads
         )

@@ -23,7 +23,7 @@ from vizpar.learn.processor import (
     restore_denormals,
 )
 from vizpar.learn.products import STRIP
-from vizpar.learn.stopping import Limits
+from vizpar.learn.state import ErrorLimits
 from vizpar.learn.strips import Integers, Strips, sum_patterns
 from vizpar.learn.vectors import address, load, store, zeros
 from vizpar.support.compiling import kernel
@@ -38,7 +38,7 @@ class Descent(NamedTuple):
     change: Floats
     step: float
     momentum: float
-    limits: Limits
+    limits: ErrorLimits
 
 
 class Rounds(NamedTuple):

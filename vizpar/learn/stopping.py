@@ -1,8 +1,7 @@
 """Why a run ends early, and when it is stuck."""
 
-import math
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,16 +29,6 @@ class Stop(StrEnum):
     INTERRUPTED = "Interrupted. The last whole sweep is kept."
 
 
-class Limits(NamedTuple):
-    """Sweeps go on while floor < Σ (d - o)² <= ceiling."""
-
-    floor: float
-    ceiling: float
-
-
-NO_LIMITS = Limits(-1.0, math.inf)
-
-
 def error_ceiling(first_error: float) -> float:
     """A run whose E passes this, or is NaN, has diverged."""
     return _GROWTH_TO_DIVERGE * (first_error + 1)
@@ -63,7 +52,7 @@ def saturation_notice(
         return None
     if targets.min() < 0 or targets.max() > 1:
         advice = "Sigmoid outputs cannot reach targets outside 0 to 1: use linear outputs."
-    elif rule.name == "lm":
+    elif "rate" not in rule.spec.settings:
         advice = "Start again with another seed, or scale the inputs."
     else:
         advice = "Start again and lower the rate, or scale the inputs."

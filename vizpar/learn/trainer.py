@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vizpar.learn.checks import Floats, real_number, whole_number
-from vizpar.learn.marquardt import check_marquardt_fits
 from vizpar.learn.network import Network
 from vizpar.learn.patterns import Doubles, Patterns
 from vizpar.learn.rules import Rule
-from vizpar.learn.stopping import Limits, Stop, error_ceiling, saturation_notice
-from vizpar.learn.sweeps import Advance, Sample, State, advance
+from vizpar.learn.state import Advance, ErrorLimits, Sample
+from vizpar.learn.stopping import Stop, error_ceiling, saturation_notice
 from vizpar.support.errors import InputError
 
 
@@ -43,18 +42,15 @@ class Trainer:
         self.patterns = Patterns(network, X, D, threads)
         if not len(self.patterns):
             raise InputError("There are no patterns to train on.")
-        if rule.name == "batch":
-            gradient, squared_error = self.patterns.gradient(weights)
-        else:
-            gradient, squared_error = None, self.patterns.squared_error(weights)
+        state, squared_error = rule.spec.start(self.patterns, weights)
         if not math.isfinite(squared_error):
             raise InputError("The error overflows before any training. Scale X and D to about 1.")
         self._errors = array("d", [self.patterns.as_error(squared_error)])
         # The state and its sweep change in one assignment, so that no interruption parts them.
-        self._progress = State(weights, np.zeros_like(weights), gradient), 0
+        self._progress = state, 0
         scale = 2 * len(self.patterns)
         floor = math.nextafter(target * scale, math.inf)  # So that an equal E counts.
-        self._limits = Limits(floor, error_ceiling(self._errors[0]) * scale)
+        self._limits = ErrorLimits(floor, error_ceiling(self._errors[0]) * scale)
         if squared_error <= self._limits.floor:
             self.stopped = Stop.TARGET
 
@@ -65,8 +61,7 @@ class Trainer:
 
     @rule.setter
     def rule(self, rule: Rule) -> None:
-        if rule.name == "lm":
-            check_marquardt_fits(self._shape.connections)
+        rule.spec.check_size(self._shape.connections)
         if self.stopped in (Stop.DIVERGED, Stop.CONVERGED) and rule != self._rule:
             self.stopped = None
         self._rule = rule
@@ -116,7 +111,7 @@ class Trainer:
         most = goal
         while not self.stopped and self.sweeps_done < goal:
             count = min(goal - self.sweeps_done, most)
-            result = advance(self.patterns, self.rule, self._progress[0], count, self._limits)
+            result = self._advance(count)
             if not self._accept(result):
                 most = len(result.squared_errors) // 2  # Replay, to find the last sound sweep.
 
@@ -125,8 +120,12 @@ class Trainer:
         samples = whole_number(samples, "The number of samples", 0)
         if self.stopped:
             return []
-        result = advance(self.patterns, self.rule, self._progress[0], 1, self._limits, samples)
+        result = self._advance(1, samples)
         return list(result.samples) if self._accept(result) else []
+
+    def _advance(self, sweeps: int, samples: int = 0) -> Advance:
+        rule, state = self.rule, self._progress[0]
+        return rule.spec.advance(self.patterns, rule, state, sweeps, self._limits, samples)
 
     def _accept(self, result: Advance) -> bool:
         state, squared_errors, _ = result

@@ -8,36 +8,39 @@ import numpy as np
 
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
-from vizpar.learn.rules import Rule
+from vizpar.learn.rules import Rule, Updates
+from vizpar.learn.rules.parallel import data_parallel_rules
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job, TrainingMachine
 from vizpar.machines.running import MachineRun, run_to_end
 from vizpar.support.errors import InputError
-
-_REPLICAS = "its replicas each see different patterns and only meet once a sweep"
-_ONE_UPDATE = {
-    "pattern": f"that rule updates after every pattern, but {_REPLICAS}",
-    "minibatch": f"that rule updates several times a sweep, but {_REPLICAS}",
-    "pipelined": f"that rule updates after every pattern, but {_REPLICAS}",
-}
-_IN_LOCKSTEP = _ONE_UPDATE | {
-    "lm": "that rule solves a matrix of every pair of weights, which its program does not do"
-}
-_ONE_AT_A_TIME = "it has one copy of the network, and updates it after every pattern"
 
 
 class MachineInfo(NamedTuple):
     name: str
     title: str
     sentence: str
-    rules: tuple[str, ...]  # the first is its usual one
-    refusals: Mapping[str, str]  # why it cannot run each of the others
+    only_rule: str | None  # None if it runs every data-parallel rule
     program_suffix: str | None = None  # of the programs that it runs, if it can be programmed
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The first is its default."""
+        return (self.only_rule,) if self.only_rule else data_parallel_rules()
 
     def refusal(self, rule: str) -> str | None:
         if rule in self.rules:
             return None
-        reason = self.refusals.get(rule, "it has no schedule for that")
+        own, other = Rule(self.rules[0]).spec.updates, Rule(rule).spec.updates
+        if own is other:
+            reason = "its program does not do that rule's arithmetic"
+        elif own is Updates.SWEEP:
+            reason = (
+                f"that rule updates {other.value}, but its replicas each see different patterns "
+                "and only meet once a sweep"
+            )
+        else:
+            reason = f"it has one copy of the network, and updates it {own.value}"
         return (
             f"{self.title} cannot run the rule {rule!r}: {reason}. "
             f"It runs {' or '.join(map(repr, self.rules))}."
@@ -51,43 +54,33 @@ MACHINES = {
             "mp1",
             "MasPar MP-1",
             "Many copies of the network on one SIMD array, with a neuron on each PE.",
-            ("batch",),
-            _IN_LOCKSTEP,
+            "batch",
             ".mpl",
         ),
         MachineInfo(
             "quadrics",
             "Quadrics",
             "A whole copy on each node of a 3-D mesh, with sums along x, then y, then z.",
-            ("batch",),
-            _IN_LOCKSTEP,
+            "batch",
             ".tao",
         ),
         MachineInfo(
             "cluster",
             "Cluster with Allreduce",
             "A copy on each rank, and one packed Allreduce a sweep.",
-            ("batch", "lm"),
-            _ONE_UPDATE,
+            None,
         ),
         MachineInfo(
             "master-worker",
             "Master and workers",
             "Workers sum over their patterns; the master gathers, updates and sends the weights.",
-            ("batch", "lm"),
-            _ONE_UPDATE,
+            None,
         ),
         MachineInfo(
             "fpga",
             "FPGA pipeline",
             "A processor for each neuron, with the hidden layer learning one pattern late.",
-            ("pipelined",),
-            {
-                "batch": _ONE_AT_A_TIME,
-                "minibatch": _ONE_AT_A_TIME,
-                "lm": _ONE_AT_A_TIME,
-                "pattern": "its hidden neurons start the next pattern before their deltas arrive",
-            },
+            "pipelined",
         ),
     )
 }

@@ -10,7 +10,7 @@ class Calibration:
     latency: float  # seconds a message
     bandwidth: float  # bytes a second
     speed: float  # multiply-adds a second, on one core
-    # What each of `cluster.effort.terms` costs with that rule, in multiply-adds.
+    # What each of a rule's `terms` costs with that rule, in multiply-adds.
     batch: tuple[float, float, float, float, float, float]
     lm: tuple[float, float, float, float, float, float, float]
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
 from vizpar.learn.network import Network
+from vizpar.learn.rules import RULES
 from vizpar.learn.stopping import Stop, error_ceiling
 from vizpar.machines.job import Job, TrainingMachine
 from vizpar.support.errors import InputError, VizparError
@@ -74,7 +75,7 @@ def follow(
         while not stopped and len(errors) <= job.sweeps and (now := next(course, None)):
             if not (now.error <= error_ceiling(first.error) and np.isfinite(now.weights).all()):
                 stopped = Stop.DIVERGED
-            elif job.rule == "lm" and np.array_equal(now.weights, kept[0].weights):
+            elif RULES[job.rule].retries and np.array_equal(now.weights, kept[0].weights):
                 stopped = Stop.CONVERGED
             else:
                 errors.append(now.error)

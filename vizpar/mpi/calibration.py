@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.network import count_connections
+from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines.choice import Calibration
-from vizpar.machines.cluster.effort import terms
 from vizpar.mpi.local import Timings, Wanted, measure
 from vizpar.scaling.sweep_models import Workload
 
@@ -65,7 +65,7 @@ def _costs(rule: str, seconds: Sequence[float]) -> tuple[NDArray[np.float64], fl
     rows = []
     for work, took in zip(SWEEPS, seconds, strict=True):
         if work.rule == rule:
-            counts = terms(work.layers, rule)
+            counts = data_parallel_rule(rule).terms(work.layers)
             rows.append(np.r_[np.multiply(counts.pattern, work.patterns), counts.sweep] / took)
     scale = np.max(rows, axis=0)
     costs = nnls(rows / scale, np.ones(len(rows)))[0] / scale

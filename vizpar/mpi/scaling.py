@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from vizpar.learn.marquardt import check_marquardt_fits
 from vizpar.learn.network import count_connections
+from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.learn.threads import thread_count
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.costs import MASTER_WORKER, MAX_NODES, has_master
@@ -40,10 +40,10 @@ def measured_points(choice: MachineChoice, work: Workload, wanted: Wanted) -> It
 
 def check_size(work: Workload) -> None:
     weights = count_connections(work.layers)
-    if work.rule == "lm":
-        check_marquardt_fits(weights)
+    rule = data_parallel_rule(work.rule)
+    rule.check_size(weights)
     values = work.patterns * (work.layers[0] + work.layers[-1]) + weights
-    multiply_adds = work.patterns * weights * (weights // 2 if work.rule == "lm" else 3)
+    multiply_adds = work.patterns * rule.kernel_effort(weights)
     if values > _MAX_VALUES or multiply_adds > _MAX_MULTIPLY_ADDS:
         raise InputError(
             f"This job is too large to time here. The limits are {_MAX_VALUES:,} values of data "

@@ -9,23 +9,23 @@ import msgspec
 import numpy as np
 from mpi4py import MPI
 
-from vizpar.learn.marquardt import marquardt_step
 from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.learn.rules.parallel import data_parallel_rule
+from vizpar.learn.state import TrainingState
 from vizpar.machines.cluster.costs import MASTER_WORKER, shards_for
 from vizpar.machines.collectives.patterns import linear
 from vizpar.machines.job import Job
-from vizpar.machines.running import follow
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi.local import Timings
 from vizpar.mpi.logs import Log
 from vizpar.mpi.messages import run_schedule
-from vizpar.mpi.training import Share, course, ready
+from vizpar.mpi.training import Share, ready
 from vizpar.mpi.world import all_or_none, join
 from vizpar.scaling.sweep_models import Workload
 
 _MIN_SWEEPS = 4
 _ROUND_TRIPS = 200
-_GENTLE_RATE = 1e-4
 
 
 def time_sweeps(
@@ -35,27 +35,18 @@ def time_sweeps(
     count = shards_for(Ranks(world.size, collective == MASTER_WORKER), work.patterns)[world.rank]
     random = np.random.default_rng(world.rank)
     X, D = (random.random((count, n), np.float32) for n in (work.layers[0], work.layers[-1]))
-    job = Job(Network(work.layers), X, D, work.rule, _GENTLE_RATE, sweeps=sys.maxsize)
-    share = Share(job, work.patterns, collective)
-    shared, ends = ready(world, share, threads=1), []
-
-    def lap(*_: object) -> None:
-        ends.append(perf_counter())
-        shared.interrupted = len(ends) > _MIN_SWEEPS and ends[-1] > ends[0] + seconds
-
+    job = Job(Network(work.layers), X, D, work.rule)
+    shared, ends = ready(world, Share(job, work.patterns, collective), threads=1), []
     if shared.is_worker:
         shared.serve()
         return 0.0
-    if work.rule == "lm":
-        # Always from the start, and so damped that the first trial is accepted, as modelled.
-        weights, damping = job.network.flat(), float(work.patterns * max(work.layers))
-        with suppress(KeyboardInterrupt):  # That is how `lap` ends it on every rank.
-            while True:
-                curvature, gradient, _ = shared.normal_equations(weights)
-                marquardt_step(weights, curvature, gradient, np.inf, damping, shared.squared_error)
-                lap()
-    else:
-        follow(job, course(shared, share), progress=lap)
+    spec, rule, weights = data_parallel_rule(work.rule), Rule(work.rule), job.network.flat()
+    state, _ = spec.begin(shared.total, TrainingState(weights, np.zeros_like(weights)))
+    with suppress(KeyboardInterrupt):  # Setting `interrupted` raises it on every rank.
+        while True:
+            spec.typical_sweep(shared.total, rule, state, work.patterns)
+            ends.append(perf_counter())
+            shared.interrupted = len(ends) > _MIN_SWEEPS and ends[-1] > ends[0] + seconds
     shared.finish()
     return float(np.median(np.diff(ends)))
 

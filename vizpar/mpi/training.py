@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from mpi4py import MPI
 
-from vizpar.learn.marquardt import FIRST_DAMPING, check_marquardt_fits, marquardt_step
-from vizpar.learn.momentum import momentum_step
 from vizpar.learn.patterns import Patterns
+from vizpar.learn.rules import Rule
+from vizpar.learn.rules.parallel import data_parallel_rule
+from vizpar.learn.state import TrainingState
 from vizpar.learn.trainer import checked_target, warm_up
 from vizpar.machines.catalogue import check_rule
 from vizpar.machines.choice import MachineChoice
@@ -21,6 +22,7 @@ from vizpar.machines.cluster.costs import ranks_for, shards_for
 from vizpar.machines.gantt import Gantt
 from vizpar.machines.job import Job
 from vizpar.machines.running import MachineRun, Reached, follow
+from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi.logs import Log, chart
 from vizpar.mpi.sums import SharedPatterns
@@ -50,8 +52,7 @@ def deal(job: Job, ranks: int, collective: str | None, target_error: float | Non
     check_rule(choice, job.rule)
     if has_master and ranks < 2:
         raise InputError("A master needs a worker: start 2 ranks or more, as in mpiexec -n 2.")
-    if job.rule == "lm":
-        check_marquardt_fits(job.network.connections)
+    Rule(job.rule).spec.check_size(job.network.connections)
     if target_error is not None:
         checked_target(target_error)
     edges = np.r_[0, np.cumsum(shards_for(Ranks(ranks, has_master), len(job.X)))]
@@ -107,38 +108,22 @@ def ready(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
     with neighbours(world) as here:  # One computer has one clock.
         world.Barrier()
         zero = here.bcast(perf_counter())
-    return SharedPatterns(world, shard, share.collective, Log(zero))
+    return SharedPatterns(world, shard, data_parallel_rule(job.rule), share.collective, Log(zero))
 
 
 def course(shared: SharedPatterns, share: Share) -> Iterator[Reached]:
     """The starting weights, and then those after each sweep, for as long as they are wanted."""
-    rule = _marquardt if share.job.rule == "lm" else _descent
-    for weights, squared_error in rule(shared, share):
+    job, spec = share.job, data_parallel_rule(share.job.rule)
+    rule = Rule(job.rule, job.rate, job.momentum)
+    swept = spec.begin(shared.total, TrainingState(job.network.flat(), last_change(job)))
+    while True:
+        state, squared_error = swept
         error = squared_error / (2 * share.patterns)
-        yield Reached(weights, error, perf_counter() - shared.log.zero)
-
-
-def _descent(shared: SharedPatterns, share: Share) -> Iterator[tuple[np.ndarray, float]]:
-    job = share.job
-    weights, change = job.network.flat(), job.last_change
-    while True:
-        gradient, squared_error = shared.gradient(weights)
-        yield weights, squared_error
-        weights, change = momentum_step(
-            weights, change, gradient, share.patterns, job.rate, job.momentum
-        )
-
-
-def _marquardt(shared: SharedPatterns, share: Share) -> Iterator[tuple[np.ndarray, float]]:
-    weights, damping = share.job.network.flat(), FIRST_DAMPING
-    squared_error = shared.squared_error(weights)
-    while True:
-        yield weights, squared_error
-        equations = shared.normal_equations(weights)
-        step = marquardt_step(weights, *equations, damping, shared.squared_error)
-        if step.converged:
+        yield Reached(state.weights, error, perf_counter() - shared.log.zero)
+        if moved := spec.sweep(shared.total, rule, state, share.patterns):
+            swept = moved
+        else:  # The same weights come again, which tells the caller that the rule has converged.
             shared.give_up_trials()
-        weights, squared_error, damping = step.weights, step.squared_error, step.damping
 
 
 @contextmanager

@@ -8,8 +8,8 @@ import numpy as np
 from vizpar.data.column import Column
 from vizpar.data.problem import windowed
 from vizpar.learn.network import count_connections
+from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import packed_length
 from vizpar.papers.figure import Figure, Kind, Paper, network_name, yes_or_no
 from vizpar.papers.measurements import FASTEST_WORKERS
 from vizpar.scaling.curves import SQUARE_NETWORKS, efficiency_map, sweep
@@ -70,7 +70,8 @@ def master_worker_figures() -> Iterator[Figure]:
         note = "Levenberg-Marquardt has no turning point. This is on the same fitted link."
         yield Figure(f"{name}: lm still gains at 7 workers", "yes", gaining, Kind.FITTED, note)
         # The paper does not count the squared error.
-        ratio = (packed_length(weights, "lm") - 1) // (packed_length(weights, "batch") - 1)
+        lm, batch = (data_parallel_rule(rule).sums.length(weights) - 1 for rule in ("lm", "batch"))
+        ratio = lm // batch
         name, note = f"{name}: lm gathers so many times more", "The paper gives it as N + 1."
         yield Figure(name, weights + 1, ratio, Kind.RECOMPUTED, note)
 

@@ -74,7 +74,7 @@ class _Cluster(SweepModel):
     def timing(self, choice: MachineChoice, work: Workload) -> Timing:
         costs = cluster.ClusterCosts(choice, work.layers, work.patterns, work.rule)
         alone, serial = costs.alone(), costs.per_sweep / costs.link.speed
-        lengths = [costs.sums.length, *([1] if work.rule == "lm" else [])]
+        lengths = [sums.length for sums in (costs.sums, costs.trial_sums) if sums]
         formula = (alone - serial) / choice.nodes + serial + self._sending(choice, costs, lengths)
         return Timing(choice.nodes, choice.nodes, costs.sweep(), alone, formula)
 

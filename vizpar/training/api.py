@@ -66,7 +66,7 @@ def train(
     if rate is None:
         size = measure_data(inputs, targets)
         trainer.rule = settings = default_rule(settings, momentum, net, size)
-        unscaled = rule != "lm" and size.alone > _LARGE_INPUT**2 * net.layers[0]
+        unscaled = settings.spec.scales_rate and size.alone > _LARGE_INPUT**2 * net.layers[0]
     if choice is None:
         trainer.run(sweeps)
         notice = _SCALE_THEM if unscaled and len(net.layers) > 2 else trainer.notice

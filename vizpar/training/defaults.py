@@ -12,7 +12,7 @@ import numpy as np
 from vizpar.data.column import Floats
 from vizpar.data.problems import Problem
 from vizpar.learn.network import Network
-from vizpar.learn.rules import RULES, Rule
+from vizpar.learn.rules import RULES, Rule, Updates
 
 _PAPER_PROBLEM = "digits7"
 # It keeps the paper's rates and has no momentum. Its batch rate falls only past about 160 units.
@@ -82,17 +82,17 @@ def default_rule(
     chosen: Rule, momentum: float | None, network: Network, size: DataSize, papers: bool = False
 ) -> Rule:
     """`chosen` gives the rule's name and batch size. A `momentum` of None means the usual one."""
-    if chosen.name == "lm":
-        return chosen
+    if not chosen.spec.scales_rate:
+        return Rule(chosen.name, None, momentum or 0.0, chosen.batch_size)
     group = chosen.group_size(size.patterns)
     batch_rate, pattern_rate = _stable_rates(network, size)
     outputs, is_sigmoid = network.layers[-1], network.output == "sigmoid"
-    if chosen.name == "batch" and papers:
+    if chosen.spec.updates is Updates.SWEEP and papers:
         rate, default = (
             RULES["batch"].default_rate * min(1, batch_rate / _PAPER_RATE_STABLE_FROM),
             0.0,
         )
-    elif chosen.name == "batch":
+    elif chosen.spec.updates is Updates.SWEEP:
         # A class bends the error only by its share, so if all are rare, steps can be longer.
         rarity = _COMMON_SHARE / max(size.commonest_target, 1 / outputs) if is_sigmoid else 1
         rate, default = batch_rate * max(rarity, 1), _DEFAULT_MOMENTUM
@@ -128,16 +128,5 @@ def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
 
 
 def default_sweeps(rule: Rule, problem: Problem) -> int:
-    """Small problems get more sweeps, since each of theirs makes few updates."""
-    patterns = len(problem.X)
-    if rule.name == "lm":
-        sweeps = 30
-    elif rule.name == "batch":
-        sweeps = 600
-    else:
-        if rule.group_size(patterns) == 1:
-            wanted = 50_000 / patterns
-        else:
-            wanted = max(3000 / rule.updates_per_sweep(patterns), min(100, 1e6 / patterns))
-        sweeps = min(math.ceil(wanted / 10) * 10, 2000)
+    sweeps = rule.spec.default_sweeps(rule, len(problem.X))
     return sweeps * (_LONGER.get(problem.name, 1) if problem.bundled else 1)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vizpar.learn.rules import Rule, Updates
+from vizpar.machines.catalogue import MACHINES
 from vizpar.machines.maspar import timing
 from vizpar.support.tables import Sheet
 from vizpar.training.race import Race, hidden_text
@@ -46,15 +48,14 @@ def _result(run: Run, name: str, target: float | None) -> Result:
         f"From sweep {change.sweep + 1:,}: rate {change.rate:g}, momentum {change.momentum:g}."
         for change in standing.changes
     )
-    has_rate = rule.name != "lm"
     return Result(
         name,
         rule.name,
         str(standing.notice or standing.stopped or changes),
         hidden_text(standing.setup),
         standing.setup.experiment.seed,
-        rule.rate if has_rate else None,
-        rule.momentum if has_rate else None,
+        rule.setting("rate"),
+        rule.setting("momentum"),
         standing.sweeps,
         float(standing.errors[-1]),
         standing.test_error,
@@ -90,8 +91,8 @@ def _curve(standing: RunStatus) -> list[Doubles]:
 def machine_sweep_seconds(setup: Setup) -> float | None:
     """Modelled: batch has the whole array, and rules that must go in order have one PE of it."""
     layers, patterns, experiment = setup.network.layers, len(setup.problem.X), setup.experiment
-    if experiment.rule == "batch":
+    if experiment.rule in MACHINES["mp1"].rules:
         return timing.sweep_cost(layers, patterns, experiment.machine, setup.network.output).seconds
-    if experiment.rule == "lm":
+    if Rule(experiment.rule).spec.updates is Updates.SWEEP:
         return None
     return timing.serial_sweep_seconds(layers, patterns, experiment.machine)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from vizpar.cli import options
 from vizpar.cli.output import add_json_option
 from vizpar.cli.report import check_destination, print_notes
+from vizpar.learn.rules import RULES
 from vizpar.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,8 +71,9 @@ def _prepare(arguments: argparse.Namespace) -> "Setup":
                 raise InputError(f"--{option} needs --machine {_MACHINE_OF[option]}.")
         if arguments.kind == "master-worker" and arguments.collective not in (None, arguments.kind):
             raise InputError("--collective needs --machine cluster.")
-    if arguments.batch_size is not None and arguments.rule != "minibatch":
-        raise InputError("--batch-size needs --rule minibatch.")
+    grouped = [name for name, spec in RULES.items() if "batch_size" in spec.settings]
+    if arguments.batch_size is not None and arguments.rule not in grouped:
+        raise InputError(f"--batch-size needs --rule {' or '.join(grouped)}.")
     if arguments.save:
         check_destination(arguments.save, Path(arguments.source))
     setup = prepare(options.experiment_from(arguments))

@@ -15,6 +15,7 @@ from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import STRETCH, Segments, Toggle, column, row
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import Sight
+from vizpar.learn.rules import RULES
 from vizpar.machines.job import Job
 from vizpar.support import wording
 from vizpar.training.experiment import machine_rule
@@ -149,7 +150,7 @@ class Curves(QWidget):
         if not per_sweep:
             return "no machine is training"
         where = "on one processor" if rule == SEQUENTIAL else "on this machine"
-        kind = "modelled, no retries" if rule == "lm" else "modelled"
+        kind = "modelled, no retries" if RULES[rule].retries else "modelled"
         return f"{wording.duration(per_sweep)} a sweep {where} ({kind})"
 
     def _rings(self, per_sweep: float) -> tuple[Curve, str]:

@@ -109,8 +109,8 @@ class ExperimentBar(QToolBar):
         self.own_rate.show_value(own.rate)
         self.pattern_rate.show_value(setup.rule("pattern").rate)
         self.momentum.show_value(own.momentum)
-        has_rate = own.name != "lm"
-        for action, applies in zip(self._rule_settings, (has_rate, True, has_rate), strict=True):
+        read = "rate" in own.spec.settings, True, "momentum" in own.spec.settings
+        for action, applies in zip(self._rule_settings, read, strict=True):
             action.setVisible(self._shows_rules and applies)
         self.shape.setText(f"{'-'.join(map(str, layers))} × {len(setup.problem.X):,}")
         described(self.shape, "The network's layers, and the number of training patterns")

@@ -250,9 +250,9 @@ class RaceTable(QWidget):
             "Unpin all" if all(r.entry.pinned for r in race.runs) else "Pin all"
         )
         self.remove.setEnabled(len(race.runs) > 1)
-        for box in (self.rate, self.momentum):
-            self._boxes[box].setVisible(line.rule != "lm")
-        self._boxes[self.group].setVisible(line.rule == "minibatch")
+        boxes = {"rate": self.rate, "momentum": self.momentum, "batch_size": self.group}
+        for setting, box in boxes.items():
+            self._boxes[box].setVisible(setting in RULES[line.rule].settings)
         if rule:
             self.rate.show_value(rule.rate)
             self.momentum.show_value(rule.momentum)

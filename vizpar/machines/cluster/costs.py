@@ -1,13 +1,16 @@
 """What each step of a sweep costs on a cluster."""
 
+import math
+from operator import mul
+
 import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import real_number, whole_number
 from vizpar.learn.network import count_connections
+from vizpar.learn.rules.parallel import DataParallelRule, Effort, data_parallel_rule
 from vizpar.machines.charges import Charge, ComputeCost, SweepTime, price, shard_sizes
-from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.effort import effort_for
+from vizpar.machines.choice import Calibration, MachineChoice
 from vizpar.machines.collectives.patterns import ALLREDUCES, collect, send_out
 from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.collectives.schedule import Schedule
@@ -50,9 +53,15 @@ def summing_schedule(ranks: Ranks, collective: str) -> Schedule:
     return (collect if ranks.has_master else ALLREDUCES[collective].schedule)(ranks.nodes)
 
 
-def packed_length(weights: int, rule: str) -> int:
-    """A sweep's one message: JᵀJ if the rule needs it, the gradient, and the squared error."""
-    return (weights**2 if rule == "lm" else 0) + weights + 1
+def calibrated_effort(
+    layers: tuple[int, ...], rule: DataParallelRule, calibration: Calibration
+) -> Effort:
+    """The arithmetic of a sweep as it was measured on our own kernels."""
+    counts, costs = rule.terms(layers), getattr(calibration, rule.calibrated_as)
+    pattern = math.fsum(map(mul, counts.pattern, costs))
+    sweep = math.fsum(map(mul, counts.sweep, costs[len(counts.pattern) :]))
+    trial = min(rule.effort(layers).trial, pattern)  # It was measured as part of the whole.
+    return Effort(pattern - trial, trial, sweep)
 
 
 class ClusterCosts:
@@ -61,7 +70,8 @@ class ClusterCosts:
     def __init__(
         self, choice: MachineChoice, layers: tuple[int, ...], patterns: int, rule: str
     ) -> None:
-        self.ranks, self.link, self.rule = ranks_for(choice), link_for(choice), rule
+        self.ranks, self.link = ranks_for(choice), link_for(choice)
+        self.rule = spec = data_parallel_rule(rule)
         self.connections = weights = count_connections(layers)
         nodes, master = self.ranks.nodes, self.ranks.has_master
         self.shards = shards_for(self.ranks, patterns)
@@ -72,25 +82,30 @@ class ClusterCosts:
         alone = np.zeros(nodes)
         alone[self.updaters] = pace[self.updaters]
 
-        effort = effort_for(layers, rule, self.link.calibration)
-        self.per_pattern, self.per_trial, self.per_sweep, value_bytes = effort
+        effort, value_bytes = spec.effort(layers), 4
+        if self.link.calibration:
+            effort = calibrated_effort(layers, spec, self.link.calibration)
+            value_bytes = np.dtype(spec.sums.dtype).itemsize
+        self.per_pattern, self.per_trial, self.per_sweep = effort
         self.shard = ComputeCost(pace * self.shards * self.per_pattern)
         self.trial = ComputeCost(pace * self.shards * self.per_trial)
         self.update = ComputeCost(alone * self.per_sweep, Activity.SERIAL)
 
-        values, each_value = packed_length(weights, rule), value_bytes / self.link.bandwidth
+        values, each_value = spec.sums.length(weights), value_bytes / self.link.bandwidth
         self.tariff = LinkCost(self.link.latency, each_value, 1 / self.link.speed)
         summing = summing_schedule(self.ranks, choice.collective)
         self.sums = Exchange(summing, values, self.tariff)
-        self.trial_sums = Exchange(summing, 1, self.tariff)
+        self.trial_sums = None
+        if spec.trial_sums:
+            self.trial_sums = Exchange(summing, spec.trial_sums.length(weights), self.tariff)
         self.weights = Exchange(send_out(nodes), weights, self.tariff) if master else None
 
     def sweep(self) -> SweepTime:
-        """For Levenberg-Marquardt, a sweep whose first trial is accepted."""
+        """For a rule that retries, a sweep whose first trial is accepted."""
         charges: list[Charge] = [self.shard, self.sums, self.update]
         if self.weights:
             charges.append(self.weights)
-        if self.rule == "lm":
+        if self.trial_sums:
             charges += [self.trial, self.trial_sums]
         return price(self.ranks.nodes, charges)
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vizpar.learn.marquardt import FIRST_DAMPING, check_marquardt_fits
 from vizpar.learn.network import Network
 from vizpar.learn.patterns import Patterns
+from vizpar.learn.rules import Rule
+from vizpar.learn.rules.stages import LocalStage, RetryStage, SumStage, UpdateStage
+from vizpar.learn.state import TrainingState
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster import steps
 from vizpar.machines.cluster.costs import ClusterCosts
@@ -30,13 +32,13 @@ class ClusterMachine(SteppedMachine):
     def __init__(self, job: Job, choice: MachineChoice) -> None:
         costs = ClusterCosts(choice, job.network.layers, len(job.X), job.rule)
         ranks, size = costs.ranks, costs.connections
-        if job.rule == "lm":
-            check_marquardt_fits(size)
-            check_fits(f"A {size:,} × {size:,} block of JᵀJ", ranks.nodes, 8 * size**2)
+        costs.rule.check_size(size)
+        values, value_bytes = costs.sums.length, np.dtype(costs.rule.sums.dtype).itemsize
         check_fits(f"A replica of {size:,} weights", ranks.nodes, 12 * size)
+        check_fits(f"A sum of {values:,} values", ranks.nodes, value_bytes * values)
         self._cluster, self._collective = steps.Cluster(job, costs), choice.collective
-        self._on = "on the master: " if ranks.has_master else ""
-        body = self._marquardt() if job.rule == "lm" else self._descent()
+        self._stages = costs.rule.stages(Rule(job.rule, job.rate, job.momentum), len(job.X))
+        body = self._sweep()
         who = "worker" if ranks.has_master else "rank"
         source, program = pseudo_code(
             [
@@ -48,8 +50,8 @@ class ClusterMachine(SteppedMachine):
             ]
         )
         for step in program:
-            if isinstance(step, steps.Solve):
-                step.converged = program[-1]
+            if isinstance(step, steps.UpdateStep):
+                step.halt = program[-1]
         name = "master and workers" if ranks.has_master else "allreduce"
         super().__init__(job, ranks, name, source, program)
 
@@ -60,50 +62,40 @@ class ClusterMachine(SteppedMachine):
         shards = [patterns for _, patterns in self._cluster.shards]
         return shards if len(shards[0]) >= _WORTH_A_CALL else super().pattern_sets()
 
-    def load(self, work: FrameBuilder) -> None:
-        nodes, size = self.topology.nodes, self.job.network.connections
-        work.replicate("weights", self.job.network.flat())
-        precision = np.float64 if self.job.rule == "lm" else np.float32
-        work["gradient"] = np.zeros((nodes, size), precision)
-        work["squared_error"] = np.zeros(nodes, precision)
-        if self.job.rule == "lm":
-            work["curvature"] = np.zeros((nodes, size, size))
-            work["damping"] = np.full(nodes, FIRST_DAMPING)
-            work["trial"], work["trial_error"] = work["weights"], np.zeros(nodes)
-        else:
-            work.replicate("change", last_change(self.job))
-        work[CONTRIBUTIONS] = np.zeros_like(self._cluster.own_contributions())
+    def load(self, builder: FrameBuilder) -> None:
+        state = TrainingState(self.job.network.flat(), last_change(self.job))
+        builder.replicate("weights", state.weights)
+        for stage in self._stages:
+            if isinstance(stage, SumStage):
+                shapes, dtype = stage.summation.shapes(len(state.weights)), stage.summation.dtype
+                for name, shape in zip(stage.writes, shapes, strict=True):
+                    builder[name] = np.zeros((self.topology.nodes, *shape), dtype)
+        for name, value in self._cluster.costs.rule.variables(state).items():
+            builder[name] = np.broadcast_to(value, (self.topology.nodes, *np.shape(value))).copy()
+        builder[CONTRIBUTIONS] = np.zeros_like(self._cluster.own_contributions())
         if not self.job.sweeps:
-            work.pc = len(self.listing.instructions) - 1
+            builder.pc = len(self.listing.instructions) - 1
 
-    def _descent(self) -> list[Row]:
-        cluster, job = self._cluster, self._cluster.job
-        change = f"-{job.rate:g} * gradient / {len(job.X)}"
-        if job.momentum:
-            change += f" + {job.momentum:g} * change"
-        return [
-            ("gradient, squared_error = backpropagate(weights)", steps.SumGradient(cluster)),
-            self._sum(("gradient", "squared_error"), cluster.costs.sums),
-            (f"{self._on}change = {change}; weights += change", steps.Descend(cluster)),
-            *self._send_out("weights"),
-        ]
-
-    def _marquardt(self) -> list[Row]:
-        cluster = self._cluster
-        solve = steps.Solve(cluster)
-        return [
-            ("curvature, gradient, squared_error = JᵀJ, Jᵀε, εᵀε", steps.SumCurvature(cluster)),
-            self._sum(("curvature", "gradient", "squared_error"), cluster.costs.sums),
-            (f"{self._on}trial = weights - solve(curvature + damping * I, gradient)", solve),
-            *self._send_out("trial"),
-            ("trial_error = εᵀε with the trial weights", steps.MeasureTrial(cluster)),
-            self._sum(("trial_error",), cluster.costs.trial_sums),
-            (
-                "if trial_error >= squared_error: damping *= 10, and solve again",
-                steps.JudgeTrial(cluster, solve),
-            ),
-            ("weights = trial; damping /= 10", steps.AcceptTrial()),
-        ]
+    def _sweep(self) -> list[Row]:
+        """The rule's stages, with the messages that each needs."""
+        cluster, costs = self._cluster, self._cluster.costs
+        rows: list[Row] = []
+        for stage in self._stages:
+            if isinstance(stage, SumStage):
+                cost, exchange = costs.shard, costs.sums
+                if costs.trial_sums and stage.summation is costs.rule.trial_sums:
+                    cost, exchange = costs.trial, costs.trial_sums
+                rows += [(stage.line, steps.SumStep(cluster, stage, cost))]
+                rows += [self._sum(stage.writes, exchange)]
+            elif isinstance(stage, UpdateStage):
+                update = steps.UpdateStep(cluster, stage)
+                where = "on the master: " if cluster.ranks.has_master else ""
+                rows += [(where + stage.line, update), *self._send_out(stage.writes[0])]
+            elif isinstance(stage, RetryStage):
+                rows += [(stage.line, steps.RetryStep(cluster, stage, update))]
+            elif isinstance(stage, LocalStage):
+                rows += [(stage.line, steps.LocalStep(cluster, stage))]
+        return rows
 
     def _sum(self, names: tuple[str, ...], exchange: Exchange) -> Row:
         values, listed = counted(exchange.length, "value"), ", ".join(names)
@@ -127,5 +119,5 @@ class ClusterMachine(SteppedMachine):
         step = Collective("SEND", (name,), exchange, sentence, "broadcast", adds=False)
         return [(f"the master sends {name} to each worker", step)]
 
-    def _report_error(self, work: FrameBuilder) -> None:
-        work.error = self._cluster.error(work)
+    def _report_error(self, builder: FrameBuilder) -> None:
+        builder.error = self._cluster.view(builder).error()

@@ -1,21 +1,17 @@
-"""Each rule as a way from one state of training to the next. No state is ever changed."""
+"""Sweeps of gradient descent, run on the kernels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.learn.checks import Floats
-from vizpar.learn.marquardt import FIRST_DAMPING, marquardt_step
 from vizpar.learn.momentum import momentum_step
 from vizpar.learn.online import learn
 from vizpar.learn.packing import Online, packing_for
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.rounds import Descent
-from vizpar.learn.rules import Rule
-from vizpar.learn.stopping import NO_LIMITS, Limits
+from vizpar.learn.rules.spec import Rule
+from vizpar.learn.state import NO_LIMITS, Advance, ErrorLimits, Sample, TrainingState
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, beside
 from vizpar.learn.vectors import aligned_zeros, round_up
 from vizpar.support.cancellation import check_wanted
@@ -27,40 +23,23 @@ _LARGE_GROUP = 128
 _CALLS_PER_STATE = 8
 
 
-@dataclass(frozen=True, eq=False)
-class State:
-    weights: Floats
-    change: Floats
-    gradient: Floats | None = None  # At `weights`, if the last sweep happened to find it.
-    pending: Floats | None = None  # What `pipelined` has yet to apply, as its kernel holds it.
-    damping: float = FIRST_DAMPING
-
-
-class Sample(NamedTuple):
-    fraction: float
-    error: float
-    weights: Floats
-
-
-class Advance(NamedTuple):
-    """The new state, and Σ (d - o)² after each sweep. No sweep at all means convergence."""
-
-    state: State
-    squared_errors: list[float]
-    samples: tuple[Sample, ...] = ()
-
-
-def advance(
-    patterns: Patterns, rule: Rule, state: State, sweeps: int, limits: Limits, samples: int = 0
+def group_sweeps(
+    patterns: Patterns,
+    rule: Rule,
+    state: TrainingState,
+    sweeps: int,
+    limits: ErrorLimits,
+    samples: int,
+    pipelined: bool,
 ) -> Advance:
-    """At least one of `sweeps`, and as many as fit a short while. With `samples`, just one."""
-    if rule.name == "lm":
-        return _marquardt_sweep(patterns, state)
+    """Sweeps that update after each group of patterns. See `RuleSpec.advance`."""
     group = rule.group_size(len(patterns))
-    if group == len(patterns) and rule.name in ("batch", "minibatch"):
-        return _batch_sweeps(patterns, rule, state, sweeps, limits)
     large = group >= _LARGE_GROUP and patterns.work(group) >= WORK_WORTH_SHARING
-    learner = (_LargeGroups if large else _SmallGroups)(patterns, rule, state)
+    learner = (
+        _LargeGroups(patterns, rule, state)
+        if large
+        else _SmallGroups(patterns, rule, state, pipelined)
+    )
     taken, start = [], 0
     for stop in _sample_points(len(patterns), group, samples):
         learner.learn(start, stop)
@@ -78,8 +57,8 @@ def _sample_points(patterns: int, group: int, samples: int) -> Iterator[int]:
     return (updates * piece // pieces * group for piece in range(1, pieces))
 
 
-def _batch_sweeps(
-    patterns: Patterns, rule: Rule, state: State, sweeps: int, limits: Limits
+def batch_sweeps(
+    patterns: Patterns, rule: Rule, state: TrainingState, sweeps: int, limits: ErrorLimits
 ) -> Advance:
     count = len(patterns)
     known = patterns.gradient(state.weights).gradient if state.gradient is None else state.gradient
@@ -90,20 +69,11 @@ def _batch_sweeps(
     sweeps = min(sweeps, _CALLS_PER_STATE * WORK_PER_CALL // patterns.work(count) + 1)
     descent = Descent(change, rule.rate / count, rule.momentum, limits)
     squared_errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent)
-    return Advance(State(weights, change, gradient), squared_errors.tolist())
-
-
-def _marquardt_sweep(patterns: Patterns, state: State) -> Advance:
-    equations = patterns.normal_equations(state.weights)
-    step = marquardt_step(state.weights, *equations, state.damping, patterns.squared_error)
-    if step.converged:
-        return Advance(state, [])
-    moved = State(step.weights, step.weights - state.weights, damping=step.damping)
-    return Advance(moved, [step.squared_error])
+    return Advance(TrainingState(weights, change, gradient), squared_errors.tolist())
 
 
 class _LargeGroups:
-    def __init__(self, patterns: Patterns, rule: Rule, state: State) -> None:
+    def __init__(self, patterns: Patterns, rule: Rule, state: TrainingState) -> None:
         self._patterns, self._rule = patterns, rule
         self.weights, self._change = state.weights, state.change
 
@@ -117,18 +87,20 @@ class _LargeGroups:
                 self.weights, self._change, gradient, count, rule.rate, rule.momentum
             )
 
-    def finish(self, start: int, sweeps: int, limits: Limits) -> list[float]:
+    def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
         self.learn(start, len(self._patterns))
         return [self._patterns.squared_error(self.weights)]
 
-    def state(self) -> State:
-        return State(self.weights, self._change)
+    def state(self) -> TrainingState:
+        return TrainingState(self.weights, self._change)
 
 
 class _SmallGroups:
     """Groups that are learnt inside a kernel, down to single patterns."""
 
-    def __init__(self, patterns: Patterns, rule: Rule, state: State) -> None:
+    def __init__(
+        self, patterns: Patterns, rule: Rule, state: TrainingState, pipelined: bool
+    ) -> None:
         self._patterns = patterns
         self._group = group = rule.group_size(len(patterns))
         packing = packing_for(patterns.layers, group)
@@ -137,9 +109,8 @@ class _SmallGroups:
         for row, flat in zip(packed, (state.weights, state.change), strict=True):
             row[packing.positions] = flat
         scratch = aligned_zeros(packing.scratch_size)
-        pipelined = rule.name == "pipelined"
-        if pipelined and state.pending is not None:
-            scratch[:] = state.pending
+        if pipelined and "pending" in state.memory:
+            scratch[:] = state.memory["pending"]
         self._online = Online(
             plan=packing.plan,
             packed=packed,
@@ -161,7 +132,7 @@ class _SmallGroups:
             check_wanted()
             self._call(first, min(first + piece, stop), 0, NO_LIMITS)
 
-    def finish(self, start: int, sweeps: int, limits: Limits) -> list[float]:
+    def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
         """Short sweeps follow one another inside the kernel. Long ones are measured beside it."""
         count, work = len(self._patterns), self._patterns.work(len(self._patterns))
         if work < _WORTH_MEASURING_BESIDE:
@@ -183,7 +154,7 @@ class _SmallGroups:
                     return errors
         return [*errors, self._patterns.squared_error(self.weights)]
 
-    def _call(self, start: int, stop: int, sweeps: int, limits: Limits) -> list[float]:
+    def _call(self, start: int, stop: int, sweeps: int, limits: ErrorLimits) -> list[float]:
         group, errors = self._group if self._group > 1 else None, np.empty(sweeps)
         strips, scratch = self._patterns.strips, self._patterns.layout.scratch()
         done = learn(
@@ -191,7 +162,7 @@ class _SmallGroups:
         )
         return list(errors[:done].tolist())
 
-    def state(self) -> State:
+    def state(self) -> TrainingState:
         online = self._online
-        pending = online.scratch if online.pipelined else None
-        return State(self.weights, online.packed[1].take(online.positions), pending=pending)
+        memory = {"pending": online.scratch} if online.pipelined else {}
+        return TrainingState(self.weights, online.packed[1].take(online.positions), memory=memory)

@@ -1,0 +1,74 @@
+"""Gradient descent with momentum: once a sweep, in groups, or after every pattern."""
+
+from typing import TYPE_CHECKING
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.rules.parallel import GradientRule
+from vizpar.learn.rules.spec import Rule, RuleSpec, Updates
+from vizpar.learn.state import Advance, ErrorLimits, TrainingState
+from vizpar.support.wording import counted
+
+if TYPE_CHECKING:
+    from vizpar.learn.patterns import Patterns
+
+
+class _KernelDescent(RuleSpec):
+    """Its sweeps follow one another inside a kernel."""
+
+    scales_rate = True
+    delays_hidden = False  # Whether hidden layers apply each change one pattern late.
+
+    def advance(
+        self,
+        patterns: "Patterns",
+        rule: Rule,
+        state: TrainingState,
+        sweeps: int,
+        limits: ErrorLimits,
+        samples: int = 0,
+    ) -> Advance:
+        from vizpar.learn.rules.descent_sweeps import batch_sweeps, group_sweeps
+
+        count = len(patterns)
+        if self.updates is not Updates.PATTERN and rule.group_size(count) == count:
+            return batch_sweeps(patterns, rule, state, sweeps, limits)
+        return group_sweeps(patterns, rule, state, sweeps, limits, samples, self.delays_hidden)
+
+
+class Batch(_KernelDescent, GradientRule):
+    name, title, default_rate = "batch", "Batch", 2.0
+    sentence = "Averages the weight changes over all patterns, and updates once a sweep."
+
+    def step(
+        self, rule: Rule, weights: Floats, change: Floats, gradient: Floats, patterns: int
+    ) -> tuple[Floats, Floats]:
+        from vizpar.learn.momentum import momentum_step
+
+        return momentum_step(weights, change, gradient, patterns, rule.rate, rule.momentum)
+
+    def describe(self, rule: Rule, patterns: int) -> tuple[str, str]:
+        formula = f"-{rule.rate:g} * gradient / {patterns}"
+        words = f"{rule.rate:g} times the mean gradient of all {counted(patterns, 'pattern')}"
+        if rule.momentum:
+            formula += f" + {rule.momentum:g} * change"
+            words += f", plus {rule.momentum:g} of the last change"
+        return formula, words
+
+
+class PerPattern(_KernelDescent):
+    name, title, default_rate = "pattern", "Per-pattern", 0.5
+    sentence = "Updates the weights after every pattern."
+    updates = Updates.PATTERN
+
+
+class Minibatch(_KernelDescent):
+    name, title, default_rate = "minibatch", "Minibatch", 2.0
+    sentence = "Averages the weight changes over a small group of patterns, then updates."
+    updates = Updates.GROUP
+    settings = frozenset({"rate", "momentum", "batch_size"})
+
+
+class Pipelined(PerPattern):
+    name, title = "pipelined", "Pipelined"
+    sentence = "Updates after every pattern, but the hidden layers do so one pattern late."
+    delays_hidden = True

@@ -1,0 +1,191 @@
+"""Rules that update once a sweep from sums over all patterns, so that nodes can share the work."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from vizpar.learn.checks import Floats
+from vizpar.learn.network import count_connections
+from vizpar.learn.rules.spec import RULES, Rule, RuleSpec, Updates
+from vizpar.learn.rules.stages import StageView, Summation, SumStage, SweepStage, UpdateStage
+from vizpar.learn.state import Advance, ErrorLimits, TrainingState
+from vizpar.support.errors import InputError
+
+if TYPE_CHECKING:
+    from vizpar.learn.patterns import Patterns
+
+# Computes sums over all the patterns at some weights, in one process or over MPI.
+Total = Callable[[Summation, Floats], tuple[Any, ...]]
+
+GRADIENT = Summation(lambda patterns, weights: patterns.gradient(weights), (1, 0), np.float32)
+SQUARED_ERROR = Summation(
+    lambda patterns, weights: (patterns.squared_error(weights),), (0,), np.float64
+)
+FORWARD, BACKWARD, UPDATE = 1, 2, 2  # Multiply-adds for each connection.
+
+
+class Effort(NamedTuple):
+    """The arithmetic of a sweep, in multiply-adds."""
+
+    pattern: float  # For each pattern's part of `sums`.
+    trial: float  # For each pattern's part of `trial_sums`.
+    sweep: float  # The serial update, which more nodes do not shorten.
+
+
+class Terms(NamedTuple):
+    """The time that our kernels take is a weighted sum of these counts."""
+
+    pattern: tuple[int, ...]
+    sweep: tuple[int, ...]
+
+
+class DataParallelRule(RuleSpec):
+    """The engine, the emulated clusters, real MPI and the scaling models can all run these."""
+
+    updates = Updates.SWEEP
+    sums: Summation  # What each sweep starts from.
+    trial_sums: Summation | None = None  # What it sums to judge a step before taking it.
+    calibrated_as: str  # The stored calibration that gives the weights of its `terms`.
+
+    @property
+    def retries(self) -> bool:
+        return self.trial_sums is not None
+
+    @abstractmethod
+    def effort(self, layers: Sequence[int]) -> Effort:
+        """By the textbook."""
+
+    @abstractmethod
+    def terms(self, layers: Sequence[int]) -> Terms: ...
+
+    @abstractmethod
+    def kernel_effort(self, weights: int) -> int:
+        """Roughly how many multiply-adds our kernels do for each pattern."""
+
+    @abstractmethod
+    def variables(self, state: TrainingState) -> dict[str, Any]:
+        """What each node of an emulated cluster holds at first, besides the weights and sums."""
+
+    @abstractmethod
+    def stages(self, rule: Rule, patterns: int) -> Sequence[SweepStage]:
+        """The same sweep as `sweep`, in stages that a user can step through."""
+
+    @abstractmethod
+    def begin(self, total: Total, state: TrainingState) -> tuple[TrainingState, float]:
+        """The state made ready for `sweep`, and its Σ (d - o)²."""
+
+    @abstractmethod
+    def sweep(
+        self, total: Total, rule: Rule, state: TrainingState, patterns: int
+    ) -> tuple[TrainingState, float] | None:
+        """The next state and its Σ (d - o)², or None if the rule has converged."""
+
+    def typical_sweep(self, total: Total, rule: Rule, state: TrainingState, patterns: int) -> None:
+        """Does the work that `effort` counts, so that it can be timed."""
+        self.sweep(total, rule, state, patterns)
+
+    def start(self, patterns: "Patterns", weights: Floats) -> tuple[TrainingState, float]:
+        return self.begin(_total_over(patterns), TrainingState(weights, np.zeros_like(weights)))
+
+    def advance(
+        self,
+        patterns: "Patterns",
+        rule: Rule,
+        state: TrainingState,
+        sweeps: int,
+        limits: ErrorLimits,
+        samples: int = 0,
+    ) -> Advance:
+        swept = self.sweep(_total_over(patterns), rule, state, len(patterns))
+        return Advance(swept[0], [swept[1]]) if swept else Advance(state, [])
+
+
+class GradientRule(DataParallelRule):
+    """A rule that needs only the summed gradient. Define `step` and `describe` to make one."""
+
+    sums, calibrated_as = GRADIENT, "batch"
+
+    @abstractmethod
+    def step(
+        self, rule: Rule, weights: Floats, change: Floats, gradient: Floats, patterns: int
+    ) -> tuple[Floats, Floats]:
+        """New weights and their change, from a gradient summed over so many patterns."""
+
+    @abstractmethod
+    def describe(self, rule: Rule, patterns: int) -> tuple[str, str]:
+        """The change as a formula, and as words that follow "moves its weights by"."""
+
+    def effort(self, layers: Sequence[int]) -> Effort:
+        weights = float(count_connections(layers))
+        return Effort(weights * (FORWARD + BACKWARD), 0, weights * UPDATE)
+
+    def terms(self, layers: Sequence[int]) -> Terms:
+        # The first layer is counted apart, because no delta goes back through it.
+        weights, first = count_connections(layers), count_connections(layers[:2])
+        return Terms((first, weights - first, sum(layers[1:]), layers[0]), (weights, 1))
+
+    def kernel_effort(self, weights: int) -> int:
+        return weights * (FORWARD + BACKWARD)
+
+    def variables(self, state: TrainingState) -> dict[str, Any]:
+        return {"change": state.change}
+
+    def stages(self, rule: Rule, patterns: int) -> Sequence[SweepStage]:
+        formula, words = self.describe(rule, patterns)
+
+        def summing(view: StageView) -> str:
+            return (
+                f"{view.each} passes its own {view.share} forward and back, and sums the "
+                f"gradient of the {view.weights:,} weights over them."
+            )
+
+        return (
+            SumStage(
+                line="gradient, squared_error = backpropagate(weights)",
+                instruction="BACKPROPAGATE gradient, squared_error",
+                phase="compute",
+                reads=("weights",),
+                writes=("gradient", "squared_error"),
+                sentence=summing,
+                summation=GRADIENT,
+            ),
+            UpdateStage(
+                line=f"change = {formula}; weights += change",
+                instruction="UPDATE weights, change",
+                phase="update",
+                reads=("weights", "change", "gradient"),
+                writes=("weights", "change"),
+                sentence=lambda view: (
+                    f"The error is {view.error():.4g}. {view.updater} moves its weights by {words}."
+                ),
+                apply=lambda *held: self.step(rule, held[0], held[1], held[2], patterns),
+            ),
+        )
+
+    def begin(self, total: Total, state: TrainingState) -> tuple[TrainingState, float]:
+        gradient, squared_error = total(GRADIENT, state.weights)
+        return TrainingState(state.weights, state.change, gradient), squared_error
+
+    def sweep(
+        self, total: Total, rule: Rule, state: TrainingState, patterns: int
+    ) -> tuple[TrainingState, float]:
+        gradient = total(GRADIENT, state.weights)[0] if state.gradient is None else state.gradient
+        moved = self.step(rule, state.weights, state.change, gradient, patterns)
+        return self.begin(total, TrainingState(*moved))
+
+
+def data_parallel_rules() -> tuple[str, ...]:
+    return tuple(name for name, spec in RULES.items() if isinstance(spec, DataParallelRule))
+
+
+def data_parallel_rule(name: str) -> DataParallelRule:
+    spec = Rule(name).spec
+    if not isinstance(spec, DataParallelRule):
+        raise InputError(f"Nodes cannot share out the patterns of the rule {name!r}.")
+    return spec
+
+
+def _total_over(patterns: "Patterns") -> Total:
+    return lambda summation, weights: summation.compute(patterns, weights)
