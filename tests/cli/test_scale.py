@@ -17,7 +17,7 @@ def test_a_table_is_swept_and_exported(tmp_path, capsys):
         "a,b,kind\n" + "".join(f"{i % 7}.5,{i % 5}.1,{'xy'[i % 2]}\n" for i in range(60))
     )
     printed = rows(capsys, str(table), "--hidden", "4", "--nodes", "12", "--csv", str(results))
-    saved = list(csv.DictReader(results.read_text("utf-8").splitlines()))
+    saved = list(csv.DictReader(results.read_text("utf-8-sig").splitlines()))
     assert [int(row["processors"]) for row in saved] == list(range(1, 13))
     assert [float(row["seconds"]) for row in saved] == [row["seconds"] for row in printed]
     assert main(["scale", str(table), "--csv", str(table)]) == 2

@@ -1,15 +1,16 @@
 import csv
+import io
 
 import numpy as np
 import pytest
 
-from vizpar.support.tables import Repeated, Sheet, save_csv
+from vizpar.support.tables import Repeated, Sheet, save_csv, write_csv
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     row = ["=1+1", " @SUM(A1)", "-2+3", "-1", -2.5, np.float32(0.5), None, np.nan, 'é,"\n']
     save_csv(tmp_path / "out.csv", Sheet.of_rows(["+name"], [row]))
-    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [
             ["'+name"],
             ["'=1+1", "' @SUM(A1)", "'-2+3", "-1", "-2.5", "0.5", "", "", 'é,"\n'],
@@ -23,7 +24,7 @@ def test_a_long_sheet_reads_back_as_its_rows(tmp_path, monkeypatch):
     reals[7] = np.nan
     labels = Repeated(["=A1", "a\rb", ""], picks)
     save_csv(tmp_path / "out.csv", Sheet(["x", "x", ""], [labels, reals, np.arange(2500)]))
-    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         header, *rows = csv.reader(file)
     texts, numbers, counts = zip(*rows, strict=True)
     assert header == ["x", "x", ""]
@@ -36,7 +37,15 @@ def test_a_long_sheet_reads_back_as_its_rows(tmp_path, monkeypatch):
 def test_a_sheet_without_rows_is_its_header(tmp_path):
     for sheet in (Sheet.of_rows(["a", "b"], []), Sheet.stacked(["a", "b"], [])):
         save_csv(tmp_path / "out.csv", sheet)
-        assert (tmp_path / "out.csv").read_bytes() == b"a,b\r\n"
+        assert (tmp_path / "out.csv").read_bytes() == b"\xef\xbb\xbfa,b\r\n"
+
+
+def test_only_a_file_starts_with_a_byte_order_mark(tmp_path):
+    sheet, stream = Sheet.of_rows(["town"], [["Köln"]]), io.BytesIO()
+    save_csv(tmp_path / "out.csv", sheet)
+    write_csv(stream, sheet)
+    assert (tmp_path / "out.csv").read_bytes() == "town\r\nKöln\r\n".encode("utf-8-sig")
+    assert stream.getvalue() == "town\r\nKöln\r\n".encode()
 
 
 def test_a_failure_part_way_keeps_the_old_file(tmp_path):

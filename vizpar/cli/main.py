@@ -1,6 +1,7 @@
 """Finds the command, runs it, and turns its errors into a message and an exit status."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -19,21 +20,19 @@ INTERRUPTED = 130
 
 def main(words: Sequence[str] | None = None) -> int:
     """Runs `vizpar` with these arguments, and returns its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has a µ or a ×.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _set_up_streams()
     try:
         arguments = parse(sys.argv[1:] if words is None else words)
         status: int = arguments.run_command(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # The reader, such as `head`, has left.
-        _finish_output()
-        return 0
     except Exception as error:
+        _finish_output()
+        if _is_closed_pipe(error):  # The reader, such as `head`, has all that it wants.
+            return 0
         if sys.flags.dev_mode and not isinstance(error, VizparError):
             raise
-        _finish_output()
         failure = explained(error)
         print_error(str(failure))
         return failure.exit_status
@@ -41,15 +40,31 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
-    """It imports only the command that is named."""
+    """Imports only the command that is named, so that it starts sooner."""
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     if not words or words[0] not in [*names, "-h", "--help", "--version"]:
         words = [DEFAULT_COMMAND, *words]
     return _parser([words[0]] if words[0] in names else names).parse_args(words)
 
 
+def _set_up_streams() -> None:
+    """Files and pipes get UTF-8, in place of Windows' code page. Terminals keep their encoding."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            keep = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if keep else "utf-8", errors="backslashreplace")
+    # Otherwise numba prints a colour code to a terminal on exit, and Open MPI gives every rank one.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as "Invalid argument"."""
+    codes = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+    return isinstance(error, OSError) and error.errno in codes and error.filename is None
+
+
 def _finish_output() -> None:
-    """If it cannot be written, keep Python's last flush from complaining."""
+    """Discards output that cannot be written, so that Python reports no second error on exit."""
     try:
         sys.stdout.flush()
     except OSError:

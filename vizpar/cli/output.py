@@ -1,8 +1,8 @@
-"""What the commands share in how they answer."""
+"""Prints the commands' results, as JSON or as a table."""
 
 import argparse
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -23,3 +23,16 @@ def print_json(result: Mapping[str, Any]) -> None:
     encoded = msgspec.json.encode({**result, **texts}, enc_hook=lambda value: value.tolist())
     sys.stdout.flush()
     sys.stdout.buffer.write(encoded + b"\n")
+
+
+def table_lines(rows: Sequence[Sequence[str]], align: str = "") -> list[str]:
+    """`align` has a "<" or ">" for each column. Those that it leaves out are left-aligned."""
+    # Wide letters take two cells. Importing rich's own Table would add 60 ms to every command.
+    from rich.cells import cell_len
+
+    columns = []
+    for number, cells in enumerate(zip(*rows, strict=True)):
+        width = max(map(cell_len, cells))
+        pad = str.rjust if align[number : number + 1] == ">" else str.ljust
+        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]

@@ -9,7 +9,7 @@ from vizpar.support.files import check_writable
 
 
 def printable(text: str) -> str:
-    """With escapes for control codes."""
+    """Replaces control characters by escapes."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
@@ -23,7 +23,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def check_destination(path: Path, *inputs: Path) -> None:
-    """Refuses before the work is done, and never lets a result replace what it was made from."""
+    """Call it before the work begins. A result may not replace one of its own inputs."""
     check_writable(path)
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise InputError(f"Writing {path} would replace an input. Choose another name.")

@@ -34,7 +34,7 @@ def encoding_of(content: bytes) -> str | None:
     """None if it is not text."""
     import chardet  # Slow to import, and few commands need it.
 
-    examined = 4096 if content.isascii() else len(content)  # ASCII holds no later surprise.
+    examined = 4096 if content.isascii() else len(content)  # A sample is enough for ASCII.
     return chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS.split())[
         "encoding"
     ]
@@ -50,7 +50,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def check_writable(path: Path) -> None:
-    """Renaming a new file over the old would ignore its protection, and destroy a device."""
+    """Checked first, since a rename would replace even a read-only file or a device."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -72,17 +72,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is completely written."""
     check_writable(path)
     target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if target.is_file():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        temporary.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()

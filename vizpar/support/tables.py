@@ -1,5 +1,6 @@
 """The one CSV writer. Text that a spreadsheet would run as a formula is kept as text."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ _CELLS_AT_ONCE, _MIN_ROWS = 1_000_000, 1000
 
 @dataclass(frozen=True, eq=False)
 class Repeated:
-    """A long column of a few texts."""
+    """A long column that repeats a few texts."""
 
     texts: Sequence[str]
     picks: NDArray[np.intp]
@@ -35,7 +36,7 @@ class Repeated:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Arrays of objects may hold any cells, but arrays of numbers are written far sooner."""
+    """A table to be written. Object arrays hold any cells, but number arrays are much faster."""
 
     header: Sequence[str]
     columns: Sequence[NDArray[Any] | Repeated]
@@ -48,7 +49,7 @@ class Sheet:
     def stacked(
         cls, header: Sequence[str], parts: Sequence[tuple[str, Sequence[NDArray[Any]]]]
     ) -> "Sheet":
-        """Named sets of columns, one below another. The first column says which is which."""
+        """Stacks named sets of columns. The first column holds each set's name."""
         picks = np.repeat(np.arange(len(parts)), [len(columns[0]) for _, columns in parts])
         joined = map(np.concatenate, zip(*(columns for _, columns in parts), strict=True))
         return cls(header, [Repeated([name for name, _ in parts], picks), *joined])
@@ -56,8 +57,8 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def rows(self, most: int | None = None) -> Iterator[tuple[Any, ...]]:
-        return zip(*(column[:most].tolist() for column in self.columns), strict=True)
+    def rows(self, limit: int | None = None) -> Iterator[tuple[Any, ...]]:
+        return zip(*(column[:limit].tolist() for column in self.columns), strict=True)
 
 
 def write_csv(file: BinaryIO, sheet: Sheet, line_end: str = "\r\n") -> None:
@@ -85,6 +86,7 @@ def write_csv(file: BinaryIO, sheet: Sheet, line_end: str = "\r\n") -> None:
 def save_csv(path: Path, sheet: Sheet) -> None:
     """Replaces `path` only when the whole table is written."""
     with replacing(path) as file:
+        file.write(codecs.BOM_UTF8)  # Without it, Excel reads the file in Windows' code page.
         write_csv(file, sheet)
 
 

@@ -54,7 +54,7 @@ def test_curves_go_out_as_vectors_and_as_numbers(open_headless, tmp_path):
     assert "sweeps" in "".join(drawing.itertext())
     assert not drawing.findall(".//{*}image")
     headless.export(tmp_path / "a.csv", "error", QSize(800, 500), 1)
-    with (tmp_path / "a.csv").open(newline="") as file:
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         batch = [float(row["error"]) for row in csv.DictReader(file) if row["curve"] == "Batch"]
     assert batch == headless.window.workspace.curves.plot.curves[0].errors.tolist()
     with pytest.raises(InputError, match="no curves or table"):

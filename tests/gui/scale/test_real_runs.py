@@ -54,7 +54,7 @@ def test_scale_plots_real_runs_over_the_calibrated_model(scale, qtbot, monkeypat
     assert real.x.tolist() == [1, 2] and real.y[0] == 1 and real.y[1] > 0
     scale.export_csv(path := tmp_path / "scale.csv")
     qtbot.waitUntil(path.exists)
-    kinds = [row["kind"] for row in csv.DictReader(path.read_text("utf-8").splitlines())]
+    kinds = [row["kind"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())]
     assert kinds.count("measured") == 2
     scale.controls.resize_network(5)
     qtbot.waitUntil(lambda: scale.results.work.layers == (2, 5, 1))

@@ -138,7 +138,7 @@ def test_a_table_is_swept_and_exported(open_scale, qtbot, tmp_path):
     points = scale.settle().points
     scale.export_csv(out)
     qtbot.waitUntil(out.exists)
-    rows = list(csv.DictReader(out.read_text("utf-8").splitlines()))
+    rows = list(csv.DictReader(out.read_text("utf-8-sig").splitlines()))
     assert [int(row["processors"]) for row in rows] == list(range(1, 257))
     assert [float(row["speed_up"]) for row in rows] == [point.speed_up for point in points]
     patterns = str(len(window.context.document.setup.problem.X))

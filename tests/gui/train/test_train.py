@@ -284,7 +284,7 @@ def test_the_table_and_the_curves_export(open_train, tmp_path):
     train.files.export_curves(tmp_path / "curves.csv")
     train.settle()
     runs, curves = (
-        list(csv.DictReader((tmp_path / name).read_text().splitlines()))
+        list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines()))
         for name in ("runs.csv", "curves.csv")
     )
     assert [line["run"] for line in runs] == ["'=1+1", "Per-pattern"]

@@ -2,7 +2,7 @@
 
 import argparse
 
-from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.output import add_json_option, print_json, table_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
         print_json({"clock_seconds": CLOCK_SECONDS, "rows": rows})
         return 0
     print(f"Modelled clocks of {CLOCK_SECONDS * 1e9:.0f} ns. Change one with --cost NAME=CLOCKS.\n")
-    for name, (clocks, what, basis) in costs.items():
-        print(f"{name:16}{clocks:>7g}  {what} ({basis})")
+    lines = [(name, f"{n:g}", f"{what} ({basis})") for name, (n, what, basis) in costs.items()]
+    print(*table_lines(lines, "<>"), sep="\n")
     return 0
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from vizpar.cli.options import DATA_HELP, add_data_options, data_choice_from
-from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.output import add_json_option, print_json, table_lines
 from vizpar.cli.report import printable
 from vizpar.data.choice import DataChoice
 
@@ -49,8 +49,7 @@ def _list_bundled(as_json: bool) -> None:
     if as_json:
         print_json({"bundled": {name: entry.description for name, entry in BUNDLED.items()}})
         return
-    for name, entry in BUNDLED.items():
-        print(printable(f"{name:13} {entry.description}"))
+    print(*table_lines([(name, data.description) for name, data in BUNDLED.items()]), sep="\n")
 
 
 def _bundled_summary(choice: DataChoice) -> dict[str, Any]:
@@ -104,10 +103,7 @@ def _show(summary: dict[str, Any]) -> None:
             name, role = _shortened(column["name"], 30), f"{column['role']}: {column['reason']}"
             rows.append((str(index + 1), name, column["kind"], str(column["gaps"]), first, role))
     if len(rows) > 1:
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        print()
-        for row in rows:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("", *table_lines(rows), sep="\n")
     if hidden := len(summary["columns"]) + 1 - len(rows):
         print(f"and {hidden:,} more inputs")
     if summary["notes"]:

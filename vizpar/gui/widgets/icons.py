@@ -1,11 +1,13 @@
 """Material Design icons, from the font that qtawesome installs.
 
-Importing qtawesome itself, with qtpy and its eleven other fonts, would add a third to start-up.
+qtawesome's own functions load qtpy and eleven other fonts, which adds a fifth to start-up. So its
+files are read directly, and its functions are used only if a new version has moved them.
 """
 
 import functools
 import importlib.util
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -18,7 +20,7 @@ _FONT = "materialdesignicons6-webfont"
 
 
 def icon(name: str, colour: str = "") -> QIcon:
-    """Such as "play" or "play|mirrored"."""
+    """`name` is Material's, as in "play" or "play|mirrored"."""
     made, theme = QIcon(), look.theme
     for mode, ink in ((QIcon.Mode.Normal, colour or theme.text), (QIcon.Mode.Disabled, theme.line)):
         for density in (1, 3):
@@ -28,7 +30,7 @@ def icon(name: str, colour: str = "") -> QIcon:
 
 @functools.lru_cache(maxsize=512)
 def _glyph(name: str, colour: str, side: int) -> QPixmap:
-    (family, codes), (name, _, mirrored) = _font(), name.partition("|")
+    (family, character), (name, _, mirrored) = _font(), name.partition("|")
     pixmap, font = QPixmap(side, side), QFont(family)
     pixmap.fill(Qt.GlobalColor.transparent)
     font.setPixelSize(round(0.9 * side))
@@ -38,16 +40,24 @@ def _glyph(name: str, colour: str, side: int) -> QPixmap:
             painter.scale(-1, 1)
         painter.setFont(font)
         painter.setPen(QColor(colour))
-        painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(codes[name], 16)))
+        painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, character(name))
     return pixmap
 
 
 @functools.cache
-def _font() -> tuple[str, dict[str, str]]:
-    """Its family, and each icon's code point."""
+def _font() -> tuple[str, Callable[[str], str]]:
+    """The font's family, and a function from an icon's name to its character."""
     package = importlib.util.find_spec("qtawesome")
     assert package and package.origin
     folder = Path(package.origin).with_name("fonts")
-    number = QFontDatabase.addApplicationFont(str(next(folder.glob(f"{_FONT}*.ttf"))))
-    codes = json.loads(next(folder.glob(f"{_FONT}*.json")).read_bytes())
-    return QFontDatabase.applicationFontFamilies(number)[0], codes
+    try:
+        (font,), (names,) = folder.glob(f"{_FONT}*.ttf"), folder.glob(f"{_FONT}*.json")
+        codes = json.loads(names.read_bytes())
+        (family,) = QFontDatabase.applicationFontFamilies(
+            QFontDatabase.addApplicationFont(str(font))
+        )
+    except ValueError:
+        import qtawesome
+
+        return qtawesome.font("mdi6", 1).family(), lambda name: qtawesome.charmap(f"mdi6.{name}")
+    return family, lambda name: chr(int(codes[name], 16))
