@@ -54,7 +54,7 @@ def test_json_on_a_terminal_has_no_colour_codes():
     )
     environment = {k: v for k, v in os.environ.items() if "HIGHLIGHTING" not in k}
     subprocess.run([sys.executable, "-c", program], stdout=terminal, env=environment, check=True)
-    assert json.loads(os.read(reader, 2**16))["clock_seconds"] == pytest.approx(80e-9)
+    assert json.loads(os.read(reader, 2**16)).keys() == {"clock_seconds", "rows"}
     os.close(reader)
     os.close(terminal)
 
