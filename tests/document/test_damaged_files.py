@@ -23,6 +23,7 @@ from vizpar.mpi import record
 from vizpar.mpi.logs import Call, Log, Stretch, chart
 from vizpar.scaling.curves import predict
 from vizpar.scaling.sweep_models import Workload
+from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import VizparError
 from vizpar.timeline.debugger import Debugger, Edit, Unit
 from vizpar.timeline.machine import Kind
@@ -83,11 +84,12 @@ def reopen(state):
     """What the window does with an experiment or a scene."""
     setup = saved.set_up(state)
     debugger = Debugger(machine_for(setup, state.takeover and state.takeover.job(setup)))
-    debugger.progress = lambda frame: frame.step < 5000
-    go_to(debugger, state.at)
+    with CancelToken(lambda: debugger.frame.step >= 5000):
+        go_to(debugger, state.at)
     debugger.shown()
     debugger.breakpoints = StopCache().stops(debugger.machine, state.breakpoints)
-    debugger.step(Unit.PHASE)
+    with CancelToken(lambda: debugger.frame.step >= 5000):
+        debugger.step(Unit.PHASE)
 
 
 def experiments():

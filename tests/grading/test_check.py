@@ -4,6 +4,7 @@ from tests.machines.maspar.jobs import SHAPES, machine_for
 from vizpar.document.examples import example_program
 from vizpar.grading import step_limit
 from vizpar.grading.check import check
+from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import InputError
 from vizpar.timeline.debugger import Debugger
 
@@ -120,8 +121,10 @@ def test_a_program_that_does_not_train_to_the_end_fails(old, new, words, monkeyp
 
 
 def test_an_abandoned_check_is_no_pass():
-    verdict = check(changed(), progress=lambda frame: frame.step < 500)
-    assert not verdict.ok and "stopped" in verdict.message
+    verdicts, checkpoints = [], iter(range(5))
+    with CancelToken(lambda: next(checkpoints) == 4) as token:
+        verdicts.append(check(changed()))
+    assert token.cancelled and not verdicts
 
 
 def test_nothing_can_be_compared_once_serial_training_overflows():

@@ -6,6 +6,7 @@ import pytest
 
 from tests.mpl.random_programs import random_program
 from tests.simd.running import ended, everything, machine_of, values
+from vizpar.support.cancellation import CancelToken
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.history import History
 
@@ -107,8 +108,8 @@ def test_an_edit_can_mend_a_fault():
 
 def test_an_endless_loop_can_be_stopped():
     debugger = Debugger(machine_of("main() { for (;;); }"))
-    debugger.progress = lambda frame: frame.step < 10_000
-    debugger.run()
+    with CancelToken(lambda: debugger.frame.step >= 10_000):
+        debugger.run()
     assert debugger.frame.step >= 10_000 and not debugger.frame.halted
 
 

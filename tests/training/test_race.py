@@ -209,7 +209,7 @@ def test_a_long_trace_stays_small_and_keeps_its_peaks():
 def test_the_exported_curves_have_every_sweep():
     race = Race(prepare(Experiment(DataChoice("xor"), sweeps=9000)))
     race.line_up([RunConfig("batch")])
-    race.advance(9000, lambda: True)
+    race.advance(9000)
     assert (
         curves(named_standings(race)).columns[2].tolist() == race.runs[0].standing.errors.tolist()
     )

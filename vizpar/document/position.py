@@ -63,13 +63,13 @@ def go_to(debugger: Debugger, position: Position) -> None:
             if not _run_to(debugger, stops.on_arrival(candidates, "found")):
                 break
     if position.end:
-        debugger.land(search.forwards(debugger.history, debugger.frame, (), debugger.progress))
+        debugger.land(search.forwards(debugger.history, debugger.frame, (), debugger.pass_through))
     hops = 0 if debugger.frame.halted else debugger.action.hops
     debugger.hop = hops if position.hop < 0 else min(position.hop, hops)
 
 
 def _run_to(debugger: Debugger, stop: Stop) -> bool:
-    hit = search.forwards(debugger.history, debugger.frame, [stop], debugger.progress)
+    hit = search.forwards(debugger.history, debugger.frame, [stop], debugger.pass_through)
     debugger.land(Hit(hit.frame))
     if hit.frame.finished and not hit.message:
         raise InputError("The run ends before it reaches this scene's place.")

@@ -25,7 +25,7 @@ from vizpar.machines.maspar.convention import (
 from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.timeline import search, stops
 from vizpar.timeline.frame import Frame, Variable
-from vizpar.timeline.history import History, Progress, unwatched
+from vizpar.timeline.history import History
 from vizpar.timeline.machine import Pauses
 
 _HISTORY_BYTES = 64 * 2**20
@@ -44,21 +44,21 @@ class _Failure(Exception):
         self.verdict = Verdict(False, message, difference)
 
 
-def check(machine: MasParMachine, sweeps: int = 3, progress: Progress = unwatched) -> Verdict:
+def check(machine: MasParMachine, sweeps: int = 3) -> Verdict:
     """Runs a copy of the machine, whose steps are the original's for as long as both last.
 
     Raises `InputError` if serial training itself overflows.
     """
     job = replace(machine.job, sweeps=whole_number(sweeps, "The number of sweeps", 1))
     try:
-        return _Check(machine.with_job(job), progress).run()
+        return _Check(machine.with_job(job)).run()
     except _Failure as failure:
         return failure.verdict
 
 
 class _Check:
-    def __init__(self, machine: MasParMachine, progress: Progress) -> None:
-        self._machine, self._job, self._progress = machine, machine.job, progress
+    def __init__(self, machine: MasParMachine) -> None:
+        self._machine, self._job = machine, machine.job
         self._history = History(machine, _HISTORY_BYTES)
         self._patterns = Patterns(self._job.network, self._job.X, self._job.D)
         self._compared: dict[str, None] = {}
@@ -108,8 +108,6 @@ class _Check:
         for frame in search.walk(self._history, self._history.first, Pauses(markers)):
             if frame.fault:
                 raise _Failure(*blame_fault(self._machine, frame))
-            if not self._progress(frame):
-                raise _Failure("The check was stopped before it could finish.")
             if frame.finished or markers[frame.pc]:
                 yield frame
                 patience.renew()

@@ -9,7 +9,7 @@ from typing import TypeVar
 from numba import config
 
 from vizpar.learn.checks import whole_number
-from vizpar.support.cancellation import check_wanted
+from vizpar.support.cancellation import checkpoint
 
 Result = TypeVar("Result")
 
@@ -28,7 +28,7 @@ def thread_count(threads: int | None) -> int:
 
 def together(work: Callable[[], object], threads: int) -> None:
     """Call `work` here and on helpers at once. Any one of the calls must be able to do it all."""
-    check_wanted()
+    checkpoint()
     helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
     try:
         work()

@@ -1,8 +1,6 @@
 """All the papers' figures, computed afresh."""
 
 from collections import Counter
-from collections.abc import Callable
-from itertools import takewhile
 from typing import NamedTuple
 
 from vizpar.papers import clusters, fpga, maspar, quadrics
@@ -14,6 +12,7 @@ from vizpar.papers.figure import (
     Paper,
     Verdict,
 )
+from vizpar.support.cancellation import checkpoint
 
 PAPERS = (maspar.PAPER, quadrics.PAPER, fpga.PAPER, clusters.ALLREDUCE, clusters.MASTER_WORKER)
 
@@ -23,9 +22,13 @@ class Checked(NamedTuple):
     figures: list[Figure]
 
 
-def reproduce(wanted: Callable[[Figure], bool] = lambda _: True) -> list[Checked]:
-    """The table is cut short once it is no longer `wanted`."""
-    return [Checked(paper, list(takewhile(wanted, paper.figures()))) for paper in PAPERS]
+def reproduce() -> list[Checked]:
+    table = [Checked(paper, []) for paper in PAPERS]
+    for paper, figures in table:
+        for figure in paper.figures():
+            checkpoint()
+            figures.append(figure)
+    return table
 
 
 def summary(table: list[Checked]) -> str:

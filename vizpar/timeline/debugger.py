@@ -37,11 +37,13 @@ class Edit:
 
 
 class Debugger:
+    """A long move that is cancelled leaves it at the last frame that the move reached."""
+
     def __init__(self, machine: Machine, budget: int = DEFAULT_BUDGET) -> None:
         self.machine = machine
         self.history = History(machine, budget)
         self.breakpoints: Sequence[Stop] = ()
-        self.progress: Progress = unwatched
+        self.on_progress: Progress = unwatched
         self.frame = self.history.first
         self.hop = 0
         self.message = ""  # why the last move ended, if a breakpoint ended it
@@ -77,13 +79,13 @@ class Debugger:
         """Moves to the nearest breakpoint, or to `until`."""
         find = search.forwards if forwards else search.backwards
         wanted = [*self.breakpoints, *([until] if until else [])]
-        self.land(find(self.history, self.frame, wanted, self.progress))
+        self.land(find(self.history, self.frame, wanted, self.pass_through))
 
     def run_to_line(self, line: int, forwards: bool = True) -> None:
         self.run(forwards, stops.on_arrival(stops.at_line(self.machine, line).candidates))
 
     def seek(self, step: int, hop: int = 0) -> None:
-        self.land(Hit(self.history.seek(step, self.progress)))
+        self.land(Hit(self.history.seek(step, self.pass_through)))
         self.hop = hop and min(hop, self.action.hops)
 
     def edit(self, name: str, index: Index, node: int | None, value: float) -> None:
@@ -105,6 +107,10 @@ class Debugger:
             if moved := self.machine.inside(self.frame, hop).transfers:
                 fed[moved.source[fed[moved.destination]]] = True
         return np.asarray(fed)
+
+    def pass_through(self, frame: Frame) -> None:
+        self.land(Hit(frame))
+        self.on_progress(frame)
 
     def land(self, hit: Hit) -> None:
         self.frame, self.message, self.culprits, self.blamed_line = hit

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
+from vizpar.support.cancellation import checkpoint
 from vizpar.timeline.frame import Frame, Level, Mark
 from vizpar.timeline.machine import Machine, Pauses
 
 DEFAULT_BUDGET = 512 * 2**20
 
-# Called between stretches of a long move, with the frame reached. False abandons the move.
-Progress = Callable[[Frame], bool]
+Progress = Callable[[Frame], None]  # told of each frame that a long move reaches
 
 _STRETCH_SECONDS, _STRETCH_WITH_GIL = 0.016, 0.004
 _MAX_CHECKPOINTS = 400
@@ -22,8 +22,8 @@ _REPLAYED_AT_ONCE = 32
 _HARMLESS_GAP = 8  # stretches
 
 
-def unwatched(_: Frame) -> bool:
-    return True
+def unwatched(_: Frame) -> None:
+    pass
 
 
 class History:
@@ -50,6 +50,7 @@ class History:
         self, frame: Frame, steps: int | None = None, pauses: Pauses | None = None
     ) -> Frame:
         """Runs on for at most `steps`, and for no longer than a person would notice."""
+        checkpoint()
         if frame.halted:
             return frame
         next_edit = next((step for step in self._edits if step > frame.step), None)
@@ -71,7 +72,8 @@ class History:
         """The frame at `step`, or the last one if the run halts before it."""
         step = max(step, 0)
         frame = self._checkpoints[self._steps[bisect.bisect_right(self._steps, step) - 1]]
-        while frame.step < step and not frame.halted and progress(frame):
+        while frame.step < step and not frame.halted:
+            progress(frame)
             # Checkpoints close in on the target, so that the next steps back are short replays.
             gap = step - frame.step
             frame = self.advance(frame, gap if gap <= _REPLAYED_AT_ONCE else gap - gap // 8)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from vizpar.support.cancellation import CancelToken
 from vizpar.timeline import stops
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.frame import Frame, Scope
@@ -25,13 +26,11 @@ _LONGEST_COLLECTIVE = 6.0
 
 def skip_set_up(debugger: Debugger) -> None:
     """Moves a training run to its load phase, by which time its networks are laid out."""
-    machine, progress = debugger.machine, debugger.progress
-    phases = stops.instructions_where(machine, lambda i: i.starts_phase == _LOAD)
+    phases = stops.instructions_where(debugger.machine, lambda i: i.starts_phase == _LOAD)
     deadline = time.perf_counter() + 1  # A faulty program may never get there.
-    debugger.progress = lambda _: time.perf_counter() < deadline
     if phases.any() and not phases[debugger.frame.pc]:
-        debugger.run(until=stops.on_arrival(phases))
-    debugger.progress = progress
+        with CancelToken(lambda: time.perf_counter() > deadline):
+            debugger.run(until=stops.on_arrival(phases))
 
 
 def play(debugger: Debugger, unit: Unit) -> Iterator[float]:

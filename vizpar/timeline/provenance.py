@@ -7,7 +7,7 @@ import numpy as np
 
 from vizpar.timeline import search
 from vizpar.timeline.frame import Frame, Mask
-from vizpar.timeline.history import History, Progress, unwatched
+from vizpar.timeline.history import History
 from vizpar.timeline.machine import Operand, Pauses, Place, Write
 from vizpar.timeline.stops import Hit, Stop, instructions_where, writers_of
 
@@ -40,9 +40,7 @@ def sources_at(history: History, frame: Frame, place: Place, nodes: list[int]) -
         yield Source(frame.step, place, node, value)
 
 
-def last_write(
-    history: History, source: Source, progress: Progress = unwatched
-) -> tuple[Frame, Write] | None:
+def last_write(history: History, source: Source) -> tuple[Frame, Write] | None:
     """The frame about to make the write that `source` holds; None if only the host wrote it."""
     machine = history.machine
 
@@ -55,14 +53,14 @@ def last_write(
     else:
         candidates = writers_of(machine, {source.place.name})
     stop = Stop(candidates, lambda frame, _: Hit(frame, "found") if write_in(frame) else None)
-    hit = search.backwards(history, history.seek(source.step), [stop], progress)
+    hit = search.backwards(history, history.seek(source.step), [stop])
     write = write_in(hit.frame) if hit.message else None
     return write and (hit.frame, write)
 
 
-def origin(history: History, source: Source, progress: Progress = unwatched) -> Origin | None:
+def origin(history: History, source: Source) -> Origin | None:
     """Registers are looked through, so that the sources are names from the program."""
-    found = last_write(history, source, progress)
+    found = last_write(history, source)
     if found is None:
         return None
     sources: dict[tuple[Place, int], Source] = {}
@@ -71,7 +69,7 @@ def origin(history: History, source: Source, progress: Progress = unwatched) -> 
         operand = pending.pop(0)
         if not operand.place.register:
             sources.setdefault((operand.place, operand.node), operand)
-        elif earlier := last_write(history, operand, progress):
+        elif earlier := last_write(history, operand):
             pending[:0] = _operands(history, *earlier, operand.node)
     frame = found[0]
     text = history.machine.action(frame).text
@@ -79,11 +77,11 @@ def origin(history: History, source: Source, progress: Progress = unwatched) -> 
     return Origin(frame.step, line, text, tuple(sources.values()), len(pending))
 
 
-def contributors(history: History, source: Source, progress: Progress = unwatched) -> Mask:
+def contributors(history: History, source: Source) -> Mask:
     """The nodes whose own values were copied and added together to make this one."""
     machine = history.machine
     leaves = np.zeros(machine.topology.nodes, bool)
-    found = last_write(history, source, progress)
+    found = last_write(history, source)
     if found is None:
         return leaves
     chosen = np.arange(len(found[1].nodes)) == source.node
@@ -93,7 +91,7 @@ def contributors(history: History, source: Source, progress: Progress = unwatche
         unfollowed = (nodes for place, nodes in pending.items() if place.plural)
         return np.asarray(np.logical_or.reduce([leaves, *unfollowed]))
 
-    for writes, starts_phase in _writes_back_from(history, found[0].step + 1, progress):
+    for writes, starts_phase in _writes_back_from(history, found[0].step + 1):
         # All of one instruction's writes happen at once, so collect before following any.
         arrived = [(w, pending[w.place] & w.nodes) for w in writes if w.place in pending]
         for write, nodes in arrived:
@@ -129,14 +127,10 @@ def _read_on(operand: Operand, used_on: Mask, nodes: int) -> Mask:
     return read_on
 
 
-def _writes_back_from(
-    history: History, end: int, progress: Progress
-) -> Iterator[tuple[tuple[Write, ...], bool]]:
+def _writes_back_from(history: History, end: int) -> Iterator[tuple[tuple[Write, ...], bool]]:
     """Each instruction's writes, latest first, and whether it starts a phase."""
     everywhere = Pauses(instructions_where(history.machine, lambda _: True))
     for first, stop in search.windows_before(history, end, largest=256):
-        if not progress(first):
-            return
         yield from reversed(
             [
                 (history.machine.action(frame).writes, frame.mark.step == frame.step)

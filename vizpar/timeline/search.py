@@ -17,32 +17,30 @@ _LARGEST_WINDOW = 16384
 def forwards(
     history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
 ) -> Hit:
-    """The first stop after `start`; failing that, where the run halted or was abandoned."""
+    """The first stop after `start`; failing that, where the run halted."""
     for frame in walk(history, start, _pauses(history, stops)):
         hits = [hit for hit in _hits(history, frame, stops) if hit.frame.step > start.step]
         if hits:
             return min(hits, key=lambda hit: (hit.frame.step, not hit.message))
-        if not progress(frame):
-            break
+        progress(frame)
     return Hit(frame)
 
 
 def backwards(
     history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
 ) -> Hit:
-    """The last stop before `start`; failing that, the first frame, or where it was abandoned."""
+    """The last stop before `start`; failing that, the first frame."""
     if not stops:
         return Hit(history.seek(0))
     pauses = _pauses(history, stops)
     for first, end in windows_before(history, start.step):
         latest = None
         for frame in walk(history, first, pauses, end):
-            if not progress(first):
-                return Hit(history.seek(end))
             hits = [hit for hit in _hits(history, frame, stops) if hit.frame.step < start.step]
             latest = max(hits, key=lambda h: (h.frame.step, bool(h.message)), default=latest)
         if latest:
             return latest
+        progress(first)
     return Hit(history.seek(0))
 
 

@@ -59,12 +59,11 @@ class Race:
     def advance(
         self,
         until: int,
-        wanted: Callable[[], bool] = lambda: True,
         between_runs: Callable[[], None] = lambda: None,
     ) -> None:
         """Runs that are further on wait for the others. One thread at a time may call this."""
         for run in self.runs:
-            run.advance(until, self.sweeps, wanted)
+            run.advance(until, self.sweeps)
             between_runs()
 
     def line_up(self, entries: str | Iterable[RunConfig]) -> None:

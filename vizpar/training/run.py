@@ -1,6 +1,5 @@
 """A run in a race. One thread trains it, and any other may read its `standing`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import Stop
+from vizpar.support.cancellation import checkpoint, uninterrupted
 from vizpar.support.errors import InputError
 from vizpar.training.run_config import Change, RunConfig
 from vizpar.training.setup import Setup
@@ -107,9 +107,10 @@ class Run:
         done = max(standing.sweeps + (standing.stopped is Stop.DIVERGED), self.entry.sweeps_done)
         return replace(self.entry, changes=changes, sweeps_done=done)
 
-    def advance(self, until: int, sweeps: int, wanted: Callable[[], bool]) -> None:
+    def advance(self, until: int, sweeps: int) -> None:
         """Trains up to that sweep of a race of `sweeps`, or as far as it was when saved."""
-        if self.refusal or not wanted():
+        checkpoint()
+        if self.refusal:
             return
         try:
             self._live = setup, runner, test = self._live or self._start()
@@ -120,7 +121,14 @@ class Run:
         if settings and settings != (trainer.rule.rate, trainer.rule.momentum):
             runner.change(*settings)
         goal = max(min(until, self.limit(sweeps)), self.entry.sweeps_done)
-        runner.run(goal - trainer.sweeps_done, wanted)
+        try:
+            runner.run(goal - trainer.sweeps_done)
+        finally:
+            with uninterrupted():
+                self._update_status(setup, runner, test, sweeps)
+
+    def _update_status(self, setup: Setup, runner: "Runner", test: "Patterns", sweeps: int) -> None:
+        trainer = runner.trainer
         old, new = self.standing, (trainer.sweeps_done, trainer.rule, trainer.stopped)
         if old and (old.sweeps, old.rule, old.stopped) == new:
             return

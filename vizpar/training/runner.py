@@ -3,7 +3,7 @@
 import copy
 import time
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.job import Job
-from vizpar.support.cancellation import only_while
+from vizpar.support.cancellation import checkpoint, uninterrupted
 from vizpar.support.thinning import extremes
 from vizpar.training.run_config import Change
 from vizpar.training.setup import Setup
@@ -102,24 +102,28 @@ class Runner:
         self.changes = (*earlier, Change(done, rate, momentum))
         self._settle()
 
-    def run(self, sweeps: int, wanted: Callable[[], bool] = lambda: True) -> None:
-        """A long sweep that is no longer wanted is dropped, as if it had never begun."""
+    def run(self, sweeps: int) -> None:
+        """A long sweep that is cancelled is dropped, as if it had never begun."""
         trainer = self.trainer
         goal = trainer.sweeps_done + sweeps
-        while (done := trainer.sweeps_done) < goal and not trainer.stopped and wanted():
+        while (done := trainer.sweeps_done) < goal and not trainer.stopped:
+            checkpoint()
             stops = [goal, self._next_test, *(change.sweep for change in self.changes)]
-            looked, began = self._look_inside(), time.perf_counter()
-            if looked:  # Its looks are on the curve already. Such sweeps are short.
-                trainer.run(1)
-            else:
-                with only_while(wanted):
+            with uninterrupted():
+                looked, began = self._look_inside(), time.perf_counter()
+                if looked:  # Its looks are on the curve already. Such sweeps are short.
+                    trainer.run(1)
+            try:
+                if not looked:
                     trainer.run(min(s for s in stops if s > done) - done)
-            seconds = time.perf_counter() - began
-            if made := trainer.sweeps_done - done:
-                seconds = made * self._sweep_seconds if self._sweep_seconds else seconds
-                self._clock.add([trainer.sweeps_done], [self._clock.values[-1] + seconds])
-            self._trace_whole_stretches()
-            self._settle()
+            finally:
+                seconds = time.perf_counter() - began
+                if made := trainer.sweeps_done - done:
+                    seconds = made * self._sweep_seconds if self._sweep_seconds else seconds
+                    self._clock.add([trainer.sweeps_done], [self._clock.values[-1] + seconds])
+                with uninterrupted():
+                    self._trace_whole_stretches()
+                    self._settle()
 
     def _trace_whole_stretches(self) -> None:
         sweeps = np.arange(self._traced + 1, self.trainer.sweeps_done + 2)

@@ -11,32 +11,35 @@ from pathlib import Path
 
 import vizpar
 from vizpar.learn.rules import RULES
+from vizpar.support.cancellation import sleep
 
 ENGINE, EMULATOR = _FOLDERS = "learn", "simd/kernels"
 _locks = {kernels: threading.Lock() for kernels in _FOLDERS}
 _loaded: set[str] = set()
 
 
-def load(kernels: str, wanted: Callable[[], bool], compiling: Callable[[], None]) -> bool:
-    """Returns False if `wanted` turned false first. Calls `compiling` if there will be a wait."""
+def load(*folders: str, compiling: Callable[[], None] = lambda: None) -> None:
+    """Calls `compiling` if there will be a wait. The wait can be cancelled."""
+    for kernels in folders:
+        _load(kernels, compiling)
+
+
+def _load(kernels: str, compiling: Callable[[], None]) -> None:
     with _locks[kernels]:
         if kernels in _loaded:
-            return True
+            return
         from vizpar.support.compiling import warmed_marker
 
         marker = warmed_marker(Path(vizpar.__file__).parent / kernels)
         if not os.path.exists(marker):  # noqa: PTH110 - it must not raise if it may not look
             compiling()
             while _compiler(kernels).poll() is None:
-                if not wanted():
-                    return False
-                threading.Event().wait(0.05)
+                sleep(0.05)
         # If the cache could not be written after all, this compiles them here.
         call_kernels(kernels)
         _loaded.add(kernels)
         with contextlib.suppress(OSError):
             marker.touch()
-        return True
 
 
 def call_kernels(kernels: str, all_of_them: bool = False) -> None:

@@ -46,12 +46,8 @@ class Check(QWidget):
         setup = self._context.document.setup
         self._say("Checking…", "muted")
 
-        def work(task: Task) -> "Verdict | None":
-            if not all(
-                warm_up.load(k, task.wanted, lambda: None)
-                for k in (warm_up.EMULATOR, warm_up.ENGINE)
-            ):
-                return None
+        def work(task: Task) -> "Verdict":
+            warm_up.load(warm_up.EMULATOR, warm_up.ENGINE)
             # These import numba.
             from vizpar.grading.check import check
             from vizpar.grading.headless import exercising_momentum
@@ -61,9 +57,9 @@ class Check(QWidget):
             machine = machine_for(setup)
             if not isinstance(machine, MasParMachine):
                 raise VizparError("Only an MPL program that trains a network can be checked.")
-            verdict, stirred = check(machine, progress=task.wanted), exercising_momentum(machine)
+            verdict, stirred = check(machine), exercising_momentum(machine)
             if verdict.ok and stirred is not machine:  # A grader's check tries this too.
-                second = check(stirred, progress=task.wanted)
+                second = check(stirred)
                 advice = "It is right only while Momentum is 0. Raise that, and check again."
                 return (
                     verdict if second.ok else replace(second, message=advice, first_difference=None)

@@ -203,10 +203,10 @@ class Editor(QStackedWidget):
 
         def build(task: Task) -> None:
             kernels = warm_up.EMULATOR if buffer.suffix == ".mpl" else warm_up.ENGINE
-            if warm_up.load(kernels, task.wanted, lambda: None):
-                from vizpar.training.machine_setup import machine_for  # It imports numba.
+            warm_up.load(kernels)
+            from vizpar.training.machine_setup import machine_for  # It imports numba.
 
-                machine_for(typed)
+            machine_for(typed)
 
         self._compiler.start(build, self._show_problem)
 

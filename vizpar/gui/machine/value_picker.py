@@ -141,9 +141,8 @@ class ValuePicker(QComboBox):
             if not self._worker.busy:
                 text, topology = self.text, snapshot.machine.topology
 
-                def prepare(task: Task) -> "WatchExpression | None":
-                    if not warm_up.load(warm_up.EMULATOR, task.wanted, lambda: None):
-                        return None
+                def prepare(task: Task) -> "WatchExpression":
+                    warm_up.load(warm_up.EMULATOR)
                     from vizpar.mpl.watch_expression import WatchExpression  # It imports numba.
 
                     return WatchExpression(text, topology)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from vizpar.gui.state.workers import Task
+from vizpar.support.cancellation import sleep
 from vizpar.training import warm_up
 from vizpar.training.experiment import machine_rule
 from vizpar.training.setup import Setup
@@ -30,8 +31,8 @@ def race(
     needed: Callable[[], float],
 ) -> None:
     """On a worker's thread, for as many sweeps as the first rule takes. `needed` hurries it."""
-    if not task.sleep(0.05) or not warm_up.load(warm_up.ENGINE, task.wanted, lambda: None):
-        return
+    sleep(0.05)
+    warm_up.load(warm_up.ENGINE)
     from vizpar.learn.patterns import Patterns
     from vizpar.learn.trainer import Trainer
     from vizpar.training.runner import Runner
@@ -43,7 +44,8 @@ def race(
     }
     test = Patterns(setup.network, problem.X_test, problem.D_test, threads=1)
     began, done, stride = time.perf_counter(), 0, 1
-    while done < total and task.sleep(0 if needed() >= total else _TICK_SECONDS):
+    while done < total:
+        sleep(0 if needed() >= total else _TICK_SECONDS)
         # The pace grows steadily, which looks even on the logarithmic axis.
         now = time.perf_counter()
         due = (total + 1) ** min((now - began) / _RACE_SECONDS, 1)
@@ -52,7 +54,7 @@ def race(
             continue
         standings = {}
         for rule, runner in runners.items():
-            runner.run(count, task.wanted)
+            runner.run(count)
             trainer = runner.trainer
             verdict = f"E {trainer.errors_from(trainer.sweeps_done)[0]:.3g}"
             if problem.classes and len(test):

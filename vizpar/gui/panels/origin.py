@@ -100,12 +100,10 @@ class Origins(QWidget):
         self.note.setText("Searching back through the run… (Esc stops)")
 
         def find(debugger: Debugger) -> Mask | None:
-            history, progress = debugger.history, debugger.progress
-            origin = held.origin or provenance.origin(history, held.source, progress)
-            fed_by = origin and provenance.contributors(history, held.source, progress)
-            if progress(debugger.frame):
-                held.origin = origin
-                debugger.seek(origin.step if origin else debugger.frame.step)
+            origin = held.origin or provenance.origin(debugger.history, held.source)
+            fed_by = origin and provenance.contributors(debugger.history, held.source)
+            held.origin = origin
+            debugger.seek(origin.step if origin else debugger.frame.step)
             return fed_by
 
         self._player.ask(find, lambda fed_by: self._show(item, held, fed_by))

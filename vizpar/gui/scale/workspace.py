@@ -31,7 +31,7 @@ from vizpar.gui.widgets.theme import look
 from vizpar.machines.choice import MachineChoice
 from vizpar.scaling.curves import Point
 from vizpar.scaling.sweep_models import Workload
-from vizpar.support.cancellation import only_while
+from vizpar.support.cancellation import CancelToken
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.support.wording import duration
 from vizpar.training import warm_up
@@ -167,19 +167,19 @@ class Scale(Workspace):
         """The MP-1 is priced by running its program."""
         on_array = settings.view == "Machines" or settings.machine.kind == "mp1"
         compiling = partial(task.post, self._say, COMPILING)
-        if on_array and not warm_up.load(warm_up.EMULATOR, task.wanted, compiling):
-            return None
+        if on_array:
+            warm_up.load(warm_up.EMULATOR, compiling=compiling)
         began, runs = time.perf_counter(), count(1)
 
-        def wanted() -> bool:
+        def is_outdated() -> bool:
             """Short work is always finished, so that a dragged slider has something to show."""
             saying = f"Timing SIMD-BP on the emulator, once for each point: {next(runs)} so far…"
             if time.perf_counter() - began < _SECONDS_UNANNOUNCED:
-                return task.wanted()
+                return False
             task.post(self._say, saying)
-            return task.wanted() and not self.worker.is_behind
+            return self.worker.is_behind
 
-        with only_while(wanted):
+        with CancelToken(is_outdated):
             return results_for(settings, work)
         return None
 

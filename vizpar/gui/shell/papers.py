@@ -62,12 +62,10 @@ class Papers(QDialog):
 
 
 def _compute(task: Task) -> tuple[list["Checked"], str]:
-    for kernels in (warm_up.ENGINE, warm_up.EMULATOR):
-        if not warm_up.load(kernels, task.wanted, lambda: None):
-            return [], ""
+    warm_up.load(warm_up.ENGINE, warm_up.EMULATOR)
     from vizpar.papers.table import reproduce, summary  # It loads every machine.
 
-    table = reproduce(task.wanted)
+    table = reproduce()
     return table, summary(table)
 
 

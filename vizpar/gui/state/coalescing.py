@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from PyQt6.QtCore import QObject
 
 from vizpar.gui.state.workers import Task, Worker
-from vizpar.support.cancellation import only_while
+from vizpar.support.cancellation import sleep
 
 Result = TypeVar("Result")
 
@@ -17,6 +17,8 @@ class CoalescingWorker(Worker):
 
     It then rests for `rest` times as long as it worked, to leave the GIL to playback.
     """
+
+    takes_turns = True
 
     def __init__(self, parent: QObject, rest: float = 0) -> None:
         super().__init__(parent)
@@ -30,21 +32,16 @@ class CoalescingWorker(Worker):
         return self._waiting is not None
 
     def ask(self, work: Callable[[Task], Result], then: Callable[[Result], object]) -> None:
-        def rested(task: Task) -> Result | None:
-            def taking_turns() -> bool:
-                task.give_way()
-                return task.wanted()
-
-            task.sleep(self._rested_at - time.perf_counter())
-            began, result = time.thread_time(), None
-            with only_while(taking_turns):
-                result = work(task)
+        def rested(task: Task) -> Result:
+            sleep(self._rested_at - time.perf_counter())
+            began = time.thread_time()
+            result = work(task)
             self._rested_at = time.perf_counter() + self._rest * (time.thread_time() - began)
-            return result  # None only if it was cancelled, and then nobody gets it.
+            return result
 
-        def finish(result: Result | None) -> None:
+        def finish(result: Result) -> None:
             self._go_on()
-            then(cast(Result, result))
+            then(result)
 
         self._waiting = lambda: self.start(rested, finish)
         if not self.busy:

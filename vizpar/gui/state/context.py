@@ -81,13 +81,10 @@ class Context(QObject):
         setup, player = self.document.setup, self.player
         self._built_for, self.took_over = _what_machines_use(setup), job is not None
 
-        def build(wanted: Callable[[], bool]) -> Machine | None:
+        def build() -> Machine:
             on_array = setup.experiment.machine.kind == "mp1"
             needed = [warm_up.EMULATOR] * on_array + [warm_up.ENGINE] * (not on_array or bool(job))
-            if not all(
-                warm_up.load(k, wanted, lambda: player.set_status(COMPILING)) for k in needed
-            ):
-                return None
+            warm_up.load(*needed, compiling=lambda: player.set_status(COMPILING))
             from vizpar.training.machine_setup import machine_for  # It imports numba.
 
             return machine_for(setup, job() if job else None)

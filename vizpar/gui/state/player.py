@@ -1,17 +1,19 @@
-"""Runs a debugger on its own thread, and hands the window one immutable moment at a time."""
+"""Runs a debugger on its own thread, and hands the window one immutable snapshot at a time."""
 
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
-from vizpar.gui.state.commands import CommandThread, Priority
 from vizpar.gui.state.workers import Turns
+from vizpar.support.cancellation import Cancelled, CancelToken, checkpoint, sleep, uninterrupted
 from vizpar.support.errors import VizparError
 from vizpar.support.memory import return_free_memory
+from vizpar.support.scheduler import Priority, Scheduler
 from vizpar.timeline import pacing
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.frame import Frame
@@ -30,7 +32,7 @@ class Player(QObject):
     """Its methods return at once. `moved` fires for the newest `snapshot` only."""
 
     moved = pyqtSignal()
-    loaded = pyqtSignal()  # a new machine's first moment is in `snapshot`
+    loaded = pyqtSignal()  # a new machine's first snapshot is in `snapshot`
     refused = pyqtSignal(VizparError)  # no machine could be built
     failed = pyqtSignal(VizparError)  # a command could not be carried out
     state_changed = pyqtSignal()  # `running` or `status`
@@ -39,15 +41,14 @@ class Player(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
-        self.status = ""  # why there is no moment, or why it is out of date
+        self.status = ""  # why there is no snapshot, or why it is out of date
         self.refusal: VizparError | None = None
         self.running = False
         self.moving = False  # on a command that the user would think of as the machine moving
         self.speed = 1.0
         self.unit = Unit.INSTRUCTION
         self.stops_for: Callable[[Machine], Sequence[Stop]] = lambda _: ()
-        self._commands = CommandThread("vizpar-player")
-        self._interrupted = self._commands.interrupted
+        self._commands = Scheduler("vizpar-player")
         self._observer: Observer | None = None
         # Each machine has a number, so that news of one that has been replaced can be dropped.
         self._wanted = self._built = 0
@@ -64,10 +65,10 @@ class Player(QObject):
     def busy(self) -> bool:
         return self._commands.busy or self._wanted in self._newest
 
-    def load(self, build: Callable[[Callable[[], bool]], Machine | None], status: str) -> None:
-        """`build` runs on the player's thread. It is told whether its machine is still wanted."""
+    def load(self, build: Callable[[], Machine], status: str) -> None:
+        """`build` runs on the player's thread. Only another `load` cancels it."""
         number = self._wanted = self._wanted + 1
-        self._commands.call_off(everything=True)
+        self._commands.cancel(Priority.ESSENTIAL)
         self.status, self.refusal = status, None
         self._set_moving(False)
         self.state_changed.emit()
@@ -78,17 +79,16 @@ class Player(QObject):
             if was_large:
                 return_free_memory()
             try:
-                machine = build(lambda: number == self._wanted)
+                machine = build()
             except VizparError as error:
                 self._post(partial(self._refuse, error))
                 return
-            if machine:
-                debugger = Debugger(machine)
-                pacing.skip_set_up(debugger)
-                debugger.progress, self._observer = self._progress, Observer(debugger)
-                self._publish()
+            debugger = Debugger(machine)
+            pacing.skip_set_up(debugger)
+            debugger.on_progress, self._observer = self._show_progress, Observer(debugger)
+            self._publish()
 
-        self._submit(run, Priority.FIRM)
+        self._submit(run, Priority.ESSENTIAL)
 
     def set_status(self, status: str) -> None:
         """For `build` to say why it is taking long."""
@@ -114,20 +114,20 @@ class Player(QObject):
                 self._post(lambda: self._set_moving(False) if asked == self._asked else None)
                 self._publish()
 
-        self._submit(run, Priority.OPEN_ENDED if open_ended else Priority.QUEUED)
+        self._submit(run, Priority.REPLACEABLE if open_ended else Priority.QUEUED)
 
     def ask(self, question: Callable[[Debugger], object], then: Callable[..., object]) -> None:
         """Pauses, and hands `then` the answer on the window's thread. Pausing cuts it short."""
 
         def run(debugger: Debugger) -> None:
-            debugger.progress = lambda _: self._give_way()
+            report, debugger.on_progress = debugger.on_progress, lambda _: None
             try:
                 answer = question(debugger)
             finally:
-                debugger.progress = self._progress
-            if not self._interrupted.is_set():
-                self._publish()
-                self._post(partial(then, answer))
+                debugger.on_progress = report
+            checkpoint()
+            self._publish()
+            self._post(partial(then, answer))
 
         self.do(run, open_ended=True)
 
@@ -142,7 +142,7 @@ class Player(QObject):
         self.do(lambda debugger: debugger.seek(step, hop))
 
     def resume(self, forwards: bool = True) -> None:
-        """Flat out, to the next breakpoint."""
+        """At full speed, to the next breakpoint."""
         self.do(lambda debugger: debugger.run(forwards), open_ended=True)
         self._again = partial(self.resume, forwards)
 
@@ -162,11 +162,12 @@ class Player(QObject):
     def pause(self) -> None:
         """Also cuts short a long step, search or jump."""
         if self.moving:
-            self._commands.call_off()
+            self._commands.cancel()
             self._set_moving(False)
 
     def close(self) -> None:
         self._wanted += 1
+        self._commands.cancel(Priority.ESSENTIAL)
         self._commands.close()
 
     def _set_moving(self, moving: bool, running: bool = False) -> None:
@@ -197,15 +198,19 @@ class Player(QObject):
         self.moved.emit()
 
     def _submit(self, command: Callable[[], None], priority: Priority) -> None:
-        self._commands.submit(partial(self._carry_out, command), priority)
+        self._commands.submit(
+            partial(self._carry_out, command), priority, CancelToken(self._give_way)
+        )
 
     # The rest runs on the player's thread.
 
     def _carry_out(self, command: Callable[[], None]) -> None:
         self._began = time.perf_counter()
         try:
-            command()
-            self._look_ahead(lambda: not self._commands.waiting and self._built == self._wanted)
+            with suppress(Cancelled):  # After a pause there is time to look ahead too.
+                command()
+            with uninterrupted():
+                self._look_ahead(lambda: not self._commands.waiting and self._built == self._wanted)
         except VizparError as error:
             self._post(partial(self.failed.emit, error))
         except Exception as error:
@@ -225,53 +230,50 @@ class Player(QObject):
     def _play(self, debugger: Debugger) -> None:
         if debugger.frame.finished:
             debugger.seek(0)
-        while not self._interrupted.is_set():
+        while True:
             if self.speed == FULL_SPEED:
-                debugger.progress = lambda frame: self._progress(frame) and self.speed == FULL_SPEED
-                debugger.run()
-                debugger.progress = self._progress
+                with CancelToken(lambda: self.speed != FULL_SPEED):
+                    debugger.run()
             else:
                 self._play_paced(debugger)
             if debugger.message or debugger.frame.halted:
                 return
 
     def _play_paced(self, debugger: Debugger) -> None:
-        """Until a setting changes. Moments that would last less than a frame are dropped."""
+        """Until a setting changes. Steps that would last less than a frame are not shown."""
         unit, due = self.unit, time.perf_counter()
 
         def has_time() -> bool:
-            return due - time.perf_counter() > _SPARE_SECONDS and not self._interrupted.is_set()
+            return due - time.perf_counter() > _SPARE_SECONDS
 
         for seconds in pacing.play(debugger, unit):
             due = max(due, time.perf_counter() - _FRAME_SECONDS) + seconds / self.speed
             if due - self._published >= _FRAME_SECONDS:
                 self._publish()
             self._look_ahead(has_time)
-            if self._interrupted.wait(max(due - time.perf_counter(), 0)):
-                return
+            sleep(due - time.perf_counter())
             self._began = time.perf_counter()
             if unit is not self.unit or self.speed == FULL_SPEED:
                 return
 
-    def _progress(self, frame: Frame) -> bool:
+    def _show_progress(self, frame: Frame) -> None:
         now = time.perf_counter()
         if now - self._began > _BLUR_AFTER and now - self._published > _FRAME_SECONDS:
             self._publish(passing=frame)
-        return self._give_way()
 
-    def _give_way(self) -> bool:
-        """Lets the window finish its frame, and says whether to go on."""
+    def _give_way(self) -> None:
+        """At each checkpoint: lets the window finish its frame."""
         self._stretches += 1
         if self._observer and self._turns.is_over:
             # Several in one turn mean that stops are being tested, which is done in Python too.
             holds_gil = self._observer.debugger.machine.holds_gil or self._stretches > 2
             self._turns.begin_another(after_waiting=holds_gil)
             self._stretches = 0
-        return not self._interrupted.is_set()
 
     def _publish(self, passing: Frame | None = None) -> None:
         if self._observer:
-            snapshot, self._published = self._observer.snapshot(passing), time.perf_counter()
+            with uninterrupted():
+                snapshot, self._published = self._observer.snapshot(passing), time.perf_counter()
             with self._handing_over:
                 is_announced, self._newest[self._built] = self._built in self._newest, snapshot
             if not is_announced:

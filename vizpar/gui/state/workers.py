@@ -4,12 +4,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
+from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import VizparError
+from vizpar.support.scheduler import Priority, Scheduler
 
 Result = TypeVar("Result")
 _TURN_SECONDS, _LONGEST_WAIT = 0.002, 1 / 30
@@ -37,25 +38,21 @@ class Turns:
 
 
 class Task:
-    """A piece of work's view of its worker."""
+    """How a piece of work talks to the window. It is stopped at its cancellation checkpoints."""
 
     def __init__(self, worker: "Worker") -> None:
         self._worker = worker
-        self.cancelled = threading.Event()
+        self.token = CancelToken(self.give_way) if worker.takes_turns else CancelToken()
         self._newest: dict[Callable[..., Any], tuple[Any, ...]] = {}
         self._turns = Turns(self.post)
 
-    def wanted(self, *_: object) -> bool:
-        """False once it is cancelled. It ignores its arguments, so it can serve as `progress`."""
-        return not self.cancelled.is_set()
+    def wanted(self) -> bool:
+        return not self.token.cancelled
 
     def give_way(self) -> None:
-        """Call it between short pieces of work."""
-        if self._turns.is_over and self.wanted():
+        """Lets the window finish its frame. Call it between short pieces of work."""
+        if self._turns.is_over and not self.token.cancelled:
             self._turns.begin_another()
-
-    def sleep(self, seconds: float) -> bool:
-        return not self.cancelled.wait(max(seconds, 0))
 
     def post(self, slot: Callable[..., object], *arguments: Any) -> None:
         """Calls `slot` on the window's thread. If that is busy, only the newest call is made."""
@@ -64,7 +61,7 @@ class Task:
 
     def deliver(self, slot: Callable[..., object]) -> None:
         arguments = self._newest.pop(slot, None)
-        if arguments is not None and self.wanted():
+        if arguments is not None and not self.token.cancelled:
             slot(*arguments)
 
 
@@ -76,25 +73,24 @@ class Worker(QObject):
 
     failed = pyqtSignal(VizparError)
     posted = pyqtSignal(object, object)
+    takes_turns = False  # whether its work gives way to the window at every checkpoint
 
     def __init__(self, parent: QObject, finishes: bool = False) -> None:
         super().__init__(parent)
-        self._finishes = finishes
-        self._pool = ThreadPoolExecutor(1, "vizpar-worker")
+        self._priority = Priority.ESSENTIAL if finishes else Priority.REPLACEABLE
+        self._scheduler = Scheduler("vizpar-worker")
         self._unfinished: set[Task] = set()
-        self._closed = False
         self.posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
-        return bool(self._unfinished)
+        """Until the result has reached the window's thread."""
+        return any(not task.token.cancelled for task in self._unfinished)
 
     def start(
         self, work: Callable[[Task], Result], then: Callable[[Result], object] = lambda _: None
     ) -> None:
         self.cancel()
-        if self._closed:
-            return
         self._unfinished.add(task := Task(self))
 
         def finish(slot: Callable[..., object], *arguments: object) -> None:
@@ -103,29 +99,28 @@ class Worker(QObject):
 
         def run() -> None:
             try:
-                if task.wanted():
-                    task.post(finish, then, work(task))
+                task.post(finish, then, work(task))
             except VizparError as error:
                 task.post(finish, self.failed.emit, error)
             except Exception as error:
                 task.post(finish, sys.excepthook, type(error), error, error.__traceback__)
 
-        self._pool.submit(run)
+        self._scheduler.submit(run, self._priority, task.token)
 
     def cancel(self) -> None:
-        while self._unfinished and not self._finishes:
-            self._unfinished.pop().cancelled.set()
+        self._scheduler.cancel()
+        while self._unfinished and self._priority is not Priority.ESSENTIAL:
+            self._unfinished.pop().token.cancel()  # A finished one's result may be on its way.
 
     def retire(self) -> None:
         """Takes no more work, and lets its thread end without waiting for it."""
-        self._closed = True
         self.cancel()
-        self._pool.shutdown(wait=False)
+        self._scheduler.close(wait=False)
 
     def close(self) -> None:
         """The window does this for all the workers among its descendants."""
         self.retire()
-        self._pool.shutdown()
+        self._scheduler.close()
         self._unfinished.clear()
 
     def _deliver(self, task: Task, slot: Callable[..., object]) -> None:

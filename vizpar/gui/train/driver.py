@@ -12,6 +12,7 @@ from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.train.unsaved import Unsaved
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.job import Job
+from vizpar.support.cancellation import sleep
 from vizpar.support.errors import InputError
 from vizpar.training import warm_up
 from vizpar.training.race import Race, check_race
@@ -171,22 +172,21 @@ class Driver(QObject):
 
     def _train(self, task: Task, last: int) -> None:
         """On the worker's thread."""
-        if not warm_up.load(warm_up.ENGINE, task.wanted, lambda: task.post(self._wait, COMPILING)):
-            return
+        warm_up.load(warm_up.ENGINE, compiling=lambda: task.post(self._wait, COMPILING))
         race, show = self.race, self.moved.emit
         task.post(self._wait, "Getting ready…")
-        race.advance(0, task.wanted, task.give_way)
+        race.advance(0, task.give_way)
         growth = math.log1p(race.sweeps / _HEAD_START) / _RACE_SECONDS
         due, stride, began = race.sweep + 1.0, 1, time.perf_counter()
-        while task.wanted() and not race.is_over and (sweep := race.sweep) < last:
+        while not race.is_over and (sweep := race.sweep) < last:
             paced = self._playing and not (self.flat_out or self.context.hurried)
             until = min(sweep + stride, int(due) if paced else last, last)
             if until > sweep:
-                race.advance(until, task.wanted, task.give_way)
+                race.advance(until, task.give_way)
                 task.post(show)
                 spent = (time.perf_counter() - began) or _TICK_SECONDS
                 stride = max(1, min(2 * stride, round((until - sweep) * _LONGEST_ROUND / spent)))
             if paced:
-                task.sleep(began + _TICK_SECONDS - time.perf_counter())
+                sleep(began + _TICK_SECONDS - time.perf_counter())
             elapsed, began = time.perf_counter() - began, time.perf_counter()
             due = (max(due, until) + _HEAD_START) * math.exp(growth * min(elapsed, 1)) - _HEAD_START

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.plots.error_plot import Curve, ErrorPlot
-from vizpar.gui.state.workers import Task, Worker
+from vizpar.gui.state.workers import Worker
 from vizpar.gui.train.driver import Driver, colour_of
 from vizpar.gui.widgets.controls import STRETCH, Segments, Toggle, column, row
 from vizpar.gui.widgets.theme import look
@@ -79,7 +79,7 @@ class RacePlot(QWidget):
         if axis == MACHINE and not self.worker.busy:
             setups = [run.standing.setup for run in race.runs if run.standing]
             if any(setup not in self._prices for setup in setups):
-                self.worker.start(lambda task: _priced(task, setups), self._take_prices)
+                self.worker.start(lambda _: _priced(setups), self._take_prices)
 
     def _set_axes(self, paces: list[tuple[float, float]]) -> None:
         """Given each run's length of a sweep along the axis, and of the whole run."""
@@ -145,12 +145,12 @@ def _opens_machine(curve: Curve) -> bool:
     return isinstance(curve.owner, Run) and curve.owner.entry.rule == "batch"
 
 
-def _priced(task: Task, setups: list[Setup]) -> dict[Setup, float | None]:
+def _priced(setups: list[Setup]) -> dict[Setup, float | None]:
     prices: dict[Setup, float | None] = {}
+    warm_up.load(warm_up.EMULATOR)
     for setup in setups:
-        if warm_up.load(warm_up.EMULATOR, task.wanted, lambda: None) and task.wanted():
-            try:
-                prices[setup] = machine_sweep_seconds(setup)
-            except VizparError:  # The network does not fit the array.
-                prices[setup] = None
+        try:
+            prices[setup] = machine_sweep_seconds(setup)
+        except VizparError:  # The network does not fit the array.
+            prices[setup] = None
     return prices

@@ -16,7 +16,7 @@ from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDU
 from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
 from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.kernels.codes import MEMORY_BYTES
-from vizpar.support.cancellation import check_wanted
+from vizpar.support.cancellation import checkpoint
 from vizpar.support.errors import InputError
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Frame
@@ -80,7 +80,7 @@ def _sweep_cost(
 ) -> SweepCost:
     from vizpar.machines.maspar.machine import MasParMachine  # numba, only when it is needed
 
-    check_wanted()
+    checkpoint()
     job = _blank_job(layers, patterns, output)
     layout = convention.layout_for(job, side)
     skipped = max(layout.slices - 2, 0)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vizpar.machines.charges import Charge
 from vizpar.machines.gantt import Activity, Gantt, Seconds
 from vizpar.support.caching import cached_property
-from vizpar.support.cancellation import check_wanted
+from vizpar.support.cancellation import checkpoint
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Mark, Mask, Plane, Variable
 
 
@@ -64,7 +64,7 @@ class State(NamedTuple):
     def gantt(self) -> Gantt:
         records = []
         for charge, clocks in self.log:
-            check_wanted()
+            checkpoint()
             records.append(charge.record(clocks))
         start = self.log[0][1] if self.log else self.clocks
         return Gantt.of(
