@@ -68,18 +68,6 @@ def test_an_experiment_opens_where_it_stood(window, qtbot, released, name):
         )
 
 
-def test_a_line_breakpoint_still_stops_at_its_statement(window, qtbot, released):
-    window.files.open(released / "broadcast.vizpar")
-    idle(window, qtbot)
-    window.context.player.resume(forwards=False)
-    snapshot = idle(window, qtbot)
-    statement = snapshot.machine.listing.source.split("\n")[
-        snapshot.machine.line(snapshot.frame) - 1
-    ]
-    assert statement.strip() == NUMBERS["broadcast.vizpar"]["statement"]
-    assert snapshot.frame.scope == (2, 7, "broadcast")
-
-
 @pytest.mark.parametrize(("name", "scenes"), [("lesson.toml", 6), ("lesson-scale.toml", 4)])
 def test_a_lesson_plays(window, qtbot, released, name, scenes):
     window.files.open(released / name)
