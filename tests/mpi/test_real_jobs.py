@@ -1,4 +1,4 @@
-"""Real jobs of 2 and 3 ranks on this computer. Each is ended if it outlasts `local.PATIENCE`."""
+"""Real jobs of 2 and 3 ranks on this computer. Each is ended if it outlasts `local.TIMEOUT`."""
 
 import json
 import pickle
@@ -144,9 +144,9 @@ def test_a_rank_that_dies_ends_the_job():
 
 
 def test_a_rank_that_never_joins_ends_the_job():
-    joining = "from vizpar.mpi.world import join; join(patience=2)"
+    joining = "from vizpar.mpi.world import join; join(timeout=2)"
     program = f"import os, sys\nif os.environ['PMI_RANK'] == '1': sys.exit(2)\n{joining}"
-    assert local.run(2, ["-c", program], patience=60).returncode
+    assert local.run(2, ["-c", program], timeout=60).returncode
 
 
 def test_ctrl_c_on_any_rank_keeps_the_last_whole_sweep():
@@ -170,5 +170,5 @@ def test_a_job_that_is_unwanted_or_too_slow_is_ended(tmp_path):
     time.sleep(0.2)
     before = beats.read_text()
     with pytest.raises(VizparError, match="took over"):
-        local.run(2, ["-c", "import time; time.sleep(60)"], patience=0.3)
+        local.run(2, ["-c", "import time; time.sleep(60)"], timeout=0.3)
     assert beats.read_text() == before

@@ -1,10 +1,12 @@
 """Starts real jobs on this computer, and times sweeps with them."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,9 +18,16 @@ from vizpar.mpi.world import HOW_TO_GET, check_installed
 from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import InputError, VizparError
 
-PATIENCE = 300.0  # seconds for one job, which may first have to compile the kernels
-# Even inside a batch system's allocation, ranks start here and talk through memory.
-_THIS_COMPUTER = {"HYDRA_LAUNCHER": "fork", "HYDRA_RMK": "user", "UCX_TLS": "self,sm"}
+TIMEOUT = 300.0  # seconds for one job, which may first have to compile the kernels
+_LAUNCH_SETTINGS = {
+    # Even inside a batch system's allocation, MPICH starts ranks here and uses shared memory.
+    "HYDRA_LAUNCHER": "fork",
+    "HYDRA_RMK": "user",
+    "UCX_TLS": "self,sm",
+    # Open MPI would refuse two ranks on a computer with one core.
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+_MAX_CAUSE_LENGTH = 300
 
 Wanted = Callable[[], bool]
 
@@ -41,10 +50,10 @@ class Timings:
 
 @contextmanager
 def started(ranks: int, arguments: Sequence[str]) -> Iterator["subprocess.Popen[str]"]:
-    """This Python on each rank. Whatever still runs at the end is stopped."""
+    """Runs this Python on each rank. Ranks that still run when the block ends are stopped."""
     check_installed()
-    beside = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
-    if not (launcher := beside or shutil.which("mpiexec")):
+    bundled = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
+    if not (launcher := bundled or shutil.which("mpiexec")):
         raise InputError(f"There is no mpiexec on the PATH. {HOW_TO_GET}")
     # -P keeps the current folder, which may hold anyone's files, off the module path.
     with subprocess.Popen(
@@ -52,7 +61,7 @@ def started(ranks: int, arguments: Sequence[str]) -> Iterator["subprocess.Popen[
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | _THIS_COMPUTER,
+        env=os.environ | _LAUNCH_SETTINGS,
         text=True,
         errors="replace",
     ) as job:
@@ -66,16 +75,16 @@ def started(ranks: int, arguments: Sequence[str]) -> Iterator["subprocess.Popen[
 
 
 def run(
-    ranks: int, arguments: Sequence[str], wanted: Wanted = lambda: True, patience: float = PATIENCE
+    ranks: int, arguments: Sequence[str], wanted: Wanted = lambda: True, timeout: float = TIMEOUT
 ) -> "subprocess.CompletedProcess[str]":
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     with started(ranks, arguments) as job:
         while wanted():
             with suppress(subprocess.TimeoutExpired):
                 output, errors = job.communicate(timeout=0.05)
                 return subprocess.CompletedProcess(job.args, job.returncode, output, errors)
             if time.monotonic() > deadline:
-                raise VizparError(f"The real run was stopped, as it took over {patience:g} s.")
+                raise VizparError(f"The real run was stopped, as it took over {timeout:g} s.")
     raise Cancelled("The real run was stopped.")
 
 
@@ -84,6 +93,27 @@ def measure(ranks: int, timings: Timings, wanted: Wanted = lambda: True) -> list
     request = msgspec.json.encode(timings).decode()
     job = run(ranks, ["-m", f"{__package__}.stopwatch", request], wanted)
     if job.returncode:
-        said = (job.stderr.strip() or f"Its status was {job.returncode}.").splitlines()[-1]
-        raise VizparError(f"The real run failed. {said.removeprefix('vizpar: ')}")
-    return msgspec.json.decode(job.stdout.splitlines()[-1], type=list[float])
+        raise VizparError(f"The real run failed: {failure_cause(job)}")
+    # MPI libraries and numba may print lines of their own.
+    results = [line for line in job.stdout.splitlines() if re.fullmatch(r"\[[\d.e, -]*\]", line)]
+    return msgspec.json.decode(results[-1], type=list[float])
+
+
+def failure_cause(job: "subprocess.CompletedProcess[str]") -> str:
+    """A rank's own message or exception, or else the first paragraph of mpiexec's."""
+    output = f"{job.stderr}\n\n{job.stdout}"
+    if found := re.findall(r"^(?:vizpar: |(?=[\w.]+Error\b))(.+)", output, re.MULTILINE):
+        cause = found[-1]
+    else:  # Launchers frame their messages with dashes or equals signs.
+        cause = re.sub(r"^[-=]+", "", output, flags=re.MULTILINE).strip().partition("\n\n")[0]
+    return textwrap.shorten(cause, _MAX_CAUSE_LENGTH) or f"its exit status was {job.returncode}."
+
+
+def core_count() -> int:
+    """Physical cores, since two hardware threads of one core share its arithmetic units."""
+    import psutil
+
+    from vizpar.learn.threads import thread_count
+
+    allowed = thread_count(None)
+    return min(psutil.cpu_count(logical=False) or allowed, allowed)

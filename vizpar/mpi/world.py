@@ -22,19 +22,21 @@ HOW_TO_GET = (
 )
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
 _FAILED = 1  # the tag of a rank's notice that it has failed
-# In seconds.
-_TO_JOIN, _TO_HEAR_OF_OTHERS, _TO_BE_ENDED = 120.0, 0.5, 10.0
-_TO_FORWARD_OUTPUT, _NAP = 0.2, 0.002
+_JOIN_TIMEOUT = 120.0
+_NOTICE_SECONDS = 0.5  # how long a failed rank listens for the failure of a lower one
+_ABORT_SECONDS = 10.0  # how long it then waits for that one to end the job
+_FLUSH_SECONDS = 0.2  # for mpiexec to forward the message
+_POLL_SECONDS = 0.002
 
 
 def check_installed() -> None:
-    if find_spec("mpi4py") is None:
+    if not (find_spec("mpi4py") and find_spec("psutil")):
         raise InputError(HOW_TO_GET)
 
 
-def join(patience: float = _TO_JOIN) -> "MPI.Intracomm":
+def join(timeout: float = _JOIN_TIMEOUT) -> "MPI.Intracomm":
     try:
-        with _leaving_after(patience):
+        with _exit_after(timeout):
             from mpi4py import MPI
     except (ImportError, RuntimeError):  # The second means that it found no MPI library.
         raise InputError(HOW_TO_GET) from None
@@ -48,8 +50,8 @@ def join(patience: float = _TO_JOIN) -> "MPI.Intracomm":
 
 
 @contextmanager
-def _leaving_after(seconds: float) -> Iterator[None]:
-    """MPI waits for ever for a rank that failed before it joined. That rank has said why."""
+def _exit_after(seconds: float) -> Iterator[None]:
+    """MPI waits for ever for a rank that failed, and printed its error, before it joined."""
     with Path(os.devnull).open("w") as nowhere:
         faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)  # It needs no GIL.
         try:
@@ -83,7 +85,7 @@ def meet(world: "MPI.Intracomm") -> None:
     """A barrier for long waits, since MPI's own keeps a core busy."""
     arrived = world.Ibarrier()
     while not arrived.Test():
-        time.sleep(_NAP)
+        time.sleep(_POLL_SECONDS)
 
 
 @contextmanager
@@ -98,19 +100,19 @@ def all_or_none(world: "MPI.Intracomm") -> Iterator[None]:
 
 
 def _end_job(world: "MPI.Intracomm", error: BaseException) -> NoReturn:
-    """Of the ranks that fail together, only the lowest speaks."""
+    """When several ranks fail together, only the lowest prints its error."""
     notices = [world.Isend(b"", rank, _FAILED) for rank in range(world.rank + 1, world.size)]
-    deadline, first = time.monotonic() + _TO_HEAR_OF_OTHERS, True
+    deadline, first = time.monotonic() + _NOTICE_SECONDS, True
     while time.monotonic() < deadline:
-        time.sleep(_NAP)
+        time.sleep(_POLL_SECONDS)
         for notice in notices:
             notice.Test()
         if first and world.Iprobe(tag=_FAILED):
-            deadline, first = deadline + _TO_BE_ENDED, False
+            deadline, first = deadline + _ABORT_SECONDS, False
     cause = explained(error)
     if sys.flags.dev_mode:
         traceback.print_exception(error)
     print(f"vizpar: Rank {world.rank} ended the job. {cause}", file=sys.stderr, flush=True)
-    time.sleep(_TO_FORWARD_OUTPUT)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # MPI would add its own words.
+    time.sleep(_FLUSH_SECONDS)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # Hides MPI's abort message.
     world.Abort(cause.exit_status)
