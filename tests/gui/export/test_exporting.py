@@ -4,6 +4,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 from PyQt6.QtCore import QSize, QTimer
@@ -11,7 +12,7 @@ from PyQt6.QtWidgets import QLabel, QMessageBox
 
 from vizpar.data.choice import DataChoice
 from vizpar.document.lessons import load_lesson
-from vizpar.document.position import Position
+from vizpar.document.position import Position, go_to
 from vizpar.document.saved import Saved, View
 from vizpar.gui.export import pictures
 from vizpar.gui.export.dialog import ExportDialog
@@ -186,3 +187,33 @@ def test_the_window_numbers_scenes_as_the_command_does(open_window):
     )
     labels = [label.text() for label in window.lesson.findChildren(QLabel)]
     assert f"{len(scenes)} of {len(scenes)}" in labels
+
+
+def test_tables_go_out_as_data_and_not_as_the_text_on_screen(open_headless, tmp_path):
+    headless = open_headless()
+    window, path = headless.window, tmp_path / "a.csv"
+    window.tabs.choose("Debug")
+    window.context.player.do(lambda debugger: go_to(debugger, Position(sweep=2)))
+    window.context.pick(1)
+    snapshot = window.settle()
+
+    def exported(view):
+        headless.export(path, view, QSize(800, 500), 1)
+        return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+    seconds = sum(
+        float(row["computing_seconds"]) + float(row["communicating_seconds"])
+        for row in exported("profile")
+    )
+    assert seconds == pytest.approx(snapshot.frame.seconds, rel=1e-9)
+    weights = [row["value"] for row in exported("variables") if row["name"].startswith("w[")]
+    assert (
+        np.float32(weights).tolist()
+        == snapshot.frame.variables["w"].on_node(1).values.ravel().tolist()
+    )
+    window.context.trace_requested.emit("w", (0, 0))
+    headless.wait()
+    assert np.float32(exported("origin")[0]["value"]) == np.float32(weights[0])
+    for name, view in headless.exporter.views().items():
+        if ".csv" in headless.exporter.formats(view):
+            exported(name)

@@ -11,6 +11,7 @@ from vizpar.gui.machine.node_info import placement_in
 from vizpar.gui.panels.inspector import Table
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import Action, Button, Picker, column, described, label, row
+from vizpar.support.tables import Sheet
 
 _KINDS = (
     ("when this comes true", "condition"),
@@ -68,6 +69,10 @@ class Stops(QWidget):
         context.breakpoints_changed.connect(self._show_list)
         self._show_form()
         self._show_list()
+
+    def sheet(self) -> Sheet:
+        rows = ((str(point), point.enabled) for point in self._context.breakpoints)
+        return Sheet.of_rows(("breakpoint", "enabled"), rows)
 
     def _show_form(self) -> None:
         on, snapshot = self.kind.value, self._context.player.snapshot

@@ -8,6 +8,7 @@ from vizpar.gui.panels.inspector import Inspector, Table
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import STRETCH, Segments, column, label, row
 from vizpar.gui.widgets.theme import look
+from vizpar.support.tables import Sheet
 from vizpar.support.wording import duration
 from vizpar.timeline.snapshot import Snapshot
 
@@ -80,6 +81,15 @@ class Profile(Inspector):
                     item.setForeground(number, QColor(colour))
         self.total.setText(
             f"{spent(snapshot.frame.seconds)}{' clocks' if clock else ''} so far (modelled)"
+        )
+
+    def sheet(self) -> Sheet:
+        """Every line or phase, in modelled seconds."""
+        by_line, snapshot = self.by.choice == "By line", self.context.player.snapshot
+        lines, phases = snapshot.machine.profile(snapshot.frame) if snapshot else ((), ())
+        figures = "computing_seconds", "communicating_seconds", "active_share"
+        return Sheet.of_rows(
+            ("line" if by_line else "phase", *figures), lines if by_line else phases
         )
 
     def _show_line(self, item: QTreeWidgetItem) -> None:

@@ -10,6 +10,7 @@ from vizpar.gui.panels.inspector import Inspector, Table
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import column, label
 from vizpar.gui.widgets.theme import look
+from vizpar.support.tables import Sheet
 from vizpar.timeline.machine import ActiveSet
 from vizpar.timeline.snapshot import Snapshot
 
@@ -80,6 +81,14 @@ class Stacks(Inspector):
             is_cause = found and level is every_level[found[0]]
             for number in range(4):
                 item.setForeground(number, QColor(look.theme.bad if is_cause else look.theme.text))
+
+    def sheet(self) -> Sheet:
+        node = self.context.node
+        rows = (
+            (s.line, s.condition, s.active.sum(), None if node is None else s.active[node])
+            for s in self._levels
+        )
+        return Sheet.of_rows(("line", "condition", "active_pes", "picked_pe_is_active"), rows)
 
     def _light(self, item: QTreeWidgetItem) -> None:
         level = self._levels[self.sets.indexOfTopLevelItem(item)]

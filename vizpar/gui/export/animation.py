@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QWidget
 from vizpar.gui.export.pictures import picture_of
 from vizpar.gui.state.player import FULL_SPEED, Player
 from vizpar.gui.state.workers import Task, Worker
+from vizpar.support.cancellation import checkpoint
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.files import replacing
 from vizpar.timeline import pacing
@@ -83,11 +84,10 @@ class Animation(QObject):
         else:
             self._worker.start(self._write, self._end)
 
-    def _write(self, task: Task) -> None:
+    def _write(self, _: Task) -> None:
         def later_frames() -> Iterator[Image.Image]:
             for frame in self._frames[1:]:
-                if not task.wanted():
-                    raise VizparError("Cancelled.")
+                checkpoint()
                 yield frame
 
         milliseconds = [round(100 * seconds) * 10 for seconds in self._durations]

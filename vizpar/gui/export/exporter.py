@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from PyQt6.QtCore import QObject, QSize, pyqtSignal
-from PyQt6.QtWidgets import QTreeWidget, QTreeWidgetItemIterator, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.export import pictures
 from vizpar.gui.export.animation import Animation
@@ -25,6 +26,13 @@ FORMATS = {
     ".csv": "Curves or table",
     ".json": "This sweep's timeline, for Perfetto",
 }
+
+
+@runtime_checkable
+class Tabular(Protocol):
+    """A view that can be exported as CSV."""
+
+    def sheet(self) -> Sheet: ...
 
 
 class Exporter(QObject):
@@ -53,7 +61,7 @@ class Exporter(QObject):
     def formats(self, view: QWidget) -> list[str]:
         """The suffixes that suit this view."""
         plays = self.workspace().plays_machine
-        has_table = bool(view.findChildren((ErrorPlot, QTreeWidget)))
+        has_table = bool(_tables_in(view))
         suits = {".gif": plays, ".json": plays, ".csv": has_table}
         return [suffix for suffix in FORMATS if suits.get(suffix, True)]
 
@@ -72,8 +80,8 @@ class Exporter(QObject):
             elif suffix == ".gif":
                 self._animate(path, view, size, seconds)
             elif suffix == ".csv":
-                table = _table_in(view)
-                self._worker.start(lambda _: save_csv(path, table), self.ended.emit)
+                sheet = _sheet_in(view)
+                self._worker.start(lambda _: save_csv(path, sheet), self.ended.emit)
             else:
                 self._trace(path)
         except VizparError as error:
@@ -112,19 +120,18 @@ class Exporter(QObject):
         player.ask(write, self.ended.emit)
 
 
-def _table_in(view: QWidget) -> Sheet:
-    """The numbers behind the first curves or table that is in sight."""
-    for plot in view.findChildren(ErrorPlot):
-        if in_sight(plot):
+def _tables_in(view: QWidget) -> list[ErrorPlot | Tabular]:
+    return [w for w in (view, *view.findChildren(QWidget)) if isinstance(w, ErrorPlot | Tabular)]
+
+
+def _sheet_in(view: QWidget) -> Sheet:
+    """The data behind the first visible curves, or else the first visible table."""
+    shown = [table for table in _tables_in(view) if isinstance(table, QWidget) and in_sight(table)]
+    for plot in shown:
+        if isinstance(plot, ErrorPlot):
             parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in plot.curves]
             return Sheet.stacked(("curve", "sweep", "error"), parts)
-    for tree in view.findChildren(QTreeWidget):
-        if in_sight(tree) and (heading := tree.headerItem()):
-            columns = [number for number in range(tree.columnCount()) if heading.text(number)]
-            rows: list[list[object]] = []
-            items = QTreeWidgetItemIterator(tree)
-            while (item := items.value()) is not None:
-                rows.append([item.text(number).replace("−", "-") for number in columns])
-                items += 1
-            return Sheet.of_rows([heading.text(number) for number in columns], rows)
+    for table in shown:
+        if isinstance(table, Tabular):
+            return table.sheet()
     raise InputError("This view has no curves or table to export.")

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QTreeWidgetItem, QTreeWidgetItemIterator, QWidget
 
 from vizpar.gui.panels.inspector import Table
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import Action, Button, column, label, plain_tip, row
 from vizpar.gui.widgets.painting import number
 from vizpar.support.errors import InputError
+from vizpar.support.tables import Sheet
 from vizpar.timeline import provenance
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.frame import Index, Mask
@@ -46,6 +47,18 @@ class Origins(QWidget):
         context.trace_requested.connect(self._trace)
         self._player.loaded.connect(self._clear)
         self._clear()
+
+    def sheet(self) -> Sheet:
+        """The values listed so far, with the write of each one that has been followed."""
+        rows, items = [], QTreeWidgetItemIterator(self.tree)
+        while item := items.value():
+            if held := item.data(0, _SOURCE):
+                source, write = held.source, held.origin
+                node = source.node if source.place.plural else None
+                written = (write.line, write.step) if write else (None, None)
+                rows.append((str(source.place), source.value, node, *written))
+            items += 1
+        return Sheet.of_rows(("name", "value", "node", "line", "step"), rows)
 
     def _clear(self) -> None:
         self._asked_at: tuple[int, int] | None = None

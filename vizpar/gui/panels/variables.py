@@ -1,5 +1,6 @@
 """Variables and registers: the control unit's, and those of the picked node."""
 
+import numpy as np
 from PyQt6.QtCore import QPoint, QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
@@ -10,6 +11,7 @@ from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, NumberBox, column, label, row
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look
+from vizpar.support.tables import Sheet
 from vizpar.timeline.frame import Index, Plane
 from vizpar.timeline.snapshot import Snapshot
 
@@ -75,6 +77,25 @@ class Variables(Inspector):
             shown = number(plane.values[at].item(), 7) if plane and plane.known[at] else "unset"
             for column_number, text in enumerate((name, shown, holds)):
                 item.setText(column_number, text)
+
+    def sheet(self) -> Sheet:
+        """Every element, folded or not, and the registers. An unset value is an empty cell."""
+        rows: list[tuple[object, ...]] = []
+        if snapshot := self.context.player.snapshot:
+            frame, machine, node = snapshot.frame, snapshot.machine, self.context.node or 0
+            where = {False: "control unit", True: machine.topology.name(node)}
+            for name, variable in frame.variables.items():
+                values, known = variable.on_node(node)
+                for index in np.ndindex(values.shape):
+                    value = values[index] if known[index] else None
+                    rows.append(
+                        (spelt(name, index), value, variable.type_name, where[variable.plural])
+                    )
+            for place in machine.registers(frame):
+                plane, at = machine.read(frame, place), node if place.plural else 0
+                value = plane.values[at] if plane and plane.known[at] else None
+                rows.append((place.name, value, "register", where[place.plural]))
+        return Sheet.of_rows(("name", "value", "type", "on"), rows)
 
     def selected(self) -> tuple[str, Index] | None:
         """The chosen variable or element. Only a single value counts."""

@@ -34,6 +34,7 @@ from vizpar.gui.widgets.theme import look
 from vizpar.learn.rules import RULES
 from vizpar.learn.stopping import Stop
 from vizpar.support import wording
+from vizpar.support.tables import Sheet
 from vizpar.training.race_results import Result, results
 from vizpar.training.run import Run
 
@@ -95,6 +96,9 @@ class RaceTable(QWidget):
         driver.changed.connect(self._show)
         look.changed.connect(self._restyle)
         self._restyle()
+
+    def sheet(self) -> Sheet:
+        return Sheet.of_rows(Result._fields, results(self._driver.race).values())
 
     def _controls(self) -> QWidget:
         driver = self._driver
