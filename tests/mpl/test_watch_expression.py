@@ -41,7 +41,7 @@ def test_it_has_no_value_where_it_would_fail(frame):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("n = 1", "only looks"), ("nn", "not been declared"), ("1 / (n - 3)", "division by zero")],
+    [("n = 1", "cannot change"), ("nn", "not been declared"), ("1 / (n - 3)", "division by zero")],
 )
 def test_what_cannot_be_answered(frame, text, words):
     with pytest.raises(VizparError, match=words):

@@ -30,7 +30,7 @@ def test_a_broadcast_in_words_and_hop_by_hop():
         "4 senders, 204 clocks",
         3,
     )
-    assert action.sentence.startswith("Input 2 goes down.\nEach of 4 PEs pipes `x[2]` south")
+    assert action.sentence.startswith("Input 2 goes down.\nEach of the 4 active PEs sends `x[2]`")
     for hop in range(4):
         inside = machine.inside(frame, hop)
         assert values(inside, "x", 2) == [5] * 4 * (hop + 1) + [0] * 4 * (3 - hop)
@@ -102,7 +102,7 @@ def test_the_stacks_say_why_a_pe_is_off():
 def test_edits_that_make_no_sense_are_refused():
     machine = machine_of("plural char c = 0; main() {}")
     for name, value, words in (
-        ("iproc", 1, "wired"),
+        ("iproc", 1, "position"),
         ("c", 200, "cannot hold"),
         ("c", 0.5, "hold"),
     ):
@@ -142,3 +142,23 @@ def describe_every_step(seed):
 
 def test_actions_announce_what_really_changes():
     assert sum(map(describe_every_step, range(8))) > 1000
+
+
+@pytest.mark.parametrize(
+    ("body", "sentence"),
+    [
+        ("plural float blame;", "Declares `blame`, with no value yet."),
+        ("int count;", "Declares `count`, starting at 0."),
+        ("if (a) all a = 1;", "`all` ends, so the PEs that it switched on are switched off again."),
+        ("a = xnetN[1].a;", "fetches `a` from the PE 1 hop to the north."),
+        ("xnetW[3].a = a;", "sends `a` to the PE 3 hops to the west, where it is stored in `a`."),
+        ("while (a) break;", "The active PEs take the `break`"),
+    ],
+)
+def test_narration_says_what_the_instruction_does(body, sentence):
+    machine = machine_of(f"plural int a = iproc; main() {{ {body} }}")
+    frame, said = machine.start(), ""
+    while not frame.halted:
+        said += machine.action(frame).sentence
+        frame = machine.advance(frame, 1)
+    assert sentence in said

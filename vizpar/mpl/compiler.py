@@ -26,14 +26,14 @@ def compile_program(
 def assemble(
     source: Source,
     grid: Grid,
-    unit: typed.Unit,
+    unit: typed.TranslationUnit,
     narration: Mapping[int, str],
     constants: Mapping[str, int],
 ) -> Program:
     asm = Assembler(source, [unit.start, *unit.functions])
     for symbol in COORDINATE_SYMBOLS:
         asm.storage[symbol] = asm.globals.place(symbol)
-    asm.globals.bytes = 0  # A PE is wired to know its place.
+    asm.globals.bytes = 0  # The coordinates take none of a PE's memory.
     for symbol in unit.globals:
         asm.storage[symbol] = asm.globals.place(symbol)
     emitter = StatementEmitter(asm, narration)

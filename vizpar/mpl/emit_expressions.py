@@ -22,7 +22,7 @@ class _Place(NamedTuple):
 
 
 class ExpressionEmitter:
-    """Whoever gets an operand releases it, once the last instruction to read it is emitted."""
+    """The caller releases an operand once it has emitted the last instruction that reads it."""
 
     def __init__(self, assembler: Assembler) -> None:
         self.asm = assembler
@@ -94,7 +94,7 @@ class ExpressionEmitter:
         return kept
 
     def _values(self, nodes: Sequence[typed.Expression], pinned: bool = False) -> list[Operand]:
-        """A variable is read where it is used, unless something later could change it first."""
+        """Copies a variable to a register only if a later side effect could change it."""
         operands = []
         last_effect = max((i for i, node in enumerate(nodes) if node.effects), default=-1)
         for position, node in enumerate(nodes):
@@ -105,7 +105,7 @@ class ExpressionEmitter:
         return operands
 
     def _operands_of(self, node: typed.Operation | typed.Procedure) -> list[Operand]:
-        """A built-in's `&` arguments come first, and stay places."""
+        """A built-in's `&` arguments come first, and are not copied."""
         count = {Op.READ: 1, Op.SUM_COLUMNS: 2, Op.SUM_ROWS: 2}.get(node.op, 0)
         places = [self.value(place) for place in node.operands[:count]]
         return places + self._values(node.operands[count:])
@@ -127,7 +127,7 @@ class ExpressionEmitter:
         nodes = [*where, *element.subscripts]
         operands = self._values(nodes, pinned)
         for i in range(len(where), len(nodes)):
-            if operands[i].subscripts:  # The array reads a subscript from a plain scalar.
+            if operands[i].subscripts:  # The interpreter needs a scalar as a subscript.
                 operands[i] = self._copied(operands[i], nodes[i])
         storage = self.asm.storage[element.symbol]
         always_set = storage.name in COORDINATES

@@ -1,11 +1,13 @@
 """Typed statements to instructions.
 
-Where all PEs go the same way, control is plain jumps. Where they can part, the construct pushes
-an active set, `break`, `continue` and `return` park PEs, and an empty set skips to its end.
+Where all PEs take the same path, control flow is ordinary jumps. Where they can diverge, the
+construct pushes an active set. Then `break`, `continue` and `return` switch PEs off ("park" them),
+and an empty set skips to the end of the construct.
 """
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from vizpar.mpl import typed
@@ -158,7 +160,7 @@ class StatementEmitter:
     def _switch(self, node: typed.Switch) -> None:
         asm, end, plural = self.asm, Label(), node.selector.plural
         given = self.expressions.value(node.selector)
-        # The copy is by arithmetic, so that a PE which never set the value is told so here.
+        # OR, unlike COPY, faults on an unset value, so that the error is reported at the switch.
         selector = asm.register(Scalar.INT, plural, node.selector.text, always_set=True)
         asm.emit(Op.OR, selector, given, asm.constant(0))
         asm.release(given)
@@ -174,7 +176,8 @@ class StatementEmitter:
                 if node.masked:
                     asm.emit(Op.OR, matched, matched, equal)
                 else:
-                    asm.emit(Op.JUMP_UNLESS_ZERO, equal, to=start)
+                    test = replace(equal, source=f"{node.selector.text} == {case.label.value}")
+                    asm.emit(Op.JUMP_UNLESS_ZERO, test, to=start)
         outer = self._exits
         self._exits = outer | {"break": _Exit(end, asm.levels + 1 if node.masked else None)}
         if node.masked:

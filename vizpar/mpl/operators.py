@@ -80,7 +80,7 @@ def truth(value: Expression) -> Expression:
 
 
 def condition(value: Expression) -> Expression:
-    """Anything that is zero in all its bits when false."""
+    """An integer that is 0 if the value is false. A real is compared, since -0.0 is false too."""
     return value if is_integer(scalar_of(value)) else truth(value)
 
 

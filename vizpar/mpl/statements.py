@@ -46,7 +46,7 @@ class ProgramChecker:
         self._enclosing: list[str] = []
         self._returns: list[_Return] = []  # of the function being checked
 
-    def program(self, tree: Node) -> typed.Unit:
+    def program(self, tree: Node) -> typed.TranslationUnit:
         definitions = [node for node in tree.children if node.data == "function"]
         # All are declared first, so a function may call one that is written below it.
         headings = [self._heading(node) for node in definitions]
@@ -69,7 +69,9 @@ class ProgramChecker:
         call = typed.Evaluation(main.line, typed.Call(None, False, main, ()))
         body = typed.Block(main.line, [*declarations, call])
         start = Function("", None, (), body, main.line, main.end_line)
-        return typed.Unit([declaration.symbol for declaration in declarations], start, functions)
+        return typed.TranslationUnit(
+            [declaration.symbol for declaration in declarations], start, functions
+        )
 
     def _heading(self, node: Node) -> tuple[Function, list[Token | None]]:
         specifiers, name, listed, body = source.parts(node)

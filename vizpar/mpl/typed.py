@@ -71,7 +71,7 @@ class Operation(Expression):
 
 @dataclass(frozen=True)
 class Procedure(Expression):
-    """One instruction that is a built-in's whole work. Only `p_read` has a result."""
+    """A built-in with side effects, as one instruction. Only `p_read` has a result."""
 
     op: Op
     operands: tuple[Expression, ...]
@@ -179,7 +179,7 @@ class Jump(Statement):
 
 
 @dataclass(frozen=True)
-class Unit:
+class TranslationUnit:
     globals: Sequence[Symbol]
     start: Function  # initialises the globals, and calls `main`
     functions: Sequence[Function]

@@ -1,6 +1,6 @@
-"""An MPL expression put to a frame of any machine: for painting, and for conditional stops.
+"""An MPL expression evaluated on a frame of any machine, for painting and for breakpoints.
 
-It is compiled like a program, and run on a scratch array that is lent the frame's variables.
+It is compiled like a program, and run on a scratch array that shares the frame's variables.
 """
 
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ class _Lenient(ExpressionChecker):
 
 
 class WatchExpression:
-    """Raises `SourceError` if the text is no expression."""
+    """Raises `SourceError` if the text is not an expression."""
 
     def __init__(self, text: str, topology: Topology) -> None:
         self.text = text.strip()
@@ -56,7 +56,7 @@ class WatchExpression:
         self._compiled: tuple[object, Executor] | None = None
 
     def answer(self, frame: Frame) -> Plane:
-        """Unknown on nodes where it has no value. Raises `VizparError` if it can have none."""
+        """Unknown on the nodes where it faults. Raises `VizparError` if no node is to blame."""
         lent = {
             name: frame.variables[name] for name in sorted(self.names) if name in frame.variables
         }
@@ -98,12 +98,13 @@ class WatchExpression:
             scopes.define(symbol.name, symbol)
         value = _Lenient(scopes).value(self._tree)
         if value.effects:
-            raise self._source.error(self._tree, "This only looks. To compare, write `==`.")
+            message = "An expression here cannot change a variable. To compare, write `==`."
+            raise self._source.error(self._tree, message)
         answer = typed.Symbol(_ANSWER, scalar_of(value), True)
         target = typed.Element(answer.scalar, True, answer)
         store = typed.Evaluation(1, typed.Assignment(answer.scalar, True, target, value))
         start = typed.Function("", None, (), typed.Block(1, [store]), 1, 1)
-        unit = typed.Unit([*symbols, answer], start, ())
+        unit = typed.TranslationUnit([*symbols, answer], start, ())
         self._compiled = (
             types,
             Executor(assemble(self._source, self._grid, unit, {}, {}), clock_table()),

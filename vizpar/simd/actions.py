@@ -1,4 +1,4 @@
-"""What an instruction is about to do: its words, and what it reads and writes on which PEs."""
+"""Describes the next instruction: its narration, and what it reads and writes on which PEs."""
 
 import re
 from collections.abc import Iterator
@@ -69,15 +69,18 @@ def _text_of(state: ArrayState, instruction: Instruction) -> str:
 def _sentence_of(state: ArrayState, instruction: Instruction) -> str:
     """The program's own narration, if it has one here, and then the instruction's sentence."""
     program, working = state.program, state.levels[-1].working
-    who = "The one active PE" if working == 1 else f"Each of {working:,} PEs"
+    who = "The one active PE" if working == 1 else f"Each of the {working:,} active PEs"
     moves = instructions.TABLE[instruction.op].kind.communicates
     names = [
         _valued(state, operand) if moves and position >= 2 else f"`{spelt(state, operand)}`"
         for position, operand in enumerate(instruction.operands)
     ]
-    plain = instruction.op in (Op.PHASE, Op.PARK, Op.PUSH)
-    sentence = instructions.TABLE[instruction.op].sentence.format(
+    plain = instruction.op in (Op.PHASE, Op.PUSH)
+    sentence = _template(state, instruction).format(
         *names,
+        distance=f"{names[2]} hop{'s' * (names[2] != '1')}"
+        if instruction.op in routes.XNET
+        else "",
         who=who if instructions.is_plural(instruction) else "The control unit",
         text=instruction.text if plain else f"`{instruction.text or 'main'}`",
         direction=DIRECTIONS[instruction.text].word if instruction.text in DIRECTIONS else "",
@@ -90,8 +93,17 @@ def _sentence_of(state: ArrayState, instruction: Instruction) -> str:
     return sentence
 
 
+def _template(state: ArrayState, instruction: Instruction) -> str:
+    op, code = instruction.op, state.program.instructions
+    if op is Op.DECLARE and not instruction.operands[0].storage.plural:
+        return instructions.DECLARE_SINGULAR
+    if op is Op.POP and code[state.levels[-1].pc].op is Op.PUSH_ALL:
+        return instructions.END_OF_ALL
+    return instructions.TABLE[op].sentence
+
+
 def place_of(state: ArrayState, storage: Storage, offset: int = 0) -> Place:
-    """The element `offset` words or planes into the storage, under its owner's name."""
+    """The element `offset` words or planes into the storage, named after its variable."""
     owner, address = state.owner(storage), state.resolved(storage).address + offset
     element = (address - owner.address) // words_in(storage.scalar)
     index = tuple(map(int, np.unravel_index(element, owner.shape))) if owner.shape else ()
@@ -121,7 +133,7 @@ def _writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]
         read = (place for o in operands[1:] for place, _ in _elements(state, o))
         place = next(_elements(state, operands[0]))[0]
         return (Write(place, nodes, tuple(map(machine.Operand, read)), op in _GATHERING),)
-    # The PE that runs the instruction is the one whose subscripts count, at both ends.
+    # Subscripts at both ends are those of the PE that runs the instruction.
     route = routes.route_of(state, instruction)
     source, destination = route or (np.flatnonzero(nodes),) * 2
     runner = destination if op in routes.FETCHES else source
@@ -173,6 +185,7 @@ def _buffer_writes(
 
 
 def _valued(state: ArrayState, operand: Operand) -> str:
+    """A singular operand's value, or a plural one's name."""
     try:
         return (
             f"`{spelt(state, operand)}`" if operand.storage.plural else str(state.number(operand))

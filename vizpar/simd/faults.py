@@ -1,4 +1,4 @@
-"""Run-time errors, in words, with the PEs that caused them."""
+"""Messages for run-time errors, with the PEs that caused them."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def explain(executor: Executor, status: Status) -> Fault:
         case Status.DIVISION_BY_ZERO:
             message = f"Integer division by zero{on_pes}."
         case Status.NEGATIVE_DISTANCE:
-            message = f"A distance cannot be negative, and this one is {value}. Turn round instead."
+            message = f"The distance is {value}, but it cannot be negative. Reverse the direction."
         case Status.BLOCKED:
             pes = np.array([value, limit])
             message = (
@@ -44,10 +44,10 @@ def explain(executor: Executor, status: Status) -> Fault:
         case Status.BAD_SUBMATRIX:
             ny, nx, blocks, top, left = map(state.number, instruction.operands[2:])
             message = (
-                f"nxB must be 1, not {blocks}."
+                f"The fourth argument, nxB, must be 1, not {blocks}."
                 if blocks != 1
                 else f"{ny} rows from row {top} and {nx} columns from column {left} "
-                f"are not part of a {grid.nx}×{grid.ny} array."
+                f"do not fit in a {grid.nx}×{grid.ny} array."
             )
         case Status.OUT_OF_MEMORY:
             message = (
@@ -57,7 +57,7 @@ def explain(executor: Executor, status: Status) -> Fault:
         case _:
             message = (
                 f"The calls go too deep (at most {MAX_CALLS}, fewer if they are large). "
-                f"Does `{instruction.text}` call itself without end?"
+                f"Does `{instruction.text}` call itself for ever?"
             )
     return Fault(message, instruction.line, pes)
 

@@ -20,17 +20,17 @@ def printed(executor: Executor, instruction: Instruction) -> str:
     return printing.formatted(instruction.text, values)
 
 
-def appended(output: str, printed: Sequence[str], most: int) -> str:
+def appended(output: str, printed: Sequence[str], limit: int) -> str:
     if not printed:
         return output
     output += "".join(printed)
-    return output if len(output) <= most else _CUT + output[-most // 2 :]
+    return output if len(output) <= limit else _CUT + output[-limit // 2 :]
 
 
 def read(
     executor: Executor, instruction: Instruction, streams: Sequence[bytes], cursors: tuple[int, ...]
 ) -> tuple[int, ...]:
-    """Returns the streams' new cursors. Raises `VizparError`, having changed nothing."""
+    """Returns the streams' new cursors. If it raises `VizparError`, nothing has changed."""
     state = executor.snapshot()
     result, buffer, stream_operand, size_operand = instruction.operands
     stream, size = state.number(stream_operand), state.number(size_operand)
@@ -40,7 +40,9 @@ def read(
     if not 0 <= stream < len(streams):
         raise VizparError(f"There is no stream {stream}: read INPUT_STREAM or TARGET_STREAM.")
     if size < 0 or size % item:
-        raise VizparError(f"{size} bytes is no whole number of values of type {name_of(scalar)}.")
+        raise VizparError(
+            f"{size} bytes is not a whole number of values of type {name_of(scalar)}."
+        )
     if size > room:
         raise VizparError(f"`{buffer.storage.name}` has room for {room} bytes here, not {size}.")
     pes, each = np.flatnonzero(state.active), size // item

@@ -1,4 +1,4 @@
-"""The instruction table: each one's family, price and sentence. `kernels` holds its meaning."""
+"""Each instruction's kind, cost and narration. The code that runs it is in `kernels`."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,8 +14,8 @@ class Opcode(NamedTuple):
     kind: Kind
     cost: str  # a row of the cost table, after "int_", "float_" or "double_" where those differ
     sentence: str
-    writes: bool = True  # operand 0
-    function: str = ""  # by which programs call it
+    writes: bool = True  # whether it writes operand 0
+    function: str = ""  # the built-in that compiles to it
 
 
 def _compute(cost: str, sentence: str, function: str = "") -> Opcode:
@@ -34,28 +34,34 @@ def _reduction(sentence: str, cost: str = "reduction") -> Opcode:
     return Opcode(Kind.REDUCTION, cost, sentence)
 
 
-_FROM_AFAR = "{who} fetches {1} from the PE {2} to its {direction}"
-_TO_AFAR = "{who} stores {1} in {0} of the PE {2} to its {direction}"
+_FETCH = "{who} fetches {1} from the PE {distance} to the {direction}."
+_SEND = "{who} sends {1} to the PE {distance} to the {direction}, where it is stored in {0}."
+_HOP_BY_HOP = " The whole value makes each hop before it starts the next."
+_PIPED = " Its bits stream through the inactive PEs in between."
+_ROUNDS = " Each round halves the number of values left."
+# Used in place of the table's sentence, in these cases.
+DECLARE_SINGULAR = "Declares {0}, starting at 0."
+END_OF_ALL = "`all` ends, so the PEs that it switched on are switched off again."
 
 TABLE = {
     Op.ADD: _compute("add", "adds {1} and {2}"),
-    Op.SUB: _compute("add", "takes {2} from {1}"),
+    Op.SUB: _compute("add", "subtracts {2} from {1}"),
     Op.MUL: _compute("multiply", "multiplies {1} by {2}"),
     Op.NEG: _compute("logic", "negates {1}"),
-    Op.AND: _compute("logic", "keeps the bits set in both {1} and {2}"),
-    Op.OR: _compute("logic", "keeps the bits set in {1} or {2}"),
-    Op.XOR: _compute("logic", "keeps the bits in which {1} and {2} differ"),
+    Op.AND: _compute("logic", "takes the bitwise AND of {1} and {2}"),
+    Op.OR: _compute("logic", "takes the bitwise OR of {1} and {2}"),
+    Op.XOR: _compute("logic", "takes the bitwise XOR of {1} and {2}"),
     Op.SHL: _compute("logic", "shifts {1} left by {2} bits"),
     Op.SHR: _compute("logic", "shifts {1} right by {2} bits"),
     Op.LT: _compute("compare", "tests whether {1} is less than {2}"),
     Op.LE: _compute("compare", "tests whether {1} is at most {2}"),
-    Op.GT: _compute("compare", "tests whether {1} is more than {2}"),
+    Op.GT: _compute("compare", "tests whether {1} is greater than {2}"),
     Op.GE: _compute("compare", "tests whether {1} is at least {2}"),
     Op.EQ: _compute("compare", "tests whether {1} equals {2}"),
     Op.NE: _compute("compare", "tests whether {1} differs from {2}"),
     Op.DIV: _compute("divide", "divides {1} by {2}"),
     Op.MOD: _compute("divide", "takes the remainder of {1} divided by {2}"),
-    Op.ABS: _compute("logic", "drops the sign of {1}", "fabs"),
+    Op.ABS: _compute("logic", "takes the absolute value of {1}", "fabs"),
     Op.FLOOR: _compute("convert", "rounds {1} down", "floor"),
     Op.CEIL: _compute("convert", "rounds {1} up", "ceil"),
     Op.SQRT: _compute("divide", "takes the square root of {1}", "sqrt"),
@@ -70,44 +76,52 @@ TABLE = {
     Op.CONVERT: _compute("convert", "converts {1} to {type}"),
     Op.STORE: Opcode(Kind.STORE, "logic", "{who} stores {1} in {0}."),
     Op.COPY: Opcode(Kind.STORE, "logic", "{who} copies {1} to {0}."),
-    Op.XNET_FETCH: Opcode(Kind.XNET, "xnet", _FROM_AFAR + ", a whole hop at a time."),
-    Op.XNETP_FETCH: Opcode(Kind.XNETP, "pipeline", _FROM_AFAR + ", piped through those between."),
-    Op.ROUTER_FETCH: Opcode(Kind.ROUTER, "router", "{who} fetches {1} from PE number {2}."),
-    Op.XNET_SEND: Opcode(Kind.XNET, "xnet", _TO_AFAR + ", a whole hop at a time."),
-    Op.XNETP_SEND: Opcode(Kind.XNETP, "pipeline", _TO_AFAR + ", piped through those between."),
+    Op.XNET_FETCH: Opcode(Kind.XNET, "xnet", _FETCH + _HOP_BY_HOP),
+    Op.XNETP_FETCH: Opcode(Kind.XNETP, "pipeline", _FETCH + _PIPED),
+    Op.ROUTER_FETCH: Opcode(
+        Kind.ROUTER, "router", "{who} fetches {1} from PE number {2}, through the router."
+    ),
+    Op.XNET_SEND: Opcode(Kind.XNET, "xnet", _SEND + _HOP_BY_HOP),
+    Op.XNETP_SEND: Opcode(Kind.XNETP, "pipeline", _SEND + _PIPED),
     Op.XNETC_SEND: Opcode(
         Kind.XNETC,
         "pipeline",
-        "{who} pipes {1} {direction}, leaving it in {0} of the next {2} PEs.",
+        "{who} sends {1} {direction} for {distance}. Every PE on the way keeps a copy in {0}.",
     ),
-    Op.ROUTER_SEND: Opcode(Kind.ROUTER, "router", "{who} stores {1} in {0} of PE number {2}."),
+    Op.ROUTER_SEND: Opcode(
+        Kind.ROUTER, "router", "{who} stores {1} in {0} on PE number {2}, through the router."
+    ),
     Op.PROC_READ: Opcode(Kind.IO, "one_pe", "The control unit reads {1} from PE {2}."),
-    Op.PROC_WRITE: Opcode(Kind.IO, "one_pe", "The control unit stores {1} in {0} of PE {2}."),
-    Op.DECLARE: Opcode(Kind.CONTROL, "free", "A fresh {0} comes into being."),
-    Op.GLOBAL_OR: _reduction("The active PEs OR their {1} onto one wire.", "global_or"),
-    Op.REDUCE_ADD: _reduction("The active PEs add up {1}; each round halves the partial sums."),
-    Op.REDUCE_MAX: _reduction("The active PEs find the largest {1}; each round halves the field."),
-    Op.REDUCE_MIN: _reduction("The active PEs find the smallest {1}; each round halves the field."),
-    Op.SUM_COLUMNS: _reduction("Each of {3} columns folds its {2} values of {1} into row 0."),
-    Op.SUM_ROWS: _reduction("Each of {2} rows folds its {3} values of {1} into column 0."),
-    Op.WHERE: _mask("Only the PEs on which {text} holds stay active."),
-    Op.PUSH: _mask("The control unit notes which PEs enter {text}."),
+    Op.PROC_WRITE: Opcode(Kind.IO, "one_pe", "The control unit stores {1} in {0} on PE {2}."),
+    Op.DECLARE: Opcode(Kind.CONTROL, "free", "Declares {0}, with no value yet."),
+    Op.GLOBAL_OR: _reduction(
+        "The control unit gets the bitwise OR of {1} over all the active PEs.", "global_or"
+    ),
+    Op.REDUCE_ADD: _reduction("The active PEs add up their values of {1}." + _ROUNDS),
+    Op.REDUCE_MAX: _reduction("The active PEs find their largest {1}." + _ROUNDS),
+    Op.REDUCE_MIN: _reduction("The active PEs find their smallest {1}." + _ROUNDS),
+    Op.SUM_COLUMNS: _reduction("Adds up {1} in each column of a block, into {0} on row 0."),
+    Op.SUM_ROWS: _reduction("Adds up {1} in each row of a block, into {0} on column 0."),
+    Op.WHERE: _mask("Only the PEs where {text} is true stay active."),
+    Op.PUSH: _mask("The control unit remembers which PEs are active at the start of {text}."),
     Op.PUSH_ALL: _mask("Every PE is switched on for one statement."),
-    Op.PUSH_NONE: _mask("Every PE waits for its own case."),
-    Op.NARROW: _mask("The PEs on which {text} no longer holds leave the loop."),
-    Op.OTHERWISE: _mask("The other PEs take their turn: those on which {text} failed."),
-    Op.ADMIT: _mask("The PEs that were waiting for {text} join in."),
-    Op.PARK: _mask("The active PEs {text}, and wait for the others."),
-    Op.POP: _mask("The PEs that were waiting become active again."),
-    Op.JUMP: _control("The control unit goes on from line {line}."),
-    Op.JUMP_IF_ZERO: _control("The control unit goes to line {line} unless {0} holds."),
-    Op.JUMP_UNLESS_ZERO: _control("The control unit goes to line {line} if {0} holds."),
-    Op.PASS_ARRAY: _control("The control unit passes on the array {1}."),
+    Op.PUSH_NONE: _mask("Each PE is switched off until the `switch` reaches its case."),
+    Op.NARROW: _mask("The PEs where {text} is false leave the loop, and wait for the rest."),
+    Op.OTHERWISE: _mask("Now the PEs where {text} was false become active, and the others wait."),
+    Op.ADMIT: _mask("The PEs that were waiting for {text} become active."),
+    Op.PARK: _mask("The active PEs take the {text}, and are switched off until the rest catch up."),
+    Op.POP: _mask("This block ends, so any PEs that were waiting for it become active again."),
+    Op.JUMP: _control("The control unit jumps to line {line}."),
+    Op.JUMP_IF_ZERO: _control("The control unit jumps to line {line} if {0} is false."),
+    Op.JUMP_UNLESS_ZERO: _control("The control unit jumps to line {line} if {0} is true."),
+    Op.PASS_ARRAY: _control(
+        "The control unit passes the array {1} to a function, without copying it."
+    ),
     Op.CALL: _control("The control unit calls {text}, with the same PEs active."),
     Op.RETURN: _control("The control unit returns from {text}."),
-    Op.PHASE: _control("The {text} phase begins.", "free"),
-    Op.PRINT: _control("The control unit prints."),
-    Op.READ: Opcode(Kind.IO, "read", "{who} in turn takes {3} bytes from the host, into {1}."),
+    Op.PHASE: _control("The “{text}” phase begins.", "free"),
+    Op.PRINT: _control("The control unit prints to the output."),
+    Op.READ: Opcode(Kind.IO, "read", "{who} reads the next {3} bytes from the host into {1}."),
     Op.HALT: _control("The program has finished.", "free"),
 }
 

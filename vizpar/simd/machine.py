@@ -30,7 +30,7 @@ __all__ = ["PARTIAL_RESULT", "ArrayMachine", "RunState"]
 
 @dataclass(frozen=True)
 class RunState:
-    """A frame's `state`: the array's, and what the host has kept count of."""
+    """A frame's `state`: the array's state, and the host's counters."""
 
     array: ArrayState
     cursors: tuple[int, ...]  # into the streams
@@ -108,7 +108,7 @@ class ArrayMachine(Machine):
         return reached
 
     def on_phase(self, phase: str) -> tuple[Scope, float | None]:
-        """The host's turn, as a phase marker is reached. May raise `VizparError`."""
+        """Called at each `phase()`, for the host to act. May raise `VizparError`."""
         sweep, slice_ = (self.singular(name) for name in ("sweep", "slice"))
         return Scope(_whole(sweep), _whole(slice_), phase), None
 
@@ -136,7 +136,7 @@ class ArrayMachine(Machine):
         variable = VisibleVariables(frame.state.array)[name]
         scalar, address = variable.storage.scalar, variable.address(index)
         if name in COORDINATES:
-            raise InputError(f"`{name}` is wired into each PE, and cannot be changed.")
+            raise InputError(f"`{name}` is the PE's position, and cannot be changed.")
         if is_integer(scalar) and converted(value, scalar) != value:
             raise InputError(
                 f"`{name}` is of type {variable.type_name}, which cannot hold {value:g}."
@@ -164,7 +164,7 @@ class ArrayMachine(Machine):
         return actions.element_of(state, VisibleVariables(state).storage[name], index)
 
     def global_variable(self, frame: Frame, name: str) -> Variable | None:
-        """Even where a local of the same name hides it."""
+        """Finds it even where a local of the same name hides it."""
         state: ArrayState = frame.state.array
         storage = self.program.globals.get(name)
         return state.variable(storage) if storage else None
@@ -242,7 +242,7 @@ class ArrayMachine(Machine):
 
 
 class _Blocks:
-    """Listed only for the few frames that become checkpoints."""
+    """A frame's memory blocks. Lazy, since only checkpoints need them."""
 
     def __init__(self, array: ArrayState, output: str, passed: Sequence[Mark]) -> None:
         self._array, self._own = array, [(output, len(output)), (passed, 300 * len(passed))]

@@ -1,4 +1,4 @@
-"""Which PE's value goes where, and by which hops. Worked out only when someone looks."""
+"""Which PE's value goes where, and by which hops. Computed only for display."""
 
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ def route_of(state: ArrayState, instruction: Instruction) -> Route | None:
 
 def hop_count(state: ArrayState, instruction: Instruction) -> int:
     if instruction.op in XNET:
-        # Past a lap of the torus there is nothing new to see.
+        # Extra laps of the torus look the same, so they are skipped.
         distance, side = _distance(state, instruction), state.program.grid.nx
         return distance if distance <= 2 * side else side + distance % side
     if instruction.op in FOLDS:

@@ -16,7 +16,7 @@ from vizpar.timeline.frame import Index, Mask, Plane, Variable
 
 
 class StoredPlane(NamedTuple):
-    """One word of every PE's memory. A double's two planes go by the first one's `known`."""
+    """One word of every PE's memory. A double uses the `known` of its first plane."""
 
     words: NDArray[np.int32]
     known: Mask
@@ -49,7 +49,7 @@ class ArrayState:
 
     def blocks(self) -> Iterator[tuple[object, int]]:
         nodes = self.program.grid.nodes
-        # The interpreter's own objects weigh more than the numbers of a tiny array.
+        # The constants allow for Python's object overhead, which dominates on a tiny array.
         yield self, self.words.nbytes + self.profile.nbytes + nodes + 8 * len(self.planes) + 4096
         yield from ((plane, 5 * nodes + 320) for plane in self.planes)
         yield from ((level, nodes + 200) for level in self.levels)

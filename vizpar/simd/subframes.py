@@ -1,4 +1,4 @@
-"""The inside of an instruction that moves data: the array after each hop or round."""
+"""The array part-way through an instruction that moves data, after each hop or round."""
 
 from collections import ChainMap
 from collections.abc import Mapping
