@@ -1,11 +1,14 @@
-"""Test accuracy beside scikit-learn's MLP with the same layers, each on its default settings.
+"""Test accuracy beside scikit-learn's MLP, given the same layers and the same scaled rows.
 
-The mark is two points under scikit-learn's final accuracy. Both are timed to the first sweep that
-reaches it, without the time spent scoring. Each figure is the median over the seeds.
+Each has its other settings at their defaults. Ours are tested on these two problems, and
+scikit-learn's are not. The mark is two points under scikit-learn's final accuracy. The time to it
+is that of a fresh run, set-up included, of the fewest sweeps that reach it. Each figure is the
+median over the seeds.
 """
 
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -21,42 +24,33 @@ SEEDS = range(3)
 RULES = ("batch", "minibatch", "pattern")
 
 
-def ours(setup, rule):
-    """Accuracy and seconds after each sweep."""
-    problem = setup.problem
-    trainer = Trainer(setup.network, problem.X, problem.D, setup.rule(rule))
-    accuracies, laps = [], []
-    for _ in range(setup.sweeps(rule)):
-        start = time.perf_counter()
-        trainer.run(1)
-        laps.append(time.perf_counter() - start)
-        accuracies.append(problem.accuracy(trainer.network.predict(problem.X_test), problem.D_test))
-    return np.array(accuracies), np.cumsum(laps)
+def ours(setup, rule, sweeps=None):
+    """One run's test accuracy, seconds and sweeps. Scoring is not timed."""
+    problem, settings, sweeps = setup.problem, setup.rule(rule), sweeps or setup.sweeps(rule)
+    start = time.perf_counter()
+    trainer = Trainer(setup.network, problem.X, problem.D, settings)
+    trainer.run(sweeps)
+    seconds = time.perf_counter() - start
+    accuracy = problem.accuracy(trainer.network.predict(problem.X_test), problem.D_test)
+    return accuracy, seconds, trainer.sweeps_done
 
 
-def theirs(setup):
-    """The time comes from one whole `fit`, which costs less a sweep than `partial_fit` does."""
+def theirs(setup, sweeps=None):
+    """The same for scikit-learn."""
     problem = setup.problem
-    labels, answers = class_indices(problem.D), class_indices(problem.D_test)
-    settings = {"hidden_layer_sizes": problem.hidden, "random_state": setup.experiment.seed}
+    labels, limit = class_indices(problem.D), {"max_iter": sweeps} if sweeps else {}
+    model = MLPClassifier(problem.hidden, random_state=setup.experiment.seed, **limit)
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fitted = MLPClassifier(**settings).fit(problem.X, labels)
+        model.fit(problem.X, labels)
     seconds = time.perf_counter() - start
-    stepped = MLPClassifier(**settings)
-    accuracies = [
-        stepped.partial_fit(problem.X, labels, classes=fitted.classes_).score(
-            problem.X_test, answers
-        )
-        for _ in range(fitted.n_iter_ - 1)
-    ]
-    accuracies.append(fitted.score(problem.X_test, answers))
-    return np.array(accuracies), np.linspace(0, seconds, len(accuracies) + 1)[1:]
+    return model.score(problem.X_test, class_indices(problem.D_test)), seconds, model.n_iter_
 
 
-def figures(accuracies, seconds, mark):
-    reached = seconds[accuracies >= mark]
-    return accuracies[-1], seconds[-1], reached[0] if len(reached) else np.inf
+def figures(run, mark):
+    accuracy, seconds, sweeps = run()
+    shorter = (run(count) for count in range(1, sweeps + 1))
+    return accuracy, seconds, next((took for got, took, _ in shorter if got >= mark), np.inf)
 
 
 def main():
@@ -67,10 +61,11 @@ def main():
         results = {}
         for seed in SEEDS:
             setup = prepare(Experiment(DataChoice(name), seed=seed))
-            curves = {"scikit-learn": theirs(setup)} | {rule: ours(setup, rule) for rule in RULES}
-            mark = curves["scikit-learn"][0][-1] - 0.02
-            for trainer, curve in curves.items():
-                results.setdefault(trainer, []).append(figures(*curve, mark))
+            runs = {"scikit-learn": partial(theirs, setup)}
+            runs |= {rule: partial(ours, setup, rule) for rule in RULES}
+            mark = theirs(setup)[0] - 0.02
+            for trainer, run in runs.items():
+                results.setdefault(trainer, []).append(figures(run, mark))
         layers = "-".join(map(str, setup.network.layers))
         for trainer, rows in results.items():
             accuracy, whole, to_mark = np.median(rows, axis=0)

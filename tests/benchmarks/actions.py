@@ -32,7 +32,7 @@ class Timed(NamedTuple):
     action: str
     gap: float  # the longest, in ms
     seconds: float = 0  # for what is done once
-    rate: float = 0  # frames a second, for what is watched
+    rate: float = 0  # ticks of the timer a second, for what is watched
 
 
 class User:
@@ -47,6 +47,8 @@ class User:
         QTimer.singleShot(0, lambda: acted.append(action()))
         done = done or self.window.is_idle
         waiting = self.meter.gaps(lambda spent: (acted and done()) or spent > PATIENCE_SECONDS)
+        if waiting.sum() > 1000 * PATIENCE_SECONDS:
+            name += " (gave up waiting)"
         longest = max(*waiting, *self.meter.gaps(lambda spent: spent > 0.2))
         self.note(Timed(name, longest, seconds=waiting.sum() / 1000))
 
@@ -199,7 +201,7 @@ def made_up(patterns, inputs, hidden, outputs, kind, rule="batch", **machine):
 
 
 def print_the_worst(timings):
-    playing = "Playing: frames/s", "Playing: gap, ms"
+    playing = "Playing: timer ticks/s", "Playing: gap, ms"
     print_heading("The worst of each", "Input", *playing, "Longest wait, s", "Longest gap, ms")
     for name, timed in timings.items():
         watched, done = [t for t in timed if t.rate], [t for t in timed if not t.rate]
@@ -229,7 +231,7 @@ def main(*chosen):
             "64 workers, lm": made_up(50_000, 20, 20, 3, "master-worker", "lm", nodes=64),
             "FPGA, 2,000 neurons": made_up(200, 30, 1900, 100, "fpga"),
         }
-        headings = "Input", "Action", "Seconds", "Frames/s", "Longest gap, ms"
+        headings = "Input", "Action", "Seconds", "Timer ticks/s", "Longest gap, ms"
         print_heading("The window's actions", *headings)
         with app.shown_window() as window:
             user = User(window, folder)

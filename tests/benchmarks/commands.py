@@ -48,7 +48,7 @@ SMALL, LARGE = ((4, 9, 3), 150), ((11, 23, 5), 1_000_000)
 
 
 def commands():
-    print_heading("Commands, from start to exit, with kernels cached", "vizpar …", "Seconds")
+    print_heading("Commands, from start to exit, best of 2", "vizpar …", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(resource("programs"), folder, dirs_exist_ok=True)
         table = tables.mixed()
@@ -61,7 +61,7 @@ def commands():
 
 
 def calls():
-    print_heading("Python, ms a call", "Call", describe(SMALL), describe(LARGE))
+    print_heading("Python, ms a call, best of 3", "Call", describe(SMALL), describe(LARGE))
     problems = [problem(*shape) for shape in (SMALL, LARGE)]
     for rule in ("batch", "pattern", "minibatch"):
         times = [best_seconds(3, vizpar.train, *each, rule, sweeps=10) for each in problems]
@@ -110,7 +110,9 @@ GROWTH = {
 
 
 def growth():
-    print_heading("Ten times the work", "What grows", "From", "ms", "ms at 10×", "Ratio")
+    print_heading(
+        "Ten times the work, best of 2 to 5", "What grows", "From", "ms", "ms at 10×", "Ratio"
+    )
     for title, (size, cost) in GROWTH.items():
         less, more = cost(size) * 1e3, cost(10 * size) * 1e3
         print_row(title, f"{size:,}", f"{less:.0f}", f"{more:.0f}", f"{more / less:.1f}×")

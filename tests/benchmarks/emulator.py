@@ -1,4 +1,4 @@
-"""The MP-1 emulator: SIMD-BP flat out, plural instructions, time travel, and the first compile."""
+"""The MP-1 emulator: a sweep of SIMD-BP, plural instructions, time travel, and compiling."""
 
 import os
 import random
@@ -79,15 +79,17 @@ def lap(executor, stretches):
 
 
 def plural_instructions():
-    """The interpreter's whole time, the control unit's included, over the plural instructions."""
+    """The interpreter's time, the control unit's included, in the best of 15 whole runs.
+
+    The host's work is left out: `printf`, `p_read`, loading weights and taking snapshots.
+    """
     title = "Examples on 128×128: µs a plural instruction, beside np.add on 16,384 floats"
     print_heading(title, "Program", "Plural instructions", "Ours", "np.add", "Ratio")
     for example in EXAMPLES:
         machine = example_machine(example.file)
         stretches, count = stretches_of(machine)
-        laps = [[bare_add(), *lap(machine.executor, stretches)] for _ in range(15)]
-        add, *best = np.min(laps, axis=0) * 1e6
-        ours = sum(best) / count
+        laps = [(bare_add(), sum(lap(machine.executor, stretches)) / count) for _ in range(15)]
+        add, ours = np.min(laps, axis=0) * 1e6
         print_row(example.file, f"{count:,}", f"{ours:.1f}", f"{add:.1f}", f"{ours / add:.2f}×")
 
 

@@ -57,9 +57,10 @@ def scipy_iteration(shape, options):
 
 
 def own_iteration(shape):
-    """Seconds for each accepted step, failed trials included."""
-    trainer = Trainer(*reference.problem(*shape), Rule("lm"))
+    """Seconds for each accepted step, set-up and failed trials included."""
+    given = reference.problem(*shape)
     start = time.perf_counter()
+    trainer = Trainer(*given, Rule("lm"))
     trainer.run(ITERATIONS)
     return (time.perf_counter() - start) / trainer.sweeps_done
 
@@ -82,9 +83,10 @@ def main():
         "MB",
         "MB, 10× the rows",
     )
-    racing.print_heading("ms an iteration", *columns)
+    racing.print_heading("ms an iteration, in one run each", *columns)
     for shape in SHAPES:
-        own = min(own_iteration(shape) for _ in range(8))
+        own_iteration(shape)  # It loads the kernels. Then each side gets one timed run.
+        own = own_iteration(shape)
         memory = [peak_megabytes(shape[0], shape[1] * times) for times in (1, 10)]
         peers = [scipy_iteration(shape, options) for options in SOLVERS.values()]
         times = [f"{seconds * 1e3:.1f}" for seconds in (own, *peers)]

@@ -53,7 +53,12 @@ def serial_seconds(work):
 
 
 def efficiency():
-    racing.print_heading(f"{describe(TURCHENKO)} on 2 ranks", "Sum", "µs a sweep", "Efficiency")
+    racing.print_heading(
+        f"{describe(TURCHENKO)} on 2 ranks, best of {PASSES} passes",
+        "Sum",
+        "µs a sweep",
+        "Efficiency",
+    )
     alone, times = [], {}
     for collective in (None, *ALLREDUCES) * PASSES:
         alone.append(serial_seconds(TURCHENKO))
@@ -69,7 +74,7 @@ def efficiency():
 def calibrated_model():
     assert not {work.layers for work in UNSEEN} & {work.layers for work in calibration.SWEEPS}
     choice = on_calibrated_link(MachineChoice("cluster"), calibration.calibrate().calibration)
-    title = "The calibrated model with a ring, µs a sweep"
+    title = f"The calibrated model with a ring, µs a sweep in the best of {PASSES} passes"
     racing.print_heading(title, "Job", "Ranks", "Measured", "Modelled", "Miss")
     misses, timings = [], Timings(UNSEEN, choice.collective, seconds=0.05)
     passes = [[measure(ranks, timings) for ranks in (1, 2)] for _ in range(PASSES)]

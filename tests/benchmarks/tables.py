@@ -48,7 +48,7 @@ CASES = {
 
 
 def main():
-    print(f"| {ROWS:,} rows | vizpar, s | pandas, s | ratio (target: at most 2) |")
+    print(f"| {ROWS:,} rows | vizpar, s | pandas, s | ratio (best of 5 each; target: at most 2) |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")

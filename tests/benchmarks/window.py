@@ -1,4 +1,4 @@
-"""The real window: frames while each view plays, start-up against bare pyqtgraph, and memory.
+"""The real window: stalls while each view plays, start-up against bare pyqtgraph, and memory.
 
 Run it on a 1920×1080 display. `python -m tests.benchmarks.window 30` adds a soak of 30 minutes.
 """
@@ -23,7 +23,7 @@ from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
 SECONDS = 5
-FRAME_MILLISECONDS = 16
+TICK_MILLISECONDS = 16
 
 # Each prints once its first picture is painted.
 FIRST_PICTURE = """
@@ -78,7 +78,7 @@ def scenes():
 
 
 def first_picture(program, cache):
-    environment = os.environ | ({"VIZPAR_CACHE": cache} if cache else {})
+    environment = os.environ | ({"VIZPAR_CACHE": tempfile.mkdtemp(dir=cache)} if cache else {})
     began = time.perf_counter()
     with subprocess.Popen([sys.executable, "-c", program], stdout=-1, env=environment) as process:
         process.stdout.readline()
@@ -95,7 +95,7 @@ def start_up():
 
 
 class Meter(QObject):
-    """A 16 ms timer has to share the window's thread, so each tick is a chance to draw."""
+    """A 16 ms timer on the window's thread. Its ticks show stalls, and are not frames drawn."""
 
     def __init__(self, window):
         super().__init__(window)
@@ -116,7 +116,7 @@ class Meter(QObject):
 
         timer.setTimerType(Qt.TimerType.PreciseTimer)
         timer.timeout.connect(tick)
-        timer.start(FRAME_MILLISECONDS)
+        timer.start(TICK_MILLISECONDS)
         loop.exec()
         return 1000 * np.diff(ticks)
 
@@ -139,7 +139,13 @@ def main(soak_minutes=0):
     start_up()
     print_heading(
         "The window, playing",
-        *("Scene", "Longest gap while opening, ms", "Frames/s", "Repaints/s", "Longest gap, ms"),
+        *(
+            "Scene",
+            "Longest gap while opening, ms",
+            "Timer ticks/s",
+            "Repaints/s",
+            "Longest gap, ms",
+        ),
         *("History, MB", "The rest, MB"),
     )
     with app.shown_window() as window:
