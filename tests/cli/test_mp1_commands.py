@@ -91,7 +91,7 @@ def test_run_takes_tao(vizpar):
     ],
 )
 def test_a_program_that_fails_exits_with_1(vizpar, saved, monkeypatch, source, more, words):
-    monkeypatch.setattr(step_limit, "MAX_SECONDS", 0.1)
+    monkeypatch.setattr(step_limit, "MAX_WEIGHTED_STEPS", 1_000_000)
     status, _, complaint = vizpar("run", saved(source), "--grid", 4, *more)
     assert status == 1 and words in complaint
 
@@ -158,7 +158,7 @@ def test_unusable_input_exits_with_2(vizpar, words):
     "words",
     [
         ("simd_bp.mpl", *SMALL),
-        ("delta_rule.mpl",),
+        ("delta_rule.mpl", "--data", "digits7"),
         ("simd_bp_tiles.mpl", "--data", "concrete", "--hidden", 7, "--grid", 64),
     ],
 )

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.machines.maspar.jobs import SHAPES, machine_for
@@ -30,11 +31,6 @@ def test_right_programs_pass(shape):
     for source in [None, TILES] if len(layers) > 2 else [None]:
         verdict = check(machine_for(layers, patterns, side, source, output=output))
         assert verdict.ok and verdict.first_difference is None, verdict.message
-        assert verdict.message.endswith(
-            "x, d, h, o, delta_o, delta_h, dv, dw, db, error, v, w, b."
-            if len(layers) > 2
-            else "x, d, o, delta_o, dv, error, v."
-        )
 
 
 @pytest.mark.parametrize("output", ["sigmoid", "linear"])
@@ -50,8 +46,35 @@ def test_a_program_may_keep_its_own_names_and_phases():
         *("delta_h", "hidden_delta", "dw", "wished", 'phase("reduce")', 'phase("gather")'),
         *("    sum_into_first(sum);", '    phase("sum"); sum_into_first(sum);'),
     )
+    assert check(machine).ok
+
+
+OTHER_SIGN = ("d[k] - o[k]", "o[k] - d[k]", "weight[n] += change", "weight[n] -= change")
+OTHER_SCALE = ("dv[f][i] += ", "dv[f][i] += 2 * ", "sum_networks(dv[f], INPUTS + 1);")
+OTHER_SCALE += ("for (int i = 0; i <= INPUTS; i++) dv[f][i] /= 2; " + OTHER_SCALE[-1],)
+
+
+@pytest.mark.parametrize("pairs", [OTHER_SIGN, OTHER_SCALE])
+def test_only_the_weights_and_the_error_decide(pairs):
+    assert check(changed(*pairs)).ok
+    late = check(changed(*pairs, "+ momentum * last[n]", "")).first_difference
+    assert (late.variable, late.sweep) == ("v", 1)
+
+
+def test_the_other_sign_does_not_hide_a_mistake_or_take_its_blame():
+    found = check(changed(*OTHER_SIGN, "(1 - h[f])", "(2 - h[f])")).first_difference
+    assert found.variable == "delta_h"
+    verdict = check(changed(*OTHER_SIGN[:2]))
+    assert not verdict.ok and "`delta_o` has the opposite sign" in verdict.message
+
+
+def test_a_failure_has_every_wrong_pe_and_how_wrong_it_is():
+    machine = changed("h[f] = sigmoid(net)", "h[f] = sigmoid(net) + (iyproc == 1) * 0.25f")
     verdict = check(machine)
-    assert verdict.ok and verdict.message.endswith("x, d, h, o, delta_o, dv, db, error, v, w, b.")
+    in_row_1 = np.arange(144) // 12 == 1
+    assert "First seen" in verdict.message and "wrong on 12 PEs" in verdict.message
+    assert (verdict.mismatch.wrong == in_row_1).all()
+    assert verdict.mismatch.excess.values == pytest.approx(0.25 * in_row_1, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +133,7 @@ def test_other_mistakes_are_found_where_they_first_show(old, new, variable, swee
         ("    load();", 'for (;;) phase("mine");', "does not end"),
         ("    load();", 'for (;;) phase("load");', "does not end"),
         ("    return 0;\n}", "for (;;); }", "does not end"),
-        ("    return 0;\n}", "return 1 / (sweep - SWEEPS); }", "division by zero"),
+        ("    return 0;\n}", "slice /= sweep - SWEEPS; return 0; }", "division by zero"),
         ("neuron = ixproc % WIDTH", "neuron = 0", "No PE is neuron 1 of network 24"),
     ],
 )

@@ -1,14 +1,18 @@
-"""Checking a training program against the serial engine, phase by phase."""
+"""Checking one run of a training program against the serial engine.
+
+The weights and the error decide. The other variables only show where a failure began.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 
-from vizpar.grading.difference import Difference, Mismatch, blame_fault, blame_mismatch
+from vizpar.grading.difference import Difference, Mismatch, explain_fault, explain_mismatch
 from vizpar.grading.expected import Bounded, Expectation, SerialSweep, agrees
-from vizpar.grading.step_limit import Patience
+from vizpar.grading.step_limit import StepLimit
 from vizpar.learn.checks import whole_number
 from vizpar.learn.patterns import Patterns
 from vizpar.machines.maspar.convention import (
@@ -23,13 +27,15 @@ from vizpar.machines.maspar.convention import (
     Placement,
 )
 from vizpar.machines.maspar.machine import MasParMachine
-from vizpar.timeline import search, stops
-from vizpar.timeline.frame import Frame, Variable
+from vizpar.timeline import stops
+from vizpar.timeline.frame import Frame, Plane, Variable
 from vizpar.timeline.history import History
 from vizpar.timeline.machine import Pauses
 
+DEFAULT_SWEEPS = 3
 _HISTORY_BYTES = 64 * 2**20
 _EACH_SLICE = (BROADCAST, FORWARD, BACKWARD)
+_EITHER_SIGN = ("delta_o", "delta_h", "dv", "dw", "db")  # δ = o − d is as common as d − o
 
 
 @dataclass(frozen=True)
@@ -37,21 +43,24 @@ class Verdict:
     ok: bool
     message: str
     first_difference: Difference | None = None
+    mismatch: Mismatch | None = None  # the same difference, on every PE
+    last: Frame | None = None  # if the program passed, or ended before it loaded
 
 
 class _Failure(Exception):
-    def __init__(self, message: str, difference: Difference | None = None) -> None:
-        self.verdict = Verdict(False, message, difference)
+    def __init__(self, verdict: Verdict | str) -> None:
+        self.verdict = Verdict(False, verdict) if isinstance(verdict, str) else verdict
 
 
-def check(machine: MasParMachine, sweeps: int = 3) -> Verdict:
-    """Runs a copy of the machine, whose steps are the original's for as long as both last.
+def check(machine: MasParMachine, sweeps: int = DEFAULT_SWEEPS) -> Verdict:
+    """A difference's `step` also holds for a run of the same machine with more sweeps.
 
     Raises `InputError` if serial training itself overflows.
     """
-    job = replace(machine.job, sweeps=whole_number(sweeps, "The number of sweeps", 1))
+    if whole_number(sweeps, "The number of sweeps", 1) != machine.job.sweeps:
+        machine = machine.with_job(replace(machine.job, sweeps=sweeps))
     try:
-        return _Check(machine.with_job(job)).run()
+        return _Check(machine).run()
     except _Failure as failure:
         return failure.verdict
 
@@ -61,8 +70,12 @@ class _Check:
         self._machine, self._job = machine, machine.job
         self._history = History(machine, _HISTORY_BYTES)
         self._patterns = Patterns(self._job.network, self._job.X, self._job.D)
-        self._compared: dict[str, None] = {}
-        self._sweeps_done = 0
+        # Each variable's first mismatch in this sweep, in order. Those that only have the
+        # opposite sign are kept apart, and those that did no harm are not compared again.
+        self._suspects: dict[str, Mismatch] = {}
+        self._negated: dict[str, Mismatch] = {}
+        self._harmless: set[str] = set()
+        self._sweeps_done, self._has_error = 0, False
         self._turns: Counter[str] = Counter()  # of each phase, in this sweep
         none = np.zeros(self._job.network.connections)
         given = self._job.last_change
@@ -77,10 +90,9 @@ class _Check:
         boundaries = self._boundaries()
         began = next(boundaries)
         if began.finished or began.scope.phase != LOAD:
-            raise _Failure(
-                'The program never trains: it must begin with phase("load"), where the host '
-                "gives it the weights."
-            )
+            duty = 'it must begin with phase("load"), where the host gives it the weights'
+            last = began if began.finished else None
+            return Verdict(False, f"The program never trains: {duty}.", last=last)
         self._placement = self._complete_placement(began)
         self._begin_sweep(began)
         for ended in boundaries:
@@ -92,30 +104,31 @@ class _Check:
                 f'The program {outcome}: it reached phase("update") {self._sweeps_done} times, '
                 f"and SWEEPS is {self._job.sweeps}."
             )
-        layers = "-".join(map(str, self._job.network.layers))
-        return Verdict(
-            True,
-            f"The program agrees with serial backpropagation over {self._sweeps_done} "
-            f"sweep{'s' * (self._sweeps_done > 1)} of {layers} on {len(self._patterns):,} "
-            f"patterns, in all {self._placement.networks:,} networks. "
-            f"Compared: {', '.join(self._compared)}.",
-        )
+        what = "weights agree" if not self._has_error else "weights and the error agree"
+        return Verdict(True, f"The {what} with serial backpropagation", last=began)
 
     def _boundaries(self) -> Iterator[Frame]:
         """The start of each of the convention's phases, and the end of the run."""
         markers = stops.instructions_where(self._machine, lambda i: i.starts_phase in PHASES)
-        patience = Patience()
-        for frame in search.walk(self._history, self._history.first, Pauses(markers)):
+        frame = self._history.first
+        limit = StepLimit(self._machine, frame)
+        while True:
             if frame.fault:
-                raise _Failure(*blame_fault(self._machine, frame))
+                message, difference = explain_fault(self._machine, frame)
+                if self._suspects:
+                    self._fail(message)
+                raise _Failure(Verdict(False, message, difference))
             if frame.finished or markers[frame.pc]:
                 yield frame
-                patience.renew()
-            elif patience.exhausted(frame):
+                limit.restart(frame)
+            elif limit.is_exceeded(frame):
                 raise _Failure(
                     f"The program does not end: after {frame.step:,} instructions it is still "
-                    f"going round line {self._machine.line(frame)}."
+                    f"in a loop at line {self._machine.line(frame)}."
                 )
+            if frame.finished:
+                return
+            frame = self._history.advance(frame, limit.steps_to_next_test(frame), Pauses(markers))
 
     def _complete_placement(self, frame: Frame) -> Placement:
         placement, width = self._machine.placement(frame), self._machine.layout.width
@@ -130,6 +143,10 @@ class _Check:
                 f"without gaps, and each needs neurons 0 to {width - 1}."
             )
         return placement
+
+    @property
+    def _sweep(self) -> int:
+        return self._job.first_sweep + self._sweeps_done
 
     def _begin_sweep(self, frame: Frame) -> None:
         weights = self._machine.network(frame).flat()
@@ -147,7 +164,10 @@ class _Check:
             self._compare([self._serial.wanted_by_all()], began, ended, only_changed=True)
         elif phase == UPDATE:
             weights, self._last_change = self._serial.after_update(self._last_change)
-            self._compare([weights], began, ended)
+            for mismatch, _ in self._mismatches(weights, began, ended):
+                self._fail(f"The weights are wrong after sweep {self._sweep + 1}.", mismatch)
+            self._harmless |= set(self._suspects)
+            self._suspects.clear()
             self._sweeps_done += 1
             self._begin_sweep(ended)
         if following == UPDATE and self._sweeps_done < self._job.sweeps:
@@ -161,7 +181,7 @@ class _Check:
                 f"The program does not end: line {line} begins another sweep, though SWEEPS is "
                 f"{self._job.sweeps}."
             )
-        # Spare turns, with every network off, do no harm; only an endless loop gets this far.
+        # Extra turns with every network off do no harm, so only an endless loop fails here.
         if self._turns[phase] > 2 * self._placement.slices + self._job.network.connections:
             raise _Failure(
                 f'The program does not end its sweep: line {line} has begun phase("{phase}") '
@@ -187,10 +207,11 @@ class _Check:
         found = ended.mark.error
         if found is None:
             return
-        self._compared["error"] = None
+        self._has_error = True
         expected, slack = self._serial.error()
         if not agrees(found, expected, slack):
-            self._fail(Mismatch("error", (), None, expected, found, 1), began, ended)
+            mismatch = Mismatch("error", (), began, ended, expected, found)
+            self._fail(f"The error of sweep {self._sweep + 1} is wrong.", mismatch)
 
     def _compare(
         self,
@@ -199,32 +220,44 @@ class _Check:
         ended: Frame,
         only_changed: bool = False,
     ) -> None:
-        network = self._placement.network
-        for holdings, numbers, chosen in expectations:
-            for held, variable in self._declared(holdings, ended):
-                entries = self._placement.entries(held)
-                compared = chosen & (entries >= 0)
-                if only_changed:
-                    earlier = self._machine.global_variable(began, held.name)
-                    assert earlier
-                    compared &= variable.changed_from(earlier, held.element)
-                pes = np.flatnonzero(compared)
-                at = np.minimum(network[pes], len(numbers.value) - 1), entries[pes]
-                expected, slack = numbers.value[at], numbers.slack[at]
-                values, known = (part[pes] for part in variable.plane(held.element))
-                # A network that has had no pattern yet need not have set its sums.
-                untouched = (network[pes] >= len(self._patterns)) & (slack == 0)
-                wrong = np.where(known, ~agrees(values, expected, slack), ~untouched)
-                self._compared[held.name] = None
-                if wrong.any():
-                    i = int(wrong.argmax())
-                    found = float(values[i]) if known[i] else None
-                    where = held.name, held.element, int(pes[i])
-                    mismatch = Mismatch(*where, float(expected[i]), found, int(wrong.sum()))
-                    self._fail(mismatch, began, ended)
+        """Notes the variables that differ, in case the weights or the error turn out wrong."""
+        for expectation in expectations:
+            for mismatch, is_negated in self._mismatches(expectation, began, ended, only_changed):
+                if (name := mismatch.variable) not in self._harmless:
+                    negated = is_negated and name in _EITHER_SIGN
+                    (self._negated if negated else self._suspects).setdefault(name, mismatch)
+
+    def _mismatches(
+        self, expectation: Expectation, began: Frame, ended: Frame, only_changed: bool = False
+    ) -> Iterator[tuple[Mismatch, bool]]:
+        """Each wrong element, and whether it is wrong only in its sign."""
+        network, (holdings, numbers, chosen) = self._placement.network, expectation
+        for held, variable in self._declared(holdings, ended):
+            entries = self._placement.entries(held)
+            compared = chosen & (entries >= 0)
+            if only_changed:
+                earlier = self._machine.global_variable(began, held.name)
+                assert earlier
+                compared &= variable.changed_from(earlier, held.element)
+            pes = np.flatnonzero(compared)
+            at = np.minimum(network[pes], len(numbers.value) - 1), entries[pes]
+            expected, slack = numbers.value[at], numbers.slack[at]
+            values, known = (part[pes] for part in variable.plane(held.element))
+            # A network that has had no pattern yet need not have set its sums.
+            untouched = (network[pes] >= len(self._patterns)) & (slack == 0)
+            wrong = np.where(known, ~agrees(values, expected, slack), ~untouched)
+            if not wrong.any():
+                continue
+            i, wrong_pes, excess = int(wrong.argmax()), compared.copy(), np.zeros(len(compared))
+            is_set = np.ones_like(compared)
+            wrong_pes[pes], excess[pes], is_set[pes] = wrong, values - expected, known
+            first = float(expected[i]), float(values[i]) if known[i] else None, int(pes[i])
+            everywhere = wrong_pes, Plane(excess, is_set)
+            is_negated = bool(np.where(known, agrees(values, -expected, slack), untouched).all())
+            yield Mismatch(held.name, held.element, began, ended, *first, *everywhere), is_negated
 
     def _declared(self, holdings: list[Held], frame: Frame) -> Iterator[tuple[Held, Variable]]:
-        """A name counts as the convention's if it is a plural real global that has the elements."""
+        """Those that the program declares as plural real globals, with enough elements."""
         last_elements = {held.name: held.element for held in holdings}
         for held in holdings:
             variable, last = (
@@ -240,10 +273,22 @@ class _Check:
             ):
                 yield held, variable
 
-    def _fail(self, mismatch: Mismatch, began: Frame, ended: Frame) -> None:
-        sweep = self._job.first_sweep + self._sweeps_done
-        message, found = blame_mismatch(self._machine, self._history, mismatch, sweep, began, ended)
-        for name, value in (("rate", self._job.rate), ("momentum", self._job.momentum)):
-            if value and began.scope.phase == UPDATE and name not in self._machine.program.globals:
-                message += f" The {name} is {value:g}, and the program declares no `{name}`."
-        raise _Failure(message, found)
+    def _fail(self, outcome: str, deciding: Mismatch | None = None) -> NoReturn:
+        """Says what went wrong, and where it was first seen."""
+        first = next(iter(self._suspects.values()), deciding)
+        assert first
+        where, difference = explain_mismatch(self._machine, self._history, first, self._sweep)
+        sentences = [outcome, where]
+        if first.began.scope.phase == UPDATE:
+            for negated in list(self._negated.values())[:1]:
+                line = explain_mismatch(self._machine, self._history, negated, self._sweep)[1].line
+                sentences.append(
+                    f"From line {line}, `{negated.variable}` has the opposite sign to ours, which "
+                    "is right only if the step is subtracted."
+                )
+            sentences += [
+                f"The {name} is {value:g}, and the program declares no `{name}`."
+                for name, value in (("rate", self._job.rate), ("momentum", self._job.momentum))
+                if value and name not in self._machine.program.globals
+            ]
+        raise _Failure(Verdict(False, " ".join(sentences), difference, first))

@@ -1,61 +1,64 @@
-"""Running a user's program from start to finish, with nobody watching."""
+"""Running a user's program from start to finish, with no window."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from vizpar.document.saved import program_in
-from vizpar.grading.step_limit import Patience
+from vizpar.grading.step_limit import StepLimit
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.support.cancellation import checkpoint
 from vizpar.timeline.frame import Frame
-from vizpar.timeline.history import History
 from vizpar.timeline.machine import Machine
 from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment
 from vizpar.training.machine_setup import machine_for
-from vizpar.training.setup import prepare
-
-_SOME_MOMENTUM = 0.5
+from vizpar.training.setup import Setup, prepare
 
 
-def machine_for_file(path: Path, experiment: Experiment) -> Machine:
-    """Whatever the experiment leaves open is chosen to suit the program."""
+def load_program(
+    path: Path, experiment: Experiment, momentum: float = 0.0
+) -> tuple[Setup, Machine]:
+    """Whatever the experiment leaves open is chosen to suit the program.
+
+    `momentum` replaces a default of 0, for a program that declares a momentum.
+    """
     program = program_in(path)
     choice = replace(experiment.machine, kind=MACHINE_FOR_SUFFIX[program.suffix])
     experiment = replace(experiment, program=program, machine=choice)
     setup = prepare(experiment)
     machine = machine_for(setup)
     if not isinstance(machine, MasParMachine):
-        return machine
-    declared, suited = machine.program.globals, experiment
+        return setup, machine
+    declared = machine.program.globals
     if experiment.hidden is None and "v" in declared and "w" not in declared:
-        suited = replace(suited, hidden=())
-    if experiment.momentum is None and "momentum" not in declared:
-        suited = replace(suited, momentum=0.0)
-    return machine if suited == experiment else machine_for(prepare(suited, setup.problem))
+        experiment = replace(experiment, hidden=())
+    if experiment.momentum is None:
+        suited = (machine.job.momentum or momentum) if "momentum" in declared else 0.0
+        if suited != machine.job.momentum:
+            experiment = replace(experiment, momentum=suited)
+    if experiment == setup.experiment:
+        return setup, machine
+    setup = prepare(experiment, setup.problem)
+    return setup, machine_for(setup)
 
 
-def exercising_momentum(machine: MasParMachine) -> MasParMachine:
-    """With a momentum of 0, a check would pass any mistake in it."""
-    if machine.job.momentum or "momentum" not in machine.program.globals:
-        return machine
-    return machine.with_job(replace(machine.job, momentum=_SOME_MOMENTUM))
-
-
-def last_frame(machine: Machine, most_steps: int | None = None) -> Frame:
-    """It has not halted if it ran out of steps or, with no limit given, of patience."""
-    history, patience, sweep = History(machine, budget=0), Patience(), -1
-    frame = history.first
+def last_frame(machine: Machine, max_steps: int | None = None) -> Frame:
+    """The frame has not halted if it reached `max_steps` or, without that, the default limit."""
+    frame, sweep = machine.start(), -1
+    limit = StepLimit(machine, frame)
     while not frame.halted:
-        if patience.exhausted(frame) if most_steps is None else frame.step >= most_steps:
+        checkpoint()
+        if limit.is_exceeded(frame) if max_steps is None else frame.step >= max_steps:
             break
-        frame = history.advance(frame, most_steps and most_steps - frame.step)
-        if frame.scope.sweep is not None and sweep < frame.scope.sweep < _most_sweeps(machine):
+        steps = limit.steps_to_next_test(frame)
+        frame = machine.advance(frame, min(steps, max_steps - frame.step) if max_steps else steps)
+        if frame.scope.sweep is not None and sweep < frame.scope.sweep < _max_sweeps(machine):
             sweep = frame.scope.sweep
-            patience.renew()
+            limit.restart(frame)
     return frame
 
 
-def _most_sweeps(machine: Machine) -> float:
+def _max_sweeps(machine: Machine) -> float:
     """An MPL program counts its own sweeps, and might never stop; TAO's loops all have an end."""
     if isinstance(machine, MasParMachine):
         return machine.job.sweeps

@@ -1,29 +1,72 @@
-"""Deciding that a program will never end."""
+"""Deciding that a program will never end, in the same way on every computer.
 
-import time
+An instruction takes from 20 ns to 200 µs to emulate, so a plain count cannot both allow long
+programs and stop every endless one soon. A second count therefore weights each instruction by
+roughly how many control-unit instructions could be emulated in its place.
+"""
 
+import numpy as np
+
+from vizpar.simd.kernels.codes import Op, Scalar
+from vizpar.simd.machine import ArrayMachine
+from vizpar.simd.program import Instruction, Program
 from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Machine
 
-MAX_STEPS = 50_000_000
-MAX_SECONDS = 5.0
+MAX_STEPS, MAX_WEIGHTED_STEPS = 50_000_000, 250_000_000
+_MAX_STRIDE = 20_000
+_TAO_WEIGHT = 500
+_HOST_WEIGHTS = {Op.PRINT: 300, Op.PHASE: 900, Op.READ: 900}
+_SLOW = {*range(Op.SQRT, Op.POW + 1), Op.ROUTER_FETCH, Op.ROUTER_SEND}
+_MEDIUM = {Op.DIV, Op.MOD, Op.XNET_SEND, *range(Op.REDUCE_ADD, Op.SUM_ROWS + 1)}
 
 
-class Patience:
-    """How long a program may run without getting anywhere.
+class StepLimit:
+    """Counts from the last `restart`. It is tested at fixed steps, which a run must not skip."""
 
-    An instruction takes from 20 ns to 200 µs to emulate, so no count alone would both allow long
-    programs and end every endless one soon. The seconds are this thread's, so a busy computer
-    does not shorten them.
-    """
+    def __init__(self, machine: Machine, frame: Frame) -> None:
+        self._weights, heaviest = None, _TAO_WEIGHT
+        if isinstance(machine, ArrayMachine):
+            program = machine.program
+            self._weights = np.array([_weights(i, program) for i in program.instructions]).T
+            heaviest = (self._weights[0] + self._weights[1] * program.grid.nodes).max()
+        self._stride = int(np.clip(MAX_WEIGHTED_STEPS / heaviest / 8, 1, _MAX_STRIDE))
+        self.restart(frame)
 
-    def __init__(self) -> None:
-        self._since: tuple[int, float] | None = None
+    def restart(self, frame: Frame) -> None:
+        self._first_step, self._first_weighted = frame.step, self._weighted_steps(frame)
 
-    def renew(self) -> None:
-        self._since = None
+    def steps_to_next_test(self, frame: Frame) -> int:
+        return self._stride - (frame.step - self._first_step) % self._stride
 
-    def exhausted(self, frame: Frame) -> bool:
-        if frame.step == 0:  # The first instruction may have to wait for the kernels to compile.
-            return False
-        self._since = step, began = self._since or (frame.step, time.thread_time())
-        return frame.step - step >= MAX_STEPS or time.thread_time() - began > MAX_SECONDS
+    def is_exceeded(self, frame: Frame) -> bool:
+        steps = frame.step - self._first_step
+        return steps % self._stride == 0 and (
+            steps >= MAX_STEPS
+            or self._weighted_steps(frame) - self._first_weighted >= MAX_WEIGHTED_STEPS
+        )
+
+    def _weighted_steps(self, frame: Frame) -> float:
+        if self._weights is None:
+            return frame.step * _TAO_WEIGHT
+        clocks, clocks_by_pes, runs = frame.state.array.profile.T
+        active_pes = clocks_by_pes / np.maximum(clocks, 1e-9)
+        return float((runs * (self._weights[0] + self._weights[1] * active_pes)).sum())
+
+
+def _weights(instruction: Instruction, program: Program) -> tuple[float, float]:
+    """What one run of it counts as, and how much more for each active PE."""
+    op, operands, nodes = instruction.op, instruction.operands, program.grid.nodes
+    plural = [operand for operand in operands if operand.storage.plural]
+    if op in _HOST_WEIGHTS:
+        return _HOST_WEIGHTS[op], 0
+    if op is Op.CALL:  # This and a declaration clear the new variables on every PE.
+        return 1 + program.functions[instruction.count].planes * nodes / 1000, 0
+    if op is Op.DECLARE and plural:
+        return 1 + instruction.count * nodes / 1000, 0
+    if not plural or op in (Op.PROC_READ, Op.PROC_WRITE, Op.PASS_ARRAY):
+        return 1, 0
+    if op in _SLOW or any(operand.scattered for operand in plural):
+        return 1 + nodes / 400, 1 / 13
+    is_double = any(operand.storage.scalar is Scalar.DOUBLE for operand in plural)
+    return 1 + nodes / 400, 1 / 128 if op in _MEDIUM or is_double else 1 / 800

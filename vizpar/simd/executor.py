@@ -35,7 +35,8 @@ class Executor:
         self._share(code=self.tables.code, operands=self.tables.operands)
         self._share(functions=self.tables.functions)
         self.pauses = self._allocate("pauses", len(program.instructions), np.uint8)
-        self.profile = self._allocate("profile", (len(program.instructions), 2), np.float64)
+        # For each instruction: its clocks, its clocks × active PEs, and how often it ran.
+        self.profile = self._allocate("profile", (len(program.instructions), 3), np.float64)
         self.calls = self._allocate("calls", codes.MAX_CALLS + 1, codes.CALL)
         self.culprits = self._allocate("culprits", nodes, np.bool_)
         self._allocate("reals", max(nodes, 3 * codes.CHUNK), np.float64)

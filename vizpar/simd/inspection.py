@@ -32,7 +32,7 @@ def active_sets(state: ArrayState) -> Iterator[ActiveSet]:
 
 def totals(profile: NDArray[np.float64], communicates: Mask) -> Totals:
     moving = profile[:, 0] @ communicates
-    clocks, working = profile.sum(axis=0)
+    clocks, working, _ = profile.sum(axis=0)
     return np.array([clocks - moving, moving, working])
 
 
@@ -46,7 +46,7 @@ def line_profile(
     state: ArrayState, lines: NDArray[np.intp], communicates: Mask
 ) -> list[ProfileRow]:
     """`lines` has each instruction's."""
-    clocks, working = state.profile.T
+    clocks, working, _ = state.profile.T
     parts = clocks * ~communicates, clocks * communicates, working
     spent = np.stack([np.bincount(lines, part) for part in parts], axis=1)
     used = np.flatnonzero(np.bincount(lines, clocks)).tolist()

@@ -190,14 +190,37 @@ def test_the_lab_check_goes_to_the_bug_and_passes_once_it_is_fixed(open_window, 
     debug = window.workspace
     debug.editor.open_example(next(e for e in EXAMPLES if e.file == "lab_bug_1.mpl"))
     debug.check_serial.trigger()
-    qtbot.waitUntil(lambda: debug.check.verdict is not None, timeout=120_000)
+    qtbot.waitUntil(lambda: debug.check.report is not None, timeout=120_000)
     snapshot, buffer = window.settle(), debug.editor.buffer
     assert "xnetcS[WIDTH]" in buffer.text(snapshot.blamed_line - 1)
     assert window.context.node == 100 * 128
     buffer.setText(buffer.text().replace("xnetcS[WIDTH]", "xnetcS[WIDTH - 1]"))
     debug.check_serial.trigger()
-    qtbot.waitUntil(lambda: debug.check.verdict is not None, timeout=120_000)
-    assert debug.check.verdict.ok
+    qtbot.waitUntil(lambda: debug.check.report is not None, timeout=120_000)
+    assert debug.check.report.verdict.ok
+
+
+def test_check_leads_to_a_case_that_fails_and_back(open_window, qtbot):
+    window = open_window()
+    window.tabs.choose("Debug")
+    debug, document = window.workspace, window.context.document
+    debug.editor.open_example(next(e for e in EXAMPLES if e.file == "simd_bp.mpl"))
+    window.settle()
+    buffer = debug.editor.buffer
+    buffer.setText(buffer.text().replace("delta_o[k] * h[f]", "delta_o[k] * h[0]"))
+    debug.check_serial.trigger()
+    qtbot.waitUntil(lambda: debug.check.report is not None, timeout=120_000)
+    own, mismatch = document.experiment, debug.check.report.verdict.mismatch
+    assert own.data.source == "digits7" and "folding" in debug.check.message.text()
+    debug.check.go.trigger()
+    snapshot = window.settle()
+    assert snapshot.machine.layout.fold > 1 and "* h[0]" in buffer.text(snapshot.blamed_line - 1)
+    assert snapshot.culprits.sum() > 1 and (snapshot.culprits == mismatch.wrong).all()
+    debug.check.paint.trigger()
+    plane, name = debug.machine.value.values(window.settle())
+    assert name == "dw[1][0] − serial" and ((abs(plane.values) > 1e-5) == mismatch.wrong).all()
+    debug.check.back.trigger()
+    assert document.experiment == own and debug.machine.value.values(window.settle())[1] != name
 
 
 def test_a_program_opens_at_its_top(open_window, tmp_path):

@@ -1,7 +1,7 @@
-"""Compare an MPL training program with serial backpropagation, phase by phase."""
+"""Compare an MPL training program with serial backpropagation."""
 
 import argparse
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from vizpar.cli import options
@@ -15,10 +15,11 @@ _SWEEPS = 3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("program", type=Path, metavar="PROGRAM", help="an .mpl or .vizpar file")
+    parser.epilog = "By default it tries a fixed set of cases. Any option but --json chooses one."
     options.add_source_option(parser)
     parser.add_argument("--hidden", type=options.hidden_layers, help="neurons; 0 for none")
     parser.add_argument("--grid", type=int, metavar="N", help="the array's side (128)")
-    parser.add_argument("--sweeps", type=int, default=_SWEEPS, help=f"to compare ({_SWEEPS})")
+    parser.add_argument("--sweeps", type=int, help=f"to compare ({_SWEEPS})")
     parser.add_argument("--rate", type=float, help="the learning rate")
     parser.add_argument("--momentum", type=float, help="by default some, if the program has any")
     parser.add_argument("--seed", type=int, help="for the starting weights and the shuffle")
@@ -27,29 +28,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.grading.check import Verdict, check
-    from vizpar.grading.headless import exercising_momentum, machine_for_file
-    from vizpar.machines.maspar.machine import MasParMachine
+    from vizpar.grading.cases import PAPER_CASE, SMALL_CASES
+    from vizpar.grading.headless import load_program
+    from vizpar.grading.report import check_program, refusal
 
     if arguments.program.suffix.lower() == ".tao":
         raise InputError("Only MPL programs can be checked. `vizpar run` runs TAO.")
-    compile_error = None
+    given = {name for name, value in vars(arguments).items() if value is not None}
+    is_one_case = bool(given - {"command", "run_command", "program", "json"})
+    sweeps = _SWEEPS if arguments.sweeps is None else arguments.sweeps
+    experiment, compile_error = replace(options.experiment_from(arguments), sweeps=sweeps), None
     try:
-        machine = machine_for_file(arguments.program, options.experiment_from(arguments))
+        # With a momentum of 0, any mistake in the momentum would pass.
+        setup, machine = load_program(arguments.program, experiment, PAPER_CASE.momentum)
     except SourceError as error:
-        verdict = Verdict(False, compile_error := str(error))
+        report = refusal(compile_error := str(error))
     else:
-        if not isinstance(machine, MasParMachine):
-            reason = "it uses none of the host's sizes, such as INPUTS, HIDDEN and SWEEPS"
-            verdict = Verdict(False, f"The program never trains: {reason}.")
-        elif arguments.momentum is None:
-            verdict = check(exercising_momentum(machine), arguments.sweeps)
-        else:
-            verdict = check(machine, arguments.sweeps)
+        report = check_program(setup, machine, () if is_one_case else SMALL_CASES, sweeps)
+    ok, difference, repeat = report.verdict.ok, report.verdict.first_difference, report.options
+    if difference and not repeat and not is_one_case:
+        repeat = f"--data {PAPER_CASE.source}"
+    message = report.message + (f"\nTo try only that case, add: {repeat}" if repeat else "")
     if arguments.json:
-        print_json({**asdict(verdict), "error": compile_error})
-    if not verdict.ok:
-        print_error(verdict.message)
+        print_json(
+            {
+                "ok": ok,
+                "message": message,
+                "first_difference": difference and asdict(difference),
+                "options": repeat,
+                "passed": report.passed,
+                "not_tried": report.not_tried,
+                "cost": report.cost or None,
+                "error": compile_error,
+            }
+        )
+    if not ok:
+        print_error(message)
     elif not arguments.json:
-        print(printable(verdict.message))
-    return 0 if verdict.ok else 1
+        print(*map(printable, message.split("\n")), sep="\n")
+    return 0 if ok else 1

@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-steps",
         type=int,
         metavar="N",
-        help="fail after N instructions (default: 50 million or 5 s, whichever comes first, "
-        "afresh in each sweep of training)",
+        help="fail after N instructions (default: 50 million in each sweep of training, or "
+        "fewer if they work on many PEs)",
     )
     add_cost_option(parser)
     add_json_option(parser)
@@ -54,13 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.grading.headless import last_frame, machine_for_file
+    from vizpar.grading.headless import last_frame, load_program
     from vizpar.simd.machine import ArrayMachine
 
     if arguments.max_steps is not None and arguments.max_steps < 1:
         raise InputError(f"--max-steps must be at least 1, not {arguments.max_steps}.")
     try:
-        machine = machine_for_file(arguments.program, options.experiment_from(arguments))
+        _, machine = load_program(arguments.program, options.experiment_from(arguments))
     except SourceError as error:
         if arguments.json:
             print_json({**_NOT_RUN, "returned": None, "error": str(error)})

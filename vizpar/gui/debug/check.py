@@ -1,111 +1,141 @@
-"""Check against serial: its verdict, and the way to the first difference."""
+"""The Check panel: the verdict, and the way to the first difference."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
+from vizpar.document.breakpoints import spelt
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, column, label, row, set_role
-from vizpar.support.errors import VizparError
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.stops import Hit
 from vizpar.training import warm_up
+from vizpar.training.setup import Setup
 
 if TYPE_CHECKING:
-    from vizpar.grading.check import Verdict
+    from vizpar.grading.report import CheckReport
 
 _INVITATION = (
-    "Check runs a training program beside serial backpropagation, compares them after every "
-    "phase, and takes you to the first value that differs."
+    "Check compares a training program with serial backpropagation, on this experiment and then "
+    "on a set of other cases. If it is wrong, you are taken to the first value that differs."
 )
 
 
 class Check(QWidget):
+    paint_requested = pyqtSignal(object, str)  # a Plane, and its name
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self.worker = context, Worker(self)
-        self.verdict: Verdict | None = None
+        self.report: CheckReport | None = None
+        self._swapped: tuple[Setup, Setup] | None = None  # the user's own, and the case on show
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.go = Action(self, "Go to the first difference", self._go, picture="target")
-        self.trace = Action(
-            self, "Where did that value come from?", self._trace, picture="source-branch"
-        )
-        buttons = row(*(Button(action, action.text()) for action in (self.go, self.trace)), STRETCH)
+        self.paint = Action(self, "Paint the difference", self._paint, picture="palette-outline")
+        self.trace = Action(self, "Where did it come from?", self._trace, picture="source-branch")
+        self.back = Action(self, "Back to my experiment", self._back, picture="arrow-u-left-top")
+        self._buttons = {
+            a: Button(a, a.text()) for a in (self.go, self.paint, self.trace, self.back)
+        }
+        buttons = row(*self._buttons.values(), STRETCH)
         self.setLayout(column(self.message, buttons, STRETCH, margin=0.6))
         self.worker.failed.connect(lambda error: self._say(str(error), "bad"))
-        context.document.changed.connect(self._forget)
-        self._forget()
+        context.document.changed.connect(self._follow_document)
+        self._follow_document()
 
     def start(self) -> None:
-        """On the program in the experiment."""
+        """Checks the program in the experiment."""
         setup = self._context.document.setup
-        self._say("Checking…", "muted")
+        self._say("Checking this experiment…", "muted")
 
-        def work(task: Task) -> "Verdict":
+        def work(task: Task) -> "CheckReport":
             warm_up.load(warm_up.EMULATOR, warm_up.ENGINE)
             # These import numba.
-            from vizpar.grading.check import check
-            from vizpar.grading.headless import exercising_momentum
-            from vizpar.machines.maspar.machine import MasParMachine
+            from vizpar.grading.cases import PAPER_CASE, SMALL_CASES
+            from vizpar.grading.report import check_program
             from vizpar.training.machine_setup import machine_for
 
-            machine = machine_for(setup)
-            if not isinstance(machine, MasParMachine):
-                raise VizparError("Only an MPL program that trains a network can be checked.")
-            verdict, stirred = check(machine), exercising_momentum(machine)
-            if verdict.ok and stirred is not machine:  # A grader's check tries this too.
-                second = check(stirred)
-                advice = "It is right only while Momentum is 0. Raise that, and check again."
-                return (
-                    verdict if second.ok else replace(second, message=advice, first_difference=None)
-                )
-            return verdict
+            def on_case(title: str) -> None:
+                task.post(self._say, f"Checking {title}…", "muted")
+
+            cases = (*SMALL_CASES, PAPER_CASE)
+            return check_program(setup, machine_for(setup), cases, on_case=on_case)
 
         self.worker.start(work, self._show)
 
-    def _show(self, verdict: "Verdict | None") -> None:
-        if verdict:
-            self._say(verdict.message, "good" if verdict.ok else "bad", verdict)
+    def _show(self, report: "CheckReport") -> None:
+        self._say(report.message, "good" if report.verdict.ok else "bad", report)
+        if not report.failed_case:  # The experiment is never replaced unasked.
             self._go()
 
-    def _forget(self) -> None:
+    def _follow_document(self) -> None:
+        setup, report = self._context.document.setup, self.report
+        if self._swapped and setup.problem is not self._swapped[1].problem:
+            self._swapped = None
         self.worker.cancel()
-        self._say(_INVITATION, "muted")
+        if report and report.failed_case and report.failed_case.experiment == setup.experiment:
+            self._say(report.message, "bad", report)
+        else:
+            self._say(_INVITATION, "muted")
 
-    def _say(self, text: str, role: str, verdict: "Verdict | None" = None) -> None:
-        self.verdict, difference = verdict, verdict and verdict.first_difference
+    def _say(self, text: str, role: str, report: "CheckReport | None" = None) -> None:
+        self.report, elsewhere = report, self._case_to_open(report)
+        difference = report and report.verdict.first_difference
+        mismatch = report and report.verdict.mismatch
         self.message.setText(text.replace("`", ""))
         set_role(self.message, role)
-        self.go.setEnabled(bool(difference))
-        self.trace.setEnabled(bool(difference and difference.variable))
+        self._buttons[self.go].setText("Open that case" if elsewhere else self.go.text())
+        self._buttons[self.go].setVisible(bool(difference or elsewhere))
+        self._buttons[self.paint].setVisible(bool(mismatch and mismatch.excess and not elsewhere))
+        self._buttons[self.trace].setVisible(
+            bool(difference and difference.variable and not elsewhere)
+        )
+        self._buttons[self.back].setVisible(self._swapped is not None)
 
-    def _go(self) -> None:
-        if not (difference := self.verdict and self.verdict.first_difference):
+    def _case_to_open(self, report: "CheckReport | None") -> Setup | None:
+        case = report.failed_case if report else None
+        return case if case and case.experiment != self._context.document.experiment else None
+
+    def _go(self, lit: bool = True) -> None:
+        context, report = self._context, self.report
+        if case := self._case_to_open(report):
+            self._swapped = self._swapped[0] if self._swapped else context.document.setup, case
+            context.document.open(case.experiment, case.problem)
+        if not (report and (difference := report.verdict.first_difference)):
             return
-        context = self._context
+        wrong = report.verdict.mismatch.wrong if report.verdict.mismatch and lit else None
 
         def go(debugger: Debugger) -> None:
             debugger.seek(difference.step)
             if (following := debugger.history.advance(debugger.frame, 1)).fault:
                 debugger.land(Hit(following))
-            elif difference.pe is not None:
-                wrong = np.arange(debugger.machine.topology.nodes) == difference.pe
-                message = "This is just after the first difference arose."
+            else:
+                message = "The difference is first seen here."
                 debugger.land(Hit(debugger.frame, message, wrong, difference.line))
 
-        context.player.do(go)
-        context.pick(difference.pe)
+        # The PE is picked afterwards, since the machine on show may still be a smaller one.
+        context.player.ask(go, lambda _: context.pick(difference.pe))
         if difference.variable:
-            context.paint_requested.emit(
-                difference.variable + "".join(f"[{i}]" for i in difference.index)
-            )
+            context.paint_requested.emit(spelt(difference.variable, difference.index))
+
+    def _paint(self) -> None:
+        if mismatch := self.report and self.report.verdict.mismatch:
+            self._go(lit=False)
+            name = spelt(mismatch.variable, mismatch.element)
+            self.paint_requested.emit(mismatch.excess, f"{name} − serial")
 
     def _trace(self) -> None:
-        if (difference := self.verdict and self.verdict.first_difference) and difference.variable:
+        if (found := self.report and self.report.verdict.first_difference) and found.variable:
             self._go()
-            self._context.trace_requested.emit(difference.variable, difference.index)
+            self._context.pick(found.pe)
+            self._context.trace_requested.emit(found.variable, found.index)
+
+    def _back(self) -> None:
+        """The program stays as it is now."""
+        if self._swapped:
+            document, own = self._context.document, self._swapped[0]
+            document.open(replace(own.experiment, program=document.experiment.program), own.problem)

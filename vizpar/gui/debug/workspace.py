@@ -75,6 +75,7 @@ class Debug(MachineWorkspace):
         ):
             self.dock(title, view)
         self.editor.changed.connect(self._show_state)
+        self.check.paint_requested.connect(self.machine.value.choose_plane)
         self.output.began.connect(lambda: self.reveal("Output"))
         self.origins.traced.connect(lambda: self.reveal("Origin"))
         for view in (self.stacks, self.profile):

@@ -51,6 +51,7 @@ class ValuePicker(QComboBox):
         self._machine: object = None
         self._followed: tuple[str, Index] | None = None
         self._question: WatchExpression | VizparError | None = None
+        self._given: tuple[Plane, str] | None = None  # painted in place of anything in the frame
         self.text = ""  # empty to follow the program
         self.setEditable(True)
         self.setCompleter(None)
@@ -65,7 +66,14 @@ class ValuePicker(QComboBox):
         self.textActivated.connect(self.choose)
         self._worker.failed.connect(self._adopt)
 
-    def choose(self, text: str) -> None:
+    def choose_plane(self, plane: Plane, name: str) -> None:
+        """Paints these values until something else is chosen, or the machine is rebuilt."""
+        if self._player.snapshot:
+            self._start_afresh(self._player.snapshot)
+        self.choose(name, (plane, name))
+
+    def choose(self, text: str, given: tuple[Plane, str] | None = None) -> None:
+        self._given = given
         self.text, self._question = "" if text == _FOLLOW else text.strip(), None
         self._worker.cancel()
         self._working_out.cancel()
@@ -97,6 +105,8 @@ class ValuePicker(QComboBox):
     def values(self, snapshot: Snapshot) -> tuple[Plane | None, str]:
         """The plane and its name; or None, and why. While it is worked out, the last one."""
         element, question = self.element(snapshot), self._question
+        if self._given:
+            return self._given
         names = [element[0]] if element else getattr(question, "names", ())
         if slow := _yet_to_work_out(snapshot, names):
             self._working_out.ask(
@@ -162,6 +172,9 @@ class ValuePicker(QComboBox):
 
     def _start_afresh(self, snapshot: Snapshot) -> None:
         self._machine = snapshot.machine
+        if self._given:
+            self._given, self.text = None, ""
+            self.setEditText("")
         self._worker.cancel()
         self._working_out.cancel()
         self._followed = self._question = None

@@ -45,8 +45,9 @@ def run(record: NDArray[np.void], end_step: int) -> int:
             break
         clocks = instruction.clocks
         clocks += m.rounds * instruction.round_clocks + m.hops * instruction.hop_clocks
-        f64(m.profile)[2 * pc] += clocks
-        f64(m.profile)[2 * pc + 1] += clocks * working
+        f64(m.profile)[3 * pc] += clocks
+        f64(m.profile)[3 * pc + 1] += clocks * working
+        f64(m.profile)[3 * pc + 2] += 1
         m.pc, m.step, m.clocks = following, m.step + 1, m.clocks + clocks
     return int(m.status)
 

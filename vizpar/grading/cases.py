@@ -1,0 +1,156 @@
+"""The cases that a check tries, and which of them a program is written for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from vizpar.data.choice import DataChoice
+from vizpar.machines.job import Job
+from vizpar.machines.maspar import convention
+from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.mpl.source import Source
+from vizpar.mpl.tokens import tokenise
+from vizpar.training.experiment import Experiment
+from vizpar.training.setup import Setup, prepare
+
+
+class Case(NamedTuple):
+    """With no hidden layer, the wider of the two layers becomes the output layer."""
+
+    title: str
+    grid: int
+    layers: tuple[int, int, int]
+    patterns: int
+    rate: float
+    momentum: float
+    sweeps: int = 3
+    linear: bool = False
+    source: str = "made-up"
+
+
+PAPER_CASE = Case("the paper's network", 128, (7, 100, 10), 1188, 2, 0.5, source="digits7")
+# Cheapest first, roughly. The last two also serve programs written only for the real array.
+SMALL_CASES = (
+    Case("three bands, and a part-filled last slice", 18, (3, 5, 4), 150, 1.5, 0.6),
+    Case("folding, linear outputs and full slices", 5, (2, 13, 3), 10, 0.1, 0.3, linear=True),
+    Case("folding, lying networks and no momentum", 8, (4, 9, 1), 30, 3, 0),
+    Case("more outputs than hidden neurons", 8, (2, 3, 7), 18, 0.7, 0.8),
+    Case("a network on each PE, and many sweeps", 4, (1, 1, 1), 23, 0.2, 0.9, 12, linear=True),
+    Case("eight bands, with networks to spare", 32, (2, 4, 3), 250, 4, 0.2),
+    Case("one pattern and one sweep", 7, (9, 3, 3), 1, 1, 0.5, 1),
+    Case("a slice that ends among the lying networks", 11, (2, 3, 1), 74, 2.5, 0.1),
+    Case("many slices and many outputs", 6, (8, 6, 11), 57, 1.2, 0.5, 2),
+    Case("bands on the full array", 128, (2, 20, 1), 900, 0.1, 0.4, 2, linear=True),
+    Case("folding on the full array", 128, (1, 131, 1), 200, 0.5, 0.7, 2),
+)
+
+
+class _Need(NamedTuple):
+    """A program is written for such cases only if it uses one of the names."""
+
+    cases: str
+    names: tuple[str, ...]
+    applies: Callable[[dict[str, int], dict[str, int]], bool]  # to a case's sizes, and the first's
+
+
+def _other(cases: str, *names: str) -> _Need:
+    return _Need(cases, names, lambda case, first: case[names[0]] != first[names[0]])
+
+
+def _several(cases: str, *names: str) -> _Need:
+    return _Need(cases, names, lambda case, first: case[names[0]] > first[names[0]] == 1)
+
+
+_NEEDS = (
+    _other("other array sizes", "nxproc", "nyproc", "nproc"),
+    _other("other numbers of inputs", "INPUTS"),
+    _other("other numbers of outputs", "OUTPUTS"),
+    _other("other numbers of patterns", "PATTERNS"),
+    _other("other widths", "WIDTH", "HIDDEN"),
+    _other("the other kind of output", "LINEAR_OUTPUT"),
+    _several("folding", "FOLD"),
+    _several("several slices", "SLICES", "slice"),
+    _Need("PEs with no hidden neuron", ("HIDDEN",), lambda case, _: _has_spare_places(case)),
+    _Need("PEs with no hidden neuron", ("WIDTH",), lambda case, _: _has_spare_places(case)),
+)
+
+
+class CaseFitter:
+    """Fits cases to a program, so that it is not failed for what it never claimed to do."""
+
+    def __init__(self, first: Setup, machine: MasParMachine) -> None:
+        self._first, self._machine = first.experiment, machine
+        tokens = tokenise(Source(machine.program.name, machine.program.source)).tokens
+        # The host makes every program declare v[FOLD][…], so that alone claims no folding.
+        self._used = {
+            str(token)
+            for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
+            if (before, token, after) != ("[", "FOLD", "]")
+        }
+        self.not_tried: dict[str, None] = {}  # each with its reason
+        if not self._is_deep:
+            self.not_tried["a hidden layer"] = None
+
+    @property
+    def _is_deep(self) -> bool:
+        return len(self._machine.job.network.layers) > 2
+
+    def fit(self, case: Case) -> Setup | None:
+        """None if the program is not written for it. A setting that it lacks stays as it was."""
+        job, declared = self._machine.job, self._machine.program.globals
+        if self._lacks("other rates", "rate", "rate" in declared):
+            case = case._replace(rate=job.rate)
+        if self._lacks("momentum", "momentum", "momentum" in declared):
+            case = case._replace(momentum=job.momentum)
+        if self._lacks("other numbers of sweeps", "SWEEPS", "SWEEPS" in self._used):
+            case = case._replace(sweeps=3)
+        if self._lacks("the other kind of output", "LINEAR_OUTPUT", "LINEAR_OUTPUT" in self._used):
+            case = case._replace(linear=job.network.output == "linear")
+        setup = prepare(self._experiment(case))
+        sizes, first = _sizes(setup.job(), case.grid), _sizes(job, self._machine.layout.side)
+        lacking = [
+            self._lacks(need.cases, need.names[0], not self._used.isdisjoint(need.names))
+            for need in _NEEDS
+            if need.applies(sizes, first)
+        ]
+        return None if any(lacking) else setup
+
+    def _lacks(self, cases: str, name: str, is_used: bool) -> bool:
+        if not is_used:
+            self.not_tried[f"{cases} (the program does not use `{name}`)"] = None
+        return not is_used
+
+    def _experiment(self, case: Case) -> Experiment:
+        inputs, hidden, outputs = case.layers
+        data = DataChoice(case.source)
+        if case.source == "made-up":
+            shape = case.patterns, inputs, outputs if self._is_deep else max(hidden, outputs)
+            data = replace(data, shape=shape, task="regression" if case.linear else "classes")
+        return Experiment(
+            data,
+            hidden=(hidden,) if self._is_deep else (),
+            rates=(("batch", float(case.rate)),),
+            momentum=float(case.momentum),
+            sweeps=case.sweeps,
+            machine=replace(self._first.machine, grid=case.grid),
+            program=self._first.program,
+        )
+
+
+def options_for(setup: Setup) -> str:
+    """The options with which `vizpar check` repeats one of these cases."""
+    data, job = setup.experiment.data, setup.job()
+    shape = f" --shape {','.join(map(str, data.shape))} --task {data.task}" if data.shape else ""
+    return (
+        f"--data {data.source}{shape} --hidden {sum(job.network.layers[1:-1])} "
+        f"--grid {setup.experiment.machine.grid} --rate {job.rate:g} "
+        f"--momentum {job.momentum:g} --sweeps {job.sweeps}"
+    )
+
+
+def _sizes(job: Job, side: int) -> dict[str, int]:
+    return {**convention.constants_for(job, convention.layout_for(job, side)), "nxproc": side}
+
+
+def _has_spare_places(sizes: dict[str, int]) -> bool:
+    return 0 < sizes["HIDDEN"] < sizes["WIDTH"] * sizes["FOLD"]

@@ -1,0 +1,129 @@
+"""Checking a program on case after case, and saying what the result means."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from vizpar.grading.cases import Case, CaseFitter, options_for
+from vizpar.grading.check import DEFAULT_SWEEPS, Verdict, check
+from vizpar.grading.headless import last_frame
+from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.mpl.declarations import OutOfMemory
+from vizpar.support.diagnostics import SourceError
+from vizpar.support.errors import InputError
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Kind, Machine
+from vizpar.training.machine_setup import machine_for
+from vizpar.training.setup import Setup
+
+_LINKS = {Kind.XNET: "XNet", Kind.XNETP: "XNet", Kind.XNETC: "XNet", Kind.ROUTER: "the router"}
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    verdict: Verdict  # of the case that failed, or else of the first
+    message: str
+    failed_case: Setup | None = None  # unless it was the first
+    options: str | None = None  # that repeat the failed case
+    passed: Sequence[str] = ()
+    not_tried: Sequence[str] = ()
+    cost: dict[str, float] = field(default_factory=dict)  # of the first case, after a pass
+
+
+def check_program(
+    setup: Setup,
+    machine: Machine,
+    cases: Sequence[Case] = (),
+    sweeps: int = DEFAULT_SWEEPS,
+    on_case: Callable[[str], object] = lambda _: None,
+) -> CheckReport:
+    """Checks the setup's own machine, and then the cases, up to the first failure."""
+    if not isinstance(machine, MasParMachine):
+        return refusal(
+            "The program never trains: it uses none of the host's sizes, such as INPUTS, HIDDEN "
+            "and SWEEPS."
+        )
+    first = check(machine, sweeps)
+    if not first.ok:
+        return CheckReport(first, f"{first.message}\nThe case was {_describe(machine)}.")
+    fitter, passed = CaseFitter(setup, machine), [_describe(machine)]
+    for case in cases:
+        if fitted := fitter.fit(case):
+            on_case(case.title)
+            if report := try_case(case, fitted, passed, fitter.not_tried):
+                return report
+    not_tried = list(fitter.not_tried) if cases else ["any other case"]
+    if "error" not in machine.program.globals:
+        not_tried.append("the error (the program declares no `error`)")
+    assert first.last
+    cost, comparison = _cost(machine, sweeps, first.last)
+    count = f"all {len(passed)} cases tried" if len(passed) > 1 else "the one case tried"
+    lines = [f"{first.message} in {count}.", comparison]
+    others = ["sizes, data and settings other than these"] if cases else []
+    lines.append(f"Not tried: {'; '.join([*not_tried, *others])}.")
+    return CheckReport(first, "\n".join(lines), passed=passed, not_tried=not_tried, cost=cost)
+
+
+def refusal(message: str) -> CheckReport:
+    return CheckReport(Verdict(False, message), message)
+
+
+def try_case(
+    case: Case, setup: Setup, passed: list[str], not_tried: dict[str, None]
+) -> CheckReport | None:
+    """Returns a failure, or adds the case to one of the two lists."""
+    described, options = case.title, options_for(setup)
+    try:
+        machine = machine_for(setup)
+        assert isinstance(machine, MasParMachine)
+        described += f" ({_describe(machine)})"
+        verdict = check(machine, machine.job.sweeps)
+        if not verdict.ok and (last := verdict.last) and (last.output or machine.returned(last)):
+            not_tried[f"{case.title} (the program declined it)"] = None
+            return None
+    except SourceError as error:
+        if isinstance(error.__cause__, OutOfMemory):
+            not_tried[f"{case.title} (it does not fit in a PE's memory)"] = None
+            return None
+        verdict = Verdict(False, str(error))
+    except InputError:
+        not_tried[f"{case.title} (serial training overflows at the program's rate)"] = None
+        return None
+    if verdict.ok:
+        passed.append(described)
+        return None
+    context = f"The program passed {_count(len(passed), 'case')}, but fails with {described}."
+    message = f"{context}\n{verdict.message}"
+    return CheckReport(verdict, message, setup, options, passed, list(not_tried))
+
+
+def _describe(machine: MasParMachine) -> str:
+    job, side = machine.job, machine.layout.side
+    layers = "-".join(map(str, job.network.layers))
+    return f"{layers} with {_count(len(job.X), 'pattern')} on {side}×{side} PEs"
+
+
+def _cost(machine: MasParMachine, sweeps: int, last: Frame) -> tuple[dict[str, float], str]:
+    """A right program may still be a slow one, so its run is set beside our own program's."""
+    placement, runs = machine.placement(last), last.state.array.profile[:, 2]
+    assert placement
+    kinds = {i.kind for i, count in zip(machine.listing.instructions, runs, strict=True) if count}
+    links = " and ".join(dict.fromkeys(name for kind, name in _LINKS.items() if kind in kinds))
+    cost = {"seconds": last.seconds, "networks": placement.networks}
+    text = (
+        f"For {_count(sweeps, 'sweep')} of {_describe(machine)}, it takes "
+        f"{last.seconds * 1e3:,.1f} ms (modelled). It runs {_count(placement.networks, 'network')} "
+        f"at once, and uses {links or 'neither XNet nor the router'}."
+    )
+    try:
+        ours = MasParMachine(replace(machine.job, sweeps=sweeps), machine.choice)
+    except InputError:  # Our program does not fit in memory.
+        return cost, text
+    seconds, networks = last_frame(ours).seconds, ours.layout.networks
+    return {**cost, "simd_bp_seconds": seconds, "simd_bp_networks": networks}, (
+        f"{text}\nThat is {last.seconds / seconds:,.2f} times SIMD-BP's time of "
+        f"{seconds * 1e3:,.1f} ms, with {_count(networks, 'network')}."
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
