@@ -8,6 +8,7 @@ from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from vizpar.gui.machine.chunks import label_stride
+from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, Canvas, image_of, pen, write
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.readout import Readout
@@ -200,23 +201,13 @@ class GanttChart(Canvas):
         return self._bars[1:]
 
     def _draw_heading(self, painter: QPainter) -> None:
-        colours, right, height = (
-            activity_colours(),
-            float(self.width() - look.em(0.4)),
-            look.em(1.5),
-        )
-        for activity, name in reversed(self._names().items()):
-            right -= painter.fontMetrics().horizontalAdvance(name)
-            write(painter, QRectF(right, 0, self.width(), height), name, look.theme.muted)
-            painter.fillRect(
-                QRectF(right - look.em(1.1), look.em(0.35), look.em(0.8), look.em(0.8)),
-                colours[activity],
-            )
-            right -= look.em(1.8)
+        colours, line = activity_colours(), QRectF(0, 0, self.width() - look.em(0.4), look.em(1.4))
+        entries = [LegendEntry(name, colours[kind], "bars") for kind, name in self._names().items()]
+        line.setRight(paint_legend_right(painter, line, entries) - look.em(0.4))
         sweep = self.record.sweep if self.record else None
         title = "Time" if sweep is None else f"Sweep {sweep + 1:,}"
         title += f": {self.note}" * bool(self.note)
-        write(painter, QRectF(0, 0, right + look.em(0.4), height), f"{title} ({self._kind()})")
+        write(painter, line, f"{title} ({self._kind()})")
 
     def _draw_labels(self, painter: QPainter, record: Gantt, area: QRectF, row: float) -> None:
         muted, half = look.theme.muted, look.em(0.6)

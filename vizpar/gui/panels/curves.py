@@ -8,8 +8,8 @@ from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.panels.curve_race import SEQUENTIAL, CurveStatus, race, sweep_seconds
-from vizpar.gui.plots.curve_key import CurveKey
 from vizpar.gui.plots.error_plot import Curve, ErrorPlot
+from vizpar.gui.plots.legend import LegendEntry, Style
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import STRETCH, Segments, Toggle, column, row
@@ -44,10 +44,11 @@ class Curves(QWidget):
         self.axis = Segments(_AXES)
         self.log_x = Toggle("log x", "Stretch the start of the run", checked=True)
         self.log_y = Toggle("log E", "Show the error on a logarithmic scale", checked=True)
-        self.plot, self.key = ErrorPlot(), CurveKey()
+        self.plot = ErrorPlot()
+        self.plot.legend.stacked = True
         self.plot.hint = lambda curve: "Click to open the machine here" * (curve.name == "Batch")
         top = row(self.axis, STRETCH, self.log_x, self.log_y, gap=0.3)
-        self.setLayout(column(top, self.plot, self.key, margin=0.4, gap=0.1))
+        self.setLayout(column(top, self.plot, margin=0.4, gap=0.1))
         self._worker.failed.connect(context.report)
         self.plot.clicked.connect(self._open_machine)
         context.player.moved.connect(self._follow_machine)
@@ -163,9 +164,7 @@ class Curves(QWidget):
         if len(errors):
             latest = f"E {heights[-1]:.3g} in sweep {sweeps[-1] + 1:,.0f}"
         name = "The emulated machine"
-        return Curve(
-            name, look.theme.text, sweeps, heights, per_sweep, "rings"
-        ), f"{name}: {latest}"
+        return Curve(name, look.theme.text, sweeps, heights, per_sweep, "ring"), f"{name}: {latest}"
 
     def _redraw(self) -> None:
         if not self._sight.is_seen():
@@ -176,11 +175,13 @@ class Curves(QWidget):
         for rule, colour in zip(self.rules, theme.series, strict=False):
             name = setup.rule(rule).title
             # The pipeline's curve lies close to the sequential one, which must not hide it.
-            style = "dashed" if (own, rule) == ("pipelined", SEQUENTIAL) else "line"
+            style: Style = "dashed" if (own, rule) == ("pipelined", SEQUENTIAL) else "line"
             if rule in self.standings and per_sweep[rule]:
                 trace = self.standings[rule].trace
                 curves.append(Curve(name, colour, *trace, per_sweep[rule], style))
-            lines.append((colour, style, f"{name}: {self._verdict(rule, per_sweep[rule])}"))
+            lines.append(
+                LegendEntry(f"{name}: {self._verdict(rule, per_sweep[rule])}", colour, style)
+            )
         rings, said = self._rings(per_sweep[own])
         shortest = min(filter(None, per_sweep.values()), default=1.0)
         log_unit = (shortest if axis != SWEEPS else 0.1) if self.log_x.isChecked() else None
@@ -190,7 +191,7 @@ class Curves(QWidget):
         end = longest * setup.sweeps(own)
         self.plot.set_axes(title, end, log_unit, self.log_y.isChecked(), text)
         self.plot.show_curves([*curves, rings])
-        self.key.show_lines([*lines, (theme.text, "rings", said)])
+        self.plot.legend.show_entries([*lines, LegendEntry(said, theme.text, "ring")])
 
     def _open_machine(self, curve: Curve, sweep: float) -> None:
         setup = self._context.document.setup

@@ -1,22 +1,21 @@
-"""What the race's pictures draw with: axes, dots, keys and contour lines."""
+"""Axes, dots and contour lines for plots that are painted off the window's thread.
 
-import math
-from collections.abc import Iterable
+pyqtgraph's items cannot be used there. These plots share its ticks and legends.
+"""
+
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF
 
+from vizpar.gui.plots.axis_scale import LINEAR, Numbers
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, pen, write
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.shapes import draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 
-Numbers = NDArray[np.floating[Any]]
 Span = tuple[float, float]
 
 
@@ -52,12 +51,12 @@ class Axes:
     def paint(self, painter: QPainter, x_title: str, y_title: str, grid: bool = True) -> None:
         box, theme, line = self.box, look.theme, look.em(1.2)
         rules = []
-        for value in _ticks(self.x, box.width() / look.em(4.5)):
+        for value in LINEAR.ticks(*self.x, box.width() / look.em(4.5)):
             x = self.point(value, 0).x()
             rules.append(QLineF(x, box.top(), x, box.bottom()))
             place = QRectF(x - 2 * line, box.bottom() + 1, 4 * line, line)
             write(painter, place, number(value, 3), theme.muted, CENTRE)
-        for value in _ticks(self.y, box.height() / look.em(3.2)):
+        for value in LINEAR.ticks(*self.y, box.height() / look.em(3.2)):
             y = self.point(0, value).y()
             rules.append(QLineF(box.left(), y, box.right(), y))
             place = QRectF(box.left() - 3.2 * line, y - line / 2, 3 * line, line)
@@ -104,16 +103,6 @@ def stroke(painter: QPainter, points: QPolygonF, colour: str | QColor, width: fl
     draw_lines(painter, corners[:-1], corners[1:])
 
 
-def paint_marks(painter: QPainter, box: QRectF, marks: Iterable[tuple[str, str, str]]) -> None:
-    """A key of (colour, sign, text), as much of it as fits on the line."""
-    rest = QRectF(box)
-    for colour, sign, text in marks:
-        for piece, shade, gap in ((sign, colour, 0.3), (text, look.theme.muted, 1.1)):
-            if piece and rest.width() > look.em(1):
-                write(painter, rest, piece, shade)
-                rest.adjust(painter.fontMetrics().horizontalAdvance(piece) + look.em(gap), 0, 0, 0)
-
-
 def channels(colour: str | QColor) -> Numbers:
     return np.array(QColor(colour).getRgb()[:3], np.float32)
 
@@ -157,10 +146,3 @@ def dashed(painter: QPainter, line: QLineF) -> None:
 def _margin(y: Span) -> int:
     """Left of the axes. Figures of five digits would otherwise run into the title."""
     return look.em(4.6 if max(map(abs, y)) >= 10_000 else 3.7)
-
-
-def _ticks(span: Span, room: float) -> list[float]:
-    least = (span[1] - span[0]) / max(room, 2)
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * digit for digit in (1, 2, 5, 10, 20) if power * digit >= least)
-    return [n * step for n in range(math.ceil(span[0] / step), math.floor(span[1] / step) + 1)]

@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
+from vizpar.gui.plots.legend import LegendEntry, paint_legend
 from vizpar.gui.train.driver import Driver, colour_of
 from vizpar.gui.train.picture import Picture, Probe, Scene
 from vizpar.gui.widgets.canvas import RIGHT, pen, write
@@ -237,8 +238,8 @@ def _paint_side(
         lost = path.diverged or error > 10 * surface.error(*path.weights[0]) + 1
         verdict = "diverges" if lost else f"E {error:.2g}"
         room = painter.fontMetrics().horizontalAdvance(verdict) + look.em(0.4)
-        drawing.paint_marks(
-            painter, line.adjusted(0, 0, -room, 0), [(colour, "━", RULES[rule].title)]
+        paint_legend(
+            painter, line.adjusted(0, 0, -room, 0), [LegendEntry(RULES[rule].title, colour)]
         )
         write(painter, line, verdict, theme.bad if lost else theme.text, RIGHT)
         line.translate(0, line.height())

@@ -11,6 +11,7 @@ from vizpar.data.encoding import class_indices
 from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import blend, channels
+from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.train.driver import Driver
 from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, readable_on, write
@@ -90,11 +91,13 @@ class Confusion(Picture):
         else:
             super().keyPressEvent(a0)
 
-    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+    def legend(self, scene: Scene) -> list[LegendEntry]:
         judged, theme = _Judged.of(scene.subjects[0].standing.setup.problem), look.theme
-        marks = [(theme.good, "■", "right"), (theme.bad, "■", "wrong")]
-        said = f"{judged.title}. Click a cell to see its patterns."
-        drawing.paint_marks(painter, box, [*marks, ("", "", said)])
+        return [
+            LegendEntry("right", theme.good, "bars"),
+            LegendEntry("wrong", theme.bad, "bars"),
+            LegendEntry(f"{judged.title}. Click a cell to see its patterns."),
+        ]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         problem, theme = subject.standing.setup.problem, look.theme

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
 from PyQt6.QtWidgets import QToolTip
 
 from vizpar.data.problem import Problem
+from vizpar.gui.plots.legend import LegendEntry, entry_boxes, paint_legend
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.train.driver import Driver, colour_of
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen, write
@@ -19,6 +20,7 @@ from vizpar.learn.stopping import Stop
 from vizpar.training.run import RunStatus
 
 Probe = Callable[[QPointF], str]  # says what lies under the pointer
+_MAX_LEGEND_ROWS = 3
 _SHORTEST_REST, _LONGEST_REST = 25, 250  # milliseconds: it rests for as long as it painted
 
 
@@ -70,8 +72,8 @@ class Picture(Canvas):
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         raise NotImplementedError
 
-    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
-        """The line under the panels."""
+    def legend(self, scene: Scene) -> list[LegendEntry]:
+        return []
 
     def readout(self, point: QPointF) -> str:
         return self._probe(point)
@@ -118,10 +120,14 @@ class Picture(Canvas):
     def paint(self, painter: QPainter, scene: Scene) -> Probe:
         """On any thread, and to any device."""
         margin, line = look.em(0.6), look.em(1.6)
-        area = scene.box.adjusted(margin, margin / 2, -margin, -line - margin / 2)
+        area = scene.box.adjusted(margin, margin / 2, -margin, -margin / 2)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(look.font(0.88))
-        self.paint_key(painter, QRectF(area.left(), area.bottom(), area.width(), line), scene)
+        entries = self.legend(scene)
+        boxes = entry_boxes(painter.fontMetrics(), area, entries)
+        foot = min(boxes[-1].bottom() - area.top() if boxes else 0, _MAX_LEGEND_ROWS * look.em(1.4))
+        paint_legend(painter, area.adjusted(0, area.height() - foot, 0, 0), entries)
+        area.adjust(0, 0, 0, -foot - margin / 2)
         probes = []
         for box, subject in zip(self._panels(area, scene.subjects), scene.subjects, strict=True):
             _paint_title(painter, QRectF(box.left(), box.top(), box.width(), line), subject)

@@ -7,7 +7,9 @@ from PyQt6.QtGui import QPainter
 from vizpar.data.column import Floats
 from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
-from vizpar.gui.plots.drawing import Axes, Numbers, span_of
+from vizpar.gui.plots.axis_scale import Numbers
+from vizpar.gui.plots.drawing import Axes, span_of
+from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.widgets.canvas import write
 from vizpar.gui.widgets.painting import number
@@ -40,12 +42,14 @@ class Predictions(Picture):
     def fits(problem: Problem) -> bool:
         return problem.classes is None
 
-    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+    def legend(self, scene: Scene) -> list[LegendEntry]:
         problem, theme = scene.subjects[0].standing.setup.problem, look.theme
-        marks = [(mixed(theme.muted, theme.panel, 0.5).name(), "●", "training")]
-        marks += [(theme.text, "●", "test")] * bool(len(problem.X_test))
-        marks += [(theme.muted, "╍╍", "exactly right"), ("", "", _target_name(problem))]
-        drawing.paint_marks(painter, box, marks)
+        return [
+            LegendEntry("training", mixed(theme.muted, theme.panel, 0.5), "dot"),
+            *[LegendEntry("test", theme.text, "dot")] * bool(len(problem.X_test)),
+            LegendEntry("exactly right", theme.muted, "dashed"),
+            LegendEntry(_target_name(problem)),
+        ]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         problem, network, theme = (
@@ -89,11 +93,10 @@ class Forecast(Picture):
     def fits(problem: Problem) -> bool:
         return problem.encoding.window is not None
 
-    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+    def legend(self, scene: Scene) -> list[LegendEntry]:
         problem = scene.subjects[0].standing.setup.problem
         said = f"In colour: each value forecast from the {problem.encoding.window} before it"
-        marks = [(look.theme.muted, "━━", _target_name(problem)), ("", "", said)]
-        drawing.paint_marks(painter, box, marks)
+        return [LegendEntry(_target_name(problem), look.theme.muted), LegendEntry(said)]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         problem, network, theme = (

@@ -7,6 +7,7 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.plots.error_plot import Curve, ErrorPlot
+from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.train.driver import Driver, colour_of
 from vizpar.gui.widgets.controls import STRETCH, Segments, Toggle, column, row
@@ -61,21 +62,21 @@ class RacePlot(QWidget):
             if not (standing := run.standing) or not run.entry.shown:
                 continue
             pace = self._per_sweep(standing)
-            key.append((colour_of(run), "━━", name + self._remark(standing, pace)))
+            key.append(LegendEntry(name + self._remark(standing, pace), colour_of(run)))
             if pace:
                 paces.append((pace, pace * max(run.limit(race.sweeps), standing.sweeps)))
                 self.curves += self._curves_of(run, standing, name, pace)
         if len(key) > _MAX_IN_KEY:
-            key[_MAX_IN_KEY - 1 :] = [("", "", f"and {len(key) - _MAX_IN_KEY + 1} more")]
+            key[_MAX_IN_KEY - 1 :] = [LegendEntry(f"and {len(key) - _MAX_IN_KEY + 1} more")]
         if any(curve.style == "dashed" for curve in self.curves):
-            key.append((look.theme.muted, "╍╍", "on the test patterns"))
+            key.append(LegendEntry("on the test patterns", look.theme.muted, "dashed"))
         if not key:
             hidden = not any(run.entry.shown for run in race.runs)
-            key.append(("", "", "Every run is hidden." if hidden else self._driver.waiting))
+            key.append(LegendEntry("Every run is hidden." if hidden else self._driver.waiting))
         self._set_axes(paces or [(1, race.sweeps)])
         self.plot.show_target(race.target)
         self.plot.show_curves(self.curves)
-        self.plot.show_key(key)
+        self.plot.legend.show_entries(key)
         if axis == MACHINE and not self.worker.busy:
             setups = [run.standing.setup for run in race.runs if run.standing]
             if any(setup not in self._prices for setup in setups):

@@ -9,6 +9,7 @@ from vizpar.data.encoding import Scale, class_indices
 from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
+from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.widgets.canvas import pen
 from vizpar.gui.widgets.painting import number
@@ -42,14 +43,16 @@ class Regions(Picture):
     def fits(problem: Problem) -> bool:
         return problem.X.shape[1] == 2 and problem.classes is not None
 
-    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+    def legend(self, scene: Scene) -> list[LegendEntry]:
         problem, theme = scene.subjects[0].standing.setup.problem, look.theme
         classes = zip(class_colours(problem), problem.classes or (), strict=True)
-        marks = [(colour, "●", name) for colour, name in classes]
-        marks += [(theme.text, "○", "test pattern")] * bool(len(problem.X_test))
         across, up = problem.input_names
-        marks += [(theme.bad, "◯", "wrong"), ("", "", f"{across} across, {up} up; faint is unsure")]
-        drawing.paint_marks(painter, box, marks)
+        return [
+            *(LegendEntry(name, colour, "dot") for colour, name in classes),
+            *[LegendEntry("test pattern", theme.text, "ring")] * bool(len(problem.X_test)),
+            LegendEntry("misclassified", theme.bad, "ring"),
+            LegendEntry(f"Across: {across}. Up: {up}. Pale areas are uncertain."),
+        ]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         network, problem, theme = (

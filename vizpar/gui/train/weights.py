@@ -11,7 +11,9 @@ from PyQt6.QtGui import QColor, QPainter
 
 from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
-from vizpar.gui.plots.drawing import Numbers, blend, channels
+from vizpar.gui.plots.axis_scale import Numbers
+from vizpar.gui.plots.drawing import blend, channels
+from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.train.regions import plane
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, write
@@ -26,16 +28,18 @@ _MAP_SIDE = 24
 class Weights(Picture):
     most_panels = 1
 
-    def paint_key(self, painter: QPainter, box: QRectF, scene: Scene) -> None:
+    def legend(self, scene: Scene) -> list[LegendEntry]:
         standing, colours = scene.subjects[0].standing, look.theme.diverging
         problem, weights = standing.setup.problem, standing.network.weights
-        said = f"Widest in each layer: {', '.join(f'{np.abs(w).max():.2g}' for w in weights)}."
+        said = (
+            f"Largest weight in each layer: {', '.join(f'{np.abs(w).max():.2g}' for w in weights)}."
+        )
         if any(layer.size > _MAX_LINES for layer in weights):
             said += " The weakest may be left out."
         if problem.X.shape[1] == 2:
-            said += " Tiles: each unit's answer."
-        marks = [(colours[-1], "━━", "positive"), (colours[0], "━━", "negative"), ("", "", said)]
-        drawing.paint_marks(painter, box, marks)
+            said += " Tiles show each unit's output."
+        signs = LegendEntry("positive", colours[-1]), LegendEntry("negative", colours[0])
+        return [*signs, LegendEntry(said)]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         network, problem = subject.standing.network, subject.standing.setup.problem
