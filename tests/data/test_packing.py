@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
 from tests.data.forms import NAMES, as_text, clean_rows, read, save
 from vizpar.data import inference
-from vizpar.data.packing import pack_table, packed_choice
+from vizpar.data.packing import pack_table, unpack_table
 from vizpar.data.problems import load_problem
 from vizpar.support.errors import InputError
 
@@ -32,7 +34,8 @@ def test_a_packed_table_gives_the_same_problem_with_no_guessing(
     path = save(tmp_path, pack_table(first.table))  # It replaces the original.
     for guess in ("unfit_columns", "guess_targets", "gives_away"):
         monkeypatch.delattr(inference, guess)
-    again = load_problem(packed_choice(reading.choice, str(path)), 3)
+    again = load_problem(replace(reading.choice, table=unpack_table(path.read_bytes())), 3)
+    assert again.table == first.table != reading.table
     for part in ("X", "D", "X_test", "D_test", "rows", "input_names", "output_names", "hidden"):
         np.testing.assert_array_equal(getattr(again, part), getattr(first, part))
     assert again.encoding.inputs == first.encoding.inputs
@@ -44,6 +47,7 @@ def test_a_packed_table_gives_the_same_problem_with_no_guessing(
     ("old", "new", "cause"),
     [
         (b'"version":1', b'"version":2', "newer vizpar"),
+        (b"PAR1", b"", "damaged"),
         (b'"targets":[3]', b'"targets":[9]', "damaged"),
         (b'"elm","oak"', b'"elm,  oak"', "damaged"),
     ],
@@ -51,4 +55,4 @@ def test_a_packed_table_gives_the_same_problem_with_no_guessing(
 def test_a_changed_packed_table_is_refused(tmp_path, old, new, cause):
     packed = pack_table(read(tmp_path, TREES).problem().table)
     with pytest.raises(InputError, match=cause):
-        read(tmp_path, packed.replace(old, new))
+        unpack_table(packed.replace(old, new))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
 TASKS = ("classes", "regression")
@@ -27,6 +28,13 @@ class DataChoice:
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
+    categories: tuple[str, ...] | None = None  # columns to read as labels, exactly as typed
+    numbers: tuple[str, ...] | None = (
+        None  # columns to read as numbers, though they look like codes
+    )
+    missing: tuple[str, ...] | None = None  # replaces the guess about NA and numbers such as -999
+    # A problem's own table. With it no file is opened, and only `test_share` and `window` apply.
+    table: DataTable | None = None
 
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):

@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from vizpar.data.choice import TASKS, DataChoice
+from vizpar.data.choice import TASKS
 from vizpar.data.column import Column
+from vizpar.data.readers.parquet import PARQUET_ERRORS, read_frame
 from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
-METADATA_KEY, VERSION = "vizpar", 1
+_METADATA_KEY, VERSION = "vizpar", 1
 
 
 class _PackedColumn(msgspec.Struct):
@@ -38,32 +39,29 @@ class _PackedTable(msgspec.Struct):
 
 
 def pack_table(table: DataTable) -> bytes:
-    """Pass `problem.table`. `load_problem` reads the result like any other file."""
+    """Pass `problem.table`. Unpacked and given as `DataChoice.table`, it makes the same problem."""
     columns = [_PackedColumn(c.name, c.labels, c.kind, c.unit, c.missing) for c in table.columns]
     roles = table.targets, table.task, table.window
     about = _PackedTable(VERSION, table.form, columns, table.has_header, table.decimal, *roles)
     values = {str(index): column.values for index, column in enumerate(table.columns)}
     file = io.BytesIO()
     pl.DataFrame(values | {"line": table.lines}).write_parquet(
-        file, metadata={METADATA_KEY: msgspec.json.encode(about).decode()}
+        file, metadata={_METADATA_KEY: msgspec.json.encode(about).decode()}
     )
     return file.getvalue()
 
 
-def packed_choice(choice: DataChoice, source: str) -> DataChoice:
-    """The choice that gives the same problem from the packed table at `source`."""
-    return DataChoice(source, test_share=choice.test_share, window=choice.window)
-
-
-def unpack_table(cells: pl.DataFrame, metadata: str) -> DataTable:
+def unpack_table(content: bytes) -> DataTable:
     try:
+        metadata = pl.read_parquet_metadata(io.BytesIO(content)).get(_METADATA_KEY, "")
         if msgspec.json.decode(metadata, type=dict).get("version") != VERSION:
-            raise InputError("It was saved by a newer vizpar. Upgrade to open it.")
+            raise InputError("The table was saved by a newer vizpar. Upgrade to open it.")
         about = msgspec.json.decode(metadata, type=_PackedTable)
-    except msgspec.DecodeError as error:
-        raise InputError(f"It is damaged: {error}.") from None
+        cells = read_frame(content)
+    except (msgspec.DecodeError, *PARQUET_ERRORS) as error:
+        raise InputError(f"The table is damaged: {error}.") from None
     if cells.dtypes != [pl.Float64] * len(about.columns) + [pl.Int64]:
-        raise InputError("It is damaged: its columns do not match their description.")
+        raise InputError("The table is damaged: its columns do not match their description.")
     columns = tuple(
         Column(values=cells[:, index].to_numpy(), **msgspec.structs.asdict(column))
         for index, column in enumerate(about.columns)
@@ -73,6 +71,6 @@ def unpack_table(cells: pl.DataFrame, metadata: str) -> DataTable:
         and all(0 <= target < len(columns) for target in about.targets)
         and about.task in TASKS
     ):
-        raise InputError("It is damaged: its labels or targets do not match its columns.")
+        raise InputError("The table is damaged: its labels or targets do not match its columns.")
     lines, roles = cells[:, -1].to_numpy(), (about.targets, about.task, about.window)
     return DataTable(about.form, columns, lines, about.has_header, (), about.decimal, *roles, True)

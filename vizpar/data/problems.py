@@ -106,9 +106,10 @@ def load_problem(choice: DataChoice, seed: int = 0) -> Problem:
     """A bundled problem or a user's table, split and scaled. The seed shuffles the rows."""
     if seed < 0:
         raise InputError(f"The seed must be a whole number, 0 or more, not {seed}.")
-    check_source(choice.source)
-    entry = BUNDLED.get(choice.source)
-    if entry is None:
+    if not choice.table:
+        check_source(choice.source)
+    spec = None if choice.table else BUNDLED.get(choice.source)
+    if spec is None:
         from vizpar.data.reading import understand  # The readers are slow to import.
 
         return understand(choice).problem(seed)
@@ -116,7 +117,5 @@ def load_problem(choice: DataChoice, seed: int = 0) -> Problem:
         free = option in ("source", "test_share") or _ONLY_FOR.get(option) == choice.source
         if value is not None and not free:
             raise InputError(f"The bundled problem {choice.source} has no choice of {option}.")
-    problem = entry.load(choice, seed)
-    return replace(
-        problem, title=entry.title, credit=entry.credit, hidden=entry.hidden, bundled=True
-    )
+    problem = spec.load(choice, seed)
+    return replace(problem, title=spec.title, credit=spec.credit, hidden=spec.hidden, bundled=True)

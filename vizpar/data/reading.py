@@ -127,6 +127,9 @@ class Reading:
 
 def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
     """Pass the `table` of an earlier reading if only roles, task, window or share have changed."""
+    if choice.table:
+        table = choice.table
+        choice = DataChoice(choice.source, test_share=choice.test_share, window=choice.window)
     table = table or read_table(choice)
     if choice.shape is not None:
         raise InputError("Only made-up data has a choice of shape.")

@@ -1,8 +1,12 @@
 """A table of named columns, as it was read from a file."""
 
+import hashlib
 from dataclasses import dataclass
 
+import numpy as np
+
 from vizpar.data.column import Column, Rows
+from vizpar.support.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,3 +26,18 @@ class DataTable:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for tables with the same columns, values and roles."""
+        about = [(c.name, c.labels, c.unit, c.missing) for c in self.columns]
+        digest = hashlib.sha256(ascii((about, self.targets, self.task, self.window)).encode())
+        for column in self.columns:
+            digest.update(np.fmax(column.values, -np.inf).data)  # NaN has many bit patterns.
+        return digest.hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, DataTable) and self.digest == other.digest)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)

@@ -6,21 +6,22 @@ import re
 import numpy as np
 import polars as pl
 
-from vizpar.data.packing import METADATA_KEY, unpack_table
 from vizpar.data.readers.grid import Grid, check_extent
-from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
+PARQUET_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
-def read_parquet(content: bytes) -> Grid | DataTable:
-    """A table that vizpar packed needs no more interpreting, so it is returned complete."""
+
+def read_frame(content: bytes) -> pl.DataFrame:
+    scan = pl.scan_parquet(io.BytesIO(content))
+    check_extent(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+    return scan.collect()
+
+
+def read_parquet(content: bytes) -> Grid:
     try:
-        scan = pl.scan_parquet(io.BytesIO(content))
-        check_extent(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        stored = scan.collect()
-        if packed := pl.read_parquet_metadata(io.BytesIO(content)).get(METADATA_KEY):
-            return unpack_table(stored, packed)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        stored = read_frame(content)
+    except PARQUET_ERRORS as error:
         raise InputError(f"It is a damaged Parquet file ({error}).") from None
     nested = [c.name for c in stored if c.dtype.is_nested() or c.dtype == pl.Binary]
     columns = [_numbers_or_text(column) for column in stored.drop(nested)]

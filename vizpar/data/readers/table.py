@@ -46,8 +46,6 @@ def read_table(choice: DataChoice, default_decimal: str | None = None) -> DataTa
     try:
         grid = _read_grid(content, choice)
         del content
-        if isinstance(grid, DataTable):
-            return grid
         _keep_data_rows(grid)
         reader = CellReader(grid.lines, grid.notes, choice.decimal, default_decimal, grid.mark)
         columns = reader.read(_named_cells(grid), grid.text_columns)
@@ -64,7 +62,7 @@ def read_table(choice: DataChoice, default_decimal: str | None = None) -> DataTa
     )
 
 
-def _read_grid(content: bytes, choice: DataChoice) -> Grid | DataTable:
+def _read_grid(content: bytes, choice: DataChoice) -> Grid:
     if content.startswith(b"PAR1"):
         return read_parquet(content)
     if content.startswith(_WORKBOOKS):

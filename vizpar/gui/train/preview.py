@@ -55,7 +55,12 @@ class Preview(Dialog):
 
     def __init__(self, parent: QWidget, choice: DataChoice, seed: int) -> None:
         super().__init__(parent, Path(choice.source).name, "Train on it")
-        self.choice, self._seed, self.understood = choice, seed, Understood()
+        self.choice, self._seed, self.understood = replace(choice, table=None), seed, Understood()
+        path = Path(choice.source)
+        if choice.table and not (path.is_absolute() and path.exists()):
+            # The file is gone, so show the columns that the experiment holds.
+            self.choice = DataChoice(path.name, test_share=choice.test_share, window=choice.window)
+            self.understood = Understood(choice.table)
         headings = "Column", "Role", "Why", "Holds", "Gaps", "First values"
         self.columns = TableView("The table's columns", *headings, stretching=5)
         self.columns.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
