@@ -1,12 +1,16 @@
 import json
+from collections import Counter
+from itertools import islice
 
 import pytest
 
 from vizpar.cli.main import main
 from vizpar.machines.fpga import costs as fpga
+from vizpar.machines.maspar.layout import Layout
 from vizpar.papers import fpga as fpga_paper
-from vizpar.papers.figure import Figure, Kind, Verdict
-from vizpar.papers.table import as_markdown, reproduce
+from vizpar.papers import maspar
+from vizpar.papers.figure import Agreement, Figure, FigureKind, corrected
+from vizpar.papers.table import as_markdown, counts, reproduce, summary
 from vizpar.support.resources import manual_folder
 
 
@@ -23,17 +27,17 @@ def test_the_manual_holds_what_the_command_computes(table):
 @pytest.mark.parametrize(
     ("name", "ours", "kind", "verdict"),
     [
-        ("Networks with 8 patterns", 96, "corrected", Verdict.SLIP),
-        ("Equation 17: SIMD-BP's clocks", 856 * 12 + 1024 * 4, "corrected", Verdict.SLIP),
-        ("Equation 18: estimated speed-up", 1686.7, "corrected", Verdict.SLIP),
-        ("Equation 22: delta rule, speed-up", 1188 * 840 / 596, "recomputed", Verdict.UNCHECKED),
-        ("Mean clocks to add or multiply", 156, "corrected", Verdict.SLIP),
-        ("Speed-up over a Sun 3/60, from its times", 3214, "recomputed", Verdict.AGREES),
-        ("20-20-20-10: τ0, µs an update", 1627, "corrected", Verdict.SLIP),
-        ("20-20-10: MCUPS, QH4 × 50, simulated", 499.09, "fitted", Verdict.AGREES),
-        ("20-20-20-10: Q1 slope, µs a pattern", 1050 * 0.740, "predicted", Verdict.AGREES),
-        ("Speed-up over one processor", 2.03, "fitted", Verdict.AGREES),
-        ("7-21-1: best workers, momentum", 5, "fitted", Verdict.AGREES),
+        ("Networks with 8 patterns", 96, "corrected", Agreement.SLIP),
+        ("Equation 17: SIMD-BP's clocks", 856 * 12 + 1024 * 4, "corrected", Agreement.SLIP),
+        ("Equation 18: estimated speed-up", 1686.7, "corrected", Agreement.SLIP),
+        ("Equation 22: delta rule, speed-up", 1188 * 840 / 596, "recomputed", Agreement.UNCHECKED),
+        ("Mean clocks to add or multiply", 156, "corrected", Agreement.SLIP),
+        ("Speed-up over a Sun 3/60, from its times", 3214, "recomputed", Agreement.AGREES),
+        ("20-20-20-10: τ0, µs an update", 1627, "corrected", Agreement.SLIP),
+        ("20-20-10: MCUPS, QH4 × 50, simulated", 499.09, "fitted", Agreement.AGREES),
+        ("20-20-20-10: Q1 slope, µs a pattern", 1050 * 0.740, "predicted", Agreement.AGREES),
+        ("Speed-up over one processor", 2.03, "fitted", Agreement.AGREES),
+        ("7-21-1: best workers, momentum", 5, "fitted", Agreement.AGREES),
     ],
 )
 def test_figures_have_their_honest_kinds(table, name, ours, kind, verdict):
@@ -47,12 +51,32 @@ def test_ours_follows_the_model_and_a_miss_shows(monkeypatch):
     assert rate.ours < 170 and rate.cells()[-1].startswith("MISS (-")
 
 
+def test_a_correction_misses_when_our_code_is_wrong(monkeypatch):
+    monkeypatch.setattr(Layout, "last_slice_networks", 95)
+    figures = {figure.name: figure for figure in islice(maspar.figures(), 5)}
+    assert figures["Networks with 8 patterns"].cells()[1:] == (
+        "94, should be 96", "95", "corrected", "MISS (-1.0%)",
+    )  # fmt: skip
+    assert (
+        corrected("", 94, 96, 94).verdict == Agreement.MISS
+    )  # Repeating the slip is no agreement.
+
+
+def test_the_headline_keeps_fits_apart_from_predictions(table):
+    figures = [each for _, some in table for each in some]
+    assert all((each.should_be is not None) == (each.kind == "corrected") for each in figures)
+    found = Counter(each.verdict for each in figures if each.kind == "predicted")
+    agree, miss = found[Agreement.AGREES], found[Agreement.MISS]
+    assert summary(table)[0].startswith(f"Predictions: {agree} of {agree + miss} agree. We miss")
+    assert sum(sum(count.values()) for count in counts(table).values()) == len(figures)
+
+
 def test_counts_must_be_exact_and_other_figures_near():
-    assert Figure("", 1000, 1001, Kind.RECOMPUTED).verdict == Verdict.MISS
-    assert Figure("", 1000, 1001.0, Kind.RECOMPUTED).verdict == Verdict.AGREES
-    assert Figure("", 1000, 1030.0, Kind.FITTED).verdict == Verdict.MISS
-    assert Figure("", 1000, 1030.0, Kind.PREDICTED).verdict == Verdict.AGREES
-    assert Figure("", 1000, 1060.0, Kind.PREDICTED).verdict == Verdict.MISS
+    assert Figure("", 1000, 1001, FigureKind.RECOMPUTED).verdict == Agreement.MISS
+    assert Figure("", 1000, 1001.0, FigureKind.RECOMPUTED).verdict == Agreement.AGREES
+    assert Figure("", 1000, 1030.0, FigureKind.FITTED).verdict == Agreement.MISS
+    assert Figure("", 1000, 1030.0, FigureKind.PREDICTED).verdict == Agreement.AGREES
+    assert Figure("", 1000, 1060.0, FigureKind.PREDICTED).verdict == Agreement.MISS
 
 
 def test_the_command_gives_json_and_text(capsys):
@@ -60,6 +84,8 @@ def test_the_command_gives_json_and_text(capsys):
     result = json.loads(capsys.readouterr().out)
     assert {row["paper"] for row in result["rows"]} == set(result["not_reproduced"])
     assert len(result["not_reproduced"]) == 5 and all(result["not_reproduced"].values())
+    misses = [row for row in result["rows"] if row["verdict"] == "miss"]
+    assert result["counts"]["predicted"]["miss"] == len(misses) > 0
     (sweep,) = (row for row in result["rows"] if row["published"] == 0.14)
     assert (sweep["kind"], sweep["verdict"]) == ("predicted", "miss") and sweep["ours"] > 0
     assert main(["reproduce"]) == 0

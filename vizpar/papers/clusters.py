@@ -10,7 +10,7 @@ from vizpar.data.problem import windowed
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines.choice import MachineChoice
-from vizpar.papers.figure import Figure, Kind, Paper, network_name, yes_or_no
+from vizpar.papers.figure import Figure, FigureKind, Paper, network_name, yes_or_no
 from vizpar.papers.measurements import FASTEST_WORKERS
 from vizpar.scaling.curves import SQUARE_NETWORKS, efficiency_map, sweep
 from vizpar.scaling.sweep_models import Workload
@@ -24,19 +24,21 @@ _MAX_WORKERS = 7
 def allreduce_figures() -> Iterator[Figure]:
     for layers, published in zip(SQUARE_NETWORKS, _CONNECTIONS, strict=True):
         name = f"{network_name(layers)}: connections"
-        yield Figure(name, published, count_connections(layers), Kind.RECOMPUTED)
+        yield Figure(name, published, count_connections(layers), FigureKind.RECOMPUTED)
     _, (targets,) = windowed([], [Column("value", np.array(_SERIES))], 3)
-    yield Figure("Patterns from 11 values, window 3", 8, len(targets.values), Kind.RECOMPUTED)
+    yield Figure("Patterns from 11 values, window 3", 8, len(targets.values), FigureKind.RECOMPUTED)
 
     name, choice = network_name(_CITED.layers), MachineChoice("cluster")
     weights = sum(inputs * units for inputs, units in pairwise(_CITED.layers))
-    yield Figure(f"{name}: connections, no biases", 270, weights, Kind.RECOMPUTED)
+    yield Figure(f"{name}: connections, no biases", 270, weights, FigureKind.RECOMPUTED)
     gain = sweep(choice, _CITED, values=range(2, 9)).column("speed_up").max()
     note = (
         f"For 20,000 patterns we model up to {gain:.1f} on 2 to 8 ranks of Gigabit Ethernet. The "
         "cited program sends three messages through other libraries, which we do not model."
     )
-    yield Figure(f"{name}: speed-up is below 1", "yes", yes_or_no(gain < 1), Kind.PREDICTED, note)
+    yield Figure(
+        f"{name}: speed-up is below 1", "yes", yes_or_no(gain < 1), FigureKind.PREDICTED, note
+    )
 
     slow, fast = (
         efficiency_map(MachineChoice("cluster", link=link), _CITED, SQUARE_NETWORKS).efficiency
@@ -49,10 +51,10 @@ def allreduce_figures() -> Iterator[Figure]:
     }
     for cause, changes in trends.items():
         rises = yes_or_no((changes > 0).all())
-        yield Figure(f"Efficiency rises with {cause}", None, rises, Kind.PREDICTED)
+        yield Figure(f"Efficiency rises with {cause}", None, rises, FigureKind.PREDICTED)
     note = "On 8 ranks in a ring, on Gigabit Ethernet."
     for job, share in (("5-5-1 × 100", slow[0, 0]), ("70-70-1 × 10,000", slow[-1, -1])):
-        yield Figure(f"{job}: efficiency, %", None, 100 * float(share), Kind.PREDICTED, note)
+        yield Figure(f"{job}: efficiency, %", None, 100 * float(share), FigureKind.PREDICTED, note)
 
 
 def master_worker_figures() -> Iterator[Figure]:
@@ -65,15 +67,22 @@ def master_worker_figures() -> Iterator[Figure]:
     for work, published in FASTEST_WORKERS.items():
         name, weights = network_name(work.layers), count_connections(work.layers)
         note = "The link desktop-2005 is fitted to the two best counts."
-        yield Figure(f"{name}: best workers, momentum", published, fastest(work), Kind.FITTED, note)
+        yield Figure(
+            f"{name}: best workers, momentum", published, fastest(work), FigureKind.FITTED, note
+        )
         gaining = yes_or_no(fastest(Workload(work.layers, work.patterns, "lm")) == _MAX_WORKERS)
         note = "Levenberg-Marquardt has no turning point. This is on the same fitted link."
-        yield Figure(f"{name}: lm still gains at 7 workers", "yes", gaining, Kind.FITTED, note)
+        yield Figure(
+            f"{name}: lm still gains at 7 workers", "yes", gaining, FigureKind.FITTED, note
+        )
         # The paper does not count the squared error.
         lm, batch = (data_parallel_rule(rule).sums.length(weights) - 1 for rule in ("lm", "batch"))
         ratio = lm // batch
-        name, note = f"{name}: lm gathers so many times more", "The paper gives it as N + 1."
-        yield Figure(name, weights + 1, ratio, Kind.RECOMPUTED, note)
+        name, note = (
+            f"{name}: values gathered, lm over momentum",
+            "The paper gives it as N + 1, for N weights.",
+        )
+        yield Figure(name, weights + 1, ratio, FigureKind.RECOMPUTED, note)
 
 
 ALLREDUCE = Paper(

@@ -8,14 +8,14 @@ Value = float | str
 _PRINTED_WITHIN, _PREDICTED_WITHIN = 0.01, 0.05
 
 
-class Kind(StrEnum):
+class FigureKind(StrEnum):
     RECOMPUTED = "recomputed"
     CORRECTED = "corrected"
     FITTED = "fitted"
     PREDICTED = "predicted"
 
 
-class Verdict(StrEnum):
+class Agreement(StrEnum):
     AGREES = "agrees"
     MISS = "MISS"
     SLIP = "paper's slip"
@@ -23,17 +23,17 @@ class Verdict(StrEnum):
 
 
 _MEANINGS = {
-    Kind.RECOMPUTED: "the paper's own arithmetic, done again",
-    Kind.CORRECTED: "the same, where the paper slips",
-    Kind.FITTED: "we tuned a constant to this figure, so agreement proves little",
-    Kind.PREDICTED: "from our model, with nothing tuned to this figure",
+    FigureKind.PREDICTED: "from our model, with nothing tuned to this figure",
+    FigureKind.FITTED: "we tuned a constant to this figure, so agreement proves little",
+    FigureKind.RECOMPUTED: "the paper's own arithmetic, done again",
+    FigureKind.CORRECTED: "the paper slips here, so ours must match a value found another way",
 }
 HEADINGS = ("Figure", "Published", "Ours", "Kind", "Verdict")
-BEYOND_REACH = "Cannot be reproduced"
+NOT_REPRODUCED = "Cannot be reproduced"
 KEY = (
     *(f"{kind.capitalize()}: {meaning}." for kind, meaning in _MEANINGS.items()),
-    f"Counts must be equal to agree, predictions within {_PREDICTED_WITHIN:.0%}, and the rest "
-    f"within {_PRINTED_WITHIN:.0%}.",
+    f"To agree, a count must be equal, a prediction within {_PREDICTED_WITHIN:.0%}, and anything "
+    f"else within {_PRINTED_WITHIN:.0%}.",
     "Unchecked: the paper has no value that we could read.",
 )
 
@@ -42,46 +42,56 @@ class Figure(NamedTuple):
     name: str
     published: Value | None  # None where the paper has no value that can be read
     ours: Value
-    kind: Kind
+    kind: FigureKind
     note: str = ""
+    should_be: Value | None = None  # for a correction: the right value, found without our code
+
+    @property
+    def reference(self) -> Value | None:
+        """The value that ours has to match."""
+        return self.should_be if self.kind == FigureKind.CORRECTED else self.published
 
     @property
     def difference(self) -> float | None:
-        """As a share of the published value."""
-        if isinstance(self.published, str | None) or isinstance(self.ours, str):
+        """As a share of the reference."""
+        if isinstance(self.reference, str | None) or isinstance(self.ours, str):
             return None
-        return self.ours / self.published - 1
+        return self.ours / self.reference - 1
 
     @property
-    def verdict(self) -> Verdict:
-        if self.published is None:
-            return Verdict.UNCHECKED
+    def verdict(self) -> Agreement:
+        if self.reference is None:
+            return Agreement.UNCHECKED
         if self.difference is None or isinstance(self.ours, int):
-            agrees = self.ours == self.published
+            agrees = self.ours == self.reference
         else:
-            within = _PREDICTED_WITHIN if self.kind == Kind.PREDICTED else _PRINTED_WITHIN
+            within = _PREDICTED_WITHIN if self.kind == FigureKind.PREDICTED else _PRINTED_WITHIN
             agrees = abs(self.difference) <= within
-        if agrees:
-            return Verdict.AGREES
-        return Verdict.SLIP if self.kind == Kind.CORRECTED else Verdict.MISS
+        if not agrees:
+            return Agreement.MISS
+        return Agreement.SLIP if self.kind == FigureKind.CORRECTED else Agreement.AGREES
 
     def cells(self) -> tuple[str, str, str, str, str]:
         """Under `HEADINGS`."""
         verdict = str(self.verdict)
-        if self.kind != Kind.CORRECTED and abs(self.difference or 0) >= 0.0005:
+        if self.verdict != Agreement.SLIP and abs(self.difference or 0) >= 0.0005:
             verdict += f" ({self.difference:+.1%})"
         published = "none" if self.published is None else _shown(self.published)
-        ours = self.ours
-        if isinstance(ours, float):
-            ours = round(ours, max(_decimals(published), 3 - len(str(int(ours)).lstrip("0"))))
-        return self.name, published, _shown(ours), str(self.kind), verdict
+        decimals = len(published.partition(".")[2])
+        if self.should_be is not None:
+            published += f", should be {_rounded(self.should_be, decimals)}"
+        return self.name, published, _rounded(self.ours, decimals), str(self.kind), verdict
 
 
 class Paper(NamedTuple):
     name: str
     title: str
     figures: Callable[[], Iterable[Figure]]
-    beyond_reach: tuple[str, ...]  # what cannot be reproduced, each with the reason
+    not_reproduced: tuple[str, ...]  # what cannot be reproduced, each with the reason
+
+
+def corrected(name: str, printed: Value, should_be: Value, ours: Value, note: str = "") -> Figure:
+    return Figure(name, printed, ours, FigureKind.CORRECTED, note, should_be)
 
 
 def network_name(layers: Iterable[int]) -> str:
@@ -92,8 +102,11 @@ def yes_or_no(holds: object) -> str:
     return "yes" if holds else "no"
 
 
-def _decimals(number: str) -> int:
-    return len(number.partition(".")[2])
+def _rounded(value: Value, decimals: int) -> str:
+    """To that many decimals, or more where three digits need them."""
+    if isinstance(value, float):
+        value = round(value, max(decimals, 3 - len(str(int(value)).lstrip("0"))))
+    return _shown(value)
 
 
 def _shown(value: Value) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from vizpar.data.choice import DataChoice
 from vizpar.machines.choice import MachineChoice
-from vizpar.papers.figure import Figure, Kind, Paper, yes_or_no
+from vizpar.papers.figure import Figure, FigureKind, Paper, corrected, yes_or_no
 from vizpar.papers.measurements import (
     FPGA_JOB,
     FPGA_ON_HOLD,
@@ -26,15 +26,23 @@ def figures() -> Iterator[Figure]:
     point = predict(choice, FPGA_JOB)
     note = "Three constants are fitted to these three figures, so they cannot disagree."
     yield Figure(
-        "XOR on 2-2-1: sweeps a second", FPGA_SWEEPS_A_SECOND, 1 / point.seconds, Kind.FITTED, note
+        "XOR on 2-2-1: sweeps a second",
+        FPGA_SWEEPS_A_SECOND,
+        1 / point.seconds,
+        FigureKind.FITTED,
+        note,
     )
-    yield Figure("Speed-up over one processor", FPGA_SPEED_UP, point.speed_up, Kind.FITTED)
-    yield Figure("Pd, % of the time not on hold", 75, 100 * (point.parallelism or 0), Kind.FITTED)
-    note = "It prints 0.75%. Its equation 3, with 25% of the time on hold, gives 75%."
-    yield Figure("Pd as printed, %", 0.75, 100 * (1 - FPGA_ON_HOLD), Kind.CORRECTED, note)
+    yield Figure("Speed-up over one processor", FPGA_SPEED_UP, point.speed_up, FigureKind.FITTED)
+    yield Figure(
+        "Pd, % of the time not on hold", 75, 100 * (point.parallelism or 0), FigureKind.FITTED
+    )
+    note = "It prints the fraction 0.75 as 0.75%. Ours is its equation 3, with 25% on hold."
+    yield corrected("Pd as printed, %", 0.75, 100 * 0.75, 100 * (1 - FPGA_ON_HOLD), note)
     rises = (np.diff(sweep(choice, FPGA_JOB).column("speed_up")) > 0).all()
     note = "The paper expects so, and does not measure it."
-    yield Figure("Speed-up rises with hidden size", None, yes_or_no(rises), Kind.PREDICTED, note)
+    yield Figure(
+        "Speed-up rises with hidden size", None, yes_or_no(rises), FigureKind.PREDICTED, note
+    )
 
     job = prepare(Experiment(DataChoice("xor"), FPGA_JOB.layers[1:-1])).job("pipelined")
     late, prompt = (
@@ -43,10 +51,10 @@ def figures() -> Iterator[Figure]:
     )
     converges = yes_or_no(late[-1] < _CONVERGED)
     note = f"Trained here: E is below {_CONVERGED} after {_SWEEPS:,} sweeps, from seed 0."
-    yield Figure("XOR converges despite the delay", "yes", converges, Kind.PREDICTED, note)
+    yield Figure("XOR converges despite the delay", "yes", converges, FigureKind.PREDICTED, note)
     rougher = yes_or_no(_turns(late) > _turns(prompt))
     note = "At our default rate, whether E turns up or down more often than with no delay."
-    yield Figure("The delay roughens the error curve", "yes", rougher, Kind.PREDICTED, note)
+    yield Figure("The delay roughens the error curve", "yes", rougher, FigureKind.PREDICTED, note)
 
 
 def _turns(errors: np.ndarray) -> int:

@@ -7,16 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from vizpar.learn.network import Network
-from vizpar.learn.patterns import Patterns
+from vizpar.learn.rules import Rule
+from vizpar.learn.trainer import Trainer
 from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout
 from vizpar.machines.maspar.timing import sweep_cost
 from vizpar.machines.running import run_to_end
-from vizpar.papers.figure import Figure, Kind, Paper
+from vizpar.mpl.compiler import compile_program
+from vizpar.mpl.source import Source
+from vizpar.papers.figure import Figure, FigureKind, Paper, corrected
 from vizpar.papers.measurements import MP1_JOB, MP1_SECONDS, MP1_SIDE
-from vizpar.simd.costs import CLOCK_SECONDS
+from vizpar.simd.costs import CLOCK_SECONDS, clock_table
+from vizpar.simd.grid import Grid
+from vizpar.simd.machine import ArrayMachine
 from vizpar.support.resources import resource
 
 (_INPUTS, _HIDDEN, _OUTPUTS), _PATTERNS = MP1_JOB.layers, MP1_JOB.patterns
@@ -35,39 +40,55 @@ def figures() -> Iterator[Figure]:
 
 def _layouts() -> Iterator[Figure]:
     layout = Layout(_HIDDEN, _PATTERNS, MP1_SIDE)
-    yield Figure("7-100-10: vertical networks", 128, layout.vertical, Kind.RECOMPUTED)
-    yield Figure("7-100-10: horizontal networks", 28, layout.horizontal, Kind.RECOMPUTED)
-    yield Figure("7-100-10: slices for 1,188 patterns", 8, layout.slices, Kind.RECOMPUTED)
-    full, slip = layout.last_slice_networks, "Its 94 and 62 would hold 1,186 patterns, not 1,188."
-    yield Figure("Networks with 8 patterns", 94, full, Kind.CORRECTED, slip)
-    yield Figure("Networks with 7 patterns", 62, layout.networks - full, Kind.CORRECTED)
-    yield Figure("7-100-10: PEs never used", None, layout.unused_pes, Kind.RECOMPUTED)
+    yield Figure("7-100-10: vertical networks", 128, layout.vertical, FigureKind.RECOMPUTED)
+    yield Figure("7-100-10: horizontal networks", 28, layout.horizontal, FigureKind.RECOMPUTED)
+    yield Figure("7-100-10: slices for 1,188 patterns", 8, layout.slices, FigureKind.RECOMPUTED)
+    full = layout.last_slice_networks
+    note = "Its 94 and 62 would hold 1,186 patterns. With 7 each, its 156 networks leave 96 over."
+    yield corrected("Networks with 8 patterns", 94, 1188 - 7 * 156, full, note)
+    yield corrected("Networks with 7 patterns", 62, 8 * 156 - 1188, layout.networks - full)
+    yield Figure("7-100-10: PEs never used", None, layout.unused_pes, FigureKind.RECOMPUTED)
     small = Layout(20, 500, MP1_SIDE)
     note = "The paper calls one slice a virtualization of degree zero, and eight degree 8."
-    yield Figure("20 hidden, 500 patterns: slices", 1, small.slices, Kind.RECOMPUTED, note)
+    yield Figure("20 hidden, 500 patterns: slices", 1, small.slices, FigureKind.RECOMPUTED, note)
     for other in (small, *(Layout(width, _PATTERNS, MP1_SIDE) for width in _OTHER_HIDDEN)):
         note = (
             f"Slices: {other.slices}, with {other.last_slice_networks} networks in the last. "
             f"PEs never used: {other.unused_pes:,}."
         )
         name = f"{other.widest} hidden: vertical + horizontal"
-        yield Figure(name, None, f"{other.vertical} + {other.horizontal}", Kind.PREDICTED, note)
-    number = int(np.ravel_multi_index((3, 4), (MP1_SIDE, MP1_SIDE)))
-    note = "Its footnote counts from 1, and swaps x and y. MPL counts from 0."
-    yield Figure("The number of proc[3][4]", 389, number, Kind.CORRECTED, note)
+        yield Figure(
+            name, None, f"{other.vertical} + {other.horizontal}", FigureKind.RECOMPUTED, note
+        )
+    note = "Its footnote counts PEs from 1, and swaps x and y. Ours is from the emulator."
+    yield corrected("The number of proc[3][4]", 389, 389 - 1, _emulated("proc[3][4].iproc"), note)
+
+
+def _emulated(expression: str) -> float:
+    source = Source("figure.mpl", f"int main() {{ return {expression}; }}")
+    machine = ArrayMachine(compile_program(source, Grid.square(MP1_SIDE)), clock_table())
+    return machine.returned(machine.advance(machine.start(), 100))
 
 
 def _derivatives() -> Iterator[Figure]:
-    """Read from the training engine, on one output neuron and one pattern."""
-    network = Network((1, 1)).with_flat(np.zeros(2, np.float32))  # Its output is a half.
-    near, far = (
-        float(Patterns(network, [[1.0]], [[0.5 + miss]]).gradient(network.flat()).gradient[0])
-        for miss in (0.25, 0.5)
-    )
-    power = round(math.log2(far / near))
-    yield Figure("Equation 3: the power of (d − o)", 2, power, Kind.CORRECTED)
-    sign, note = "plus" if near < 0 else "minus", "As printed, they would raise the error."
-    yield Figure("Equations 7 and 19: the sign of Δw", "minus", sign, Kind.CORRECTED, note)
+    """One weight of 0 and an input of 1, so that the output is a half."""
+
+    def trained(miss: float) -> float:
+        network = Network((1, 1)).with_flat(np.zeros(2, np.float32))
+        trainer = Trainer(network, [[1.0]], [[0.5 + miss]], Rule("batch", 1.0))
+        trainer.run(1)
+        return float(trainer.network.flat()[0])
+
+    def downhill(miss: float) -> float:
+        before, after = ((0.5 + miss - 1 / (1 + math.exp(-w))) ** 2 / 2 for w in (-1e-6, 1e-6))
+        return (before - after) / 2e-6
+
+    powers = [round(math.log2(abs(step(0.5) / step(0.25)))) for step in (downhill, trained)]
+    note = "Ours is from a step of the training engine, held against finite differences of E."
+    yield corrected("Equation 3: the power of (d − o)", 2, powers[0], powers[1], note)
+    signs = ["plus" if step(0.5) > 0 else "minus" for step in (downhill, trained)]
+    note = "Checked in the same way. As printed, they would raise the error."
+    yield corrected("Equations 7 and 19: the sign of Δw", "minus", signs[0], signs[1], note)
 
 
 def _complexity() -> Iterator[Figure]:
@@ -78,19 +99,28 @@ def _complexity() -> Iterator[Figure]:
         return _PATTERNS * connections * (_ADD + _MULTIPLY), in_a_slice * slices
 
     serial, parallel = clocks((_INPUTS, _HIDDEN, _OUTPUTS))
-    yield Figure("Equation 16: serial clocks", 24_235_200, serial, Kind.RECOMPUTED)
+    yield Figure("Equation 16: serial clocks", 24_235_200, serial, FigureKind.RECOMPUTED)
     note = "Its own terms, 856 × 12 + 1,024 × 4, do not add up to its total."
-    yield Figure("Equation 17: SIMD-BP's clocks", 11_300, parallel, Kind.CORRECTED, note)
-    yield Figure("Equation 18: estimated speed-up", 2144.7, serial / parallel, Kind.CORRECTED)
+    terms = 856 * 12 + 1024 * 4
+    yield corrected("Equation 17: SIMD-BP's clocks", 11_300, terms, parallel, note)
+    name = "Equation 18: estimated speed-up"
+    yield corrected(name, 2144.7, 24_235_200 / terms, serial / parallel)
     serial, parallel = clocks((_INPUTS, _OUTPUTS))
     note = "The paper puts no numbers into equations 20 to 22. These are for 7-10 × 1,188."
-    yield Figure("Equation 20: delta rule, serial clocks", None, serial, Kind.RECOMPUTED, note)
-    yield Figure("Equation 21: delta rule, SIMD clocks", None, parallel, Kind.RECOMPUTED)
-    yield Figure("Equation 22: delta rule, speed-up", None, serial / parallel, Kind.RECOMPUTED)
+    yield Figure(
+        "Equation 20: delta rule, serial clocks", None, serial, FigureKind.RECOMPUTED, note
+    )
+    yield Figure("Equation 21: delta rule, SIMD clocks", None, parallel, FigureKind.RECOMPUTED)
+    yield Figure(
+        "Equation 22: delta rule, speed-up", None, serial / parallel, FigureKind.RECOMPUTED
+    )
     implied = MP1_SIDE**2 / _PEAK_FLOPS / CLOCK_SECONDS
-    note = "It assumes 4 and 8. Ours follows from its own 1,500 MFLOPS and 70 ns clock."
-    mean = (_ADD + _MULTIPLY) / 2
-    yield Figure("Mean clocks to add or multiply", mean, implied, Kind.CORRECTED, note)
+    note = (
+        "It assumes 4 and 8, which its own 1,500 MFLOPS and 70 ns clock rule out. Ours is from the "
+        "emulator's cost table, which was set from those two figures."
+    )
+    priced = (clock_table()["float_add"] + clock_table()["float_multiply"]) / 2
+    yield corrected("Mean clocks to add or multiply", (_ADD + _MULTIPLY) / 2, implied, priced, note)
 
 
 def _times() -> Iterator[Figure]:
@@ -102,15 +132,19 @@ def _times() -> Iterator[Figure]:
         "Nothing is fitted. The paper's program is not printed, so ours is another, and many "
         "instruction costs are our estimates."
     )
-    yield Figure("Seconds a sweep, 100 hidden", MP1_SECONDS, ours, Kind.PREDICTED, note)
+    yield Figure("Seconds a sweep, 100 hidden", MP1_SECONDS, ours, FigureKind.PREDICTED, note)
     name = "Speed-up over a Sun 3/60"
-    yield Figure(f"{name}, from its times", 3214, _SUN_SECONDS / MP1_SECONDS, Kind.RECOMPUTED)
+    yield Figure(f"{name}, from its times", 3214, _SUN_SECONDS / MP1_SECONDS, FigureKind.RECOMPUTED)
     note = "The Sun's 450 s is the paper's. This is the same miss as the sweep's."
-    yield Figure(f"{name}, from our sweep", 3214, _SUN_SECONDS / ours, Kind.PREDICTED, note)
+    yield Figure(f"{name}, from our sweep", 3214, _SUN_SECONDS / ours, FigureKind.PREDICTED, note)
     for hidden in _OTHER_HIDDEN:
-        yield Figure(f"Seconds a sweep, {hidden} hidden", None, seconds(hidden), Kind.PREDICTED)
+        yield Figure(
+            f"Seconds a sweep, {hidden} hidden", None, seconds(hidden), FigureKind.PREDICTED
+        )
     note = "Below 1 is a loss. The paper expects a slight gain, and does not measure it."
-    yield Figure("Speed-up from 10 × 10 tiles", None, _gain_from_tiles(), Kind.PREDICTED, note)
+    yield Figure(
+        "Speed-up from 10 × 10 tiles", None, _gain_from_tiles(), FigureKind.PREDICTED, note
+    )
 
 
 def _gain_from_tiles() -> float:

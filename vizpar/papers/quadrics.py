@@ -9,7 +9,7 @@ import numpy as np
 from vizpar.learn.network import count_connections
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.tao.costs import MODELS, QuadricsCosts
-from vizpar.papers.figure import Figure, Kind, Paper, network_name
+from vizpar.papers.figure import Figure, FigureKind, Paper, corrected, network_name
 from vizpar.papers.measurements import QUADRICS_MAX_PATTERNS, QUADRICS_TIMES
 from vizpar.scaling.curves import Point, predict
 from vizpar.scaling.sweep_models import Workload
@@ -23,7 +23,8 @@ class _Table(NamedTuple):
     shift: int  # k, as the text prints it
     update: int  # τ0, likewise
     mcups: tuple[float, float]  # at `_EXTREMES`
-    kind: Kind  # of the simulator's figures
+    kind: FigureKind  # of the simulator's figures
+    note: str  # on them
 
 
 _TABLES = (
@@ -33,7 +34,8 @@ _TABLES = (
         shift=980,
         update=379,
         mcups=(1.94, 499.09),
-        kind=Kind.FITTED,
+        kind=FigureKind.FITTED,
+        note="Three costs for each connection are fitted to this network's times.",
     ),
     _Table(
         layers=(20, 20, 20, 10),
@@ -41,7 +43,9 @@ _TABLES = (
         shift=1660,
         update=630,
         mcups=(1.92, 486.62),
-        kind=Kind.PREDICTED,
+        kind=FigureKind.PREDICTED,
+        note="These eight rows all come from scaling the first network's three costs, so they are "
+        "not eight separate tests.",
     ),
 )
 _SHIFTS = (3, 9, 21)  # by its equation 10
@@ -52,7 +56,7 @@ def figures() -> Iterator[Figure]:
     for (model, mesh), shifts in zip(MODELS.items(), _SHIFTS, strict=True):
         sums = QuadricsCosts.of(mesh, _TABLES[0].layers).sums.values()
         rounds = sum(exchange.schedule.rounds for exchange in sums)
-        yield Figure(f"{model}: shifts in an update", shifts, rounds, Kind.RECOMPUTED)
+        yield Figure(f"{model}: shifts in an update", shifts, rounds, FigureKind.RECOMPUTED)
     for table in _TABLES:
         for figure in (*_recomputed(table), *_simulated(table)):
             yield figure._replace(name=f"{network_name(table.layers)}: {figure.name}")
@@ -60,19 +64,25 @@ def figures() -> Iterator[Figure]:
 
 def _recomputed(table: _Table) -> Iterator[Figure]:
     connections = count_connections(table.layers)
-    yield Figure("connections", table.connections, connections, Kind.RECOMPUTED)
+    yield Figure("connections", table.connections, connections, FigureKind.RECOMPUTED)
     times = QUADRICS_TIMES[table.layers]
     shift, update = np.polyfit(_SHIFTS, [intercept for _, intercept in times.values()], 1).tolist()
-    note = "Ours is a line through its table's intercepts. Its text swaps k and τ0."
-    if abs(update / table.shift - 1) > 0.01:
-        note += f" Even swapped back, its {table.shift:,} is not the table's {update:,.0f}."
-    yield Figure("k, µs a shift", table.shift, shift, Kind.CORRECTED, note)
-    yield Figure("τ0, µs an update", table.update, update, Kind.CORRECTED)
+    note = "Its text swaps k and τ0. Ours is a line through its table's intercepts."
+    yield corrected("k, µs a shift", table.shift, table.update, shift, note)
+    first = _TABLES[0]
+    should_be = first.shift * table.connections / first.connections
+    note = (
+        f"Even swapped back, its {table.shift:,} is {table.shift / update - 1:.0%} off its table. "
+        f"So ours is held against the first network's {first.shift}, scaled by connections."
+    )
+    yield corrected("τ0, µs an update", table.update, should_be, update, note * (table != first))
     for (model, each), published in zip(_EXTREMES, table.mcups, strict=True):
         nodes = math.prod(MODELS[model])
         slope, intercept = times[nodes]
         mcups = connections * each * nodes / (slope * each + intercept)
-        yield Figure(f"MCUPS, {model} × {each}, from its table", published, mcups, Kind.RECOMPUTED)
+        yield Figure(
+            f"MCUPS, {model} × {each}, from its table", published, mcups, FigureKind.RECOMPUTED
+        )
 
 
 def _simulated(table: _Table) -> Iterator[Figure]:
@@ -84,7 +94,8 @@ def _simulated(table: _Table) -> Iterator[Figure]:
         MODELS, QUADRICS_TIMES[table.layers].values(), strict=True
     ):
         one, two = (point(model, each).seconds * 1e6 for each in (1, 2))
-        yield Figure(f"{model} slope, µs a pattern", slope, two - one, table.kind)
+        note = table.note * (model == "Q1")
+        yield Figure(f"{model} slope, µs a pattern", slope, two - one, table.kind, note)
         yield Figure(f"{model} intercept, µs", intercept, 2 * one - two, table.kind)
     for (model, each), published in zip(_EXTREMES, table.mcups, strict=True):
         name = f"MCUPS, {model} × {each}, simulated"

@@ -10,7 +10,7 @@ def test_the_dialog_computes_the_table_and_can_show_only_the_doubts(qtbot):
     papers = Papers(parent)
     papers.show()
     qtbot.waitUntil(lambda: not papers.worker.busy, timeout=180_000)
-    assert "our misses" in papers.status.text()
+    assert all(kind in papers.status.text() for kind in ("Predictions: ", "Fits: ", "Sums redone"))
     assert all(part in papers.text.toPlainText() for part in ("1,686.7", "5,041", "MISS"))
     papers.differing.click()
     assert "1,686.7" in papers.text.toPlainText() and "5,041" not in papers.text.toPlainText()

@@ -1,11 +1,11 @@
-"""Set our figures beside the five papers', each computed now."""
+"""Compute our figures, and compare them with those of the five papers."""
 
 import argparse
 import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.output import add_json_option, print_json, table_lines
 from vizpar.cli.report import printable
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.papers.table import as_markdown, reproduce
+    from vizpar.papers.table import as_markdown, counts, reproduce
 
     table = reproduce()
     if arguments.json:
@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
             for paper, figures in table
             for figure in figures
         ]
-        beyond = {paper.name: paper.beyond_reach for paper, _ in table}
-        print_json({"rows": rows, "not_reproduced": beyond})
+        beyond = {paper.name: paper.not_reproduced for paper, _ in table}
+        print_json({"counts": counts(table), "rows": rows, "not_reproduced": beyond})
     else:
         lines = as_markdown(table).splitlines() if arguments.markdown else _lines(table)
         print(*map(printable, lines), sep="\n")
@@ -38,23 +38,21 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _lines(table: list["Checked"]) -> Iterator[str]:
-    from vizpar.papers.figure import BEYOND_REACH, HEADINGS, KEY
+    from vizpar.papers.figure import HEADINGS, KEY, NOT_REPRODUCED
     from vizpar.papers.table import summary
 
     for paper, figures in table:
-        rows = [(HEADINGS, ""), *((figure.cells(), figure.note) for figure in figures)]
-        widths = [max(len(cells[column]) for cells, _ in rows) for column in range(len(HEADINGS))]
-        yield from (paper.title, "")
-        for cells, note in rows:
-            aligned = map("{:{}{}}".format, cells, "<>><<", widths)
-            yield "  ".join(aligned).rstrip()
-            yield from _wrapped(note, "    ")
-        yield from ("", f"{BEYOND_REACH}:")
-        for what in paper.beyond_reach:
+        heading, *rows = table_lines([HEADINGS, *(figure.cells() for figure in figures)], "<>>")
+        yield from (paper.title, "", heading)
+        for row, figure in zip(rows, figures, strict=True):
+            yield from (row, *_wrapped(figure.note, "    "))
+        yield from ("", f"{NOT_REPRODUCED}:")
+        for what in paper.not_reproduced:
             yield from _wrapped(what, "  - ")
         yield ""
-    for line in (*KEY, summary(table)):
+    for line in KEY:
         yield from _wrapped(line, "")
+    yield from ("", *summary(table))
 
 
 def _wrapped(text: str, lead: str) -> list[str]:

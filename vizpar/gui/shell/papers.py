@@ -9,14 +9,14 @@ from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import STRETCH, Toggle, column, described, label, row, set_role
 from vizpar.gui.widgets.theme import look
-from vizpar.papers.figure import BEYOND_REACH, HEADINGS, KEY, Figure, Verdict
+from vizpar.papers.figure import HEADINGS, KEY, NOT_REPRODUCED, Agreement, Figure
 from vizpar.support.errors import VizparError
 from vizpar.training import warm_up
 
 if TYPE_CHECKING:
     from vizpar.papers.table import Checked
 
-_WIDTHS = (48, 11, 11, 15, 15)  # per cent
+_WIDTHS = (42, 21, 10, 12, 15)  # per cent
 _SIDES = ("left", "right", "right", "center", "left")
 
 
@@ -27,7 +27,7 @@ class Papers(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._table: list[Checked] = []
         self.status = label("Computing every figure…", "sentence", wrap=True)
-        self.differing = Toggle("Only misses and slips", "Hide the figures that raise no doubt")
+        self.differing = Toggle("Only misses and slips", "Hide figures that agree or are unchecked")
         self.text = described(QTextBrowser(), "The papers' figures beside ours")
         self.text.setToolTip("")
         heading = row(self.status, STRETCH, self.differing)
@@ -51,13 +51,13 @@ class Papers(QDialog):
         set_role(self.status, "bad")
 
     def _show(self) -> None:
-        hidden = (Verdict.AGREES, Verdict.UNCHECKED) if self.differing.isChecked() else ()
+        hidden = (Agreement.AGREES, Agreement.UNCHECKED) if self.differing.isChecked() else ()
         parts = [_bullets(KEY)]
         for paper, figures in self._table:
             parts.append(f"<h3>{html.escape(paper.title)}</h3>")
             if shown := [figure for figure in figures if figure.verdict not in hidden]:
                 parts.append(_table(shown))
-            parts.append(f"<p><b>{BEYOND_REACH}</b></p>{_bullets(paper.beyond_reach)}")
+            parts.append(f"<p><b>{NOT_REPRODUCED}</b></p>{_bullets(paper.not_reproduced)}")
         self.text.setHtml("".join(parts))
 
 
@@ -66,7 +66,7 @@ def _compute(task: Task) -> tuple[list["Checked"], str]:
     from vizpar.papers.table import reproduce, summary  # It loads every machine.
 
     table = reproduce()
-    return table, summary(table)
+    return table, "\n".join(summary(table))
 
 
 def _bullets(lines: tuple[str, ...]) -> str:
@@ -76,10 +76,10 @@ def _bullets(lines: tuple[str, ...]) -> str:
 def _table(figures: list[Figure]) -> str:
     theme = look.theme
     colours = {
-        Verdict.AGREES: theme.good,
-        Verdict.MISS: f"{theme.bad}; font-weight: bold",
-        Verdict.SLIP: theme.accent,
-        Verdict.UNCHECKED: theme.muted,
+        Agreement.AGREES: theme.good,
+        Agreement.MISS: f"{theme.bad}; font-weight: bold",
+        Agreement.SLIP: theme.accent,
+        Agreement.UNCHECKED: theme.muted,
     }
     rows = [_row([f"<b>{heading}</b>" for heading in HEADINGS], theme.window)]
     for number, figure in enumerate(figures):
