@@ -48,7 +48,7 @@ def painted(
     if frame.fault and len(frame.fault.nodes):
         lit = np.isin(np.arange(nodes), frame.fault.nodes), "at fault"
     elif snapshot.culprits is not None and not lit:
-        lit = snapshot.culprits, "caused this stop"
+        lit = snapshot.culprits, "affected" if snapshot.blamed_line else "caused this stop"
     lit_keys = (Key((look.theme.traffic,), f"{lit[0].sum():,} {lit[1]}"),) if lit else ()
     return replace(
         picture,
