@@ -18,7 +18,7 @@ from vizpar.cli.main import main, parse
 from vizpar.document.lessons import load_lesson
 from vizpar.document.saved import set_up
 from vizpar.machines import calibrated
-from vizpar.machines.choice import Calibration
+from vizpar.machines.calibrated import Calibration
 from vizpar.support.resources import manual_folder, resource
 
 ROOT = manual_folder().parent

@@ -11,9 +11,10 @@ import numpy as np
 
 from tests.benchmarks.racing import print_heading, print_row, seconds
 from vizpar.document.examples import EXAMPLES, example_program
-from vizpar.machines.choice import MachineChoice
+from vizpar.machines.job import UserProgram
 from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_alone
 from vizpar.mpl.source import Source
 from vizpar.simd import instructions
@@ -52,7 +53,7 @@ def example_machine(file):
     if program := compile_alone(source, GRID):
         return ArrayMachine(program, clock_table())
     job = job_of(1, () if file == "delta_rule.mpl" else (100,))
-    return MasParMachine(job, MachineChoice(), file, source.text)
+    return MasParMachine(job, MasParOptions(), UserProgram(file, source.text))
 
 
 def stretches_of(machine):
@@ -94,7 +95,7 @@ def plural_instructions():
 
 
 def time_travel():
-    machine = MasParMachine(job_of(101), MachineChoice())
+    machine = MasParMachine(job_of(101), MasParOptions())
     machine.advance(machine.start(), 1)
     debugger, randomly = Debugger(machine), random.Random(0)
     hundredth = stops.on_arrival(
@@ -119,7 +120,7 @@ def time_travel():
 
 def waits():
     costs = [
-        seconds(timing.sweep_cost, (7, h, 10), 1188, MachineChoice()) for h in range(5, 200, 9)
+        seconds(timing.sweep_cost, (7, h, 10), 1188, MasParOptions()) for h in range(5, 200, 9)
     ]
     with tempfile.TemporaryDirectory() as home:
         environment = os.environ | {"VIZPAR_CACHE": home}

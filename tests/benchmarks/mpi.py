@@ -2,7 +2,6 @@
 
 import statistics
 import time
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +11,11 @@ from vizpar.learn.rules import Rule
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.collectives.patterns import ALLREDUCES
-from vizpar.machines.links import on_calibrated_link
+from vizpar.machines.workload import Workload
 from vizpar.mpi import calibration
 from vizpar.mpi.local import Timings, measure
+from vizpar.mpi.scaling import on_this_computer
 from vizpar.scaling.curves import predict
-from vizpar.scaling.sweep_models import Workload
 
 # A shared computer's cores can slow down for seconds at a time, so the best pass counts.
 PASSES = 3
@@ -73,14 +72,14 @@ def efficiency():
 
 def calibrated_model():
     assert not {work.layers for work in UNSEEN} & {work.layers for work in calibration.SWEEPS}
-    choice = on_calibrated_link(MachineChoice("cluster"), calibration.calibrate().calibration)
+    choice = on_this_computer(MachineChoice("cluster"), calibration.calibrate().calibration)
     title = f"The calibrated model with a ring, µs a sweep in the best of {PASSES} passes"
     racing.print_heading(title, "Job", "Ranks", "Measured", "Modelled", "Miss")
     misses, timings = [], Timings(UNSEEN, choice.collective, seconds=0.05)
     passes = [[measure(ranks, timings) for ranks in (1, 2)] for _ in range(PASSES)]
     for ranks, measured in enumerate(np.min(passes, axis=0), 1):
         for work, seconds in zip(UNSEEN, measured, strict=True):
-            modelled = predict(replace(choice, nodes=ranks), work).seconds
+            modelled = predict(choice.with_options(nodes=ranks), work).seconds
             misses.append(modelled / seconds - 1)
             figures = f"{seconds * 1e6:,.0f}", f"{modelled * 1e6:,.0f}", f"{misses[-1]:+.0%}"
             racing.print_row(describe(work), str(ranks), *figures)

@@ -16,13 +16,14 @@ from vizpar.document.breakpoints import Breakpoint, StopCache
 from vizpar.document.own_table import OwnTable
 from vizpar.document.position import Position, go_to
 from vizpar.machines import calibrated
-from vizpar.machines.choice import Calibration, MachineChoice
+from vizpar.machines.calibrated import Calibration
+from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Ranks
+from vizpar.machines.workload import Workload
 from vizpar.mpi import record
 from vizpar.mpi.logs import Call, Log, Stretch, chart
 from vizpar.scaling.curves import predict
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import VizparError
 from vizpar.timeline.debugger import Debugger, Edit, Unit

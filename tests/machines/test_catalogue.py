@@ -10,10 +10,11 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import RULES, Rule
 from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
-from vizpar.machines.catalogue import MACHINES, build_machine, train_on
+from vizpar.machines.catalogue import build_machine, train_on
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES
+from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
+from vizpar.machines.registry import MACHINES
 from vizpar.support.errors import InputError
 
 CLUSTERS = [
@@ -24,7 +25,9 @@ FPGA = MachineChoice("fpga")
 
 
 def label(choice):
-    return f"{choice.collective}-{choice.nodes}" if choice.kind == "cluster" else str(choice.mesh)
+    return (
+        f"{choice.collective}-{choice.options.nodes}" if choice.collective else str(choice.options)
+    )
 
 
 def job(layers=(4, 6, 3), output="sigmoid", **settings):
@@ -87,29 +90,29 @@ def test_a_rule_that_a_machine_cannot_run_is_refused_with_the_reason(name):
     info = MACHINES[name]
     assert info.rules
     for rule in RULES.keys() - set(info.rules):
-        with pytest.raises(InputError, match=f"the rule '{rule}': .*(updates|arithmetic)"):
+        with pytest.raises(InputError, match=f"the rule '{rule}': .*(updates|descent|deltas)"):
             build_machine(MachineChoice(name), job(rule=rule))
 
 
 @pytest.mark.parametrize(
     ("choice", "given", "message"),
     [
-        (MachineChoice("cray"), job(), "no machine 'cray'"),
-        (MachineChoice("cluster", nodes=257), job(), "at most 256"),
-        (MachineChoice("cluster", collective="star"), job(), "no collective 'star'"),
-        (MachineChoice("cluster", link="wifi"), job(), "no link 'wifi'"),
-        (MachineChoice("cluster", bandwidth=0), job(), "bandwidth must be from"),
-        (MachineChoice("cluster", straggler=8), job(), "straggler's rank"),
-        (MachineChoice("cluster", nodes=256), job((4, 500, 3), rule="lm"), "limit is 512 MB"),
-        (MachineChoice("quadrics", mesh=(8, 8, 64)), job(), "at most 2,048"),
-        (MachineChoice("quadrics", mesh=(8, 8)), job(), "three sizes"),
-        (MachineChoice("quadrics", mesh=(8, 8, 32)), job((4, 9000, 3)), "limit is 512 MB"),
-        (FPGA, job((4, 5, 5, 3), rule="pipelined"), "exactly one hidden layer"),
+        ({"kind": "cray"}, job(), "no machine 'cray'"),
+        ({"kind": "cluster", "nodes": 257}, job(), "at most 256"),
+        ({"kind": "cluster", "collective": "star"}, job(), "no collective 'star'"),
+        ({"kind": "cluster", "link": "wifi"}, job(), "no link 'wifi'"),
+        ({"kind": "cluster", "bandwidth": 0}, job(), "bandwidth must be from"),
+        ({"kind": "cluster", "straggler": 8}, job(), "straggler's rank"),
+        ({"kind": "cluster", "nodes": 256}, job((4, 500, 3), rule="lm"), "limit is 512 MB"),
+        ({"kind": "quadrics", "mesh": (8, 8, 64)}, job(), "at most 2,048"),
+        ({"kind": "quadrics", "mesh": (8, 8)}, job(), "three sizes"),
+        ({"kind": "quadrics", "mesh": (8, 8, 32)}, job((4, 9000, 3)), "limit is 512 MB"),
+        ({"kind": "fpga"}, job((4, 5, 5, 3), rule="pipelined"), "exactly one hidden layer"),
     ],
 )
 def test_what_cannot_be_built_is_refused(choice, given, message):
     with pytest.raises(InputError, match=message):
-        build_machine(choice, given)
+        build_machine(MachineChoice(**choice), given)
 
 
 @pytest.mark.parametrize("name", ["quadrics", "cluster", "master-worker", "fpga"])

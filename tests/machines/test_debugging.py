@@ -1,7 +1,6 @@
 """The one debugger works on each of the stepped machines."""
 
 import re
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,7 +34,7 @@ def machine_for(case, **changes):
     random = np.random.default_rng(0)
     X, D = random.normal(size=(8, 3)), random.uniform(size=(8, 2))
     job = Job(Network([3, 4, 2]), X, D, rule, 0.5, 0.5, sweeps=3)
-    return build_machine(replace(choice, **changes), job)
+    return build_machine(choice.with_options(**changes), job)
 
 
 def frames(machine):

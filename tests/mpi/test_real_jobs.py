@@ -14,14 +14,15 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.stopping import Stop
 from vizpar.learn.threads import thread_count
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES, ClusterCosts
+from vizpar.machines.cluster.costs import ClusterCosts
+from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.collectives import moving
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.gantt import Activity
 from vizpar.machines.job import Job
+from vizpar.machines.workload import Workload
 from vizpar.mpi import local, record
 from vizpar.mpi.logs import SUMS_KEPT
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import VizparError
 from vizpar.training.model import load_model
 
@@ -94,7 +95,7 @@ def test_the_record_holds_the_simulators_messages(real, collective):
     ranks, found = real
     gantt, mastered = found["batch", collective].gantt, collective == "master-worker"
     choice = MachineChoice("cluster", nodes=ranks - mastered, collective=collective)
-    costs = ClusterCosts(choice, BATCH.network.layers, len(X), "batch")
+    costs = ClusterCosts(choice.options, BATCH.network.layers, len(X), "batch")
     modelled = [m for e in (costs.sums, costs.weights) if e for m in e.record(np.zeros(ranks))[1]]
     pairs = [pair for sent in modelled for pair in zip(sent.source, sent.destination, strict=True)]
     assert sorted(zip(*gantt.messages[:2], strict=True)) == sorted(pairs * SUMS_KEPT)

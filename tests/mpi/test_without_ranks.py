@@ -11,13 +11,12 @@ from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines import calibrated
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity
-from vizpar.machines.links import link_for, on_calibrated_link
 from vizpar.machines.topologies import Ranks
+from vizpar.machines.workload import Workload
 from vizpar.mpi import calibration, record
 from vizpar.mpi.logs import Call, Log, Stretch, chart
-from vizpar.mpi.scaling import measured_points
+from vizpar.mpi.scaling import measured_points, on_this_computer
 from vizpar.scaling.curves import predict
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import InputError
 from vizpar.training.experiment import Experiment
 
@@ -94,21 +93,23 @@ def test_a_damaged_or_newer_record_is_refused(two_ranks, tmp_path, change, messa
 
 @pytest.mark.parametrize("rule", COSTS)
 def test_the_fit_recovers_a_known_computer(fitted, rule):
-    choice = on_calibrated_link(MachineChoice("cluster", nodes=1, speed=5.0), fitted)
+    choice = on_this_computer(MachineChoice("cluster", nodes=1, speed=5.0), fitted)
     work = Workload((70, 9, 3), 3000, rule)
     assert predict(choice, work).seconds == pytest.approx(seconds_on_a_known_computer(work))
-    assert (link_for(choice).latency, link_for(choice).bandwidth) == pytest.approx((2e-6, 5e9))
+    assert (choice.options.speeds.latency, choice.options.speeds.bandwidth) == pytest.approx(
+        (2e-6, 5e9)
+    )
 
 
 def test_an_experiment_carries_its_calibration_to_another_computer(fitted, tmp_path):
-    machine = on_calibrated_link(MachineChoice("cluster"), fitted)
+    machine = on_this_computer(MachineChoice("cluster"), fitted)
     saved.save(tmp_path / "a.vizpar", saved.Saved(Experiment(machine=machine)))
     assert not calibrated.path().exists()
     opened = saved.set_up(saved.load(tmp_path / "a.vizpar")).experiment.machine
     calibrated.save(replace(fitted, speed=1e6))
-    assert link_for(opened).speed == fitted.speed
+    assert opened.options.speeds.speed == fitted.speed
     with pytest.raises(InputError, match="out of range"):
-        link_for(replace(opened, calibration=replace(fitted, batch=(-1.0,) * 6)))
+        opened.with_options(calibration=replace(fitted, batch=(-1.0,) * 6))
 
 
 def test_calibrate_makes_a_preset(monkeypatch, capsys):

@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from vizpar.learn.network import Network
-from vizpar.machines.catalogue import MACHINES, build_machine, train_on
+from vizpar.machines.catalogue import build_machine, train_on
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES
+from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
+from vizpar.machines.registry import MACHINES
 from vizpar.machines.tao import costs as quadrics
+from vizpar.machines.tao.options import MODELS
+from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import InputError
 
 SMALL, DEEP = (20, 20, 10), (20, 20, 20, 10)
@@ -37,7 +39,7 @@ def test_the_quadrics_costs_come_from_the_first_network_alone():
 @pytest.mark.parametrize(("layers", "tolerance"), [(SMALL, 0.01), (DEEP, 0.05)])
 @pytest.mark.parametrize("each", [1, 10, 50])
 def test_the_quadrics_runs_in_the_papers_times(layers, tolerance, each):
-    for mesh, (slope, intercept) in zip(quadrics.MODELS.values(), PUBLISHED[layers], strict=True):
+    for mesh, (slope, intercept) in zip(MODELS.values(), PUBLISHED[layers], strict=True):
         run = train_on(MachineChoice("quadrics", mesh=mesh), zeros(layers, each * np.prod(mesh)))
         assert run.seconds * 1e6 == pytest.approx(slope * each + intercept, rel=tolerance)
 

@@ -5,13 +5,15 @@ A command adds the groups that it needs; whatever it leaves out keeps its defaul
 
 import argparse
 import re
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
 from vizpar.data.choice import TASKS, DataChoice
 from vizpar.learn.rules import RULES
-from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.registry import MACHINES, all_options
+from vizpar.support.errors import InputError
 from vizpar.training.experiment import Experiment
 
 DATA_HELP = "a table, or a bundled problem (`vizpar data` lists them)"
@@ -75,26 +77,54 @@ def add_network_options(parser: argparse.ArgumentParser) -> None:
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("simulated machine")
     group.add_argument("--machine", dest="kind", choices=MACHINES)
-    group.add_argument("--grid", type=int, metavar="N", help="mp1: the array's side")
-    group.add_argument("--mesh", type=_three_numbers, metavar="X,Y,Z", help="quadrics: its size")
-    group.add_argument("--nodes", type=int, metavar="N", help="cluster: its size")
-    group.add_argument("--collective", help="cluster: how sums are shared, such as ring")
-    group.add_argument("--link", help="cluster: its network, such as gigabit or calibrated")
+    for name, by_machine in all_options().items():
+        option = next(iter(by_machine.values()))
+        if option.label:
+            default = getattr(MACHINES[next(iter(by_machine))].options, name)
+            text = f"{', '.join(by_machine)}: {option.help[:1].lower()}{option.help[1:]}"
+            if option.type is str and isinstance(option.choices, Mapping):
+                text += f": {', '.join(option.choices)}"
+            if default is not None:
+                text += f" (default {str(default).strip('()').replace(' ', '')})"
+            group.add_argument(_flag(name), help=text.replace("%", "%%"), **_FLAGS[option.type])
 
 
 def data_choice_from(arguments: argparse.Namespace) -> DataChoice:
     return DataChoice(**_given(arguments, DataChoice))
 
 
-def machine_choice_from(arguments: argparse.Namespace) -> MachineChoice:
-    return MachineChoice(**_given(arguments, MachineChoice))
+def given_machine_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    values = {name: getattr(arguments, name, None) for name in all_options()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def machine_choice_from(
+    arguments: argparse.Namespace, default: MachineChoice | None = None
+) -> MachineChoice:
+    """With no --machine, it is the first machine that has the first option given."""
+    given = given_machine_options(arguments)
+    implied = [kind for name in given for kind in all_options()[name]]
+    kind = getattr(arguments, "kind", None) or next(iter(implied), None)
+    return MachineChoice(kind, **given) if kind else default or MachineChoice()
+
+
+def refuse_unused_options(arguments: argparse.Namespace) -> None:
+    """An option that would have no effect is a mistake."""
+    given = given_machine_options(arguments)
+    for name, value in given.items():
+        by_machine = all_options()[name]
+        if arguments.kind not in (*by_machine, value):  # --collective may name the machine itself.
+            raise InputError(f"{_flag(name)} needs --machine {' or '.join(by_machine)}.")
+        needed = by_machine[arguments.kind].needs if arguments.kind in by_machine else ""
+        if needed and needed not in given:
+            raise InputError(f"{_flag(name)} needs {_flag(needed)}.")
 
 
 def experiment_from(arguments: argparse.Namespace) -> Experiment:
-    """With no --rule, a machine trains by its usual one."""
+    """With no --rule, a machine trains by its default rule."""
     given = _given(arguments, Experiment)
     machine = machine_choice_from(arguments)
-    rule = given.setdefault("rule", machine_info(machine).rules[0])
+    rule = given.setdefault("rule", machine.spec.rules[0])
     if (rate := getattr(arguments, "rate", None)) is not None:
         given["rates"] = ((rule, rate),)
     given.pop("program", None)  # A command's own argument of that name is a path.
@@ -116,6 +146,10 @@ def _given(arguments: argparse.Namespace, kind: type) -> dict[str, Any]:
     }
 
 
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 def _numbers(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\d{1,12}([,x×]\d{1,12})*", text.replace(" ", "")):
         raise argparse.ArgumentTypeError(f"{text!r} is not whole numbers with commas between")
@@ -126,3 +160,13 @@ def _three_numbers(text: str) -> tuple[int, ...]:
     if len(numbers := _numbers(text)) != 3:
         raise argparse.ArgumentTypeError(f"{text!r} is not three numbers")
     return numbers
+
+
+# How a machine's option is parsed, by its type.
+_FLAGS: dict[object, dict[str, Any]] = {
+    int: {"type": int, "metavar": "N"},
+    float: {"type": float, "metavar": "X"},
+    str: {"metavar": "NAME"},
+    bool: {"action": argparse.BooleanOptionalAction},
+    tuple[int, int, int]: {"type": _three_numbers, "metavar": "X,Y,Z"},
+}

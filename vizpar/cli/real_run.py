@@ -9,7 +9,7 @@ from vizpar.cli.outcome import Outcome, conclude
 from vizpar.cli.report import check_destination, printable
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.stopping import saturation_notice
-from vizpar.machines.cluster.costs import MASTER_WORKER
+from vizpar.machines.cluster.options import MASTER_WORKER
 from vizpar.machines.running import MachineRun
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi import record

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping
 
 from vizpar.machines.job import TrainingMachine
-from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.convention import Placement
 from vizpar.simd.grid import Grid
 from vizpar.support.wording import duration
@@ -84,4 +83,4 @@ def _layout_facts(placement: Placement) -> dict[str, Callable[[], object]]:
 
 def _serial_sweep(setup: Setup) -> float:
     layers, patterns = setup.network.layers, len(setup.problem.X)
-    return timing.serial_sweep_seconds(layers, patterns, setup.experiment.machine)
+    return setup.experiment.machine.sweep_seconds(layers, patterns, "pattern")

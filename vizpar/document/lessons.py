@@ -10,6 +10,7 @@ import tomli_w
 
 from vizpar.document.examples import EXAMPLES, example_program
 from vizpar.document.saved import Saved, check_version, converted
+from vizpar.machines.choice import encode_hook
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_text, replacing
 from vizpar.support.resources import resource
@@ -62,8 +63,8 @@ def add_scene(path: Path, scene: Scene) -> None:
     else:
         text, common = tomli_w.dumps({"version": VERSION, "title": path.stem}), {}
     # What the lesson sets for every scene has to be spelt out, even where it is the default.
-    default = _merged(msgspec.to_builtins(Scene()), common)
-    fields = _differences(msgspec.to_builtins(scene), default)
+    default = _merged(msgspec.to_builtins(Scene(), enc_hook=encode_hook), common)
+    fields = _differences(msgspec.to_builtins(scene, enc_hook=encode_hook), default)
     fields = {"caption": scene.caption, **fields}
     body = tomli_w.dumps({"scenes": fields}).replace("[scenes]", "[[scenes]]", 1)
     with replacing(path) as file:

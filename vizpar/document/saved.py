@@ -15,8 +15,8 @@ from vizpar.document.position import Position
 from vizpar.learn.checks import whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
+from vizpar.machines.choice import decode_hook, encode_hook
 from vizpar.machines.job import Job
-from vizpar.machines.limits import check_choice
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.files import read_bytes, replacing
 from vizpar.timeline.debugger import Unit
@@ -129,7 +129,6 @@ def set_up(saved: Saved) -> Setup:
         raise InputError(
             f"It names the data “{experiment.data.source[:60]}”, but does not hold it."
         )
-    check_choice(experiment.machine)
     for point in saved.breakpoints:
         check_spelling(point)
     for edit in saved.at.edits:
@@ -154,7 +153,7 @@ def set_up(saved: Saved) -> Setup:
 
 
 def save(path: Path, saved: Saved) -> None:
-    fields = msgspec.to_builtins(replace(saved, table=None))
+    fields = msgspec.to_builtins(replace(saved, table=None), enc_hook=encode_hook)
     fields["table"] = fields.pop("table")  # Last, where a person reading the file can ignore it.
     text = msgspec.json.encode({"format": "vizpar", "version": VERSION, **fields})
     before, no_table, after = msgspec.json.format(text, indent=1).rpartition(b"null")
@@ -206,8 +205,9 @@ def check_version(path: Path, version: object, newest: int) -> None:
 def converted(content: object, form: type[Form], name: str) -> Form:
     """A misspelt key is an error, since ignoring it would quietly show something else."""
     try:
-        made = msgspec.convert(content, form)
-        _check_keys(content, msgspec.to_builtins(made), "$")
+        made = msgspec.convert(content, form, dec_hook=decode_hook)
+        # A machine has checked its own keys.
+        _check_keys(content, msgspec.to_builtins(made, enc_hook=lambda _: None), "$")
     except (msgspec.ValidationError, VizparError, RecursionError) as error:
         raise InputError(f"{name} cannot be used: {error}.") from None
     return made

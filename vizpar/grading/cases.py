@@ -132,7 +132,7 @@ class CaseFitter:
             rates=(("batch", float(case.rate)),),
             momentum=float(case.momentum),
             sweeps=case.sweeps,
-            machine=replace(self._first.machine, grid=case.grid),
+            machine=self._first.machine.with_options(grid=case.grid),
             program=self._first.program,
         )
 
@@ -143,7 +143,7 @@ def options_for(setup: Setup) -> str:
     shape = f" --shape {','.join(map(str, data.shape))} --task {data.task}" if data.shape else ""
     return (
         f"--data {data.source}{shape} --hidden {sum(job.network.layers[1:-1])} "
-        f"--grid {setup.experiment.machine.grid} --rate {job.rate:g} "
+        f"--grid {setup.experiment.machine.options.grid} --rate {job.rate:g} "
         f"--momentum {job.momentum:g} --sweeps {job.sweeps}"
     )
 

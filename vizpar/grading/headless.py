@@ -23,7 +23,7 @@ def load_program(
     `momentum` replaces a default of 0, for a program that declares a momentum.
     """
     program = program_in(path)
-    choice = replace(experiment.machine, kind=MACHINE_FOR_SUFFIX[program.suffix])
+    choice = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
     experiment = replace(experiment, program=program, machine=choice)
     setup = prepare(experiment)
     machine = machine_for(setup)

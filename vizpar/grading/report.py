@@ -115,7 +115,7 @@ def _cost(machine: MasParMachine, sweeps: int, last: Frame) -> tuple[dict[str, f
         f"at once, and uses {links or 'neither XNet nor the router'}."
     )
     try:
-        ours = MasParMachine(replace(machine.job, sweeps=sweeps), machine.choice)
+        ours = MasParMachine(replace(machine.job, sweeps=sweeps), machine.options)
     except InputError:  # Our program does not fit in memory.
         return cost, text
     seconds, networks = last_frame(ours).seconds, ours.layout.networks

@@ -1,17 +1,29 @@
 """This computer's calibration, kept between runs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from vizpar.machines.choice import Calibration
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
 from vizpar.support.folders import state_folder
 
 _MAX_BYTES = 2**20
 _MAX_COST = 1e18
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What `vizpar calibrate` measured on one computer."""
+
+    latency: float  # seconds a message
+    bandwidth: float  # bytes a second
+    speed: float  # multiply-adds a second, on one core
+    # What each of a rule's `terms` costs with that rule, in multiply-adds.
+    batch: tuple[float, float, float, float, float, float]
+    lm: tuple[float, float, float, float, float, float, float]
 
 
 class _File(msgspec.Struct):
@@ -44,7 +56,10 @@ def load() -> Calibration:
 
 
 def checked(calibration: Calibration) -> Calibration:
+    rates = calibration.bandwidth, calibration.speed
+    is_sound = 0 <= calibration.latency <= 1e3 and all(1 <= rate <= _MAX_COST for rate in rates)
     for costs in (calibration.batch, calibration.lm):
-        if not (all(0 <= cost <= _MAX_COST for cost in costs) and sum(costs) >= 1 / _MAX_COST):
-            raise InputError("The calibration's costs are out of range. Run `vizpar calibrate`.")
+        is_sound &= all(0 <= cost <= _MAX_COST for cost in costs) and sum(costs) >= 1 / _MAX_COST
+    if not is_sound:
+        raise InputError("The calibration's costs are out of range. Run `vizpar calibrate`.")
     return calibration

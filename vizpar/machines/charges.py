@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.gantt import Activity, Messages, Seconds, Spans
+from vizpar.machines.workload import SweepTime
 from vizpar.timeline.frame import Mask
 
 
@@ -36,18 +37,6 @@ class ComputeCost(NamedTuple):
 
 
 Charge = ComputeCost | Exchange
-
-
-class SweepTime(NamedTuple):
-    """Modelled seconds, each put down to what the last node to finish was held up by."""
-
-    computing: float
-    communicating: float
-    serial: float
-
-    @property
-    def seconds(self) -> float:
-        return self.computing + self.communicating + self.serial
 
 
 def price(nodes: int, charges: Iterable[Charge]) -> SweepTime:

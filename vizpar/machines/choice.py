@@ -1,36 +1,130 @@
-"""Which machine to build, and how large."""
+"""A machine and its options, as an experiment holds them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from vizpar.learn.rules import Rule, Updates
+from vizpar.machines.cluster.spec import CLUSTER, MASTER_AND_WORKERS
+from vizpar.machines.maspar.spec import MP1
+from vizpar.machines.options import MachineOptions
+from vizpar.machines.registry import all_options, machine_named
+from vizpar.machines.spec import MachineSpec
+from vizpar.machines.workload import SweepEstimate, Workload
+from vizpar.support.errors import InputError
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """What `vizpar calibrate` measured on one computer."""
-
-    latency: float  # seconds a message
-    bandwidth: float  # bytes a second
-    speed: float  # multiply-adds a second, on one core
-    # What each of a rule's `terms` costs with that rule, in multiply-adds.
-    batch: tuple[float, float, float, float, float, float]
-    lm: tuple[float, float, float, float, float, float, float]
-
-
-@dataclass(frozen=True)
 class MachineChoice:
-    """Only the fields of the chosen `kind` matter; the rest are kept for when it changes."""
+    """Immutable, and always valid: the constructor raises `InputError`.
 
-    kind: str = "mp1"  # mp1, quadrics, cluster, master-worker or fpga
-    grid: int = 128  # mp1
-    clocks: tuple[tuple[str, float], ...] = ()  # mp1: overrides of its cost table
-    mesh: tuple[int, int, int] = (2, 2, 2)  # quadrics
-    nodes: int = 8  # cluster: ranks; master-worker: workers, with the master as one more
-    collective: str = "ring"  # cluster
-    link: str = "gigabit"  # cluster
-    straggler: int | None = None  # cluster: the rank that is slowed
-    slowdown: float = 2.0  # cluster: by how much
-    # cluster: overrides of the link's preset
-    latency: float | None = None  # seconds a message
-    bandwidth: float | None = None  # bytes a second
-    speed: float | None = None  # multiply-adds a second, on each node
-    # cluster: the calibrated link's figures, held here so that they travel with an experiment
-    calibration: Calibration | None = None
+    Options of other machines are remembered, so that they come back with `with_kind`.
+    """
+
+    __slots__ = ("_remembered", "options", "spec")
+    spec: MachineSpec[Any]
+    options: Any  # of the type `spec.options`
+    _remembered: tuple[tuple[str, Any], ...]
+
+    def __init__(self, kind: str = MP1.name, **values: Any) -> None:
+        # The manual lets a master and workers be asked for as a cluster's collective.
+        if values.get("collective") == MASTER_AND_WORKERS.name:
+            del values["collective"]
+            kind = MASTER_AND_WORKERS.name if kind == CLUSTER.name else kind
+        self.spec = machine_named(kind)
+        own = self.spec.options.declared()
+        self.options = self.spec.options(**{n: v for n, v in values.items() if n in own})
+        others = ((n, _checked(n, v)) for n, v in sorted(values.items()) if n not in own)
+        self._remembered = tuple((name, value) for name, value in others if value is not None)
+
+    @property
+    def kind(self) -> str:
+        return self.spec.name
+
+    def as_table(self) -> dict[str, Any]:
+        """The form that files hold. `MachineChoice(**table)` reads it back."""
+        return {"kind": self.kind, **vars(self.options), **dict(self._remembered)}
+
+    def with_options(self, **changes: Any) -> "MachineChoice":
+        """Other options that no longer fit, such as a straggler that has left, are reset."""
+        declared = self.spec.options.declared()
+        kept = {n: v for n, v in vars(self.options).items() if declared[n].overrides not in changes}
+        return self._with(self.spec.options.fitted(kept, changes))
+
+    def with_kind(self, kind: str) -> "MachineChoice":
+        """Another machine, with those of the changed options that suit it."""
+        spec, defaults = machine_named(kind), self.spec.options
+        changed = {n: v for n, v in vars(self.options).items() if v != getattr(defaults, n)}
+        values = dict(self._remembered) | changed
+        return MachineChoice(kind, **values | vars(spec.options.fitted(values, {})))
+
+    def estimate(self, job: Workload) -> SweepEstimate:
+        self.spec.check_rule(job.rule)
+        return self.spec.estimate(self.options, job)
+
+    def sweep_seconds(
+        self, layers: Sequence[int], patterns: int, rule: str, output: str = "sigmoid"
+    ) -> float:
+        """Modelled: its own rules on all its nodes, and sequential rules on one node.
+
+        A rule that updates within a sweep is sequential, and costs what per-pattern training does.
+        For any other rule, or a job that does not fit, it raises `InputError` with the reason.
+        It can be slow, and needs the emulator's kernels if `spec.uses_emulator`.
+        """
+        job, spec = Workload(tuple(layers), patterns, rule, output), Rule(rule).spec
+        is_sequential = spec.updates is not Updates.SWEEP and spec.is_plain_descent
+        if rule not in self.spec.rules and is_sequential:
+            return patterns * sum(self.spec.per_pattern_stages(self.options, job).values())
+        return self.estimate(job).time.seconds
+
+    def processors(self, job: Workload) -> int:
+        return self.spec.processors(self.options, job)
+
+    def resized(self, job: Workload, processors: int) -> tuple["MachineChoice", Workload]:
+        options, job = self.spec.resized(self.options, job, processors)
+        return self._with(options), job
+
+    @property
+    def collective(self) -> str | None:
+        return self.spec.collective(self.options)
+
+    def _with(self, options: MachineOptions) -> "MachineChoice":
+        other = object.__new__(MachineChoice)  # Its parts have been checked already.
+        other.spec, other.options, other._remembered = self.spec, options, self._remembered
+        return other
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MachineChoice) and self.as_table() == other.as_table()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.options))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return decode_hook, (MachineChoice, self.as_table())
+
+    def __repr__(self) -> str:
+        return f"MachineChoice({', '.join(f'{n}={v!r}' for n, v in self.as_table().items())})"
+
+
+def encode_hook(choice: MachineChoice) -> Mapping[str, Any]:
+    """For msgspec's `enc_hook`."""
+    return choice.as_table()
+
+
+def decode_hook(_: type, table: Any) -> MachineChoice:
+    """For msgspec's `dec_hook`."""
+    return MachineChoice(**table)
+
+
+def _checked(name: str, value: object) -> Any:
+    """The value of another machine's option, or None if there is nothing to remember."""
+    known = all_options()
+    if name not in known:
+        raise InputError(f"There is no option {name!r}. Machines take {', '.join(known)}.")
+    (kind, first), *rest = known[name].items()
+    if value is None:
+        return None
+    for _, option in rest:  # Machines that share an option may give it different limits.
+        with suppress(InputError):
+            first = option if option.checked(value) is not None else first
+    value = first.checked(value)
+    return None if value == getattr(machine_named(kind).options, name) else value

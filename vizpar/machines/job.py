@@ -1,14 +1,17 @@
 """A training job, and what a machine that trains adds to a machine that runs."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
 
@@ -31,6 +34,27 @@ class Job:
     # in the order of `Network.flat()`.
     first_sweep: int = 0
     last_change: NDArray[np.float32] | None = None
+
+    def checked(self) -> "Job":
+        """With its tables as float32. Raises `InputError` for anything that cannot be trained."""
+        layers, rule = self.network.layers, Rule(self.rule, self.rate, self.momentum)
+        X, D = table(self.X, "X", layers[0], "input"), table(self.D, "D", layers[-1], "output")
+        if len(X) != len(D):
+            raise InputError(f"X has {len(X):,} patterns, but D has {len(D):,}.")
+        if not len(X):
+            raise InputError("There are no patterns to train on.")
+        if not np.isfinite(self.network.flat()).all():
+            raise InputError("The network's weights must all be finite numbers.")
+        sweeps = whole_number(self.sweeps, "The number of sweeps", 0, 2**31 - 1)
+        return replace(self, X=X, D=D, rate=rule.rate, momentum=rule.momentum, sweeps=sweeps)
+
+
+class UserProgram(NamedTuple):
+    """A program to run in place of a machine's own."""
+
+    name: str
+    source: str
+    networks: Mapping[str, Network] = {}  # that it can load, by name
 
 
 class TrainingMachine(Machine):

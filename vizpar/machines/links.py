@@ -1,15 +1,11 @@
 """The speeds of a cluster's links and nodes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from vizpar.learn.checks import real_number
-from vizpar.machines import calibrated
-from vizpar.machines.choice import Calibration, MachineChoice
-from vizpar.support.errors import InputError
+from vizpar.machines.calibrated import Calibration
 
-CALIBRATED, CALIBRATED_TITLE = "calibrated", "Calibrated computer"
+CALIBRATED = "calibrated"
 _DEFAULT_SPEED = 1e9
-_LIMITS = {"latency": (0.0, 1e3), "bandwidth": (1.0, 1e18), "speed": (1.0, 1e18)}
 
 
 @dataclass(frozen=True)
@@ -71,49 +67,11 @@ LINKS = {
         ),
     )
 }
+LINK_TITLES = {name: link.title for name, link in LINKS.items()}
+LINK_TITLES[CALIBRATED] = "Calibrated computer"
 
 
-def link_for(choice: MachineChoice) -> Link:
-    """The chosen preset, with any figures that the choice overrides."""
-    link = _preset(choice)
-    own = [name for name in _LIMITS if getattr(choice, name) is not None]
-    figures = []
-    for name, (least, most) in _LIMITS.items():
-        figures.append(real_number(getattr(choice if name in own else link, name), f"The {name}"))
-        if not least <= figures[-1] <= most:
-            raise InputError(f"The {name} must be from {least:g} to {most:g}, not {figures[-1]:g}.")
-    if not own:
-        return link
-    basis = f"{link.title}, with a {' and '.join(own)} of your own."
-    latency, bandwidth, speed = figures
-    return replace(link, latency=latency, bandwidth=bandwidth, speed=speed, basis=basis)
-
-
-def on_link(choice: MachineChoice, name: str) -> MachineChoice:
-    """That preset, unadjusted. It holds a calibration's figures, so any computer can open it."""
-    choice = replace(choice, link=name, latency=None, bandwidth=None, speed=None)
-    return replace(choice, calibration=_preset(choice).calibration or choice.calibration)
-
-
-def on_calibrated_link(choice: MachineChoice, calibration: Calibration) -> MachineChoice:
-    return on_link(replace(choice, calibration=calibration), CALIBRATED)
-
-
-def link_titles() -> dict[str, str]:
-    """By name. The calibrated link is there once this computer has one."""
-    titles = {name: link.title for name, link in LINKS.items()}
-    return titles | ({CALIBRATED: CALIBRATED_TITLE} if calibrated.path().exists() else {})
-
-
-def _preset(choice: MachineChoice) -> Link:
-    if choice.link == CALIBRATED:
-        found = calibrated.checked(choice.calibration or calibrated.load())
-        basis = "Measured by vizpar calibrate, with one rank on each core."
-        return Link(
-            CALIBRATED, CALIBRATED_TITLE, found.latency, found.bandwidth, basis, found.speed, found
-        )
-    if not isinstance(choice.link, str) or choice.link not in LINKS:
-        raise InputError(
-            f"There is no link {choice.link!r}. Choose from {', '.join([*LINKS, CALIBRATED])}."
-        )
-    return LINKS[choice.link]
+def calibrated_link(found: Calibration) -> Link:
+    title = LINK_TITLES[CALIBRATED]
+    basis = "Measured by vizpar calibrate, with one rank on each core."
+    return Link(CALIBRATED, title, found.latency, found.bandwidth, basis, found.speed, found)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import data_parallel_rule
-from vizpar.machines.choice import Calibration
+from vizpar.machines.calibrated import Calibration
+from vizpar.machines.workload import Workload
 from vizpar.mpi.local import Timings, Wanted, measure
-from vizpar.scaling.sweep_models import Workload
 
 RANKS = 2
 SHORT, LONG = 1, 2**16  # values of 4 bytes

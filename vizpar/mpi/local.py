@@ -14,8 +14,8 @@ from dataclasses import dataclass
 
 import msgspec
 
+from vizpar.machines.workload import Workload
 from vizpar.mpi.world import HOW_TO_GET, check_installed
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import InputError, VizparError
 
 TIMEOUT = 300.0  # seconds for one job, which may first have to compile the kernels

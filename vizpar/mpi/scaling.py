@@ -1,16 +1,17 @@
 """Real runs on this computer of the sweep that `scaling.curves` models."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.learn.threads import thread_count
+from vizpar.machines.calibrated import Calibration
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import MASTER_WORKER, MAX_NODES, has_master
+from vizpar.machines.cluster.options import MAX_NODES
+from vizpar.machines.links import CALIBRATED
+from vizpar.machines.workload import Workload
 from vizpar.mpi.local import Timings, Wanted, measure
 from vizpar.scaling.curves import Point, predict
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import InputError
 
 _MAX_VALUES = 2**27
@@ -18,15 +19,20 @@ _MAX_MULTIPLY_ADDS = 10**11  # in a sweep
 _UNKNOWN = float("nan")
 
 
+def on_this_computer(cluster: MachineChoice, calibration: Calibration) -> MachineChoice:
+    """The model that real runs can be compared with."""
+    return cluster.with_options(link=CALIBRATED, calibration=calibration, straggler=None)
+
+
 def measured_points(choice: MachineChoice, work: Workload, wanted: Wanted) -> Iterator[Point]:
     """Each as soon as it is timed. A sweep is timed whole, so its parts are NaN."""
     check_size(work)
-    master = has_master(choice)
+    master = choice.options.ranks.has_master
     (alone,) = measure(1, Timings((work,), None if master else choice.collective), wanted)
     for count in _processor_counts(master):
-        timings = Timings((work,), MASTER_WORKER if master else choice.collective)
+        timings = Timings((work,), choice.collective)
         seconds = alone if count + master == 1 else measure(count + master, timings, wanted)[0]
-        modelled = predict(replace(choice, nodes=count, straggler=None), work)
+        modelled = predict(choice.with_options(nodes=count, straggler=None), work)
         yield modelled._replace(
             seconds=seconds,
             speed_up=alone / seconds,

@@ -13,16 +13,17 @@ from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.learn.state import TrainingState
-from vizpar.machines.cluster.costs import MASTER_WORKER, shards_for
+from vizpar.machines.cluster.costs import shards_for
+from vizpar.machines.cluster.options import MASTER_WORKER
 from vizpar.machines.collectives.patterns import linear
 from vizpar.machines.job import Job
 from vizpar.machines.topologies import Ranks
+from vizpar.machines.workload import Workload
 from vizpar.mpi.local import Timings
 from vizpar.mpi.logs import Log
 from vizpar.mpi.messages import run_schedule
 from vizpar.mpi.training import Share, ready
 from vizpar.mpi.world import all_or_none, join
-from vizpar.scaling.sweep_models import Workload
 
 _MIN_SWEEPS = 4
 _ROUND_TRIPS = 200

@@ -11,7 +11,8 @@ from vizpar.learn.checks import Floats
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules.parallel import DataParallelRule
 from vizpar.learn.rules.stages import Summation
-from vizpar.machines.cluster.costs import MASTER_WORKER, summing_schedule
+from vizpar.machines.cluster.costs import summing_schedule
+from vizpar.machines.cluster.options import MASTER_WORKER
 from vizpar.machines.collectives.patterns import send_out
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Ranks

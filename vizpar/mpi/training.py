@@ -16,9 +16,8 @@ from vizpar.learn.rules import Rule
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.learn.state import TrainingState
 from vizpar.learn.trainer import checked_target, warm_up
-from vizpar.machines.catalogue import check_rule
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import ranks_for, shards_for
+from vizpar.machines.cluster.costs import shards_for
 from vizpar.machines.gantt import Gantt
 from vizpar.machines.job import Job
 from vizpar.machines.running import MachineRun, Reached, follow
@@ -47,9 +46,9 @@ class RealRun(NamedTuple):
 
 def deal(job: Job, ranks: int, collective: str | None, target_error: float | None) -> list[Share]:
     """A share for each rank. It refuses a job that they could not run."""
-    choice = MachineChoice("cluster", collective=collective or MachineChoice.collective)
-    has_master = ranks_for(choice).has_master
-    check_rule(choice, job.rule)
+    choice = MachineChoice("cluster", **({"collective": collective} if collective else {}))
+    has_master = choice.options.ranks.has_master
+    choice.spec.check_rule(job.rule)
     if has_master and ranks < 2:
         raise InputError("A master needs a worker: start 2 ranks or more, as in mpiexec -n 2.")
     Rule(job.rule).spec.check_size(job.network.connections)

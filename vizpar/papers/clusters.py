@@ -10,10 +10,10 @@ from vizpar.data.problem import windowed
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.workload import Workload
 from vizpar.papers.figure import Figure, FigureKind, Paper, network_name, yes_or_no
 from vizpar.papers.measurements import FASTEST_WORKERS
 from vizpar.scaling.curves import SQUARE_NETWORKS, efficiency_map, sweep
-from vizpar.scaling.sweep_models import Workload
 
 _CONNECTIONS = (36, 121, 256, 441, 961, 1681, 2601, 3721, 5041)  # of `SQUARE_NETWORKS`
 _SERIES = (5.81, 5.84, 6.27, 6.50, 6.80, 6.95, 7.20, 7.28, 7.40, 7.80, 8.34)

@@ -13,7 +13,6 @@ from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout
-from vizpar.machines.maspar.timing import sweep_cost
 from vizpar.machines.running import run_to_end
 from vizpar.mpl.compiler import compile_program
 from vizpar.mpl.source import Source
@@ -125,7 +124,7 @@ def _complexity() -> Iterator[Figure]:
 
 def _times() -> Iterator[Figure]:
     def seconds(hidden: int) -> float:
-        return sweep_cost((_INPUTS, hidden, _OUTPUTS), _PATTERNS, MachineChoice()).seconds
+        return MachineChoice().sweep_seconds((_INPUTS, hidden, _OUTPUTS), _PATTERNS, "batch")
 
     ours = seconds(_HIDDEN)
     note = (

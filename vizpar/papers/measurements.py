@@ -1,6 +1,6 @@
 """The jobs that the papers timed, and what they found. It loads no kernels."""
 
-from vizpar.scaling.sweep_models import Workload
+from vizpar.machines.workload import Workload
 
 MP1_JOB, MP1_SIDE, MP1_SECONDS = Workload((7, 100, 10), 1188), 128, 0.14  # a sweep
 

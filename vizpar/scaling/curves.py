@@ -7,10 +7,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.machines.catalogue import MACHINES, machine_info
+from vizpar.learn.network import count_connections
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES, MASTER_WORKER
-from vizpar.scaling.sweep_models import Workload, connection_updates, model_for
+from vizpar.machines.cluster.options import COLLECTIVES, MASTER_WORKER
+from vizpar.machines.cluster.spec import CLUSTER
+from vizpar.machines.registry import MACHINES
+from vizpar.machines.workload import Workload
 from vizpar.support.errors import InputError
 
 Given = TypeVar("Given")
@@ -47,8 +49,9 @@ class Point(NamedTuple):
     speed_up: float  # over one of the same processors
     efficiency: float  # from 0 to 1
     mcups: float  # millions of connection updates a second
-    formula_seconds: float
+    formula_seconds: float | None
     parallelism: float | None  # the FPGA's Pd, from 0 to 1
+    formula_speed_up: float | None  # over the formula's own time on one processor
 
 
 class Curve(NamedTuple):
@@ -73,25 +76,38 @@ class Comparison(NamedTuple):
     refusals: dict[str, str]  # by machine, for those that cannot take the job
 
 
-def predict(choice: MachineChoice, work: Workload) -> Point:
-    timing, name = model_for(choice, work).timing(choice, work), machine_info(choice).name
-    seconds, updates = timing.time.seconds, connection_updates(work)
+def predict(choice: MachineChoice, job: Workload) -> Point:
+    estimate, processors = choice.estimate(job), choice.processors(job)
+    seconds, connections = estimate.time.seconds, count_connections(job.layers)
     return Point(
-        name,
-        {"cluster": choice.collective, MASTER_WORKER: MASTER_WORKER}.get(name),
-        work.rule,
-        timing.processors,
-        max(work.layers[1:-1], default=0),
-        updates // work.patterns,
-        work.patterns,
-        -(-work.patterns // timing.replicas),
+        choice.kind,
+        choice.collective,
+        job.rule,
+        processors,
+        job.hidden,
+        connections,
+        job.patterns,
+        -(-job.patterns // estimate.replicas),
         seconds,
-        *timing.time,
-        timing.alone / seconds,
-        timing.alone / seconds / timing.processors,
-        updates / seconds / 1e6,
-        timing.formula,
-        timing.parallelism,
+        *estimate.time,
+        estimate.alone / seconds,
+        estimate.alone / seconds / processors,
+        connections * job.patterns / seconds / 1e6,
+        estimate.formula,
+        estimate.parallelism,
+        estimate.formula and (estimate.formula_alone or estimate.alone) / estimate.formula,
+    )
+
+
+def by_formula(point: Point) -> Point | None:
+    """The same point with the closed formula's time, speed-up, efficiency and MCUPS."""
+    if point.formula_seconds is None or point.formula_speed_up is None:
+        return None
+    return point._replace(
+        seconds=point.formula_seconds,
+        speed_up=point.formula_speed_up,
+        efficiency=point.formula_speed_up / point.processors,
+        mcups=point.mcups * point.seconds / point.formula_seconds,
     )
 
 
@@ -101,27 +117,26 @@ def sweep(
     axis: str = "processors",
     values: Sequence[int] | None = None,
 ) -> Curve:
-    """Varies one thing. Of the usual `values`, those that the machine cannot take are left out."""
+    """Varies one thing. Default `values` that the machine cannot take are left out."""
     if axis not in AXES:
         raise InputError(f"There is no axis {axis!r}. Choose from {', '.join(AXES)}.")
-    model = model_for(choice, work)
-    replicas = model.timing(choice, work).replicas if axis == "patterns_per_node" else 0
+    replicas = choice.estimate(work).replicas if axis == "patterns_per_node" else 0
 
     def at(value: int) -> Point:
         if axis == "processors":
-            return predict(*model.resized(choice, work, value))
+            return predict(*choice.resized(work, value))
         if axis == "hidden":
             return predict(choice, work.with_hidden(value))
         return predict(choice, replace(work, patterns=value * replicas))
 
     if values is None:
-        default = {"processors": model.counts(work), "hidden": HIDDEN_SIZES}
+        default = {"processors": choice.spec.sizes(work), "hidden": HIDDEN_SIZES}
         found = _those_that_fit(at, default.get(axis, PATTERNS_PER_NODE))
         points = [point for point in found if point]
     else:
         points = [at(value) for value in values]
     best = max(points, key=lambda point: point.speed_up, default=None)
-    return Curve(axis, points, best if axis == "processors" else None, model.formula)
+    return Curve(axis, points, best if axis == "processors" else None, choice.spec.formula)
 
 
 def efficiency_map(
@@ -130,10 +145,10 @@ def efficiency_map(
     networks: Sequence[tuple[int, ...]] | None = None,
     pattern_counts: Sequence[int] = PATTERN_COUNTS,
 ) -> EfficiencyMap:
-    """Without `networks`, the job's own at each of the usual hidden sizes."""
+    """Without `networks`, the job's own at each of `HIDDEN_SIZES`."""
     networks = networks or [work.with_hidden(units).layers for units in HIDDEN_SIZES]
-    jobs = [Workload(layers, count, work.rule) for layers in networks for count in pattern_counts]
-    points = _those_that_fit(lambda job: predict(choice, job), jobs)
+    jobs = [replace(work, layers=n, patterns=count) for n in networks for count in pattern_counts]
+    points = _those_that_fit(lambda each: predict(choice, each), jobs)
     values = np.array([point.efficiency if point else np.nan for point in points])
     found = [point for point in points if point]
     return EfficiencyMap(networks, pattern_counts, values.reshape(len(networks), -1), found)
@@ -146,30 +161,38 @@ def compare_collectives(
     values: Sequence[int] | None = None,
 ) -> dict[str, Curve]:
     """The same sweep on a cluster with each collective."""
+    return {name: sweep(each, work, axis, values) for name, each in clusters_like(choice).items()}
+
+
+def clusters_like(choice: MachineChoice) -> dict[str, MachineChoice]:
+    """A cluster for each collective, with as many of this choice's options as suit it."""
+    cluster = as_cluster(choice)
     return {
-        name: sweep(replace(choice, kind="cluster", collective=name), work, axis, values)
+        name: cluster.with_kind(name)
+        if name == MASTER_WORKER
+        else cluster.with_options(collective=name)
         for name in COLLECTIVES
     }
 
 
+def as_cluster(choice: MachineChoice) -> MachineChoice:
+    return choice.with_kind(CLUSTER.name)
+
+
 def compare_machines(choice: MachineChoice, work: Workload) -> Comparison:
     """One job on every machine, at the sizes in `choice`. Each runs a rule that it can."""
-    allreduce = (
-        MachineChoice.collective if choice.collective == MASTER_WORKER else choice.collective
-    )
     points, refusals = [], {}
-    for name, info in MACHINES.items():
-        rule = work.rule if work.rule in info.rules else info.rules[0]
+    for name, spec in MACHINES.items():
         try:
-            machine = replace(choice, kind=name, collective=allreduce)
-            points.append(predict(machine, replace(work, rule=rule)))
+            its_own = replace(work, rule=spec.rule_for(work.rule))
+            points.append(predict(choice.with_kind(name), its_own))
         except InputError as refusal:
             refusals[name] = str(refusal)
     return Comparison(points, refusals)
 
 
 def _those_that_fit(price: Callable[[Given], Point], cases: Iterable[Given]) -> list[Point | None]:
-    """None for each case that is refused. If all are, the last refusal stands."""
+    """None for each case that is refused. If all are, the last refusal is raised."""
     points: list[Point | None] = []
     refusals = []
     for case in cases:

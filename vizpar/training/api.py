@@ -1,6 +1,6 @@
 """`vizpar.train`: one call that trains a network, here or on a simulated machine."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -82,15 +82,7 @@ def train(
 
 
 def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice | None:
-    known = [field.name for field in fields(MachineChoice) if field.name != "kind"]
-    for name in options:
-        if name not in known:
-            raise InputError(f"There is no option {name!r}. Machines take {', '.join(known)}.")
-        if kind is None:
-            raise InputError(f"The option {name!r} belongs to a machine, so give machine= too.")
-    if kind is None:
-        return None
-    hashable: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
-    }
-    return MachineChoice(kind, **hashable)
+    choice = MachineChoice(**options) if kind is None else MachineChoice(kind, **options)
+    if kind is None and options:
+        raise InputError(f"The option {min(options)!r} belongs to a machine: give machine= too.")
+    return None if kind is None else choice

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from vizpar.data.choice import DataChoice
-from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.registry import MACHINES
 
 MACHINE_FOR_SUFFIX = {m.program_suffix: m.name for m in MACHINES.values() if m.program_suffix}
 
@@ -42,11 +42,10 @@ class Experiment:
 
 def program_in_use(experiment: Experiment) -> Program | None:
     """A program is run only by the machine whose language it is in."""
-    program, suffix = experiment.program, machine_info(experiment.machine).program_suffix
+    program, suffix = experiment.program, experiment.machine.spec.program_suffix
     return program if program and program.suffix == suffix else None
 
 
 def machine_rule(experiment: Experiment) -> str:
-    """The experiment's rule, or the machine's usual one if it cannot run that."""
-    rules = machine_info(experiment.machine).rules
-    return experiment.rule if experiment.rule in rules else rules[0]
+    """The experiment's rule, or the machine's default if it cannot run that."""
+    return experiment.machine.spec.rule_for(experiment.rule)

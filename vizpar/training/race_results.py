@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.learn.rules import Rule, Updates
-from vizpar.machines.catalogue import MACHINES
-from vizpar.machines.maspar import timing
+from vizpar.support.errors import InputError
 from vizpar.support.tables import Sheet
 from vizpar.training.race import Race, hidden_text
 from vizpar.training.run import Doubles, Run, RunStatus
@@ -89,10 +87,11 @@ def _curve(standing: RunStatus) -> list[Doubles]:
 
 
 def machine_sweep_seconds(setup: Setup) -> float | None:
-    """Modelled: batch has the whole array, and rules that must go in order have one PE of it."""
-    layers, patterns, experiment = setup.network.layers, len(setup.problem.X), setup.experiment
-    if experiment.rule in MACHINES["mp1"].rules:
-        return timing.sweep_cost(layers, patterns, experiment.machine, setup.network.output).seconds
-    if Rule(experiment.rule).spec.updates is Updates.SWEEP:
+    """Modelled on the chosen machine, or None if it cannot run this rule on this network."""
+    network, experiment = setup.network, setup.experiment
+    try:
+        return experiment.machine.sweep_seconds(
+            network.layers, len(setup.problem.X), experiment.rule, network.output
+        )
+    except InputError:
         return None
-    return timing.serial_sweep_seconds(layers, patterns, experiment.machine)

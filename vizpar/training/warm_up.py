@@ -8,14 +8,20 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import vizpar
 from vizpar.learn.rules import RULES
+from vizpar.machines.spec import MachineSpec
 from vizpar.support.cancellation import sleep
 
 ENGINE, EMULATOR = _FOLDERS = "learn", "simd/kernels"
 _locks = {kernels: threading.Lock() for kernels in _FOLDERS}
 _loaded: set[str] = set()
+
+
+def kernels_for(machine: MachineSpec[Any]) -> str:
+    return EMULATOR if machine.uses_emulator else ENGINE
 
 
 def load(*folders: str, compiling: Callable[[], None] = lambda: None) -> None:

@@ -16,9 +16,9 @@ from vizpar.gui.machine.pipeline import PipelineView, mail_ages
 from vizpar.gui.machine.ranks import RanksView
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import in_sight
-from vizpar.machines.catalogue import MACHINES
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity, Gantt, Messages, Spans
+from vizpar.machines.registry import MACHINES
 from vizpar.timeline import pacing, stops
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.training.experiment import Experiment
@@ -123,30 +123,32 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
 def test_the_picker_offers_each_machine_its_own_options(open_window):
     window = open_window(replace(small("mp1", grid=8), hidden=(3,)))
     picker, document = window.machine_picker, window.context.document
-    controls = picker.controls
+    controls = picker.controls.controls
+    widgets = {name: control.widget for name, control in controls.items()}
+    widgets |= {"rule": picker.controls.rule, "sides": controls["mesh"].sides[0]}
     assert picker.kind.count() == len(MACHINES)
 
     def offered():
-        return {name for name, w in controls.widgets.items() if w.isVisibleTo(picker.popup)}
+        return {name for name, w in widgets.items() if w.isVisibleTo(picker.popup)}
 
     assert offered() == {"grid"} and not window.workspace.machine.gantt.isVisible()
     pick(window, picker.kind, "quadrics")
     assert offered() == {"mesh", "sides"}
-    assert pick(window, controls.mesh, (2, 2, 8)).machine.topology.nodes == 32
-    controls.sides[0].setValue(10_000)
-    assert document.experiment.machine.mesh == (128, 2, 8)
-    controls.sides[0].setValue(1)
+    assert pick(window, widgets["mesh"], (2, 2, 8)).machine.topology.nodes == 32
+    widgets["sides"].setValue(10_000)
+    assert document.experiment.machine.options.mesh == (128, 2, 8)
+    widgets["sides"].setValue(1)
 
     pick(window, picker.kind, "cluster")
-    pick(window, controls.collective, "recursive-doubling")
+    pick(window, widgets["collective"], "recursive-doubling")
     assert {"collective", "rule", "link", "straggler"} < offered() and "slowdown" not in offered()
-    assert pick(window, controls.straggler, 7).machine.topology.straggler == 7
+    assert pick(window, widgets["straggler"], 7).machine.topology.straggler == 7
     assert "slowdown" in offered()
-    pick(window, controls.link, "infiniband")
-    assert controls.latency.value() == 4 and "8 Gbit/s" in controls.basis.text()
-    picker.in_bar.nodes.setValue(3)
+    pick(window, widgets["link"], "infiniband")
+    assert widgets["latency"].value() == 4 and "8 Gbit/s" in controls["link"].note.text()
+    picker.in_bar.controls["nodes"].widget.setValue(3)
     assert window.settle().machine.topology.straggler is None
-    assert pick(window, controls.rule, "lm").machine.job.rule == "lm"
+    assert pick(window, widgets["rule"], "lm").machine.job.rule == "lm"
     assert window.workspace.curves.rules == ("lm", "pattern")
     assert pick(window, picker.kind, "master-worker").machine.topology.nodes == 4
     assert "collective" not in offered()

@@ -6,7 +6,8 @@ from vizpar.data.choice import DataChoice
 from vizpar.gui.scale import real_runs as bar
 from vizpar.gui.shell.recorded import RecordedRun
 from vizpar.machines import calibrated
-from vizpar.machines.choice import Calibration, MachineChoice
+from vizpar.machines.calibrated import Calibration
+from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity, Gantt, Spans
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi import record, scaling
@@ -65,4 +66,4 @@ def test_without_mpi_scale_says_how_to_get_it(scale, qtbot, monkeypatch):
     monkeypatch.setattr("vizpar.mpi.world.find_spec", lambda _: None)
     scale.real_runs.run.trigger()
     qtbot.waitUntil(lambda: "[mpi]" in scale.real_runs.status.text())
-    assert scale.settings.machine.link == "gigabit"
+    assert scale.settings.machine.options.link == "gigabit"

@@ -8,11 +8,11 @@ import pytest
 from PyQt6.QtCore import Qt
 
 from vizpar.data.choice import DataChoice
-from vizpar.gui.scale.papers import PAPER_JOBS
 from vizpar.gui.scale.settings import ScaleSettings
-from vizpar.machines.catalogue import MACHINES
-from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES
+from vizpar.machines.choice import MachineChoice, decode_hook, encode_hook
+from vizpar.machines.cluster.options import COLLECTIVES
+from vizpar.machines.registry import MACHINES
+from vizpar.papers.setups import PAPER_JOBS
 from vizpar.support.errors import InputError
 from vizpar.training.experiment import Experiment
 
@@ -149,10 +149,11 @@ def test_the_controls_are_saved_and_restored(open_scale):
     _, scale = open_scale()
     machine = MachineChoice("master-worker", nodes=5, straggler=5, latency=1e-3)
     wanted = ScaleSettings(machine, "lm", (7, 21, 1), 900, "Curves", "mcups", "hidden", shares=True)
-    scale.restore(msgspec.json.decode(msgspec.json.encode(wanted), type=ScaleSettings))
+    text = msgspec.json.encode(wanted, enc_hook=encode_hook)
+    scale.restore(msgspec.json.decode(text, type=ScaleSettings, dec_hook=decode_hook))
     assert scale.settle().work.rule == "lm" and scale.saved() == wanted
     assert (scale.bar.measure.choice, scale.controls.patterns.box.value()) == ("MCUPS", 900)
-    for bad in ({"patterns": 0}, {"layers": (3,)}, {"machine": MachineChoice("abacus")}):
+    for bad in ({"patterns": 0}, {"layers": (3,)}):
         with pytest.raises(InputError):
             replace(wanted, **bad)
 

@@ -10,9 +10,9 @@ import vizpar
 from tests.machines.maspar.jobs import SHAPES, job_for, machine_for
 from tests.simd.running import ended, everything
 from vizpar.document.examples import example_program
-from vizpar.machines.choice import MachineChoice
 from vizpar.machines.maspar import timing
 from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.machines.maspar.options import MasParOptions
 from vizpar.support.errors import InputError
 from vizpar.timeline.debugger import Debugger, Unit
 
@@ -37,7 +37,7 @@ def test_a_run_can_be_taken_over_part_way():
     job = job_for((3, 5, 2), 30)
     one, two = (engine(replace(job, sweeps=n)).network for n in (1, 2))
     rest = replace(job, network=two, sweeps=1, first_sweep=2, last_change=two.flat() - one.flat())
-    machine = MasParMachine(rest, MachineChoice(grid=8))
+    machine = MasParMachine(rest, MasParOptions(grid=8))
     frame = ended(machine)
     assert frame.scope.sweep == 2
     assert machine.network(frame).flat() == pytest.approx(engine(job).network.flat(), abs=1e-5)
@@ -67,22 +67,22 @@ def test_the_quick_cost_of_a_sweep_is_that_of_a_real_one(shape):
     machine = machine_for(layers, patterns, side, output=output, sweeps=1)
     rows = machine.profile(ended(machine)).phases[2:]
     real = sum(row.computing for row in rows), sum(row.communicating for row in rows)
-    assert timing.sweep_cost(layers, patterns, machine.choice, output) == pytest.approx(real)
+    assert timing.sweep_cost(layers, patterns, machine.options, output) == pytest.approx(real)
 
 
 def test_what_does_not_fit_is_told_what_would():
     for refuse in (
         machine_for,
-        lambda *sizes: timing.sweep_cost(*sizes[:2], MachineChoice(grid=4)),
+        lambda *sizes: timing.sweep_cost(*sizes[:2], MasParOptions(grid=4)),
     ):
         with pytest.raises(InputError, match=r"with 5,000 patterns.*It would on a 128×128 array"):
             refuse((7, 4, 2), 5000, 4)
     with pytest.raises(InputError, match=r"Up to ([\d,]+) patterns would") as caught:
         machine_for((200, 100, 10), 9000, 128)
     most = int(re.search(r"Up to ([\d,]+)", str(caught.value))[1].replace(",", ""))
-    assert timing.sweep_cost((200, 100, 10), most, MachineChoice()).seconds > 0
+    assert timing.sweep_cost((200, 100, 10), most, MasParOptions()).seconds > 0
     with pytest.raises(InputError, match="Up to"):
-        timing.sweep_cost((200, 100, 10), most + 1, MachineChoice())
+        timing.sweep_cost((200, 100, 10), most + 1, MasParOptions())
     with pytest.raises(InputError, match="Even one slice is too much"):
         machine_for((2000, 10, 1), 5, 128)
     with pytest.raises(InputError, match="One layer of 9 would fit"):

@@ -4,7 +4,7 @@ import argparse
 
 from vizpar.cli.options import hidden_layers
 from vizpar.cli.output import add_json_option, print_json
-from vizpar.machines.choice import MachineChoice
+from vizpar.machines.maspar.options import MasParOptions
 from vizpar.support.errors import InputError
 
 _REPORTED = (
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--patterns", type=int, required=True, help="to train on")
     parser.add_argument("--outputs", type=int, help="they matter if they outnumber the hidden")
     parser.add_argument(
-        "--grid", type=int, default=MachineChoice.grid, metavar="N", help="the array's side"
+        "--grid", type=int, default=MasParOptions.grid, metavar="N", help="the array's side"
     )
     add_json_option(parser)
 

@@ -3,28 +3,25 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from vizpar.cli import options
 from vizpar.cli.output import add_json_option, print_json
 from vizpar.cli.report import check_destination, print_notes, printable
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.workload import Workload
+from vizpar.scaling import curves as scaling
+from vizpar.scaling.curves import AXES, Curve, Point
 from vizpar.support.errors import InputError
 from vizpar.support.tables import Sheet, save_csv
 
-if TYPE_CHECKING:
-    from vizpar.scaling.curves import Curve, Point
-    from vizpar.scaling.sweep_models import Workload
-
-_CLUSTER_OPTIONS = ("nodes", "collective", "link", "latency", "bandwidth", "speed", "straggler")
-_MACHINE_OF = {"grid": "mp1", "mesh": "quadrics"} | dict.fromkeys(_CLUSTER_OPTIONS, "cluster")
 _MAX_SHOWN = 20
 
 
 class _Result(NamedTuple):
     """Every point, and the part of them that a terminal gets."""
 
-    points: list["Point"]
+    points: list[Point]
     header: Sequence[str]
     shown: Sequence[Sequence[str]]
     remarks: list[str]
@@ -47,29 +44,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", type=Path, metavar="PATH", help="write every row here")
     add_json_option(parser)
     options.add_machine_options(parser)
-    group = parser.add_argument_group("the cluster, where it differs from its --link")
-    group.add_argument("--latency", type=float, metavar="SECONDS", help="of a message")
-    group.add_argument("--bandwidth", type=float, metavar="BYTES", help="a second")
-    group.add_argument("--speed", type=float, metavar="N", help="a node's multiply-adds a second")
-    group.add_argument("--straggler", type=int, metavar="RANK", help="slow this rank down")
-    group.add_argument("--slowdown", type=float, metavar="FACTOR", help="by this much (2)")
     options.add_network_options(parser)
     options.add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.machines.limits import check_choice
-    from vizpar.scaling.curves import Point
-    from vizpar.scaling.sweep_models import Workload
     from vizpar.training.setup import prepare
 
     _settle(arguments)
     setup = prepare(options.experiment_from(arguments))
     setup.rule()  # A comparison would take a mistake in these for one machine's refusal.
-    check_choice(setup.experiment.machine)
     print_notes(setup.problem.notes)
     patterns = len(setup.problem.X) if arguments.patterns is None else arguments.patterns
-    work = Workload(setup.network.layers, patterns, setup.experiment.rule)
+    work = Workload(setup.network.layers, patterns, setup.experiment.rule, setup.network.output)
     views = {"collectives": _collectives, "machines": _machines}
     view = _map if arguments.map else views.get(arguments.compare, _sweep)
     result = view(setup.experiment.machine, work, arguments)
@@ -90,8 +77,6 @@ def _settle(arguments: argparse.Namespace) -> None:
     arguments.source = arguments.source or arguments.table
     if arguments.csv:
         check_destination(arguments.csv, Path(arguments.source or ""))
-    if arguments.slowdown is not None and arguments.straggler is None:
-        raise InputError("--slowdown needs --straggler.")
     if (arguments.map or arguments.compare == "machines") and (
         arguments.against or arguments.values is not None
     ):
@@ -100,41 +85,36 @@ def _settle(arguments: argparse.Namespace) -> None:
         raise InputError("Each of --values must be 1 or more.")
     if arguments.compare == "machines":
         return
-    given = [name for name in _MACHINE_OF if getattr(arguments, name) is not None]
-    arguments.kind = arguments.kind or (_MACHINE_OF[given[0]] if given else "cluster")
-    if arguments.kind == "fpga":
-        arguments.source = arguments.source or "xor"
-    family = "cluster" if arguments.kind == "master-worker" else arguments.kind
-    for name in given:
-        if _MACHINE_OF[name] != family:
-            raise InputError(f"--{name} needs --machine {_MACHINE_OF[name]}.")
-    if arguments.compare and family != "cluster":
+    choice = options.machine_choice_from(arguments, default=scaling.as_cluster(MachineChoice()))
+    arguments.kind, arguments.source = choice.kind, arguments.source or choice.spec.example_data
+    options.refuse_unused_options(arguments)
+    if arguments.compare and not choice.collective:
         raise InputError("--compare collectives needs --machine cluster.")
 
 
 def _axis(
-    choice: MachineChoice, work: "Workload", arguments: argparse.Namespace
+    choice: MachineChoice, work: Workload, arguments: argparse.Namespace
 ) -> tuple[str, Sequence[int] | None]:
-    from vizpar.scaling.curves import predict
-    from vizpar.scaling.sweep_models import model_for
-
     axis = (arguments.against or "processors").replace("-", "_")
-    sized = any(getattr(arguments, name) is not None for name in ("nodes", "mesh", "grid"))
+    declared = choice.spec.options.declared()
+    sized = any(
+        declared[name].sets_size
+        for name in options.given_machine_options(arguments)
+        if name in declared
+    )
     if arguments.values or axis != "processors" or not sized:
         return axis, arguments.values
-    most = predict(choice, work).processors
-    return axis, [*(n for n in model_for(choice, work).counts(work) if n < most), most]
+    most = choice.processors(work)
+    return axis, [*(n for n in choice.spec.sizes(work) if n < most), most]
 
 
-def _sweep(choice: MachineChoice, work: "Workload", arguments: argparse.Namespace) -> _Result:
-    from vizpar.scaling.curves import AXES, sweep
-
-    curve = sweep(choice, work, *_axis(choice, work, arguments))
+def _sweep(choice: MachineChoice, work: Workload, arguments: argparse.Namespace) -> _Result:
+    curve = scaling.sweep(choice, work, *_axis(choice, work, arguments))
     shown = [
         [f"{'*' * (point is curve.best)}{getattr(point, curve.axis):,}", *_figures(point)]
         for point in _thinned(curve)
     ]
-    remarks = [_describe(choice), f"Formula: {curve.formula}"]
+    remarks = [_describe(choice), *([f"Formula: {curve.formula}"] if curve.formula else [])]
     if curve.best:
         best = f"{curve.best.speed_up:,.2f}, with {curve.best.processors:,} processors"
         remarks.insert(0, f"* The greatest speed-up is {best}.")
@@ -142,11 +122,9 @@ def _sweep(choice: MachineChoice, work: "Workload", arguments: argparse.Namespac
     return _Result(curve.points, [AXES[curve.axis], *_FIGURES], shown, remarks, extras)
 
 
-def _collectives(choice: MachineChoice, work: "Workload", arguments: argparse.Namespace) -> _Result:
-    from vizpar.scaling.curves import AXES, compare_collectives
-
+def _collectives(choice: MachineChoice, work: Workload, arguments: argparse.Namespace) -> _Result:
     axis, values = _axis(choice, work, arguments)
-    curves = compare_collectives(choice, work, axis, values)
+    curves = scaling.compare_collectives(choice, work, axis, values)
     kept = sorted({getattr(point, axis) for curve in curves.values() for point in _thinned(curve)})
     cells = [
         {
@@ -162,47 +140,44 @@ def _collectives(choice: MachineChoice, work: "Workload", arguments: argparse.Na
     return _Result(points, [AXES[axis], *curves], shown, remarks, {"best": best})
 
 
-def _machines(choice: MachineChoice, work: "Workload", _: argparse.Namespace) -> _Result:
-    from vizpar.scaling.curves import compare_machines
-
-    points, refusals = compare_machines(choice, work)
+def _machines(choice: MachineChoice, work: Workload, _: argparse.Namespace) -> _Result:
+    points, refusals = scaling.compare_machines(choice, work)
     shown = [[p.machine, p.rule, f"{p.processors:,}", *_figures(p)] for p in points]
     remarks = [f"{name}: {reason}" for name, reason in refusals.items()]
     header = ["Machine", "Rule", "Processors", *_FIGURES]
     return _Result(points, header, shown, remarks, {"refused": refusals})
 
 
-def _map(choice: MachineChoice, work: "Workload", _: argparse.Namespace) -> _Result:
-    from vizpar.scaling.curves import efficiency_map, predict
-
-    found = efficiency_map(choice, work)
+def _map(choice: MachineChoice, work: Workload, _: argparse.Namespace) -> _Result:
+    found = scaling.efficiency_map(choice, work)
     shown = [
         ["-".join(map(str, layers)), *(f"{share:.0%}" if share >= 0 else "" for share in row)]
         for layers, row in zip(found.networks, found.efficiency, strict=True)
     ]
     header = ["Network \\ patterns", *(f"{count:,}" for count in found.pattern_counts)]
-    size = "" if choice.kind == "fpga" else f" on {predict(choice, work).processors:,} processors"
+    sizes = {point.processors for point in found.points}
+    size = f" on {sizes.pop():,} processors" if len(sizes) == 1 else ""
     return _Result(found.points, header, shown, [f"Efficiency{size}.", _describe(choice)], {})
 
 
 _FIGURES = ("Sweep", "Compute", "Send", "Serial", "Formula", "Speed-up", "Efficiency", "MCUPS")
 
 
-def _figures(point: "Point") -> list[str]:
+def _figures(point: Point) -> list[str]:
     times = point.seconds, point.computing, point.communicating, point.serial, point.formula_seconds
     ratios = f"{point.speed_up:,.2f}", f"{point.efficiency:.0%}", _rounded(point.mcups)
     return [*map(_milliseconds, times), *ratios]
 
 
-def _milliseconds(seconds: float) -> str:
-    return _rounded(seconds * 1e3)
+def _milliseconds(seconds: float | None) -> str:
+    return "" if seconds is None else _rounded(seconds * 1e3)
 
 
 def _rounded(number: float) -> str:
     return f"{number:,.0f}" if number >= 999.5 else f"{number:.3g}"
 
 
-def _thinned(curve: "Curve") -> list["Point"]:
+def _thinned(curve: Curve) -> list[Point]:
     """Of a long sweep, the first eight, the powers of two, the best and the last."""
     return [
         point
@@ -215,18 +190,10 @@ def _thinned(curve: "Curve") -> list["Point"]:
 
 
 def _describe(choice: MachineChoice) -> str:
-    from vizpar.machines.catalogue import machine_info
-    from vizpar.machines.links import link_for
-
-    info = machine_info(choice)
-    if info.name not in ("cluster", "master-worker"):
-        return f"Machine: {info.title}."
-    link = link_for(choice)
-    how = f" ({choice.collective})" if info.name == "cluster" else " (the master is not counted)"
-    return f"Machine: {info.title}{how}, on {link.title}. {link.basis}"
+    return f"Machine: {choice.spec.describe(choice.options)}"
 
 
-def _print(work: "Workload", result: _Result) -> None:
+def _print(work: Workload, result: _Result) -> None:
     layers = "-".join(map(str, work.layers))
     print(f"{layers}, {work.patterns:,} patterns, rule {work.rule}. Times are modelled, in ms.\n")
     rows = [result.header, *result.shown]

@@ -19,13 +19,6 @@ if TYPE_CHECKING:
     from vizpar.training.setup import Setup
 
 _SECONDS_BETWEEN_UPDATES = 0.1
-_MACHINE_OF = {
-    "grid": "mp1",
-    "mesh": "quadrics",
-    "nodes": "cluster",
-    "collective": "cluster",
-    "link": "cluster",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,19 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
 def _prepare(arguments: argparse.Namespace) -> "Setup":
     from vizpar.training.setup import prepare
 
-    given = [option for option in _MACHINE_OF if getattr(arguments, option) is not None]
     if arguments.mpi:
-        if arguments.kind or set(given) - {"collective"}:
+        if arguments.kind or set(options.given_machine_options(arguments)) - {"collective"}:
             raise InputError("--mpi runs on mpiexec's ranks, and not on a simulated machine.")
     elif arguments.record:
         raise InputError("--record needs --mpi.")
     else:
-        family = "cluster" if arguments.kind == "master-worker" else arguments.kind
-        for option in given:
-            if _MACHINE_OF[option] != family:
-                raise InputError(f"--{option} needs --machine {_MACHINE_OF[option]}.")
-        if arguments.kind == "master-worker" and arguments.collective not in (None, arguments.kind):
-            raise InputError("--collective needs --machine cluster.")
+        options.refuse_unused_options(arguments)
     grouped = [name for name, spec in RULES.items() if "batch_size" in spec.settings]
     if arguments.batch_size is not None and arguments.rule not in grouped:
         raise InputError(f"--batch-size needs --rule {' or '.join(grouped)}.")

@@ -13,7 +13,6 @@ from vizpar.gui.debug.buffer import Buffer
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.code_view import CodeView
-from vizpar.machines.catalogue import machine_info
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import VizparError
 from vizpar.training import warm_up
@@ -52,9 +51,7 @@ class Editor(QStackedWidget):
 
     @property
     def buffer(self) -> Buffer | None:
-        return self.buffers.get(
-            machine_info(self._document.experiment.machine).program_suffix or ""
-        )
+        return self.buffers.get(self._document.experiment.machine.spec.program_suffix or "")
 
     @property
     def view(self) -> CodeView:
@@ -92,7 +89,8 @@ class Editor(QStackedWidget):
         is_delta_rule = example.file == "delta_rule.mpl"
         if is_delta_rule or len(layers) != 3:
             experiment = replace(experiment, hidden=() if is_delta_rule else None)
-        experiment = replace(experiment, machine=replace(experiment.machine, grid=example.side))
+        array = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[".mpl"])
+        experiment = replace(experiment, machine=array.with_options(grid=example.side))
         self._take(example_program(example.file), experiment)
 
     def open_own_program(self) -> None:
@@ -127,7 +125,7 @@ class Editor(QStackedWidget):
         self._clear_breakpoints(program.suffix)
         self._adopted[program.suffix] = program.source
         buffer.hold(program, path)
-        machine = replace(experiment.machine, kind=MACHINE_FOR_SUFFIX[program.suffix])
+        machine = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
         self._document.open(replace(experiment, program=program, machine=machine))
 
     def _follow_machine(self) -> None:

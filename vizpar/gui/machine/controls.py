@@ -1,7 +1,7 @@
-"""The controls for a machine and its options, for the top bar and for Scale to lay out."""
+"""The controls for choosing a machine and its options. They are made from the machines' specs."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PyQt6.QtCore import QObject, QSignalBlocker, QSize, Qt, pyqtSignal
@@ -10,40 +10,14 @@ from PyQt6.QtWidgets import QFormLayout, QWidget
 from vizpar.gui.widgets.controls import NumberBox, Picker, holder, label, plain_tip, row
 from vizpar.gui.widgets.theme import look
 from vizpar.learn.rules import RULES
-from vizpar.machines.catalogue import MACHINES, machine_info
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.collectives.patterns import ALLREDUCES
-from vizpar.machines.links import link_for, link_titles, on_link
-from vizpar.machines.topologies import Ranks
+from vizpar.machines.options import Option
+from vizpar.machines.registry import MACHINES, all_options
 from vizpar.support.errors import InputError
-
-_SIDES = (4, 8, 16, 32, 64, 128)
-ON_LINKS = ("cluster", "master-worker")
-# Each option's label, and the machines that have it.
-OPTIONS = {
-    "grid": ("Array", ("mp1",)),
-    "mesh": ("Mesh", ("quadrics",)),
-    "sides": ("x, y, z", ("quadrics",)),
-    "nodes": ("Nodes", ON_LINKS),
-    "collective": ("Collective", ("cluster",)),
-    "rule": ("Rule", ON_LINKS),
-    "link": ("Link", ON_LINKS),
-    "basis": ("", ON_LINKS),
-    "latency": ("Latency, µs", ON_LINKS),
-    "bandwidth": ("Bandwidth, MB/s", ON_LINKS),
-    "straggler": ("Straggler", ON_LINKS),
-    "slowdown": ("Slower by", ON_LINKS),
-}
-
-
-def options_of(choice: MachineChoice) -> list[str]:
-    kind = machine_info(choice).name
-    names = [name for name, (_, kinds) in OPTIONS.items() if kind in kinds]
-    return [name for name in names if name != "slowdown" or choice.straggler is not None]
 
 
 class _SnugPicker(Picker):
-    """As wide as its current text, with a list as wide as its widest."""
+    """As wide as its current text, with a list as wide as its widest entry."""
 
     def sizeHint(self) -> QSize:
         width = self.fontMetrics().horizontalAdvance(self.currentText()) + look.em(3.1)
@@ -52,8 +26,13 @@ class _SnugPicker(Picker):
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
 
-    def show_value(self, value: Any, text: str | None = None) -> None:
-        super().show_value(value, text)
+    def present(self, titles: Mapping[Any, str], value: Any, tips: Mapping[Any, str]) -> None:
+        if [*titles.values()] != [self.itemText(number) for number in range(self.count())]:
+            self.offer((title, each) for each, title in titles.items())
+        for number, each in enumerate(titles):
+            if each in tips:
+                self.setItemData(number, plain_tip(tips[each]), Qt.ItemDataRole.ToolTipRole)
+        self.show_value(value)
         self.updateGeometry()
 
     def showPopup(self) -> None:
@@ -62,122 +41,122 @@ class _SnugPicker(Picker):
         super().showPopup()
 
 
+class OptionControl:
+    """A list or a number box for one option. Three sizes also get a box each."""
+
+    def __init__(self, option: Option, edit: Callable[[Any], None]) -> None:
+        self.name, self.note = option.name, label(role="small", wrap=True)
+        self.widget: _SnugPicker | NumberBox
+        if option.choices or option.type not in (int, float):
+            self.widget = _SnugPicker(option.label, option.help)
+            self.widget.picked.connect(edit)
+        else:
+            step = 1 if option.type is int else 0
+            self.widget = NumberBox(option.label, option.help, 0, 1, step)
+            self.widget.edited.connect(lambda shown: edit(option.type(shown * option.unit)))
+        axes = "xyz" if option.type == tuple[int, int, int] else ""
+        self.sides = [NumberBox(f"Nodes along {axis}", option.help, 1, 1, 1) for axis in axes]
+        for box in self.sides:
+            box.edited.connect(lambda: edit(tuple(int(side.value()) for side in self.sides)))
+
+    def present(self, option: Option, options: Any) -> None:
+        value, (least, most) = getattr(options, option.name), option.limits
+        if isinstance(self.widget, NumberBox):
+            number = option.in_force(options) if option.in_force else value or 0
+            _show_between(self.widget, *(each / option.unit for each in (number, least, most)))
+        else:
+            titles = option.choices(options) if callable(option.choices) else option.choices
+            self.widget.present(titles or {value: str(value)}, value, option.tips)
+        for box, side in zip(self.sides, value if self.sides else (), strict=True):
+            _show_between(box, side, 1, most // (math.prod(value) // side))
+        self.note.setText(option.note(options) if option.note else "")
+
+
 class MachineControls(QObject):
     """`edited` gives a choice and a rule that go together. It is for the user's changes only."""
 
-    edited = pyqtSignal(MachineChoice, str)
+    edited = pyqtSignal(object, str)
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, wanted: Callable[[Option], bool]) -> None:
+        """It has a control for each `wanted` option of any machine."""
         super().__init__(parent)
         self._choice, self._rule = MachineChoice(), "batch"
-        self._forms: dict[str, QFormLayout] = {}
-        kinds = [(info.title.partition(" with ")[0], name) for name, info in MACHINES.items()]
-        self.kind = _SnugPicker("Machine", "The machine to emulate", kinds)
-        self.grid = Picker("Array size", "PEs on each side", [(f"{n}×{n}", n) for n in _SIDES])
-        self.mesh = _SnugPicker("Mesh", "The paper's three machines. The options allow any other.")
-        self.sides = [NumberBox(f"Nodes along {axis}", "", 1, 1, 1) for axis in "xyz"]
-        self.nodes = NumberBox("Ranks or workers", "How many share out the patterns", 1, 1, 1)
-        allreduces = [(allreduce.title, name) for name, allreduce in ALLREDUCES.items()]
-        self.collective = _SnugPicker("Collective", "How the ranks add up their sums", allreduces)
-        rules = [RULES[name] for name in MACHINES["cluster"].rules]
-        self.rule = Picker("Rule", "How the weights change", [(r.title, r.name) for r in rules])
-        self.link = Picker("Link", "What joins the nodes. Its basis is stated below.")
-        self.basis = label(role="small", wrap=True)
-        self.latency = NumberBox("Latency", "Microseconds that each message costs", 0, 1e9)
-        self.bandwidth = NumberBox("Bandwidth", "Megabytes a second", 1e-3, 1e9)
-        self.straggler = Picker("Straggler", "Slow one node down, and see the others wait for it")
-        self.slowdown = NumberBox("Slowdown", "How many times slower the straggler is", 1, 1, 0.5)
-        self.widgets: dict[str, QWidget] = {"sides": holder(row(*self.sides, gap=0.2))}
-        self.widgets |= {name: getattr(self, name) for name in OPTIONS if name != "sides"}
-        self._spare = holder(row(self.kind, *self.widgets.values()))  # until they are laid out
-        self._spare.setParent(parent)
-        self._spare.hide()
-        for picker, tips in (
-            (self.kind, [info.sentence for info in MACHINES.values()]),
-            (self.collective, [allreduce.sentence for allreduce in ALLREDUCES.values()]),
-            (self.rule, [rule.sentence for rule in rules]),
-        ):
-            for number, tip in enumerate(tips):
-                picker.setItemData(number, plain_tip(tip), Qt.ItemDataRole.ToolTipRole)
-        for name in ("kind", "grid", "mesh", "collective", "straggler"):
-            getattr(self, name).picked.connect(lambda value, name=name: self._edit(**{name: value}))
-        for box in self.sides:
-            box.edited.connect(lambda: self._edit(mesh=tuple(int(b.value()) for b in self.sides)))
-        self.nodes.edited.connect(lambda nodes: self._edit(nodes=int(nodes)))
+        self._rows: list[tuple[QFormLayout, QWidget, Callable[[], object]]] = []
+        self.kind = _SnugPicker("Machine", "The machine to emulate")
+        self.rule = _SnugPicker("Rule", "How the weights change")
+        declared = [next(iter(by_machine.values())) for by_machine in all_options().values()]
+        self._options = [option for option in declared if option.label and wanted(option)]
+        self._options.sort(key=lambda option: (not option.sets_size, not option.in_bar))
+        self.controls = {
+            option.name: OptionControl(option, self._editor(option.name))
+            for option in self._options
+        }
+        self.kind.picked.connect(self._choose_kind)
         self.rule.picked.connect(lambda rule: self.edited.emit(self._choice, rule))
-        self.link.picked.connect(self._choose_link)
-        self.latency.edited.connect(lambda micro: self._edit(latency=micro * 1e-6))
-        self.bandwidth.edited.connect(lambda mega: self._edit(bandwidth=mega * 1e6))
-        self.slowdown.edited.connect(lambda times: self._edit(slowdown=times))
 
-    def add_rows(self, form: QFormLayout, *names: str) -> None:
-        for name in names:
-            if OPTIONS[name][0]:
-                form.addRow(label(OPTIONS[name][0], "muted"), self.widgets[name])
-            else:
-                form.addRow(self.widgets[name])
-            self._forms[name] = form
+    def add_rows(self, form: QFormLayout) -> None:
+        """A row for every option, and for the rule. Only the chosen machine's are shown."""
 
-    def show(self, choice: MachineChoice, rule: str) -> None:
-        self._choice, self._rule = choice, rule
-        kind = machine_info(choice).name
-        self.kind.show_value(kind)
-        self.grid.show_value(choice.grid, f"{choice.grid}×{choice.grid}")
-        if kind == "quadrics":
-            self._show_mesh(choice.mesh)
-        elif kind in ON_LINKS:
-            self._show_cluster(choice, kind == "master-worker")
-        for name, form in self._forms.items():
-            form.setRowVisible(self.widgets[name], name in options_of(choice))
+        def add(title: str, widget: QWidget, is_shown: Callable[[], object]) -> None:
+            form.addRow(label(title, "muted"), widget) if title else form.addRow(widget)
+            self._rows.append((form, widget, is_shown))
 
-    def _show_mesh(self, mesh: tuple[int, int, int]) -> None:
-        from vizpar.machines.tao.costs import MAX_NODES, MODELS  # It imports numba.
+        def add_option(option: Option, control: OptionControl) -> None:
+            def is_shown() -> bool:
+                return option.name in offered_options(self._choice)
 
-        spelt = {shape: "×".join(map(str, shape)) for shape in (*MODELS.values(), mesh)}
-        self.mesh.offer((f"{name}, {spelt[shape]}", shape) for name, shape in MODELS.items())
-        self.mesh.show_value(mesh, spelt[mesh])
-        for box, side in zip(self.sides, mesh, strict=True):
-            _show_up_to(box, side, max(MAX_NODES // (math.prod(mesh) // side), side))
-            box.setToolTip(plain_tip(f"{box.accessibleName()}. {MAX_NODES:,} nodes at most."))
+            add(option.label, control.widget, is_shown)
+            if control.sides:
+                add("x, y, z", holder(row(*control.sides, gap=0.2)), is_shown)
+            add("", control.note, lambda: is_shown() and control.note.text())
 
-    def _show_cluster(self, choice: MachineChoice, has_master: bool) -> None:
-        from vizpar.machines.cluster.costs import MAX_NODES, MAX_SLOWDOWN  # likewise
+        add("Rule", self.rule, lambda: len(self._choice.spec.rules) > 1)
+        for option in self._options:
+            add_option(option, self.controls[option.name])
 
-        ranks, link = Ranks(choice.nodes + has_master, has_master), link_for(choice)
-        _show_up_to(self.nodes, choice.nodes, MAX_NODES)
-        _show_up_to(self.slowdown, choice.slowdown, MAX_SLOWDOWN)
-        if not has_master:
-            self.collective.show_value(choice.collective)
-        self.rule.show_value(self._rule if self._rule in machine_info(choice).rules else "batch")
-        self.link.offer((title, name) for name, title in link_titles().items())
-        self.link.show_value(choice.link, link.title)
-        self.basis.setText(link.basis)
-        self.latency.show_value(link.latency * 1e6)
-        self.bandwidth.show_value(link.bandwidth / 1e6)
-        self.straggler.offer([("none", None), *((ranks.name(n), n) for n in range(ranks.nodes))])
-        self.straggler.show_value(choice.straggler)
+    def show(self, choice: MachineChoice, rule: str, error: tuple[str, str] | None = None) -> None:
+        """An `error` is an option's name, and the message to put under its control."""
+        self._choice, self._rule, spec = choice, rule, choice.spec
+        titles = {name: each.title.partition(" with ")[0] for name, each in MACHINES.items()}
+        self.kind.present(titles, spec.name, {n: each.sentence for n, each in MACHINES.items()})
+        sentences = {name: RULES[name].sentence for name in spec.rules}
+        self.rule.present({n: RULES[n].title for n in sentences}, spec.rule_for(rule), sentences)
+        for name, option in offered_options(choice).items():
+            if name in self.controls:
+                self.controls[name].present(option, choice.options)
+        if error:
+            self.controls[error[0]].note.setText(error[1])
+        for form, widget, is_shown in self._rows:
+            form.setRowVisible(widget, bool(is_shown()))
 
-    def _choose_link(self, name: str) -> None:
-        try:
-            self.edited.emit(on_link(self._choice, name), self._rule)
-        except InputError as error:  # The calibration's file may be damaged.
-            self.show(self._choice, self._rule)
-            self.basis.setText(str(error))
+    def _editor(self, name: str) -> Callable[[Any], None]:
+        def edit(value: Any) -> None:
+            try:
+                self.edited.emit(self._choice.with_options(**{name: value}), self._rule)
+            except InputError as error:  # Such as a calibration that is missing or damaged.
+                self.show(self._choice, self._rule, (name, str(error)))
 
-    def _edit(self, **fields: Any) -> None:
-        choice = replace(self._choice, **fields)
-        if "kind" in fields and choice.collective not in ALLREDUCES:
-            choice = replace(choice, collective=MachineChoice.collective)
-        info = machine_info(choice)
-        if (choice.straggler or 0) >= choice.nodes + (info.name == "master-worker"):
-            choice = replace(choice, straggler=None)
-        is_lost = self._rule in MACHINES["cluster"].rules and self._rule not in info.rules
-        self.edited.emit(choice, "batch" if is_lost else self._rule)
+        return edit
+
+    def _choose_kind(self, kind: str) -> None:
+        """A rule that was chosen for the last machine is dropped if this one cannot run it."""
+        choice, rule = self._choice.with_kind(kind), self._rule
+        is_lost = rule in self._choice.spec.rules and rule not in choice.spec.rules
+        self.edited.emit(choice, "batch" if is_lost else rule)
 
 
-def _show_up_to(box: NumberBox, value: float, most: float) -> None:
+def offered_options(choice: MachineChoice) -> dict[str, Option]:
+    """Those that have a control and, as things stand, an effect."""
+    return {
+        name: option
+        for name, option in choice.spec.options.declared().items()
+        if option.label and (not option.needs or getattr(choice.options, option.needs) is not None)
+    }
+
+
+def _show_between(box: NumberBox, value: float, least: float, most: float) -> None:
     with QSignalBlocker(box):
-        box.setMaximum(most)
+        box.setRange(least, most)
     box.show_value(value)
 
 

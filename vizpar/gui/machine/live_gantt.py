@@ -76,5 +76,7 @@ def _axis_end(snapshot: Snapshot, record: Gantt) -> float:
 def _pipeline_figures(pipeline: Pipeline) -> str:
     from vizpar.machines.fpga.costs import PipelineCosts  # It imports numba.
 
-    steady = PipelineCosts((pipeline.inputs, pipeline.hidden, pipeline.outputs)).steady()
-    return f"Pd {steady.parallelism:.0%}, speed-up {steady.speed_up:.2f} once full"
+    steady = PipelineCosts((pipeline.inputs, pipeline.hidden, pipeline.outputs)).estimate(1)
+    return (
+        f"Pd {steady.parallelism:.0%}, speed-up {steady.alone / steady.time.seconds:.2f} once full"
+    )

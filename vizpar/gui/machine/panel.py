@@ -152,7 +152,7 @@ class MachinePanel(QWidget):
         choice, layout = setup.experiment.machine, None
         if choice.kind == "mp1" and self._suited == (Grid, NETWORK) and not player.refusal:
             with suppress(InputError):
-                layout = layout_for(setup.job(), choice.grid)
+                layout = layout_for(setup.job(), choice.options.grid)
         if layout:
             grid, placement = Grid.square(layout.side), Placement(*layout.places(), layout.patterns)
             picture = painting.by_network(placement.network, placement.network >= 0)

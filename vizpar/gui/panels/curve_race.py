@@ -72,18 +72,7 @@ def sweep_seconds(setup: Setup) -> dict[str, float]:
 
     A machine that runs programs is timed by running them, so its own rule is left out.
     """
-    from vizpar.machines.catalogue import machine_info
-    from vizpar.machines.maspar.timing import serial_sweep_seconds
-    from vizpar.scaling.sweep_models import Workload, model_for
-
-    choice, rule = setup.experiment.machine, machine_rule(setup.experiment)
-    layers, patterns, info = setup.network.layers, len(setup.problem.X), machine_info(choice)
-    if info.name == "mp1":
-        return {SEQUENTIAL: serial_sweep_seconds(layers, patterns, choice)}
-    # A batch of one pattern is one step of per-pattern training.
-    whole, single = Workload(layers, patterns, rule), Workload(layers, 1, info.rules[0])
-    model = model_for(choice, whole)
-    seconds = {SEQUENTIAL: patterns * model.timing(choice, single).alone}
-    if not info.program_suffix:
-        seconds[rule] = model.timing(choice, whole).time.seconds
-    return seconds
+    choice, network = setup.experiment.machine, setup.network
+    rules = [SEQUENTIAL, *([] if choice.spec.program_suffix else [machine_rule(setup.experiment)])]
+    patterns = len(setup.problem.X)
+    return {r: choice.sweep_seconds(network.layers, patterns, r, network.output) for r in rules}

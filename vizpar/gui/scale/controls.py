@@ -1,7 +1,6 @@
-"""Scale's own machine and job, which move without restarting the machine that is playing."""
+"""The controls for Scale's own machine and job. They leave the playing machine alone."""
 
 import bisect
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,15 +8,15 @@ from typing import Any
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QScrollArea, QSlider, QWidget
 
-from vizpar.gui.machine.controls import OPTIONS, MachineControls, new_form
-from vizpar.gui.scale.papers import PAPER_JOBS, PaperJob
+from vizpar.gui.machine.controls import MachineControls, new_form
 from vizpar.gui.scale.results import slider_counts
 from vizpar.gui.scale.settings import ScaleSettings
 from vizpar.gui.scale.words import spelt
 from vizpar.gui.widgets.controls import NumberBox, Picker, column, described, holder, label, row
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.catalogue import machine_info
-from vizpar.scaling.sweep_models import Workload, model_for
+from vizpar.machines.workload import Workload
+from vizpar.papers.setups import PAPER_JOBS, PaperJob
+from vizpar.support.errors import InputError
 
 _MAX_PATTERNS, _MAX_UNITS = 10**9, 10_000
 _PATTERNS = [
@@ -28,7 +27,7 @@ _UNITS = [*range(1, 10), *range(10, 50, 5), *range(50, 201, 10)]
 
 
 class CountSlider(QWidget):
-    """A name and a number, over a slider that steps through the usual values."""
+    """A name and a number, over a slider that steps through typical values."""
 
     edited = pyqtSignal(int)
 
@@ -57,7 +56,9 @@ class ScaleControls(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self._settings, self._work = ScaleSettings(), Workload((1, 1), 1)
-        self.machine, form = MachineControls(self), new_form()
+        # The Processors slider takes the place of a size that is one number.
+        self.machine = MachineControls(self, lambda o: not (o.sets_size and o.type is int))
+        form = new_form()
         jobs = [(f"{j.title}: {spelt(j.layers, j.patterns)}", j) for j in PAPER_JOBS]
         tip = "The experiment's network and data, or a paper's own job on its own machine"
         self.job = Picker("Job", tip, [("This experiment's job", None), *jobs])
@@ -71,12 +72,11 @@ class ScaleControls(QScrollArea):
         form.addRow(label("Machine", "muted"), self.machine.kind)
         for slider in (self.processors, self.hidden, self.patterns):
             form.addRow(slider)
-        self.machine.add_rows(form, *(name for name in OPTIONS if name not in ("nodes", "grid")))
+        self.machine.add_rows(form)
         self._form = form
-        for picker in (self.job, self.machine.rule, self.machine.link):
-            picker.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
+        self.job.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
         self.setWidget(holder(form, "panel"))
         self.setWidgetResizable(True)
         self.setAccessibleName("The machine and the job")
@@ -97,33 +97,20 @@ class ScaleControls(QScrollArea):
         is_its_machine = job is not None and job.machine.kind == choice.kind
         self.published.setText(job.published if job and is_its_machine else "")
         self._form.setRowVisible(self.published, is_its_machine)
-        processors = {
-            "mp1": choice.grid**2,
-            "quadrics": math.prod(choice.mesh),
-            "fpga": sum(work.layers[1:]),
-        }.get(machine_info(choice).name, choice.nodes)
-        self.processors.show_value(processors, slider_counts(choice, work))
-        self.hidden.show_value(max(work.layers[1:-1], default=0), _UNITS)
+        self.processors.show_value(choice.processors(work), slider_counts(choice, work))
+        self.hidden.show_value(work.hidden, _UNITS)
         self.patterns.show_value(work.patterns, _PATTERNS)
         if inside := self.widget():
             self.setMinimumWidth(max(inside.minimumSizeHint().width() + look.em(1), look.em(24.5)))
 
     def resize_machine(self, processors: int) -> None:
-        """A count that the machine cannot have gives way to the next one that it can."""
+        """If the machine cannot have that many, it moves on to the next count that it can."""
         choice, work, counts = self._settings.machine, self._work, self.processors.counts
-        model = model_for(choice, work)
-        if choice.kind == "mp1":
-            is_up = processors > choice.grid**2
-            place = (
-                bisect.bisect_left(counts, processors)
-                if is_up
-                else bisect.bisect_right(counts, processors) - 1
-            )
-            processors = counts[min(max(place, 0), len(counts) - 1)]
-        processors = max(
-            processors if choice.kind == "fpga" else min(processors, counts[-1]), counts[0]
-        )
-        choice, resized = model.resized(choice, work, processors)
+        try:
+            choice, resized = choice.resized(work, processors)
+        except InputError:
+            place = bisect.bisect_left(counts, processors) - (processors < choice.processors(work))
+            choice, resized = choice.resized(work, counts[min(max(place, 0), len(counts) - 1)])
         self._edit(
             machine=choice, layers=self._settings.layers if resized is work else resized.layers
         )

@@ -8,13 +8,21 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.machine.gantt import activity_colours
 from vizpar.gui.plots.chart import Chart, Series, Style
-from vizpar.gui.scale.papers import published
 from vizpar.gui.scale.results import Results
-from vizpar.gui.scale.words import MEASURES, PARTS, collective_title, figures, percent, size_of
+from vizpar.gui.scale.words import (
+    MEASURES,
+    PARTS,
+    collective_title,
+    figures,
+    grows_network,
+    percent,
+    size_of,
+)
 from vizpar.gui.widgets.controls import column, row
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.gantt import Activity
-from vizpar.scaling.curves import AXES, Curve, Point
+from vizpar.papers.setups import published
+from vizpar.scaling.curves import AXES, Curve, Point, by_formula
 from vizpar.support.wording import duration
 
 _FAR = 1.6  # times the simulated peak: a formula beyond that would flatten the curve
@@ -42,9 +50,10 @@ class CurvesView(QWidget):
     def present(self, results: Results) -> None:
         (curve,), settings, theme = results.curves.values(), results.settings, look.theme
         measure, x = settings.measure, curve.column(curve.axis)
-        y, faster = curve.column(measure), curve.column("seconds") / curve.column("formula_seconds")
-        by_formula = y / faster if measure == "seconds" else y * faster
-        fits = settings.log_y or by_formula.max() < _FAR * y.max()
+        y = curve.column(measure)
+        by_formulas = [found for point in curve.points if (found := by_formula(point))]
+        formula = _column(by_formulas, measure)
+        fits = settings.log_y or bool(formula.max(initial=0) < _FAR * y.max())
         papers = {
             p: figure for p in curve.points if (figure := _published(results, p).get(measure))
         }
@@ -52,11 +61,11 @@ class CurvesView(QWidget):
             Series("simulated (modelled)", theme.series[0], x, y),
             Series(
                 "formula (modelled)"
-                if fits or by_formula.min() < y.max()
-                else "formula: above; see log y",
+                if fits or formula.min() < y.max()
+                else "formula (off the top; try log y)",
                 theme.series[1],
-                x,
-                by_formula,
+                _column(by_formulas, curve.axis),
+                formula,
                 "dashed",
                 fits,
             ),
@@ -138,8 +147,8 @@ def _plot(chart: Chart, results: Results, series: Sequence[Series]) -> None:
 
 
 def _longest(results: Results) -> float:
-    """Far too many processors take so long that the turning point would be flattened."""
-    if results.settings.axis != "processors" or results.settings.machine.kind == "fpga":
+    """Where to cut off very long times, which would flatten the curve near its best point."""
+    if results.settings.axis != "processors" or any(map(grows_network, results.curves.values())):
         return math.inf
     fewest = max(curve.points[0].seconds for curve in results.curves.values())
     return 1.3 * max(fewest, results.here.seconds if results.here else 0)
@@ -164,7 +173,7 @@ def _marks(
 
 def _published(results: Results, point: Point) -> dict[str, float]:
     work = results.work
-    same = point.hidden == max(work.layers[1:-1], default=0)
+    same = point.hidden == work.hidden
     return published(point, (work if same else work.with_hidden(point.hidden)).layers)
 
 
@@ -173,7 +182,8 @@ def _words(results: Results, curve: Curve, at: float) -> list[str]:
     where = size_of(point) if curve.axis == "processors" else f"{AXES[curve.axis]}: {at:,.0f}"
     lines = [f"{where} (modelled)", *figures(point)]
     lines += [f"{part} {duration(getattr(point, part))}" for part in PARTS]
-    lines.append(f"by the formula {duration(point.formula_seconds)}")
+    if point.formula_seconds is not None:
+        lines.append(f"by the formula {duration(point.formula_seconds)}")
     lines += [f"measured {duration(p.seconds)}" for p in results.measured if p.processors == at]
     if seconds := _published(results, point).get("seconds"):
         lines.append(f"published {duration(seconds)}")

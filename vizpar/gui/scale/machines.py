@@ -11,7 +11,7 @@ from vizpar.gui.scale.words import MEASURES, collective_title, percent, size_of
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, readable_on, write
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.learn.rules import RULES
-from vizpar.machines.catalogue import MACHINES
+from vizpar.machines.registry import MACHINES
 from vizpar.scaling.curves import Point
 
 # As shares of the width: the name, the bar, the four measures, and the split of the time.
@@ -100,10 +100,11 @@ def _part(box: QRectF, left: float, width: float) -> QRectF:
 
 
 def _how(point: Point) -> str:
+    # A collective that is a machine in its own right has been named already.
     how = (
-        [collective_title(point.collective)]
-        if point.machine == "cluster" and point.collective
+        [collective_title(point.collective or "")]
+        if point.collective not in (None, *MACHINES)
         else []
     )
-    rule = [RULES[point.rule].title] * (point.rule != "batch")
+    rule = [RULES[point.rule].title] if point.rule != "batch" else []
     return ", ".join([size_of(point), *how, *rule])

@@ -12,20 +12,21 @@ from vizpar.gui.scale.words import size_of
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import Action, Button, label, row, set_role
 from vizpar.machines import calibrated
-from vizpar.machines.choice import Calibration, MachineChoice
-from vizpar.machines.links import CALIBRATED, on_calibrated_link
+from vizpar.machines.calibrated import Calibration
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.links import CALIBRATED
+from vizpar.machines.workload import Workload
 from vizpar.mpi.calibration import calibrate
-from vizpar.mpi.scaling import check_size, measured_points
+from vizpar.mpi.scaling import check_size, measured_points, on_this_computer
 from vizpar.mpi.world import check_installed
 from vizpar.scaling.curves import Point
-from vizpar.scaling.sweep_models import Workload
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.wording import duration
 
 _INVITATION = "Time this job with MPI, on up to one rank for each of this computer's cores."
 _CALIBRATING = "Calibrating the model to this computer. This takes about a quarter of a minute…"
 
-_Case = tuple[str, str, Workload, Calibration | None]
+_Case = tuple[str | None, Workload, Calibration | None]
 
 
 class RealRunsBar(QWidget):
@@ -63,10 +64,10 @@ class RealRunsBar(QWidget):
         self._results, settings = results, results.settings
         choice = settings.machine
         fits = (settings.view, settings.axis) == ("Curves", "processors") and bool(results.curves)
-        fits = fits and choice.kind in ("cluster", "master-worker")
+        fits = fits and choice.collective is not None
         self.setVisible(fits or self.worker.busy)
         case = _case(choice, results.work)
-        comparable = fits and choice.link == CALIBRATED and choice.straggler is None
+        comparable = fits and choice.options.link == CALIBRATED and choice.options.straggler is None
         points = self._points.get(case, ()) if comparable else ()
         if not self.worker.busy and case != self._failed_on:
             self._say(_verdict(points[-1], results) if points else _INVITATION)
@@ -93,7 +94,7 @@ class RealRunsBar(QWidget):
         known = None
         with suppress(InputError):  # It is then measured now.
             known = calibrated.load()
-        choice = on_calibrated_link(results.settings.machine, self._use_calibration(task, known))
+        choice = on_this_computer(results.settings.machine, self._use_calibration(task, known))
         task.post(self._say, "Timing real runs, with one rank on each core…")
         points: tuple[Point, ...] = ()
         for point in measured_points(choice, results.work, task.wanted):
@@ -109,9 +110,9 @@ class RealRunsBar(QWidget):
         return known
 
     def _model_this_computer(self, calibration: Calibration) -> None:
-        if self._results:
+        if self._results and self._results.settings.machine.collective:
             settings = self._results.settings
-            machine = on_calibrated_link(replace(settings.machine, straggler=None), calibration)
+            machine = on_this_computer(settings.machine, calibration)
             self.edited.emit(replace(settings, machine=machine))
 
     def _keep(self, case: _Case, points: tuple[Point, ...]) -> None:
@@ -138,7 +139,7 @@ class RealRunsBar(QWidget):
 
 
 def _case(choice: MachineChoice, work: Workload) -> _Case:
-    return choice.kind, choice.collective, work, choice.calibration
+    return choice.collective, work, choice.options.calibration if choice.collective else None
 
 
 def _verdict(point: Point, results: Results) -> str:

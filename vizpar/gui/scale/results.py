@@ -5,21 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from vizpar.gui.scale.settings import ScaleSettings
-from vizpar.machines.catalogue import machine_info
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.cluster.costs import COLLECTIVES, MAX_NODES
+from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
 from vizpar.scaling.curves import Comparison, Curve, EfficiencyMap, Point
-from vizpar.scaling.sweep_models import Workload, model_for
 from vizpar.support.errors import InputError
 from vizpar.training.setup import Setup
+
+_MAX_SLIDER_STEPS = 48
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     settings: ScaleSettings
     work: Workload
-    here: Point | None = None  # at the size that the controls stand at
+    here: Point | None = None  # at the size that the controls are set to
     refusal: str = ""
     curves: Mapping[str, Curve] = field(default_factory=dict)  # by collective, or by machine
     map: EfficiencyMap | None = None
@@ -33,11 +33,11 @@ class Results:
 
 
 def workload(settings: ScaleSettings, setup: Setup) -> Workload:
-    rules = machine_info(settings.machine).rules
     return Workload(
         setup.network.layers if settings.layers is None else settings.layers,
         len(setup.problem.X) if settings.patterns is None else settings.patterns,
-        settings.rule if settings.rule in rules else rules[0],
+        settings.machine.spec.rule_for(settings.rule),
+        setup.network.output,
     )
 
 
@@ -55,11 +55,8 @@ def results_for(settings: ScaleSettings, work: Workload) -> Results:
             is_square = work.layers in scaling.SQUARE_NETWORKS
             networks = scaling.SQUARE_NETWORKS if is_square else None
             return replace(found, map=scaling.efficiency_map(choice, work, networks))
-        choices = {choice.kind: choice}
-        if settings.view == "Collectives":
-            slowed = choice.straggler if (choice.straggler or 0) < choice.nodes else None
-            cluster = replace(choice, kind="cluster", straggler=slowed)
-            choices = {name: replace(cluster, collective=name) for name in COLLECTIVES}
+        is_comparison = settings.view == "Collectives"
+        choices = scaling.clusters_like(choice) if is_comparison else {choice.kind: choice}
         return replace(
             found, curves={k: _curve(c, work, settings.axis) for k, c in choices.items()}
         )
@@ -68,9 +65,9 @@ def results_for(settings: ScaleSettings, work: Workload) -> Results:
 
 
 def slider_counts(choice: MachineChoice, work: Workload) -> list[int]:
-    """Every small count, since that is where the best one lies, and fewer and fewer after."""
-    counts = model_for(choice, work).counts(work)
-    if not isinstance(counts, range):
+    """All the small counts, where the best one usually lies, and a selection of large ones."""
+    counts = choice.spec.sizes(work)
+    if len(counts) <= _MAX_SLIDER_STEPS:
         return list(counts)
     return [n for n in counts if n <= 24 or n % (4 if n <= 64 else 16) == 0]
 
@@ -78,7 +75,7 @@ def slider_counts(choice: MachineChoice, work: Workload) -> list[int]:
 def _curve(choice: MachineChoice, work: Workload, axis: str) -> Curve:
     """A curve against the processor count is the same wherever the slider stands."""
     if axis == "processors":
-        choice = replace(choice, nodes=MAX_NODES, mesh=MachineChoice.mesh, grid=MachineChoice.grid)
+        choice, _ = choice.resized(work, choice.spec.sizes(work)[-1])
     return _swept(choice, work, axis)
 
 

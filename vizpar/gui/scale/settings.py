@@ -5,8 +5,8 @@ from typing import Literal
 
 from vizpar.learn.rules import Rule
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.limits import check_choice
-from vizpar.scaling.sweep_models import Workload
+from vizpar.machines.workload import Workload
+from vizpar.scaling.curves import as_cluster
 
 View = Literal["Curves", "Collectives", "Map", "Machines"]
 Measure = Literal["seconds", "speed_up", "efficiency", "mcups"]
@@ -17,7 +17,7 @@ Axis = Literal["processors", "hidden", "patterns_per_node"]
 class ScaleSettings:
     """With no `layers` or `patterns`, they are the experiment's."""
 
-    machine: MachineChoice = field(default_factory=lambda: MachineChoice("cluster"))
+    machine: MachineChoice = field(default_factory=lambda: as_cluster(MachineChoice()))
     rule: str = "batch"  # where the machine can run it
     layers: tuple[int, ...] | None = None
     patterns: int | None = None
@@ -35,4 +35,3 @@ class ScaleSettings:
             1 if self.patterns is None else self.patterns,
         )
         Rule(self.rule)
-        check_choice(self.machine)

@@ -1,15 +1,14 @@
-"""Scale's numbers, as they are said."""
+"""Scale's figures and conclusions, as text."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from vizpar.machines.catalogue import MACHINES
 from vizpar.machines.collectives.patterns import ALLREDUCES
+from vizpar.machines.registry import MACHINES
 from vizpar.scaling.curves import Curve, Point
-from vizpar.support.wording import count, duration
+from vizpar.support.wording import count, counted, duration
 
 PARTS = ("computing", "communicating", "serial")
-_NODES = {"mp1": "PE", "quadrics": "node", "cluster": "rank", "master-worker": "worker"}
 
 
 class MeasureInfo(NamedTuple):
@@ -33,8 +32,7 @@ MEASURES = {
 
 def size_of(point: Point) -> str:
     """Such as "8 ranks"."""
-    noun = _NODES.get(point.machine, "processor")
-    return f"{point.processors:,} {noun}{'s' * (point.processors != 1)}"
+    return counted(point.processors, MACHINES[point.machine].node)
 
 
 def collective_title(name: str) -> str:
@@ -67,13 +65,11 @@ def headline(point: Point, layers: tuple[int, ...]) -> str:
 
 
 def verdict(point: Point, curve: Curve | None) -> str:
-    wins = point.communicating > point.computing
     sending, computing = (
-        percent(point.communicating / point.seconds),
-        percent(point.computing / point.seconds),
+        percent(part / point.seconds) for part in (point.communicating, point.computing)
     )
     said = f"Computing takes {computing} of the time, and communicating {sending}."
-    if wins:
+    if point.communicating > point.computing:
         said = f"Communication wins: {sending} of the time, against {computing} computing."
     if curve and curve.best:
         if turn := crossover(curve):
@@ -81,4 +77,10 @@ def verdict(point: Point, curve: Curve | None) -> str:
         is_last = curve.best is curve.points[-1]
         said += " It is still gaining" if is_last else " The speed-up is greatest"
         said += f" at {size_of(curve.best)}."
-    return said + " Here more processors mean more neurons." * (point.machine == "fpga")
+        if grows_network(curve):
+            said += " Here more processors mean more neurons."
+    return said
+
+
+def grows_network(curve: Curve) -> bool:
+    return curve.points[0].connections != curve.points[-1].connections

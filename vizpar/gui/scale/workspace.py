@@ -11,7 +11,6 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedWidget
 
-from vizpar.gui.machine.controls import ON_LINKS
 from vizpar.gui.panels.workspace import LEFT, Workspace
 from vizpar.gui.scale import words
 from vizpar.gui.scale.bar import ScaleBar
@@ -22,15 +21,15 @@ from vizpar.gui.scale.machines import MachinesView
 from vizpar.gui.scale.real_runs import RealRunsBar
 from vizpar.gui.scale.results import Results, results_for, workload
 from vizpar.gui.scale.settings import ScaleSettings
-from vizpar.gui.shell.files import ask_where_to_save
 from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.state.context import COMPILING, Context
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import Action, column, holder, label
+from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.choice import MachineChoice
-from vizpar.scaling.curves import Point
-from vizpar.scaling.sweep_models import Workload
+from vizpar.machines.workload import Workload
+from vizpar.scaling.curves import Point, as_cluster
 from vizpar.support.cancellation import CancelToken
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.support.wording import duration
@@ -146,11 +145,9 @@ class Scale(Workspace):
 
     def _adopt(self, settings: ScaleSettings) -> None:
         """Only a cluster has collectives to compare, so the view and the machine move together."""
-        if settings.view == "Collectives" and settings.machine.kind not in ON_LINKS:
+        if settings.view == "Collectives" and not settings.machine.collective:
             if settings.machine == self.settings.machine:
-                settings = replace(
-                    settings, machine=replace(settings.machine, kind="cluster", straggler=None)
-                )
+                settings = replace(settings, machine=as_cluster(settings.machine))
             else:
                 settings = replace(settings, view="Curves")
         self.settings = settings
@@ -165,7 +162,7 @@ class Scale(Workspace):
 
     def _price(self, settings: ScaleSettings, work: Workload, task: Task) -> Results | None:
         """The MP-1 is priced by running its program."""
-        on_array = settings.view == "Machines" or settings.machine.kind == "mp1"
+        on_array = settings.view == "Machines" or settings.machine.spec.uses_emulator
         compiling = partial(task.post, self._say, COMPILING)
         if on_array:
             warm_up.load(warm_up.EMULATOR, compiling=compiling)
@@ -204,7 +201,9 @@ class Scale(Workspace):
             self.verdict.setText(
                 words.verdict(here, curve) if here else results.refusal * bool(results.points)
             )
-        self.basis.setText(f"Formula: {curve.formula}" if curve else _HINTS.get(view, ""))
+        self.basis.setText(
+            f"Formula: {curve.formula}" if curve and curve.formula else _HINTS.get(view, "")
+        )
         self.export.setEnabled(bool(results.points))
         if results.points:
             page = getattr(self, view.lower())

@@ -18,6 +18,7 @@ from vizpar.gui.shell.workspaces import workspace_class
 from vizpar.gui.state.player import FULL_SPEED
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.visibility import in_sight
+from vizpar.machines.choice import encode_hook
 from vizpar.machines.job import TrainingMachine
 from vizpar.timeline.debugger import Debugger
 from vizpar.training.experiment import program_in_use
@@ -50,7 +51,7 @@ class Keeper(QObject):
             editor.buffer.program if editor and editor.buffer and not editor.is_running else None
         )
         train, scale = (
-            msgspec.to_builtins(window.workspaces[name].saved())
+            msgspec.to_builtins(window.workspaces[name].saved(), enc_hook=encode_hook)
             if name in window.workspaces and (every_workspace or name == window.tabs.choice)
             else None
             for name in _SELF_DESCRIBING

@@ -7,40 +7,35 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from vizpar.data.choice import DataChoice
-from vizpar.gui.machine.controls import (
-    OPTIONS,
-    MachineControls,
-    new_form,
-    options_of,
-)
+from vizpar.gui.machine.controls import MachineControls, new_form, offered_options
 from vizpar.gui.state.document import Document
-from vizpar.gui.widgets.controls import STRETCH, Action, Button, holder, label, row
+from vizpar.gui.widgets.controls import STRETCH, Action, Button, NumberBox, holder, label, row
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.catalogue import machine_info
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
-_IN_THE_BAR = ("grid", "mesh", "nodes", "collective")
 _GAP = 0.35
-_XOR = Experiment(DataChoice("xor"))
 
 
 class MachinePicker(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._before_xor: Experiment | None = None
-        self.in_bar, self.controls = MachineControls(self), MachineControls(self)
-        self.kind, self.grid = self.in_bar.kind, self.in_bar.grid
+        self._before_example: Experiment | None = None
+        self.in_bar = MachineControls(self, lambda option: option.in_bar)
+        self.controls, self.kind = MachineControls(self, lambda _: True), self.in_bar.kind
         self.popup, form = QFrame(self, Qt.WindowType.Popup), new_form()
         self.popup.setObjectName("floating")
         self.popup.setAccessibleName("The machine's options")
         self.popup.setLayout(form)
-        self.controls.add_rows(form, *OPTIONS)
+        self.controls.add_rows(form)
         options = Action(self, "All this machine's options", self._pop_up, picture="tune")
-        self.more, self._noun = Button(options), label(role="muted")
-        self._sizes = {name: self.in_bar.widgets[name] for name in _IN_THE_BAR}
-        self._sizes["nodes"] = holder(row(self.in_bar.nodes, self._noun, gap=_GAP))
+        self.more = Button(options)
+        self._sizes: dict[str, QWidget] = {n: c.widget for n, c in self.in_bar.controls.items()}
+        # A bare number is followed by what it counts.
+        boxes = {name: box for name, box in self._sizes.items() if isinstance(box, NumberBox)}
+        self._nouns = {name: label(role="muted") for name in boxes}
+        self._sizes |= {n: holder(row(box, self._nouns[n], gap=_GAP)) for n, box in boxes.items()}
         self.setLayout(row(self.kind, *self._sizes.values(), self.more, STRETCH, gap=_GAP))
         for controls in (self.in_bar, self.controls):
             controls.edited.connect(self._choose)
@@ -58,21 +53,22 @@ class MachinePicker(QWidget):
         self._fit_bar()
 
     def _for_the_bar(self) -> list[str]:
-        options = options_of(self._document.experiment.machine)
-        return [name for name in _IN_THE_BAR if name in options]
+        offered = offered_options(self._document.experiment.machine)
+        return [name for name in self._sizes if name in offered]
 
     def _needs_popup(self, in_bar: list[str]) -> bool:
-        return len(in_bar) < len(options_of(self._document.experiment.machine))
+        choice = self._document.experiment.machine
+        has_sides = any(self.in_bar.controls[name].sides for name in in_bar)
+        return has_sides or len(in_bar) < len(offered_options(choice)) or len(choice.spec.rules) > 1
 
     def _size_with(self, names: list[str]) -> QSize:
-        shown = [self.kind, *map(self._sizes.__getitem__, names)] + [self.more] * self._needs_popup(
-            names
-        )
+        shown = [self.kind, *(self._sizes[name] for name in names)]
+        shown += [self.more] if self._needs_popup(names) else []
         width = sum(widget.sizeHint().width() for widget in shown)
         return QSize(width + look.em(_GAP) * (len(shown) - 1), super().sizeHint().height())
 
     def _fit_bar(self) -> None:
-        """What has no room is left to the popup, so that the transport is never pushed out."""
+        """Options that do not fit are left to the popup, so the play buttons keep their room."""
         names = self._for_the_bar()
         while names and self._size_with(names).width() > self.width():
             names.pop()
@@ -81,24 +77,27 @@ class MachinePicker(QWidget):
         self.more.setVisible(self._needs_popup(names))
 
     def _choose(self, choice: MachineChoice, rule: str) -> None:
-        """The FPGA's paper trains XOR, which stands in for the default data meanwhile."""
+        """A machine's example data stands in for the default data, while it is chosen."""
         now = self._document.experiment
         wanted = replace(now, machine=choice, rule=rule)
-        if choice.kind == "fpga" != now.machine.kind and now.data == DataChoice():
-            self._before_xor, wanted = now, _on_data_of(_XOR, wanted)
-        elif choice.kind != "fpga" and self._before_xor:
-            if now.data == _XOR.data:
-                wanted = _on_data_of(self._before_xor, wanted)
-            self._before_xor = None
+        if choice.kind != now.machine.kind:
+            if self._before_example and now.data.source == now.machine.spec.example_data:
+                wanted = _on_data_of(self._before_example, wanted)
+            self._before_example = None
+            if (example := choice.spec.example_data) and wanted.data == DataChoice():
+                self._before_example = wanted
+                wanted = _on_data_of(Experiment(DataChoice(example)), wanted)
         self._document.open(wanted)
         self._show()
 
     def _show(self) -> None:
         experiment = self._document.experiment
-        kind = machine_info(experiment.machine).name
         for controls in (self.in_bar, self.controls):
             controls.show(experiment.machine, experiment.rule)
-        self._noun.setText("ranks" if kind == "cluster" else "workers")
+        for name, option in offered_options(experiment.machine).items():
+            if name in self._nouns:
+                nodes = f"{experiment.machine.spec.node}s"
+                self._nouns[name].setText(nodes if option.sets_size else option.label.lower())
         self.updateGeometry()
         self._fit_bar()
         if self.popup.isVisible():

@@ -82,8 +82,9 @@ class Context(QObject):
         self._built_for, self.took_over = _what_machines_use(setup), job is not None
 
         def build() -> Machine:
-            on_array = setup.experiment.machine.kind == "mp1"
-            needed = [warm_up.EMULATOR] * on_array + [warm_up.ENGINE] * (not on_array or bool(job))
+            needed = [warm_up.kernels_for(setup.experiment.machine.spec)] + [warm_up.ENGINE] * bool(
+                job
+            )
             warm_up.load(*needed, compiling=lambda: player.set_status(COMPILING))
             from vizpar.training.machine_setup import machine_for  # It imports numba.
 

@@ -29,8 +29,8 @@ class Document(QObject):
     def change(self, **fields: Any) -> None:
         self.open(replace(self.experiment, **fields))
 
-    def change_machine(self, **fields: Any) -> None:
-        self.change(machine=replace(self.experiment.machine, **fields))
+    def change_machine(self, kind: str) -> None:
+        self.change(machine=self.experiment.machine.with_kind(kind))
 
     def change_data(self, choice: DataChoice, problem: Problem | None = None) -> None:
         """Settings that suited the old data may not suit the new, so they go back to the usual."""

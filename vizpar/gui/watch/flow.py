@@ -8,6 +8,7 @@ from PyQt6.QtGui import QColor, QPainter
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.canvas import CENTRE, Canvas, arrow, pen, write
 from vizpar.gui.widgets.theme import look
+from vizpar.machines.workload import Workload
 
 
 class _Chart(NamedTuple):
@@ -52,12 +53,11 @@ class FlowCharts(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         snapshot, setup = self._context.player.snapshot, self._context.document.setup
-        if snapshot is None:
+        choice = setup.experiment.machine
+        if snapshot is None or not choice.spec.uses_emulator:
             return
         layers, patterns = setup.network.layers, len(setup.problem.X)
-        from vizpar.machines.maspar import timing  # It imports the compiler.
-
-        stages = timing.serial_pattern_seconds(layers, setup.experiment.machine)
+        stages = choice.spec.per_pattern_stages(choice.options, Workload(layers, patterns))
         done, left = divmod(snapshot.frame.seconds, sum(stages.values()) or 1)
         stage = "take"
         for name, seconds in stages.items():

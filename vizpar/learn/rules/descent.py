@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 class _KernelDescent(RuleSpec):
     """Its sweeps follow one another inside a kernel."""
 
-    scales_rate = True
-    delays_hidden = False  # Whether hidden layers apply each change one pattern late.
+    scales_rate = is_plain_descent = True
 
     def advance(
         self,

@@ -41,6 +41,9 @@ class RuleSpec(ABC):
     default_rate = 1.0
     # Whether a step is the rate times the gradient, so that a stable rate follows from the data.
     scales_rate = False
+    # What a machine with a fixed program must know: whether each step is the rate times the
+    # gradient plus momentum, and whether hidden layers apply each change one pattern late.
+    is_plain_descent = delays_hidden = False
 
     @property
     def retries(self) -> bool:

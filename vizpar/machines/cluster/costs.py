@@ -6,40 +6,17 @@ from operator import mul
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.learn.checks import real_number, whole_number
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import DataParallelRule, Effort, data_parallel_rule
-from vizpar.machines.charges import Charge, ComputeCost, SweepTime, price, shard_sizes
-from vizpar.machines.choice import Calibration, MachineChoice
+from vizpar.machines.calibrated import Calibration
+from vizpar.machines.charges import Charge, ComputeCost, price, shard_sizes
+from vizpar.machines.cluster.options import RankOptions
 from vizpar.machines.collectives.patterns import ALLREDUCES, collect, send_out
 from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.collectives.schedule import Schedule
 from vizpar.machines.gantt import Activity
-from vizpar.machines.links import link_for
 from vizpar.machines.topologies import Ranks
-from vizpar.support.errors import InputError
-
-MASTER_WORKER = "master-worker"
-COLLECTIVES = (*ALLREDUCES, MASTER_WORKER)
-MAX_NODES = 256
-MAX_SLOWDOWN = 1000
-
-
-def has_master(choice: MachineChoice) -> bool:
-    return MASTER_WORKER in (choice.kind, choice.collective)
-
-
-def ranks_for(choice: MachineChoice) -> Ranks:
-    if choice.collective not in COLLECTIVES:
-        raise InputError(
-            f"There is no collective {choice.collective!r}. Choose from {', '.join(COLLECTIVES)}."
-        )
-    nodes = whole_number(choice.nodes, "The number of nodes", 1, MAX_NODES) + has_master(choice)
-    if choice.straggler is not None:
-        whole_number(choice.straggler, "The straggler's rank", 0, nodes - 1)
-        if not 1 <= real_number(choice.slowdown, "The slowdown") <= MAX_SLOWDOWN:
-            raise InputError(f"The slowdown must be from 1 to {MAX_SLOWDOWN:,}.")
-    return Ranks(nodes, has_master(choice), choice.straggler)
+from vizpar.machines.workload import SweepEstimate, SweepTime
 
 
 def shards_for(ranks: Ranks, patterns: int) -> NDArray[np.int64]:
@@ -68,16 +45,16 @@ class ClusterCosts:
     """The charges for one size of job. With a master, only rank 0 updates, and it has no shard."""
 
     def __init__(
-        self, choice: MachineChoice, layers: tuple[int, ...], patterns: int, rule: str
+        self, options: RankOptions, layers: tuple[int, ...], patterns: int, rule: str
     ) -> None:
-        self.ranks, self.link = ranks_for(choice), link_for(choice)
+        self.ranks, self.link, self.collective = options.ranks, options.speeds, options.collective
         self.rule = spec = data_parallel_rule(rule)
         self.connections = weights = count_connections(layers)
         nodes, master = self.ranks.nodes, self.ranks.has_master
         self.shards = shards_for(self.ranks, patterns)
         pace = np.full(nodes, 1 / self.link.speed)
-        if choice.straggler is not None:
-            pace[choice.straggler] *= choice.slowdown
+        if options.straggler is not None:
+            pace[options.straggler] *= options.slowdown
         self.updaters = slice(0, 1 if master else nodes)
         alone = np.zeros(nodes)
         alone[self.updaters] = pace[self.updaters]
@@ -92,13 +69,13 @@ class ClusterCosts:
         self.update = ComputeCost(alone * self.per_sweep, Activity.SERIAL)
 
         values, each_value = spec.sums.length(weights), value_bytes / self.link.bandwidth
-        self.tariff = LinkCost(self.link.latency, each_value, 1 / self.link.speed)
-        summing = summing_schedule(self.ranks, choice.collective)
-        self.sums = Exchange(summing, values, self.tariff)
+        self.link_cost = LinkCost(self.link.latency, each_value, 1 / self.link.speed)
+        summing = summing_schedule(self.ranks, options.collective)
+        self.sums = Exchange(summing, values, self.link_cost)
         self.trial_sums = None
         if spec.trial_sums:
-            self.trial_sums = Exchange(summing, spec.trial_sums.length(weights), self.tariff)
-        self.weights = Exchange(send_out(nodes), weights, self.tariff) if master else None
+            self.trial_sums = Exchange(summing, spec.trial_sums.length(weights), self.link_cost)
+        self.weights = Exchange(send_out(nodes), weights, self.link_cost) if master else None
 
     def sweep(self) -> SweepTime:
         """For a rule that retries, a sweep whose first trial is accepted."""
@@ -109,7 +86,19 @@ class ClusterCosts:
             charges += [self.trial, self.trial_sums]
         return price(self.ranks.nodes, charges)
 
-    def alone(self) -> float:
-        """The seconds that one node at full speed would take, with nothing to send."""
-        work = int(self.shards.sum()) * (self.per_pattern + self.per_trial) + self.per_sweep
-        return work / self.link.speed
+    def estimate(self) -> SweepEstimate:
+        """One node alone is at full speed. The formula has even shares, and no straggler."""
+        sharers, speed = self.ranks.nodes - self.ranks.has_master, self.link.speed
+        shared = int(self.shards.sum()) * (self.per_pattern + self.per_trial) / speed
+        serial = self.per_sweep / speed
+        formula = shared / sharers + serial + self._sending_formula(sharers)
+        return SweepEstimate(self.sweep(), shared + serial, sharers, formula)
+
+    def _sending_formula(self, sharers: int) -> float:
+        latency, per_value, per_addition = self.link_cost
+        lengths = [sums.length for sums in (self.sums, self.trial_sums) if sums]
+        if self.ranks.has_master:
+            return sharers * sum(latency + n * per_value for n in (*lengths, self.connections))
+        messages, sent, added = ALLREDUCES[self.collective].formula(sharers)
+        per_length = sent * per_value + added * per_addition
+        return sum(messages * latency + length * per_length for length in lengths)

@@ -9,9 +9,9 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import Rule
 from vizpar.learn.rules.stages import LocalStage, RetryStage, SumStage, UpdateStage
 from vizpar.learn.state import TrainingState
-from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster import steps
 from vizpar.machines.cluster.costs import ClusterCosts
+from vizpar.machines.cluster.options import RankOptions
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.job import Job
@@ -29,20 +29,20 @@ _WORTH_A_CALL = 5000  # patterns; smaller shards are measured sooner as one set
 
 
 class ClusterMachine(SteppedMachine):
-    def __init__(self, job: Job, choice: MachineChoice) -> None:
-        costs = ClusterCosts(choice, job.network.layers, len(job.X), job.rule)
+    def __init__(self, job: Job, options: RankOptions) -> None:
+        costs = ClusterCosts(options, job.network.layers, len(job.X), job.rule)
         ranks, size = costs.ranks, costs.connections
         costs.rule.check_size(size)
         values, value_bytes = costs.sums.length, np.dtype(costs.rule.sums.dtype).itemsize
         check_fits(f"A replica of {size:,} weights", ranks.nodes, 12 * size)
         check_fits(f"A sum of {values:,} values", ranks.nodes, value_bytes * values)
-        self._cluster, self._collective = steps.Cluster(job, costs), choice.collective
+        self._cluster, self._collective = steps.Cluster(job, costs), options.collective
         self._stages = costs.rule.stages(Rule(job.rule, job.rate, job.momentum), len(job.X))
         body = self._sweep()
         who = "worker" if ranks.has_master else "rank"
         source, program = pseudo_code(
             [
-                f"# {counted(choice.nodes, who)} on {costs.link.title}.",
+                f"# {counted(options.nodes, who)} on {costs.link.title}.",
                 f"# Each has the {size:,} weights, and {self._cluster.share} of its own.",
                 f"repeat {counted(job.sweeps, 'time')}",
                 *((f"    {line}", step) for line, step in body),

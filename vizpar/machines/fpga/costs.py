@@ -1,14 +1,14 @@
 """What each step of the pipeline costs: three constants, fitted to the paper's three figures."""
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.machines.charges import Charge, ComputeCost, SweepTime, price
+from vizpar.machines.charges import Charge, ComputeCost, price
 from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.collectives.schedule import Schedule, Stage
 from vizpar.machines.topologies import Pipeline
+from vizpar.machines.workload import SweepEstimate, SweepTime
 from vizpar.support.errors import InputError
 
 MAX_PROCESSORS = 2048
@@ -47,18 +47,6 @@ def mailbox_visits(hidden: int, outputs: int) -> Schedule:
     return Schedule(hidden + outputs, (Stage.of("mailboxes", source, destination),))
 
 
-class PipelineTime(NamedTuple):
-    """One pattern, once the pipeline is full."""
-
-    pattern: SweepTime
-    sequential: float  # seconds on one processor
-    parallelism: float  # Pd: the share of the time in which a hidden neuron is not on hold
-
-    @property
-    def speed_up(self) -> float:
-        return self.sequential / self.pattern.seconds
-
-
 class PipelineCosts:
     def __init__(self, layers: tuple[int, ...]) -> None:
         self.pipeline = pipeline = pipeline_for(layers)
@@ -74,13 +62,19 @@ class PipelineCosts:
         self.output = ComputeCost(np.where(self.is_hidden, 0.0, self.output_seconds))
         self.mailboxes = Exchange(mailbox_visits(hidden, outputs), 1, LinkCost(MAILBOX, 0.0))
 
-    def steady(self) -> PipelineTime:
-        """Read from the schedule, as what one more pattern adds."""
+    def estimate(self, patterns: int) -> SweepEstimate:
+        """Once the pipeline is full. Pd is the share of the time that a hidden neuron is busy."""
         pipeline = self.pipeline
         turn: list[Charge] = [self.mailboxes, self.output, self.learning, self.forward]
         before, after = (price(pipeline.nodes, turn * count) for count in (2, 3))
-        pattern = SweepTime(*(late - early for early, late in zip(before, after, strict=True)))
-        each_hidden = self.forward_seconds + self.learning_seconds
-        sequential = pipeline.hidden * each_hidden + pipeline.outputs * self.output_seconds
-        visits = self.mailboxes.schedule.messages / pipeline.hidden
-        return PipelineTime(pattern, sequential, (each_hidden + visits * MAILBOX) / pattern.seconds)
+        added = SweepTime(*(late - early for early, late in zip(before, after, strict=True)))
+        hidden = self.forward_seconds + self.learning_seconds
+        hidden_busy = hidden + 2 * pipeline.outputs * MAILBOX
+        output_busy = self.output_seconds + 2 * pipeline.hidden * MAILBOX
+        return SweepEstimate(
+            SweepTime(*(patterns * part for part in added)),
+            alone=patterns * (pipeline.hidden * hidden + pipeline.outputs * self.output_seconds),
+            replicas=1,
+            formula=patterns * max(hidden_busy, output_busy),
+            parallelism=hidden_busy / added.seconds,
+        )

@@ -7,45 +7,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
-from vizpar.machines.choice import MachineChoice
-from vizpar.machines.job import Job, TrainingMachine
+from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.maspar import convention
 from vizpar.machines.maspar.convention import LOAD, REDUCE, UPDATE, Held, Placement
+from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, own_program
 from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
 from vizpar.simd.kernels.codes import Scalar
 from vizpar.simd.machine import ArrayMachine
 from vizpar.simd.state import ArrayState
-from vizpar.support.errors import InputError, VizparError
+from vizpar.support.errors import VizparError
 from vizpar.timeline.frame import Frame, Scope
 
 
 class MasParMachine(ArrayMachine, TrainingMachine):
-    def __init__(
-        self,
-        job: Job,
-        choice: MachineChoice,
-        program_name: str | None = None,
-        program_source: str | None = None,
-    ) -> None:
-        if job.rule != "batch":
-            raise InputError("The MP-1 runs only the batch rule: its networks learn side by side.")
-        self.job, self.choice = job, choice
-        self.layout = convention.layout_for(job, choice.grid)
-        source = (
-            own_program(job)
-            if program_source is None
-            else Source(program_name or "program", program_source)
-        )
-        program = compile_for(job, self.layout, source, is_own=program_source is None)
+    def __init__(self, job: Job, options: MasParOptions, given: UserProgram | None = None) -> None:
+        self.job, self.options = job, options
+        self.layout = convention.layout_for(job, options.grid)
+        source = Source(given.name, given.source) if given else own_program(job)
+        program = compile_for(job, self.layout, source, is_own=given is None)
         streams = [np.ascontiguousarray(table, np.float32).tobytes() for table in (job.X, job.D)]
-        super().__init__(program, clock_table(choice.clocks), streams)
+        super().__init__(program, clock_table(options.clocks), streams)
         self.holdings = convention.weight_holdings(job.network, self.layout)
 
     def with_job(self, job: Job) -> "MasParMachine":
         """Another machine with the same program."""
-        return MasParMachine(job, self.choice, self.program.name, self.program.source)
+        return MasParMachine(job, self.options, UserProgram(self.program.name, self.program.source))
 
     def placement(self, frame: Frame) -> Placement | None:
         return self._placement_in(frame.state.array)

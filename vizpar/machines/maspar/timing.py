@@ -2,19 +2,17 @@
 
 import functools
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
-from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar import convention
 from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDUCE, UPDATE
+from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
-from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.support.cancellation import checkpoint
 from vizpar.support.errors import InputError
@@ -36,33 +34,13 @@ class SweepCost(NamedTuple):
 
 
 def sweep_cost(
-    layers: Sequence[int], patterns: int, choice: MachineChoice, output: str = "sigmoid"
+    layers: Sequence[int], patterns: int, options: MasParOptions, output: str = "sigmoid"
 ) -> SweepCost:
     """SIMD-BP's cost does not depend on its numbers, and full slices all cost the same.
 
     So the real program is run on zeros, for one full slice and for the last one.
     """
-    return _sweep_cost(tuple(layers), patterns, output, choice.grid, choice.clocks)
-
-
-def serial_sweep_seconds(layers: Sequence[int], patterns: int, choice: MachineChoice) -> float:
-    return patterns * sum(serial_pattern_seconds(layers, choice).values())
-
-
-def serial_pattern_seconds(layers: Sequence[int], choice: MachineChoice) -> dict[str, float]:
-    """Per-pattern training on one processor as fast as a PE, counting its arithmetic alone."""
-    clocks = clock_table(choice.clocks)
-    add, multiply, units = clocks["float_add"], clocks["float_multiply"], sum(layers[1:])
-    # A multiply and an add for each weight. No error is passed back through the first layer.
-    first, *later = [(inputs + 1) * size * (add + multiply) for inputs, size in pairwise(layers)]
-    stages = {
-        "forward": first
-        + sum(later)
-        + units * (clocks["float_function"] + clocks["float_divide"] + add),
-        "backward": sum(later) + units * (add + 3 * multiply),
-        "update": first + sum(later),
-    }
-    return {stage: spent * CLOCK_SECONDS for stage, spent in stages.items()}
+    return _sweep_cost(tuple(layers), patterns, output, options)
 
 
 def _blank_job(layers: tuple[int, ...], patterns: int, output: str) -> Job:
@@ -75,18 +53,17 @@ def _sweep_cost(
     layers: tuple[int, ...],
     patterns: int,
     output: str,
-    side: int,
-    clocks: tuple[tuple[str, float], ...],
+    options: MasParOptions,
 ) -> SweepCost:
     from vizpar.machines.maspar.machine import MasParMachine  # numba, only when it is needed
 
     checkpoint()
     job = _blank_job(layers, patterns, output)
-    layout = convention.layout_for(job, side)
+    layout = convention.layout_for(job, options.grid)
     skipped = max(layout.slices - 2, 0)
     shortened = _blank_job(layers, patterns - skipped * layout.networks, output)
     try:
-        machine = MasParMachine(shortened, MachineChoice(grid=side, clocks=clocks))
+        machine = MasParMachine(shortened, options)
     except InputError:
         compile_for(job, layout, own_program(job), is_own=True)  # It refuses in the job's terms.
         raise

@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vizpar.learn.checks import whole_number
 from vizpar.learn.network import count_connections
-from vizpar.machines.charges import ComputeCost, SweepTime, price
+from vizpar.machines.charges import ComputeCost, price
 from vizpar.machines.collectives.patterns import axis_sum
 from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Mesh
-from vizpar.support.errors import InputError
-
-MAX_NODES = 2048
-MODELS = {"Q1": (2, 2, 2), "Q4": (2, 2, 8), "QH4": (8, 8, 8)}
+from vizpar.machines.workload import SweepEstimate, SweepTime
 
 CLOCK_SECONDS = 40e-9  # 50 MFLOPS a node, at one multiply-add a clock
 
@@ -26,21 +22,13 @@ _FORWARD_SHARE = 1 / 3
 _EXTRA_VALUES = 2  # The squared error and the count of patterns travel with the gradient.
 
 
-def mesh_for(shape: Sequence[int]) -> Mesh:
-    if not isinstance(shape, Sequence) or len(shape) != 3:
-        raise InputError(f"The mesh must be three sizes, such as (2, 2, 8), not {shape!r}.")
-    x, y, z = (whole_number(size, "Each size of the mesh", 1) for size in shape)
-    whole_number(x * y * z, "The number of nodes in the mesh", 1, MAX_NODES)
-    return Mesh((x, y, z))
-
-
 class QuadricsCosts(NamedTuple):
     mesh: Mesh
     connections: int
 
     @classmethod
-    def of(cls, shape: Sequence[int], layers: Sequence[int]) -> "QuadricsCosts":
-        return cls(mesh_for(shape), count_connections(layers))
+    def of(cls, shape: tuple[int, int, int], layers: Sequence[int]) -> "QuadricsCosts":
+        return cls(Mesh(shape), count_connections(layers))
 
     @property
     def forward(self) -> float:
@@ -57,9 +45,9 @@ class QuadricsCosts(NamedTuple):
     @property
     def sums(self) -> dict[str, Exchange]:
         """By axis, for the axes with more than one node."""
-        length, tariff = self.connections + _EXTRA_VALUES, LinkCost(0.0, SHIFT)
+        length, link = self.connections + _EXTRA_VALUES, LinkCost(0.0, SHIFT)
         return {
-            name: Exchange(axis_sum(self.mesh.shape, axis), length, tariff)
+            name: Exchange(axis_sum(self.mesh.shape, axis), length, link)
             for axis, name in enumerate("xyz")
             if self.mesh.shape[axis] > 1
         }
@@ -70,3 +58,8 @@ class QuadricsCosts(NamedTuple):
     def sweep(self, patterns: int) -> SweepTime:
         passes = ComputeCost(self.slices(patterns) * (self.forward + self.backward))
         return price(self.mesh.nodes, [passes, *self.sums.values(), self.update])
+
+    def estimate(self, patterns: int) -> SweepEstimate:
+        mesh, alone = self.mesh, self._replace(mesh=Mesh((1, 1, 1))).sweep(patterns).seconds
+        formula = self.connections * (PASSES * patterns / mesh.nodes + mesh.shifts * SHIFT + UPDATE)
+        return SweepEstimate(self.sweep(patterns), alone, mesh.nodes, formula)

@@ -5,17 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from vizpar.learn.network import Network
-from vizpar.machines.choice import MachineChoice
-from vizpar.machines.job import Job
+from vizpar.machines.job import Job, UserProgram
 from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.tao import library
 from vizpar.machines.tao.compiler import Feed, compile_tao
-from vizpar.machines.tao.costs import CLOCK_SECONDS, QuadricsCosts, mesh_for
+from vizpar.machines.tao.costs import CLOCK_SECONDS
+from vizpar.machines.tao.options import QuadricsOptions
 from vizpar.machines.tao.parsing import Source
 from vizpar.machines.tao.passes import Sum
 from vizpar.machines.tao.statements import place_of
 from vizpar.machines.tao.symbols import Array, Net, Symbols
+from vizpar.machines.topologies import Mesh
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Scope
 from vizpar.timeline.machine import Place
@@ -23,13 +24,12 @@ from vizpar.timeline.machine import Place
 OWN_PROGRAM = "backprop.tao"
 
 
-def own_program(job: Job, choice: MachineChoice) -> str:
+def own_program(job: Job, mesh: Mesh) -> str:
     """The paper's example, with this job's sizes."""
-    layers = job.network.layers
-    costs = QuadricsCosts.of(choice.mesh, layers)
-    slices, widths = costs.slices(len(job.X)), "\n".join(f"  {width}" for width in layers)
+    layers, slices = job.network.layers, -(-len(job.X) // mesh.nodes)
+    widths = "\n".join(f"  {width}" for width in layers)
     return f"""\
-!! Each of the {counted(costs.mesh.nodes, "node")} trains its own copy, on its own patterns.
+!! Each of the {counted(mesh.nodes, "node")} trains its own copy, on its own patterns.
 /include "neural_network.hzt"
 
 network backprop net
@@ -63,24 +63,17 @@ class QuadricsMachine(SteppedMachine):
 
     clock_seconds = CLOCK_SECONDS
 
-    def __init__(
-        self,
-        job: Job,
-        choice: MachineChoice,
-        program_name: str | None = None,
-        program_source: str | None = None,
-        slots: Mapping[str, Network] | None = None,
-    ) -> None:
-        mesh = mesh_for(choice.mesh)
-        if program_source is None:
+    def __init__(self, job: Job, options: QuadricsOptions, given: UserProgram | None) -> None:
+        mesh, self._runs_own_program = Mesh(options.mesh), given is None
+        if given is None:
             size, slices = job.network.connections, -(-len(job.X) // mesh.nodes)
             data = 4 * slices * (job.X.shape[1] + job.D.shape[1])
             check_fits(f"The patterns and {size:,} weights", mesh.nodes, 12 * size + data)
-            program_source = own_program(job, choice)
-        source = Source(program_name or OWN_PROGRAM, program_source)
+            given = UserProgram(OWN_PROGRAM, own_program(job, mesh))
+        source = Source(given.name, given.source)
         self._symbols = Symbols(source, job, mesh)
         self._program = compile_tao(self._symbols)
-        self._slots = {name: network.copy() for name, network in (slots or {}).items()}
+        self._slots = {name: network.copy() for name, network in given.networks.items()}
         super().__init__(job, mesh, source.name, source.text, self._program.steps, editable=True)
 
     def network(self, frame: Frame) -> Network:

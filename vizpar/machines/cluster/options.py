@@ -1,0 +1,116 @@
+"""What can be chosen about a cluster: its size, its links, and a straggler."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from vizpar.learn.checks import whole_number
+from vizpar.machines import calibrated
+from vizpar.machines.calibrated import Calibration
+from vizpar.machines.collectives.patterns import ALLREDUCES
+from vizpar.machines.links import CALIBRATED, LINK_TITLES, LINKS, Link, calibrated_link
+from vizpar.machines.options import MachineOptions, option
+from vizpar.machines.topologies import Ranks
+
+MASTER_WORKER = "master-worker"
+COLLECTIVES = (*ALLREDUCES, MASTER_WORKER)
+MAX_NODES = 256
+_OVERRIDES = ("latency", "bandwidth", "speed")
+
+
+def _stragglers(now: "RankOptions") -> dict[int | None, str]:
+    return {None: "none", **{rank: now.ranks.name(rank) for rank in range(now.ranks.nodes)}}
+
+
+@dataclass(frozen=True)
+class RankOptions(MachineOptions):
+    """Those of a master and workers. The master is one more than `nodes`."""
+
+    collective: ClassVar[str] = MASTER_WORKER
+    nodes: int = option(
+        8,
+        "Nodes",
+        "How many ranks or workers share out the patterns",
+        limits=(1, MAX_NODES),
+        sets_size=True,
+        in_bar=True,
+    )
+    # The calibrated link's figures are held here, so that they travel with an experiment.
+    calibration: Calibration | None = option(None)  # noqa: RUF009 - it makes a field
+    link: str = option(
+        "gigabit",
+        "Link",
+        "The network that joins the nodes",
+        choices=LINK_TITLES,
+        note=lambda now: now.speeds.basis,
+    )
+    latency: float | None = option(
+        None,
+        "Latency, µs",
+        "The time that each message costs, in place of the link's",
+        limits=(0, 1e3),
+        unit=1e-6,
+        overrides="link",
+        in_force=lambda now: now.speeds.latency,
+    )
+    bandwidth: float | None = option(
+        None,
+        "Bandwidth, MB/s",
+        "Bytes a second, in place of the link's",
+        limits=(1, 1e18),
+        unit=1e6,
+        overrides="link",
+        in_force=lambda now: now.speeds.bandwidth,
+    )
+    speed: float | None = option(
+        None,
+        "Multiply-adds/µs",
+        "A node's multiply-adds a second, in place of the link's",
+        limits=(1, 1e18),
+        unit=1e6,
+        overrides="link",
+        in_force=lambda now: now.speeds.speed,
+    )
+    straggler: int | None = option(
+        None,
+        "Straggler",
+        "A rank to slow down, so that the others wait for it",
+        limits=(0, 2**31),  # The true limit depends on `nodes`.
+        choices=_stragglers,
+    )
+    slowdown: float = option(
+        2.0, "Slower by", "How many times slower it is", limits=(1, 1000), needs="straggler"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.straggler is not None:
+            whole_number(self.straggler, "The straggler's rank", 0, self.ranks.nodes - 1)
+        if self.link == CALIBRATED:
+            found = calibrated.checked(self.calibration or calibrated.load())
+            object.__setattr__(self, "calibration", found)
+
+    @property
+    def ranks(self) -> Ranks:
+        has_master = self.collective == MASTER_WORKER
+        return Ranks(self.nodes + has_master, has_master, self.straggler)
+
+    @property
+    def speeds(self) -> Link:
+        """The chosen link, with any figures that override it."""
+        found = self.calibration if self.link == CALIBRATED else None
+        link = calibrated_link(found) if found else LINKS[self.link]
+        own = {name: getattr(self, name) for name in _OVERRIDES if getattr(self, name) is not None}
+        basis = f"{link.title}, with a {' and '.join(own)} of your own."
+        return replace(link, basis=basis, **own) if own else link
+
+
+@dataclass(frozen=True)
+class AllreduceOptions(RankOptions):
+    collective: str = option(  # type: ignore[misc]
+        "ring",
+        "Collective",
+        "How the ranks add up their sums",
+        choices={name: allreduce.title for name, allreduce in ALLREDUCES.items()},
+        tips={name: allreduce.sentence for name, allreduce in ALLREDUCES.items()},
+        in_bar=True,
+    )

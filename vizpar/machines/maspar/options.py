@@ -1,0 +1,27 @@
+"""What can be chosen about the MP-1."""
+
+from dataclasses import dataclass
+
+from vizpar.machines.options import MachineOptions, option
+from vizpar.simd.costs import clock_table
+from vizpar.simd.grid import LARGEST_SIDE, SMALLEST_SIDE
+
+SIDES = (4, 8, 16, 32, 64, 128)
+
+
+@dataclass(frozen=True)
+class MasParOptions(MachineOptions):
+    grid: int = option(
+        LARGEST_SIDE,
+        "Array",
+        "PEs on each side of the array",
+        limits=(SMALLEST_SIDE, LARGEST_SIDE),
+        choices=lambda now: {side: f"{side}×{side}" for side in sorted({*SIDES, now.grid})},
+        sets_size=True,
+        in_bar=True,
+    )
+    clocks: tuple[tuple[str, float], ...] = option(())  # changes to the table of costs
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        clock_table(self.clocks)

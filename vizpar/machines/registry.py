@@ -1,0 +1,35 @@
+"""The machines that the window, the command line and `vizpar.train` offer."""
+
+from typing import Any
+
+from vizpar.machines.cluster.spec import CLUSTER, MASTER_AND_WORKERS
+from vizpar.machines.fpga.spec import FPGA
+from vizpar.machines.maspar.spec import MP1
+from vizpar.machines.options import Option
+from vizpar.machines.spec import MachineSpec
+from vizpar.machines.tao.spec import QUADRICS
+from vizpar.support.errors import InputError
+
+_BUILT_IN: tuple[MachineSpec[Any], ...] = MP1, QUADRICS, CLUSTER, MASTER_AND_WORKERS, FPGA
+MACHINES = {spec.name: spec for spec in _BUILT_IN}
+
+
+def register(spec: MachineSpec[Any]) -> None:
+    """Adds a machine. Call it before the window opens or the command line is parsed."""
+    if MACHINES.setdefault(spec.name, spec) is not spec:
+        raise InputError(f"There is already a machine called {spec.name!r}.")
+
+
+def machine_named(name: object) -> MachineSpec[Any]:
+    if not isinstance(name, str) or name not in MACHINES:
+        raise InputError(f"There is no machine {name!r}. Choose from {', '.join(MACHINES)}.")
+    return MACHINES[name]
+
+
+def all_options() -> dict[str, dict[str, Option]]:
+    """By the name of the option, and then of each machine that has it."""
+    found: dict[str, dict[str, Option]] = {}
+    for spec in MACHINES.values():
+        for name, option in spec.options.declared().items():
+            found.setdefault(name, {})[spec.name] = option
+    return found
