@@ -16,14 +16,14 @@ from vizpar.gui.shell.window import Window
 from vizpar.gui.widgets.theme import look
 
 _COLLECT_MILLISECONDS = 2000
-_REST_AFTER_SEARCH = 500  # times as long as the search took
+_FULL_COLLECTION_GAP = 500  # times as long as the last one took
 _TALL_SCREEN = 950
 _ONCE_PAINTED = Qt.ConnectionType.QueuedConnection
 _application: QApplication | None = None
 
 
 def application(theme: str = "", zoom: float | None = None) -> QApplication:
-    """By default, in the system's light or dark, and at a size that suits the screen."""
+    """By default it follows the system's light or dark theme, and the screen's size."""
     global _application  # Qt destroys every window if this is collected.
     app = QApplication.instance()
     app = _application = app if isinstance(app, QApplication) else QApplication(["vizpar"])
@@ -46,7 +46,7 @@ def run(path: Path | None) -> int:
 
 @contextmanager
 def shown_window() -> Iterator[Window]:
-    """The window as the user left it, with the process set up to keep it lively."""
+    """Shows the window as the user left it, and sets up errors, Ctrl-C and garbage collection."""
     settings = Settings()
     app = application(settings.text("theme"), settings.number("zoom"))
     window = Window()
@@ -65,24 +65,24 @@ def shown_window() -> Iterator[Window]:
 
 
 def _collect_on_this_thread(is_moving: Callable[[], bool]) -> QTimer:
-    """A collection on a worker's thread could destroy Qt objects there.
+    """Collects garbage on a timer, since collecting on a worker's thread could destroy Qt objects.
 
-    Searching all that the libraries have made would stall the window, so that is set aside. So
-    would searching the history or a long program, so that is done seldom, and only at a standstill.
+    A full collection stalls the window. So objects made by imports are frozen, and full
+    collections are rare, and happen only while the machine is paused.
     """
-    modules, next_search = 0, 0.0
+    modules, next_full = 0, 0.0
 
     def collect() -> None:
-        nonlocal modules, next_search
+        nonlocal modules, next_full
         began = time.perf_counter()
         if len(sys.modules) != modules:
             modules = len(sys.modules)
             gc.freeze()
-        elif is_moving() or began < next_search:
+        elif is_moving() or began < next_full:
             gc.collect(0)
         else:
             gc.collect()
-            next_search = began + _REST_AFTER_SEARCH * (time.perf_counter() - began)
+            next_full = began + _FULL_COLLECTION_GAP * (time.perf_counter() - began)
 
     gc.disable()
     timer = QTimer()

@@ -1,4 +1,4 @@
-"""What each rank notes as it runs, and the Gantt record that all their notes make."""
+"""Each rank's log of its computing and its MPI calls, and the Gantt chart made from them."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -29,19 +29,19 @@ class Call(NamedTuple):
 
 
 class Log:
-    """The latest few sums over the patterns. Every rank numbers the rounds alike."""
+    """Events of the last few sums over the patterns. Round numbers are the same on every rank."""
 
     def __init__(self, zero: float = 0.0) -> None:
         self.zero = zero  # this rank's clock when the run began
         self.rounds = self.sums = 0
-        self.pages: deque[list[Stretch | Call]] = deque([[]], SUMS_KEPT)
+        self.by_sum: deque[list[Stretch | Call]] = deque([[]], SUMS_KEPT)
 
-    def add(self, entry: Stretch | Call) -> None:
-        self.pages[-1].append(entry)
+    def add(self, event: Stretch | Call) -> None:
+        self.by_sum[-1].append(event)
 
     def next_sum(self) -> None:
         self.sums += 1
-        self.pages.append([])
+        self.by_sum.append([])
 
 
 def chart(logs: Sequence[Log]) -> Gantt:
@@ -49,12 +49,12 @@ def chart(logs: Sequence[Log]) -> Gantt:
     busy, messages = [], []
     rounds: defaultdict[int, dict[int, Call]] = defaultdict(dict)
     for rank, log in enumerate(logs):
-        for entry in (entry for page in log.pages for entry in page):
-            start, end = entry.start - log.zero, entry.end - log.zero
-            if isinstance(entry, Call):
-                rounds[entry.round][rank] = entry._replace(start=start, end=end)
+        for event in (event for events in log.by_sum for event in events):
+            start, end = event.start - log.zero, event.end - log.zero
+            if isinstance(event, Call):
+                rounds[event.round][rank] = event._replace(start=start, end=end)
             else:
-                busy.append((rank, entry.activity, start, end))
+                busy.append((rank, event.activity, start, end))
     for calls in rounds.values():
         for rank, call in calls.items():
             partners = [p for p in (call.source, call.destination) if p is not None] or calls

@@ -16,7 +16,7 @@ Vector = NDArray[np.floating]
 _TAG = 0
 
 
-class _Turn(NamedTuple):
+class _Exchange(NamedTuple):
     """One rank's part in one round."""
 
     round: int
@@ -29,24 +29,24 @@ class _Turn(NamedTuple):
 
 def run_schedule(world: MPI.Intracomm, schedule: Schedule, vector: Vector, log: Log) -> None:
     """Changes this rank's `vector` as `moving.apply` changes its row, bit for bit."""
-    for turn in _turns(schedule, world.rank, len(vector)):
-        sent, place = vector[turn.sent], vector[turn.received]
-        arriving = np.empty_like(place) if turn.adds else place
-        destination = MPI.PROC_NULL if turn.destination is None else turn.destination
-        source = MPI.PROC_NULL if turn.source is None else turn.source
+    for exchange in _exchanges(schedule, world.rank, len(vector)):
+        sent, place = vector[exchange.sent], vector[exchange.received]
+        arriving = np.empty_like(place) if exchange.adds else place
+        destination = MPI.PROC_NULL if exchange.destination is None else exchange.destination
+        source = MPI.PROC_NULL if exchange.source is None else exchange.source
         entered = perf_counter()
         world.Sendrecv(sent, destination, _TAG, arriving, source, _TAG)
         left = perf_counter()
-        number = log.rounds + turn.round
-        log.add(Call(number, entered, left, turn.source, turn.destination, len(place)))
-        if turn.adds and len(place):
+        number = log.rounds + exchange.round
+        log.add(Call(number, entered, left, exchange.source, exchange.destination, len(place)))
+        if exchange.adds and len(place):
             place += arriving
             log.add(Stretch(Activity.COMPUTING, left, perf_counter()))
     log.rounds += schedule.rounds
 
 
 def allreduce(world: MPI.Intracomm, vector: Vector, log: Log) -> None:
-    """By whatever algorithm the MPI library chooses."""
+    """Uses whichever algorithm the MPI library chooses."""
     entered = perf_counter()
     world.Allreduce(MPI.IN_PLACE, vector)
     log.add(Call(log.rounds, entered, perf_counter()))
@@ -54,7 +54,7 @@ def allreduce(world: MPI.Intracomm, vector: Vector, log: Log) -> None:
 
 
 @functools.lru_cache(maxsize=16)
-def _turns(schedule: Schedule, rank: int, length: int) -> list[_Turn]:
+def _exchanges(schedule: Schedule, rank: int, length: int) -> list[_Exchange]:
     size = schedule.chunk_length(length)
 
     def part(own: Table, other: Table, chunks: Table, width: int) -> tuple[int | None, slice]:
@@ -63,8 +63,8 @@ def _turns(schedule: Schedule, rank: int, length: int) -> list[_Turn]:
             return int(other[message]), slice(first, first + width * size)
         return None, slice(0)
 
-    turns = (
-        _Turn(
+    exchanges = (
+        _Exchange(
             number,
             *part(sent.source, sent.destination, sent.taken, sent.width),
             *part(sent.destination, sent.source, sent.put, sent.width),
@@ -72,4 +72,4 @@ def _turns(schedule: Schedule, rank: int, length: int) -> list[_Turn]:
         )
         for number, sent in enumerate(schedule)
     )
-    return [turn for turn in turns if turn.source is not None or turn.destination is not None]
+    return [e for e in exchanges if e.source is not None or e.destination is not None]

@@ -27,12 +27,12 @@ class Record(NamedTuple):
     gantt: Gantt
 
 
-class _Heading(msgspec.Struct):
+class _RecordHeader(msgspec.Struct):
     format: object = None
     version: object = None
 
 
-class _File(_Heading, kw_only=True):
+class _RecordFile(_RecordHeader, kw_only=True):
     title: Annotated[str, msgspec.Meta(max_length=1000)]
     ranks: Annotated[int, msgspec.Meta(ge=1, le=_MAX_RANKS)]
     has_master: bool
@@ -45,7 +45,7 @@ def save(path: Path, record: Record) -> None:
         list(zip(*(column.tolist() for column in table), strict=True))
         for table in (record.gantt.spans, record.gantt.messages)
     )
-    content = _File(
+    content = _RecordFile(
         _FORMAT,
         VERSION,
         title=record.title[:1000],
@@ -61,11 +61,11 @@ def save(path: Path, record: Record) -> None:
 def load(path: Path) -> Record:
     content = read_bytes(path, _MAX_BYTES)
     try:
-        heading = msgspec.json.decode(content, type=_Heading)
-        if heading.format != _FORMAT:
+        header = msgspec.json.decode(content, type=_RecordHeader)
+        if header.format != _FORMAT:
             raise InputError(f"{path.name} is not the record of a real run.")
-        check_version(path, heading.version, VERSION)
-        found = msgspec.json.decode(content, type=_File)
+        check_version(path, header.version, VERSION)
+        found = msgspec.json.decode(content, type=_RecordFile)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path.name} is damaged: {error}.") from None
     named = [span[0] for span in found.spans] + [max(sent[:2]) for sent in found.messages]
