@@ -23,6 +23,7 @@ from vizpar.machines.job import Job
 from vizpar.machines.workload import Workload
 from vizpar.mpi import local, record
 from vizpar.mpi.logs import SUMS_KEPT
+from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import VizparError
 from vizpar.training.model import load_model
 
@@ -146,7 +147,8 @@ def test_a_rank_that_dies_ends_the_job():
 
 def test_a_rank_that_never_joins_ends_the_job():
     joining = "from vizpar.mpi.world import join; join(timeout=2)"
-    program = f"import os, sys\nif os.environ['PMI_RANK'] == '1': sys.exit(2)\n{joining}"
+    rank = "os.getenv('PMI_RANK') or os.getenv('OMPI_COMM_WORLD_RANK')"
+    program = f"import os, sys\nif ({rank}) == '1': sys.exit(2)\n{joining}"
     assert local.run(2, ["-c", program], timeout=60).returncode
 
 
@@ -166,8 +168,9 @@ def test_sweeps_and_messages_are_timed():
 def test_a_job_that_is_unwanted_or_too_slow_is_ended(tmp_path):
     beats = tmp_path / "beats"
     program = "import sys, time\nwhile True: open(sys.argv[1], 'a').write('.'); time.sleep(0.01)"
-    with pytest.raises(local.Cancelled):
-        local.run(2, ["-c", program, str(beats)], wanted=lambda: not beats.exists())
+    with CancelToken(beats.exists) as token:
+        local.run(2, ["-c", program, str(beats)])
+    assert token.cancelled
     time.sleep(0.2)
     before = beats.read_text()
     with pytest.raises(VizparError, match="took over"):

@@ -14,7 +14,7 @@ from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Ranks
 from vizpar.machines.workload import Workload
 from vizpar.mpi import calibration, record
-from vizpar.mpi.logs import Call, Log, Stretch, chart
+from vizpar.mpi.logs import Interval, Log, MpiCall, chart
 from vizpar.mpi.scaling import measured_points, on_this_computer
 from vizpar.scaling.curves import predict
 from vizpar.support.errors import InputError
@@ -47,8 +47,8 @@ def two_ranks():
     """Rank 0 computes until 1, and rank 1, whose clock is 100 ahead, until 3. Then they swap."""
     logs = [Log(), Log(zero=100)]
     for rank, (log, done) in enumerate(zip(logs, (1, 3), strict=True)):
-        log.add(Stretch(Activity.COMPUTING, log.zero, log.zero + done))
-        log.add(Call(0, log.zero + done, log.zero + 4, 1 - rank, 1 - rank, 7))
+        log.add(Interval(Activity.COMPUTING, log.zero, log.zero + done))
+        log.add(MpiCall(0, log.zero + done, log.zero + 4, 1 - rank, 1 - rank, 7))
     return record.Record("<b>a job", Ranks(2), chart(logs))
 
 
@@ -136,4 +136,4 @@ def test_recording_needs_a_real_run(capsys):
 
 def test_a_huge_job_is_refused_before_any_rank_starts():
     with pytest.raises(InputError, match="too large"):
-        next(measured_points(MachineChoice("cluster"), Workload((70, 70, 1), 10**9), bool))
+        next(measured_points(MachineChoice("cluster"), Workload((70, 70, 1), 10**9)))

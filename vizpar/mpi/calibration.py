@@ -10,7 +10,7 @@ from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines.calibrated import Calibration
 from vizpar.machines.workload import Workload
-from vizpar.mpi.local import Timings, Wanted, measure
+from vizpar.mpi.local import Timings, measure
 
 RANKS = 2
 SHORT, LONG = 1, 2**16  # values of 4 bytes
@@ -38,13 +38,13 @@ SWEEPS = (
 
 class Fitted(NamedTuple):
     calibration: Calibration
-    worst_miss: float  # among the sweeps that it was fitted to, as a share of their time
+    worst_miss: float  # the largest relative error on the sweeps that it was fitted to
 
 
-def calibrate(wanted: Wanted = lambda: True) -> Fitted:
+def calibrate() -> Fitted:
     """Both ranks compute at once, since a core is slower when its neighbour is busy."""
     timings = Timings(SWEEPS, messages=(SHORT, LONG), apart=True, seconds=0.03, rounds=5)
-    *sweeps, short, long = measure(RANKS, timings, wanted)
+    *sweeps, short, long = measure(RANKS, timings)
     return fit(sweeps, short, long)
 
 
@@ -59,7 +59,7 @@ def fit(seconds: Sequence[float], short: float, long: float) -> Fitted:
 
 
 def _costs(rule: str, seconds: Sequence[float]) -> tuple[NDArray[np.float64], float]:
-    """Seconds for each term, none negative, with the least squared relative miss."""
+    """Seconds for each term, none negative, that minimise the squared relative error."""
     from scipy.optimize import nnls
 
     rows = []

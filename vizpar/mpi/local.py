@@ -8,7 +8,7 @@ import sys
 import sysconfig
 import textwrap
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ import msgspec
 
 from vizpar.machines.workload import Workload
 from vizpar.mpi.world import HOW_TO_GET, check_installed
+from vizpar.support.cancellation import checkpoint
 from vizpar.support.errors import InputError, VizparError
 
 TIMEOUT = 300.0  # seconds for one job, which may first have to compile the kernels
@@ -26,14 +27,9 @@ _LAUNCH_SETTINGS = {
     "UCX_TLS": "self,sm",
     # Open MPI would refuse two ranks on a computer with one core.
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_btl": "^tcp",  # It warns if it finds no usable network, which these jobs do not need.
 }
 _MAX_CAUSE_LENGTH = 300
-
-Wanted = Callable[[], bool]
-
-
-class Cancelled(VizparError):
-    """The job was no longer wanted, and has been ended."""
 
 
 @dataclass(frozen=True)
@@ -75,23 +71,23 @@ def started(ranks: int, arguments: Sequence[str]) -> Iterator["subprocess.Popen[
 
 
 def run(
-    ranks: int, arguments: Sequence[str], wanted: Wanted = lambda: True, timeout: float = TIMEOUT
+    ranks: int, arguments: Sequence[str], timeout: float = TIMEOUT
 ) -> "subprocess.CompletedProcess[str]":
     deadline = time.monotonic() + timeout
     with started(ranks, arguments) as job:
-        while wanted():
+        while True:
+            checkpoint()
             with suppress(subprocess.TimeoutExpired):
                 output, errors = job.communicate(timeout=0.05)
                 return subprocess.CompletedProcess(job.args, job.returncode, output, errors)
             if time.monotonic() > deadline:
                 raise VizparError(f"The real run was stopped, as it took over {timeout:g} s.")
-    raise Cancelled("The real run was stopped.")
 
 
-def measure(ranks: int, timings: Timings, wanted: Wanted = lambda: True) -> list[float]:
+def measure(ranks: int, timings: Timings) -> list[float]:
     """Seconds for each of the sweeps, and then for each of the messages."""
     request = msgspec.json.encode(timings).decode()
-    job = run(ranks, ["-m", f"{__package__}.stopwatch", request], wanted)
+    job = run(ranks, ["-m", f"{__package__}.stopwatch", request])
     if job.returncode:
         raise VizparError(f"The real run failed: {failure_cause(job)}")
     # MPI libraries and numba may print lines of their own.

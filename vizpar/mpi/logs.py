@@ -11,13 +11,13 @@ from vizpar.machines.gantt import Activity, Gantt, Messages, Spans
 SUMS_KEPT = 6
 
 
-class Stretch(NamedTuple):
+class Interval(NamedTuple):
     activity: Activity
     start: float
     end: float
 
 
-class Call(NamedTuple):
+class MpiCall(NamedTuple):
     """Time inside MPI. With no source and no destination, all the ranks took part."""
 
     round: int
@@ -34,9 +34,9 @@ class Log:
     def __init__(self, zero: float = 0.0) -> None:
         self.zero = zero  # this rank's clock when the run began
         self.rounds = self.sums = 0
-        self.by_sum: deque[list[Stretch | Call]] = deque([[]], SUMS_KEPT)
+        self.by_sum: deque[list[Interval | MpiCall]] = deque([[]], SUMS_KEPT)
 
-    def add(self, event: Stretch | Call) -> None:
+    def add(self, event: Interval | MpiCall) -> None:
         self.by_sum[-1].append(event)
 
     def next_sum(self) -> None:
@@ -47,11 +47,11 @@ class Log:
 def chart(logs: Sequence[Log]) -> Gantt:
     """Inside MPI, a rank counts as waiting until its partners have come, and then as sending."""
     busy, messages = [], []
-    rounds: defaultdict[int, dict[int, Call]] = defaultdict(dict)
+    rounds: defaultdict[int, dict[int, MpiCall]] = defaultdict(dict)
     for rank, log in enumerate(logs):
         for event in (event for events in log.by_sum for event in events):
             start, end = event.start - log.zero, event.end - log.zero
-            if isinstance(event, Call):
+            if isinstance(event, MpiCall):
                 rounds[event.round][rank] = event._replace(start=start, end=end)
             else:
                 busy.append((rank, event.activity, start, end))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vizpar.machines.collectives.schedule import Schedule, Table
 from vizpar.machines.gantt import Activity
-from vizpar.mpi.logs import Call, Log, Stretch
+from vizpar.mpi.logs import Interval, Log, MpiCall
 
 Vector = NDArray[np.floating]
 _TAG = 0
@@ -38,10 +38,10 @@ def run_schedule(world: MPI.Intracomm, schedule: Schedule, vector: Vector, log: 
         world.Sendrecv(sent, destination, _TAG, arriving, source, _TAG)
         left = perf_counter()
         number = log.rounds + exchange.round
-        log.add(Call(number, entered, left, exchange.source, exchange.destination, len(place)))
+        log.add(MpiCall(number, entered, left, exchange.source, exchange.destination, len(place)))
         if exchange.adds and len(place):
             place += arriving
-            log.add(Stretch(Activity.COMPUTING, left, perf_counter()))
+            log.add(Interval(Activity.COMPUTING, left, perf_counter()))
     log.rounds += schedule.rounds
 
 
@@ -49,7 +49,7 @@ def allreduce(world: MPI.Intracomm, vector: Vector, log: Log) -> None:
     """Uses whichever algorithm the MPI library chooses."""
     entered = perf_counter()
     world.Allreduce(MPI.IN_PLACE, vector)
-    log.add(Call(log.rounds, entered, perf_counter()))
+    log.add(MpiCall(log.rounds, entered, perf_counter()))
     log.rounds += 1
 
 

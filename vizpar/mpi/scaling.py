@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import data_parallel_rule
-from vizpar.learn.threads import thread_count
 from vizpar.machines.calibrated import Calibration
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.options import MAX_NODES
 from vizpar.machines.links import CALIBRATED
 from vizpar.machines.workload import Workload
-from vizpar.mpi.local import Timings, Wanted, measure
+from vizpar.mpi.local import Timings, core_count, measure
 from vizpar.scaling.curves import Point, predict
 from vizpar.support.errors import InputError
 
@@ -24,14 +23,14 @@ def on_this_computer(cluster: MachineChoice, calibration: Calibration) -> Machin
     return cluster.with_options(link=CALIBRATED, calibration=calibration, straggler=None)
 
 
-def measured_points(choice: MachineChoice, work: Workload, wanted: Wanted) -> Iterator[Point]:
-    """Each as soon as it is timed. A sweep is timed whole, so its parts are NaN."""
+def measured_points(choice: MachineChoice, work: Workload) -> Iterator[Point]:
+    """Yields each point once it is timed. Only whole sweeps are timed, so the parts are NaN."""
     check_size(work)
     master = choice.options.ranks.has_master
-    (alone,) = measure(1, Timings((work,), None if master else choice.collective), wanted)
+    (alone,) = measure(1, Timings((work,), None if master else choice.collective))
     for count in _processor_counts(master):
         timings = Timings((work,), choice.collective)
-        seconds = alone if count + master == 1 else measure(count + master, timings, wanted)[0]
+        seconds = alone if count + master == 1 else measure(count + master, timings)[0]
         modelled = predict(choice.with_options(nodes=count, straggler=None), work)
         yield modelled._replace(
             seconds=seconds,
@@ -58,6 +57,6 @@ def check_size(work: Workload) -> None:
 
 
 def _processor_counts(master: bool) -> list[int]:
-    """Ranks that had to share a core would only time the scheduler."""
-    most = min(max(thread_count(None) - master, 1), MAX_NODES)
+    """At most one rank a core: more would measure only the scheduler."""
+    most = min(max(core_count() - master, 1), MAX_NODES)
     return [n for n in range(1, most + 1) if n <= 4 or n.bit_count() == 1 or n == most]

@@ -17,7 +17,7 @@ from vizpar.machines.collectives.patterns import send_out
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi import messages
-from vizpar.mpi.logs import Log, Stretch
+from vizpar.mpi.logs import Interval, Log
 from vizpar.mpi.messages import Vector
 
 # In place of a rank's squared error, this tells every rank to stop, with no message of its own.
@@ -52,7 +52,7 @@ class SharedPatterns:
 
     def total(self, summation: Summation, weights: Floats) -> tuple[Any, ...]:
         if self._summed_at is not None:
-            self.log.add(Stretch(Activity.SERIAL, self._summed_at, perf_counter()))
+            self.log.add(Interval(Activity.SERIAL, self._summed_at, perf_counter()))
         if self._is_master:
             self._send_out(np.append(weights, np.float32(self._summations.index(summation))))
         self.log.next_sum()
@@ -99,7 +99,7 @@ class SharedPatterns:
             part[...] = value
         if self.interrupted:
             packed[-1] = _STOP
-        self.log.add(Stretch(Activity.COMPUTING, started, perf_counter()))
+        self.log.add(Interval(Activity.COMPUTING, started, perf_counter()))
         return packed
 
     def _combine(self, packed: Vector) -> None:

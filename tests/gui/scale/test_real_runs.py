@@ -46,8 +46,8 @@ def test_a_record_opens_in_the_gantt_view(window, qtbot, tmp_path):
 
 def test_scale_plots_real_runs_over_the_calibrated_model(scale, qtbot, monkeypatch, tmp_path):
     pytest.importorskip("mpi4py")
-    monkeypatch.setattr(bar, "calibrate", lambda _: Fitted(MEASURED, 0.0))
-    monkeypatch.setattr(scaling, "thread_count", lambda _: 2)
+    monkeypatch.setattr(bar, "calibrate", lambda: Fitted(MEASURED, 0.0))
+    monkeypatch.setattr(scaling, "core_count", lambda: 2)
     scale.real_runs.run.trigger()
     qtbot.waitUntil(lambda: "measured" in scale.real_runs.status.text(), timeout=PATIENCE)
     assert scale.settings.machine.calibration == calibrated.load() == MEASURED

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vizpar.cli import options
-from vizpar.cli.output import add_json_option, print_json
+from vizpar.cli.output import add_json_option, print_json, table_lines
 from vizpar.cli.report import check_destination, print_notes, printable
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
@@ -196,8 +196,5 @@ def _describe(choice: MachineChoice) -> str:
 def _print(work: Workload, result: _Result) -> None:
     layers = "-".join(map(str, work.layers))
     print(f"{layers}, {work.patterns:,} patterns, rule {work.rule}. Times are modelled, in ms.\n")
-    rows = [result.header, *result.shown]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)))
+    print(*table_lines([result.header, *result.shown], ">" * len(result.header)), sep="\n")
     print(*map(printable, ["", *result.remarks]), sep="\n")

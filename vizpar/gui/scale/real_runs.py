@@ -1,4 +1,4 @@
-"""Scale's strip that starts real runs on this computer, and keeps what they measured."""
+"""Scale's bar for real runs: it starts them on this computer, and keeps their results."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +23,7 @@ from vizpar.scaling.curves import Point
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.wording import duration
 
-_INVITATION = "Time this job with MPI, on up to one rank for each of this computer's cores."
+_HINT = "Time this job with MPI, on up to one rank for each of this computer's cores."
 _CALIBRATING = "Calibrating the model to this computer. This takes about a quarter of a minute…"
 
 _Case = tuple[str | None, Workload, Calibration | None]
@@ -33,7 +33,7 @@ class RealRunsBar(QWidget):
     """Points are only shown over a model of this computer, and for the job that was timed."""
 
     edited = pyqtSignal(ScaleSettings)
-    started = pyqtSignal()  # Whatever else uses the cores should now rest.
+    started = pyqtSignal()  # Other work should pause, to leave the cores free.
     measured = pyqtSignal()
 
     def __init__(self) -> None:
@@ -45,22 +45,22 @@ class RealRunsBar(QWidget):
         self.run = Action(
             self, "Time this job on real MPI ranks", self._run, picture="timer-outline"
         )
-        self.calibrate = Action(self, "Measure this computer's speeds afresh", self._calibrate)
+        self.calibrate = Action(self, "Measure this computer's speeds again", self._calibrate)
         self.stop = Action(self, "End the real runs", self._stop, picture="stop")
         self._run_button, self._stop_button = (
             Button(self.run, "Run for real"),
             Button(self.stop, "Stop"),
         )
-        self.status = label(_INVITATION, "muted", wrap=True)
+        self.status = label(_HINT, "muted", wrap=True)
         buttons = self._run_button, self._stop_button, Button(self.calibrate, "Calibrate")
         layout = row(*buttons, self.status)
         layout.setStretch(len(buttons), 1)
         self.setLayout(layout)
         self.worker.failed.connect(self._failed)
-        self._say(_INVITATION)
+        self._show_status(_HINT)
 
     def joined(self, results: Results) -> Results:
-        """With the points that belong on them."""
+        """Adds the measured points that match these results."""
         self._results, settings = results, results.settings
         choice = settings.machine
         fits = (settings.view, settings.axis) == ("Curves", "processors") and bool(results.curves)
@@ -70,19 +70,19 @@ class RealRunsBar(QWidget):
         comparable = fits and choice.options.link == CALIBRATED and choice.options.straggler is None
         points = self._points.get(case, ()) if comparable else ()
         if not self.worker.busy and case != self._failed_on:
-            self._say(_verdict(points[-1], results) if points else _INVITATION)
+            self._show_status(_comparison(points[-1], results) if points else _HINT)
         return replace(results, measured=points)
 
     def _run(self) -> None:
         if results := self._results:
             self.started.emit()
             self.worker.start(lambda task: self._measure(task, results), self._finished)
-            self._say("Starting…")
+            self._show_status("Starting…")
 
     def _calibrate(self) -> None:
         self.started.emit()
         self.worker.start(lambda task: self._use_calibration(task, None), self._finished)
-        self._say(_CALIBRATING)
+        self._show_status(_CALIBRATING)
 
     def _stop(self) -> None:
         self.worker.cancel()
@@ -95,16 +95,16 @@ class RealRunsBar(QWidget):
         with suppress(InputError):  # It is then measured now.
             known = calibrated.load()
         choice = on_this_computer(results.settings.machine, self._use_calibration(task, known))
-        task.post(self._say, "Timing real runs, with one rank on each core…")
+        task.post(self._show_status, "Timing real runs, with one rank on each core…")
         points: tuple[Point, ...] = ()
-        for point in measured_points(choice, results.work, task.wanted):
+        for point in measured_points(choice, results.work):
             points += (point,)
             task.post(self._keep, _case(choice, results.work), points)
 
     def _use_calibration(self, task: Task, known: Calibration | None) -> Calibration:
         if known is None:
-            task.post(self._say, _CALIBRATING)
-            known = calibrate(task.wanted).calibration
+            task.post(self._show_status, _CALIBRATING)
+            known = calibrate().calibration
             calibrated.save(known)
         task.post(self._model_this_computer, known)
         return known
@@ -121,15 +121,15 @@ class RealRunsBar(QWidget):
 
     def _finished(self, _: object = None) -> None:
         self._failed_on = None
-        self._say(_INVITATION)
+        self._show_status(_HINT)
         self.measured.emit()
 
     def _failed(self, error: VizparError) -> None:
         if self._results:
             self._failed_on = _case(self._results.settings.machine, self._results.work)
-        self._say(str(error), "bad")
+        self._show_status(str(error), "bad")
 
-    def _say(self, text: str, role: str = "muted") -> None:
+    def _show_status(self, text: str, role: str = "muted") -> None:
         self.status.setText(text)
         set_role(self.status, role)
         busy = self.worker.busy
@@ -142,7 +142,7 @@ def _case(choice: MachineChoice, work: Workload) -> _Case:
     return choice.collective, work, choice.options.calibration if choice.collective else None
 
 
-def _verdict(point: Point, results: Results) -> str:
+def _comparison(point: Point, results: Results) -> str:
     modelled = next(p for p in results.points if p.processors == point.processors)
     return (
         f"On {size_of(point)}: {duration(point.seconds)} a sweep measured, "

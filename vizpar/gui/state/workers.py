@@ -46,9 +46,6 @@ class Task:
         self._newest: dict[Callable[..., Any], tuple[Any, ...]] = {}
         self._turns = Turns(self.post)
 
-    def wanted(self) -> bool:
-        return not self.token.cancelled
-
     def give_way(self) -> None:
         """Lets the window finish its frame. Call it between short pieces of work."""
         if self._turns.is_over and not self.token.cancelled:
