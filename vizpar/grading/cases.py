@@ -14,7 +14,7 @@ from vizpar.training.experiment import Experiment
 from vizpar.training.setup import Setup, prepare
 
 
-class Case(NamedTuple):
+class CheckCase(NamedTuple):
     """With no hidden layer, the wider of the two layers becomes the output layer."""
 
     title: str
@@ -28,20 +28,20 @@ class Case(NamedTuple):
     source: str = "made-up"
 
 
-PAPER_CASE = Case("the paper's network", 128, (7, 100, 10), 1188, 2, 0.5, source="digits7")
+PAPER_CASE = CheckCase("the paper's network", 128, (7, 100, 10), 1188, 2, 0.5, source="digits7")
 # Cheapest first, roughly. The last two also serve programs written only for the real array.
 SMALL_CASES = (
-    Case("three bands, and a part-filled last slice", 18, (3, 5, 4), 150, 1.5, 0.6),
-    Case("folding, linear outputs and full slices", 5, (2, 13, 3), 10, 0.1, 0.3, linear=True),
-    Case("folding, lying networks and no momentum", 8, (4, 9, 1), 30, 3, 0),
-    Case("more outputs than hidden neurons", 8, (2, 3, 7), 18, 0.7, 0.8),
-    Case("a network on each PE, and many sweeps", 4, (1, 1, 1), 23, 0.2, 0.9, 12, linear=True),
-    Case("eight bands, with networks to spare", 32, (2, 4, 3), 250, 4, 0.2),
-    Case("one pattern and one sweep", 7, (9, 3, 3), 1, 1, 0.5, 1),
-    Case("a slice that ends among the lying networks", 11, (2, 3, 1), 74, 2.5, 0.1),
-    Case("many slices and many outputs", 6, (8, 6, 11), 57, 1.2, 0.5, 2),
-    Case("bands on the full array", 128, (2, 20, 1), 900, 0.1, 0.4, 2, linear=True),
-    Case("folding on the full array", 128, (1, 131, 1), 200, 0.5, 0.7, 2),
+    CheckCase("three bands, and a part-filled last slice", 18, (3, 5, 4), 150, 1.5, 0.6),
+    CheckCase("folding, linear outputs and full slices", 5, (2, 13, 3), 10, 0.1, 0.3, linear=True),
+    CheckCase("folding, lying networks and no momentum", 8, (4, 9, 1), 30, 3, 0),
+    CheckCase("more outputs than hidden neurons", 8, (2, 3, 7), 18, 0.7, 0.8),
+    CheckCase("a network on each PE, and many sweeps", 4, (1, 1, 1), 23, 0.2, 0.9, 12, linear=True),
+    CheckCase("eight bands, with networks to spare", 32, (2, 4, 3), 250, 4, 0.2),
+    CheckCase("one pattern and one sweep", 7, (9, 3, 3), 1, 1, 0.5, 1),
+    CheckCase("a slice that ends among the lying networks", 11, (2, 3, 1), 74, 2.5, 0.1),
+    CheckCase("many slices and many outputs", 6, (8, 6, 11), 57, 1.2, 0.5, 2),
+    CheckCase("bands on the full array", 128, (2, 20, 1), 1300, 0.1, 0.4, 2, linear=True),
+    CheckCase("folding on the full array", 128, (1, 131, 1), 200, 0.5, 0.7, 2),
 )
 
 
@@ -95,7 +95,7 @@ class CaseFitter:
     def _is_deep(self) -> bool:
         return len(self._machine.job.network.layers) > 2
 
-    def fit(self, case: Case) -> Setup | None:
+    def fit(self, case: CheckCase) -> Setup | None:
         """None if the program is not written for it. A setting that it lacks stays as it was."""
         job, declared = self._machine.job, self._machine.program.globals
         if self._lacks("other rates", "rate", "rate" in declared):
@@ -120,7 +120,7 @@ class CaseFitter:
             self.not_tried[f"{cases} (the program does not use `{name}`)"] = None
         return not is_used
 
-    def _experiment(self, case: Case) -> Experiment:
+    def _experiment(self, case: CheckCase) -> Experiment:
         inputs, hidden, outputs = case.layers
         data = DataChoice(case.source)
         if case.source == "made-up":

@@ -11,7 +11,7 @@ from typing import NoReturn
 import numpy as np
 
 from vizpar.grading.difference import Difference, Mismatch, explain_fault, explain_mismatch
-from vizpar.grading.expected import Bounded, Expectation, SerialSweep, agrees
+from vizpar.grading.expected import Approximate, Expectation, SerialSweep, agrees
 from vizpar.grading.step_limit import StepLimit
 from vizpar.learn.checks import whole_number
 from vizpar.learn.patterns import Patterns
@@ -76,10 +76,10 @@ class _Check:
         self._negated: dict[str, Mismatch] = {}
         self._harmless: set[str] = set()
         self._sweeps_done, self._has_error = 0, False
-        self._turns: Counter[str] = Counter()  # of each phase, in this sweep
+        self._phase_counts: Counter[str] = Counter()  # in this sweep
         none = np.zeros(self._job.network.connections)
         given = self._job.last_change
-        self._last_change = Bounded(none if given is None else given.astype(np.float64), none)
+        self._last_change = Approximate(none if given is None else given.astype(np.float64), none)
 
     def run(self) -> Verdict:
         if not stops.at_phase(self._machine, UPDATE).candidates.any():
@@ -152,16 +152,16 @@ class _Check:
         weights = self._machine.network(frame).flat()
         layout = self._machine.layout
         self._serial = SerialSweep(self._job, layout, self._placement, self._patterns, weights)
-        self._turns.clear()
+        self._phase_counts.clear()
 
     def _check_phase(self, began: Frame, ended: Frame) -> None:
         phase, following = began.scope.phase, None if ended.finished else ended.scope.phase
-        self._count_turn(began)
+        self._count_phase(began)
         if phase in _EACH_SLICE:
             self._check_slice(began, ended, following)
         elif phase == REDUCE and following == UPDATE:
             # A program may gather its sums elsewhere, so only what it changed here is compared.
-            self._compare([self._serial.wanted_by_all()], began, ended, only_changed=True)
+            self._compare([self._serial.total_sums()], began, ended, only_changed=True)
         elif phase == UPDATE:
             weights, self._last_change = self._serial.after_update(self._last_change)
             for mismatch, _ in self._mismatches(weights, began, ended):
@@ -173,19 +173,19 @@ class _Check:
         if following == UPDATE and self._sweeps_done < self._job.sweeps:
             self._check_error(began, ended)
 
-    def _count_turn(self, began: Frame) -> None:
+    def _count_phase(self, began: Frame) -> None:
         phase, line = began.scope.phase, self._machine.line(began)
-        self._turns[phase] += 1
+        self._phase_counts[phase] += 1
         if self._sweeps_done == self._job.sweeps:
             raise _Failure(
                 f"The program does not end: line {line} begins another sweep, though SWEEPS is "
                 f"{self._job.sweeps}."
             )
-        # Extra turns with every network off do no harm, so only an endless loop fails here.
-        if self._turns[phase] > 2 * self._placement.slices + self._job.network.connections:
+        # Extra phases with every network off do no harm, so only an endless loop fails here.
+        if self._phase_counts[phase] > 2 * self._placement.slices + self._job.network.connections:
             raise _Failure(
                 f'The program does not end its sweep: line {line} has begun phase("{phase}") '
-                f"{self._turns[phase]:,} times, for {self._placement.slices:,} slices."
+                f"{self._phase_counts[phase]:,} times, for {self._placement.slices:,} slices."
             )
 
     def _check_slice(self, began: Frame, ended: Frame, following: str | None) -> None:
@@ -199,17 +199,17 @@ class _Check:
             BACKWARD: serial.after_backward,
         }
         self._compare(after[phase](slice_), began, ended)
-        still_apart = following in (*_EACH_SLICE, REDUCE) and not self._turns[REDUCE]
+        still_apart = following in (*_EACH_SLICE, REDUCE) and not self._phase_counts[REDUCE]
         if phase == BACKWARD and still_apart:
-            self._compare([serial.wanted_so_far(slice_)], began, ended)
+            self._compare([serial.sums_so_far(slice_)], began, ended)
 
     def _check_error(self, began: Frame, ended: Frame) -> None:
         found = ended.mark.error
         if found is None:
             return
         self._has_error = True
-        expected, slack = self._serial.error()
-        if not agrees(found, expected, slack):
+        expected, tolerance = self._serial.error()
+        if not agrees(found, expected, tolerance):
             mismatch = Mismatch("error", (), began, ended, expected, found)
             self._fail(f"The error of sweep {self._sweep + 1} is wrong.", mismatch)
 
@@ -241,11 +241,11 @@ class _Check:
                 compared &= variable.changed_from(earlier, held.element)
             pes = np.flatnonzero(compared)
             at = np.minimum(network[pes], len(numbers.value) - 1), entries[pes]
-            expected, slack = numbers.value[at], numbers.slack[at]
+            expected, tolerance = numbers.value[at], numbers.tolerance[at]
             values, known = (part[pes] for part in variable.plane(held.element))
             # A network that has had no pattern yet need not have set its sums.
-            untouched = (network[pes] >= len(self._patterns)) & (slack == 0)
-            wrong = np.where(known, ~agrees(values, expected, slack), ~untouched)
+            may_be_unset = (network[pes] >= len(self._patterns)) & (tolerance == 0)
+            wrong = np.where(known, ~agrees(values, expected, tolerance), ~may_be_unset)
             if not wrong.any():
                 continue
             i, wrong_pes, excess = int(wrong.argmax()), compared.copy(), np.zeros(len(compared))
@@ -253,7 +253,9 @@ class _Check:
             wrong_pes[pes], excess[pes], is_set[pes] = wrong, values - expected, known
             first = float(expected[i]), float(values[i]) if known[i] else None, int(pes[i])
             everywhere = wrong_pes, Plane(excess, is_set)
-            is_negated = bool(np.where(known, agrees(values, -expected, slack), untouched).all())
+            is_negated = bool(
+                np.where(known, agrees(values, -expected, tolerance), may_be_unset).all()
+            )
             yield Mismatch(held.name, held.element, began, ended, *first, *everywhere), is_negated
 
     def _declared(self, holdings: list[Held], frame: Frame) -> Iterator[tuple[Held, Variable]]:

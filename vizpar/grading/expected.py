@@ -15,34 +15,34 @@ from vizpar.machines.maspar.convention import Held, Placement
 from vizpar.machines.maspar.layout import Layout
 from vizpar.support.errors import InputError
 
-# What a float32 sum may lose in any order, as a share of its terms' sizes: 16 roundings.
+# The rounding error allowed in a float32 sum, relative to the sizes of its terms.
 _ROUNDING = 16 * 2.0**-23
 _SMALLEST = 1e-30  # The engine flushes tinier numbers to zero.
-_STEEPEST = 0.25  # a sigmoid's slope
+_MAX_SLOPE = 0.25  # of a sigmoid
 
 
-class Bounded(NamedTuple):
-    """Values, and how far from each rounding alone can take a right program."""
+class Approximate(NamedTuple):
+    """Values, and how far a right program may differ from each through rounding."""
 
     value: Doubles
-    slack: Doubles
+    tolerance: Doubles
 
 
-def agrees(found: ArrayLike, expected: ArrayLike, slack: ArrayLike) -> NDArray[np.bool_]:
-    """NaN never does."""
-    return np.asarray(np.abs(np.subtract(found, expected)) <= np.add(slack, _SMALLEST))
+def agrees(found: ArrayLike, expected: ArrayLike, tolerance: ArrayLike) -> NDArray[np.bool_]:
+    """A NaN agrees with nothing."""
+    return np.asarray(np.abs(np.subtract(found, expected)) <= np.add(tolerance, _SMALLEST))
 
 
 class Expectation(NamedTuple):
     """Row n of `numbers` belongs to network n; a single row belongs to every network."""
 
     holdings: list[Held]
-    numbers: Bounded
+    numbers: Approximate
     pes: NDArray[np.bool_]
 
 
 class SerialSweep:
-    """One sweep from given weights. Each sweep starts from the machine's, so no drift builds up."""
+    """One sweep from given weights. These are the machine's own, so that rounding cannot add up."""
 
     def __init__(
         self,
@@ -56,29 +56,31 @@ class SerialSweep:
         self._patterns, self._weights = patterns, weights
         self._network = job.network.with_flat(weights)
         self._deep = len(job.network.layers) > 2
-        self._latest: tuple[int, list[Bounded], list[Bounded]] | None = None
-        self._sums = patterns.gradient(weights)
-        self._wanted = Bounded(*np.zeros((2, placement.networks, len(weights))))
-        self._slices_learnt: set[int] = set()
-        self._error_slack = 0.0
-        if not np.isfinite(self._sums.gradient).all() or not np.isfinite(self._sums.squared_error):
+        self._latest: tuple[int, list[Approximate], list[Approximate]] | None = None
+        self._whole = patterns.gradient(weights)  # over all the patterns
+        self._sums = Approximate(*np.zeros((2, placement.networks, len(weights))))
+        self._slices_added: set[int] = set()
+        self._error_tolerance = 0.0
+        if not np.isfinite(self._whole.gradient).all() or not np.isfinite(
+            self._whole.squared_error
+        ):
             raise InputError(
                 f"Serial training itself overflows at a rate of {job.rate:g}, so there is nothing "
                 "to compare with. Lower the rate."
             )
 
     def after_broadcast(self, slice_: int) -> Iterator[Expectation]:
-        activations, _ = self._passage(slice_)
+        activations, _ = self._layer_values(slice_)
         targets = self._job.D[self._rows(slice_)].astype(np.float64)
         yield self._of_slice(slice_, self._on_first_layer("x", activations[0]), activations[0])
         outputs = np.arange(targets.shape[1])
         held = convention.on_first_pe if self._deep else convention.on_own_pe
         yield self._of_slice(
-            slice_, held("d", outputs, self._layout), Bounded(targets, 0 * targets)
+            slice_, held("d", outputs, self._layout), Approximate(targets, 0 * targets)
         )
 
     def after_forward(self, slice_: int) -> Iterator[Expectation]:
-        activations, _ = self._passage(slice_)
+        activations, _ = self._layer_values(slice_)
         if self._deep:
             yield self._of_slice(slice_, self._by_unit("h", activations[1]), activations[1])
         outputs = np.arange(self._network.layers[-1])
@@ -86,61 +88,63 @@ class SerialSweep:
         yield self._of_slice(slice_, held("o", outputs, self._layout), activations[-1])
 
     def after_backward(self, slice_: int) -> Iterator[Expectation]:
-        _, deltas = self._passage(slice_)
+        _, deltas = self._layer_values(slice_)
         if self._deep:
             yield self._of_slice(slice_, self._on_first_layer("delta_o", deltas[1]), deltas[1])
         name = "delta_h" if self._deep else "delta_o"
         yield self._of_slice(slice_, self._by_unit(name, deltas[0]), deltas[0])
 
-    def wanted_so_far(self, slice_: int) -> Expectation:
-        """Each network's own sums. One that sat this slice out must have kept those it had."""
-        self._learn(slice_)
-        return Expectation(self._holdings("d"), self._wanted, self._placement.network >= 0)
+    def sums_so_far(self, slice_: int) -> Expectation:
+        """Each network's own sums. A network with no pattern in this slice keeps its old ones."""
+        self._add_slice(slice_)
+        return Expectation(self._holdings("d"), self._sums, self._placement.network >= 0)
 
-    def wanted_by_all(self) -> Expectation:
-        total = Bounded(-self._sums.gradient[None].astype(np.float64), self._gradient_slack()[None])
+    def total_sums(self) -> Expectation:
+        total = Approximate(
+            -self._whole.gradient[None].astype(np.float64), self._gradient_tolerance()[None]
+        )
         return Expectation(self._holdings("d"), total, self._placement.network == 0)
 
     def error(self) -> tuple[float, float]:
-        self._learn_the_rest()
-        error = self._patterns.as_error(self._sums.squared_error)
-        return error, self._patterns.as_error(self._error_slack) + self._summing() * error
+        self._add_all_slices()
+        error = self._patterns.as_error(self._whole.squared_error)
+        return error, self._patterns.as_error(self._error_tolerance) + self._sum_rounding() * error
 
-    def after_update(self, last_change: Bounded) -> tuple[Expectation, Bounded]:
+    def after_update(self, last_change: Approximate) -> tuple[Expectation, Approximate]:
         """Every replica's weights, and the change that the next sweep's momentum acts on."""
         job, count = self._job, len(self._patterns)
         last = last_change.value.astype(np.float32)
         moved, change = momentum_step(
-            self._weights, last, self._sums.gradient, count, job.rate, job.momentum
+            self._weights, last, self._whole.gradient, count, job.rate, job.momentum
         )
-        slack = job.rate / count * self._gradient_slack() + _ROUNDING * np.abs(change)
-        slack += job.momentum * (last_change.slack + _ROUNDING * np.abs(last))
-        weights = Bounded(
-            moved[None].astype(np.float64), (slack + 2 * np.spacing(np.abs(moved)))[None]
+        tolerance = job.rate / count * self._gradient_tolerance() + _ROUNDING * np.abs(change)
+        tolerance += job.momentum * (last_change.tolerance + _ROUNDING * np.abs(last))
+        weights = Approximate(
+            moved[None].astype(np.float64), (tolerance + 2 * np.spacing(np.abs(moved)))[None]
         )
         return (
             Expectation(self._holdings(""), weights, self._placement.network >= 0),
-            Bounded(change.astype(np.float64), slack),
+            Approximate(change.astype(np.float64), tolerance),
         )
 
     def _holdings(self, prefix: str) -> list[Held]:
         return convention.weight_holdings(self._network, self._layout, prefix)
 
-    def _by_unit(self, name: str, numbers: Bounded) -> Iterable[Held]:
+    def _by_unit(self, name: str, numbers: Approximate) -> Iterable[Held]:
         return convention.by_unit(name, np.arange(numbers.value.shape[1]), self._layout)
 
-    def _on_first_layer(self, name: str, numbers: Bounded) -> Iterable[Held]:
+    def _on_first_layer(self, name: str, numbers: Approximate) -> Iterable[Held]:
         entries = np.arange(numbers.value.shape[1])
         return convention.on_every_pe(name, entries, self._layout, self._network.layers[1])
 
-    def _of_slice(self, slice_: int, holdings: Iterable[Held], numbers: Bounded) -> Expectation:
+    def _of_slice(self, slice_: int, holdings: Iterable[Held], numbers: Approximate) -> Expectation:
         return Expectation(list(holdings), numbers, self._placement.pattern(slice_) >= 0)
 
     def _rows(self, slice_: int) -> range:
         first = slice_ * self._placement.networks
         return range(first, first + self._placement.working(slice_))
 
-    def _passage(self, slice_: int) -> tuple[list[Bounded], list[Bounded]]:
+    def _layer_values(self, slice_: int) -> tuple[list[Approximate], list[Approximate]]:
         """Each layer's activations and deltas, a row for each of the slice's patterns."""
         if self._latest is None or self._latest[0] != slice_:
             traces = [self._patterns.trace(self._weights, row) for row in self._rows(slice_)]
@@ -153,60 +157,66 @@ class SerialSweep:
             self._latest = slice_, activations, self._bound_backwards(activations, deltas, targets)
         return self._latest[1:]
 
-    def _bound_forwards(self, values: list[Doubles]) -> list[Bounded]:
-        bounded = [Bounded(values[0], 0 * values[0])]
+    def _bound_forwards(self, values: list[Doubles]) -> list[Approximate]:
+        result = [Approximate(values[0], 0 * values[0])]
         layers = zip(values[1:], self._network.weights, self._network.biases, strict=True)
         for value, weights, biases in layers:
-            below = bounded[-1]
-            slack = (below.slack + _ROUNDING * np.abs(below.value)) @ np.abs(weights).T
-            slack += _ROUNDING * np.abs(biases)
+            below = result[-1]
+            tolerance = (below.tolerance + _ROUNDING * np.abs(below.value)) @ np.abs(weights).T
+            tolerance += _ROUNDING * np.abs(biases)
             is_linear = value is values[-1] and self._network.output == "linear"
-            bounded.append(Bounded(value, slack if is_linear else _STEEPEST * slack + _ROUNDING))
-        return bounded
+            result.append(
+                Approximate(value, tolerance if is_linear else _MAX_SLOPE * tolerance + _ROUNDING)
+            )
+        return result
 
     def _bound_backwards(
-        self, activations: list[Bounded], deltas: list[Doubles], targets: Floats
-    ) -> list[Bounded]:
+        self, activations: list[Approximate], deltas: list[Doubles], targets: Floats
+    ) -> list[Approximate]:
         outputs = activations[-1]
-        gain = 1 if self._network.output == "linear" else _STEEPEST + abs(targets - outputs.value)
-        last = Bounded(deltas[-1], gain * outputs.slack + _ROUNDING * np.abs(deltas[-1]))
+        gain = 1 if self._network.output == "linear" else _MAX_SLOPE + abs(targets - outputs.value)
+        last = Approximate(deltas[-1], gain * outputs.tolerance + _ROUNDING * np.abs(deltas[-1]))
         if not self._deep:
             return [last]
         weights = np.abs(self._network.weights[1])
-        blame = np.abs(last.value) @ weights
-        slack = _STEEPEST * (last.slack @ weights + _ROUNDING * blame)
-        return [Bounded(deltas[0], slack + blame * activations[1].slack), last]
+        back = np.abs(last.value) @ weights
+        tolerance = _MAX_SLOPE * (last.tolerance @ weights + _ROUNDING * back)
+        return [Approximate(deltas[0], tolerance + back * activations[1].tolerance), last]
 
-    def _learn(self, slice_: int) -> None:
+    def _add_slice(self, slice_: int) -> None:
         """Adds one slice's delta × activation to each network's sums."""
-        if slice_ in self._slices_learnt:
+        if slice_ in self._slices_added:
             return
-        self._slices_learnt.add(slice_)
-        activations, deltas = self._passage(slice_)
+        self._slices_added.add(slice_)
+        activations, deltas = self._layer_values(slice_)
         rows = len(deltas[0].value)
-        terms, slack = [], []
+        terms, tolerance = [], []
         for below, delta in zip(activations, deltas, strict=False):
             terms += [_outer(delta.value, below.value), delta.value]
-            spread = _outer(delta.slack, abs(below.value)) + _outer(abs(delta.value), below.slack)
-            slack += [spread, delta.slack]
-        wanted = np.hstack(terms)
-        self._wanted.value[:rows] += wanted
-        self._wanted.slack[:rows] += np.hstack(slack) + self._summing() * abs(wanted)
+            spread = _outer(delta.tolerance, abs(below.value)) + _outer(
+                abs(delta.value), below.tolerance
+            )
+            tolerance += [spread, delta.tolerance]
+        products = np.hstack(terms)
+        self._sums.value[:rows] += products
+        self._sums.tolerance[:rows] += np.hstack(tolerance) + self._sum_rounding() * abs(products)
         outputs = activations[-1]
-        miss = abs(self._job.D[self._rows(slice_)] - outputs.value)
-        self._error_slack += float(((2 * miss + outputs.slack) * outputs.slack).sum())
+        residual = abs(self._job.D[self._rows(slice_)] - outputs.value)
+        self._error_tolerance += float(
+            ((2 * residual + outputs.tolerance) * outputs.tolerance).sum()
+        )
 
-    def _summing(self) -> float:
+    def _sum_rounding(self) -> float:
         """A running sum's rounding grows with the number of its terms."""
         return float(_ROUNDING * (1 + np.sqrt(len(self._patterns)) / 16))
 
-    def _learn_the_rest(self) -> None:
+    def _add_all_slices(self) -> None:
         for slice_ in range(self._placement.slices):
-            self._learn(slice_)
+            self._add_slice(slice_)
 
-    def _gradient_slack(self) -> Doubles:
-        self._learn_the_rest()
-        return np.asarray(self._wanted.slack.sum(axis=0))
+    def _gradient_tolerance(self) -> Doubles:
+        self._add_all_slices()
+        return np.asarray(self._sums.tolerance.sum(axis=0))
 
 
 def _outer(deltas: Doubles, activations: Doubles) -> Doubles:

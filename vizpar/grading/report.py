@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from vizpar.grading.cases import Case, CaseFitter, options_for
+from vizpar.grading.cases import CaseFitter, CheckCase, options_for
 from vizpar.grading.check import DEFAULT_SWEEPS, Verdict, check
 from vizpar.grading.headless import last_frame
 from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.mpl.declarations import OutOfMemory
+from vizpar.simd.machine import ArrayMachine
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Frame
@@ -32,11 +33,13 @@ class CheckReport:
 def check_program(
     setup: Setup,
     machine: Machine,
-    cases: Sequence[Case] = (),
+    cases: Sequence[CheckCase] = (),
     sweeps: int = DEFAULT_SWEEPS,
     on_case: Callable[[str], object] = lambda _: None,
 ) -> CheckReport:
     """Checks the setup's own machine, and then the cases, up to the first failure."""
+    if not isinstance(machine, ArrayMachine):
+        raise InputError("Only MPL programs on the MP-1 can be checked.")
     if not isinstance(machine, MasParMachine):
         return refusal(
             "The program never trains: it uses none of the host's sizes, such as INPUTS, HIDDEN "
@@ -68,7 +71,7 @@ def refusal(message: str) -> CheckReport:
 
 
 def try_case(
-    case: Case, setup: Setup, passed: list[str], not_tried: dict[str, None]
+    case: CheckCase, setup: Setup, passed: list[str], not_tried: dict[str, None]
 ) -> CheckReport | None:
     """Returns a failure, or adds the case to one of the two lists."""
     described, options = case.title, options_for(setup)

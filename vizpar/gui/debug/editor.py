@@ -182,7 +182,7 @@ class Editor(QStackedWidget):
         if frame and frame.fault:
             self.view.mark_error(frame.fault.line, 0, frame.fault.message)
         elif frame and snapshot and snapshot.blamed_line:
-            self.view.mark_error(snapshot.blamed_line, 0, "This line did it.")
+            self.view.mark_error(snapshot.blamed_line, 0, snapshot.message)
         elif not self.problem:
             self.view.mark_error()
         self.changed.emit()
