@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.data.forms import as_text, read
-from vizpar.data.split import random_split
+from vizpar.data.split import random_folds, random_split
 
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.normal(size=(40, 3)).round(2)
@@ -32,3 +32,10 @@ def test_one_very_common_row_trains_and_the_test_keeps_its_size():
     for seed in range(10):
         test = random_split(X.T[:2], X.T[2:], None, 20, seed).test
         assert len(test) == 20 and test.max() < 40
+
+
+def test_folds_keep_copies_together_and_share_out_each_class():
+    X, classes = np.tile(POINTS, (2, 1)), np.arange(80) % 2
+    folds = random_folds(X.T, [classes], classes, 5, 0)
+    assert (folds[:40] == folds[40:]).all()
+    assert np.bincount(2 * folds + classes).tolist() == [8] * 10

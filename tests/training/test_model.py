@@ -1,10 +1,12 @@
 import json
+from itertools import cycle
 
 import numpy as np
 import pytest
 
 from tests.data.forms import NAMES, as_text, clean_rows, save
 from vizpar.data.choice import DataChoice
+from vizpar.data.matching import read_new_rows
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
 from vizpar.training.experiment import Experiment
@@ -98,7 +100,7 @@ def test_thousands_marks_are_read_as_they_were_in_training(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "other"}, "not a vizpar model"),
         ({"weights": [1.0]}, "damaged"),
         ({"weights": "none"}, "damaged"),
@@ -118,3 +120,58 @@ def test_a_failed_save_leaves_the_old_model(tmp_path, trees):
     with pytest.raises(InputError, match="finite"):
         save_model(trees, tmp_path / "model.json")
     assert np.isfinite(load_model(tmp_path / "model.json").network.flat()).all()
+
+
+def inputs_for(folder, model, cells):
+    content = as_text([["a", "c"], *([1.5, cell] for cell in cells)], ";")
+    return read_new_rows(DataChoice(str(save(folder, content, "new.csv"))), model.encoding).X[:, 1:]
+
+
+def trained_on(folder, cells, **choices):
+    rows = [[row[0], cell, row[1]] for row, cell in zip(ROWS, cycle(cells))]
+    return saved(folder, save(folder, as_text([["a", "c", "y"], *rows], ";")), **choices)[1]
+
+
+@pytest.mark.parametrize(
+    ("training", "choices", "typed", "same_as"),
+    [
+        (("0.2", "0.7"), {}, "20%", "0.2"),
+        (("20", "70"), {}, "20%", "20"),
+        (("20%", "70%"), {}, "20", "20%"),
+        (("20%", "70%"), {}, "0.2", "20%"),
+        (("1.5", "2.5", "-999"), {}, "-999", "?"),
+        (("0:30:00", "1:10:00", "0:45:00"), {}, "45:00", "2700"),
+        (("01/25/2021", "03/02/2021"), {"kept": ("c",)}, "02/01/2021", "2021-02-01"),
+        (("02134", "90210"), {}, "2134", "02134"),
+        (("yes", "no"), {}, "Y", "yes"),
+    ],
+)
+def test_a_value_means_what_it_meant_in_training(tmp_path, training, choices, typed, same_as):
+    model = trained_on(tmp_path, training, **choices)
+    found, expected = (inputs_for(tmp_path, model, [cell]) for cell in (typed, same_as))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert np.abs(found).max() < 2 and found.any() == (same_as != "?")
+
+
+@pytest.mark.parametrize(
+    ("cells", "choices"),
+    [(("EU", "NA", "AS"), {}), (("x", ""), {}), (("1.1", "1.10"), {"categories": ("c",)})],
+)
+def test_each_label_is_known_even_in_a_file_of_one_row(tmp_path, cells, choices):
+    model = trained_on(tmp_path, cells, **choices)
+    rows = [tuple(inputs_for(tmp_path, model, [cell])[0]) for cell in cells]
+    assert len(set(rows)) == len(cells) and all(map(any, rows))
+
+
+def test_a_version_1_model_reads_cells_as_it_always_did(tmp_path):
+    trained_on(tmp_path, ("0.2", "0.7"))
+    path = tmp_path / "model.json"
+    old = json.loads(path.read_bytes()) | {"version": 1}
+    old["encoding"]["inputs"][1] = {"type": "numbers", "name": "c", "centre": 0, "spread": 1}
+    del old["encoding"]["legacy"]
+    path.write_text(json.dumps(old))
+    for _ in range(2):  # Saving it again, as version 2, changes nothing.
+        model = load_model(path)
+        found = inputs_for(tmp_path, model, ["20%", "007", "-999", "-999", "(5)"])
+        assert found[:, 0].tolist() == [20, 7, -999, -999, 0]
+        save_model(model, path)

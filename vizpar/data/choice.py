@@ -36,6 +36,12 @@ class DataChoice:
     # A problem's own table. With it no file is opened, and only `test_share` and `window` apply.
     table: DataTable | None = None
 
+    @property
+    def missing_values(self) -> list[str]:
+        """`missing` may hold lists such as "-999,NA", and "none" stands for no value at all."""
+        values = (value.strip() for listed in self.missing or () for value in listed.split(","))
+        return [value for value in values if value != "none"]
+
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):
             raise InputError(f"The task must be 'classes' or 'regression', not {self.task!r}.")

@@ -1,13 +1,15 @@
 """One column of raw data, whichever file or generator it came from."""
 
-import unicodedata
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vizpar.data.labels import folded
 from vizpar.support.caching import cached_property
+from vizpar.support.errors import InputError
 
 Doubles = NDArray[np.float64]
 Floats = NDArray[np.float32]
@@ -21,7 +23,7 @@ class Column:
     name: str
     values: Doubles
     labels: tuple[str, ...] | None = None
-    kind: str = "number"  # number, text, date or empty
+    kind: str = "number"  # number, text, date, duration or empty
     unit: str | None = None  # what the numbers were converted from: see `Scale.unit`
     missing: tuple[float, ...] = ()  # numbers, such as -999, that were read as gaps
 
@@ -50,16 +52,41 @@ class Column:
         exact = {name: position for position, name in enumerate(names)}
         alike = {folded(name): position for name, position in exact.items()}
         found = [exact.get(t, alike.get(folded(t), -1)) for t in map(self.text, self.distinct)]
-        # Gaps sort last, and so meet the extra entry.
+        # NaN sorts last, so gaps get the extra -1.
         return np.array([*found, -1])[np.searchsorted(self.distinct, self.values)]
 
 
-def folded(label: str) -> str:
-    """What is left of a label whichever way it was typed. In codes such as Aa, case matters."""
-    text = " ".join(unicodedata.normalize("NFKC", label).split())
-    if text.isascii() and text.isdigit():
-        return text.lstrip("0") or "0"
-    return text.casefold().removesuffix(".") if len(text) > 2 else text
+def words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
+
+
+def find_columns(given: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Indices from 0 for names, numbers from 1, ranges such as 1-3, and lists of these."""
+    found: list[int] = []
+    for item in given:
+        alike = [i for i, name in enumerate(names) if name_key(name) == name_key(item)]
+        span = re.fullmatch(r"\s*(?:column )?(\d{1,9})(?:-(\d{1,9}))?\s*", item)
+        if item in names:
+            found.append(names.index(item))
+        elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(names):
+            found.extend(range(int(span[1]) - 1, int(span[2] or span[1])))
+        elif len(alike) == 1:
+            found.extend(alike)
+        elif "," in item:
+            found.extend(find_columns(item.split(","), names))
+        else:
+            shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+            raise InputError(
+                f"There is no column {item!r}. Give a number from 1 to {len(names)}, "
+                f"or a name: {shown}."
+            )
+    return sorted(set(found))
+
+
+def name_key(name: str) -> str:
+    """The same for sepal_length, Sepal Length and sepalLength."""
+    return "".join(words(name)) or name
 
 
 def number_columns(names: Sequence[str], table: NDArray[np.generic]) -> list[Column]:

@@ -9,7 +9,7 @@ import numpy as np
 from vizpar.data.column import Column, Doubles, Floats, Rows
 
 # Scaled values are held within this, so that one wild cell cannot overflow float32 sums.
-_FARTHEST = 1e6
+_MAX_SCALED = 1e6
 
 
 class Scale(msgspec.Struct, frozen=True, tag="numbers"):
@@ -18,6 +18,9 @@ class Scale(msgspec.Struct, frozen=True, tag="numbers"):
     name: str
     centre: float = 0.0
     spread: float = 1.0
+    # "%" for fractions of 1, "seconds", or for dates "days" or "days, month first".
+    unit: str | None = None
+    missing: tuple[float, ...] = ()  # numbers that stand for a gap
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -26,7 +29,7 @@ class Scale(msgspec.Struct, frozen=True, tag="numbers"):
     def write(self, column: Column, planes: Floats) -> None:
         with np.errstate(over="ignore"):
             scaled = (column.values - self.centre) / self.spread
-        planes[0] = np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
+        planes[0] = np.clip(scaled, -_MAX_SCALED, _MAX_SCALED, out=scaled)
         if column.gaps:
             planes[0, np.isnan(scaled)] = 0
 
@@ -68,6 +71,7 @@ class Encoding:
     # How the training table was written, so that rows without a header can be read like it.
     table_columns: tuple[str, ...] = ()
     decimal: str | None = None
+    legacy: bool = False  # from a version 1 model, which reads 20% as 20 and (5) as a gap
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -122,17 +126,19 @@ def fit_field(column: Column, rows: Rows) -> Scale | Categories:
 
 
 def fit_scale(column: Column, rows: Rows) -> Scale:
-    values = column.values[rows]
+    values, written = column.values[rows], (column.unit, column.missing)
     if column.gaps:
         values = values[~np.isnan(values)]
     if not values.size:
-        return Scale(column.name)
+        return Scale(column.name, 0.0, 1.0, *written)
     lowest, highest = float(values.min()), float(values.max())
     largest = max(-lowest, highest)
     if lowest == highest:
-        return Scale(column.name, lowest, max(largest, 1.0))
+        return Scale(column.name, lowest, max(largest, 1.0), *written)
     values /= largest  # Squares of very large or very small values leave float64.
-    return Scale(column.name, float(values.mean()) * largest, float(values.std()) * largest)
+    return Scale(
+        column.name, float(values.mean()) * largest, float(values.std()) * largest, *written
+    )
 
 
 def _scaled(fields: Sequence[Scale | Categories], columns: Sequence[Column]) -> Floats:

@@ -1,30 +1,24 @@
-"""What a table's columns are probably for, each guess with the reason to show the user."""
+"""Guesses what a table's columns are for. Each guess has a reason to show the user."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from vizpar.data.column import Column, Doubles
+from vizpar.data.column import Column, Doubles, words
 
 MAX_CATEGORIES = 100
 _HEAD = 2000  # Rows enough to rule a guess out without reading a long column.
 _FEW_CLASSES = 10
 _ENOUGH_ROWS = 20  # With fewer, patterns in a column are as likely to be chance.
 
-_CLASS_NAMES = ("class", "label", "species", "digit", "variety", "diagnosis", "survived")
-_TARGET_NAMES = ("target", "outcome", "output", "response", *_CLASS_NAMES)
+CLASS_NAMES = ("class", "label", "species", "digit", "variety", "diagnosis", "survived")
+_TARGET_NAMES = ("target", "outcome", "output", "response", *CLASS_NAMES)
 _ID_WORDS = ("id", "uuid", "guid", "idx", "rownames", "rowid")
 _REMARK_NAMES = ("remark", "comment", "note", "description")
 _ROW_NAMES = ("index", "no", "nr", "row", "number", "unnamed 0", "")
 _TIME_WORDS = ("year", "month", "week", "day", "date", "time", "timestamp", "t", "step", "period")
 
 Reasons = dict[int, str]  # by column, counted from 0
-
-
-def words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
 
 
 def unfit_columns(columns: Sequence[Column]) -> Reasons:
@@ -39,7 +33,7 @@ def unfit_columns(columns: Sequence[Column]) -> Reasons:
             "seems to be the decimals of the column before, split at a comma"
         )
     usable = [index for index in range(len(columns)) if index not in reasons]
-    clocks = [i for i in usable if is_time(columns[i]) and _is_ordered(columns[i].values)]
+    clocks = [i for i in usable if is_time(columns[i]) and is_ordered(columns[i].values)]
     if len(usable) == 2 and clocks and all(columns[i].labels is None for i in usable):
         reasons[clocks[0]] = "the time of each row"
     return reasons
@@ -64,6 +58,8 @@ def guess_targets(columns: Sequence[Column], unfit: Reasons, named: bool) -> Rea
             return {usable[0]: "the only column of labels"}
         if not named and holds_classes(first) and _is_grouped(first) and not holds_classes(last):
             return {usable[0]: "the rows are grouped by it"}
+        if not named and holds_classes(first) and _ends_with_input(columns, usable):
+            return {usable[0]: "it holds classes, and the last column does not"}
         ends_with_names = columns[-1].kind == "text" and usable[0] == 0
         if ends_with_names and holds_classes(last) and not _is_whole(first) and not first.labels:
             return {0: "the first column, as the rows' names come last"}
@@ -75,12 +71,12 @@ def guess_targets(columns: Sequence[Column], unfit: Reasons, named: bool) -> Rea
 def holds_classes(column: Column) -> bool:
     if column.labels is not None:
         return True
-    if len(np.unique(column.values[:_HEAD])) > 1000:
+    if column.unit or len(np.unique(column.values[:_HEAD])) > 1000:
         return False
     count, rows = len(column.distinct), len(column.values)
     if count <= 2 or not _is_whole(column):
         return count <= 2 and rows > count
-    if set(words(column.name)) & set(_CLASS_NAMES):
+    if set(words(column.name)) & set(CLASS_NAMES):
         return True
     if count <= _FEW_CLASSES:
         return count * 2 <= rows
@@ -102,7 +98,7 @@ def is_one_hot(columns: Sequence[Column], rows: int | None = None) -> bool:
 
 
 def gives_away(column: Column, labels: Column) -> bool:
-    """Whether `column` is the class again under other names."""
+    """Whether `column` is a copy of the class, perhaps under other names."""
     for rows in (slice(_HEAD), slice(None)):
         pairs = np.column_stack([column.values[rows], labels.values[rows]])
         pairs = pairs[~np.isnan(pairs).any(axis=1)]
@@ -140,8 +136,15 @@ def _why_unfit(column: Column, index: int, width: int) -> str | None:
     if width > 2 or nameless:
         enough = rows >= (5 if nameless else _ENOUGH_ROWS)
         if enough and _is_whole(column) and _counts_rows(column, index == 0, nameless):
-            return "numbers the rows"
+            return None if not nameless and _may_be_setting(column) else "row numbers"
     return None
+
+
+def _may_be_setting(column: Column) -> bool:
+    """A named column such as temperature 20, 21, 22 does not start where numbering starts."""
+    start = np.fmin.reduce(column.values)
+    numbering = {*_ROW_NAMES, *_TIME_WORDS, "num", "serial", "code"} & set(words(column.name))
+    return bool(start < 1000 and start not in (0, 1, 100, 101) and not numbering)
 
 
 def _is_whole(column: Column) -> bool:
@@ -149,7 +152,7 @@ def _is_whole(column: Column) -> bool:
     return bool(np.all((head == np.round(head)) | np.isnan(head)))
 
 
-def _is_ordered(values: Doubles) -> bool:
+def is_ordered(values: Doubles) -> bool:
     steps = np.diff(values)
     return bool((steps > 0).all() or (steps < 0).all())
 
@@ -160,14 +163,14 @@ def _counts_rows(column: Column, is_first: bool, nameless: bool) -> bool:
         return False
     rows, distinct = len(column.values), column.distinct
     if len(distinct) == rows and np.ptp(distinct) == rows - 1:
-        return is_first or _is_ordered(column.values)
+        return is_first or is_ordered(column.values)
     if not is_first or rows < _ENOUGH_ROWS:
         return False
     # Filtered or shuffled row numbers still lie close together, and serial numbers are long.
     close = np.ptp(distinct) < (10 if nameless else 2) * rows
     if nameless:
         return bool((close and len(distinct) == rows) or np.median(distinct) > 1e5)
-    return bool(close) and _is_ordered(column.values)
+    return bool(close) and is_ordered(column.values)
 
 
 def _split_at_decimal_comma(columns: Sequence[Column]) -> bool:
@@ -197,6 +200,14 @@ def _one_hot_block(columns: Sequence[Column], inward: list[int], named: bool) ->
         if (sum(columns[i].values[:_HEAD] == 1 for i in block) > np.int_(1)).any():
             break
     return []
+
+
+def _ends_with_input(columns: Sequence[Column], usable: list[int]) -> bool:
+    """Whether the last column is constant, or one of many pixels with the same range."""
+    tops = [np.fmax.reduce(columns[index].values[:_HEAD]) for index in usable]
+    last = columns[usable[-1]]
+    shared = tops[-1] != tops[0] and tops.count(tops[-1]) > max(4, len(tops) / 2)
+    return len(last.distinct) == 1 or (shared and not holds_classes(last))
 
 
 def _is_grouped(column: Column) -> bool:

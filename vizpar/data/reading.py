@@ -1,6 +1,5 @@
-"""A user's table as it was understood: each column's role, with the reason, and the problem."""
+"""Gives each column of a user's table a role, with the reason, and makes a problem from them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.data import inference, problem
+from vizpar.data import dates, inference, problem
 from vizpar.data.choice import DataChoice
-from vizpar.data.column import Column
+from vizpar.data.column import Column, find_columns
 from vizpar.data.problem import Problem
 from vizpar.data.readers.grid import listed_lines
 from vizpar.data.readers.table import read_table
@@ -25,7 +24,7 @@ _CHOSEN = "chosen"
 @dataclass(frozen=True)
 class ColumnRole:
     name: str
-    kind: str  # number, text, date or empty
+    kind: str  # as in Column
     role: str  # input, target or ignored
     reason: str
     gaps: int
@@ -72,19 +71,19 @@ class Reading:
             inputs, targets = problem.windowed(inputs, targets, self.window)
         elif not inputs:
             raise InputError("No column is left as an input. Name some with --keep.")
-        answered = np.flatnonzero(~_unanswered(targets))
-        if not len(answered):
+        usable = np.flatnonzero(~_lacks_target(targets))
+        if not len(usable):
             raise InputError("No row has a value for every target. Choose others with --target.")
-        test_rows = count_test_rows(len(answered), self.choice.test_share)
+        test_rows = count_test_rows(len(usable), self.choice.test_share)
         if self.window is not None:
-            split = split_at(answered, test_rows, seed)
+            split = split_at(usable, test_rows, seed)
         else:
             classes = None
             if self.task == "classes":
-                classes = np.searchsorted(targets[0].distinct, targets[0].values[answered])
-            given, wanted = ((c.values[answered] for c in part) for part in (inputs, targets))
+                classes = np.searchsorted(targets[0].distinct, targets[0].values[usable])
+            given, wanted = ((c.values[usable] for c in part) for part in (inputs, targets))
             split = random_split(given, wanted, classes, test_rows, seed)
-            split = Split(answered[split.train], answered[split.test])
+            split = Split(usable[split.train], usable[split.test])
         if not len(split.test) and self.choice.test_share is None:
             notes.append("There are too few rows to keep some for testing, so all of them train.")
         encoding = replace(
@@ -135,7 +134,7 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
         raise InputError("Only made-up data has a choice of shape.")
     if len(table.lines) < 2:
         raise InputError(f"{Path(choice.source).name} has one row only, too few to learn from.")
-    columns = table.columns
+    columns = list(table.columns)
     targets, ignored, kept = (
         dict.fromkeys(find_columns(given or (), table.names), _CHOSEN)
         for given in (choice.targets, choice.ignored, choice.kept)
@@ -149,6 +148,16 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
         targets = targets or inference.guess_targets(columns, unfit | kept, table.has_header)
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
+    notes = list(table.notes)
+    for index in sorted({*kept, *(() if choice.task == "classes" else targets)}):
+        if columns[index].kind == "date" and columns[index].labels:
+            columns[index], doubtful = dates.as_numbers(columns[index])
+            if doubtful:
+                notes.append(
+                    f"Column {table.names[index]!r} may have the day or the month first, and was "
+                    "read day first. If that is wrong, write its dates as 2021-01-31."
+                )
+    table = replace(table, columns=tuple(columns))
     declared = tuple(targets) == table.targets
     window = table.window if declared and choice.window is None else choice.window
     task = choice.task or (table.task if declared and window is None else None)
@@ -161,47 +170,18 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
             if inference.gives_away(columns[index], labels):
                 aside[index] = "repeats the target, and would give the answer away"
 
-    notes = list(table.notes)
     if window is None and not inputs and task == "regression":
         window = default_window(len(table.lines))
         notes.append(f"With no inputs, each value is forecast from the {window} before it.")
-    unanswered = table.lines[_unanswered([columns[index] for index in targets])]
-    if len(unanswered):
-        notes.append(f"Rows with no target are left out: {listed_lines(unanswered)}.")
+    skipped = table.lines[_lacks_target([columns[index] for index in targets])]
+    if len(skipped):
+        notes.append(f"Rows with no target are left out: {listed_lines(skipped)}.")
     roles = []
     for index, column in enumerate(columns):
         role = "target" if index in targets else "ignored" if index in aside else "input"
-        reason = targets.get(index) or aside.get(index) or _treatment(column)
+        reason = targets.get(index) or aside.get(index) or _input_reason(column)
         roles.append(ColumnRole(column.name, column.kind, role, reason, column.gaps))
     return Reading(choice, table, tuple(roles), task, window, tuple(notes))
-
-
-def find_columns(given: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Indices from 0 for names, numbers from 1, ranges such as 1-3, and lists of these."""
-    found: list[int] = []
-    for entry in given:
-        alike = [i for i, name in enumerate(names) if name_key(name) == name_key(entry)]
-        span = re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", entry)
-        if entry in names:
-            found.append(names.index(entry))
-        elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(names):
-            found.extend(range(int(span[1]) - 1, int(span[2] or span[1])))
-        elif len(alike) == 1:
-            found.extend(alike)
-        elif "," in entry:
-            found.extend(find_columns(entry.split(","), names))
-        else:
-            shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-            raise InputError(
-                f"There is no column {entry!r}. Give a number from 1 to {len(names)}, "
-                f"or a name: {shown}."
-            )
-    return sorted(set(found))
-
-
-def name_key(name: str) -> str:
-    """The same for sepal_length, Sepal Length and sepalLength."""
-    return "".join(inference.words(name)) or name
 
 
 def _task(targets: list[Column], task: str | None, window: int | None) -> str:
@@ -226,12 +206,14 @@ def _task(targets: list[Column], task: str | None, window: int | None) -> str:
     return task
 
 
-def _treatment(column: Column) -> str:
+def _input_reason(column: Column) -> str:
     how = "scaled" if column.labels is None else f"{len(column.labels):,} categories"
+    if column.unit:
+        how = f"{'fractions of 1' if column.unit == '%' else column.unit}, {how}"
     return f"{how}; gaps filled from the training rows" if column.gaps else how
 
 
-def _unanswered(targets: Sequence[Column]) -> NDArray[np.bool_]:
+def _lacks_target(targets: Sequence[Column]) -> NDArray[np.bool_]:
     missing = np.zeros(len(targets[0].values), bool)
     for target in targets:
         missing |= np.isnan(target.values)
@@ -243,5 +225,5 @@ def _merged_targets(targets: list[Column], task: str) -> list[Column]:
     if task != "classes" or len(targets) == 1:
         return targets
     winners = np.argmax([target.values for target in targets], axis=0)
-    values = np.where(_unanswered(targets), np.nan, winners)
+    values = np.where(_lacks_target(targets), np.nan, winners)
     return [Column("class", values, tuple(target.name for target in targets), "text")]

@@ -24,6 +24,8 @@ def time_order(columns: Sequence[Column]) -> Rows:
     clock = next(iter(dates), next(filter(is_time, columns), columns[0]))
     if clock.gaps or not is_time(clock) or clock.kind == "text":
         return rows
+    if clock.labels is None and clock.kind == "date":
+        return np.argsort(clock.values, kind="stable")
     if clock.labels is None:
         return rows[::-1] if (np.diff(clock.values) < 0).all() else rows
     if all(re.match(r"\d{4}[-/.]\d\d(?!\d)([-/.]\d\d|$)", label) for label in clock.labels):

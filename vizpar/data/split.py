@@ -60,6 +60,17 @@ def random_split(
     return split_at(rows, int(held_out[held_out <= test_rows].max(initial=0)), seed)
 
 
+def random_folds(
+    inputs: Columns, targets: Columns, classes: Rows | None, count: int, seed: int
+) -> Rows:
+    """Each row's fold, counted from 0. Copies share a fold, and classes are spread evenly."""
+    firsts, groups = _group_copies(inputs, targets)
+    order = np.random.default_rng([seed, 2]).permutation(len(firsts))
+    if classes is not None:
+        order = order[np.argsort(classes[firsts[order]], kind="stable")]
+    return (order.argsort() % count)[groups]
+
+
 def _group_copies(inputs: Columns, targets: Columns) -> tuple[Rows, Rows]:
     """One row of each group of copies, and the group of each row."""
     hashes = _hashed(inputs, np.zeros(1, np.uint64))

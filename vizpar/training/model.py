@@ -1,6 +1,6 @@
 """A trained network with the encoding of its data, and the JSON file that holds both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -15,7 +15,7 @@ from vizpar.support.files import read_bytes, replacing
 from vizpar.support.tables import Repeated, Sheet
 
 FORMAT = "vizpar-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**30
 _LARGEST_FACTOR = 1e20  # Any more could take a scaled input out of float32.
 
@@ -40,7 +40,7 @@ class Model:
         new = read_new_rows(rows, encoding)
         outputs = self.network.predict(new.X)
         header = [target.name for target in encoding.targets]
-        # Without their lines, rows could not be told from the file's once some are skipped.
+        # Some rows of the file may be skipped, so each prediction names its line.
         lines = new.lines if new.lines.all() else np.where(new.lines, new.lines.astype("O"), "next")
         if encoding.classes is None:
             return Predictions((*header, "line"), (*encoding.in_units(outputs).T, lines), new.notes)
@@ -50,12 +50,12 @@ class Model:
         return Predictions((*header, "line"), columns, new.notes)
 
 
-class _Stamp(msgspec.Struct):
+class _ModelHeader(msgspec.Struct):
     format: str
     version: int
 
 
-class _Stored(_Stamp):
+class _ModelFile(_ModelHeader):
     layers: tuple[int, ...]
     encoding: Encoding
     weights: list[float]
@@ -65,7 +65,7 @@ def save_model(model: Model, path: Path) -> None:
     weights = model.network.flat()
     if not np.isfinite(weights).all():
         raise InputError("A network whose weights are not all finite cannot be saved.")
-    stored = _Stored(FORMAT, VERSION, model.network.layers, model.encoding, weights.tolist())
+    stored = _ModelFile(FORMAT, VERSION, model.network.layers, model.encoding, weights.tolist())
     with replacing(path) as file:
         file.write(msgspec.json.encode(stored) + b"\n")
 
@@ -73,24 +73,26 @@ def save_model(model: Model, path: Path) -> None:
 def load_model(path: Path) -> Model:
     content = read_bytes(path, MAX_BYTES)
     try:
-        stamp = msgspec.json.decode(content, type=_Stamp)
+        header = msgspec.json.decode(content, type=_ModelHeader)
     except (ValueError, RecursionError, msgspec.DecodeError):
-        stamp = None
-    if stamp is None or stamp.format != FORMAT:
+        header = None
+    if header is None or header.format != FORMAT:
         raise InputError(f"{path.name} is not a vizpar model, or it has been cut short.")
-    if stamp.version != VERSION:
+    if not 1 <= header.version <= VERSION:
         raise InputError(
-            f"{path.name} is a model of version {stamp.version}, and this vizpar reads version "
-            f"{VERSION}. Install a newer vizpar."
+            f"{path.name} is a model of version {header.version}, and this vizpar reads up to "
+            f"version {VERSION}. Install a newer vizpar."
         )
     try:
-        return _checked(msgspec.json.decode(content, type=_Stored))
+        return _checked(msgspec.json.decode(content, type=_ModelFile))
     except (ValueError, msgspec.DecodeError) as error:
         raise InputError(f"{path.name} is damaged: {str(error).rstrip('.')}.") from None
 
 
-def _checked(stored: _Stored) -> Model:
+def _checked(stored: _ModelFile) -> Model:
     encoding, layers = stored.encoding, checked_layers(stored.layers)
+    if stored.version == 1:
+        encoding = replace(encoding, legacy=True)
     with np.errstate(over="ignore"):
         weights: Floats = np.array(stored.weights, np.float32)
     split_layers(layers, weights)  # Refuses the wrong count before a large network is made.

@@ -3,29 +3,30 @@
 import re
 from typing import NamedTuple
 
-from vizpar.data.readers.grid import Grid, check_extent, grid_of_rows
+from vizpar.data.readers.grid import CellGrid, check_extent, grid_of_rows, listed_lines
 from vizpar.support.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 # A value, or the start of a comment.
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[^\s,{{}}%]+")
+_WEIGHT = re.compile(r",\s*\{[^{},]*\}\s*(%.*)?$")
 _OPENING = re.compile(r"^[ \t]*@relation\b", re.IGNORECASE | re.MULTILINE)
 
 
 class _Attribute(NamedTuple):
     name: str
-    nominal: bool
-    unstated: str  # its value in a sparse row that leaves it out
+    numeric: bool
+    default: str  # its value in a sparse row that leaves it out
 
 
 def is_arff(text: str) -> bool:
     return bool(_OPENING.search(text, 0, 200_000))
 
 
-def read_arff(text: str) -> Grid:
+def read_arff(text: str) -> CellGrid:
     attributes: list[_Attribute] = []
-    rows, lines, in_data = [], [], False
+    rows, lines, weighted, in_data = [], [], [], False
     for line, content in enumerate(map(str.strip, text.split("\n")), 1):
         if not in_data:
             in_data = content.lower().startswith("@data")
@@ -33,14 +34,26 @@ def read_arff(text: str) -> Grid:
                 attributes.append(_attribute(declared[1], declared[2], line))
             if in_data:
                 check_extent(text.count("\n") - line, len(attributes))
-        elif values := _values(content):
-            rows.append(_row(values, content.startswith("{"), attributes, line))
+            continue
+        if "{" in content[1:] and content[0] != "%" and (weight := _WEIGHT.search(content)):
+            content = content[: weight.start()]
+            weighted.append(line)
+        sparse = content.startswith("{")
+        if (values := _values(content)) or sparse:
+            rows.append(_row(values, sparse, attributes, line))
             lines.append(line)
     grid = grid_of_rows("ARFF", rows, lines, len(attributes))
     grid.names = [attribute.name for attribute in attributes]
-    grid.text_columns = frozenset(i for i, attribute in enumerate(attributes) if attribute.nominal)
+    grid.text_columns = frozenset(
+        i for i, attribute in enumerate(attributes) if not attribute.numeric
+    )
+    grid.typed = True
     named_class = [i for i, name in enumerate(grid.names) if name.lower() == "class"]
     grid.targets = tuple(named_class[:1]) or (len(attributes) - 1,)
+    if attributes and attributes[grid.targets[0]].numeric:
+        grid.task = "regression"
+    if weighted:
+        grid.notes.append(f"Instance weights are not used: {listed_lines(weighted)}.")
     return grid
 
 
@@ -48,7 +61,8 @@ def _attribute(name: str, kind: str, line: int) -> _Attribute:
     if kind.lower().startswith("relational"):
         raise InputError(f"Line {line} declares a relational attribute, which is not one column.")
     labels = _values(kind) if kind.startswith("{") else []
-    return _Attribute(_unquoted(name), bool(labels), labels[0] if labels else "0")
+    numeric = kind.lower().startswith(("numeric", "real", "integer"))
+    return _Attribute(_unquoted(name), numeric, labels[0] if labels else "0")
 
 
 def _values(content: str) -> list[str]:
@@ -66,7 +80,7 @@ def _row(values: list[str], sparse: bool, attributes: list[_Attribute], line: in
                 f"Line {line} has {len(values)} values for {len(attributes)} attributes."
             )
         return values
-    row = [attribute.unstated for attribute in attributes]
+    row = [attribute.default for attribute in attributes]
     try:
         for index, value in zip(values[::2], values[1::2], strict=True):
             row[int(index)] = value

@@ -1,59 +1,98 @@
-"""Decides whether each column holds numbers, dates or text, and reads its values."""
+"""Decides whether each column holds numbers, dates or labels, and reads its values."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from vizpar.data.column import Column, Doubles, Rows, folded
+from vizpar.data import dates
+from vizpar.data.choice import DataChoice
+from vizpar.data.column import Column, Doubles, Rows, find_columns, words
+from vizpar.data.encoding import Categories, Encoding, Scale
+from vizpar.data.inference import CLASS_NAMES, is_ordered
+from vizpar.data.labels import BLANK, label_key
 from vizpar.data.readers import spelling
-from vizpar.data.readers.grid import listed_lines
+from vizpar.data.readers.grid import CellGrid, listed_lines
+from vizpar.data.readers.numbers import (
+    find_sentinels,
+    fits_better_scaled,
+    marks_shown,
+    parse,
+    sample,
+)
 from vizpar.support.errors import InputError
 
-_SAMPLE = 1000
 _MARKS = {".": "point", ",": "comma"}
 _FEW_CODES = 12
 _MAX_LABELS_TO_MERGE = 2000
+_POSTCODE_NAME = re.compile(r"(^| )(zip|plz|post(al)?)( ?codes?)?$")
+_DURATION_WORDS = {"duration", "elapsed", "lap", "pace", "runtime"}
 
 
 @dataclass
 class CellReader:
-    """Reads the columns of one table, whose cells are trimmed and null where blank."""
+    """Reads the columns of one table, whose cells are trimmed and null where blank.
 
-    lines: Rows
-    notes: list[str]
-    decimal: str | None  # settles cells that could be read two ways
-    default_decimal: str | None = None  # settles them if the file itself does not
-    parsed_mark: str = "."  # the mark of the columns that are already numbers
-    settled_by: str | None = None  # the mark that did settle some
+    When the rows are for a model, its `fields` say how to read each column, and nothing is guessed.
+    """
 
-    def read(self, cells: list[pl.Series], text_columns: frozenset[int]) -> list[Column]:
+    grid: CellGrid
+    choice: DataChoice
+    model: Encoding | None = None
+    fields: Mapping[int, Scale | Categories] = field(default_factory=dict)  # by column
+    notes: list[str] = field(default_factory=list)
+    decimal_used: str | None = None  # for cells that could be read in two ways
+
+    def read(self, cells: Sequence[pl.Series]) -> list[Column]:
         """Each series is named for its column."""
-        cells = [_without(series, spelling.GAPS) for series in cells]
-        cells = [
-            series if index in text_columns else self._without_unit(series)
-            for index, series in enumerate(cells)
-        ]
-        numeric = {
-            index: _marks_shown(series, self.parsed_mark)
-            for index, series in enumerate(cells)
-            if index not in text_columns and _mostly_numbers(series)
-        }
-        shown = set().union(*numeric.values())
+        names = [series.name for series in cells]
+        labels = set(find_columns(self.choice.categories or (), names))
+        numbers = set(find_columns(self.choice.numbers or (), names))
+        for index in labels & numbers:
+            raise InputError(f"Column {names[index]!r} cannot be both numbers and categories.")
+        if not self._legacy:
+            labels |= {i for i, known in self.fields.items() if isinstance(known, Categories)}
+        text = (labels | self.grid.text_columns) - numbers - self._trained_numbers
+        candidates = {}
+        for index in sorted(set(range(len(cells))) - text):
+            series = self._without_unit(_without(cells[index], self._gap_words))
+            guessing = index not in numbers and not self.model and not self.grid.typed
+            if index in numbers or (
+                _mostly_numbers(series) and not (guessing and self._holds_codes(series))
+            ):
+                candidates[index] = series, marks_shown(series, self.grid.mark)
+        shown = set().union(*(marks for _, marks in candidates.values()))
         columns = []
         for index, series in enumerate(cells):
             column = None
-            if series.null_count() == len(series):
-                column = Column(series.name, np.full(len(series), np.nan), None, "empty")
-            elif index in numeric:
-                column = self._numbers(series, numeric[index], shown)
-            columns.append(column or self._text(series))
+            if index in candidates:
+                column = self._numbers(index, *candidates[index], shown, index in numbers)
+            column = column or self._labels(index, series, index in labels)
+            columns.append(column if self.model else self._with_blank_label(column, series))
         return columns
 
+    @property
+    def _legacy(self) -> bool:
+        return bool(self.model and self.model.legacy)
+
+    @property
+    def _trained_numbers(self) -> set[int]:
+        return {index for index, known in self.fields.items() if isinstance(known, Scale)}
+
+    @property
+    def _gap_words(self) -> frozenset[str]:
+        return spelling.GAPS | set(self.choice.missing_values)
+
+    def _lines(self, rows: pl.Series | np.ndarray) -> str:
+        lines: Rows = self.grid.lines[np.asarray(rows)]
+        return listed_lines(lines)
+
     def _without_unit(self, cells: pl.Series) -> pl.Series:
-        """Measurements that all end in one unit. A few such as "3 stars" are labels."""
-        first = cells.head(_SAMPLE).drop_nulls().head(1)
+        """Measurements that all end in one unit are numbers. A few such as "3 stars" are labels."""
+        first = cells.head(1000).drop_nulls().head(1)
         if cells.dtype != pl.String or not first.str.contains(spelling.WITH_UNIT).any():
             return cells
         numbers, units = cells.str.extract_groups(spelling.WITH_UNIT).struct.unnest()
@@ -63,46 +102,130 @@ class CellReader:
         self.notes.append(f"Read column {cells.name!r} as numbers, in {units.drop_nulls()[0]!r}.")
         return numbers.alias(cells.name)
 
-    def _numbers(self, cells: pl.Series, own: set[str], shown: set[str]) -> Column | None:
-        """None if so many cells are words that the numbers among them are categories too."""
+    def _holds_codes(self, cells: pl.Series) -> bool:
+        """Postcodes, and digits with leading zeros, name things and do not measure them."""
+        name = words(cells.name)
+        if _POSTCODE_NAME.search(" ".join(name)):
+            evidence = "its name is that of a postcode"
+        elif cells.dtype == pl.String and sample(cells).str.contains(r"^[0-9]+$").all():
+            padded = cells.filter(cells.str.contains(r"^0[0-9]+$"))
+            # Minutes and bearings are padded too, but they are short and take many values.
+            if padded.is_empty() or (
+                len(padded[0]) <= 3
+                and cells.n_unique() > _FEW_CODES
+                and not set(name) & set(CLASS_NAMES)
+            ):
+                return False
+            evidence = f"it has codes such as {padded[0]!r}"
+        else:
+            return False
+        self.notes.append(
+            f"Read column {cells.name!r} as categories, since {evidence}. "
+            "If it holds quantities, use --numbers."
+        )
+        return True
+
+    def _numbers(
+        self, index: int, cells: pl.Series, own: set[str], shown: set[str], chosen: bool
+    ) -> Column | None:
+        """None if so many cells are words that the numbers among them are labels too."""
         numbers = cells
         if cells.dtype == pl.String:
-            mark = min(own, key=".,".index) if own else self._settle(cells, shown)
-            numbers = _parse(cells, mark)
+            mark = min(own, key=".,".index) if own else self._decimal_mark(cells, shown)
+            numbers = parse(cells, mark, brackets=not self._legacy)
             if numbers.null_count() > cells.null_count():
                 unread = numbers.is_null() & _without(cells, spelling.NUMBER_GAPS).is_not_null()
-                if not _are_strays(cells.filter(unread), numbers):
+                if not numbers.count() or not (
+                    chosen or _are_strays(cells.filter(unread), numbers)
+                ):
                     return None
                 self._note_gaps(cells, unread)
-        if not np.isfinite(float(numbers.sum())):
-            self._note_gaps(cells, numbers.is_infinite().fill_null(False))
-            numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
-        return Column(cells.name, numbers.to_numpy())
+        values: Doubles = numbers.to_numpy()
+        ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if np.isinf(ends).any():
+            self._note_gaps(cells, pl.Series(np.isinf(values)))
+            values = np.where(np.isinf(values), np.nan, values)
+        missing = self._sentinels(self.fields.get(index), values, ends)
+        if missing and (gaps := np.isin(values, missing)).any():
+            values = np.where(gaps, np.nan, values)
+            if self.choice.missing is None:
+                self.notes.append(
+                    f"In column {cells.name!r}, {' or '.join(f'{code:g}' for code in missing)} was "
+                    f"read as a gap: {self._lines(gaps)}. If it is real, use --missing none."
+                )
+        column = Column(cells.name, values, None, "number", None, missing)
+        if cells.dtype == pl.String and not self._legacy:
+            return self._as_fractions(column, cells)
+        return replace(column, kind="empty") if np.isnan(ends[0]) else column
 
-    def _settle(self, cells: pl.Series, shown: set[str]) -> str:
-        """The decimal mark of a column that does not show it: 1,234 may be large or small."""
-        if not self.decimal and "," not in shown and self.default_decimal != ",":
-            doubtful = cells.str.contains(",", literal=True)
-        else:
-            doubtful = cells.str.contains(spelling.TWO_WAYS)
+    def _sentinels(
+        self, known: Scale | Categories | None, values: Doubles, ends: tuple[float, float]
+    ) -> tuple[float, ...]:
+        if self.choice.missing is not None:
+            stated = parse(pl.Series(self.choice.missing_values, dtype=pl.String), ".")
+            return tuple(stated.drop_nulls())
+        if self.model:
+            return known.missing if isinstance(known, Scale) else ()
+        return find_sentinels(values, *ends)
+
+    def _as_fractions(self, column: Column, cells: pl.Series) -> Column:
+        """20% is 0.2, as in a spreadsheet. Cells without the sign are put on the same scale."""
+        signed = cells.str.contains("[%％]").fill_null(False).to_numpy()
+        values = column.values
+        if not signed.any():
+            return replace(column, kind="empty") if column.gaps == len(values) else column
+        plain = ~signed & ~np.isnan(values)
+        are_per_cent = fits_better_scaled(values[plain], values[signed] / 100, 0.01)
+        if plain.any():
+            self.notes.append(
+                f"Column {column.name!r} has some numbers without a per cent sign. They were read "
+                f"as {'percentages' if are_per_cent else 'fractions of 1'}, which fits the "
+                f"others: {self._lines(plain)}."
+            )
+        fractions = np.where(signed | are_per_cent, values / 100, values)
+        return replace(column, values=fractions, unit="%")
+
+    def _decimal_mark(self, cells: pl.Series, shown: set[str]) -> str:
+        """For a column that does not show its mark, where 1,234 may be large or small."""
+        if self.grid.typed and not self.choice.decimal:
+            return "."
+        trained = self.model.decimal if self.model else None
+        doubtful = cells.str.contains(
+            spelling.TWO_WAYS if self._legacy else spelling.TWO_WAYS_SIGNED
+        )
+        if not self.choice.decimal and "," not in shown and trained != ",":
+            with_commas = cells.str.contains(",", literal=True)
+            doubtful = with_commas if self._legacy or with_commas.any() else doubtful
         rows = [row for row in doubtful.arg_true().head(100) if spelling.is_number(cells[row])]
         if not rows:
             return "."
         cell = cells[rows[0]]
-        where = f"{cell!r} on line {self.lines[rows[0]]}, column {cells.name!r},"
-        mark = self.decimal or (next(iter(shown)) if len(shown) == 1 else self.default_decimal)
-        if mark is None and "," in cell:
-            raise InputError(
-                f"{where} may have a decimal comma or a thousands mark. "
-                "Say which with --decimal comma or --decimal point."
-            )
-        mark = self.settled_by = mark or "."
-        if not self.decimal and shown != set(_MARKS):
+        written = "," if "," in cell else "."
+        where = f"{cell!r} on line {self.grid.lines[rows[0]]}, column {cells.name!r},"
+        mark, reason = self.choice.decimal, None
+        if mark is None and len(shown) == 1:
+            mark = next(iter(shown))
+            if "," in (mark, written):
+                reason = f"since the decimal mark is a {_MARKS[mark]} elsewhere"
+        elif mark is None and trained:
+            mark, reason = trained, "as in training"
+        elif mark is None:
+            small, marked = parse(cells, written).to_numpy(), doubtful.fill_null(False).to_numpy()
+            if not self._legacy and fits_better_scaled(small[marked], small[~marked], 1000):
+                mark, reason = spelling.other_mark(written), "which fits the column's other numbers"
+            elif written == ",":
+                raise InputError(
+                    f"{where} may have a decimal comma or a thousands mark. "
+                    "Say which with --decimal comma or --decimal point."
+                )
+            else:
+                mark, reason = ".", "though its point could mark thousands"
+        if reason:
             self.notes.append(
-                f"Read {where} as {_parse(pl.Series([cell]), mark)[0]:g}, since the decimal mark "
-                f"is a {_MARKS[mark]} elsewhere. If that is wrong, use "
-                f"--decimal {_MARKS[spelling.other_mark(mark)]}."
+                f"Read {where} as {parse(pl.Series([cell]), mark)[0]:g}, {reason}. If that is "
+                f"wrong, use --decimal {_MARKS[spelling.other_mark(mark)]}."
             )
+        self.decimal_used = mark
         return mark
 
     def _note_gaps(self, cells: pl.Series, unread: pl.Series) -> None:
@@ -110,98 +233,113 @@ class CellReader:
             example = str(cells.filter(unread)[0])[:40]
             self.notes.append(
                 f"Column {cells.name!r} has cells that are not numbers, such as {example!r}. "
-                f"They count as gaps: {listed_lines(self.lines[unread.to_numpy()])}."
+                f"They count as gaps: {self._lines(unread)}."
             )
 
-    def _text(self, cells: pl.Series) -> Column:
-        labels = cells.drop_nulls().unique().sort()
-        codes = cells.cast(pl.Enum(labels)).to_physical().cast(pl.Float64).to_numpy()
-        dates = labels.head(_SAMPLE).str.contains(spelling.DATE).arg_true()
-        kind = "date" if len(dates) >= 0.8 * min(len(labels), _SAMPLE) else "text"
-        column = Column(cells.name, codes, tuple(labels.to_list()), kind)
+    def _labels(self, index: int, cells: pl.Series, chosen: bool) -> Column:
+        if cells.dtype != pl.String:
+            cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        found = cells.drop_nulls().unique().sort()
+        gaps = self._gap_labels(index, found)
+        labels = found.filter(~found.is_in(list(gaps)))
+        if labels.is_empty():
+            return Column(cells.name, np.full(len(cells), np.nan), None, "empty")
+        codes = cells.cast(pl.Enum(labels), strict=False).to_physical().cast(pl.Float64).to_numpy()
+        column = Column(cells.name, codes, tuple(labels.to_list()), "text")
+        head = labels.head(1000)
+        if not chosen and head.str.contains(spelling.DATE).sum() >= 0.8 * len(head):
+            column = replace(column, kind="date")
+            if not self.model and head.str.contains(f"^{spelling.DURATION}$").all():
+                return self._durations(column)
         return self._merged(column) if len(labels) <= _MAX_LABELS_TO_MERGE else column
 
+    def _gap_labels(self, index: int, found: pl.Series) -> frozenset[str]:
+        """NA usually means "not available", but among codes it may be North America."""
+        known = self.fields.get(index)
+        if isinstance(known, Categories):
+            return self._gap_words - set(known.labels)
+        if self.grid.typed and index in self.grid.text_columns:
+            return frozenset(["?", *self.choice.missing_values])
+        if self.choice.missing is not None:
+            return spelling.GAPS - {"NA"} | set(self.choice.missing_values)
+        if self.model or len(found) > _MAX_LABELS_TO_MERGE or "NA" not in found:
+            return spelling.GAPS
+        others = set(found) - spelling.GAPS
+        if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", label) for label in others):
+            self.notes.append(
+                f"In column {found.name!r}, NA was read as a label, like {min(others)}. "
+                "If it means a gap, use --missing NA."
+            )
+            return spelling.GAPS - {"NA"}
+        if any(re.fullmatch("[A-Z]{2,5}", label) for label in others):
+            self.notes.append(
+                f"In column {found.name!r}, NA was read as a gap. If it is a label, use "
+                "--missing none."
+            )
+        return spelling.GAPS
+
+    def _durations(self, column: Column) -> Column:
+        """Seconds, unless the column could be the time of day at which each row was recorded."""
+        seconds = dates.as_numbers(column)[0]
+        longest = max(column.labels or (), key=lambda label: (label.count(":"), len(label), label))
+        lead = int(longest.partition(":")[0])
+        is_short = longest.count(":") == 2 and lead < 6
+        if _DURATION_WORDS & set(words(column.name)) or (
+            (is_short or lead > 24) and not is_ordered(seconds.values)
+        ):
+            return seconds
+        return column
+
     def _merged(self, column: Column) -> Column:
-        """Labels that differ only in how they were typed become the commonest spelling."""
+        """Labels that differ only in how they were typed become the commonest whole word."""
         labels = column.labels or ()
-        if len(set(map(folded, labels))) == len(labels):
+        key = label_key(labels)
+        if self.model or len(set(map(key, labels))) == len(labels):
             return column
         counts = Counter(column.values[~np.isnan(column.values)].astype(int).tolist())
-        default = {folded(labels[code]): labels[code] for code, _ in reversed(counts.most_common())}
-        kept = tuple(sorted(default.values()))
+        ranked = [labels[code] for code, _ in reversed(counts.most_common())]
+        commonest = {key(label): label for label in sorted(ranked, key=lambda x: len(x) > 1)}
+        kept = tuple(sorted(commonest.values()))
         other = next(label for label in labels if label not in kept)
         self.notes.append(
             f"Column {column.name!r} spells a label in several ways: "
-            f"{other!r} was read as {default[folded(other)]!r}."
+            f"{other!r} was read as {commonest[key(other)]!r}."
         )
-        positions = column.positions_in(kept)
-        values: Doubles = np.where(positions < 0, np.nan, positions)
-        return Column(column.name, values, kept, column.kind)
+        respelt = replace(column, labels=tuple(commonest[key(label)] for label in labels))
+        positions = respelt.positions_in(kept)
+        return replace(column, values=np.where(positions < 0, np.nan, positions), labels=kept)
+
+    def _with_blank_label(self, column: Column, cells: pl.Series) -> Column:
+        """A column with one mark, such as "yes" or 1, and otherwise blank, has two values."""
+        blanks, rows = cells.null_count(), len(cells)
+        if not blanks or blanks != column.gaps or rows - blanks < max(2, rows / 50):
+            return column
+        lowest, highest = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+        if lowest != highest or column.kind == "date" or (column.labels is None and lowest != 1):
+            return column
+        mark = column.text(lowest)
+        self.notes.append(f"Column {column.name!r} is {mark!r} or blank, so blank is a value too.")
+        return Column(column.name, 1.0 * ~np.isnan(column.values), (BLANK, mark), "text")
 
 
 def _without(cells: pl.Series, gaps: frozenset[str]) -> pl.Series:
     if cells.dtype != pl.String:
         return cells
-    found = (cells if gaps is spelling.GAPS else cells.str.to_lowercase()).is_in(list(gaps))
+    text = cells.str.to_lowercase() if gaps is spelling.NUMBER_GAPS else cells
+    found = text.is_in(list(gaps))
     return cells.set(found.fill_null(False), None) if found.any() else cells
-
-
-def _sample(cells: pl.Series) -> pl.Series:
-    given = cells.drop_nulls()
-    return given.gather_every(len(given) // _SAMPLE + 1)
-
-
-def _plain(cells: pl.Series) -> pl.Series:
-    text = cells.str.normalize("NFKC").str.replace("−", "-", literal=True)
-    return text.str.replace_all(spelling.ORNAMENT, "")
 
 
 def _mostly_numbers(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return True
-    sample = _without(_sample(cells), spelling.NUMBER_GAPS).drop_nulls()
-    return _parse(sample, ".").count() * 2 > len(sample)
+    given = _without(sample(cells), spelling.NUMBER_GAPS).drop_nulls()
+    return parse(given, ".").count() * 2 > len(given)
 
 
-def _marks_shown(cells: pl.Series, parsed_mark: str) -> set[str]:
-    """The decimal marks that some of these cells must have."""
-    if cells.dtype != pl.String:
-        values = cells.head(_SAMPLE).to_numpy()
-        return {parsed_mark} if (np.modf(values)[0] ** 2 > 0).any() else set()
-
-    def shown_in(part: pl.Series) -> set[str]:
-        text = _plain(part)
-        point, comma = (text.str.contains(spelling.number_pattern(mark)) for mark in ".,")
-        counts = {".": (point & ~comma).sum(), ",": (comma & ~point).sum()}
-        return {max(counts, key=counts.__getitem__)} if any(counts.values()) else set()
-
-    return shown_in(_sample(cells)) or shown_in(cells.filter(cells.str.contains("[.,]")))
-
-
-def _parse(cells: pl.Series, mark: str) -> pl.Series:
-    """Null where a cell is no number."""
-    simple = cells
-    if mark == ",":  # A point is then a thousands mark, which the quick way must not accept.
-        simple = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-    numbers = simple.cast(pl.Float64, strict=False)
-    if numbers.null_count() == cells.null_count():
-        return numbers
-    rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-    text = pl.lit(_plain(cells.gather(rest)))
-    readings = [
-        pl.when(text.str.contains(spelling.number_pattern(each))).then(
-            text.str.replace_all(f"[{spelling.other_mark(each)} '’]", "")
-            .str.replace(",", ".", literal=True)
-            .cast(pl.Float64, strict=False)
-        )
-        for each in (mark, spelling.other_mark(mark))
-    ]
-    return numbers.scatter(rest, pl.select(pl.coalesce(readings)).to_series())
-
-
-def _are_strays(words: pl.Series, numbers: pl.Series) -> bool:
-    """A few words among measurements are mistakes; "2, 3, 4, more" is a set of categories."""
+def _are_strays(texts: pl.Series, numbers: pl.Series) -> bool:
+    """A few words among measurements are mistakes, but "2, 3, 4, more" is a set of categories."""
     measured = numbers.n_unique() > _FEW_CODES or bool((numbers != numbers.round()).any())
-    if measured and words.n_unique() <= 2:
+    if measured and texts.n_unique() <= 2:
         return True
-    return len(words) <= max(1, len(numbers) * (0.1 if measured else 0.01))
+    return len(texts) <= max(1, len(numbers) * (0.1 if measured else 0.01))

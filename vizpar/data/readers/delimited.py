@@ -11,7 +11,7 @@ import polars as pl
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Rows
-from vizpar.data.readers.grid import Grid, check_extent, listed_lines, text_schema
+from vizpar.data.readers.grid import CellGrid, check_extent, listed_lines, text_schema
 from vizpar.data.readers.heading import SAMPLE_ROWS, default_width, find_heading, is_comment
 from vizpar.data.readers.spelling import PADDING, TWO_WAYS, has_unit, is_date, is_gap, is_number
 from vizpar.support.errors import InputError
@@ -25,7 +25,7 @@ _ALL_SPACES = bytes.maketrans(b"\t\r", b"  ")
 Schema = dict[str, type[pl.DataType]]
 
 
-def read_delimited(text: bytes, choice: DataChoice) -> Grid:
+def read_delimited(text: bytes, choice: DataChoice, as_typed: bool) -> CellGrid:
     """`text` is UTF-8, with \n or \r\n for its line ends."""
     separator = choice.separator
     # Excel's way to name the separator.
@@ -47,23 +47,24 @@ def read_delimited(text: bytes, choice: DataChoice) -> Grid:
     check_extent(breaks, heading.width)
 
     mark, numbers = _plain_columns(rows[heading.start :], heading.width)
-    quick = numbers and mark != separator and choice.decimal in (None, mark)
+    quick = numbers and not as_typed and mark != separator and choice.decimal in (None, mark)
     schema = text_schema(heading.width)
     cells = _parse(text, first_line, separator, schema | numbers, mark) if quick else None
-    if cells is None:
+    if cells is None or _may_have_lost_zeros(cells, rows[heading.start :]):
         text = _single_spaced(text) if separator == " " else text
         cells = _parse(text, first_line, separator, schema, ".")
     if cells is None:
         body = text[_offset(text, first_line) :].decode()
-        body = _mended(body, separator, first_line, heading.width, heading.notes)
+        body = _repaired(body, separator, first_line, heading.width, heading.notes)
         cells = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
-    return Grid(
+    return CellGrid(
         f"{SEPARATORS.get(separator, repr(separator))}-separated text",
         cells,
         first_line + _line_offsets(cells, breaks),
         heading.names,
         heading.notes,
         mark,
+        heading.trailing_separator,
         target_labels=heading.target_labels,
     )
 
@@ -131,7 +132,7 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
     columns = list(zip(*(row for row in rows if len(row) == width and any(row)), strict=True))
     commas = any("," in cell and is_number(cell) for cells in columns for cell in cells)
     mark = "," if commas else "."
-    plain = re.compile(rf"([+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?)?", re.ASCII)
+    plain = re.compile(rf"(?!0\d+$)([+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?)?", re.ASCII)
 
     def is_beyond_doubt(cells: tuple[str, ...]) -> bool:
         marked = [cell for cell in cells if mark in cell]
@@ -144,6 +145,17 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
         for index, cells in enumerate(columns)
         if all(map(plain.fullmatch, cells)) and is_beyond_doubt(cells)
     }
+
+
+def _may_have_lost_zeros(cells: pl.DataFrame, rows: list[list[str]]) -> bool:
+    """Whether a column starts with codes of one length, such as 90210, then has shorter ones."""
+    first_cells = zip(*(row for row in rows if len(row) == cells.width), strict=True)
+    for column, first in zip(cells, first_cells, strict=False):
+        digits = len(first[0])
+        alike = 3 < digits < 20 and all(len(cell) == digits and cell.isdigit() for cell in first)
+        if alike and column.dtype == pl.Float64 and (column < 10.0 ** (digits - 1)).any():
+            return True
+    return False
 
 
 def _offset(text: bytes, line: int) -> int:
@@ -187,10 +199,10 @@ def _parse(
     return cells
 
 
-def _mended(body: str, separator: str, first_line: int, width: int, notes: list[str]) -> str:
+def _repaired(body: str, separator: str, first_line: int, width: int, notes: list[str]) -> str:
     """The same rows, each of `width` cells, with regular quoting."""
-    mended = io.StringIO()
-    writer = csv.writer(mended, delimiter=separator, lineterminator="\n")
+    repaired = io.StringIO()
+    writer = csv.writer(repaired, delimiter=separator, lineterminator="\n")
     short, doubled = [], []
     rows = list(_rows(body, separator, first_line))
     last_full = max((line for line, row in rows if len(row) >= width), default=0)
@@ -206,7 +218,7 @@ def _mended(body: str, separator: str, first_line: int, width: int, notes: list[
         elif any(row[width:]) or (separator == " " and 0 < len(row) < width):
             raise InputError(
                 f"Line {line} has {len(row)} cells where the other rows have {width}: "
-                f"{separator.join(row)[:60]!r}. Mend the line, or name another --separator."
+                f"{separator.join(row)[:60]!r}. Correct the line, or name another --separator."
             )
         elif len(row) < width and any(row) and not footer:
             short.append(line)
@@ -215,7 +227,7 @@ def _mended(body: str, separator: str, first_line: int, width: int, notes: list[
         notes.append(f"Doubled tabs were read as one: {listed_lines(doubled)}.")
     if short:
         notes.append(f"Rows that end early have gaps for their last cells: {listed_lines(short)}.")
-    return mended.getvalue()
+    return repaired.getvalue()
 
 
 def _line_offsets(cells: pl.DataFrame, breaks: int) -> Rows:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from vizpar.data.readers.grid import Grid, check_extent
+from vizpar.data.readers.grid import CellGrid, check_extent
 from vizpar.data.readers.spelling import is_number
 from vizpar.support.errors import InputError
 
@@ -29,7 +29,7 @@ def is_fann(text: str) -> bool:
     return widths == [inputs, outputs] or widths[0] == inputs + outputs
 
 
-def read_fann(text: str) -> Grid:
+def read_fann(text: str) -> CellGrid:
     patterns, inputs, outputs = map(int, text.split(maxsplit=3)[:3])
     width = inputs + outputs
     check_extent(patterns, width)
@@ -46,4 +46,6 @@ def read_fann(text: str) -> Grid:
             raise InputError(f"Line {lines[index]} has {cells[index]!r} in place of a number.")
     table = pl.DataFrame({str(i): cells.gather_every(width, i) for i in range(width)})
     names = [f"input {i + 1}" for i in range(inputs)] + [f"output {i + 1}" for i in range(outputs)]
-    return Grid("FANN", table, lines[::width], names, targets=tuple(range(inputs, width)))
+    return CellGrid(
+        "FANN", table, lines[::width], names, typed=True, targets=tuple(range(inputs, width))
+    )

@@ -1,4 +1,4 @@
-"""A file's cells before they are understood, and the limits on their number."""
+"""A file's cells before they are read as numbers or labels, and the limits on their number."""
 
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ MAX_CELLS = 100_000_000
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """Each column of `cells` is text, or numbers where the reader has no doubt of them."""
 
     form: str  # such as "comma-separated text"
@@ -24,7 +24,10 @@ class Grid:
     names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     mark: str = "."  # the decimal mark of the columns that are already numbers
-    # What some formats say of themselves, with columns counted from 0.
+    trailing_separator: bool = False  # the rows end with one, and the header does not
+    # What the format declares, with columns counted from 0.
+    typed: bool = False  # whether it says which columns are numbers
+    task: str | None = None
     targets: tuple[int, ...] = ()
     text_columns: frozenset[int] = frozenset()
     target_labels: tuple[str, ...] = ()  # the names of classes 0, 1, 2...
@@ -58,8 +61,8 @@ def text_schema(width: int) -> dict[str, type[pl.DataType]]:
     return {str(index): pl.String for index in range(width)}
 
 
-def grid_of_rows(form: str, rows: list[list[str]], lines: list[int], width: int) -> Grid:
+def grid_of_rows(form: str, rows: list[list[str]], lines: list[int], width: int) -> CellGrid:
     """Every row must have `width` cells."""
     check_extent(len(rows), width)
     cells = pl.DataFrame(rows, schema=text_schema(width), orient="row")
-    return Grid(form, cells, np.array(lines, np.intp))
+    return CellGrid(form, cells, np.array(lines, np.intp))

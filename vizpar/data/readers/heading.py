@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from vizpar.data.readers.grid import listed_lines
 from vizpar.data.readers.spelling import GAPS, is_date, is_gap, is_number
@@ -21,6 +22,7 @@ class Heading:
     names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     target_labels: tuple[str, ...] = ()
+    trailing_separator: bool = False
 
 
 def is_comment(row: list[str]) -> bool:
@@ -62,7 +64,7 @@ def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -
         start = next(valued, start)
     heading = Heading(start, width)
     if above is not None:
-        _take_names(heading, rows[above])
+        _take_names(heading, rows[above], later)
     skipped = [lines[index] for index in range(start) if index != above and any(rows[index])]
     if skipped:
         heading.notes.append(f"Skipped text above the data: {listed_lines(skipped)}.")
@@ -145,12 +147,40 @@ def _names_columns(first: list[str], below: list[list[str]]) -> bool:
         return False
     if not numeric or any(cell.lower() in _TARGET_WORDS for cell, _ in words):
         return bool(words)
+    if _is_axis(numeric):
+        return True
     # Numbers for names, such as years, with a word or nothing over the column of row numbers.
     if not _is_value(first[0]) and _holds_values([row[0] for row in below]):
         return not is_gap(first[0]) or (not first[0] and below[0][0] in ("0", "1"))
     # pandas numbers its columns 0, 1, 2...
     counting = len(first) > 2 and first == [str(index) for index in range(len(first))]
     return counting and not all(cell.isdigit() for _, cells in numeric for cell in cells)
+
+
+def _is_axis(columns: list[tuple[str, tuple[str, ...]]]) -> bool:
+    """Whether the first cells are wavelengths, years or the like: in order, and unlike the data."""
+    plain = re.compile(r"-?\d+([.,]\d+)?", re.ASCII)
+    numbers = [
+        [float(cell.replace(",", ".")) for cell in (first, *rest[:40]) if plain.fullmatch(cell)]
+        for first, rest in columns
+        if plain.fullmatch(first)
+    ]
+    if len(numbers) < 3 or min(map(len, numbers)) < 4:
+        return False
+    steps, steps_below = ([b[row] - a[row] for a, b in pairwise(numbers)] for row in (0, 1))
+    if not (min(steps) > 0 or max(steps) < 0):
+        return False
+    far = sum(
+        not 2 * min(rest) - max(rest) <= first <= 2 * max(rest) - min(rest)
+        for first, *rest in numbers
+    )
+    # A first row of data may be unusual too, so even steps or a word must support the guess.
+    even = max(steps) - min(steps) < 0.05 * abs(steps[0]) and steps != steps_below
+    has_word = any(first and not _is_value(first) and not is_gap(first) for first, _ in columns)
+    stands_apart = far * 2 > len(numbers)
+    if even and abs(numbers[0][0]) >= 100 and not stands_apart:
+        return has_word or (len(numbers) > 4 and len(set(steps_below)) > 2)
+    return stands_apart and (even or has_word or len(numbers) > 9)
 
 
 def _class_names(row: list[str], width: int) -> tuple[str, ...]:
@@ -160,7 +190,7 @@ def _class_names(row: list[str], width: int) -> tuple[str, ...]:
     return labels if counts and not any(is_number(cell) or is_gap(cell) for cell in labels) else ()
 
 
-def _take_names(heading: Heading, row: list[str]) -> None:
+def _take_names(heading: Heading, row: list[str], data: list[list[str]]) -> None:
     width = heading.width
     names = [row[0].removeprefix("#").strip(), *row[1:]] if is_comment(row) else list(row)
     if len(names) > width and not names[0] and is_comment(row):
@@ -168,6 +198,8 @@ def _take_names(heading: Heading, row: list[str]) -> None:
     while len(names) > width and not names[-1]:
         names.pop()
     if len(names) == width - 1:
-        names.insert(0, "")  # R gives its column of row names no name.
+        # Either the rows end with a separator, or they start with R's nameless row names.
+        heading.trailing_separator = not any(cells[-1] for cells in data)
+        names.insert(len(names) if heading.trailing_separator else 0, "")
     heading.names = names
     heading.width = max(width, len(names))

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import polars as pl
 
-from vizpar.data.readers.grid import Grid, check_extent
+from vizpar.data.readers.grid import CellGrid, check_extent
 from vizpar.support.errors import InputError
 
 PARQUET_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -18,7 +18,7 @@ def read_frame(content: bytes) -> pl.DataFrame:
     return scan.collect()
 
 
-def read_parquet(content: bytes) -> Grid:
+def read_parquet(content: bytes) -> CellGrid:
     try:
         stored = read_frame(content)
     except PARQUET_ERRORS as error:
@@ -28,7 +28,7 @@ def read_parquet(content: bytes) -> Grid:
     cells = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
     # pandas gives this name to an index that has none.
     names = [re.sub(r"^__index_level_\d+__$", "index", column.name) for column in columns]
-    grid = Grid("Parquet", cells, np.arange(1, cells.height + 1), names)
+    grid = CellGrid("Parquet", cells, np.arange(1, cells.height + 1), names, typed=True)
     grid.text_columns = frozenset(i for i, c in enumerate(columns) if c.dtype == pl.String)
     if nested:
         grid.notes.append(f"Left out columns of lists, records or bytes: {', '.join(nested)}.")

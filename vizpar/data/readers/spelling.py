@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-# These are gaps in any column. The second set could be a category, so only among numbers.
+# The first set are gaps in any column. The second could be labels, so are gaps only among numbers.
 GAPS = frozenset(
     ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "#N/A"]
     + [f"#{error}" for error in ("DIV/0!", "VALUE!", "REF!", "NUM!", "NAME?", "NULL!")]
@@ -14,19 +14,23 @@ NUMBER_GAPS = frozenset(
 )
 PADDING = " \t\r\n\0\xa0\ufeff\u200b"
 # A currency or per cent sign beside the number.
-ORNAMENT = r"[$€£¥₹]\s?|\s?[$€£¥₹%]$"
+SIGN = r"[$€£¥₹]\s?|\s?[$€£¥₹%]$"
+# An accountant's negative number: (456), ($456.00), $(456.00) or (4.5)%.
+BRACKETED = r"^([$€£¥₹]?) ?\(([^()+-]+)\)( ?[$€£¥₹%]?)$"
 # A number and its unit, such as "39.1 mm".
 WITH_UNIT = r"^([+\-−]?[0-9]+(?:[.,][0-9]+)*) ?([A-Za-zµμ°℃][A-Za-z/²³]{0,11})$"
 # Either a number with three decimals, or one with a thousands mark.
 TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+TWO_WAYS_SIGNED = r"^[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*$"
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
+DURATION = r"\d{1,4}:\d\d(?::\d\d)?(?:[.,]\d+)?"
+TIME = rf"{DURATION}\s?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d{4}[-/]\d\d?|\d\d?/\d{4}"
     rf"|\d{{4}}[- ]?[qmw]\d\d?|(?:\d{{1,4}}[-. ]+)?{_MONTH}[-, ]+(?:\d\d?,? )?\d{{2,4}}"
 )
-DATE = rf"(?i)^(?:(?:{_DAY})(?:[t ]{_TIME})?|{_TIME})$"
+DATE = rf"(?i)^(?:(?:{_DAY})(?:[t ]{TIME})?|{TIME})$"
 
 
 def other_mark(mark: str) -> str:
@@ -47,7 +51,9 @@ def is_number(cell: str) -> bool:
     if _any_number().match(cell):
         return True
     plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    return bool(_any_number().match(re.sub(ORNAMENT, "", plain)))
+    if not re.fullmatch(r"\(\d+\)", plain):  # In a heading, (1) and (2) number the columns.
+        plain = re.sub(BRACKETED, r"-\1\2\3", plain)
+    return bool(_any_number().match(re.sub(SIGN, "", plain)))
 
 
 def has_unit(cell: str) -> bool:

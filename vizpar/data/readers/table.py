@@ -1,8 +1,10 @@
-"""Reads any supported file into named columns, and says what it did on the way."""
+"""Reads any supported file into named columns, with notes on what was done to it."""
 
 import codecs
 import re
 import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +12,15 @@ import numpy as np
 import polars as pl
 
 from vizpar.data.choice import DataChoice
+from vizpar.data.encoding import Categories, Encoding, Scale
 from vizpar.data.readers.arff import is_arff, read_arff
 from vizpar.data.readers.cells import CellReader
 from vizpar.data.readers.delimited import head_of, read_delimited
 from vizpar.data.readers.fann import is_fann, may_be_fann, read_fann
-from vizpar.data.readers.grid import MAX_BYTES, Grid
+from vizpar.data.readers.grid import MAX_BYTES, CellGrid
 from vizpar.data.readers.parquet import read_parquet
 from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
+from vizpar.data.readers.summaries import summary_rows
 from vizpar.data.readers.workbook import read_workbook
 from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
@@ -33,36 +37,62 @@ _OTHER_FORMATS = {
     rb"version https://git-lfs": "a Git LFS pointer to the real file",
     rb"[+-]?[\d.]+( \d+:[-+.\deE]+){2}": "in LIBSVM's sparse format",
 }
-# Tables hold too little prose to tell all the old code pages apart, so only the usual ones compete.
 _FORMATS = "vizpar reads CSV, text tables, xlsx, Parquet, ARFF and FANN"
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|итого|合計|合计):?", re.I)
 _MAX_FOOTER_ROWS = 10
 
 
-def read_table(choice: DataChoice, default_decimal: str | None = None) -> DataTable:
-    """`default_decimal` settles numbers like 1.234, if neither the choice nor the file does."""
+def read_table(choice: DataChoice) -> DataTable:
+    return interpret(read_grid(choice, as_typed=bool(choice.categories)), choice)
+
+
+def read_grid(choice: DataChoice, as_typed: bool) -> CellGrid:
+    """The file's rows of data. With `as_typed`, no column is converted to numbers early."""
     path = Path(choice.source)
     content = read_bytes(path, MAX_BYTES)
-    try:
-        grid = _read_grid(content, choice)
+    with _naming(path):
+        grid = _read_format(content, choice, as_typed)
         del content
         _keep_data_rows(grid)
-        reader = CellReader(grid.lines, grid.notes, choice.decimal, default_decimal, grid.mark)
-        columns = reader.read(_named_cells(grid), grid.text_columns)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
+    return grid
+
+
+def interpret(
+    grid: CellGrid,
+    choice: DataChoice,
+    model: Encoding | None = None,
+    fields: Mapping[int, Scale | Categories] | None = None,
+) -> DataTable:
+    """For rows to predict, `fields` says which of the `model`'s inputs each column is."""
+    with _naming(Path(choice.source)):
+        reader, cells = CellReader(grid, choice, model, fields or {}), named_cells(grid)
+        columns = reader.read(cells)
+        if not grid.targets and (summaries := summary_rows(columns, cells)).any():
+            grid.skip(pl.Series(summaries), "totals or statistics of the other rows")
+            _keep_data_rows(grid)  # The words in those rows may have hidden a footer or a type.
+            reader = CellReader(grid, choice, model, fields or {})
+            columns = reader.read(named_cells(grid))
+    targets, task = grid.targets, grid.task
     if grid.target_labels:
-        grid.targets = (len(columns) - 1,)
+        targets = (len(columns) - 1,)
         if np.isin(columns[-1].distinct, range(len(grid.target_labels))).all():
             columns[-1] = replace(columns[-1], labels=grid.target_labels, kind="text")
-    named = grid.names is not None
-    notes = tuple(grid.notes)
-    return DataTable(
-        grid.form, (*columns,), grid.lines, named, notes, reader.settled_by, grid.targets
-    )
+    if any(columns[index].labels for index in targets):
+        task = None  # The user has made a numeric target a category.
+    named, notes = grid.names is not None, (*grid.notes, *reader.notes)
+    decimal = reader.decimal_used
+    return DataTable(grid.form, (*columns,), grid.lines, named, notes, decimal, targets, task)
 
 
-def _read_grid(content: bytes, choice: DataChoice) -> Grid:
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+def _read_format(content: bytes, choice: DataChoice, as_typed: bool) -> CellGrid:
     if content.startswith(b"PAR1"):
         return read_parquet(content)
     if content.startswith(_WORKBOOKS):
@@ -80,14 +110,14 @@ def _read_grid(content: bytes, choice: DataChoice) -> Grid:
     elif may_be_fann(head) and is_fann(text.decode()):
         grid = read_fann(text.decode())
     else:
-        grid = read_delimited(text, choice)
+        grid = read_delimited(text, choice, as_typed)
     if not choice.encoding and not encoding.lower().startswith("utf") and not text.isascii():
         grid.notes.append(f"Read the text as {encoding}. If letters look wrong, use --encoding.")
     return grid
 
 
 def _has_bare_returns(content: bytes) -> bool:
-    """A regular expression would take a tenth of the whole reading."""
+    """NumPy, since a regular expression would add a tenth to the time to read a file."""
     letters = np.frombuffer(content, np.uint8)
     following = letters.take(np.flatnonzero(letters == ord("\r")) + 1, mode="clip")
     return bool((following != ord("\n")).any())
@@ -104,7 +134,7 @@ def _in_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         raise InputError(f"It is not text in {encoding} ({error}). Name its --encoding.") from None
 
 
-def _keep_data_rows(grid: Grid) -> None:
+def _keep_data_rows(grid: CellGrid) -> None:
     if grid.cells.is_empty():
         raise InputError("There are no rows of data.")
     trimmed = pl.col(pl.String).str.strip_chars(PADDING)
@@ -116,7 +146,7 @@ def _keep_data_rows(grid: Grid) -> None:
         grid.skip(grid.cells.select(filled == 0).to_series(), "empty rows")
     if grid.cells.is_empty():
         raise InputError("There are no rows of data.")
-    if grid.targets or pl.String not in grid.cells.dtypes:
+    if grid.typed or pl.String not in grid.cells.dtypes:
         return
     if grid.cells.dtypes[0] == pl.String:
         remark = (filled == 1) & pl.first().str.contains(r"^(#( |#|$)|```|// )").fill_null(False)
@@ -142,8 +172,8 @@ def _is_footer(cells: pl.DataFrame) -> bool:
     return (lone or bool(_SUMMARY.fullmatch(first))) and first not in cells[:-1, index]
 
 
-def _named_cells(grid: Grid) -> list[pl.Series]:
-    """Each column under a name of its own. Nameless, empty columns at the end are left out."""
+def named_cells(grid: CellGrid) -> list[pl.Series]:
+    """Gives each column a unique name. Nameless, empty columns at the end are left out."""
     given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in grid.names or []]
     given += [""] * (grid.cells.width - len(given))
     cells = grid.cells.get_columns()
