@@ -29,7 +29,7 @@ class _Result(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", nargs="?", metavar="DATA", help=options.DATA_HELP)
+    parser.add_argument("data", nargs="?", metavar="DATA", help=options.DATA_HELP)
     options.add_source_option(parser)
     parser.add_argument("--patterns", type=int, metavar="N", help="in place of the data's count")
     parser.add_argument(
@@ -72,9 +72,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _settle(arguments: argparse.Namespace) -> None:
     """Refuses options that would have no effect, and fills in the machine that they imply."""
-    if arguments.table and arguments.source:
+    if arguments.data and arguments.source:
         raise InputError("Give the data once: as DATA, or with --data.")
-    arguments.source = arguments.source or arguments.table
+    arguments.source = arguments.source or arguments.data
     if arguments.csv:
         check_destination(arguments.csv, Path(arguments.source or ""))
     if (arguments.map or arguments.compare == "machines") and (
