@@ -39,12 +39,12 @@ def _field(conversion: str, value: Any) -> str:
     """Python's `%` agrees with C on strings and finite reals. The rest is worked out here."""
     flags, width, precision, length, letter = _parsed(conversion)
     if letter == "c":
-        return f"%{flags}{width}c" % (value % 256)
+        return f"%{flags}{width}c" % (int(value) % 256)
     if letter in "diuxXo":
         return _integer(value, flags, int(width or 0), precision, length, letter)
     if letter != "s" and not math.isfinite(value):
         flags = flags.replace("0", "")
-    return f"%{flags}{width}{precision}{letter}" % value
+    return f"%{flags}{width}{precision}{letter}" % (value,)
 
 
 def _integer(value: int, flags: str, width: int, precision: str, length: str, letter: str) -> str:
