@@ -9,7 +9,7 @@ import numpy as np
 
 from vizpar.simd.kernels.codes import Op, Scalar
 from vizpar.simd.machine import ArrayMachine
-from vizpar.simd.program import Instruction, Program
+from vizpar.simd.program import CompiledProgram, Instruction
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
 
@@ -54,7 +54,7 @@ class StepLimit:
         return float((runs * (self._weights[0] + self._weights[1] * active_pes)).sum())
 
 
-def _weights(instruction: Instruction, program: Program) -> tuple[float, float]:
+def _weights(instruction: Instruction, program: CompiledProgram) -> tuple[float, float]:
     """What one run of it counts as, and how much more for each active PE."""
     op, operands, nodes = instruction.op, instruction.operands, program.grid.nodes
     plural = [operand for operand in operands if operand.storage.plural]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from vizpar.mpl import typed
 from vizpar.mpl.source import Source
 from vizpar.simd.kernels.codes import Base, Op, Scalar
-from vizpar.simd.program import Function, Instruction, Local, Operand, Storage
+from vizpar.simd.program import CompiledFunction, Instruction, Local, Operand, Storage
 from vizpar.simd.scalars import bytes_in, words_in
 
 MAX_INSTRUCTIONS = 60_000
@@ -47,7 +47,7 @@ class Assembler:
     def __init__(self, source: Source, functions: Sequence[typed.Function]) -> None:
         self.source = source
         self.instructions: list[Instruction] = []
-        self.functions = {function: Function(function.name) for function in functions}
+        self.functions = {function: CompiledFunction(function.name) for function in functions}
         self.storage: dict[typed.Symbol, Storage] = {}
         self.globals = Area(Base.GLOBAL)
         self.constants: dict[tuple[Scalar, str], Storage] = {}
@@ -56,7 +56,7 @@ class Assembler:
         self.starts_statement = False
         self.levels = 0  # active sets pushed by this function so far
         self._jumps: list[tuple[Instruction, Label]] = []
-        self._calls: list[tuple[Instruction, Function]] = []
+        self._calls: list[tuple[Instruction, CompiledFunction]] = []
         self.begin(functions[0])
 
     def begin(self, function: typed.Function) -> None:

@@ -11,12 +11,12 @@ from vizpar.mpl.source import Source
 from vizpar.mpl.statements import ProgramChecker
 from vizpar.simd.grid import Grid
 from vizpar.simd.kernels.codes import Op
-from vizpar.simd.program import Program
+from vizpar.simd.program import CompiledProgram
 
 
 def compile_program(
     source: Source, grid: Grid, constants: Mapping[str, int] | None = None
-) -> Program:
+) -> CompiledProgram:
     """`constants` are the host's. Raises `SourceError`."""
     tree, narration = parse(source)
     unit = ProgramChecker(Scopes(source, grid, constants or {})).program(tree)
@@ -29,7 +29,7 @@ def assemble(
     unit: typed.TranslationUnit,
     narration: Mapping[int, str],
     constants: Mapping[str, int],
-) -> Program:
+) -> CompiledProgram:
     asm = Assembler(source, [unit.start, *unit.functions])
     for symbol in COORDINATE_SYMBOLS:
         asm.storage[symbol] = asm.globals.place(symbol)
@@ -42,7 +42,7 @@ def assemble(
     for function in unit.functions:
         emitter.function(function, Op.RETURN)
     asm.link()
-    return Program(
+    return CompiledProgram(
         source.name,
         source.text,
         grid,

@@ -33,7 +33,7 @@ class ExpressionEmitter:
         match node:
             case typed.Assignment():
                 self.assign(node)
-            case typed.Call():
+            case typed.FunctionCall():
                 self._call(node)
             case typed.Comma():
                 self.effect(node.first)
@@ -65,7 +65,7 @@ class ExpressionEmitter:
             case typed.Comma():
                 self.effect(node.first)
                 return self.value(node.second)
-            case typed.Call():
+            case typed.FunctionCall():
                 result = self._call(node)
                 assert result
                 return self._copied(result, node)
@@ -194,7 +194,7 @@ class ExpressionEmitter:
             self.asm.emit(Op.STORE, result, value)
             self.asm.release(value)
 
-    def _call(self, node: typed.Call) -> Operand | None:
+    def _call(self, node: typed.FunctionCall) -> Operand | None:
         arguments = self._values(node.arguments)
         parameters, result = self.asm.outgoing(node.function)
         for parameter, argument in zip(parameters, arguments, strict=True):

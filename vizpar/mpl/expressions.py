@@ -12,12 +12,12 @@ from vizpar.mpl.scopes import Scopes
 from vizpar.mpl.source import Node
 from vizpar.mpl.typed import (
     Assignment,
-    Call,
     Comma,
     Constant,
     Element,
     Expression,
     Function,
+    FunctionCall,
     Remote,
     Symbol,
     Target,
@@ -219,7 +219,7 @@ class ExpressionChecker:
         checked = tuple(map(self._argument, arguments, function.parameters))
         result = function.result
         scalar, plural = (result.scalar, result.plural) if result else (None, False)
-        return Call(scalar, plural, function, checked, effects=True)
+        return FunctionCall(scalar, plural, function, checked, effects=True)
 
     def _argument(self, node: Node, parameter: Symbol) -> Expression:
         if not parameter.shape:

@@ -66,7 +66,7 @@ class ProgramChecker:
             raise self.scopes.source.error_at(1, 1, "A program starts at `main`, and has none.")
         if main.parameters:
             raise self.scopes.source.error_at(main.line, 1, "`main` takes no parameters here.")
-        call = typed.Evaluation(main.line, typed.Call(None, False, main, ()))
+        call = typed.Evaluation(main.line, typed.FunctionCall(None, False, main, ()))
         body = typed.Block(main.line, [*declarations, call])
         start = Function("", None, (), body, main.line, main.end_line)
         return typed.TranslationUnit(

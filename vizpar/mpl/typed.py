@@ -100,7 +100,7 @@ class Assignment(Expression):
 
 
 @dataclass(frozen=True)
-class Call(Expression):
+class FunctionCall(Expression):
     function: Function
     arguments: tuple[Expression, ...]
 

@@ -10,7 +10,7 @@ from vizpar.simd.costs import price
 from vizpar.simd.grid import DIRECTIONS
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import Op
-from vizpar.simd.program import Operand, Program
+from vizpar.simd.program import CompiledProgram, Operand
 
 
 class Tables(NamedTuple):
@@ -20,7 +20,7 @@ class Tables(NamedTuple):
     rows: list[Operand]  # what each row of `operands` stands for
 
 
-def encode(program: Program, clocks: Mapping[str, float]) -> Tables:
+def encode(program: CompiledProgram, clocks: Mapping[str, float]) -> Tables:
     rows = [operand for instruction in program.instructions for operand in instruction.operands]
     operands, subscripts = [], []
     for operand in rows.copy():

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from vizpar.simd.encoding import encode
 from vizpar.simd.kernels import codes, dispatch, interpreter
 from vizpar.simd.kernels.codes import Scalar, Status
-from vizpar.simd.program import Program
+from vizpar.simd.program import CompiledProgram
 from vizpar.simd.scalars import from_words, to_words, words_in
 from vizpar.simd.state import ArrayState, StoredLevel, StoredPlane
 from vizpar.timeline.frame import Mask
@@ -22,7 +22,7 @@ _STATUSES = tuple(Status)  # By number. Calling the enum takes a good part of a 
 class Executor:
     """Only the planes that changed are copied, in either direction."""
 
-    def __init__(self, program: Program, clocks: Mapping[str, float]) -> None:
+    def __init__(self, program: CompiledProgram, clocks: Mapping[str, float]) -> None:
         self.program = program
         self.tables = encode(program, clocks)
         self._record = np.zeros(1, codes.ARRAY)

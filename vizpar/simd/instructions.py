@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vizpar.simd.kernels.codes import Base, Op
-from vizpar.simd.program import Instruction, Operand, Program
+from vizpar.simd.program import CompiledProgram, Instruction, Operand
 from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Listing
 
 
@@ -154,7 +154,7 @@ def spell(instruction: Instruction, operand_text: Callable[[Operand], str] = str
     return f"{name} {', '.join(parts)}".rstrip()
 
 
-def listing_of(program: Program) -> Listing:
+def listing_of(program: CompiledProgram) -> Listing:
     return Listing(program.name, program.source, [*map(_listed, program.instructions)], True)
 
 

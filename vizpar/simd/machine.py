@@ -18,7 +18,7 @@ from vizpar.simd import (
 from vizpar.simd.executor import Executor
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import Base, Op, Status
-from vizpar.simd.program import COORDINATES, Instruction, Program, Storage
+from vizpar.simd.program import COORDINATES, CompiledProgram, Instruction, Storage
 from vizpar.simd.scalars import converted, is_integer, words_in
 from vizpar.simd.state import ArrayState, VisibleVariables
 from vizpar.support.errors import InputError, VizparError
@@ -43,7 +43,7 @@ class ArrayMachine(Machine):
     most_output = 200_000  # characters; a program that prints more keeps the end
 
     def __init__(
-        self, program: Program, clocks: Mapping[str, float], streams: Sequence[bytes] = ()
+        self, program: CompiledProgram, clocks: Mapping[str, float], streams: Sequence[bytes] = ()
     ) -> None:
         self.program, self.topology = program, program.grid
         self.listing = instructions.listing_of(program)

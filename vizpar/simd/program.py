@@ -71,7 +71,7 @@ class Local:
 
 
 @dataclass
-class Function:
+class CompiledFunction:
     """Its sizes are those of `codes.FUNCTION`."""
 
     name: str
@@ -90,12 +90,12 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Program:
+class CompiledProgram:
     name: str
     source: str
     grid: Grid
     instructions: Sequence[Instruction]
-    functions: Sequence[Function]  # the first sets up the globals and calls `main`
+    functions: Sequence[CompiledFunction]  # the first sets up the globals and calls `main`
     globals: Mapping[str, Storage]
     constants: Sequence[Storage]
     named_constants: Mapping[str, int]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.simd.kernels.codes import Base
-from vizpar.simd.program import Function, Operand, Program, Storage
+from vizpar.simd.program import CompiledFunction, CompiledProgram, Operand, Storage
 from vizpar.simd.scalars import from_words, name_of, words_in
 from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Index, Mask, Plane, Variable
@@ -33,7 +33,7 @@ class StoredLevel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ArrayState:
-    program: Program
+    program: CompiledProgram
     pc: int
     step: int
     clocks: float
@@ -54,7 +54,7 @@ class ArrayState:
         yield from ((plane, 5 * nodes + 320) for plane in self.planes)
         yield from ((level, nodes + 200) for level in self.levels)
 
-    def function(self, depth: int = -1) -> Function:
+    def function(self, depth: int = -1) -> CompiledFunction:
         return self.program.functions[int(self.calls[depth]["function"])]
 
     def pcs(self) -> list[int]:

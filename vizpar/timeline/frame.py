@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 Nodes = NDArray[np.intp]
 Index = tuple[int, ...]
 
-PARTIAL_RESULT = "partial"  # what a reduction's sub-frames call the values that it is folding
+PARTIAL_RESULT = "partial"  # the variable that holds a reduction's values between its rounds
 
 
 class Plane(NamedTuple):
@@ -73,7 +73,7 @@ class ArrayVariable(Variable):
 
 
 class Scope(NamedTuple):
-    """Where a run is in its work. Sweeps and slices count from 0."""
+    """A run's sweep, slice and phase. Sweeps and slices count from 0."""
 
     sweep: int | None = None
     slice: int | None = None
@@ -95,7 +95,7 @@ class Mark(NamedTuple):
     seconds: float = 0.0
     scope: Scope = Scope()
     begins: Level = Level.SWEEP
-    error: float | None = None  # E as this sweep began, on the mark where the machine first has it
+    error: float | None = None  # E at the start of this sweep, on the first mark that knows it
 
     def then(self, step: int, seconds: float, scope: Scope, error: float | None = None) -> "Mark":
         """The mark that follows this one."""

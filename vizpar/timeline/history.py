@@ -13,7 +13,7 @@ from vizpar.timeline.machine import Machine, Pauses
 
 DEFAULT_BUDGET = 512 * 2**20
 
-Progress = Callable[[Frame], None]  # told of each frame that a long move reaches
+Progress = Callable[[Frame], None]  # called with each frame that a long move reaches
 
 _STRETCH_SECONDS, _STRETCH_WITH_GIL = 0.016, 0.004
 _MAX_CHECKPOINTS = 400
@@ -27,14 +27,14 @@ def unwatched(_: Frame) -> None:
 
 
 class History:
-    """Checkpoints thin out under `budget` bytes, and stay densest around the latest frame."""
+    """Drops checkpoints to stay within `budget` bytes, keeping most near the latest frame."""
 
     def __init__(self, machine: Machine, budget: int = DEFAULT_BUDGET) -> None:
         self.machine = machine
         self.budget = budget
         self.bytes = 0
-        self.marks: dict[int, Mark] = {}  # by step; the distant ones are thinned
-        self.errors: dict[int, float] = {}  # the machine's own, by sweep; likewise thinned
+        self.marks: dict[int, Mark] = {}  # by step; far from here, only some are kept
+        self.errors: dict[int, float] = {}  # as the machine computed them, by sweep; likewise
         self._checkpoints: dict[int, Frame] = {}
         self._steps: list[int] = []
         self._edits: list[int] = []
@@ -49,7 +49,7 @@ class History:
     def advance(
         self, frame: Frame, steps: int | None = None, pauses: Pauses | None = None
     ) -> Frame:
-        """Runs on for at most `steps`, and for no longer than a person would notice."""
+        """Runs one stretch: at most `steps` instructions, and about one screen frame of time."""
         checkpoint()
         if frame.halted:
             return frame
@@ -74,7 +74,7 @@ class History:
         frame = self._checkpoints[self._steps[bisect.bisect_right(self._steps, step) - 1]]
         while frame.step < step and not frame.halted:
             progress(frame)
-            # Checkpoints close in on the target, so that the next steps back are short replays.
+            # Keep checkpoints ever closer to the target, so that stepping back from it is quick.
             gap = step - frame.step
             frame = self.advance(frame, gap if gap <= _REPLAYED_AT_ONCE else gap - gap // 8)
             if gap > _REPLAYED_AT_ONCE:
@@ -82,7 +82,7 @@ class History:
         return frame
 
     def edit(self, frame: Frame) -> None:
-        """Makes a hand-edited frame part of the run. What followed it no longer happened."""
+        """Makes a hand-edited frame part of the run, and discards everything after it."""
         for step in [step for step in self._steps if step >= frame.step]:
             self._drop(step)
         self._edits = [*(step for step in self._edits if step < frame.step), frame.step]
@@ -118,7 +118,7 @@ class History:
             self.marks = {mark.step: mark for mark in (*nearest[:kept], *spread.values())}
 
     def _thin_errors(self, here: int) -> None:
-        """Those near `here` stay, and enough of the rest for a logarithmic axis."""
+        """Keeps the errors near `here`, and enough of the rest for a logarithmic axis."""
         spread = {int(32 * math.log2(s + 1)): s for s in sorted(self.errors, reverse=True)}
         near = (s for s in self.errors if abs(s - here) < _MAX_ERRORS // 8)
         self.errors = {s: self.errors[s] for s in (*spread.values(), *near)}
@@ -138,7 +138,7 @@ class History:
             self._drop(victim)
 
     def _drop_needless(self, here: int) -> None:
-        """A short replay far from `here` costs less than the fresh memory that would save it."""
+        """Drops closely spaced checkpoints far from `here`: a replay is cheaper than the memory."""
         before = 0
         for step, after in pairwise(self._steps[1:]):
             harmless = min(abs(step - here), _HARMLESS_GAP * self._stretch)
@@ -149,7 +149,7 @@ class History:
 
     def _least_missed(self, here: int) -> int | None:
         """The checkpoint whose loss leaves the smallest gap, for its distance from `here`."""
-        far = self._steps[-1] // 16 + 1  # beyond this all gaps count alike, which bounds any jump
+        far = self._steps[-1] // 16 + 1  # Capping the distance bounds the longest replay.
         neighbours = zip(self._steps, self._steps[1:], self._steps[2:], strict=False)
         gaps = [
             ((after - before) / min(abs(step - here), far), step)

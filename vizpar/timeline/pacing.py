@@ -15,10 +15,10 @@ _LOAD = "load"
 _UNIT = 0.7
 _PHASE = 0.35
 _STORE = 0.55
-_SETTING_OFF = 0.3
+_BEFORE_HOPS = 0.3
 _LONGEST_HOP = 0.16
-_LONGEST_JOURNEY = 1.5
-# Likewise, where an instruction is a whole pass and a hop is a whole message.
+_LONGEST_MOVE = 1.5
+# The same, for machines where an instruction is a whole pass and a hop is a whole message.
 _WHOLE_STEP = 0.8
 _LONGEST_ROUND = 0.55
 _LONGEST_COLLECTIVE = 6.0
@@ -34,14 +34,14 @@ def skip_set_up(debugger: Debugger) -> None:
 
 
 def play(debugger: Debugger, unit: Unit) -> Iterator[float]:
-    """Moves on and on, yielding how long to show each moment, until a breakpoint or the end."""
+    """Plays to a breakpoint or the end, yielding the seconds for which to show each position."""
     if unit is not Unit.INSTRUCTION:
-        snapshots = _by_unit(debugger, unit)
+        durations = _by_unit(debugger, unit)
     else:
-        snapshots = (
+        durations = (
             _whole_steps(debugger) if _is_coarse(debugger.machine) else _highlights(debugger)
         )
-    for seconds in snapshots:
+    for seconds in durations:
         if debugger.message or debugger.frame.halted:
             return
         yield seconds
@@ -54,7 +54,7 @@ def _is_coarse(machine: Machine) -> bool:
 
 
 def _whole_steps(debugger: Debugger) -> Iterator[float]:
-    """Shows every step that works or sends, but of slices that send nothing only the first."""
+    """Shows each phase and message. A slice that sends nothing is skipped, unless it is first."""
     machine = debugger.machine
     instructions = machine.listing.instructions
     notable = stops.instructions_where(
@@ -70,23 +70,23 @@ def _whole_steps(debugger: Debugger) -> Iterator[float]:
         return sent_in_it or not frame.scope.slice
 
     while True:
-        yield from _journey(debugger)
+        yield from _play_hops(debugger)
         is_new(debugger.frame)
         debugger.run(until=stops.on_arrival(notable, when=is_new))
-        yield _SETTING_OFF if debugger.action.hops else _WHOLE_STEP
+        yield _BEFORE_HOPS if debugger.action.hops else _WHOLE_STEP
 
 
 def _by_unit(debugger: Debugger, unit: Unit) -> Iterator[float]:
-    """Skips nothing."""
+    """Shows every hop, line or other unit."""
     anywhere = stops.on_arrival(stops.instructions_where(debugger.machine, lambda _: True))
     while True:
         if unit is not Unit.HOP:
             debugger.step(unit)
             yield _UNIT
         else:
-            yield from _journey(debugger)
+            yield from _play_hops(debugger)
             debugger.run(until=anywhere)
-            yield _SETTING_OFF
+            yield _BEFORE_HOPS
 
 
 def _highlights(debugger: Debugger) -> Iterator[float]:
@@ -109,17 +109,17 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
         if not in_training or listed.starts_phase is not None:
             return True
         hops = machine.action(frame).hops if listed.kind.communicates else 0
-        sight = frame.scope.phase, listed.line, hops
-        if sight in seen:
+        key = frame.scope.phase, listed.line, hops
+        if key in seen:
             return False
-        seen.add(sight)
-        # A store of a constant only clears the way for something else.
+        seen.add(key)
+        # Storing a constant is only set-up, so it is not shown.
         return listed.kind is not Kind.STORE or any(
             w.operands for w in machine.action(frame).writes
         )
 
     while True:
-        yield from _journey(debugger)
+        yield from _play_hops(debugger)
         scope = debugger.frame.scope
         debugger.run(
             until=stops.on_arrival(phases if scope.phase in toured else notable, when=unseen)
@@ -133,14 +133,14 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
         if instructions[debugger.frame.pc].starts_phase is not None:
             yield _PHASE
         else:
-            yield _SETTING_OFF if debugger.action.hops else _STORE
+            yield _BEFORE_HOPS if debugger.action.hops else _STORE
 
 
-def _journey(debugger: Debugger) -> Iterator[float]:
-    """The hops that the current instruction has yet to make."""
+def _play_hops(debugger: Debugger) -> Iterator[float]:
+    """Plays the remaining hops of the current instruction."""
     hops = 0 if debugger.frame.halted else debugger.action.hops
     debugger.message = ""
-    each, in_all = _LONGEST_HOP, _LONGEST_JOURNEY
+    each, in_all = _LONGEST_HOP, _LONGEST_MOVE
     if hops and _is_coarse(debugger.machine):
         each, in_all = _LONGEST_ROUND, _LONGEST_COLLECTIVE
     while debugger.hop < hops:

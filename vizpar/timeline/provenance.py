@@ -15,7 +15,7 @@ _MAX_SOURCES = 32
 
 
 class Source(NamedTuple):
-    """A value as it stood on one node at one step."""
+    """A value on one node at one step."""
 
     step: int
     place: Place
@@ -41,7 +41,7 @@ def sources_at(history: History, frame: Frame, place: Place, nodes: list[int]) -
 
 
 def last_write(history: History, source: Source) -> tuple[Frame, Write] | None:
-    """The frame about to make the write that `source` holds; None if only the host wrote it."""
+    """The frame just before `source` was last written, or None if only the host wrote it."""
     machine = history.machine
 
     def write_in(frame: Frame) -> Write | None:
@@ -59,7 +59,7 @@ def last_write(history: History, source: Source) -> tuple[Frame, Write] | None:
 
 
 def origin(history: History, source: Source) -> Origin | None:
-    """Registers are looked through, so that the sources are names from the program."""
+    """Traces through registers, so that the sources are variables of the program."""
     found = last_write(history, source)
     if found is None:
         return None
@@ -105,7 +105,7 @@ def contributors(history: History, source: Source) -> Mask:
                 read_on = _read_on(term, nodes, len(leaves))
                 pending[term.place] = pending.get(term.place, read_on) | read_on
         pending = {place: nodes for place, nodes in pending.items() if nodes.any()}
-        # An earlier phase would only show where the terms of the sum came from in their turn.
+        # Stop at the start of the phase: earlier ones only computed the terms of the sum.
         if not pending or (starts_phase and reached().sum() > 1):
             break
     return reached()

@@ -17,7 +17,7 @@ _LARGEST_WINDOW = 16384
 def forwards(
     history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
 ) -> Hit:
-    """The first stop after `start`; failing that, where the run halted."""
+    """The first stop after `start` or, if there is none, where the run halted."""
     for frame in walk(history, start, _pauses(history, stops)):
         hits = [hit for hit in _hits(history, frame, stops) if hit.frame.step > start.step]
         if hits:
@@ -29,7 +29,7 @@ def forwards(
 def backwards(
     history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
 ) -> Hit:
-    """The last stop before `start`; failing that, the first frame."""
+    """The last stop before `start` or, if there is none, the first frame."""
     if not stops:
         return Hit(history.seek(0))
     pauses = _pauses(history, stops)
@@ -45,7 +45,7 @@ def backwards(
 
 
 def walk(history: History, frame: Frame, pauses: Pauses, end: int | None = None) -> Iterator[Frame]:
-    """`frame`, then at least every frame at a pause, up to the one before step `end`."""
+    """Yields `frame`, then each frame at a pause (and maybe others), stopping before `end`."""
     while end is None or frame.step < end:
         yield frame
         if frame.halted:

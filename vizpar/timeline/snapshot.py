@@ -1,4 +1,4 @@
-"""All that a view needs to know of a debugger, frozen, so that another thread can draw it."""
+"""A frozen copy of a debugger's state, which another thread can draw."""
 
 import time
 from bisect import bisect_left
@@ -10,13 +10,13 @@ from vizpar.timeline.frame import Frame, Level, Mark, Mask
 from vizpar.timeline.machine import Action, Machine
 
 _LOOK_AHEAD_SECONDS = 2.0  # in all, for one sweep
-_BLURRED_SECONDS = 0.1  # In a fast run the marks are listed no more often, as there are thousands.
+_RELIST_SECONDS = 0.1  # At full speed, the thousands of marks are listed at most this often.
 _SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    machine: Machine  # on another thread, only for the methods that just read a frame
+    machine: Machine  # Another thread may call only the methods that just read a frame.
     frame: Frame
     action: Action | None  # None while it runs too fast for one instruction to mean anything
     message: str
@@ -40,7 +40,7 @@ class Snapshot:
 
 
 class Observer:
-    """Takes moments of one debugger, and scouts ahead so that they can show what is to come."""
+    """Takes snapshots of a debugger, and runs ahead so that the timeline can show what comes."""
 
     def __init__(self, debugger: Debugger) -> None:
         self.debugger = debugger
@@ -50,14 +50,14 @@ class Observer:
         self._errors: Mapping[int, float] = {}
         self._scouted: object = None
         self._scout: Frame | None = None
-        self._patience = self._listed_at = 0.0
+        self._seconds_left = self._listed_at = 0.0
 
     def snapshot(self, passing: Frame | None = None) -> Snapshot:
-        """`passing` is a frame that a fast run has just gone by."""
+        """`passing` is the latest frame of a move that is still under way."""
         debugger, history = self.debugger, self.debugger.history
         version = id(history.marks), len(history.marks), len(history.errors), debugger.edits
         now = time.perf_counter()
-        if version != self._version and not (passing and now < self._listed_at + _BLURRED_SECONDS):
+        if version != self._version and not (passing and now < self._listed_at + _RELIST_SECONDS):
             self._listed_at = now
             self._version, self._errors = version, dict(history.errors)
             self._marks = [history.marks[step] for step in sorted(history.marks)]
@@ -79,17 +79,17 @@ class Observer:
         )
 
     def look_ahead(self) -> bool:
-        """Runs a copy one stretch towards the end of this sweep. False once it is there."""
+        """Runs a copy one stretch towards the end of this sweep. Returns False when done."""
         history, here = self.debugger.history, self.debugger.frame
         if (here.scope.sweep, self.debugger.edits) != self._scouted:
             self._scouted = here.scope.sweep, self.debugger.edits
-            self._scout, self._patience = here, _LOOK_AHEAD_SECONDS
+            self._scout, self._seconds_left = here, _LOOK_AHEAD_SECONDS
         if self._scout is None:
             return False
         began = time.perf_counter()
         scout = history.advance(self._scout)
-        self._patience -= time.perf_counter() - began
+        self._seconds_left -= time.perf_counter() - began
         sweep = self._scout.scope.sweep  # None while the run is still loading
         arrived = sweep is not None and scout.scope.sweep != sweep
-        self._scout = None if arrived or scout.halted or self._patience < 0 else scout
+        self._scout = None if arrived or scout.halted or self._seconds_left < 0 else scout
         return True

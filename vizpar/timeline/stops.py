@@ -1,4 +1,4 @@
-"""Reasons to stop: each is a test on two neighbouring frames, tried at chosen instructions."""
+"""Conditions that stop a run. Each tests a frame and the next one, at chosen instructions."""
 
 from collections.abc import Callable, Set
 from typing import NamedTuple, Protocol
@@ -10,15 +10,15 @@ from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Machine
 
 
 class Hit(NamedTuple):
-    """Where a move ended, and why if that is worth saying."""
+    """Where a move ended, with a message if a breakpoint ended it."""
 
     frame: Frame
     message: str = ""
     nodes: Mask | None = None
-    blamed_line: int = 0  # that has just run, when the stop is about what it did
+    blamed_line: int = 0  # the line that has just run, if it caused the stop
 
 
-# Given a frame and a way to get the one after it.
+# Takes a frame, and a function that returns the next frame.
 Test = Callable[[Frame, Callable[[], Frame]], Hit | None]
 
 
@@ -26,11 +26,11 @@ class Stop(NamedTuple):
     candidates: Mask  # (instructions,)
     test: Test
     non_finite: bool = False
-    level: Level | None = None  # to be tried on such marks too
+    level: Level | None = None  # also test at marks of at least this level
 
 
 class Condition(Protocol):
-    """A question put to every node."""
+    """An expression that is true or false on each node."""
 
     text: str
     names: frozenset[str]
@@ -121,7 +121,7 @@ def on_change(
         if before is None or after is None or frame.depth != following().depth:
             return None
         if before.shape != after.shape or (index and not is_element(index, after.shape)):
-            return None  # Another variable of the same name.
+            return None  # It is another variable with the same name.
         nodes = after.changed_from(before, index)
         if after.plural and (chosen := watched(frame)) is not None:
             nodes = nodes & chosen

@@ -11,7 +11,7 @@ from vizpar.mpl.scopes import UnknownName
 from vizpar.mpl.source import Source
 from vizpar.simd.grid import LARGEST_SIDE, Grid
 from vizpar.simd.kernels.codes import MEMORY_BYTES
-from vizpar.simd.program import Program
+from vizpar.simd.program import CompiledProgram
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
@@ -22,7 +22,7 @@ def own_program(job: Job) -> Source:
     return Source(name, resource("programs", name).read_text(encoding="utf-8"))
 
 
-def compile_alone(source: Source, grid: Grid) -> Program | None:
+def compile_alone(source: Source, grid: Grid) -> CompiledProgram | None:
     """None if it needs the host's constants, to train. Raises `SourceError` for any mistake."""
     try:
         return compile_program(source, grid)
@@ -32,7 +32,7 @@ def compile_alone(source: Source, grid: Grid) -> Program | None:
         raise
 
 
-def compile_for(job: Job, layout: Layout, source: Source, is_own: bool) -> Program:
+def compile_for(job: Job, layout: Layout, source: Source, is_own: bool) -> CompiledProgram:
     if not is_own:
         return compile_program(
             source, Grid.square(layout.side), convention.constants_for(job, layout)
@@ -51,7 +51,7 @@ def slice_bytes(job: Job) -> int:
     return 4 * (job.network.layers[0] + job.network.layers[-1])
 
 
-def _if_it_fits(job: Job, layout: Layout, source: Source) -> Program | None:
+def _if_it_fits(job: Job, layout: Layout, source: Source) -> CompiledProgram | None:
     try:
         program = compile_program(
             source, Grid.square(layout.side), convention.constants_for(job, layout)

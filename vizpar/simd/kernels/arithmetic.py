@@ -1,4 +1,4 @@
-"""What each arithmetic instruction means. The control unit is an array of one."""
+"""What each arithmetic instruction means. The control unit runs it as a single PE."""
 
 import math
 
@@ -79,7 +79,7 @@ def compute(m: Record) -> None:
             elif op <= Op.MOD:
                 _divide_reals(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
             elif op != Op.CONVERT:
-                # A singular goes by plane 0, which is set everywhere.
+                # A singular uses plane 0's flags, which are all set.
                 on = u8(active(m) + first if out.plural else m.known)
                 for i in range(n):
                     if on[i] & 1:

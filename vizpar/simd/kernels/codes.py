@@ -128,7 +128,7 @@ class Status(IntEnum):
 
 # A plane's state since the last snapshot.
 UNCHANGED, WRITTEN, BLANKED = 0, 1, 2
-# Per instruction: when to hand back before it.
+# For each instruction: when to pause before it.
 NEVER, ALWAYS, IF_NOT_FINITE = 0, 1, 2
 # A PE's byte in an active set is odd if it is active; these say why it is not.
 PARKED_BY = {"break": 2, "continue": 4, "return": 6}
@@ -157,11 +157,11 @@ LEVEL = _record("count chunks pc changed")
 ARRAY = _record(
     # What a snapshot must keep,
     "pc step depth level "
-    # the shape, the room, and the addresses of the arrays,
+    # the grid's size, the capacities, and the addresses of the arrays,
     "nx ny nproc word_room plane_room level_room "
     "code operands functions pauses words planes known changed masks levels calls profile "
     "lanes reals listed places partners carried carried_known culprits ports located "
-    # and what one run, or one instruction, keeps for a while.
+    # and scratch values for one run or one instruction.
     "resumed_at served status culprit_operand culprit_value culprit_limit "
     "rounds hops round_limit listed_count clear_path",
     "clocks",

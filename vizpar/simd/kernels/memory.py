@@ -212,7 +212,7 @@ def require_set(m: Record, row: int, address: int) -> None:
 
 @inner()
 def set_where_active(m: Record, plane: int, source_known: int) -> None:
-    """A fresh value is set on the active PEs whose source was set, and on no others."""
+    """Marks a new value as set on the active PEs whose source was set, and unset elsewhere."""
     known, mask, source = u8(known_of(m, plane)), u8(active(m)), u8(source_known)
     for pe in range(m.nproc):
         known[pe] = mask[pe] & source[pe] & 1
