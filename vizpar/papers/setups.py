@@ -35,8 +35,10 @@ class PaperJob(NamedTuple):
 
 _OLD_PCS = MachineChoice("master-worker", nodes=4, link="desktop-2005")
 _ON_QUADRICS = (
-    f"Published: times on Q1, Q4 and QH4, for up to {QUADRICS_MAX_PATTERNS} patterns a node."
+    f"Published: times on Q1, Q4 and QH4, for up to {QUADRICS_MAX_PATTERNS} patterns a node. "
+    "Our model is fitted to those of 20-20-10."
 )
+_FITTED = "Our model is fitted to this."
 PAPER_JOBS = (
     PaperJob(
         "MasPar",
@@ -62,7 +64,7 @@ PAPER_JOBS = (
             _OLD_PCS,
             work.layers,
             work.patterns,
-            f"Published: momentum descent is fastest with {best} workers.",
+            f"Published: momentum descent is fastest with {best} workers. {_FITTED}",
         )
         for work, best in FASTEST_WORKERS.items()
     ),
@@ -71,7 +73,7 @@ PAPER_JOBS = (
         MachineChoice("fpga"),
         FPGA_JOB.layers,
         FPGA_JOB.patterns,
-        f"Published: a speed-up of {FPGA_SPEED_UP}, with Pd = {1 - FPGA_ON_HOLD:.0%}.",
+        f"Published: a speed-up of {FPGA_SPEED_UP}, with Pd = {1 - FPGA_ON_HOLD:.0%}. {_FITTED}",
     ),
 )
 
