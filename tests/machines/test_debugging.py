@@ -98,6 +98,30 @@ def test_rounds_are_hops_that_lead_to_the_next_frame(case):
                 assert not variable.changed_from(inside[-1].variables[name]).any()
 
 
+@pytest.mark.parametrize(
+    ("collective", "active"),
+    [("linear", [2] * 14), ("nonoverlapping", [8, 4, 2, 2, 4, 8]), ("ring", [8] * 14)],
+)
+def test_ranks_that_wait_for_a_message_are_not_active(collective, active):
+    machine = machine_for("ring", nodes=8, collective=collective)
+    summing = machine.advance(machine.start(), 1)
+    hops = range(machine.action(summing).hops + 1)
+    assert [machine.inside(summing, hop).active.sum() for hop in hops] == [active[0], *active]
+    rows = {row.label: row for row in machine.profile(machine.advance(summing, 1)).phases}
+    assert rows["reduce"].active_share == pytest.approx(np.mean(active) / 8)
+
+
+def test_a_rank_names_its_own_shard():
+    machine = machine_for("master", straggler=2)
+    lines = [machine.describe_node(machine.start(), node, None, str) for node in range(4)]
+    assert lines == [
+        ["has no patterns"],
+        ["patterns 0 to 2"],
+        ["slowed down", "patterns 3 to 5"],
+        ["patterns 6 to 7"],
+    ]
+
+
 @each_machine
 def test_the_profile_and_the_gantt_chart_account_for_all_the_time(case):
     machine = machine_for(case)

@@ -8,9 +8,9 @@ from vizpar.machines.catalogue import build_machine, train_on
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
+from vizpar.machines.quadrics import costs as quadrics
+from vizpar.machines.quadrics.options import MODELS
 from vizpar.machines.registry import MACHINES
-from vizpar.machines.tao import costs as quadrics
-from vizpar.machines.tao.options import MODELS
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
 from vizpar.support.errors import InputError

@@ -1,32 +1,34 @@
 """Running a user's program from start to finish, with no window."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
-from vizpar.document.saved import program_in
 from vizpar.grading.step_limit import StepLimit
+from vizpar.learn.network import Network
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.support.cancellation import checkpoint
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
-from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment
+from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment, Program
 from vizpar.training.machine_setup import machine_for
 from vizpar.training.setup import Setup, prepare
 
 
 def load_program(
-    path: Path, experiment: Experiment, momentum: float = 0.0
+    program: Program,
+    experiment: Experiment,
+    momentum: float = 0.0,
+    networks: Mapping[str, Network] | None = None,
 ) -> tuple[Setup, Machine]:
     """Whatever the experiment leaves open is chosen to suit the program.
 
     `momentum` replaces a default of 0, for a program that declares a momentum.
     """
-    program = program_in(path)
     choice = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
     experiment = replace(experiment, program=program, machine=choice)
     setup = prepare(experiment)
-    machine = machine_for(setup)
+    machine = machine_for(setup, networks=networks)
     if not isinstance(machine, MasParMachine):
         return setup, machine
     declared = machine.program.globals

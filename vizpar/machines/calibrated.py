@@ -26,7 +26,7 @@ class Calibration:
     lm: tuple[float, float, float, float, float, float, float]
 
 
-class _File(msgspec.Struct):
+class _CalibrationFile(msgspec.Struct):
     version: Literal[1]
     calibration: Calibration
 
@@ -41,14 +41,16 @@ def save(calibration: Calibration) -> None:
     except OSError as error:
         raise InputError(f"Cannot make {state_folder()}: {error.strerror}.") from error
     with replacing(path()) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(_File(1, calibration))))
+        file.write(msgspec.json.format(msgspec.json.encode(_CalibrationFile(1, calibration))))
 
 
 def load() -> Calibration:
     if not path().exists():
         raise InputError("This computer has not been calibrated. Run `vizpar calibrate` first.")
     try:
-        return checked(msgspec.json.decode(read_bytes(path(), _MAX_BYTES), type=_File).calibration)
+        return checked(
+            msgspec.json.decode(read_bytes(path(), _MAX_BYTES), type=_CalibrationFile).calibration
+        )
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise InputError(
             f"{path()} is damaged, or is from a newer vizpar. Run `vizpar calibrate` again."

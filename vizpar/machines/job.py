@@ -1,7 +1,7 @@
 """A training job, and what a machine that trains adds to a machine that runs."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -64,10 +64,18 @@ class TrainingMachine(Machine):
     """
 
     job: Job
+    chart_note = ""  # shown above its Gantt chart
+    charts_whole_sweeps = True  # False if its Gantt chart holds only the latest part of a sweep
 
     @abstractmethod
     def network(self, frame: Frame) -> Network:
         """The weights as the first replica holds them."""
+
+    def describe_node(
+        self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
+    ) -> list[str]:
+        """Lines about a node's part in the training, in this slice of a sweep."""
+        return []
 
     def pattern_sets(self) -> "Sequence[Patterns]":
         """The job's patterns, for measuring errors. A machine that has packed them lends those."""

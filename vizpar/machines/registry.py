@@ -6,8 +6,8 @@ from vizpar.machines.cluster.spec import CLUSTER, MASTER_AND_WORKERS
 from vizpar.machines.fpga.spec import FPGA
 from vizpar.machines.maspar.spec import MP1
 from vizpar.machines.options import Option
+from vizpar.machines.quadrics.spec import QUADRICS
 from vizpar.machines.spec import MachineSpec
-from vizpar.machines.tao.spec import QUADRICS
 from vizpar.support.errors import InputError
 
 _BUILT_IN: tuple[MachineSpec[Any], ...] = MP1, QUADRICS, CLUSTER, MASTER_AND_WORKERS, FPGA

@@ -8,8 +8,8 @@ import numpy as np
 
 from vizpar.learn.network import count_connections
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.tao.costs import QuadricsCosts
-from vizpar.machines.tao.options import MODELS
+from vizpar.machines.quadrics.costs import QuadricsCosts
+from vizpar.machines.quadrics.options import MODELS
 from vizpar.machines.workload import Workload
 from vizpar.papers.figure import Figure, FigureKind, Paper, corrected, network_name
 from vizpar.papers.measurements import QUADRICS_MAX_PATTERNS, QUADRICS_TIMES

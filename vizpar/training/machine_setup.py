@@ -1,5 +1,8 @@
 """The machine that an experiment describes."""
 
+from collections.abc import Mapping
+
+from vizpar.learn.network import Network
 from vizpar.machines.catalogue import build_machine
 from vizpar.machines.job import Job, UserProgram
 from vizpar.timeline.machine import Machine
@@ -7,10 +10,13 @@ from vizpar.training.experiment import machine_rule, program_in_use
 from vizpar.training.setup import Setup
 
 
-def machine_for(setup: Setup, job: Job | None = None) -> Machine:
+def machine_for(
+    setup: Setup, job: Job | None = None, networks: Mapping[str, Network] | None = None
+) -> Machine:
+    """`networks` are for the experiment's program to load, by name."""
     choice, program = setup.experiment.machine, program_in_use(setup.experiment)
     job = job or setup.job(machine_rule(setup.experiment))
     if program is None:
         return build_machine(choice, job)
     alone = choice.spec.build_alone(choice.options, UserProgram(program.name, program.source))
-    return alone or build_machine(choice, job, program.name, program.source)
+    return alone or build_machine(choice, job, program.name, program.source, networks)

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from vizpar.document.saved import program_in
     from vizpar.grading.cases import PAPER_CASE, SMALL_CASES
     from vizpar.grading.headless import load_program
     from vizpar.grading.report import check_program, refusal
@@ -40,7 +41,9 @@ def run(arguments: argparse.Namespace) -> int:
     experiment, compile_error = replace(options.experiment_from(arguments), sweeps=sweeps), None
     try:
         # With a momentum of 0, any mistake in the momentum would pass.
-        setup, machine = load_program(arguments.program, experiment, PAPER_CASE.momentum)
+        setup, machine = load_program(
+            program_in(arguments.program), experiment, PAPER_CASE.momentum
+        )
     except SourceError as error:
         report = refusal(compile_error := str(error))
     else:

@@ -16,12 +16,10 @@ from vizpar.support.errors import InputError, VizparError
 if TYPE_CHECKING:
     import numpy as np
 
-    from vizpar.timeline.frame import Frame, Variable
     from vizpar.timeline.machine import Machine
 
 _SWEEPS = 10
 _MAX_DUMPED = 5_000_000
-_MAX_OUTPUT = 20_000_000
 _NOT_RUN = {"variables": {}, "instructions": 0, "cycles": 0, "seconds": 0.0, "output": ""}
 
 
@@ -54,91 +52,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.grading.headless import last_frame, load_program
-    from vizpar.simd.machine import ArrayMachine
+    from vizpar.document.saved import program_in
+    from vizpar.grading.headless import load_program
+    from vizpar.grading.program_result import ProgramResult
 
     if arguments.max_steps is not None and arguments.max_steps < 1:
         raise InputError(f"--max-steps must be at least 1, not {arguments.max_steps}.")
     try:
-        _, machine = load_program(arguments.program, options.experiment_from(arguments))
+        _, machine = load_program(program_in(arguments.program), options.experiment_from(arguments))
     except SourceError as error:
         if arguments.json:
             print_json({**_NOT_RUN, "returned": None, "error": str(error)})
         raise
-    if isinstance(machine, ArrayMachine):
-        machine.most_output = _MAX_OUTPUT
-    for name in arguments.dump:  # A misspelt name should not have to wait for the run.
-        _global(machine, machine.start(), name)
-    frame = last_frame(machine, arguments.max_steps)
-    dumped = {name: _table(machine, _global(machine, frame, name)) for name in arguments.dump}
-    cycles, failure = round(frame.seconds / (machine.clock_seconds or 1)), _failure(machine, frame)
-    returned = None
-    if frame.finished and isinstance(machine, ArrayMachine):
-        returned = machine.returned(frame)
+    _check_dumps(machine, arguments.dump)  # A misspelt name should not have to wait for the run.
+    result = ProgramResult(machine, arguments.max_steps)
+    dumped = {name: result.variables[name] for name in arguments.dump}
     if arguments.json:
-        print_json(
-            {
-                "variables": {name: table.tolist() for name, table in dumped.items()},
-                "instructions": frame.step,
-                "cycles": cycles,
-                "seconds": frame.seconds,
-                "output": frame.output,
-                "returned": returned,
-                "error": failure,
-            }
-        )
+        fields = ("instructions", "cycles", "seconds", "output", "returned", "error")
+        variables = {name: table.tolist() for name, table in dumped.items()}
+        print_json({"variables": variables, **{name: getattr(result, name) for name in fields}})
     else:
-        _show(frame.output, dumped)
-    if failure:
-        raise VizparError(failure)
+        _show(result.output, dumped)
+    if result.error:
+        raise VizparError(result.error)
     if not arguments.json:
-        cost = f"{cycles:,} clocks, {frame.seconds * 1e3:.4g} ms (modelled)"
+        cost = f"{result.cycles:,} clocks, {result.seconds * 1e3:.4g} ms (modelled)"
         sys.stdout.flush()
-        print(f"{frame.step:,} instructions, {cost}", file=sys.stderr)
-    if returned:
-        raise VizparError(f"`main` returned {_text(returned)}.")
+        print(f"{result.instructions:,} instructions, {cost}", file=sys.stderr)
+    if result.returned:
+        raise VizparError(f"`main` returned {_text(result.returned)}.")
     return 0
 
 
-def _global(machine: "Machine", frame: "Frame", name: str) -> "Variable":
-    from vizpar.simd.machine import ArrayMachine
+def _check_dumps(machine: "Machine", names: list[str]) -> None:
+    from vizpar.grading.program_result import GlobalVariables
 
-    if isinstance(machine, ArrayMachine):
-        variable, known = machine.global_variable(frame, name), list(machine.program.globals)
-    else:
-        variable, known = frame.variables.get(name), list(frame.variables)
-    if variable is None:
-        raise InputError(f"The program has no global {name!r}. It has {', '.join(known[:40])}.")
-    count = math.prod(variable.shape) * (machine.topology.nodes if variable.plural else 1)
-    if count > _MAX_DUMPED:
-        raise InputError(f"{name!r} has {count:,} values; at most {_MAX_DUMPED:,} can be dumped.")
-    return variable
-
-
-def _table(machine: "Machine", variable: "Variable") -> "np.ndarray":
-    """Python's numbers, or None if unset: by y and x (or by node), and then by index."""
-    import numpy as np
-
-    from vizpar.simd.grid import Grid
-
-    if not variable.plural:
-        return variable.on_node(0).values.astype(object)
-    planes = map(variable.plane, np.ndindex(variable.shape))
-    columns = [np.where(known, values.astype(object), np.array(None)) for values, known in planes]
-    grid = machine.topology
-    nodes = (grid.ny, grid.nx) if isinstance(grid, Grid) else (grid.nodes,)
-    return np.stack(columns, axis=1).reshape(*nodes, *variable.shape)
-
-
-def _failure(machine: "Machine", frame: "Frame") -> str | None:
-    if frame.finished:
-        return None
-    if frame.fault:
-        return f"{machine.listing.name}:{frame.fault.line}: {frame.fault.message}"
-    return (
-        f"{machine.listing.name}:{machine.line(frame)}: Still running after {frame.step:,} "
-        "instructions. If this loop does end, allow more steps with --max-steps."
-    )
+    known = GlobalVariables(machine, machine.start()).variables if names else {}
+    for name in names:
+        if not (variable := known.get(name)):
+            others = ", ".join([*known][:40])
+            raise InputError(f"The program has no global {name!r}. It has {others}.")
+        count = math.prod(variable.shape) * (machine.topology.nodes if variable.plural else 1)
+        if count > _MAX_DUMPED:
+            raise InputError(
+                f"{name!r} has {count:,} values; at most {_MAX_DUMPED:,} can be dumped."
+            )
 
 
 def _show(output: str, dumped: dict[str, "np.ndarray"]) -> None:

@@ -11,11 +11,8 @@ from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.visibility import Sight
 from vizpar.machines.gantt import Gantt, gantt_of
 from vizpar.machines.job import TrainingMachine
-from vizpar.machines.topologies import Pipeline
 from vizpar.timeline.frame import Level
 from vizpar.timeline.snapshot import Snapshot
-
-_MAX_PATTERNS = 16
 
 
 class LiveGantt(GanttChart):
@@ -46,37 +43,19 @@ class LiveGantt(GanttChart):
         self.mark(snapshot.frame.seconds, self._context.node)
         if snapshot is not self._asked:
             self._asked = snapshot
-            self.worker.ask(lambda _: _charted(snapshot), functools.partial(self._adopt, snapshot))
+            self.worker.ask(
+                lambda _: gantt_of(snapshot.frame), functools.partial(self._adopt, snapshot)
+            )
 
-    def _adopt(self, snapshot: Snapshot, result: tuple[Gantt | None, str]) -> None:
-        record, note = result
-        if record:
-            self.show(record, snapshot.machine.topology, _axis_end(snapshot, record), note)
-
-
-def _charted(snapshot: Snapshot) -> tuple[Gantt | None, str]:
-    topology = snapshot.machine.topology
-    note = _pipeline_figures(topology) if isinstance(topology, Pipeline) else ""
-    return gantt_of(snapshot.frame), note
+    def _adopt(self, snapshot: Snapshot, record: Gantt | None) -> None:
+        if record and isinstance(machine := snapshot.machine, TrainingMachine):
+            end = _sweep_end(snapshot, record) if machine.charts_whole_sweeps else record.end
+            self.show(record, machine.topology, end, machine.chart_note)
 
 
-def _axis_end(snapshot: Snapshot, record: Gantt) -> float:
-    """The sweep's end, so that the chart fills from the left; a pipeline's may be too far off."""
+def _sweep_end(snapshot: Snapshot, record: Gantt) -> float:
+    """The axis runs to the end of the sweep, if that is known, so the chart fills from the left."""
     sweep = -1 if record.sweep is None else record.sweep
     ahead = snapshot.marks[bisect_left(snapshot.marks, (snapshot.frame.mark.step,)) :]
     later = (m for m in ahead if m.begins is Level.SWEEP and (m.scope.sweep or 0) > sweep)
-    end = next((mark.seconds for mark in later), record.end)
-    machine = snapshot.machine
-    if isinstance(machine, TrainingMachine) and isinstance(machine.topology, Pipeline):
-        return end if len(machine.job.X) <= _MAX_PATTERNS else record.end
-    return end
-
-
-@functools.lru_cache(maxsize=8)
-def _pipeline_figures(pipeline: Pipeline) -> str:
-    from vizpar.machines.fpga.costs import PipelineCosts  # It imports numba.
-
-    steady = PipelineCosts((pipeline.inputs, pipeline.hidden, pipeline.outputs)).estimate(1)
-    return (
-        f"Pd {steady.parallelism:.0%}, speed-up {steady.alone / steady.time.seconds:.2f} once full"
-    )
+    return next((mark.seconds for mark in later), record.end)

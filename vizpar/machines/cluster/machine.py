@@ -1,6 +1,6 @@
 """A replica on each rank, kept in step by Allreduce or by a master."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -57,6 +57,17 @@ class ClusterMachine(SteppedMachine):
 
     def network(self, frame: Frame) -> Network:
         return self.job.network.with_flat(frame.variables["weights"].on_node(0).values)
+
+    def describe_node(
+        self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
+    ) -> list[str]:
+        shards = self._cluster.costs.shards
+        first, lines = (
+            shards[:node].sum(),
+            ["slowed down"] * (node == self._cluster.ranks.straggler),
+        )
+        last = first + shards[node] - 1
+        return [*lines, f"patterns {first:,} to {last:,}" if shards[node] else "has no patterns"]
 
     def pattern_sets(self) -> Sequence[Patterns]:
         shards = [patterns for _, patterns in self._cluster.shards]

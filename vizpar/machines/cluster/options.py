@@ -85,7 +85,7 @@ class RankOptions(MachineOptions):
         super().__post_init__()
         if self.straggler is not None:
             whole_number(self.straggler, "The straggler's rank", 0, self.ranks.nodes - 1)
-        if self.link == CALIBRATED:
+        if self.calibration or self.link == CALIBRATED:
             found = calibrated.checked(self.calibration or calibrated.load())
             object.__setattr__(self, "calibration", found)
 

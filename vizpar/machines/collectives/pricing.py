@@ -37,7 +37,7 @@ class Exchange(NamedTuple):
 
     schedule: Schedule
     length: int
-    tariff: LinkCost
+    link: LinkCost
     hops: int | None = None  # None for all the rounds
 
     @property
@@ -46,8 +46,7 @@ class Exchange(NamedTuple):
 
     @property
     def active_share(self) -> float:
-        """The share of the nodes that receive, in an average round."""
-        return self.schedule.messages / max(self.schedule.rounds * self.schedule.nodes, 1)
+        return self.schedule.active_share
 
     def finish(self, clocks: Seconds) -> Seconds:
         """When each node is free again, if it was free to start at `clocks`."""
@@ -81,9 +80,7 @@ class Exchange(NamedTuple):
         stages = []
         for stage in self.schedule.stages:
             if stage.travels and stage.rounds and left > 0:
-                stages.append(
-                    (stage, min(left, stage.rounds), *self.tariff.of(stage, chunk_length))
-                )
+                stages.append((stage, min(left, stage.rounds), *self.link.of(stage, chunk_length)))
                 left -= stage.rounds
         return stages
 

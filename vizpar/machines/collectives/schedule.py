@@ -92,6 +92,15 @@ class Schedule:
     def messages(self) -> int:
         return sum(stage.taken.size for stage in self.stages if stage.travels)
 
+    @cached_property
+    def active_share(self) -> float:
+        """The share of the nodes that send or receive, in an average round."""
+        active = 0.0
+        for stage in (stage for stage in self.stages if stage.travels and stage.taken.size):
+            ends = np.sort(np.hstack([stage.source, stage.destination]))
+            active += stage.rounds * (1 + np.count_nonzero(np.diff(ends)) / len(ends))
+        return active / max(self.rounds * self.nodes, 1)
+
     def chunk_length(self, length: int) -> int:
         """Chunk c is `vector[c * chunk_length:][:chunk_length]`; the last may be short or empty."""
         return -(-length // self.chunks)

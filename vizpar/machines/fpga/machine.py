@@ -1,5 +1,7 @@
 """A processor for each neuron, with the hidden layer one pattern ahead of its own updates."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from vizpar.learn.network import Network
@@ -27,7 +29,12 @@ class FpgaMachine(SteppedMachine):
         check_fits("A neuron", costs.pipeline.nodes, 24 * max(job.network.layers[:2]))
         self._chip = chip = steps.Chip(job, costs)
         charted = _MAX_CHARTED_MESSAGES // costs.mailboxes.schedule.messages
-        self.log_length = _CHARGES_PER_PATTERN * min(max(charted, 1), _MAX_CHARTED_PATTERNS)
+        charted = min(max(charted, 1), _MAX_CHARTED_PATTERNS)
+        self.log_length = _CHARGES_PER_PATTERN * charted
+        self.charts_whole_sweeps = len(job.X) <= charted
+        full = costs.estimate(1)
+        speed_up = full.alone / full.time.seconds
+        self.chart_note = f"Pd {full.parallelism:.0%}, speed-up {speed_up:.2f} once full"
         swap = steps.SwapMail(chip)
         source, program = pseudo_code(
             [
@@ -49,24 +56,37 @@ class FpgaMachine(SteppedMachine):
         assert isinstance(weights, ArrayVariable)
         return self.job.network.with_flat(self._chip.flat(weights.array))
 
+    def describe_node(
+        self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
+    ) -> list[str]:
+        pipeline = self._chip.pipeline
+        if slice_ is None or node < pipeline.outputs:
+            return [] if slice_ is None else [name_pattern(slice_)]
+        ahead = {"update": -1, "forward": 1}.get(frame.scope.phase, 0)
+        forward, backward = (box[node - pipeline.outputs] for box in pipeline.mailboxes(frame))
+        return [
+            name_pattern((slice_ + ahead) % len(self.job.X)),
+            f"mailboxes: {forward:.4g} forward, {backward:.4g} back",
+        ]
+
     def pattern_sets(self) -> list[Patterns]:
         return [self._chip.patterns]
 
-    def load(self, work: FrameBuilder) -> None:
-        work["weights"] = self._chip.spread(self.job.network.flat())
-        work["change"] = self._chip.spread(last_change(self.job))
+    def load(self, builder: FrameBuilder) -> None:
+        builder["weights"] = self._chip.spread(self.job.network.flat())
+        builder["change"] = self._chip.spread(last_change(self.job))
         for name in ("output", "delta", "forward_mailbox", "backward_mailbox"):
-            work[name] = np.zeros(self.topology.nodes, np.float32)
-        steps.move_to_pattern(work, 0)
+            builder[name] = np.zeros(self.topology.nodes, np.float32)
+        steps.move_to_pattern(builder, 0)
         if not self.job.sweeps:
-            work.pc = len(self.listing.instructions) - 1
+            builder.pc = len(self.listing.instructions) - 1
 
-    def editable(self, work: FrameBuilder, name: str) -> bool:
+    def editable(self, builder: FrameBuilder, name: str) -> bool:
         return name not in ("output", "forward_mailbox", "pattern")
 
-    def scope(self, work: FrameBuilder, phase: str) -> Scope:
-        scope = super().scope(work, phase)
-        if scope.sweep != work.mark.scope.sweep:
+    def scope(self, builder: FrameBuilder, phase: str) -> Scope:
+        scope = super().scope(builder, phase)
+        if scope.sweep != builder.mark.scope.sweep:
             # No processor ever sees all the patterns with one set of weights, so the host does.
-            work.error = self._chip.patterns.error(self._chip.flat(work["weights"]))
+            builder.error = self._chip.patterns.error(self._chip.flat(builder["weights"]))
         return scope

@@ -37,44 +37,44 @@ class Chip:
     def flat(self, rows: Floats) -> Floats:
         return rows.ravel()[self._cells]
 
-    def trace(self, work: FrameBuilder, pattern: int) -> Trace:
+    def trace(self, builder: FrameBuilder, pattern: int) -> Trace:
         """The forward pass and the output step share one, unless an edit comes between them."""
-        weights, traced, trace = work.notes.get("trace", (None, None, None))
-        if weights is not work["weights"] or traced != pattern:
-            trace = self.patterns.trace(self.flat(work["weights"]), pattern)
-            work.notes["trace"] = work["weights"], pattern, trace
+        weights, traced, trace = builder.notes.get("trace", (None, None, None))
+        if weights is not builder["weights"] or traced != pattern:
+            trace = self.patterns.trace(self.flat(builder["weights"]), pattern)
+            builder.notes["trace"] = builder["weights"], pattern, trace
         assert isinstance(trace, Trace)
         return trace
 
-    def learn(self, work: FrameBuilder, nodes: slice, deltas: Floats, below: Floats) -> None:
+    def learn(self, builder: FrameBuilder, nodes: slice, deltas: Floats, below: Floats) -> None:
         inputs = np.zeros(self.shape[1], np.float32)
         inputs[0], inputs[1 : 1 + len(below)] = 1, below
-        work["weights"], work["change"] = descended(
-            *(work["weights"], work["change"], -deltas[:, None] * inputs),
+        builder["weights"], builder["change"] = descended(
+            *(builder["weights"], builder["change"], -deltas[:, None] * inputs),
             *(self.job.rate, self.job.momentum, nodes),
         )
 
 
-def pattern_of(work: FrameBuilder) -> int:
-    return work.slice or 0
+def pattern_of(builder: FrameBuilder) -> int:
+    return builder.slice or 0
 
 
-def move_to_pattern(work: FrameBuilder, pattern: int) -> None:
-    work.slice = pattern
-    work.variables["pattern"] = ArrayVariable(np.array([pattern], np.int32), plural=False)
+def move_to_pattern(builder: FrameBuilder, pattern: int) -> None:
+    builder.slice = pattern
+    builder.variables["pattern"] = ArrayVariable(np.array([pattern], np.int32), plural=False)
 
 
-def _put(work: FrameBuilder, name: str, nodes: slice | np.ndarray, values: Floats) -> None:
-    array = work[name].copy()
+def _put(builder: FrameBuilder, name: str, nodes: slice | np.ndarray, values: Floats) -> None:
+    array = builder[name].copy()
     array[nodes] = values
-    work[name] = array
+    builder[name] = array
 
 
 class _OnHidden(Step):
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
 
-    def active(self, work: FrameBuilder) -> Mask:
+    def active(self, builder: FrameBuilder) -> Mask:
         return self.chip.costs.is_hidden
 
 
@@ -89,20 +89,20 @@ class HiddenForward(_OnHidden):
         super().__init__(chip)
         self._ahead, self.phase = ahead, "forward" if ahead else "load"
 
-    def run(self, work: FrameBuilder) -> None:
-        trace = self.chip.trace(work, self._pattern(work))
-        _put(work, "output", self.chip.hidden, trace.activations[1])
-        work.pay(self.chip.costs.forward)
+    def run(self, builder: FrameBuilder) -> None:
+        trace = self.chip.trace(builder, self._pattern(builder))
+        _put(builder, "output", self.chip.hidden, trace.activations[1])
+        builder.pay(self.chip.costs.forward)
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
         neurons = counted(self.chip.pipeline.hidden, "hidden neuron")
         why = "without waiting for the output layer" if self._ahead else "to fill the pipeline"
         return f"{neurons}, {duration(self.chip.costs.forward_seconds)}", (
-            f"Each hidden neuron works out its output for pattern {self._pattern(work)}, {why}."
+            f"Each hidden neuron works out its output for pattern {self._pattern(builder)}, {why}."
         )
 
-    def _pattern(self, work: FrameBuilder) -> int:
-        return (pattern_of(work) + self._ahead) % len(self.chip.patterns)
+    def _pattern(self, builder: FrameBuilder) -> int:
+        return (pattern_of(builder) + self._ahead) % len(self.chip.patterns)
 
 
 class SwapMail(Step):
@@ -114,35 +114,35 @@ class SwapMail(Step):
     def __init__(self, chip: Chip) -> None:
         self._chip, self._exchange = chip, chip.costs.mailboxes
 
-    def run(self, work: FrameBuilder) -> None:
+    def run(self, builder: FrameBuilder) -> None:
         hidden = self._chip.hidden
-        _put(work, "forward_mailbox", hidden, work["output"][hidden])
-        _put(work, "backward_mailbox", hidden, work["delta"][hidden])
-        work.pay(self._exchange)
+        _put(builder, "forward_mailbox", hidden, builder["output"][hidden])
+        _put(builder, "backward_mailbox", hidden, builder["delta"][hidden])
+        builder.pay(self._exchange)
 
-    def run_partly(self, work: FrameBuilder, hop: int) -> Transfers:
+    def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers:
         (visits,) = self._exchange.schedule.stages
         posted, answered = visits.source[:hop:2].ravel(), visits.destination[1:hop:2].ravel()
-        _put(work, "forward_mailbox", posted, work["output"][posted])
-        _put(work, "backward_mailbox", answered, work["delta"][answered])
-        work.pay(self._exchange._replace(hops=hop))
+        _put(builder, "forward_mailbox", posted, builder["output"][posted])
+        _put(builder, "backward_mailbox", answered, builder["delta"][answered])
+        builder.pay(self._exchange._replace(hops=hop))
         return transfers_at(self._exchange, hop)
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        held = work.seconds - work.clocks[self._chip.hidden].min()
-        return traffic(self._exchange, work), (
-            f"The hidden neurons post their outputs for pattern {pattern_of(work)}, and collect "
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        held = builder.seconds - builder.clocks[self._chip.hidden].min()
+        return traffic(self._exchange, builder), (
+            f"The hidden neurons post their outputs for pattern {pattern_of(builder)}, and collect "
             "their deltas for the one before."
             + (f" They have been on hold for up to {duration(held)}." if held else "")
         )
 
-    def action(self, work: FrameBuilder) -> Action:
+    def action(self, builder: FrameBuilder) -> Action:
         hidden = self._chip.costs.is_hidden
         writes = tuple(
-            Write(whole(work, mailbox), hidden, (Operand(whole(work, posted)),), gathers=True)
+            Write(whole(builder, mailbox), hidden, (Operand(whole(builder, posted)),), gathers=True)
             for mailbox, posted in zip(self.writes, ("output", "delta"), strict=True)
         )
-        return Action(self.text, *self.words(work), self._exchange.schedule.rounds, writes)
+        return Action(self.text, *self.words(builder), self._exchange.schedule.rounds, writes)
 
 
 class OutputLearn(Step):
@@ -155,35 +155,35 @@ class OutputLearn(Step):
     def __init__(self, chip: Chip) -> None:
         self._chip = chip
 
-    def run(self, work: FrameBuilder) -> None:
+    def run(self, builder: FrameBuilder) -> None:
         chip = self._chip
-        activations, deltas = chip.trace(work, pattern_of(work))
-        _put(work, "output", chip.outputs, activations[2])
-        work["delta"] = np.concatenate(deltas[::-1])
-        chip.learn(work, chip.outputs, deltas[1], activations[1])
-        work.pay(chip.costs.output)
+        activations, deltas = chip.trace(builder, pattern_of(builder))
+        _put(builder, "output", chip.outputs, activations[2])
+        builder["delta"] = np.concatenate(deltas[::-1])
+        chip.learn(builder, chip.outputs, deltas[1], activations[1])
+        builder.pay(chip.costs.output)
 
-    def active(self, work: FrameBuilder) -> Mask:
+    def active(self, builder: FrameBuilder) -> Mask:
         return ~self._chip.costs.is_hidden
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        chip, pattern = self._chip, pattern_of(work)
-        output, target = chip.trace(work, pattern).activations[2][0], chip.job.D[pattern, 0]
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        chip, pattern = self._chip, pattern_of(builder)
+        output, target = chip.trace(builder, pattern).activations[2][0], chip.job.D[pattern, 0]
         neurons = counted(chip.pipeline.outputs, "output neuron")
         return f"{neurons}, {duration(chip.costs.output_seconds)}", (
             f"For pattern {pattern}, output neuron 0 gives {output:.3g} against a target of "
             f"{target:.3g}. The output layer works out the deltas, and updates its weights at once."
         )
 
-    def action(self, work: FrameBuilder) -> Action:
-        pipeline, active = self._chip.pipeline, self.active(work)
+    def action(self, builder: FrameBuilder) -> Action:
+        pipeline, active = self._chip.pipeline, self.active(builder)
         hidden, outputs = np.meshgrid(pipeline.hidden_nodes, pipeline.output_nodes)
-        mail = Operand(whole(work, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
-        weights = whole(work, "weights")
-        writes = [Write(whole(work, n), active, (mail, Operand(weights))) for n in self.writes]
+        mail = Operand(whole(builder, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
+        weights = whole(builder, "weights")
+        writes = [Write(whole(builder, n), active, (mail, Operand(weights))) for n in self.writes]
         back = Operand(weights, (outputs.ravel(), hidden.ravel()))
-        writes.append(Write(whole(work, "delta"), ~active, (back,)))
-        return Action(self.text, *self.words(work), writes=tuple(writes))
+        writes.append(Write(whole(builder, "delta"), ~active, (back,)))
+        return Action(self.text, *self.words(builder), writes=tuple(writes))
 
 
 class HiddenLearn(_OnHidden):
@@ -192,17 +192,17 @@ class HiddenLearn(_OnHidden):
     reads = ("backward_mailbox", "weights", "change")
     writes = ("weights", "change")
 
-    def run(self, work: FrameBuilder) -> None:
+    def run(self, builder: FrameBuilder) -> None:
         chip = self.chip
-        deltas = work["backward_mailbox"][chip.hidden]
-        chip.learn(work, chip.hidden, deltas, chip.job.X[pattern_of(work) - 1])
-        work.pay(chip.costs.learning)
+        deltas = builder["backward_mailbox"][chip.hidden]
+        chip.learn(builder, chip.hidden, deltas, chip.job.X[pattern_of(builder) - 1])
+        builder.pay(chip.costs.learning)
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        chip, pattern = self.chip, pattern_of(work)
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        chip, pattern = self.chip, pattern_of(builder)
         detail = f"{counted(chip.pipeline.hidden, 'hidden neuron')}, "
         detail += duration(chip.costs.learning_seconds)
-        if (work.sweep, pattern) == (chip.job.first_sweep, 0):
+        if (builder.sweep, pattern) == (chip.job.first_sweep, 0):
             return (
                 detail,
                 "No delta has come back yet, so the hidden neurons have nothing to learn.",
@@ -222,13 +222,13 @@ class NextPattern(Step):
         self._chip, self._first = chip, first
         self._end = chip.job.first_sweep + chip.job.sweeps
 
-    def run(self, work: FrameBuilder) -> None:
-        wraps, pattern = divmod(pattern_of(work) + 1, len(self._chip.patterns))
-        move_to_pattern(work, pattern)
-        work.sweep += wraps
-        if work.sweep < self._end:
-            work.pc = self._first.number
+    def run(self, builder: FrameBuilder) -> None:
+        wraps, pattern = divmod(pattern_of(builder) + 1, len(self._chip.patterns))
+        move_to_pattern(builder, pattern)
+        builder.sweep += wraps
+        if builder.sweep < self._end:
+            builder.pc = self._first.number
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        left = len(self._chip.patterns) - pattern_of(work) - 1
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        left = len(self._chip.patterns) - pattern_of(builder) - 1
         return "", f"This sweep has {counted(left, 'pattern')} to go."

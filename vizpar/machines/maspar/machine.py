@@ -1,6 +1,6 @@
 """The MP-1 with its host: compiles a training program, loads it, and reads the results back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 import numpy as np
@@ -42,6 +42,17 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         named = (self.program.globals.get(name) for name in ("network", "neuron"))
         variables = {storage.name: array.variable(storage) for storage in named if storage}
         return Placement.of(variables, len(self.job.X))
+
+    def describe_node(
+        self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
+    ) -> list[str]:
+        placement = self.placement(frame)
+        if placement is None or placement.network[node] < 0:
+            return ["in no network"] if placement else []
+        lines = [f"network {placement.network[node]}, neuron {placement.neuron[node]}"]
+        if slice_ is not None:
+            lines.append(f"slice {slice_ + 1}, {name_pattern(placement.pattern(slice_)[node])}")
+        return lines
 
     def on_phase(self, phase: str) -> tuple[Scope, float | None]:
         if phase == LOAD:

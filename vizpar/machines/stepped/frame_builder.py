@@ -1,4 +1,4 @@
-"""The changeable draft that a machine works on between two immutable frames."""
+"""The mutable state that steps work on, between two immutable frames."""
 
 import math
 from collections import deque

@@ -48,98 +48,102 @@ class SteppedMachine(TrainingMachine):
         self.listing = Listing(name, source, [step.listed() for step in steps], editable)
 
     @abstractmethod
-    def load(self, work: FrameBuilder) -> None:
-        """Puts in the variables that a run starts from."""
+    def load(self, builder: FrameBuilder) -> None:
+        """Sets the variables that a run starts from."""
 
     def start(self) -> Frame:
         nodes = self.topology.nodes
         state = State(np.zeros(nodes), self.job.first_sweep)
         blank = Frame(0, 0.0, 0, Mark(scope=Scope(phase="load")), np.ones(nodes, bool), {}, state)
-        work = self._draft(blank)
-        self.load(work)
-        self._arrive(work)
-        return self._frame(work)
+        builder = self._builder(blank)
+        self.load(builder)
+        self._arrive(builder)
+        return self._frame(builder)
 
     def advance(self, frame: Frame, steps: int, pauses: Pauses | None = None) -> Frame:
         if frame.halted:
             return frame
-        work = self._draft(frame)
+        builder = self._builder(frame)
         with np.errstate(all="ignore"):
             for _ in range(1 if pauses and pauses.non_finite else steps):
-                step = self._steps[work.pc]
-                work.pc, work.line = work.pc + 1, step.line
+                step = self._steps[builder.pc]
+                builder.pc, builder.line = builder.pc + 1, step.line
                 try:
-                    step.run(work)
+                    step.run(builder)
                 except CannotRun as refusal:
-                    work.pc = step.number
-                    if work.step > frame.step:
+                    builder.pc = step.number
+                    if builder.step > frame.step:
                         break  # The next call reports it.
                     nodes = np.flatnonzero(frame.active if refusal.nodes is None else refusal.nodes)
                     return replace(frame, fault=Fault(str(refusal), step.line, nodes), passed=())
-                work.step += 1
-                self._arrive(work)
-                if work.finished or (pauses and pauses.before[work.pc]):
+                builder.step += 1
+                self._arrive(builder)
+                if builder.finished or (pauses and pauses.before[builder.pc]):
                     break
-                if pauses and work.mark.step == work.step and pauses.on(work.mark):
+                if pauses and builder.mark.step == builder.step and pauses.on(builder.mark):
                     break
-        return self._frame(work)
+        return self._frame(builder)
 
     def action(self, frame: Frame) -> Action:
         step = self._steps[frame.pc]
         try:
             with np.errstate(all="ignore"):
-                return step.action(self._draft(frame))
+                return step.action(self._builder(frame))
         except CannotRun as refusal:
             return Action(step.text, "cannot run", str(refusal))
 
     def inside(self, frame: Frame, hop: int) -> Frame:
-        work, step = self._draft(frame), self._steps[frame.pc]
-        work.line = step.line
-        transfers = step.run_partly(work, hop)
-        return replace(work.frame(frame.active), hop=hop, transfers=transfers)
+        builder, step = self._builder(frame), self._steps[frame.pc]
+        builder.line = step.line
+        transfers = step.run_partly(builder, hop)
+        active = frame.active
+        if transfers:  # A node that neither sends nor receives in this round is waiting.
+            active = np.zeros_like(active)
+            active[transfers.source] = active[transfers.destination] = True
+        return replace(builder.frame(active), hop=hop, transfers=transfers)
 
     def edited(
         self, frame: Frame, name: str, index: Index, node: int | None, value: float
     ) -> Frame:
-        work = self._draft(frame)
-        variable = work.variables[name]
-        if not self.editable(work, name):
-            raise InputError(f"{name} only shows what other values lead to, so change those.")
+        builder = self._builder(frame)
+        variable = builder.variables[name]
+        if not self.editable(builder, name):
+            raise InputError(f"{name} is worked out from other variables, so change those instead.")
         array = variable.array.copy()
         if array.dtype.kind == "i" and not (abs(value) < 2**31 and value == int(value)):
             raise InputError(f"{name} holds whole numbers of 32 bits, so it cannot be {value:g}.")
         with np.errstate(over="ignore"):
             array[(node if variable.plural and node is not None else slice(None), *index)] = value
-        work[name] = array
-        return self._frame(work)
+        builder[name] = array
+        return self._frame(builder)
 
-    def editable(self, work: FrameBuilder, name: str) -> bool:
-        return name != CONTRIBUTIONS and not isinstance(work.variables[name], Deferred)
+    def editable(self, builder: FrameBuilder, name: str) -> bool:
+        return name != CONTRIBUTIONS and not isinstance(builder.variables[name], Deferred)
 
     def profile(self, frame: Frame) -> Profile:
         spent = frame.state.spent
         return Profile(_rows(spent, lambda key: key[0]), _rows(spent, lambda key: key[1]))
 
-    def _draft(self, frame: Frame) -> FrameBuilder:
+    def _builder(self, frame: Frame) -> FrameBuilder:
         return FrameBuilder(frame, self.log_length)
 
-    def _frame(self, work: FrameBuilder) -> Frame:
+    def _frame(self, builder: FrameBuilder) -> Frame:
         try:
-            return work.frame(self._steps[work.pc].active(work))
+            return builder.frame(self._steps[builder.pc].active(builder))
         except CannotRun:
-            return work.frame(np.ones(self.topology.nodes, bool))
+            return builder.frame(np.ones(self.topology.nodes, bool))
 
-    def _arrive(self, work: FrameBuilder) -> None:
-        step = self._steps[work.pc]
-        work.finished = isinstance(step, Halt)
+    def _arrive(self, builder: FrameBuilder) -> None:
+        step = self._steps[builder.pc]
+        builder.finished = isinstance(step, Halt)
         if step.phase is not None:
-            scope = self.scope(work, step.phase)
-            work.mark = work.mark.then(work.step, work.seconds, scope, work.error)
-            work.error = None
-            work.passed.append(work.mark)
+            scope = self.scope(builder, step.phase)
+            builder.mark = builder.mark.then(builder.step, builder.seconds, scope, builder.error)
+            builder.error = None
+            builder.passed.append(builder.mark)
 
-    def scope(self, work: FrameBuilder, phase: str) -> Scope:
-        return Scope(phase=phase) if phase == "load" else Scope(work.sweep, work.slice, phase)
+    def scope(self, builder: FrameBuilder, phase: str) -> Scope:
+        return Scope(phase=phase) if phase == "load" else Scope(builder.sweep, builder.slice, phase)
 
 
 def _rows(

@@ -40,43 +40,43 @@ class Collective(Step):
         self._schedule = exchange.schedule
         self._route = moving.route(self._schedule)
 
-    def run(self, work: FrameBuilder) -> None:
-        self._move(work, None)
+    def run(self, builder: FrameBuilder) -> None:
+        self._move(builder, None)
         if self._then:
-            self._then(work)
+            self._then(builder)
 
-    def run_partly(self, work: FrameBuilder, hop: int) -> Transfers | None:
+    def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers | None:
         if not self._schedule.rounds:
             return None
         if hop and self._schedule.scratch:
-            work["received"] = moving.forwarded(self._schedule, self._packed(work), hop)
+            builder["received"] = moving.forwarded(self._schedule, self._packed(builder), hop)
         if hop:
-            self._move(work, hop)
+            self._move(builder, hop)
         return transfers_at(self._exchange, hop)
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        return traffic(self._exchange, work), self._sentence
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        return traffic(self._exchange, builder), self._sentence
 
-    def action(self, work: FrameBuilder) -> Action:
+    def action(self, builder: FrameBuilder) -> Action:
         written: Mask = np.zeros(self._schedule.nodes, bool)
         written[self._route[1]] = True
-        places = [whole(work, name) for name in self.writes]
+        places = [whole(builder, name) for name in self.writes]
         writes = tuple(Write(p, written, (Operand(p, self._route),), gathers=True) for p in places)
-        return Action(self.text, *self.words(work), self._schedule.rounds, writes)
+        return Action(self.text, *self.words(builder), self._schedule.rounds, writes)
 
-    def _packed(self, work: FrameBuilder) -> NDArray[Any]:
-        return np.hstack([work[name].reshape(self._schedule.nodes, -1) for name in self.reads])
+    def _packed(self, builder: FrameBuilder) -> NDArray[Any]:
+        return np.hstack([builder[name].reshape(self._schedule.nodes, -1) for name in self.reads])
 
-    def _move(self, work: FrameBuilder, hops: int | None) -> None:
+    def _move(self, builder: FrameBuilder, hops: int | None) -> None:
         if not self._schedule.rounds:
             return
-        moved = moving.apply_to_parts(self._schedule, [work[name] for name in self.reads], hops)
+        moved = moving.apply_to_parts(self._schedule, [builder[name] for name in self.reads], hops)
         for name, values in zip(self.reads, moved, strict=True):
-            work[name] = values
+            builder[name] = values
         if CONTRIBUTIONS in self.writes:
-            counts = moving.apply(self._schedule, work[CONTRIBUTIONS].astype(np.float32), hops)
-            work[CONTRIBUTIONS] = counts.astype(np.int32)
-        work.pay(self._exchange._replace(hops=hops))
+            counts = moving.apply(self._schedule, builder[CONTRIBUTIONS].astype(np.float32), hops)
+            builder[CONTRIBUTIONS] = counts.astype(np.int32)
+        builder.pay(self._exchange._replace(hops=hops))
 
 
 def transfers_at(exchange: Exchange, hop: int) -> Transfers:
@@ -86,7 +86,7 @@ def transfers_at(exchange: Exchange, hop: int) -> Transfers:
     return Transfers(source, destination, source, destination if hop else source, sent.adds)
 
 
-def traffic(exchange: Exchange, work: FrameBuilder) -> str:
+def traffic(exchange: Exchange, builder: FrameBuilder) -> str:
     rounds, messages = exchange.schedule.rounds, exchange.schedule.messages
-    took = duration(exchange.finish(work.clocks).max() - work.seconds)
+    took = duration(exchange.finish(builder.clocks).max() - builder.seconds)
     return f"{counted(rounds, 'round')}, {counted(messages, 'message')}, {took}"

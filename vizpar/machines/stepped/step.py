@@ -1,4 +1,4 @@
-"""One instruction of a stepped machine: what it does, and how it is told."""
+"""One instruction of a stepped machine: what it does, and its narration."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -31,27 +31,27 @@ class Step(ABC):
     number = 0
 
     @abstractmethod
-    def run(self, work: FrameBuilder) -> None:
-        """`work.pc` already points at the next step."""
+    def run(self, builder: FrameBuilder) -> None:
+        """`builder.pc` already points at the next step."""
 
     @abstractmethod
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        """The detail and the sentence for running this now."""
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        """For the narration: its sizes and cost, and a sentence about what it is going to do."""
 
-    def active(self, work: FrameBuilder) -> Mask:
-        return np.ones(len(work.clocks), bool)
+    def active(self, builder: FrameBuilder) -> Mask:
+        return np.ones(len(builder.clocks), bool)
 
-    def written(self, work: FrameBuilder) -> Mask:
-        return self.active(work)
+    def written(self, builder: FrameBuilder) -> Mask:
+        return self.active(builder)
 
-    def action(self, work: FrameBuilder) -> Action:
-        operands = tuple(Operand(whole(work, name)) for name in self.reads)
-        places = [whole(work, name) for name in self.writes]
-        nodes, singular = self.written(work), np.ones(1, bool)
+    def action(self, builder: FrameBuilder) -> Action:
+        operands = tuple(Operand(whole(builder, name)) for name in self.reads)
+        places = [whole(builder, name) for name in self.writes]
+        nodes, singular = self.written(builder), np.ones(1, bool)
         writes = tuple(Write(p, nodes if p.plural else singular, operands) for p in places)
-        return Action(self.text, *self.words(work), writes=writes)
+        return Action(self.text, *self.words(builder), writes=writes)
 
-    def run_partly(self, work: FrameBuilder, hop: int) -> Transfers | None:
+    def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers | None:
         """Only the first `hop` rounds, for a step that has rounds."""
         return None
 
@@ -66,19 +66,19 @@ class Halt(Step):
     text = "HALT"
     kind = Kind.CONTROL
 
-    def run(self, work: FrameBuilder) -> None:
+    def run(self, builder: FrameBuilder) -> None:
         raise CannotRun("The program has finished.")
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
         return "", "The program has finished."
 
 
-def whole(work: FrameBuilder, name: str) -> Place:
-    return Place(name, None, name, work.variables[name].plural)
+def whole(builder: FrameBuilder, name: str) -> Place:
+    return Place(name, None, name, builder.variables[name].plural)
 
 
 def pseudo_code(rows: Iterable[str | tuple[str, Step]]) -> tuple[str, list[Step]]:
-    """Source and steps, from lines of which some stand for a step."""
+    """Source and steps, from lines of text, each with the step that it stands for, if any."""
     lines, steps = [], []
     for number, row in enumerate([*rows, ("stop", Halt())], 1):
         lines.append(row if isinstance(row, str) else row[0])

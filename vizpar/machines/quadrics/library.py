@@ -9,13 +9,13 @@ from vizpar.learn.checks import Floats
 from vizpar.learn.momentum import descend
 from vizpar.learn.network import Network
 from vizpar.machines.charges import ComputeCost
+from vizpar.machines.quadrics.expressions import Reference
+from vizpar.machines.quadrics.passes import Vector, pass_backward, pass_forward
+from vizpar.machines.quadrics.symbols import Array, Net
 from vizpar.machines.stepped.descent import last_change, momentum_words
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import CannotRun, Step
-from vizpar.machines.tao.expressions import Reference
-from vizpar.machines.tao.passes import Vector, pass_backward, pass_forward
-from vizpar.machines.tao.symbols import Array, Net
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask
@@ -33,26 +33,28 @@ def _inputs_key(net: Net) -> str:
     return f"inputs of {net.name}"
 
 
-def _require_weights(work: FrameBuilder, net: Net) -> None:
-    if not work.notes.get(ready_key(net)):
+def _require_weights(builder: FrameBuilder, net: Net) -> None:
+    if not builder.notes.get(ready_key(net)):
         raise CannotRun(f"{net.name} has no weights yet: 'initialize' or 'load' it first.")
 
 
-def reset(work: FrameBuilder, net: Net, weights: Floats, change: Floats | None = None) -> None:
-    work.replicate(net["weights"], weights)
-    work.replicate(net["change"], 0 * weights if change is None else change)
-    _clear_sums(work, net)
+def reset(builder: FrameBuilder, net: Net, weights: Floats, change: Floats | None = None) -> None:
+    builder.replicate(net["weights"], weights)
+    builder.replicate(net["change"], 0 * weights if change is None else change)
+    _clear_sums(builder, net)
 
 
-def _clear_sums(work: FrameBuilder, net: Net) -> None:
+def _clear_sums(builder: FrameBuilder, net: Net) -> None:
     nodes = net.costs.mesh.nodes
     for name, shape in zip(net.sums, [(net.costs.connections,), (), ()], strict=True):
-        work[name] = np.zeros((nodes, *shape), np.float32)
-    work[CONTRIBUTIONS] = np.ones((nodes, 1), np.int32)
+        builder[name] = np.zeros((nodes, *shape), np.float32)
+    builder[CONTRIBUTIONS] = np.ones((nodes, 1), np.int32)
 
 
-def summed_error(work: FrameBuilder, net: Net) -> float:
-    return float(work[net["squared_error"]][0]) / (2 * max(float(work[net["patterns"]][0]), 1))
+def summed_error(builder: FrameBuilder, net: Net) -> float:
+    return float(builder[net["squared_error"]][0]) / (
+        2 * max(float(builder[net["patterns"]][0]), 1)
+    )
 
 
 class VectorAt(NamedTuple):
@@ -62,9 +64,9 @@ class VectorAt(NamedTuple):
     start: Reference
     width: int
 
-    def offset(self, work: FrameBuilder) -> int:
+    def offset(self, builder: FrameBuilder) -> int:
         offset = 0
-        for at, size in zip(self.start.element(work), self.array.shape, strict=True):
+        for at, size in zip(self.start.element(builder), self.array.shape, strict=True):
             offset = offset * size + at
         if offset + self.width > self.array.size:
             raise CannotRun(
@@ -73,19 +75,21 @@ class VectorAt(NamedTuple):
             )
         return offset
 
-    def present(self, work: FrameBuilder, offset: int) -> Mask:
-        if self.array.name not in work.notes[DEALT]:
-            return np.ones(len(work.clocks), bool)
-        row_length, present = work.notes[DEALT][self.array.name]
+    def present(self, builder: FrameBuilder, offset: int) -> Mask:
+        if self.array.name not in builder.notes[DEALT]:
+            return np.ones(len(builder.clocks), bool)
+        row_length, present = builder.notes[DEALT][self.array.name]
         return np.asarray(present[offset // row_length])
 
-    def read(self, work: FrameBuilder) -> Vector:
-        offset = self.offset(work)
-        values = work[self.array.name].reshape(len(work.clocks), -1)[:, offset:][:, : self.width]
+    def read(self, builder: FrameBuilder) -> Vector:
+        offset = self.offset(builder)
+        values = builder[self.array.name].reshape(len(builder.clocks), -1)[:, offset:][
+            :, : self.width
+        ]
         if not np.isfinite(values).all():
             bad = ~np.isfinite(values).all(axis=1)
             raise CannotRun(f"{self.array.name} holds a NaN or an infinity here.", bad)
-        return Vector(values, self.present(work, offset))
+        return Vector(values, self.present(builder, offset))
 
 
 class Initialize(Step):
@@ -95,34 +99,34 @@ class Initialize(Step):
         self.text, self._net = f"INITIALIZE {net.name}", net
         self.writes = (net["weights"], net["change"], *net.sums)
 
-    def run(self, work: FrameBuilder) -> None:
+    def run(self, builder: FrameBuilder) -> None:
         net = self._net
-        reset(work, net, net.initial.flat(), last_change(net.job) if net.is_the_jobs else None)
-        work.notes[ready_key(net)] = True
+        reset(builder, net, net.initial.flat(), last_change(net.job) if net.is_the_jobs else None)
+        builder.notes[ready_key(net)] = True
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
         weights = counted(self._net.costs.connections, "weight")
         return weights, f"Every node gets the same {weights} to start {self._net.name} from."
 
 
-class _Pass(Step):
+class _NetworkPass(Step):
     def __init__(self, net: Net, vector: VectorAt, seconds: float) -> None:
         self.net, self.vector, self.seconds = net, vector, seconds
         self.reads = (net["weights"], vector.array.name)
 
-    def active(self, work: FrameBuilder) -> Mask:
-        return self.vector.present(work, self.vector.offset(work))
+    def active(self, builder: FrameBuilder) -> Mask:
+        return self.vector.present(builder, self.vector.offset(builder))
 
-    def _who(self, work: FrameBuilder) -> tuple[str, str]:
+    def _who(self, builder: FrameBuilder) -> tuple[str, str]:
         """The detail, and the subject of the sentence."""
-        count, nodes = int(self.active(work).sum()), len(work.clocks)
+        count, nodes = int(self.active(builder).sum()), len(builder.clocks)
         detail = f"{counted(count, 'node')}, {duration(self.seconds)}"
         if count == nodes:
             return detail, "Each node"
         return detail, f"Only {count:,} of the {nodes:,} nodes have a pattern left. Each"
 
 
-class Forward(_Pass):
+class Forward(_NetworkPass):
     phase = "forward"
 
     def __init__(self, net: Net, vector: VectorAt) -> None:
@@ -130,26 +134,26 @@ class Forward(_Pass):
         self.text = f"FORWARD {net.name}, {vector.array.name}"
         self.writes = (net["state"], net["out"])
 
-    def run(self, work: FrameBuilder) -> None:
-        _require_weights(work, self.net)
-        inputs = self.vector.read(work)
-        pass_forward(work, self.net, inputs)
-        work.notes[_inputs_key(self.net)] = inputs
-        work.notes[PASSES] += 1
-        work.pay(ComputeCost(self.seconds, working=inputs.present))
+    def run(self, builder: FrameBuilder) -> None:
+        _require_weights(builder, self.net)
+        inputs = self.vector.read(builder)
+        pass_forward(builder, self.net, inputs)
+        builder.notes[_inputs_key(self.net)] = inputs
+        builder.notes[PASSES] += 1
+        builder.pay(ComputeCost(self.seconds, working=inputs.present))
 
-    def written(self, work: FrameBuilder) -> Mask:
+    def written(self, builder: FrameBuilder) -> Mask:
         """A node with no pattern is left with zeros."""
-        return np.ones(len(work.clocks), bool)
+        return np.ones(len(builder.clocks), bool)
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        detail, who = self._who(work)
-        start = f"{self.vector.array.name}{list(self.vector.start.element(work))}"
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        detail, who = self._who(builder)
+        start = f"{self.vector.array.name}{list(self.vector.start.element(builder))}"
         layers = "-".join(map(str, self.net.layers))
         return detail, f"{who} passes its own pattern, from {start}, through its {layers} network."
 
 
-class Backward(_Pass):
+class Backward(_NetworkPass):
     phase = "backward"
 
     def __init__(self, net: Net, vector: VectorAt) -> None:
@@ -157,24 +161,24 @@ class Backward(_Pass):
         self.text = f"BACKWARD {net.name}, {vector.array.name}"
         self.reads, self.writes = (*self.reads, net["state"]), net.sums
 
-    def run(self, work: FrameBuilder) -> None:
-        inputs, targets = self._inputs(work), self.vector.read(work)
+    def run(self, builder: FrameBuilder) -> None:
+        inputs, targets = self._inputs(builder), self.vector.read(builder)
         present = inputs.present & targets.present
-        pass_backward(work, self.net, inputs.values, Vector(targets.values, present))
-        work.pay(ComputeCost(self.seconds, working=present))
+        pass_backward(builder, self.net, inputs.values, Vector(targets.values, present))
+        builder.pay(ComputeCost(self.seconds, working=present))
 
-    def active(self, work: FrameBuilder) -> Mask:
-        return self._inputs(work).present & super().active(work)
+    def active(self, builder: FrameBuilder) -> Mask:
+        return self._inputs(builder).present & super().active(builder)
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
-        detail, who = self._who(work)
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        detail, who = self._who(builder)
         return detail, (
             f"{who} compares its outputs with its target, passes the error back, and adds the "
             f"result to its own gradient of {self.net.costs.connections:,} weights."
         )
 
-    def _inputs(self, work: FrameBuilder) -> Vector:
-        inputs: Vector | None = work.notes.get(_inputs_key(self.net))
+    def _inputs(self, builder: FrameBuilder) -> Vector:
+        inputs: Vector | None = builder.notes.get(_inputs_key(self.net))
         if inputs is None:
             raise CannotRun(f"A backward pass needs a forward pass through {self.net.name} first.")
         return inputs
@@ -188,28 +192,31 @@ class Update(Step):
         self.reads = (net["weights"], net["change"], net["gradient"], net["patterns"])
         self.writes = (net["weights"], net["change"], *net.sums, CONTRIBUTIONS)
 
-    def run(self, work: FrameBuilder) -> None:
+    def run(self, builder: FrameBuilder) -> None:
         net = self.net
-        _require_weights(work, net)
-        weights, change = work[net["weights"]].copy(), work[net["change"]].copy()
-        steps = work[net["rate"]].astype(float) / np.maximum(work[net["patterns"]], 1)
-        settings = steps.tolist(), work[net["momentum"]].tolist()
-        for replica in zip(weights, change, work[net["gradient"]], *settings, strict=True):
+        _require_weights(builder, net)
+        weights, change = builder[net["weights"]].copy(), builder[net["change"]].copy()
+        steps = builder[net["rate"]].astype(float) / np.maximum(builder[net["patterns"]], 1)
+        settings = steps.tolist(), builder[net["momentum"]].tolist()
+        for replica in zip(weights, change, builder[net["gradient"]], *settings, strict=True):
             descend(*replica)
-        work[net["weights"]], work[net["change"]] = weights, change
-        _clear_sums(work, net)
-        work.pay(net.costs.update)
+        builder[net["weights"]], builder[net["change"]] = weights, change
+        _clear_sums(builder, net)
+        builder.pay(net.costs.update)
         if self.ends_sweep:
-            work.sweep += 1
-            work.notes[PASSES] = 0
+            builder.sweep += 1
+            builder.notes[PASSES] = 0
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
         net = self.net
-        rate, momentum, patterns = (work[net[name]][0] for name in ("rate", "momentum", "patterns"))
+        rate, momentum, patterns = (
+            builder[net[name]][0] for name in ("rate", "momentum", "patterns")
+        )
         took = duration(float(net.costs.update.seconds))
         return f"{counted(net.costs.connections, 'weight')}, {took}", (
-            f"The error is {summed_error(work, net):.4g}. Every node moves its weights by {rate:g} "
-            f"times the mean gradient of all {patterns:,.0f} patterns{momentum_words(momentum)}."
+            f"The error is {summed_error(builder, net):.4g}. Every node moves its weights by "
+            f"{rate:g} times the mean gradient of all {patterns:,.0f} patterns"
+            f"{momentum_words(momentum)}."
         )
 
 
@@ -236,12 +243,12 @@ class Save(Step):
     def __init__(self, net: Net, slot: str) -> None:
         self.text, self._net, self._slot = f'SAVE {net.name}, "{slot}"', net, slot
 
-    def run(self, work: FrameBuilder) -> None:
-        _require_weights(work, self._net)
-        saved = self._net.initial.with_flat(work[self._net["weights"]][0])
-        work.notes[SLOTS] = {**work.notes[SLOTS], self._slot: saved}
+    def run(self, builder: FrameBuilder) -> None:
+        _require_weights(builder, self._net)
+        saved = self._net.initial.with_flat(builder[self._net["weights"]][0])
+        builder.notes[SLOTS] = {**builder.notes[SLOTS], self._slot: saved}
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
         return "from node 0", f"The host keeps {self._net.name}'s weights in slot “{self._slot}”."
 
 
@@ -252,15 +259,15 @@ class Load(Step):
         self.text, self._net, self._slot = f'LOAD {net.name}, "{slot}"', net, slot
         self.writes = (net["weights"], net["change"], *net.sums)
 
-    def run(self, work: FrameBuilder) -> None:
-        slots: Mapping[str, Network] = work.notes[SLOTS]
+    def run(self, builder: FrameBuilder) -> None:
+        slots: Mapping[str, Network] = builder.notes[SLOTS]
         if self._slot not in slots:
             raise CannotRun(f"The host has no network in slot “{self._slot}”.")
         saved, net = slots[self._slot], self._net
         if (saved.layers, saved.output) != (net.layers, net.initial.output):
             raise CannotRun(f"Slot “{self._slot}” holds {saved}, but {net.name} is {net.initial}.")
-        reset(work, net, saved.flat())
-        work.notes[ready_key(net)] = True
+        reset(builder, net, saved.flat())
+        builder.notes[ready_key(net)] = True
 
-    def words(self, work: FrameBuilder) -> tuple[str, str]:
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
         return "to every node", f"The host sends the weights in slot “{self._slot}” to every node."

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from vizpar.learn.checks import whole_number
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
+from vizpar.machines.quadrics.options import MAX_NODES, MODELS, QuadricsOptions
 from vizpar.machines.spec import MachineSpec
-from vizpar.machines.tao.options import MAX_NODES, MODELS, QuadricsOptions
 from vizpar.machines.workload import SweepEstimate, Workload
 
 
@@ -19,12 +19,12 @@ class QuadricsSpec(MachineSpec[QuadricsOptions]):
     def build(
         self, options: QuadricsOptions, job: Job, program: UserProgram | None
     ) -> TrainingMachine:
-        from vizpar.machines.tao.machine import QuadricsMachine
+        from vizpar.machines.quadrics.machine import QuadricsMachine
 
         return QuadricsMachine(job, options, program)
 
     def estimate(self, options: QuadricsOptions, job: Workload) -> SweepEstimate:
-        from vizpar.machines.tao.costs import QuadricsCosts
+        from vizpar.machines.quadrics.costs import QuadricsCosts
 
         return QuadricsCosts.of(options.mesh, job.layers).estimate(job.patterns)
 

@@ -1,27 +1,27 @@
 """The Quadrics, and the host that feeds it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job, UserProgram
+from vizpar.machines.quadrics import library
+from vizpar.machines.quadrics.compiler import Feed, compile_tao
+from vizpar.machines.quadrics.costs import CLOCK_SECONDS
+from vizpar.machines.quadrics.options import QuadricsOptions
+from vizpar.machines.quadrics.parsing import TaoSource
+from vizpar.machines.quadrics.passes import Sum
+from vizpar.machines.quadrics.statements import place_of
+from vizpar.machines.quadrics.symbols import Array, Net, Symbols
 from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
-from vizpar.machines.tao import library
-from vizpar.machines.tao.compiler import Feed, compile_tao
-from vizpar.machines.tao.costs import CLOCK_SECONDS
-from vizpar.machines.tao.options import QuadricsOptions
-from vizpar.machines.tao.parsing import Source
-from vizpar.machines.tao.passes import Sum
-from vizpar.machines.tao.statements import place_of
-from vizpar.machines.tao.symbols import Array, Net, Symbols
 from vizpar.machines.topologies import Mesh
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Scope
 from vizpar.timeline.machine import Place
 
-OWN_PROGRAM = "backprop.tao"
+_OWN_PROGRAM = "backprop.tao"
 
 
 def own_program(job: Job, mesh: Mesh) -> str:
@@ -69,8 +69,8 @@ class QuadricsMachine(SteppedMachine):
             size, slices = job.network.connections, -(-len(job.X) // mesh.nodes)
             data = 4 * slices * (job.X.shape[1] + job.D.shape[1])
             check_fits(f"The patterns and {size:,} weights", mesh.nodes, 12 * size + data)
-            given = UserProgram(OWN_PROGRAM, own_program(job, mesh))
-        source = Source(given.name, given.source)
+            given = UserProgram(_OWN_PROGRAM, own_program(job, mesh))
+        source = TaoSource(given.name, given.source)
         self._symbols = Symbols(source, job, mesh)
         self._program = compile_tao(self._symbols)
         self._slots = {name: network.copy() for name, network in given.networks.items()}
@@ -85,41 +85,49 @@ class QuadricsMachine(SteppedMachine):
             return net.initial.copy()
         return net.initial.with_flat(frame.variables[net["weights"]].on_node(0).values)
 
-    def load(self, work: FrameBuilder) -> None:
-        work.notes |= {library.SLOTS: self._slots, library.DEALT: {}, library.PASSES: 0}
+    def describe_node(
+        self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
+    ) -> list[str]:
+        """A user's program may take its patterns in any order, so nothing is said of it."""
+        if slice_ is None or not self._runs_own_program:
+            return []
+        return [name_pattern(slice_ * self.topology.nodes + node)]
+
+    def load(self, builder: FrameBuilder) -> None:
+        builder.notes |= {library.SLOTS: self._slots, library.DEALT: {}, library.PASSES: 0}
         for net in self._symbols.nets.values():
-            self._allocate(work, net)
+            self._allocate(builder, net)
         for name, shape, integer in self._symbols.arrays.values():
             copies, kind = (1, np.int32) if integer else (self.topology.nodes, np.float32)
-            work.variables[name] = ArrayVariable(np.zeros((copies, *shape), kind), not integer)
+            builder.variables[name] = ArrayVariable(np.zeros((copies, *shape), kind), not integer)
         for name, feed in self._program.feeds.items():
-            self._deal(work, self._symbols.arrays[name], feed)
+            self._deal(builder, self._symbols.arrays[name], feed)
 
-    def scope(self, work: FrameBuilder, phase: str) -> Scope:
-        step = self._program.steps[work.pc]
+    def scope(self, builder: FrameBuilder, phase: str) -> Scope:
+        step = self._program.steps[builder.pc]
         if isinstance(step, library.Update) and step.ends_sweep:
-            work.error = library.summed_error(work, step.net)
-        passes = work.notes[library.PASSES]
+            builder.error = library.summed_error(builder, step.net)
+        passes = builder.notes[library.PASSES]
         slices = {"forward": passes, "backward": max(passes - 1, 0)}
-        return Scope(work.sweep, slices.get(phase), phase)
+        return Scope(builder.sweep, slices.get(phase), phase)
 
     def place(self, frame: Frame, name: str, index: Index) -> Place:
-        return place_of(self._draft(frame), name, index, self._symbols.arrays.keys())
+        return place_of(self._builder(frame), name, index, self._symbols.arrays.keys())
 
-    def editable(self, work: FrameBuilder, name: str) -> bool:
-        return isinstance(work.variables[name], Sum) or super().editable(work, name)
+    def editable(self, builder: FrameBuilder, name: str) -> bool:
+        return isinstance(builder.variables[name], Sum) or super().editable(builder, name)
 
-    def _allocate(self, work: FrameBuilder, net: Net) -> None:
+    def _allocate(self, builder: FrameBuilder, net: Net) -> None:
         nodes = self.topology.nodes
-        library.reset(work, net, np.zeros(net.costs.connections, np.float32))
+        library.reset(builder, net, np.zeros(net.costs.connections, np.float32))
         for member, size in (("state", sum(net.layers)), ("out", net.layers[-1])):
-            work.variables[net[member]] = Deferred(
+            builder.variables[net[member]] = Deferred(
                 nodes, (size,), np.zeros((nodes, size)).__getitem__
             )
-        work[net["rate"]] = np.full(nodes, self.job.rate, np.float32)
-        work[net["momentum"]] = np.full(nodes, self.job.momentum, np.float32)
+        builder[net["rate"]] = np.full(nodes, self.job.rate, np.float32)
+        builder[net["momentum"]] = np.full(nodes, self.job.momentum, np.float32)
 
-    def _deal(self, work: FrameBuilder, array: Array, feed: Feed) -> None:
+    def _deal(self, builder: FrameBuilder, array: Array, feed: Feed) -> None:
         """Pattern p goes to row p // nodes of node p % nodes."""
         nodes, table = self.topology.nodes, self.job.X if feed.role == "inputs" else self.job.D
         length = array.shape[-1] if len(array.shape) > 1 else feed.width
@@ -128,11 +136,11 @@ class QuadricsMachine(SteppedMachine):
         dealt = np.zeros((rows * nodes, length), np.float32)
         dealt[: len(taken), : taken.shape[1]] = taken
         by_node = dealt.reshape(rows, nodes, length).swapaxes(0, 1).reshape(nodes, -1)
-        work[array.name] = by_node[:, : array.size].reshape(nodes, *array.shape).copy()
+        builder[array.name] = by_node[:, : array.size].reshape(nodes, *array.shape).copy()
         present = (np.arange(rows * nodes) < len(taken)).reshape(rows, nodes)
-        work.notes[library.DEALT][array.name] = length, present
+        builder.notes[library.DEALT][array.name] = length, present
         if len(taken) < len(table) or table.shape[1] != feed.width:
-            work.output += _shortfall(array.name, feed, taken.shape, table.shape)
+            builder.output += _shortfall(array.name, feed, taken.shape, table.shape)
 
 
 def _shortfall(name: str, feed: Feed, taken: Index, data: Index) -> str:

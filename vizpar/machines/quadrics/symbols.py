@@ -9,9 +9,9 @@ from lark import Token
 
 from vizpar.learn.network import Network, checked_layers, count_connections
 from vizpar.machines.job import Job
+from vizpar.machines.quadrics.costs import QuadricsCosts
+from vizpar.machines.quadrics.parsing import TaoSource
 from vizpar.machines.stepped.machine import check_fits
-from vizpar.machines.tao.costs import QuadricsCosts
-from vizpar.machines.tao.parsing import Source
 from vizpar.machines.topologies import CONTRIBUTIONS, Mesh
 from vizpar.support.caching import cached_property
 from vizpar.support.errors import InputError
@@ -75,7 +75,7 @@ class Net:
 
 
 class Symbols:
-    def __init__(self, source: Source, job: Job, mesh: Mesh) -> None:
+    def __init__(self, source: TaoSource, job: Job, mesh: Mesh) -> None:
         self.source, self.job, self.mesh = source, job, mesh
         self.arrays: dict[str, Array] = {}
         self.nets: dict[str, Net] = {}

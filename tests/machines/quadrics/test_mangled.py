@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.damage import tally
-from tests.machines.tao.test_tao import PAPER_STYLE, XOR, run
+from tests.machines.quadrics.test_tao import PAPER_STYLE, XOR, run
 from vizpar.support.diagnostics import SourceError
 
 EVERYTHING = """network backprop n 2, 3, 1 endnetwork

@@ -9,7 +9,7 @@ from vizpar.learn.trainer import Trainer
 from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
-from vizpar.machines.tao.machine import saved_networks
+from vizpar.machines.quadrics.machine import saved_networks
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.resources import resource
 

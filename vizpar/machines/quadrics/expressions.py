@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vizpar.machines.quadrics.parsing import Node, branches, tokens
+from vizpar.machines.quadrics.symbols import BUILT_IN, LARGEST_INTEGER, Array, Net, Symbols
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import CannotRun
-from vizpar.machines.tao.parsing import Node, branches, tokens
-from vizpar.machines.tao.symbols import BUILT_IN, LARGEST_INTEGER, Array, Net, Symbols
 from vizpar.timeline.frame import Index
 
 
@@ -27,7 +27,7 @@ class Reference(NamedTuple):
     writable: bool = True
 
 
-class Expression(NamedTuple):
+class TaoExpression(NamedTuple):
     value: Callable[[FrameBuilder], Any]
     integer: bool
     reads: tuple[Reference, ...] = ()
@@ -76,23 +76,23 @@ class Expressions:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols, self._source = symbols, symbols.source
 
-    def compile(self, node: Node) -> Expression:
+    def compile(self, node: Node) -> TaoExpression:
         words = tokens(node)
         if node.data == "whole":
             whole = self._symbols.whole(words[0])
-            return Expression(lambda _: whole, True)
+            return TaoExpression(lambda _: whole, True)
         if node.data == "real":
             if float(words[0]) > float(np.finfo(np.float32).max):
                 self._source.fail("This number is too large for a real.", node)
             real = np.float32(words[0].value)
-            return Expression(lambda _: real, False)
+            return TaoExpression(lambda _: real, False)
         if node.data == "reference":
             if words[0] in BUILT_IN and not branches(node):
                 return self._built_in(words[0])
             return self._read(self.reference(node))
         return self._operation(node, "minus sign" if node.data == "negative" else words[0].lower())
 
-    def integer(self, node: Node, role: str) -> Expression:
+    def integer(self, node: Node, role: str) -> TaoExpression:
         expression = self.compile(node)
         if not expression.integer:
             self._source.fail(f"{role} must be an integer, the same on every node.", node)
@@ -116,7 +116,7 @@ class Expressions:
             self._source.fail(f"'{name}' takes {wanted} subscripts, but has {given} here.", node)
         return Reference(array.name, _element(array, subscripts), array.integer)
 
-    def _subscripts(self, parts: Sequence[Node]) -> list[Expression]:
+    def _subscripts(self, parts: Sequence[Node]) -> list[TaoExpression]:
         for part in parts:
             if part.data == "member":
                 self._source.fail("Expected a subscript in brackets here.", part)
@@ -143,23 +143,23 @@ class Expressions:
             node,
         )
 
-    def _built_in(self, name: str) -> Expression:
+    def _built_in(self, name: str) -> TaoExpression:
         mesh = self._symbols.mesh
         if name == "nodes":
-            return Expression(lambda _: mesh.nodes, True)
+            return TaoExpression(lambda _: mesh.nodes, True)
         own = np.arange(mesh.nodes) if name == "node" else mesh.coordinates[:, "xyz".find(name[-1])]
         reals = own.astype(np.float32)
-        return Expression(lambda _: reals, False)
+        return TaoExpression(lambda _: reals, False)
 
     @staticmethod
-    def _read(reference: Reference) -> Expression:
-        def value(work: FrameBuilder) -> Any:
-            values = work.variables[reference.variable].plane(reference.element(work)).values
+    def _read(reference: Reference) -> TaoExpression:
+        def value(builder: FrameBuilder) -> Any:
+            values = builder.variables[reference.variable].plane(reference.element(builder)).values
             return int(values[0]) if reference.integer else values
 
-        return Expression(value, reference.integer, (reference,))
+        return TaoExpression(value, reference.integer, (reference,))
 
-    def _operation(self, node: Node, name: str) -> Expression:
+    def _operation(self, node: Node, name: str) -> TaoExpression:
         if name not in _OPERATIONS:
             known = ", ".join(name for name in _OPERATIONS if name.isalpha())
             self._source.fail(f"There is no function '{name}'. There are {known}.", node)
@@ -169,22 +169,22 @@ class Expressions:
             self._source.fail(f"'{name}' takes {count} values, but has {len(operands)} here.", node)
         reads = tuple(read for operand in operands for read in operand.reads)
         if on_integers and all(operand.integer for operand in operands):
-            return Expression(
-                lambda work: within_32_bits(on_integers(*[o.value(work) for o in operands])),
+            return TaoExpression(
+                lambda builder: within_32_bits(on_integers(*[o.value(builder) for o in operands])),
                 True,
                 reads,
             )
-        return Expression(
-            lambda work: on_reals(*[np.asarray(o.value(work), np.float32) for o in operands]),
+        return TaoExpression(
+            lambda builder: on_reals(*[np.asarray(o.value(builder), np.float32) for o in operands]),
             False,
             reads,
             1 + sum(operand.operations for operand in operands),
         )
 
 
-def _element(array: Array, subscripts: Sequence[Expression]) -> Callable[[FrameBuilder], Index]:
-    def index(work: FrameBuilder) -> Index:
-        at = [subscript.value(work) for subscript in subscripts]
+def _element(array: Array, subscripts: Sequence[TaoExpression]) -> Callable[[FrameBuilder], Index]:
+    def index(builder: FrameBuilder) -> Index:
+        at = [subscript.value(builder) for subscript in subscripts]
         # The paper counts a table's n rows from 1 to n, and its columns from 0. Row n is row 0.
         if len(at) > 1 and at[0] == array.shape[0]:
             at[0] = 0
@@ -196,10 +196,10 @@ def _element(array: Array, subscripts: Sequence[Expression]) -> Callable[[FrameB
     return index
 
 
-def _in_layer(net: Net, member: str, layer: Expression, within: Expression) -> Reference:
-    def index(work: FrameBuilder) -> Index:
+def _in_layer(net: Net, member: str, layer: TaoExpression, within: TaoExpression) -> Reference:
+    def index(builder: FrameBuilder) -> Index:
         what = f"The layer of {net.name}'s {member} (layer 0 is the input)"
-        number = _within(layer.value(work), len(net.layers), what, first=int(member != "state"))
+        number = _within(layer.value(builder), len(net.layers), what, first=int(member != "state"))
         units = net.layers[number]
         if member == "state":
             first, size = net.first_neuron(number), units
@@ -208,7 +208,7 @@ def _in_layer(net: Net, member: str, layer: Expression, within: Expression) -> R
         else:
             first, size = net.first_weight(number + 1) - units, units
         what = f"The subscript of {net.name}[{number}].{member}"
-        return (first + _within(within.value(work), size, what),)
+        return (first + _within(within.value(builder), size, what),)
 
     return Reference(
         net["state" if member == "state" else "weights"], index, False, member != "state"

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from lark import Token
 
+from vizpar.machines.quadrics import library
+from vizpar.machines.quadrics.expressions import Expressions
+from vizpar.machines.quadrics.parsing import Node, branches, parse, tokens
+from vizpar.machines.quadrics.statements import Assign, Do, EndDo, Print
+from vizpar.machines.quadrics.symbols import Net, Symbols
 from vizpar.machines.stepped.step import Halt, Step
-from vizpar.machines.tao import library
-from vizpar.machines.tao.expressions import Expressions
-from vizpar.machines.tao.parsing import Node, branches, parse, tokens
-from vizpar.machines.tao.statements import Assign, Do, EndDo, Print
-from vizpar.machines.tao.symbols import Net, Symbols
 
 
 class Feed(NamedTuple):
@@ -19,12 +19,12 @@ class Feed(NamedTuple):
     width: int
 
 
-class Program(NamedTuple):
+class CompiledTao(NamedTuple):
     steps: list[Step]
     feeds: dict[str, Feed]  # the arrays that passes read and the program never sets
 
 
-def compile_tao(symbols: Symbols) -> Program:
+def compile_tao(symbols: Symbols) -> CompiledTao:
     compiler = _Compiler(symbols)
     for statement in parse(symbols.source):
         compiler.add(statement)
@@ -45,13 +45,13 @@ class _Compiler:
             step.line = statement.meta.line
             self._steps.append(step)
 
-    def finish(self) -> Program:
+    def finish(self) -> CompiledTao:
         for _, statement in reversed(self._loops.values()):
             self._source.fail("This 'do' has no 'enddo'.", statement)
         halt = Halt()
         halt.line = self._source.text.rstrip().count("\n") + 1
         feeds = {name: feed for name, feed in self._feeds.items() if name not in self._assigned}
-        return Program([*self._steps, halt], feeds)
+        return CompiledTao([*self._steps, halt], feeds)
 
     def network(self, node: Node) -> list[Step]:
         name, *widths = tokens(node)

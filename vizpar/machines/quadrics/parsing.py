@@ -24,7 +24,7 @@ _SPOKEN = {
 _MAX_SUGGESTIONS = 4
 
 
-class Source(NamedTuple):
+class TaoSource(NamedTuple):
     name: str
     text: str
 
@@ -36,7 +36,7 @@ class Source(NamedTuple):
         return self.text[node.meta.start_pos : node.meta.end_pos]
 
 
-def parse(source: Source) -> list[Node]:
+def parse(source: TaoSource) -> list[Node]:
     """The statements, in order."""
     if len(source.text) > MAX_CHARACTERS:
         message = f"A program can have at most {MAX_CHARACTERS:,} characters."

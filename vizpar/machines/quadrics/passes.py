@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
 from vizpar.learn.patterns import Patterns
+from vizpar.machines.quadrics.symbols import Net
 from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
-from vizpar.machines.tao.symbols import Net
 from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Mask
 
@@ -44,10 +44,10 @@ class _Forward:
         return Patterns(self._net.initial, self._inputs.values, no_targets, threads=1)
 
 
-def pass_forward(work: FrameBuilder, net: Net, inputs: Vector) -> None:
-    nodes, passed = len(inputs.present), _Forward(net, work[net["weights"]], inputs)
-    work.variables[net["state"]] = Deferred(nodes, (sum(net.layers),), passed.state)
-    work.variables[net["out"]] = Deferred(nodes, net.layers[-1:], passed.out)
+def pass_forward(builder: FrameBuilder, net: Net, inputs: Vector) -> None:
+    nodes, passed = len(inputs.present), _Forward(net, builder[net["weights"]], inputs)
+    builder.variables[net["state"]] = Deferred(nodes, (sum(net.layers),), passed.state)
+    builder.variables[net["out"]] = Deferred(nodes, net.layers[-1:], passed.out)
 
 
 class _Backward:
@@ -96,13 +96,13 @@ class Sum(Deferred):
         return self.worked_out()
 
 
-def pass_backward(work: FrameBuilder, net: Net, inputs: Floats, targets: Vector) -> None:
-    weights, this = work[net["weights"]], (inputs, *targets)
-    waiting = [held.passes for name in net.sums if isinstance(held := work.variables[name], Sum)]
+def pass_backward(builder: FrameBuilder, net: Net, inputs: Floats, targets: Vector) -> None:
+    weights, this = builder[net["weights"]], (inputs, *targets)
+    waiting = [held.passes for name in net.sums if isinstance(held := builder.variables[name], Sum)]
     untouched = len(waiting) == len(net.sums) and waiting[0].weights is weights
     if untouched and len(waiting[0].passes) < _MAX_WAITING:
         passes = _Backward(net, weights, waiting[0].before, (*waiting[0].passes, this))
     else:
-        passes = _Backward(net, weights, [work[name] for name in net.sums], (this,))
+        passes = _Backward(net, weights, [builder[name] for name in net.sums], (this,))
     for which, name in enumerate(net.sums):
-        work.variables[name] = Sum(passes, which)
+        builder.variables[name] = Sum(passes, which)
