@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from vizpar.learn.network import Network
     from vizpar.support.errors import InputError, VizparError
-    from vizpar.training.api import Run, train
+    from vizpar.training.api import train
+    from vizpar.training.run import Run
 
 __all__ = ["InputError", "Network", "Run", "VizparError", "train"]
 __version__ = "0.1.0"
@@ -15,7 +16,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "vizpar.support.errors",
     "Network": "vizpar.learn.network",
-    "Run": "vizpar.training.api",
+    "Run": "vizpar.training.run",
     "VizparError": "vizpar.support.errors",
     "train": "vizpar.training.api",
 }

@@ -97,7 +97,7 @@ def with_a_table(user, path):
         player.step()
 
     def racing():
-        return all(run.standing or run.refusal for run in driver.race.runs)
+        return all(run.status or run.refusal for run in driver.race.runs)
 
     user.do("Open it", lambda: window.files.open(path), lambda: user.dialog().go.isEnabled())
     user.do("Start the race", user.dialog().proceed, racing)
@@ -154,7 +154,7 @@ def with_a_race(user, runs, sweeps):
     user.context.document.change_data(DataChoice("xor"))
     user.do("Open Train", lambda: user.window.tabs.choose("Train"), lambda: train.isVisible())
     user.meter.gaps(lambda _: not user.context.document.worker.busy)
-    train.driver.flat_out = True
+    train.driver.full_speed = True
     train.driver.set_sweeps(sweeps)
     entries = [RunConfig(rate=1 + number / 10) for number in range(runs)]
     user.do("Race flat out", lambda: train.start_race(entries))
@@ -163,7 +163,7 @@ def with_a_race(user, runs, sweeps):
         user.do(f"Plot against {axis}", partial(train.curves.axis.choose, axis))
     user.export("Error", ".png", ".svg", ".csv")
     user.do("Export the curves", lambda: train.files.export_curves(user.folder / "curves.csv"))
-    train.driver.flat_out = False
+    train.driver.full_speed = False
     train.start_race("two-rules")
 
 

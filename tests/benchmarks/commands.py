@@ -18,7 +18,7 @@ from vizpar.support.resources import resource
 from vizpar.timeline.debugger import Debugger
 from vizpar.training.experiment import Experiment
 from vizpar.training.race import Race
-from vizpar.training.race_results import curves, named_standings
+from vizpar.training.race_results import curves, named_statuses
 from vizpar.training.setup import prepare
 
 LARGE_FILE = "million.csv"
@@ -87,7 +87,7 @@ def curve_points(sweeps):
         race = Race(prepare(Experiment(DataChoice("circles"), hidden=(3,), sweeps=sweeps)))
         for until in range(0, sweeps + 1, sweeps // 50):
             race.advance(until)
-        curves(named_standings(race))
+        curves(named_statuses(race))
 
     return best_seconds(2, raced)
 

@@ -10,12 +10,14 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import RULES, Rule
 from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
-from vizpar.machines.catalogue import build_machine, train_on
+from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
 from vizpar.machines.registry import MACHINES
+from vizpar.machines.running import emulate
 from vizpar.support.errors import InputError
+from vizpar.training.run import Runner
 
 CLUSTERS = [
     MachineChoice("cluster", collective=c, nodes=n) for c in COLLECTIVES for n in (1, 5, 40)
@@ -36,6 +38,10 @@ def job(layers=(4, 6, 3), output="sigmoid", **settings):
     D = np.eye(3, dtype=np.float32)[np.arange(23) // 8][:, : layers[-1]]
     settings = {"rate": 0.5, "momentum": 0.6, "sweeps": 6} | settings
     return Job(Network(layers, 3, output), X, D, **settings)
+
+
+def train_on(choice, given, target_error=None, report=None):
+    return Runner(emulate(build_machine(choice, given), target_error), given.sweeps).finish(report)
 
 
 def serial(job):
@@ -123,10 +129,13 @@ class TestTrainOn:
 
     def test_it_gives_the_engines_errors(self, name):
         given, seen = self.job(name), []
-        run = train_on(MachineChoice(name), given, progress=lambda *told: seen.append(told))
+        run = train_on(
+            MachineChoice(name), given, report=lambda runner: seen.append(runner.result())
+        )
         np.testing.assert_allclose(run.errors, serial(given).errors, atol=1e-5)
-        assert seen == list(enumerate(run.errors))[1:]
-        assert run.stopped is None and run.seconds > 0
+        assert [so_far.error for so_far in seen] == [run.errors[so_far.sweeps] for so_far in seen]
+        assert seen[0].sweeps == 1 and seen[-1].sweeps == given.sweeps
+        assert run.stopped is None and run.machine_seconds > 0
 
     def test_no_sweeps_change_nothing(self, name):
         given = self.job(name, sweeps=0)
@@ -142,14 +151,13 @@ class TestTrainOn:
         assert (run.stopped, len(run.errors)) == (Stop.TARGET, 3)
 
     def test_an_interruption_keeps_the_sweeps_so_far(self, name):
-        def interrupt(done, _):
-            if done == 2:
-                raise KeyboardInterrupt
+        def interrupt(_):
+            raise KeyboardInterrupt
 
-        run = train_on(MachineChoice(name), self.job(name), progress=interrupt)
-        assert (run.stopped, len(run.errors)) == (Stop.INTERRUPTED, 3)
+        run = train_on(MachineChoice(name), self.job(name), report=interrupt)
+        assert (run.stopped, len(run.errors)) == (Stop.INTERRUPTED, 2)
         np.testing.assert_allclose(
-            run.network.flat(), serial(self.job(name, sweeps=2)).weights, atol=1e-4
+            run.network.flat(), serial(self.job(name, sweeps=1)).weights, atol=1e-4
         )
 
     def test_divergence_keeps_the_last_finite_weights(self, name):

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from vizpar.learn.network import Network
-from vizpar.machines.catalogue import build_machine, train_on
+from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
 from vizpar.machines.quadrics import costs as quadrics
 from vizpar.machines.quadrics.options import MODELS
 from vizpar.machines.registry import MACHINES
+from vizpar.machines.running import emulate
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
 from vizpar.support.errors import InputError
@@ -40,8 +41,10 @@ def test_the_quadrics_costs_come_from_the_first_network_alone():
 @pytest.mark.parametrize("each", [1, 10, 50])
 def test_the_quadrics_runs_in_the_papers_times(layers, tolerance, each):
     for mesh, (slope, intercept) in zip(MODELS.values(), PUBLISHED[layers], strict=True):
-        run = train_on(MachineChoice("quadrics", mesh=mesh), zeros(layers, each * np.prod(mesh)))
-        assert run.seconds * 1e6 == pytest.approx(slope * each + intercept, rel=tolerance)
+        job = zeros(layers, each * np.prod(mesh))
+        run = emulate(build_machine(MachineChoice("quadrics", mesh=mesh), job))
+        run.run(job.sweeps)
+        assert run.machine_seconds * 1e6 == pytest.approx(slope * each + intercept, rel=tolerance)
 
 
 def test_the_quadrics_reaches_the_papers_mcups():

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 
 import msgspec
@@ -9,12 +10,14 @@ from vizpar.data.choice import DataChoice
 from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
+from vizpar.machines.choice import MachineChoice
+from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import InputError
 from vizpar.training.experiment import Experiment
 from vizpar.training.race import MAX_RUNS, Race, check_race
-from vizpar.training.race_results import curves, machine_sweep_seconds, named_standings, results
+from vizpar.training.race_results import curves, named_statuses, results
+from vizpar.training.recorder import Recorder
 from vizpar.training.run_config import LINEUPS, Change, RunConfig, SavedRace
-from vizpar.training.runner import Runner, job_at
 from vizpar.training.setup import prepare
 from vizpar.training.surface import SURFACES, descend
 
@@ -37,16 +40,16 @@ def test_runs_match_the_engine_however_they_are_paced():
     for sweep in range(0, 121, 3):
         creeping.advance(sweep)
     for one, other in zip(leaping.runs, creeping.runs, strict=True):
-        trainer = plain_trainer(leaping.setup, one.entry.rule)
+        trainer = plain_trainer(leaping.setup, one.config.rule)
         trainer.run(120)
-        np.testing.assert_array_equal(one.standing.errors, trainer.errors)
-        np.testing.assert_array_equal(one.standing.trace, other.standing.trace)
-        np.testing.assert_array_equal(one.standing.test_trace, other.standing.test_trace)
+        np.testing.assert_array_equal(one.status.errors, trainer.errors)
+        np.testing.assert_array_equal(one.status.trace, other.status.trace)
+        np.testing.assert_array_equal(one.status.test_trace, other.status.test_trace)
         problem = leaping.setup.problem
         outputs = trainer.network.predict(problem.X_test)
         expected = np.square(outputs - problem.D_test).sum() / 2 / len(outputs)
-        assert one.standing.test_error == pytest.approx(expected, rel=1e-3)
-        assert one.standing.accuracy == problem.accuracy(outputs, problem.D_test)
+        assert one.status.test_error == pytest.approx(expected, rel=1e-3)
+        assert one.status.accuracy == problem.accuracy(outputs, problem.D_test)
 
 
 def test_a_change_in_mid_run_reaches_the_machines_job():
@@ -54,16 +57,16 @@ def test_a_change_in_mid_run_reaches_the_machines_job():
     race.advance(10)
     run = race.tune(race.runs[0], rate=0.7)
     race.advance(25)
-    assert run.standing.changes == (Change(10, 0.7, 0.9),)
+    assert run.status.changes == (Change(10, 0.7, 0.9),)
     trainer = plain_trainer(race.setup, "batch")
     trainer.run(10)
     trainer.rule = Rule("batch", 0.7, 0.9)
     trainer.run(7)
-    job = job_at(run.standing.setup, 17, run.standing.changes, race.sweeps)
+    job = run.status.job_at(17, race.sweeps)
     assert (job.rate, job.first_sweep, job.sweeps) == (0.7, 17, race.sweeps - 17)
     np.testing.assert_array_equal(job.network.flat(), trainer.weights)
     np.testing.assert_array_equal(job.last_change, trainer.last_change)
-    assert run.standing.errors[17] == trainer.errors[17]
+    assert run.status.errors[17] == trainer.errors[17]
 
 
 def test_starting_again_keeps_the_weights_and_the_latest_rate():
@@ -74,7 +77,7 @@ def test_starting_again_keeps_the_weights_and_the_latest_rate():
     race.advance(0)
     assert race.runs[0].rule.rate == 0.7
     for run in race.runs:
-        np.testing.assert_array_equal(run.standing.network.flat(), race.setup.network.flat())
+        np.testing.assert_array_equal(run.status.network.flat(), race.setup.network.flat())
 
 
 @pytest.mark.parametrize("fields", [{"seed": 4}, {"hidden": (3,)}, {"rates": (("batch", 0.1),)}])
@@ -83,12 +86,12 @@ def test_a_pinned_run_survives_and_a_copy_takes_the_change(fields):
     race.advance(20)
     pinned = race.runs[0]
     race.mark(pinned, pinned=True)
-    errors = pinned.standing.errors
+    errors = pinned.status.errors
     changed(race, **fields)
     race.advance(20)
-    assert [run.entry.rule for run in race.runs] == ["batch", "pattern", "batch"]
-    assert race.runs[0].standing.errors is errors
-    assert race.runs[2].standing.errors[-1] != errors[-1]
+    assert [run.config.rule for run in race.runs] == ["batch", "pattern", "batch"]
+    assert race.runs[0].status.errors is errors
+    assert race.runs[2].status.errors[-1] != errors[-1]
     assert len(set(race.names().values())) == 3
 
     saved = msgspec.json.decode(msgspec.json.encode(race.saved()), type=SavedRace)
@@ -96,20 +99,20 @@ def test_a_pinned_run_survives_and_a_copy_takes_the_change(fields):
     again.restore(saved, race.setup)
     again.advance(0)
     for one, other in zip(race.runs, again.runs, strict=True):
-        np.testing.assert_array_equal(one.standing.errors, other.standing.errors)
+        np.testing.assert_array_equal(one.status.errors, other.status.errors)
 
 
 def test_pinned_runs_come_back_with_their_data():
     race = race_on()
     race.advance(9)
     race.mark(race.runs[1], pinned=True, name="kept")
-    errors = race.runs[1].standing.errors
+    errors = race.runs[1].status.errors
     changed(race, data=DataChoice("xor"))
     assert "kept" not in race.names().values()
     changed(race, data=DataChoice("circles"))
     race.advance(0)
-    assert race.runs[0].entry.name == "kept"
-    np.testing.assert_array_equal(race.runs[0].standing.errors, errors)
+    assert race.runs[0].config.name == "kept"
+    np.testing.assert_array_equal(race.runs[0].status.errors, errors)
 
 
 def test_runs_stop_at_the_target_and_are_timed_to_it():
@@ -118,10 +121,10 @@ def test_runs_stop_at_the_target_and_are_timed_to_it():
     race.advance(race.sweeps)
     assert race.is_over
     for run, line in results(race).items():
-        assert run.standing.errors[-1] <= 0.02 < run.standing.errors[:-1].min()
+        assert run.status.errors[-1] <= 0.02 < run.status.errors[:-1].min()
         assert line.sweeps_to_target == run.sweeps
         assert line.measured_seconds_to_target > 0
-    assert curves(named_standings(race)).columns[2][-1] == race.runs[1].standing.errors[-1]
+    assert curves(named_statuses(race)).columns[2][-1] == race.runs[1].status.errors[-1]
 
 
 def test_a_diverged_or_refused_run_says_why_and_stops_no_other():
@@ -129,14 +132,14 @@ def test_a_diverged_or_refused_run_says_why_and_stops_no_other():
     race.line_up([RunConfig(rate=50), RunConfig("lm", hidden=(2000,)), RunConfig()])
     race.advance(40)
     wild, huge, sound = race.runs
-    assert wild.standing.stopped is Stop.DIVERGED
-    assert np.isfinite(wild.standing.network.flat()).all()
+    assert wild.status.stopped is Stop.DIVERGED
+    assert np.isfinite(wild.status.network.flat()).all()
     assert "lower the rate" in results(race)[wild].note
     assert "GB" in results(race)[huge].note
     assert sound.sweeps == 40
     race.restore(race.saved(), race.setup)
     race.advance(0)
-    assert race.runs[0].standing.stopped is Stop.DIVERGED
+    assert race.runs[0].status.stopped is Stop.DIVERGED
 
 
 @pytest.mark.parametrize("lineup", LINEUPS)
@@ -144,7 +147,7 @@ def test_every_lineup_tells_its_runs_apart(lineup):
     race = race_on()
     race.line_up(lineup)
     race.advance(0)
-    assert len(set(race.names().values())) == len({r.entry.colour for r in race.runs}) > 1
+    assert len(set(race.names().values())) == len({r.config.colour for r in race.runs}) > 1
 
 
 @pytest.mark.parametrize(
@@ -165,7 +168,8 @@ def test_the_winner_changes_with_machine_time():
     race = race_on("digits7")
     race.aim(0.15, stop=True)
     race.advance(race.sweeps)
-    batch, pattern = ((r.sweeps, machine_sweep_seconds(r.standing.setup)) for r in race.runs)
+    seconds = partial(MachineChoice().sweep_seconds, (7, 100, 10), 1188)
+    batch, pattern = ((run.sweeps, seconds(run.config.rule)) for run in race.runs)
     assert pattern[0] < batch[0]
     assert pattern[0] * pattern[1] > batch[0] * batch[1]
 
@@ -192,14 +196,14 @@ def test_per_pattern_steps_for_each_pattern_of_the_bowl():
 def test_a_long_trace_stays_small_and_keeps_its_peaks():
     setup = prepare(Experiment(DataChoice("xor")))
     whole, in_parts = (
-        Runner(Trainer(setup.network, setup.problem.X, setup.problem.D, Rule("pattern", 30, 0.9)))
+        Recorder(Trainer(setup.network, setup.problem.X, setup.problem.D, Rule("pattern", 30, 0.9)))
         for _ in range(2)
     )
-    whole.run(60_001)
+    whole.advance(60_001)
     for count in (2047, 1, 3, 7950, 50_000):
-        in_parts.run(count)
+        in_parts.advance(in_parts.executor.sweeps_done + count)
     np.testing.assert_array_equal(whole.trace(), in_parts.trace())
-    (sweeps, errors), every = whole.trace(), whole.trainer.errors
+    (sweeps, errors), every = whole.trace(), whole.executor.errors
     late = sweeps >= 2048
     assert late.sum() < 11_000 and sweeps[-1] == 60_001 and (np.diff(sweeps) > 0).all()
     np.testing.assert_array_equal(errors[late], every[sweeps[late].astype(int)])
@@ -210,16 +214,14 @@ def test_the_exported_curves_have_every_sweep():
     race = Race(prepare(Experiment(DataChoice("xor"), sweeps=9000)))
     race.line_up([RunConfig("batch")])
     race.advance(9000)
-    assert (
-        curves(named_standings(race)).columns[2].tolist() == race.runs[0].standing.errors.tolist()
-    )
+    assert curves(named_statuses(race)).columns[2].tolist() == race.runs[0].status.errors.tolist()
 
 
 def test_the_exported_curves_give_test_errors_only_where_they_were_measured():
     race = race_on()
     race.advance(200)
-    batch = race.runs[0].standing
-    rows = [row for row in curves(named_standings(race)).rows() if row[0] == "Batch"]
+    batch = race.runs[0].status
+    rows = [row for row in curves(named_statuses(race)).rows() if row[0] == "Batch"]
     tested = {sweep: error for _, sweep, _, error, _ in rows if not np.isnan(error)}
     assert tested == dict(zip(*batch.test_trace, strict=True)) | {200: batch.test_error}
     assert len(tested) < len(rows) == 201
@@ -228,10 +230,11 @@ def test_the_exported_curves_give_test_errors_only_where_they_were_measured():
 @pytest.mark.parametrize("rule", ["batch", "pattern", "lm"])
 def test_sweeps_that_are_dropped_part_way_leave_no_mark(rule):
     setup = prepare(Experiment(DataChoice("circles")))
-    steady, dithering = (Runner(plain_trainer(setup, rule)) for _ in range(2))
-    steady.run(6)
-    dithering.run(6, chain([True], repeat(False)).__next__)
-    assert dithering.trainer.sweeps_done == (rule == "pattern")  # It was looked into, so it ended.
-    dithering.run(6 - dithering.trainer.sweeps_done)
+    steady, dithering = (Recorder(plain_trainer(setup, rule)) for _ in range(2))
+    steady.advance(6)
+    with CancelToken(chain([False], repeat(True)).__next__):
+        dithering.advance(6)
+    assert dithering.executor.sweeps_done == (rule == "pattern")  # It was looked into, so it ended.
+    dithering.advance(6)
     np.testing.assert_array_equal(dithering.trace(), steady.trace())
-    np.testing.assert_array_equal(dithering.trainer.weights, steady.trainer.weights)
+    np.testing.assert_array_equal(dithering.executor.weights, steady.executor.weights)

@@ -4,6 +4,7 @@ import pytest
 from tests.data.forms import as_text, save
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED
+from vizpar.learn.network import Network
 from vizpar.learn.rules import RULES, Rule
 from vizpar.learn.trainer import Trainer
 from vizpar.training.experiment import Experiment
@@ -64,11 +65,17 @@ def test_every_problem_learns_under_every_rule(name):
     assert min(scores.values()) >= MIN_SCORE.get(name, 0.88), scores
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_xor_learns_whatever_the_seed(seed):
-    setup = prepare(Experiment(DataChoice("xor"), seed=seed))
-    assert setup.network.layers == (2, 2, 1)
-    assert [score(setup, trained(setup, rule)) for rule in RULES] == [1] * len(RULES)
+@pytest.mark.parametrize("rule", ["batch", "pattern", "pipelined", "lm"])
+def test_xor_starts_at_random_and_says_when_it_is_in_a_local_minimum(rule):
+    solved = []
+    for seed in range(20):
+        setup = prepare(Experiment(DataChoice("xor"), seed=seed))
+        plain = Network.for_targets((2, 2, 1), setup.problem.D, seed)
+        np.testing.assert_array_equal(setup.network.flat(), plain.flat())
+        trainer = trained(setup, rule)
+        solved.append(trainer.errors[-1] < 0.02)  # The lowest local minimum is at 1/16.
+        assert trainer.notice is None if solved[-1] else "local minimum" in trainer.notice
+    assert any(solved) and not all(solved)
 
 
 @pytest.mark.parametrize("hidden", [None, (), (150,), (12, 12)])

@@ -127,6 +127,7 @@ def experiment_from(arguments: argparse.Namespace) -> Experiment:
     rule = given.setdefault("rule", machine.spec.rules[0])
     if (rate := getattr(arguments, "rate", None)) is not None:
         given["rates"] = ((rule, rate),)
+    given.setdefault("early_stopping", False)  # Only `train` stops a run early.
     given.pop("program", None)  # A command's own argument of that name is a path.
     given.update(data=data_choice_from(arguments), machine=machine)
     return Experiment(**given)

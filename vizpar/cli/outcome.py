@@ -1,115 +1,160 @@
-"""Reports and saves a finished training run, wherever it ran."""
+"""Shows a run's progress and reports its result, wherever it ran."""
 
-import argparse
-from dataclasses import dataclass
-from itertools import chain, count
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from rich import progress
+from rich.console import Console
 
 from vizpar.cli.main import INTERRUPTED
 from vizpar.cli.output import print_json
 from vizpar.cli.report import printable
-from vizpar.learn.network import Network
+from vizpar.cli.saving import ModelSaver
 from vizpar.learn.stopping import Stop
 from vizpar.support.errors import VizparError
-from vizpar.training.model import Model, save_model
+from vizpar.support.signals import stop_signals
+from vizpar.training.run import Run, Runner
+from vizpar.training.scores import Baseline, score
 from vizpar.training.setup import Setup
+from vizpar.training.validation import Validator
+
+_MAX_CLASSES_LISTED = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    network: Network
-    errors: NDArray[np.float64]  # before training and after each sweep
-    seconds: float  # measured
-    stopped: Stop | None = None
-    notice: str | None = None
-    machine_seconds: float | None = None  # modelled
-
-
-def conclude(setup: Setup, outcome: Outcome, arguments: argparse.Namespace, **more: object) -> int:
-    """Saves to `--save`, prints the result with `more` in its JSON, and returns the exit status."""
-    diverged = outcome.stopped == Stop.DIVERGED
-    path: Path | None = arguments.save
-    if path and outcome.stopped == Stop.INTERRUPTED:
-        path = _unused_name(path)  # A part-trained model must not replace a finished one.
-    spared = path if path and diverged and path.exists() else None
-    if path and not spared:
-        save_model(Model(outcome.network, setup.problem.encoding), path)
-    summary = summarise(setup, outcome) | {"saved": str(path) if path and not spared else None}
-    if arguments.json:
+def conclude(
+    setup: Setup,
+    run: Run,
+    validator: Validator | None,
+    saver: ModelSaver,
+    as_json: bool,
+    **more: object,
+) -> int:
+    """Prints the result, with `more` in its JSON, and returns the exit status."""
+    summary = _summary(setup, run, validator) | {"saved": saver.saved and str(saver.saved)}
+    if as_json:
         print_json(summary | more)
     else:
-        print(*map(printable, _lines(summary)), sep="\n")
-    if diverged:
-        raise VizparError(Stop.DIVERGED + (f" {spared} was left as it was." if spared else ""))
-    return INTERRUPTED if outcome.stopped == Stop.INTERRUPTED else 0
+        print(*map(printable, _lines(summary, saver.complaint)), sep="\n")
+    if run.stopped is Stop.INTERRUPTED:
+        return INTERRUPTED
+    if saver.complaint or run.stopped is Stop.DIVERGED:
+        raise VizparError(saver.complaint or Stop.DIVERGED)
+    return 0
 
 
-def _unused_name(path: Path) -> Path:
-    others = (path.with_stem(f"{path.stem}-interrupted-{number}") for number in count(1))
-    return next(name for name in chain([path], others) if not name.exists())
+@contextmanager
+def supervising(sweeps: int, saver: ModelSaver) -> Iterator[Callable[[Runner], None]]:
+    """Gives the function for a run to report to. Only a terminal sees the progress bar.
+
+    Save the model inside the block: no signal ends it, and the terminal may have gone by its end.
+    """
+    console = Console(stderr=True)
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeRemainingColumn(),
+    )
+    hidden = not console.is_terminal
+    bar = progress.Progress(*columns, console=console, transient=True, disable=hidden)
+    with stop_signals(), bar:
+        task = bar.add_task("sweeps: starting", total=sweeps)
+
+        def report(runner: Runner) -> None:
+            done = runner.executor.sweeps_done
+            error = runner.executor.errors_from(done)[0]
+            bar.update(task, completed=done, description=f"sweeps, error {error:.4g}")
+            saver.back_up(runner)
+
+        yield report
 
 
-def summarise(setup: Setup, outcome: Outcome) -> dict[str, Any]:
-    problem, rule = setup.problem, setup.rule()
+def _summary(setup: Setup, run: Run, validator: Validator | None) -> dict[str, Any]:
+    problem, rule, baseline = setup.problem, setup.rule(), Baseline.of(setup.problem)
     summary: dict[str, Any] = {
         "data": problem.title,
-        "layers": outcome.network.layers,
+        "layers": run.network.layers,
         "rule": rule.name,
         "rate": rule.setting("rate"),
         "momentum": rule.setting("momentum"),
         "seed": setup.experiment.seed,
-        "sweeps": len(outcome.errors) - 1,
-        "errors": outcome.errors,
+        "sweeps": run.sweeps,
+        "errors": run.errors,
+        "best_sweep": run.best_sweep,
+        "held_out": validator and validator.summary(),
         "classes": problem.classes,
         "targets": [target.name for target in problem.encoding.targets],
-        "seconds": outcome.seconds,
-        "machine_seconds": outcome.machine_seconds,
-        "stopped": outcome.stopped,
-        "notice": outcome.notice,
+        "seconds": run.seconds,
+        "machine_seconds": run.machine_seconds,
+        "stopped": run.stopped,
+        "notice": run.notice,
         "notes": problem.notes,
+        "baseline": baseline.name,
     }
-    for part, X, D in (("train", problem.X, problem.D), ("test", problem.X_test, problem.D_test)):
-        outputs = outcome.network.predict(X)
-        squares = np.square(outputs - D, dtype=np.float64).mean(axis=0) if len(X) else None
-        spreads = [target.spread for target in problem.encoding.targets]
-        summary |= {
-            f"{part}_rows": len(X),
-            f"{part}_error": None if squares is None else float(squares.sum()) / 2,
-            f"{part}_accuracy": problem.accuracy(outputs, D),
-            f"{part}_rmse": None if squares is None or problem.classes else squares**0.5 * spreads,
-        }
+    for part, X, D, base in (
+        ("train", problem.X, problem.D, baseline.training),
+        ("test", problem.X_test, problem.D_test, baseline.test),
+    ):
+        scores = score(problem, run.network.predict(X), D)
+        summary[f"{part}_rows"] = len(X)
+        summary |= {f"{part}_{name}": value for name, value in scores._asdict().items()}
+        summary |= {f"{part}_baseline_{n}": getattr(base, n) for n in ("error", "accuracy", "rmse")}
     return summary
 
 
-def _lines(summary: dict[str, Any]) -> list[str]:
+def _lines(summary: dict[str, Any], complaint: str | None) -> Iterator[str]:
     settings = ", ".join(
         f"{name} {summary[name]}"
         for name in ("rule", "rate", "momentum", "seed")
         if summary[name] is not None
     )
-    lines = [
-        f"{summary['data']}: network {'-'.join(map(str, summary['layers']))}, {settings}",
+    yield f"{summary['data']}: network {'-'.join(map(str, summary['layers']))}, {settings}"
+    yield (
         f"{summary['sweeps']:,} sweeps took the error from {summary['errors'][0]:.4g} to "
-        f"{summary['errors'][-1]:.4g} in {summary['seconds']:.2f} s (measured)",
-    ]
+        f"{summary['errors'][-1]:.4g} in {summary['seconds']:.2f} s (measured)"
+    )
     if summary["machine_seconds"] is not None:
-        lines.append(f"On the machine: {summary['machine_seconds']:.4g} s (modelled)")
+        yield f"On the machine: {summary['machine_seconds']:.4g} s (modelled)"
+    if summary["stopped"] not in (None, Stop.DIVERGED):
+        yield summary["stopped"]
+    if summary["best_sweep"] is not None:
+        held = summary["held_out"]
+        how = f" in {held['folds']} folds" if held["folds"] > 1 else ""
+        yield (
+            f"Kept sweep {summary['best_sweep']:,}, the best on {held['rows']:,} training rows "
+            f"held out{how} (checks took {held['seconds']:.2f} s). Give --sweeps to turn this off."
+        )
     for part, title in (("train", "Training"), ("test", "Test")):
         if rows := summary[f"{part}_rows"]:
-            if summary["classes"]:
-                score = f"accuracy {summary[f'{part}_accuracy']:.1%}"
-            else:
-                pairs = zip(summary["targets"], summary[f"{part}_rmse"], strict=True)
-                score = "RMS error " + ", ".join(f"{miss:.4g} in {name}" for name, miss in pairs)
-            lines.append(f"{title}, {rows:,} rows: {score}")
-    if summary["stopped"] and summary["stopped"] != Stop.DIVERGED:
-        lines.append(summary["stopped"])
+            yield f"{title}, {rows:,} rows: {_score_text(summary, part)}"
+    if summary["classes"]:
+        yield _class_text(summary, "test" if summary["test_rows"] else "train")
     if summary["notice"]:
-        lines.append(summary["notice"])
-    if summary["saved"]:
-        lines.append(f"Saved the model as {summary['saved']}")
-    return lines
+        yield summary["notice"]
+    if complaint and summary["stopped"] is Stop.INTERRUPTED:
+        yield complaint
+    elif summary["saved"]:
+        yield f"Saved the model as {summary['saved']}"
+
+
+def _score_text(summary: dict[str, Any], part: str) -> str:
+    name = f"baseline, {summary['baseline']}"
+    if summary["classes"]:
+        ours, base = summary[f"{part}_accuracy"], summary[f"{part}_baseline_accuracy"]
+        return f"accuracy {ours:.1%} ({name}: {base:.1%})"
+    figures = summary["targets"], summary[f"{part}_rmse"], summary[f"{part}_baseline_rmse"]
+    return "RMS error " + ", ".join(
+        f"{ours:.4g} in {target} ({name}: {base:.4g})"
+        for target, ours, base in zip(*figures, strict=True)
+    )
+
+
+def _class_text(summary: dict[str, Any], part: str) -> str:
+    figures = summary[f"{part}_class_accuracy"], summary["classes"], summary[f"{part}_class_rows"]
+    classes = [each for each in zip(*figures, strict=True) if each[-1]]
+    title = f"{'Test' if part == 'test' else 'Training'} accuracy by class"
+    if len(classes) > _MAX_CLASSES_LISTED:
+        title += f", the lowest {_MAX_CLASSES_LISTED} of {len(classes)}"
+        classes = sorted(classes)[:_MAX_CLASSES_LISTED]
+    return f"{title}: " + ", ".join(f'"{name}" {share:.1%} of {n:,}' for share, name, n in classes)

@@ -12,12 +12,15 @@ from vizpar.learn.rules import Rule
 if TYPE_CHECKING:
     from vizpar.learn.patterns import Patterns
 
-_GROWTH_TO_DIVERGE = 1e12
 _STALLED = 0.01  # The share by which the error still falls.
 _SATURATED = 0.01  # The distance from 0 or 1.
 _SHARE_OF_ERROR = 0.4
 _SHARE_OF_PATTERNS = 0.05
 _VALUES_JUDGED = 1_000_000  # Judging them all would take longer than a sweep.
+_SWEEPS_TO_SETTLE = 200  # A shorter run may only be slow to start.
+_SETTLED = 0.02  # The share by which the error fell in the last quarter of the run.
+_MAX_FITTED = 64  # More patterns are seldom a truth table, and may be noisy.
+_NOT_LEARNT = 0.4  # An output's distance from its target.
 
 
 class Stop(StrEnum):
@@ -25,16 +28,34 @@ class Stop(StrEnum):
 
     TARGET = "Reached the target error."
     CONVERGED = "Converged: no step lowers the error any further."
-    DIVERGED = "Training diverged, and the last finite weights are kept: lower the rate."
-    INTERRUPTED = "Interrupted. The last whole sweep is kept."
+    DIVERGED = "Training diverged, and was stopped before the weights overflowed: lower the rate."
+    EARLY = "Stopped early: the error on held-out training rows was no longer falling."
+    INTERRUPTED = "Interrupted. The training done so far is kept."
 
 
-def error_ceiling(first_error: float) -> float:
-    """A run whose E passes this, or is NaN, has diverged."""
-    return _GROWTH_TO_DIVERGE * (first_error + 1)
+def stuck_notice(
+    patterns: "Patterns", weights: Floats, errors: NDArray[np.float64], rule: Rule, converged: bool
+) -> str | None:
+    """Advice for a network with sigmoid outputs whose error no longer falls."""
+    if saturated := _saturation_notice(patterns, weights, errors[-11:], rule):
+        return saturated
+    earlier = errors[len(errors) * 3 // 4]
+    settled = len(errors) > _SWEEPS_TO_SETTLE and errors[-1] > earlier * (1 - _SETTLED)
+    # With fewer weights than patterns, or no hidden layer, a poor fit may be the best there is.
+    could_fit = len(patterns.layers) > 2 and len(patterns) <= min(len(weights), _MAX_FITTED)
+    if not ((settled or converged) and could_fit):
+        return None
+    outputs, targets = patterns.first_answers(weights, len(patterns))
+    missed = int((np.abs(outputs - targets) > _NOT_LEARNT).any(axis=1).sum())
+    if missed < len(patterns) / 5:
+        return None
+    return (
+        f"Stuck in a local minimum or on a plateau, with {missed} of the {len(patterns)} patterns "
+        "not learnt. Try another seed, or more hidden units."
+    )
 
 
-def saturation_notice(
+def _saturation_notice(
     patterns: "Patterns", weights: Floats, recent_errors: NDArray[np.float64], rule: Rule
 ) -> str | None:
     """Stuck: E has stalled, and most of it comes from outputs at 0 or 1, where slopes vanish."""

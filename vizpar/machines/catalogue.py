@@ -1,11 +1,10 @@
-"""Builds the chosen machine, and trains on it."""
+"""Builds the chosen machine."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from vizpar.learn.network import Network
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
-from vizpar.machines.running import MachineRun, run_to_end
 from vizpar.support.errors import InputError
 
 
@@ -24,13 +23,3 @@ def build_machine(
             raise InputError(f"{spec.title} has a built-in schedule, and runs no programs.")
         program = UserProgram(program_name or "program", program_source, slots or {})
     return spec.build(choice.options, job.checked(), program)
-
-
-def train_on(
-    choice: MachineChoice,
-    job: Job,
-    target_error: float | None = None,
-    progress: Callable[[int, float], object] | None = None,
-) -> MachineRun:
-    """Runs the machine's own program. `progress` gets the sweeps done and E, after each sweep."""
-    return run_to_end(build_machine(choice, job), target_error, progress)

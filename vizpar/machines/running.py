@@ -1,97 +1,75 @@
-"""Trains to the end on any machine, through the interface that they all share."""
+"""Executors for training that happens elsewhere: on an emulated machine, or on real ranks."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.network import Network
-from vizpar.learn.rules import RULES
-from vizpar.learn.stopping import Stop, error_ceiling
+from vizpar.learn.executor import Executor
+from vizpar.learn.patterns import Patterns
+from vizpar.learn.rules import Rule
+from vizpar.learn.state import Advance, TrainingState
 from vizpar.machines.job import Job, TrainingMachine
-from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import Frame, Level
+from vizpar.support.errors import VizparError
+from vizpar.timeline.frame import Level
 from vizpar.timeline.machine import Pauses
 
 _STEPS_AT_ONCE = 20_000  # Python gets control back after these, to see a Ctrl-C.
+_VALUES_SAMPLED = 1_000_000  # The first patterns are enough to tell whether a run is stuck.
 
 
-class MachineRun(NamedTuple):
-    """As of the last whole sweep."""
-
-    network: Network
-    errors: NDArray[np.float64]  # E of the machine's weights, at first and after each sweep
-    seconds: float  # modelled, or measured in a real run
-    stopped: Stop | None
-
-
-class Reached(NamedTuple):
-    """Where a run stands, at its start or after a sweep."""
+class SweepEnd(NamedTuple):
+    """Where a run stands at its start, or after a sweep."""
 
     weights: Floats
-    error: float
-    seconds: float
+    squared_error: float
+    machine_seconds: float | None = None
+
+    def state(self) -> TrainingState:
+        unknown_change = self.weights[:0]
+        memory = {"machine_seconds": self.machine_seconds}
+        return TrainingState(self.weights, unknown_change, memory=memory)
 
 
-def run_to_end(
-    machine: TrainingMachine,
-    target_error: float | None = None,
-    progress: Callable[[int, float], object] | None = None,
-) -> MachineRun:
-    job, sets = machine.job, machine.pattern_sets()
+class Follower(Executor):
+    """Takes the job's sweeps one at a time from `ends`, which begins with the starting weights.
 
-    def error(weights: Floats) -> float:
-        return sum(patterns.squared_error(weights) for patterns in sets) / (2 * len(job.X))
+    `pattern_count` is for an MPI rank, whose job may hold only a shard of the patterns.
+    """
 
-    def course() -> Iterator[Reached]:
-        yield Reached(job.network.flat(), error(job.network.flat()), 0.0)
-        for frame in _after_each_sweep(machine):
-            weights = machine.network(frame).flat()
-            yield Reached(weights, error(weights), frame.seconds)
+    def __init__(
+        self,
+        job: Job,
+        ends: Iterator[SweepEnd],
+        target_error: float | None = None,
+        pattern_count: int | None = None,
+    ) -> None:
+        self._rule, self._ends = Rule(job.rule, job.rate, job.momentum), ends
+        sample = _VALUES_SAMPLED // (job.X.shape[1] + job.D.shape[1]) + 1
+        self.patterns = Patterns(job.network, job.X[:sample], job.D[:sample], threads=1)
+        first, count = next(ends), pattern_count or len(job.X)
+        super().__init__(job.network, first.state(), first.squared_error, count, target_error)
 
-    return follow(job, course(), target_error, progress)
-
-
-def follow(
-    job: Job,
-    course: Iterator[Reached],
-    target_error: float | None = None,
-    progress: Callable[[int, float], object] | None = None,
-) -> MachineRun:
-    """Takes sweeps from a simulated or a real run, until the job is done or must stop."""
-    from vizpar.learn.trainer import checked_target
-
-    target = -1.0 if target_error is None else checked_target(target_error)
-    first = next(course)
-    errors = [first.error]
-    if not math.isfinite(first.error):
-        raise InputError("The error overflows before any training. Scale X and D to about 1.")
-    kept = first, 1  # One assignment moves both, so that no interruption parts them.
-    stopped = Stop.TARGET if first.error <= target else None
-    try:
-        while not stopped and len(errors) <= job.sweeps and (now := next(course, None)):
-            if not (now.error <= error_ceiling(first.error) and np.isfinite(now.weights).all()):
-                stopped = Stop.DIVERGED
-            elif RULES[job.rule].retries and np.array_equal(now.weights, kept[0].weights):
-                stopped = Stop.CONVERGED
-            else:
-                errors.append(now.error)
-                kept = now, len(errors)
-                stopped = Stop.TARGET if now.error <= target else None
-                if progress:
-                    progress(len(errors) - 1, now.error)
-    except KeyboardInterrupt:
-        stopped = Stop.INTERRUPTED
-    last, count = kept
-    network = job.network.with_flat(last.weights)
-    return MachineRun(network, np.array(errors[:count]), last.seconds, stopped)
+    def _advance(self, sweeps: int) -> Advance:
+        end, state = next(self._ends, None), self._progress[0]
+        # A rule that retries its steps leaves the weights alone only once it has converged.
+        if end is None or (self.rule.spec.retries and np.array_equal(end.weights, state.weights)):
+            return Advance(state, [])
+        return Advance(end.state(), [end.squared_error])
 
 
-def _after_each_sweep(machine: TrainingMachine) -> Iterator[Frame]:
-    """The frames at which a later sweep begins, and the last one."""
+def emulate(machine: TrainingMachine, target_error: float | None = None) -> Follower:
+    return Follower(machine.job, _sweep_ends(machine), target_error)
+
+
+def _sweep_ends(machine: TrainingMachine) -> Iterator[SweepEnd]:
+    shards = machine.pattern_sets()
+
+    def measured(weights: Floats, seconds: float) -> SweepEnd:
+        return SweepEnd(weights, sum(shard.squared_error(weights) for shard in shards), seconds)
+
+    yield measured(machine.job.network.flat(), 0.0)
     pauses = Pauses(np.zeros(len(machine.listing.instructions), bool), level=Level.SWEEP)
     frame, sweep = machine.start(), machine.job.first_sweep
     while not frame.finished:
@@ -100,4 +78,4 @@ def _after_each_sweep(machine: TrainingMachine) -> Iterator[Frame]:
             raise VizparError(f"{machine.listing.name}:{frame.fault.line}: {frame.fault.message}")
         if frame.finished or (frame.scope.sweep or 0) > sweep:
             sweep += 1
-            yield frame
+            yield measured(machine.network(frame).flat(), frame.seconds)

@@ -73,7 +73,7 @@ def main() -> None:
             for _ in range(asked.rounds)
         ]
     if world.rank == 0:
-        print(np.min(rounds, axis=0).tolist())
+        print(np.median(rounds, axis=0).tolist())
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """One training job on all the ranks. Only rank 0 needs the data: it deals out the shards."""
 
-import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import pairwise
 from time import perf_counter
@@ -11,22 +10,27 @@ from typing import NamedTuple
 import numpy as np
 from mpi4py import MPI
 
+from vizpar.learn.executor import checked_target
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import Rule
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.learn.state import TrainingState
-from vizpar.learn.trainer import checked_target, warm_up
+from vizpar.learn.stopping import Stop
+from vizpar.learn.trainer import warm_up
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.costs import shards_for
 from vizpar.machines.gantt import Gantt
 from vizpar.machines.job import Job
-from vizpar.machines.running import MachineRun, Reached, follow
+from vizpar.machines.running import Follower, SweepEnd
 from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi.logs import Log, chart
 from vizpar.mpi.sums import SharedPatterns
 from vizpar.mpi.world import all_or_none, meet, neighbours, threads_for_rank
 from vizpar.support.errors import InputError
+from vizpar.support.signals import stop_signals
+from vizpar.training.run import Run, Runner
+from vizpar.training.validation import Validator
 
 
 class Share(NamedTuple):
@@ -38,13 +42,27 @@ class Share(NamedTuple):
     target_error: float | None = None
 
 
+class Plan(NamedTuple):
+    """What rank 0 knows."""
+
+    job: Job
+    shares: list[Share]
+    validator: Validator | None
+
+
 class RealRun(NamedTuple):
-    run: MachineRun
+    run: Run
     threads: int  # on rank 0
     gantt: Gantt
 
 
-def deal(job: Job, ranks: int, collective: str | None, target_error: float | None) -> list[Share]:
+def deal(
+    job: Job,
+    ranks: int,
+    collective: str | None,
+    target_error: float | None,
+    validator: Validator | None = None,
+) -> Plan:
     """A share for each rank. It refuses a job that they could not run."""
     choice = MachineChoice("cluster", **({"collective": collective} if collective else {}))
     has_master = choice.options.ranks.has_master
@@ -56,7 +74,8 @@ def deal(job: Job, ranks: int, collective: str | None, target_error: float | Non
         checked_target(target_error)
     edges = np.r_[0, np.cumsum(shards_for(Ranks(ranks, has_master), len(job.X)))]
     shards = (replace(job, X=job.X[a:b], D=job.D[a:b]) for a, b in pairwise(edges))
-    return [Share(shard, len(job.X), collective, target_error) for shard in shards]
+    shares = [Share(shard, len(job.X), collective, target_error) for shard in shards]
+    return Plan(job, shares, validator)
 
 
 @contextmanager
@@ -71,31 +90,45 @@ def dismissing_on_failure(world: MPI.Intracomm) -> Iterator[None]:
 
 
 def train(
-    world: MPI.Intracomm,
-    shares: list[Share] | None = None,
-    progress: Callable[[int, float], object] | None = None,
+    world: MPI.Intracomm, plan: Plan | None = None, report: Callable[[Runner], object] | None = None
 ) -> RealRun | None:
-    """Every rank calls this. Rank 0 gives the `shares`, and it alone gets a result."""
-    with all_or_none(world), _ctrl_c_noted() as interruptions, np.errstate(all="ignore"):
+    """Every rank calls this. Rank 0 gives the `plan`, and it alone gets a result."""
+    # Ranks must stop at the same sweep, so a signal is only noted when it comes.
+    with all_or_none(world), stop_signals() as signals, np.errstate(all="ignore"):
         meet(world)
-        share: Share | None = world.scatter(shares)
+        share: Share | None = world.scatter(plan and plan.shares)
         if share is None:
             return None
         threads = threads_for_rank(world)
         shared = ready(world, share, threads)
-
-        def after_sweep(done: int, error: float) -> None:
-            shared.interrupted = bool(interruptions)
-            if progress:
-                progress(done, error)
-
-        if shared.is_worker:
+        ends = _sweep_ends(shared, share, signals)
+        if plan:
+            run = _lead(plan, shared, ends, report)
+        elif shared.is_worker:
             shared.serve()
         else:
-            run = follow(share.job, course(shared, share), share.target_error, after_sweep)
-            shared.finish()
+            with suppress(KeyboardInterrupt):  # That is how another rank stops this one.
+                Follower(share.job, ends, share.target_error, share.patterns).run(share.job.sweeps)
         logs = world.gather(shared.log)
     return RealRun(run, threads, chart(logs)) if logs else None
+
+
+def _lead(
+    plan: Plan,
+    shared: SharedPatterns,
+    ends: Iterator[SweepEnd],
+    report: Callable[[Runner], object] | None,
+) -> Run:
+    job = plan.job
+    executor = Follower(job, ends, plan.shares[0].target_error)
+    run = Runner(executor, job.sweeps, plan.validator).finish(report)
+    if run.stopped is Stop.EARLY and run.sweeps < job.sweeps:
+        # Only this rank has the held-out rows. The others hear of the stop in their next sum.
+        shared.interrupted = True
+        with suppress(KeyboardInterrupt):
+            next(ends)
+    shared.finish()
+    return run
 
 
 def ready(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
@@ -110,25 +143,16 @@ def ready(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
     return SharedPatterns(world, shard, data_parallel_rule(job.rule), share.collective, Log(zero))
 
 
-def course(shared: SharedPatterns, share: Share) -> Iterator[Reached]:
+def _sweep_ends(shared: SharedPatterns, share: Share, signals: list[int]) -> Iterator[SweepEnd]:
     """The starting weights, and then those after each sweep, for as long as they are wanted."""
     job, spec = share.job, data_parallel_rule(share.job.rule)
     rule = Rule(job.rule, job.rate, job.momentum)
     swept = spec.begin(shared.total, TrainingState(job.network.flat(), last_change(job)))
     while True:
         state, squared_error = swept
-        error = squared_error / (2 * share.patterns)
-        yield Reached(state.weights, error, perf_counter() - shared.log.zero)
+        yield SweepEnd(state.weights, squared_error)
+        shared.interrupted |= bool(signals)
         if moved := spec.sweep(shared.total, rule, state, share.patterns):
             swept = moved
         else:  # The same weights come again, which tells the caller that the rule has converged.
             shared.give_up_trials()
-
-
-@contextmanager
-def _ctrl_c_noted() -> Iterator[list[int]]:
-    """Ranks must stop at the same sweep, so Ctrl-C is only noted when it comes."""
-    noted: list[int] = []
-    default = signal.signal(signal.SIGINT, lambda number, _: noted.append(number))
-    yield noted
-    signal.signal(signal.SIGINT, default)

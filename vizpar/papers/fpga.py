@@ -18,7 +18,7 @@ from vizpar.training.api import train
 from vizpar.training.experiment import Experiment
 from vizpar.training.setup import prepare
 
-_SWEEPS, _CONVERGED = 5000, 0.005
+_SEEDS, _SWEEPS, _CONVERGED = 40, 5000, 0.005
 
 
 def figures() -> Iterator[Figure]:
@@ -44,17 +44,42 @@ def figures() -> Iterator[Figure]:
         "Speed-up rises with hidden size", None, yes_or_no(rises), FigureKind.PREDICTED, note
     )
 
-    job = prepare(Experiment(DataChoice("xor"), FPGA_JOB.layers[1:-1])).job("pipelined")
-    late, prompt = (
-        train(job.network, job.X, job.D, rule, job.rate, job.momentum, _SWEEPS).errors
-        for rule in ("pipelined", "pattern")
+    late, prompt = _xor_errors("pipelined"), _xor_errors("pattern")
+    solved, solved_promptly = (
+        sum(bool(E[-1] < _CONVERGED) for E in each) for each in (late, prompt)
     )
-    converges = yes_or_no(late[-1] < _CONVERGED)
-    note = f"Trained here: E is below {_CONVERGED} after {_SWEEPS:,} sweeps, from seed 0."
-    yield Figure("XOR converges despite the delay", "yes", converges, FigureKind.PREDICTED, note)
-    rougher = yes_or_no(_turns(late) > _turns(prompt))
-    note = "At our default rate, whether E turns up or down more often than with no delay."
-    yield Figure("The delay roughens the error curve", "yes", rougher, FigureKind.PREDICTED, note)
+    note = (
+        f"From plain random starts, {solved} of seeds 0 to {_SEEDS - 1} bring E below {_CONVERGED} "
+        f"in {_SWEEPS:,} sweeps, and {solved_promptly} do with no delay."
+    )
+    yield Figure(
+        "XOR can converge despite the delay",
+        "yes",
+        yes_or_no(solved > 0),
+        FigureKind.PREDICTED,
+        note,
+    )
+    note = "The paper gives no share."
+    yield Figure(
+        "Seeds from which XOR converges, %", None, 100 * solved / _SEEDS, FigureKind.PREDICTED, note
+    )
+    rougher = sum(_turns(a) > _turns(b) for a, b in zip(late, prompt, strict=True))
+    note = (
+        f"At our default rate, E changes direction more often than with no delay from {rougher} "
+        f"of the {_SEEDS} seeds. More than half counts as yes."
+    )
+    mostly = yes_or_no(rougher > _SEEDS / 2)
+    yield Figure("The delay roughens the error curve", "yes", mostly, FigureKind.PREDICTED, note)
+
+
+def _xor_errors(rule: str) -> list[np.ndarray]:
+    """The error curve from each seed."""
+    setups = (
+        prepare(Experiment(DataChoice("xor"), FPGA_JOB.layers[1:-1], seed))
+        for seed in range(_SEEDS)
+    )
+    jobs = (setup.job(rule) for setup in setups)
+    return [train(j.network, j.X, j.D, rule, j.rate, j.momentum, _SWEEPS).errors for j in jobs]
 
 
 def _turns(errors: np.ndarray) -> int:

@@ -13,7 +13,7 @@ from vizpar.machines.catalogue import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout
-from vizpar.machines.running import run_to_end
+from vizpar.machines.running import emulate
 from vizpar.mpl.compiler import compile_program
 from vizpar.mpl.source import Source
 from vizpar.papers.figure import Figure, FigureKind, Paper, corrected
@@ -152,11 +152,11 @@ def _gain_from_tiles() -> float:
 
     def second_sweep(name: str) -> float:
         source = resource("programs", name).read_text("utf-8")
-        one, two = (
-            run_to_end(build_machine(MachineChoice(), replace(job, sweeps=n), name, source)).seconds
-            for n in (1, 2)
-        )
-        return two - one
+        machine = emulate(build_machine(MachineChoice(), replace(job, sweeps=2), name, source))
+        machine.run(1)
+        first = machine.machine_seconds or 0
+        machine.run(1)
+        return (machine.machine_seconds or 0) - first
 
     return second_sweep("simd_bp.mpl") / second_sweep("simd_bp_tiles.mpl")
 

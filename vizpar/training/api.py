@@ -1,37 +1,25 @@
 """`vizpar.train`: one call that trains a network, here or on a simulated machine."""
 
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from vizpar.learn.checks import table, whole_number
+from vizpar.learn.executor import Executor
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
-from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.support.errors import InputError
 from vizpar.training.defaults import default_rule, measure_data
+from vizpar.training.run import Run, Runner
 
 _LARGE_INPUT = 30
 _SCALE_THEM = (
     "The inputs are so large that hidden units saturate, and only a tiny rate is stable. "
     "Scale each column of X to mean 0 and spread 1."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """The trained copy of a network, and E before training and after each sweep done."""
-
-    network: Network
-    errors: NDArray[np.float64]
-    stopped: str | None = None  # Why it ended before its last sweep.
-    machine_seconds: float | None = None  # Modelled, on a simulated machine.
-    notice: str | None = None  # Advice, if it is stuck.
 
 
 def train(
@@ -67,18 +55,16 @@ def train(
         size = measure_data(inputs, targets)
         trainer.rule = settings = default_rule(settings, momentum, net, size)
         unscaled = settings.spec.scales_rate and size.alone > _LARGE_INPUT**2 * net.layers[0]
-    if choice is None:
-        trainer.run(sweeps)
-        notice = _SCALE_THEM if unscaled and len(net.layers) > 2 else trainer.notice
-        return Run(trainer.network, trainer.errors, trainer.stopped, notice=notice)
+    executor: Executor = trainer
+    if choice is not None:
+        from vizpar.machines.catalogue import build_machine  # Most runs need no machine loaded.
+        from vizpar.machines.running import emulate
 
-    from vizpar.machines.catalogue import train_on  # Most runs need no machine loaded.
-
-    job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)
-    result = train_on(choice, job, target_error=target_error)
-    if result.stopped is Stop.INTERRUPTED:  # Ctrl-C must also end the caller's loop.
-        raise KeyboardInterrupt
-    return Run(result.network, np.array(result.errors, np.float64), result.stopped, result.seconds)
+        job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)
+        executor = emulate(build_machine(choice, job), target_error)
+    runner = Runner(executor, sweeps)
+    runner.advance(sweeps)
+    return runner.result(_SCALE_THEM if unscaled and len(net.layers) > 2 else executor.notice)
 
 
 def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from vizpar.data.column import Floats
 from vizpar.data.problems import Problem
+from vizpar.data.split import MIN_ROWS_TO_SPLIT
 from vizpar.learn.network import Network
 from vizpar.learn.rules import RULES, Rule, Updates
 
@@ -21,7 +22,10 @@ _SAMPLED_VALUES, _SAMPLED_TARGETS = 500_000, 50_000
 _DEFAULT_MOMENTUM = 0.9
 _COMMON_SHARE = 0.05
 _LONGER = {"spirals": 5}  # Bundled problems that need more sweeps than their size suggests.
-_XOR_DRAWS = 300
+FOLDS = 5
+_MAX_SMALL_ROWS, _MAX_SMALL_VALUES = 1000, 250_000
+_SMALL_TABLE_SWEEPS = 3  # times the default, since they are cheap, and end once they do not help
+_ROWS_TO_BEND, _SMALLEST_START = 100, 0.15
 
 
 @dataclass(frozen=True)
@@ -52,26 +56,34 @@ def measure_data(X: Floats, D: Floats) -> DataSize:
     return DataSize(len(X), together, float(long) + 1, longest + 1, wildest_target, commonest)
 
 
-def starting_network(problem: Problem, hidden: tuple[int, ...], seed: int) -> Network:
-    layers = (problem.X.shape[1], *hidden, problem.D.shape[1])
-    if not (problem.bundled and problem.name == "xor" and hidden in ((2,), (3,))):
-        return Network.for_targets(layers, problem.D, seed, problem.output)
-    # With so few units XOR has local minima, so the seed draws many starts and the best is kept.
-    seeds = range(seed * _XOR_DRAWS, (seed + 1) * _XOR_DRAWS)
-    starts = (Network.for_targets(layers, problem.D, each) for each in seeds)
-    return min(starts, key=lambda network: _distance_from_solution(network, problem))
+def can_stop_early(problem: Problem) -> bool:
+    """A table too small to have test rows, such as a truth table, is learnt by heart."""
+    enough = FOLDS if len(problem.X_test) else MIN_ROWS_TO_SPLIT
+    return not problem.bundled and len(problem.X) >= enough
 
 
-def _distance_from_solution(network: Network, problem: Problem) -> float:
-    """The error left if only the output layer learned, with its weights kept small.
+def is_small(problem: Problem) -> bool:
+    """Whether it is cheap enough to cross-validate."""
+    return len(problem.X) <= _MAX_SMALL_ROWS and problem.X.size <= _MAX_SMALL_VALUES
 
-    An output weight that would have to change its sign counts as 1 more.
+
+def starting_network(
+    problem: Problem, hidden: tuple[int, ...], seed: int, stops_early: bool
+) -> Network:
+    """A plain random start.
+
+    Stopping early can only keep a network as simple as it began. So with few rows for each input,
+    the first layer starts with small weights, where its sigmoids are nearly straight lines.
     """
-    units = np.tanh((problem.X @ network.weights[0].T + network.biases[0]) / 2)
-    units, wanted = units - units.mean(axis=0), problem.D - problem.D.mean()
-    weights = np.linalg.solve(units.T @ units + 0.1 * np.eye(units.shape[1]), units.T @ wanted)
-    wrong_sign = (weights.T * network.weights[1] < 0).any()
-    return float(np.square(units @ weights - wanted).sum() + wrong_sign)
+    rows, inputs = problem.X.shape
+    layers = (inputs, *hidden, problem.D.shape[1])
+    network = Network.for_targets(layers, problem.D, seed, problem.output)
+    if stops_early:
+        factor = min(max(rows / inputs / _ROWS_TO_BEND, _SMALLEST_START), 1)
+        network.weights[0] *= factor
+        if hidden:
+            network.biases[0] *= factor
+    return network
 
 
 def is_the_papers(problem: Problem) -> bool:
@@ -127,6 +139,8 @@ def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
     return min(16 / together, 4), min(18 / alone, RULES["pattern"].default_rate)
 
 
-def default_sweeps(rule: Rule, problem: Problem) -> int:
+def default_sweeps(rule: Rule, problem: Problem, stops_early: bool) -> int:
     sweeps = rule.spec.default_sweeps(rule, len(problem.X))
+    if stops_early and is_small(problem):
+        return sweeps * _SMALL_TABLE_SWEEPS
     return sweeps * (_LONGER.get(problem.name, 1) if problem.bundled else 1)

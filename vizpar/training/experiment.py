@@ -38,6 +38,7 @@ class Experiment:
     sweeps: int | None = None
     machine: MachineChoice = field(default_factory=MachineChoice)
     program: Program | None = None  # None for the machine's own training program
+    early_stopping: bool = True  # It applies to a user's table, when `sweeps` is None.
 
 
 def program_in_use(experiment: Experiment) -> Program | None:

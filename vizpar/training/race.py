@@ -1,5 +1,7 @@
 """Runs from the same weights on the same data, and what may be done to them."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -9,27 +11,35 @@ from typing import Any
 from vizpar.data.choice import DataChoice
 from vizpar.learn.checks import whole_number
 from vizpar.learn.rules import RULES, Rule
+from vizpar.support.cancellation import sleep
 from vizpar.support.errors import InputError
-from vizpar.training.run import Run
+from vizpar.training.racer import Racer
 from vizpar.training.run_config import LINEUPS, RunConfig, SavedRace
 from vizpar.training.setup import Setup
 
 MAX_RUNS, MAX_SWEEPS = 64, 1_000_000
 _DEFAULT_TARGET = 0.25  # of the error at the start
+_RACE_SECONDS = 16  # The kernels would finish in a blink, so they are held back to be watched.
+_HEAD_START = 4  # sweeps: the pace is proportional to those done, plus these
+_TICK_SECONDS = 1 / 30
+_LONGEST_ROUND = 0.12  # seconds between two showings, when training cannot keep up
 
 
 class Race:
-    """Whatever would alter a pinned run leaves it be, and is done to a fresh copy of it."""
+    """A pinned run is never altered: the change goes to a fresh copy of it.
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self.runs: tuple[Run, ...] = ()
+    Runs drawn `beside_machine` make every sweep that the machine makes, and leave it the cores.
+    """
+
+    def __init__(self, setup: Setup, beside_machine: bool = False) -> None:
+        self.setup, self._beside_machine = setup, beside_machine
+        self.runs: tuple[Racer, ...] = ()
         self.lineup = next(iter(LINEUPS))
         self.chosen_sweeps: int | None = None
         self.chosen_target: float | None = None
         self.stop_at_target = False
         self._default_target: float | None = None
-        self._shelf: dict[DataChoice, list[RunConfig]] = {}  # pinned runs, while other data is up
+        self.shelf: dict[DataChoice, list[RunConfig]] = {}  # runs kept while other data is shown
         self.line_up(self.lineup)
 
     @property
@@ -40,75 +50,103 @@ class Race:
     def target(self) -> float | None:
         """The error that runs are timed to. None until one has started."""
         if self._default_target is None:
-            starts = (run.standing.errors[0] for run in self.runs if run.standing)
+            starts = (run.status.errors[0] for run in self.runs if run.status)
             self._default_target = next((float(f"{e * _DEFAULT_TARGET:.1g}") for e in starts), None)
         return self._default_target if self.chosen_target is None else self.chosen_target
 
+    def limit(self, run: Racer) -> int:
+        """A rule whose sweeps are costly, and few are needed, makes only some of the race's."""
+        sweeps = self.sweeps
+        return sweeps if self._beside_machine else RULES[run.config.rule].race_sweeps(sweeps)
+
+    def _going(self) -> list[Racer]:
+        return [run for run in self.runs if not run.is_over(self.limit(run))]
+
     @property
     def sweep(self) -> int:
-        """Of the hindmost run that is still going; once all are over, of the furthest."""
-        sweeps = self.sweeps
-        going = [run.sweeps for run in self.runs if not run.is_over(sweeps)]
-        return min(going) if going else max((run.sweeps for run in self.runs), default=0)
+        """Of the run that is furthest behind; once all are over, of the one that went furthest."""
+        furthest = max((run.sweeps for run in self.runs), default=0)
+        return min((run.sweeps for run in self._going()), default=furthest)
 
     @property
     def is_over(self) -> bool:
-        sweeps = self.sweeps
-        return all(run.is_over(sweeps) for run in self.runs)
+        return not self._going()
 
-    def advance(
-        self,
-        until: int,
-        between_runs: Callable[[], None] = lambda: None,
-    ) -> None:
+    def advance(self, until: int, between_runs: Callable[[], None] = lambda: None) -> None:
         """Runs that are further on wait for the others. One thread at a time may call this."""
         for run in self.runs:
-            run.advance(until, self.sweeps)
+            run.advance(until, self.limit(run), self._beside_machine)
             between_runs()
 
-    def line_up(self, entries: str | Iterable[RunConfig]) -> None:
-        """Replaces the runs that are not pinned, given a key of LINEUPS or the new runs."""
-        if isinstance(entries, str):
-            self.lineup, entries = entries, LINEUPS[entries].entries(self.setup)
-        fresh, pinned = list(entries), [run for run in self.runs if run.entry.pinned]
-        _check_count(len(pinned) + len(fresh))
-        self.runs = tuple(map(self._frozen, pinned))
-        for entry in fresh:
-            self.add(entry)
+    def play(
+        self,
+        last: int,
+        show: Callable[[], object],
+        hurry_to: Callable[[], float],
+        between_runs: Callable[[], None],
+    ) -> None:
+        """Advances to sweep `last` at a pace that can be watched, but at full speed to `hurry_to`.
 
-    def add(self, entry: RunConfig) -> Run:
+        The pace grows steadily, which looks even on a logarithmic axis.
+        """
+        self.advance(0, between_runs)
+        growth = math.log1p(self.sweeps / _HEAD_START) / _RACE_SECONDS
+        due, stride, began = self.sweep + 1.0, 1, time.perf_counter()
+        while not self.is_over and (sweep := self.sweep) < last:
+            until = int(min(sweep + stride, max(due, hurry_to()), last))
+            if until > sweep:
+                self.advance(until, between_runs)
+                show()
+                spent = (time.perf_counter() - began) or _TICK_SECONDS
+                stride = max(1, min(2 * stride, round((until - sweep) * _LONGEST_ROUND / spent)))
+            if hurry_to() < last:
+                sleep(began + _TICK_SECONDS - time.perf_counter())
+            elapsed, began = time.perf_counter() - began, time.perf_counter()
+            due = (max(due, until) + _HEAD_START) * math.exp(growth * min(elapsed, 1)) - _HEAD_START
+
+    def line_up(self, configs: str | Iterable[RunConfig]) -> None:
+        """Replaces the runs that are not pinned, given a key of LINEUPS or the new runs."""
+        if isinstance(configs, str):
+            self.lineup, configs = configs, LINEUPS[configs].configs(self.setup)
+        fresh, pinned = list(configs), [run for run in self.runs if run.config.pinned]
+        _check_count(len(pinned) + len(fresh))
+        self.runs = tuple(map(self._freeze, pinned))
+        for config in fresh:
+            self.add(config)
+
+    def add(self, config: RunConfig) -> Racer:
         _check_count(len(self.runs) + 1)
-        taken = {run.entry.colour for run in self.runs}
-        run = self._fresh(replace(entry, colour=next(n for n in count() if n not in taken)))
+        taken = {run.config.colour for run in self.runs}
+        run = self._fresh(replace(config, colour=next(n for n in count() if n not in taken)))
         self.runs += (run,)
         return run
 
-    def remove(self, run: Run) -> None:
+    def remove(self, run: Racer) -> None:
         _check_count(len(self.runs) - 1)
         self.runs = tuple(other for other in self.runs if other is not run)
 
-    def mark(self, run: Run, **fields: Any) -> None:
+    def mark(self, run: Racer, **fields: Any) -> None:
         """Sets its `name`, `pinned` or `shown`."""
-        run.entry = replace(run.entry, **fields)
+        run.config = replace(run.config, **fields)
 
     def restart(self) -> None:
         """From the same weights, at the latest rates. If all are pinned, they are replayed."""
-        if all(run.entry.pinned for run in self.runs):
+        if all(run.config.pinned for run in self.runs):
             replays = (replace(run.saved(), sweeps_done=0) for run in self.runs)
-            self.runs = tuple(Run(entry, self.setup) for entry in replays)
+            self.runs = tuple(Racer(config, self.setup) for config in replays)
         for run in self.runs:
-            if not run.entry.pinned:
+            if not run.config.pinned:
                 self._start_over(run)
 
-    def tune(self, run: Run, **settings: Any) -> Run:
+    def tune(self, run: Racer, **settings: Any) -> Racer:
         """Sets the `rate`, `momentum` or `batch_size`: in mid-run if it can, or else afresh."""
         if not (rule := run.rule):
             return self._start_over(run, **settings)
         now = {"rate": rule.rate, "momentum": rule.momentum} | settings
         rule = Rule(rule.name, now["rate"], now["momentum"], settings.get("batch_size"))
-        under_way = run.sweeps and not run.is_over(self.sweeps)
-        if under_way and not run.entry.pinned and "batch_size" not in settings:
-            run.wanted = rule.rate, rule.momentum
+        under_way = run.sweeps and not run.is_over(self.limit(run))
+        if under_way and not run.config.pinned and "batch_size" not in settings:
+            run.next_settings = rule.rate, rule.momentum
             return run
         return self._start_over(run, **now)
 
@@ -116,21 +154,25 @@ class Race:
         self.chosen_target, stopped_before, self.stop_at_target = target, self.stop_at_target, stop
         if stop or stopped_before:
             for run in self.runs:
-                if not run.entry.pinned:
+                if not run.config.pinned:
                     self._start_over(run)
 
     def follow(self, setup: Setup) -> None:
-        """Takes up a changed experiment. Only the runs that it bears on start again."""
+        """Takes up a changed experiment. Only the runs that it affects start again."""
         old, new = self.setup.experiment, setup.experiment
         read_again = old.seed == new.seed and self.setup.problem is not setup.problem
         if old.data != new.data or (read_again and not setup.problem.bundled):
             self._change_data(setup)
             return
         self.setup = setup
-        stale = [run for run in self.runs if _start_of(run, run.shared) != _start_of(run, setup)]
+        stale = [
+            run
+            for run in self.runs
+            if _shared_settings(run, run.shared) != _shared_settings(run, setup)
+        ]
         for run in stale:
-            if run.entry.pinned and len(self.runs) == MAX_RUNS:
-                self._frozen(run)
+            if run.config.pinned and len(self.runs) == MAX_RUNS:
+                self._freeze(run)
             else:
                 self._start_over(run)
 
@@ -145,56 +187,62 @@ class Race:
         self.setup, self._default_target = setup, None
         self.lineup, self.chosen_sweeps = saved.lineup, saved.sweeps
         self.chosen_target, self.stop_at_target = saved.target, saved.stop_at_target
-        self.runs = tuple(Run(entry, self.setup) for entry in saved.runs)
+        self.runs = tuple(Racer(config, self.setup) for config in saved.runs)
 
-    def names(self) -> dict[Run, str]:
+    def names(self) -> dict[Racer, str]:
         """A run with no name of its own is called by its rule, and by what sets it apart."""
         traits = {run: _traits(run) for run in self.runs}
         seen: dict[tuple[str, int], set[str]] = defaultdict(set)
         for run, own in traits.items():
             for place, text in enumerate(own):
-                seen[run.entry.rule, place].add(text)
+                seen[run.config.rule, place].add(text)
         names = {}
         for run, own in traits.items():
-            apart = [text for place, text in enumerate(own) if len(seen[run.entry.rule, place]) > 1]
-            names[run] = run.entry.name or ", ".join([RULES[run.entry.rule].title, *apart])
+            apart = [
+                text for place, text in enumerate(own) if len(seen[run.config.rule, place]) > 1
+            ]
+            names[run] = run.config.name or ", ".join([RULES[run.config.rule].title, *apart])
         return names
 
     def _change_data(self, setup: Setup) -> None:
-        """Errors on other data cannot be compared, so pinned runs wait for theirs to come back."""
+        """Errors on other data cannot be compared, so runs worth keeping wait for theirs."""
         old, new = self.setup.experiment.data, setup.experiment.data
-        self._shelf[old] = [self._frozen(run).saved() for run in self.runs if run.entry.pinned]
-        own = [_anew(run) for run in self.runs if not run.entry.pinned]
+        unpinned = [_from_the_start(run) for run in self.runs if not run.config.pinned]
+        leaves_table = not self.setup.problem.bundled and old.source != new.source
+        kept = (run for run in self.runs if leaves_table or run.config.pinned or run.config.name)
+        self.shelf.setdefault(old, []).extend(self._freeze(run).saved() for run in kept)
         self.setup, self.stop_at_target = setup, False
         self.chosen_sweeps = self.chosen_target = self._default_target = None
-        self.runs = tuple(Run(entry, setup) for entry in self._shelf.pop(new, ()))
-        self.line_up(own if own and old.source == new.source else self.lineup)
+        self.runs = tuple(Racer(config, setup) for config in self.shelf.pop(new, ()))
+        if all(run.config.pinned for run in self.runs):
+            self.line_up(unpinned if unpinned and old.source == new.source else self.lineup)
 
-    def _fresh(self, entry: RunConfig) -> Run:
-        stop_at = self.target if self.stop_at_target else entry.stop_at
-        return Run(replace(entry, stop_at=stop_at), self.setup)
+    def _fresh(self, config: RunConfig) -> Racer:
+        stop_at = self.target if self.stop_at_target else config.stop_at
+        return Racer(replace(config, stop_at=stop_at), self.setup)
 
-    def _start_over(self, run: Run, **settings: Any) -> Run:
-        entry = replace(_anew(run), **settings)
-        if entry.pinned:
-            successor = self.add(replace(entry, name="", pinned=False, shown=True))
-            self._frozen(run)
+    def _start_over(self, run: Racer, **settings: Any) -> Racer:
+        config = replace(_from_the_start(run), **settings)
+        if config.pinned:
+            successor = self.add(replace(config, name="", pinned=False, shown=True))
+            self._freeze(run)
             return successor
-        fresh = self._fresh(entry)
+        fresh = self._fresh(config)
         self.runs = tuple(fresh if other is run else other for other in self.runs)
         return fresh
 
-    def _frozen(self, run: Run) -> Run:
-        """It follows the experiment no longer."""
-        entry, shared = run.entry, run.shared
+    def _freeze(self, run: Racer) -> Racer:
+        """Gives the run its own copy of the settings that it took from the experiment."""
+        config, shared = run.config, run.shared
         own: dict[str, object] = {
             "hidden": shared.network.layers[1:-1],
             "seed": shared.experiment.seed,
+            "early_stopping": shared.experiment.early_stopping,
         }
-        if run.standing:
-            rule = run.standing.setup.rule()
+        if run.status:
+            rule = run.status.setup.rule()
             own |= {"rate": rule.rate, "momentum": rule.momentum, "batch_size": rule.batch_size}
-        self.mark(run, **{key: value for key, value in own.items() if getattr(entry, key) is None})
+        self.mark(run, **{key: value for key, value in own.items() if getattr(config, key) is None})
         return run
 
 
@@ -203,11 +251,11 @@ def check_race(saved: SavedRace) -> None:
     _check_count(len(saved.runs))
     if saved.lineup not in LINEUPS:
         raise InputError(f"There is no race {saved.lineup!r}.")
-    for entry in saved.runs:
-        rule = Rule(entry.rule, entry.rate, entry.momentum or 0, entry.batch_size)
-        for change in entry.changes:
+    for config in saved.runs:
+        rule = Rule(config.rule, config.rate, config.momentum or 0, config.batch_size)
+        for change in config.changes:
             change.applied_to(rule)
-        whole_number(entry.sweeps_done, "A run's number of sweeps", 0, MAX_SWEEPS)
+        whole_number(config.sweeps_done, "A run's number of sweeps", 0, MAX_SWEEPS)
     if saved.sweeps is not None:
         whole_number(saved.sweeps, "The number of sweeps", 1, MAX_SWEEPS)
 
@@ -217,31 +265,32 @@ def _check_count(runs: int) -> None:
         raise InputError(f"A race takes from 1 to {MAX_RUNS} runs.")
 
 
-def _anew(run: Run) -> RunConfig:
+def _from_the_start(run: Racer) -> RunConfig:
     """From its first sweep, with its latest settings."""
-    entry = replace(run.entry, changes=(), sweeps_done=0, stop_at=None)
+    config = replace(run.config, changes=(), sweeps_done=0, stop_at=None)
     if changes := run.saved().changes:
-        return replace(entry, rate=changes[-1].rate, momentum=changes[-1].momentum)
-    return entry
+        return replace(config, rate=changes[-1].rate, momentum=changes[-1].momentum)
+    return config
 
 
-def _start_of(run: Run, shared: Setup) -> list[object]:
+def _shared_settings(run: Racer, shared: Setup) -> list[object]:
     """The shared settings that this run follows."""
-    entry, experiment = run.entry, shared.experiment
+    config, experiment, settings = run.config, shared.experiment, RULES[run.config.rule].settings
     pairs = (
-        (entry.rate, dict(experiment.rates).get(entry.rule)),
-        (entry.momentum, experiment.momentum),
-        (entry.batch_size if entry.rule == "minibatch" else 0, experiment.batch_size),
-        (entry.hidden, shared.network.layers),
-        (entry.seed, experiment.seed),
+        (config.rate, dict(experiment.rates).get(config.rule)),
+        (config.momentum, experiment.momentum),
+        (config.batch_size if "batch_size" in settings else 0, experiment.batch_size),
+        (config.hidden, shared.network.layers),
+        (config.seed, experiment.seed),
+        (config.early_stopping, shared.stops_early),
     )
     return [followed for own, followed in pairs if own is None]
 
 
-def _traits(run: Run) -> tuple[str, ...]:
-    if not run.standing:
+def _traits(run: Racer) -> tuple[str, ...]:
+    if not run.status:
         return ()
-    setup, rule = run.standing.setup, run.standing.rule
+    setup, rule = run.status.setup, run.status.rule
     first = setup.rule()
     rate = (
         f"rate {rule.rate:g}" if first.rate == rule.rate else f"rate {first.rate:g}→{rule.rate:g}"
@@ -250,8 +299,9 @@ def _traits(run: Run) -> tuple[str, ...]:
         f"{hidden_text(setup)} hidden",
         rate,
         f"momentum {rule.momentum:g}",
-        f"groups of {rule.group_size(len(setup.problem.X))}",
+        f"groups of {rule.group_size(run.status.patterns)}",
         f"seed {setup.experiment.seed}",
+        "stops early" if setup.stops_early else "every sweep",
     )
 
 

@@ -1,15 +1,15 @@
-"""A race in figures: its table, its curves, and what a sweep would take on the MP-1."""
+"""A race in figures: its table and its curves."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.support.errors import InputError
+from vizpar.learn.stopping import Stop
 from vizpar.support.tables import Sheet
 from vizpar.training.race import Race, hidden_text
-from vizpar.training.run import Doubles, Run, RunStatus
-from vizpar.training.setup import Setup
+from vizpar.training.racer import Racer, RunStatus
+from vizpar.training.run import Doubles
 
 _CURVE_HEADER = ("run", "sweep", "training_error", "test_error", "measured_seconds")
 
@@ -31,67 +31,84 @@ class Result(NamedTuple):
     target_error: float | None = None
     sweeps_to_target: int | None = None
     measured_seconds_to_target: float | None = None
+    best_sweep: int | None = None  # With early stopping, the sweep that the scores are from.
+    accuracy_rows: str | None = None  # "test", or "training" if there are no test rows
+    baseline: str | None = None
+    baseline_training_error: float | None = None
+    baseline_test_error: float | None = None
+    baseline_accuracy: float | None = None
 
 
-def results(race: Race) -> dict[Run, Result]:
+def results(race: Race) -> dict[Racer, Result]:
     return {run: _result(run, name, race.target) for run, name in race.names().items()}
 
 
-def _result(run: Run, name: str, target: float | None) -> Result:
-    standing, rule = run.standing, run.rule
-    if not standing or not rule:
-        return Result(name, run.entry.rule, run.refusal or "")
-    reached = None if target is None else standing.sweeps_to(target)
+def _result(run: Racer, name: str, target: float | None) -> Result:
+    status, rule = run.status, run.rule
+    if not status or not rule:
+        return Result(name, run.config.rule, run.refusal or "")
+    reached = None if target is None else status.sweeps_to(target)
     changes = " ".join(
         f"From sweep {change.sweep + 1:,}: rate {change.rate:g}, momentum {change.momentum:g}."
-        for change in standing.changes
+        for change in status.changes
     )
+    note, baseline = str(status.notice or status.stopped or changes), status.baseline
+    if status.best_sweep is not None and not status.notice and status.stopped in (None, Stop.EARLY):
+        note = "Stopped early. " if status.stopped else ""
+        note += f"Keeps sweep {status.best_sweep:,}. {changes}"
     return Result(
         name,
         rule.name,
-        str(standing.notice or standing.stopped or changes),
-        hidden_text(standing.setup),
-        standing.setup.experiment.seed,
+        note.strip(),
+        hidden_text(status.setup),
+        status.setup.experiment.seed,
         rule.setting("rate"),
         rule.setting("momentum"),
-        standing.sweeps,
-        float(standing.errors[-1]),
-        standing.test_error,
-        standing.accuracy,
+        status.sweeps,
+        status.error,
+        status.test_error,
+        status.accuracy,
         target,
         reached,
-        None if reached is None else float(standing.seconds_at(reached)),
+        None if reached is None else float(status.seconds_at(reached)),
+        status.best_sweep,
+        None if status.accuracy is None else "training" if status.test_error is None else "test",
+        baseline.name,
+        baseline.training.error,
+        baseline.test.error,
+        baseline.accuracy,
     )
 
 
-def named_standings(race: Race) -> list[tuple[str, RunStatus]]:
-    return [(name, run.standing) for run, name in race.names().items() if run.standing]
+def baseline_result(line: Result) -> Result:
+    """That run's baseline, as a line of its own."""
+    return Result(
+        "Baseline",
+        "",
+        f"Ignores the inputs: {line.baseline}." if line.baseline else "",
+        training_error=line.baseline_training_error,
+        test_error=line.baseline_test_error,
+        accuracy=line.baseline_accuracy,
+    )
 
 
-def curves(standings: Sequence[tuple[str, RunStatus]]) -> Sheet:
-    return Sheet.stacked(_CURVE_HEADER, [(name, _curve(standing)) for name, standing in standings])
+def named_statuses(race: Race) -> list[tuple[str, RunStatus]]:
+    return [(name, run.status) for run, name in race.names().items() if run.status]
 
 
-def _curve(standing: RunStatus) -> list[Doubles]:
-    from vizpar.training.runner import WHOLE_TRACE  # It imports numba.
+def curves(statuses: Sequence[tuple[str, RunStatus]]) -> Sheet:
+    return Sheet.stacked(_CURVE_HEADER, [(name, _curve(status)) for name, status in statuses])
 
-    # The trace has the looks inside early sweeps, but not all of the later ones.
-    sweeps, errors = standing.trace
-    early, later = sweeps < WHOLE_TRACE, np.arange(WHOLE_TRACE, standing.sweeps + 1)
-    sweeps, errors = np.r_[sweeps[early], later], np.r_[errors[early], standing.errors[later]]
-    tested, test_errors = standing.test_trace
+
+def _curve(status: RunStatus) -> list[Doubles]:
+    from vizpar.training.recorder import WHOLE_TRACE  # It imports numba.
+
+    # The trace has samples inside early sweeps, but not all of the later ones.
+    sweeps, errors = status.trace
+    early, later = sweeps < WHOLE_TRACE, np.arange(WHOLE_TRACE, status.sweeps + 1)
+    sweeps, errors = np.r_[sweeps[early], later], np.r_[errors[early], status.errors[later]]
+    tested, test_errors = status.test_trace
     tests = np.full(len(sweeps), np.nan)
     _, here, there = np.intersect1d(sweeps, tested, return_indices=True)
-    tests[here], tests[-1] = test_errors[there], standing.test_error
-    return [sweeps.round(8), errors, tests, standing.seconds_at(sweeps)]
-
-
-def machine_sweep_seconds(setup: Setup) -> float | None:
-    """Modelled on the chosen machine, or None if it cannot run this rule on this network."""
-    network, experiment = setup.network, setup.experiment
-    try:
-        return experiment.machine.sweep_seconds(
-            network.layers, len(setup.problem.X), experiment.rule, network.output
-        )
-    except InputError:
-        return None
+    tests[here] = test_errors[there]
+    return [sweeps.round(8), errors, tests, status.seconds_at(sweeps)]

@@ -1,158 +1,141 @@
-"""A run in a race. One thread trains it, and any other may read its `standing`."""
+"""A training run, and the one loop that makes it: on the engine, an emulated machine or MPI."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vizpar.learn.checks import Floats
+from vizpar.learn.executor import Executor
 from vizpar.learn.network import Network
-from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import Stop
 from vizpar.support.cancellation import checkpoint, uninterrupted
-from vizpar.support.errors import InputError
-from vizpar.training.run_config import Change, RunConfig
-from vizpar.training.setup import Setup
 
 if TYPE_CHECKING:
-    from vizpar.learn.patterns import Patterns
-    from vizpar.training.runner import Runner, Trace
+    from vizpar.training.validation import Validator
 
 Doubles = NDArray[np.float64]
-_WORTH_THREADS = 50_000_000  # connections × patterns; less leaves the other cores to the window
-_MARQUARDT_SWEEPS, _MARQUARDT_SHARE = 30, 20
-# Runs of one shape on the same rows share one copy of them.
-_patterns: "WeakValueDictionary[object, Patterns]" = WeakValueDictionary()
+_CHECKS_TO_A_DOUBLING = 32  # of the sweeps done. The first 32 sweeps are all checked.
+_PATIENCE_FACTOR = 3  # A run goes on until it is this many times as long as it was at its best.
+_SECONDS_BETWEEN_REPORTS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class RunStatus:
-    """A run at the end of a sweep."""
+class Run:
+    """The trained copy of a network, and E before training and after each sweep done."""
 
-    setup: Setup
-    rule: Rule  # as it is now
-    changes: tuple[Change, ...]
     network: Network
-    errors: Doubles  # before training and after each sweep
-    trace: "Trace"
-    test_trace: "Trace"
-    clock: tuple[Doubles, Doubles]
-    test_error: float | None
-    accuracy: float | None  # on the test patterns, or with none of those, the training ones
-    stopped: Stop | None
-    notice: str | None
+    errors: Doubles
+    stopped: Stop | None = None  # Why it ended before its last sweep.
+    machine_seconds: float | None = None  # Modelled, on an emulated machine.
+    notice: str | None = None  # Advice, if it is stuck.
+    seconds: float = 0.0  # Measured, for the sweeps alone.
+    best_sweep: int | None = None  # With early stopping, the sweep that `network` is from.
 
     @property
     def sweeps(self) -> int:
         return len(self.errors) - 1
 
-    def seconds_at(self, sweeps: Doubles | int) -> Doubles:
-        return np.asarray(np.interp(sweeps, *self.clock))
-
-    def sweeps_to(self, target: float) -> int | None:
-        reached = self.errors <= target
-        return int(reached.argmax()) if reached.any() else None
+    @property
+    def error(self) -> float:
+        """The training error of `network`."""
+        return float(self.errors[-1 if self.best_sweep is None else self.best_sweep])
 
 
-def outputs_of(network: Network, X: NDArray[np.float32]) -> NDArray[np.float32]:
-    """As `Network.predict`, but on one core: the threads of BLAS would crowd out the window."""
-    from vizpar.learn.patterns import Patterns  # It imports numba.
-
-    targets = np.zeros((len(X), network.layers[-1]), np.float32)
-    return Patterns(network, X, targets, threads=1).outputs(network.flat())
+class _Best(NamedTuple):
+    error: float  # on the held-out rows
+    sweep: int
+    weights: Floats
 
 
-class Run:
-    """Starting again makes a new `Run`, so that work still under way cannot touch it."""
+class Runner:
+    """Makes up to `sweeps` sweeps. How they are split between calls changes no result.
 
-    def __init__(self, entry: RunConfig, shared: Setup) -> None:
-        self.entry, self.shared = entry, shared
-        self.standing: RunStatus | None = None
-        self.refusal: str | None = None  # why it cannot be trained
-        self.wanted: tuple[float, float] | None = None  # a new rate and momentum
-        self._live: tuple[Setup, Runner, Patterns] | None = None
-        self._notice: str | None = None
-        self._next_check = 0.0
+    With a `validator`, it keeps the weights of the best sweep, and stops once that is long past.
+    """
+
+    def __init__(
+        self, executor: Executor, sweeps: int, validator: "Validator | None" = None
+    ) -> None:
+        self.executor, self.sweeps, self._validator = executor, sweeps, validator
+        self.seconds = 0.0
+        self._best: _Best | None = None
+        self._stopped: Stop | None = None
+        self._next_check = 0
+        self._between_sweeps()
 
     @property
-    def sweeps(self) -> int:
-        return self.standing.sweeps if self.standing else 0
+    def stopped(self) -> Stop | None:
+        return self._stopped or self.executor.stopped
 
-    @property
-    def rule(self) -> Rule | None:
-        """With the settings that the next sweep will use."""
-        if self.standing and self.wanted:
-            return Change(0, *self.wanted).applied_to(self.standing.rule)
-        return self.standing.rule if self.standing else None
+    def result(self, notice: str | None = None) -> Run:
+        """The run so far. A run that has reached its target keeps the weights that did."""
+        executor, network = self.executor, self.executor.network
+        best = None if self.stopped is Stop.TARGET else self._best
+        return Run(
+            network.with_flat(best.weights) if best else network,
+            executor.errors,
+            self.stopped,
+            executor.machine_seconds,
+            notice,
+            self.seconds,
+            best.sweep if best else None,
+        )
 
-    def limit(self, sweeps: int) -> int:
-        """Its share of a race of `sweeps`. Levenberg-Marquardt's are costly, and few are needed."""
-        if self.entry.rule == "lm":
-            return min(sweeps, max(_MARQUARDT_SWEEPS, sweeps // _MARQUARDT_SHARE))
-        return sweeps
+    def advance(self, until: int) -> None:
+        """Trains up to that sweep. A long sweep that is cancelled is dropped whole."""
+        while not self.stopped and self.executor.sweeps_done < until:
+            checkpoint()
+            try:
+                self._train(min(until, self._next_pause()) - self.executor.sweeps_done)
+            finally:
+                with uninterrupted():
+                    self._between_sweeps()
 
-    def is_over(self, sweeps: int) -> bool:
-        standing = self.standing
-        ended = standing and (standing.stopped or standing.sweeps >= self.limit(sweeps))
-        return bool(self.refusal or ended)
-
-    def saved(self) -> RunConfig:
-        standing, rule = self.standing, self.rule
-        if not standing or not rule:
-            return self.entry
-        changes = standing.changes
-        if rule != standing.rule:
-            changes += (Change(standing.sweeps, rule.rate, rule.momentum),)
-        done = max(standing.sweeps + (standing.stopped is Stop.DIVERGED), self.entry.sweeps_done)
-        return replace(self.entry, changes=changes, sweeps_done=done)
-
-    def advance(self, until: int, sweeps: int) -> None:
-        """Trains up to that sweep of a race of `sweeps`, or as far as it was when saved."""
-        checkpoint()
-        if self.refusal:
-            return
+    def finish(self, report: Callable[["Runner"], object] | None = None) -> Run:
+        """Trains to the end, or until Ctrl-C. `report` is called about ten times a second."""
+        stride = 1 if report else self.sweeps
         try:
-            self._live = setup, runner, test = self._live or self._start()
-        except InputError as error:
-            self.refusal = str(error)
-            return
-        trainer, settings = runner.trainer, self.wanted
-        if settings and settings != (trainer.rule.rate, trainer.rule.momentum):
-            runner.change(*settings)
-        goal = max(min(until, self.limit(sweeps)), self.entry.sweeps_done)
+            while not self.stopped and (done := self.executor.sweeps_done) < self.sweeps:
+                began = time.perf_counter()
+                self.advance(min(done + stride, self.sweeps))
+                if time.perf_counter() - began < _SECONDS_BETWEEN_REPORTS / 2:
+                    stride *= 2
+                if report:
+                    report(self)
+        except KeyboardInterrupt:
+            self._stopped = Stop.INTERRUPTED
+            self._between_sweeps()
+        return self.result(self.executor.notice)
+
+    def _next_pause(self) -> int:
+        return self._next_check if self._validator else sys.maxsize
+
+    def _train(self, sweeps: int) -> None:
+        began = time.perf_counter()
         try:
-            runner.run(goal - trainer.sweeps_done)
+            self.executor.run(sweeps)
         finally:
-            with uninterrupted():
-                self._update_status(setup, runner, test, sweeps)
+            self.seconds += time.perf_counter() - began
 
-    def _update_status(self, setup: Setup, runner: "Runner", test: "Patterns", sweeps: int) -> None:
-        trainer = runner.trainer
-        old, new = self.standing, (trainer.sweeps_done, trainer.rule, trainer.stopped)
-        if old and (old.sweeps, old.rule, old.stopped) == new:
+    def _between_sweeps(self) -> None:
+        done = self.executor.sweeps_done
+        if done >= self._next_check:
+            self._next_check = done + 1 + done // _CHECKS_TO_A_DOUBLING
+            self._validate()
+        elif self.stopped or done == self.sweeps:
+            self._validate()
+
+    def _validate(self) -> None:
+        if not self._validator:
             return
-        if trainer.stopped or trainer.sweeps_done >= min(self._next_check, self.limit(sweeps)):
-            self._notice, self._next_check = trainer.notice, trainer.sweeps_done * 1.2 + 2  # costly
-        score = (test or trainer.patterns).score(trainer.weights)
-        self.standing = RunStatus(
-            setup, trainer.rule, runner.changes, trainer.network, trainer.errors,
-            runner.trace(), runner.test_trace(), runner.clock(), score.error if test else None,
-            score.accuracy if setup.problem.classes else None, trainer.stopped, self._notice,
-        )  # fmt: skip
-
-    def _start(self) -> tuple[Setup, "Runner", "Patterns"]:
-        from vizpar.learn.patterns import Patterns  # These import numba.
-        from vizpar.learn.trainer import Trainer, warm_up
-        from vizpar.training.runner import Runner
-
-        setup = self.entry.setup(self.shared)
-        problem, network = setup.problem, setup.network
-        warm_up([self.entry.rule])  # Loading a kernel must not count as training.
-        threads = None if network.connections * len(problem.X) > _WORTH_THREADS else 1
-        trainer = Trainer(network, problem.X, problem.D, setup.rule(), self.entry.stop_at, threads)
-        trainer.patterns = _patterns.setdefault((problem, network.layers), trainer.patterns)
-        test = Patterns(network, problem.X_test, problem.D_test, threads)
-        runner = Runner(trainer, test, self.entry.changes, fewest_looks=0)
-        runner.time_short_sweeps()
-        return setup, runner, test
+        done, best = self.executor.sweeps_done, self._best
+        error = self._validator.error(self.executor)
+        if best is None or error < best.error:
+            self._best = _Best(error, done, self.executor.weights)
+        elif done >= max(best.sweep * _PATIENCE_FACTOR, best.sweep + self._validator.patience):
+            self._stopped = self.stopped or Stop.EARLY

@@ -37,10 +37,11 @@ class RunConfig:
     colour: int = 0
     pinned: bool = False
     shown: bool = True
+    early_stopping: bool | None = None
 
     def setup(self, shared: Setup) -> Setup:
         """With another seed than the shared one, this loads the data again."""
-        experiment = shared.experiment
+        experiment, early = shared.experiment, self.early_stopping
         own = replace(
             experiment,
             rule=self.rule,
@@ -49,13 +50,14 @@ class RunConfig:
             batch_size=self.batch_size or experiment.batch_size,
             hidden=experiment.hidden if self.hidden is None else self.hidden,
             seed=experiment.seed if self.seed is None else self.seed,
+            early_stopping=experiment.early_stopping if early is None else early,
         )
         return prepare(own, shared.problem if own.seed == experiment.seed else None)
 
 
 @dataclass(frozen=True)
 class SavedRace:
-    """None means the usual number of sweeps, or the usual target, for the data."""
+    """None means the default number of sweeps, or the default target, for the data."""
 
     runs: tuple[RunConfig, ...]
     lineup: str = "two-rules"
@@ -67,7 +69,7 @@ class SavedRace:
 class Lineup(NamedTuple):
     title: str
     lesson: str
-    entries: Callable[[Setup], list[RunConfig]]
+    configs: Callable[[Setup], list[RunConfig]]
 
 
 def _rates(setup: Setup) -> list[RunConfig]:

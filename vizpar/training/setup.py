@@ -10,6 +10,7 @@ from vizpar.machines.job import Job
 from vizpar.support.caching import cached_property
 from vizpar.training.defaults import (
     DataSize,
+    can_stop_early,
     default_rule,
     default_sweeps,
     is_the_papers,
@@ -31,6 +32,10 @@ class Setup:
     def _size(self) -> DataSize:
         return measure_data(self.problem.X, self.problem.D)
 
+    @property
+    def stops_early(self) -> bool:
+        return _stops_early(self.experiment, self.problem)
+
     def has_data_of(self, other: Experiment) -> bool:
         return (other.data, other.seed) == (self.experiment.data, self.experiment.seed)
 
@@ -48,7 +53,7 @@ class Setup:
     def sweeps(self, name: str | None = None) -> int:
         if self.experiment.sweeps is not None:
             return whole_number(self.experiment.sweeps, "The number of sweeps", 0)
-        return default_sweeps(self.rule(name), self.problem)
+        return default_sweeps(self.rule(name), self.problem, self.stops_early)
 
     def job(self, rule: str | None = None) -> Job:
         settings = self.rule(rule)
@@ -67,4 +72,9 @@ def prepare(experiment: Experiment, problem: Problem | None = None) -> Setup:
     """Pass `problem` to save loading it again, when neither the data nor the seed has changed."""
     problem = problem or load_problem(experiment.data, experiment.seed)
     hidden = problem.hidden if experiment.hidden is None else experiment.hidden
-    return Setup(experiment, problem, starting_network(problem, hidden, experiment.seed))
+    network = starting_network(problem, hidden, experiment.seed, _stops_early(experiment, problem))
+    return Setup(experiment, problem, network)
+
+
+def _stops_early(experiment: Experiment, problem: Problem) -> bool:
+    return experiment.early_stopping and experiment.sweeps is None and can_stop_early(problem)

@@ -254,10 +254,11 @@ def test_the_pipeline_shows_its_delay_and_its_figures(open_window, qtbot):
     assert "Pd 75%, speed-up 2.03" in gantt.note
 
     curves.axis.choose("Machine time")
-    qtbot.waitUntil(lambda: bool(curves.seconds and curves.standings))
-    assert set(curves.standings) == {"pipelined", "pattern"}
-    assert curves.seconds["pipelined"] == pytest.approx(1 / 180.16, rel=0.01)
-    assert curves.seconds["pattern"] / curves.seconds["pipelined"] == pytest.approx(2.03, rel=0.01)
+    qtbot.waitUntil(lambda: len(curves.plot.curves) == 3)
+    seconds = {curve.owner: curve.x_per_sweep for curve in curves.plot.curves[:2]}
+    assert set(seconds) == {"pipelined", "pattern"}
+    assert seconds["pipelined"] == pytest.approx(1 / 180.16, rel=0.01)
+    assert seconds["pattern"] / seconds["pipelined"] == pytest.approx(2.03, rel=0.01)
 
 
 def test_a_recorded_run_can_be_charted(qtbot):

@@ -57,7 +57,7 @@ def test_a_file_or_lesson_that_is_declined_leaves_the_pinned_runs(window, answer
     for name in ("a.vizpar", "a.toml"):
         window.files.open(tmp_path / name)
         idle(window, qtbot)
-    assert len(asked) == 2 and driver.race.runs[0].entry.pinned
+    assert len(asked) == 2 and driver.race.runs[0].config.pinned
     assert window.lesson.isHidden()
 
 
@@ -100,7 +100,7 @@ def test_opening_the_machine_at_a_tuned_run_leaves_the_other_runs_be(window, qtb
     train.driver.tune(rate=0.7, momentum=0.3)
     idle(window, qtbot)
     runs = train.driver.race.runs
-    train.driver.open_machine_at(runs[0].standing.setup, runs[0].standing.setup.job)
+    train.driver.open_machine_at(runs[0].status.setup, runs[0].status.setup.job)
     assert window.context.document.experiment.momentum == 0.3
     window.tabs.choose("Train")
     assert train.driver.race.runs == runs

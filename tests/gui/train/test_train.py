@@ -28,7 +28,7 @@ def open_train(open_window, qtbot):
         window = open_window(Experiment(DataChoice(source), sweeps=sweeps))
         window.tabs.choose("Train")
         train = window.workspace
-        train.bar.flat_out.click()
+        train.bar.full_speed.click()
         busy = (window.context.document.worker, train.driver.worker, train.files.worker)
         train.settle = lambda: until(qtbot, lambda: not any(each.busy for each in busy))
         train.settle()
@@ -102,7 +102,7 @@ def test_stepping_a_change_of_rate_and_a_click_that_opens_the_machine(open_train
     train.runs.rate.setValue(9)
     train.bar.play_button.click()
     train.settle()
-    batch = train.driver.race.runs[0].standing
+    batch = train.driver.race.runs[0].status
     assert "From sweep 4: rate 9" in column_of(train.runs.table, race_table.NOTE)[0]
 
     plot = train.curves.plot.plot
@@ -222,12 +222,12 @@ def test_the_window_of_a_series_and_the_shape_of_made_up_data(open_train):
     train = open_train("sunspots")
     train.bar.past.setValue(4)
     train.settle()
-    assert train.driver.selected.standing.network.layers[0] == 4
+    assert train.driver.selected.status.network.layers[0] == 4
     train.context.document.change(data=DataChoice("made-up"))
     train.settle()
     train.bar.shape["Inputs"].setValue(3)
     train.settle()
-    assert train.driver.selected.standing.network.layers[::2] == (3, 10)
+    assert train.driver.selected.status.network.layers[::2] == (3, 10)
 
 
 def test_from_a_table_to_a_model_and_its_predictions(open_train, qtbot, flowers, tmp_path):
@@ -242,15 +242,15 @@ def test_from_a_table_to_a_model_and_its_predictions(open_train, qtbot, flowers,
     assert "36 train, and 4 test" in preview.summary.text()
     preview.go.click()
     train.settle()
-    standing = train.driver.selected.standing
-    assert (standing.network.layers[0], standing.accuracy) == (1, 1)
+    status = train.driver.selected.status
+    assert (status.network.layers[0], status.accuracy) == (1, 1)
 
     model, out, original = tmp_path / "a.model", tmp_path / "out.csv", flowers.read_bytes()
     train.files.save_model(model)
     train.files.export_table(flowers)
     train.settle()
     assert flowers.read_bytes() == original
-    np.testing.assert_array_equal(load_model(model).network.flat(), standing.network.flat())
+    np.testing.assert_array_equal(load_model(model).network.flat(), status.network.flat())
     train.window().files.open(model)
     applying = dialog_of(qtbot, train, Applying)
     applying.apply(flowers)
@@ -288,5 +288,5 @@ def test_the_table_and_the_curves_export(open_train, tmp_path):
         for name in ("runs.csv", "curves.csv")
     )
     assert [line["run"] for line in runs] == ["'=1+1", "Per-pattern"]
-    assert float(runs[0]["test_error"]) == batch.standing.test_error
-    assert [float(line["training_error"]) for line in curves[:13]] == list(batch.standing.errors)
+    assert float(runs[0]["test_error"]) == batch.status.test_error
+    assert [float(line["training_error"]) for line in curves[:13]] == list(batch.status.errors)

@@ -7,46 +7,49 @@ import numpy as np
 from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
-from vizpar.gui.panels.curve_race import SEQUENTIAL, CurveStatus, race, sweep_seconds
+from vizpar.gui.panels import machine_time
 from vizpar.gui.plots.error_plot import Curve, ErrorPlot
 from vizpar.gui.plots.legend import LegendEntry, Style
 from vizpar.gui.state.context import Context
-from vizpar.gui.state.workers import Worker
+from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import STRETCH, Segments, Toggle, column, row
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import Sight
 from vizpar.learn.rules import RULES
-from vizpar.machines.job import Job
 from vizpar.support import wording
+from vizpar.support.cancellation import sleep
+from vizpar.training import warm_up
 from vizpar.training.experiment import machine_rule
-from vizpar.training.setup import Setup
+from vizpar.training.race import Race
+from vizpar.training.racer import RunStatus
+from vizpar.training.run_config import RunConfig
 
 SWEEPS, UPDATES, TIME = "Sweeps", "Updates", "Machine time"
 _AXES = {
     SWEEPS: "Against passes through all the patterns",
     UPDATES: "Against changes of the weights",
-    TIME: "Against modelled time: on this machine, and for per-pattern on one of its processors",
+    TIME: machine_time.TIP,
 }
 _MAX_RINGS = 60
+_SEQUENTIAL = "pattern"
 
 
 class Curves(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self._worker, self.pricer = context, Worker(self), Worker(self)
+        self._context, self._worker = context, Worker(self)
+        self.times = machine_time.MachineTimes(self)
+        self._race: Race | None = None
         self._raced: object = None
-        self._priced: Setup | None = None
         self._sight = Sight(self, self._catch_up)
         self._machine_state: object = None
         self._next_redraw = 0.0
-        self.standings: dict[str, CurveStatus] = {}
-        self.seconds: dict[str, float] = {}  # modelled, for a sweep by each rule
         self.axis = Segments(_AXES)
         self.log_x = Toggle("log x", "Stretch the start of the run", checked=True)
         self.log_y = Toggle("log E", "Show the error on a logarithmic scale", checked=True)
         self.plot = ErrorPlot()
         self.plot.legend.stacked = True
-        self.plot.hint = lambda curve: "Click to open the machine here" * (curve.name == "Batch")
+        self.plot.hint = lambda c: "Click to open the machine here" * bool(self._resumable(c))
         top = row(self.axis, STRETCH, self.log_x, self.log_y, gap=0.3)
         self.setLayout(column(top, self.plot, margin=0.4, gap=0.1))
         self._worker.failed.connect(context.report)
@@ -54,7 +57,7 @@ class Curves(QWidget):
         context.player.moved.connect(self._follow_machine)
         for signal in (context.document.changed, self.axis.chosen):
             signal.connect(self._catch_up)
-        for signal in (self.log_x.toggled, self.log_y.toggled, look.changed):
+        for signal in (self.log_x.toggled, self.log_y.toggled, self.times.changed, look.changed):
             signal.connect(self._redraw)
 
     @property
@@ -63,7 +66,13 @@ class Curves(QWidget):
 
     @property
     def rules(self) -> tuple[str, str]:
-        return machine_rule(self._context.document.setup.experiment), SEQUENTIAL
+        return machine_rule(self._context.document.setup.experiment), _SEQUENTIAL
+
+    @property
+    def statuses(self) -> dict[str, RunStatus]:
+        """By rule, for the runs that have started."""
+        runs = self._race.runs if self._race else ()
+        return {run.config.rule: run.status for run in runs if run.status}
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         self._catch_up()
@@ -84,27 +93,23 @@ class Curves(QWidget):
             setup.sweeps(rules[0]),
         )
         if wanted != self._raced:
-            self._raced, self.standings = wanted, {}
-            self._worker.start(lambda task: race(task, setup, rules, self._show, self._needed))
-        if self.axis.choice == TIME and setup is not self._priced:
-            self._priced, self.seconds = setup, {}
-            # If it refuses the job, so does the machine, which says why.
-            self.pricer.start(lambda _: sweep_seconds(setup), self._adopt_seconds)
+            self._raced, self._race = wanted, (race := Race(setup, beside_machine=True))
+            race.line_up(map(RunConfig, rules))
+            race.chosen_sweeps = last = setup.sweeps(rules[0])
+            self._worker.start(lambda task: self._play(task, race, last), lambda _: self._redraw())
         self._redraw()
+
+    def _play(self, task: Task, race: Race, last: int) -> None:
+        """On the worker's thread."""
+        sleep(0.05)  # The window is drawn first.
+        warm_up.load(warm_up.ENGINE)
+        race.play(last, lambda: task.post(self._redraw), self._needed, task.give_way)
 
     def _needed(self) -> float:
         """Sweeps: the curves keep up with the machine's rings."""
         snapshot = self._context.player.snapshot
         reached = snapshot.frame.scope.sweep if snapshot else None
         return math.inf if self._context.hurried else reached or 0
-
-    def _show(self, standings: dict[str, CurveStatus]) -> None:
-        self.standings = standings
-        self._redraw()
-
-    def _adopt_seconds(self, seconds: dict[str, float]) -> None:
-        self.seconds = seconds
-        self._redraw()
 
     def _machine_errors(self) -> dict[int, float]:
         """Only as far as the machine has got."""
@@ -130,29 +135,31 @@ class Curves(QWidget):
             self._machine_state, self._next_redraw = state, time.perf_counter() + 0.1
             self._redraw()
 
-    def _seconds_as_run(self) -> float:
-        snapshot = self._context.player.snapshot
-        return (snapshot.sweep_seconds if snapshot else None) or 0.0
-
-    def _per_sweep(self, setup: Setup) -> dict[str, float]:
+    def _per_sweep(self, statuses: dict[str, RunStatus]) -> dict[str, float]:
         """How far along the axis a sweep takes each rule; zero where that is not known."""
-        own, patterns = self.rules[0], len(setup.problem.X)
-        if self.axis.choice == TIME:
-            seconds = self.seconds.get(own) or self._seconds_as_run()
-            return {own: seconds, SEQUENTIAL: self.seconds.get(SEQUENTIAL, 0)}
-        by_updates = self.axis.choice == UPDATES
-        return {
-            r: setup.rule(r).updates_per_sweep(patterns) if by_updates else 1 for r in self.rules
-        }
+        if self.axis.choice == SWEEPS:
+            return dict.fromkeys(self.rules, 1)
+        unknown = dict.fromkeys(self.rules, 0.0)
+        if self.axis.choice == UPDATES:
+            return unknown | {r: s.rule.updates_per_sweep(s.patterns) for r, s in statuses.items()}
+        machine = self._context.document.setup.experiment.machine
+        # A machine that runs programs is timed by the program that it is running.
+        as_run = [self.rules[0]] if machine.spec.program_suffix else []
+        self.times.request(machine, (s for rule, s in statuses.items() if rule not in as_run))
+        snapshot = self._context.player.snapshot
+        modelled = {rule: self.times.seconds(status) or 0 for rule, status in statuses.items()}
+        return (
+            unknown | modelled | dict.fromkeys(as_run, (snapshot and snapshot.sweep_seconds) or 0)
+        )
 
-    def _verdict(self, rule: str, per_sweep: float) -> str:
-        if self.axis.choice != TIME:
-            return self.standings[rule].verdict if rule in self.standings else "getting ready…"
-        if not per_sweep:
-            return "no machine is training"
-        where = "on one processor" if rule == SEQUENTIAL else "on this machine"
-        kind = "modelled, no retries" if RULES[rule].retries else "modelled"
-        return f"{wording.duration(per_sweep)} a sweep {where} ({kind})"
+    def _verdict(self, status: RunStatus | None, per_sweep: float) -> str:
+        if status is None:
+            refusals = (run.refusal for run in (self._race.runs if self._race else ()))
+            return next(filter(None, refusals), "getting ready…")
+        if self.axis.choice == TIME:
+            return self.times.text(status, per_sweep)
+        error = f"E {status.error:.3g}, " * bool(status.accuracy or status.test_error)
+        return status.notice or status.stopped or error + status.score_text()
 
     def _rings(self, per_sweep: float) -> tuple[Curve, str]:
         errors = np.array(sorted(self._machine_errors().items())).reshape(-1, 2)
@@ -170,37 +177,36 @@ class Curves(QWidget):
         if not self._sight.is_seen():
             return
         setup, theme, own = self._context.document.setup, look.theme, self.rules[0]
-        per_sweep, axis = self._per_sweep(setup), self.axis.choice
+        statuses, axis = self.statuses, self.axis.choice
+        per_sweep = self._per_sweep(statuses)
         curves, lines = [], []
         for rule, colour in zip(self.rules, theme.series, strict=False):
-            name = setup.rule(rule).title
-            # The pipeline's curve lies close to the sequential one, which must not hide it.
-            style: Style = "dashed" if (own, rule) == ("pipelined", SEQUENTIAL) else "line"
-            if rule in self.standings and per_sweep[rule]:
-                trace = self.standings[rule].trace
-                curves.append(Curve(name, colour, *trace, per_sweep[rule], style))
-            lines.append(
-                LegendEntry(f"{name}: {self._verdict(rule, per_sweep[rule])}", colour, style)
-            )
+            name, status = RULES[rule].title, statuses.get(rule)
+            # A pipeline's curve lies close to the sequential one, which must not hide it.
+            style: Style = "dashed" if RULES[own].delays_hidden and rule != own else "line"
+            if status and per_sweep[rule]:
+                curves.append(
+                    Curve(name, colour, *status.trace, per_sweep[rule], style, owner=rule)
+                )
+            verdict = self._verdict(status, per_sweep[rule])
+            lines.append(LegendEntry(f"{name}: {verdict}", colour, style))
         rings, said = self._rings(per_sweep[own])
         shortest = min(filter(None, per_sweep.values()), default=1.0)
         log_unit = (shortest if axis != SWEEPS else 0.1) if self.log_x.isChecked() else None
-        longest = max(per_sweep.values()) if log_unit else per_sweep[own] or shortest
-        title = "modelled machine time" if axis == TIME else axis.lower()
+        longest = (max(per_sweep.values()) if log_unit else per_sweep[own]) or shortest
+        title = self.times.axis_title if axis == TIME else axis.lower()
         text = wording.duration if axis == TIME else wording.count
         end = longest * setup.sweeps(own)
         self.plot.set_axes(title, end, log_unit, self.log_y.isChecked(), text)
         self.plot.show_curves([*curves, rings])
         self.plot.legend.show_entries([*lines, LegendEntry(said, theme.text, "ring")])
 
+    def _resumable(self, curve: Curve) -> RunStatus | None:
+        status = self.statuses.get(str(curve.owner))
+        machine = self._context.document.setup.experiment.machine
+        return status if status and status.can_resume_on(machine) else None
+
     def _open_machine(self, curve: Curve, sweep: float) -> None:
-        setup = self._context.document.setup
-        if curve.name != "Batch":
-            return
-
-        def job() -> Job:
-            from vizpar.training.runner import job_at
-
-            return job_at(setup, int(sweep))
-
-        self._context.open_machine_at(setup, job)
+        if status := self._resumable(curve):
+            setup, sweeps = self._context.document.setup, status.setup.sweeps()
+            self._context.open_machine_at(setup, lambda: status.job_at(int(sweep), sweeps))

@@ -17,10 +17,11 @@ from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, readable_on, write
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look, mixed
-from vizpar.training.run import outputs_of
+from vizpar.training.racer import outputs_of
 
 Cell = tuple[int, int]  # actual, answered
 _MAX_JUDGED, _MAX_BARS, _MAX_LISTED = 20_000, 40, 12
+_SHARE_WIDTH = 2.8  # ems
 _KEYS = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),
@@ -92,7 +93,7 @@ class Confusion(Picture):
             super().keyPressEvent(a0)
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        judged, theme = _Judged.of(scene.subjects[0].standing.setup.problem), look.theme
+        judged, theme = _Judged.of(scene.subjects[0].status.setup.problem), look.theme
         return [
             LegendEntry("right", theme.good, "bars"),
             LegendEntry("wrong", theme.bad, "bars"),
@@ -100,13 +101,14 @@ class Confusion(Picture):
         ]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
-        problem, theme = subject.standing.setup.problem, look.theme
+        problem, theme = subject.status.setup.problem, look.theme
         judged, names, line = _Judged.of(problem), problem.classes or (), look.em(1.2)
-        outputs = outputs_of(subject.standing.network, judged.X)
+        outputs = outputs_of(subject.status.network, judged.X)
         counts = problem.confusion(outputs, judged.D)
         matrix = _paint_labels(painter, box, names)
         self._matrices[scene.subjects.index(subject)] = matrix
         _paint_counts(painter, matrix, counts)
+        _paint_class_accuracy(painter, matrix, counts)
         width, height = matrix.width() / len(names), matrix.height() / len(names)
 
         mistakes = counts * (1 - np.eye(len(names), dtype=int))
@@ -144,7 +146,7 @@ def _paint_labels(painter: QPainter, box: QRectF, names: tuple[str, ...]) -> QRe
         under = [f"{n + 1}" for n in range(len(names))]
         beside = [f"{n}  {name}" for n, name in zip(under, names, strict=True)]
     left = line + min(max(map(width_of, beside)), box.width() * 0.36) + look.em(0.4)
-    matrix = box.adjusted(left, 0, 0, -2 * line - look.em(4.6))
+    matrix = box.adjusted(left, 0, -look.em(_SHARE_WIDTH), -2 * line - look.em(4.6))
     matrix.setHeight(max(min(matrix.height(), matrix.width() * 1.2), line))
     width, height = matrix.width() / len(names), matrix.height() / len(names)
     for n in range(len(names) if height > look.em(0.75) else 0):
@@ -158,6 +160,18 @@ def _paint_labels(painter: QPainter, box: QRectF, names: tuple[str, ...]) -> QRe
         painter, QRectF(box.left(), matrix.top(), line, matrix.height()), "actual"
     )
     return matrix
+
+
+def _paint_class_accuracy(painter: QPainter, matrix: QRectF, counts: Rows) -> None:
+    """Beside each row, the share of that class which is named rightly."""
+    width, height = look.em(_SHARE_WIDTH), matrix.height() / len(counts)
+    if height <= look.em(0.75):
+        return
+    for n, row in enumerate(counts):
+        place = QRectF(matrix.right(), matrix.top() + n * height, width, height)
+        write(painter, place, f"{row[n] / row.sum():.0%}" if row.any() else "–", "", RIGHT)
+    place = QRectF(matrix.right(), matrix.bottom(), width, look.em(1.2))
+    write(painter, place, "right", look.theme.muted, RIGHT)
 
 
 def _cell_at(matrix: QRectF, point: QPointF, classes: int) -> Cell | None:

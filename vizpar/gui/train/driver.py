@@ -1,7 +1,6 @@
 """Plays a race on a worker's thread, at a pace that can be watched."""
 
 import math
-import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,30 +11,24 @@ from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.train.unsaved import Unsaved
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.job import Job
-from vizpar.support.cancellation import sleep
 from vizpar.support.errors import InputError
 from vizpar.training import warm_up
 from vizpar.training.race import Race, check_race
-from vizpar.training.run import Run
+from vizpar.training.racer import Racer
 from vizpar.training.run_config import RunConfig, SavedRace
 from vizpar.training.setup import Setup
 
-_RACE_SECONDS = 16  # The kernels would finish in a blink.
-_HEAD_START = 4  # sweeps: the pace is proportional to those done, plus these
-_TICK_SECONDS = 1 / 30
-_LONGEST_ROUND = 0.12  # seconds between two showings, when training cannot keep up
 
-
-def colour_of(run: Run) -> str:
+def colour_of(run: Racer) -> str:
     series = look.theme.series
-    return series[run.entry.colour % len(series)]
+    return series[run.config.colour % len(series)]
 
 
 class Driver(QObject):
     """Views read `race`, and alter it only through here."""
 
-    moved = pyqtSignal()  # the runs' standings, or anything else
-    changed = pyqtSignal()  # anything but the standings
+    moved = pyqtSignal()  # the runs' statuses, or anything else
+    changed = pyqtSignal()  # anything but the statuses
 
     def __init__(self, parent: QObject, context: Context) -> None:
         super().__init__(parent)
@@ -43,7 +36,7 @@ class Driver(QObject):
         self.race = Race(context.document.setup)
         self.selected = self.race.runs[0]
         self.unsaved = Unsaved()
-        self.flat_out = False
+        self.full_speed = False
         self.waiting = "Getting ready…"
         self.worker = Worker(self)
         self._playing, self._awake, self._stepped_to = True, False, 0
@@ -78,13 +71,13 @@ class Driver(QObject):
     def restart(self) -> None:
         self.edit(self.race.restart)
 
-    def select(self, run: Run) -> None:
+    def select(self, run: Racer) -> None:
         if run is not self.selected:
             self.selected = run
             self.changed.emit()
 
-    def line_up(self, entries: str | Iterable[RunConfig]) -> None:
-        self.edit(lambda: self.race.line_up(entries), play=True)
+    def line_up(self, configs: str | Iterable[RunConfig]) -> None:
+        self.edit(lambda: self.race.line_up(configs), play=True)
 
     def add(self, rule: str) -> None:
         self.edit(lambda: self.race.add(RunConfig(rule)))
@@ -95,7 +88,7 @@ class Driver(QObject):
     def tune(self, **settings: Any) -> None:
         self.edit(lambda: self.race.tune(self.selected, **settings))
 
-    def mark(self, runs: Iterable[Run], **fields: Any) -> None:
+    def mark(self, runs: Iterable[Racer], **fields: Any) -> None:
         for run in runs:
             self.race.mark(run, **fields)
         if fields.keys() & {"pinned", "name"}:
@@ -103,15 +96,22 @@ class Driver(QObject):
         self.changed.emit()
 
     def set_sweeps(self, sweeps: int) -> None:
+        """A given number of sweeps is made in full, with no early stopping."""
         self.race.chosen_sweeps = sweeps
+        if self.race.setup.stops_early:
+            self.context.document.change(early_stopping=False)
         self._drive()
+
+    def set_early_stopping(self, on: bool) -> None:
+        self.race.chosen_sweeps = None
+        self.context.document.change(early_stopping=on, sweeps=None)
 
     def open_machine_at(self, setup: Setup, job: Callable[[], Job]) -> None:
         """The experiment takes on that run's rate and momentum, which must not restart the rest."""
         old, new = self.race.setup.experiment, setup.experiment
         for run in self.race.runs:
-            if run.standing and (old.rates, old.momentum) != (new.rates, new.momentum):
-                first = run.standing.setup.rule()
+            if run.status and (old.rates, old.momentum) != (new.rates, new.momentum):
+                first = run.status.setup.rule()
                 self.race.mark(run, rate=first.rate, momentum=first.momentum)
         self.context.open_machine_at(setup, job)
 
@@ -127,7 +127,7 @@ class Driver(QObject):
         self.race.restore(saved, self.context.document.setup)
         self.unsaved.note_saved(self.race.setup.experiment.data)
         self.selected = self.race.runs[0]
-        self.play(not any(entry.sweeps_done for entry in saved.runs))
+        self.play(not any(config.sweeps_done for config in saved.runs))
 
     def edit(self, alter: Callable[[], object], play: bool = False) -> None:
         """If `alter` returns a run, that one is selected."""
@@ -140,7 +140,7 @@ class Driver(QObject):
             result = None
         runs = self.race.runs
         self.unsaved.note_edit(self.race)
-        if isinstance(result, Run):
+        if isinstance(result, Racer):
             self.selected = result
         elif self.selected not in runs:
             self.selected = runs[min(place, len(runs) - 1)]
@@ -173,20 +173,12 @@ class Driver(QObject):
     def _train(self, task: Task, last: int) -> None:
         """On the worker's thread."""
         warm_up.load(warm_up.ENGINE, compiling=lambda: task.post(self._wait, COMPILING))
-        race, show = self.race, self.moved.emit
         task.post(self._wait, "Getting ready…")
-        race.advance(0, task.give_way)
-        growth = math.log1p(race.sweeps / _HEAD_START) / _RACE_SECONDS
-        due, stride, began = race.sweep + 1.0, 1, time.perf_counter()
-        while not race.is_over and (sweep := race.sweep) < last:
-            paced = self._playing and not (self.flat_out or self.context.hurried)
-            until = min(sweep + stride, int(due) if paced else last, last)
-            if until > sweep:
-                race.advance(until, task.give_way)
-                task.post(show)
-                spent = (time.perf_counter() - began) or _TICK_SECONDS
-                stride = max(1, min(2 * stride, round((until - sweep) * _LONGEST_ROUND / spent)))
-            if paced:
-                sleep(began + _TICK_SECONDS - time.perf_counter())
-            elapsed, began = time.perf_counter() - began, time.perf_counter()
-            due = (max(due, until) + _HEAD_START) * math.exp(growth * min(elapsed, 1)) - _HEAD_START
+        self.race.play(last, lambda: task.post(self._show_progress), self._hurry_to, task.give_way)
+
+    def _hurry_to(self) -> float:
+        paced = self._playing and not (self.full_speed or self.context.hurried)
+        return 0 if paced else math.inf
+
+    def _show_progress(self) -> None:
+        self.moved.emit()

@@ -15,7 +15,7 @@ from vizpar.gui.widgets.controls import Action
 from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.training.model import Model, load_model, save_model
-from vizpar.training.race_results import Result, curves, named_standings, results
+from vizpar.training.race_results import Result, curves, named_statuses, results
 
 MODEL_SUFFIX = ".model"
 
@@ -81,16 +81,16 @@ class Files:
         self._write(path, lambda: save_csv(path, sheet))
 
     def export_curves(self, path: Path) -> None:
-        standings = named_standings(self._driver.race)
-        self._write(path, lambda: save_csv(path, curves(standings)))
+        statuses = named_statuses(self._driver.race)
+        self._write(path, lambda: save_csv(path, curves(statuses)))
 
     def _offer(self) -> None:
         for action in self._needing_weights:
-            action.setEnabled(self._driver.selected.standing is not None)
+            action.setEnabled(self._driver.selected.status is not None)
 
     def _model(self) -> Model | None:
-        standing = self._driver.selected.standing
-        return Model(standing.network, standing.setup.problem.encoding) if standing else None
+        status = self._driver.selected.status
+        return Model(status.network, status.setup.problem.encoding) if status else None
 
     def _choose_model(self) -> None:
         if path := ask_for_file(self._parent, "Load a model"):

@@ -17,7 +17,7 @@ from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen, write
 from vizpar.gui.widgets.controls import plain_tip
 from vizpar.gui.widgets.theme import look
 from vizpar.learn.stopping import Stop
-from vizpar.training.run import RunStatus
+from vizpar.training.racer import RunStatus
 
 Probe = Callable[[QPointF], str]  # says what lies under the pointer
 _MAX_LEGEND_ROWS = 3
@@ -27,7 +27,7 @@ _SHORTEST_REST, _LONGEST_REST = 25, 250  # milliseconds: it rests for as long as
 class Subject(NamedTuple):
     name: str
     colour: str
-    standing: RunStatus
+    status: RunStatus
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ class Picture(Canvas):
     def scene(self) -> Scene:
         """The selected run is among the subjects, if it is shown at all."""
         names, problem = self.driver.race.names(), self.driver.race.setup.problem
-        ready = [(run, s) for run in names if run.entry.shown and (s := run.standing)]
+        ready = [(run, s) for run in names if run.config.shown and (s := run.status)]
         chosen = sorted(ready, key=lambda pair: pair[0] is not self.driver.selected)
         subjects = (
-            Subject(names[run], colour_of(run), standing)
-            for run, standing in ready
-            if (run, standing) in chosen[: self.most_panels] and self.fits(problem)
+            Subject(names[run], colour_of(run), status)
+            for run, status in ready
+            if (run, status) in chosen[: self.most_panels] and self.fits(problem)
         )
         style = look.theme, look.zoom, self.devicePixelRatioF()
         return Scene(QRectF(self.rect()), tuple(subjects), self.settings(), style)
@@ -110,7 +110,7 @@ class Picture(Canvas):
             if scene.subjects:
                 self._began.start()
                 self.worker.start(lambda _: self._render(scene, ratio), self._show)
-        coming = any(run.entry.shown and not run.refusal for run in runs)
+        coming = any(run.config.shown and not run.refusal for run in runs)
         if self._image and coming:
             painter.drawImage(scene.box, self._image)  # After a resize, stretched for a moment.
         else:
@@ -175,16 +175,16 @@ class Picture(Canvas):
 
 
 def _paint_title(painter: QPainter, box: QRectF, subject: Subject) -> None:
-    standing, y = subject.standing, box.center().y()
-    error = standing.errors[-1] if standing.test_error is None else standing.test_error
-    verdict = f"E {error:.3g}" if standing.accuracy is None else f"{standing.accuracy:.1%} right"
-    verdict = "diverged" if standing.stopped is Stop.DIVERGED else verdict
+    status, y = subject.status, box.center().y()
+    verdict = "diverged" if status.stopped is Stop.DIVERGED else status.score_text()
     painter.setPen(pen(subject.colour, look.em(0.3)))
     painter.drawLine(QPointF(box.left() + 2, y), QPointF(box.left() + look.em(0.8), y))
     painter.setFont(look.font(0.92, bold=True))
     text, room = box.adjusted(look.em(1.3), 0, 0, 0), painter.fontMetrics().horizontalAdvance
     name = subject.name
-    if room(f"{name}  100.0% right") > text.width():  # The rule is left out first.
+    if room(f"{name}  {verdict}") > text.width():  # The rows that were scored go first.
+        verdict = verdict.partition(" ")[2].removeprefix("accuracy ") or verdict
+    if room(f"{name}  {verdict}") > text.width():  # Then the rule.
         name = name.partition(", ")[2] or name
     write(painter, text, name)
     if room(f"{name}  {verdict}") <= text.width():

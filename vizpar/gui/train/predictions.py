@@ -15,7 +15,7 @@ from vizpar.gui.widgets.canvas import write
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.learn.network import Network
-from vizpar.training.run import outputs_of
+from vizpar.training.racer import outputs_of
 
 _MAX_POINTS, _MAX_STEPS = 800, 240
 
@@ -43,7 +43,7 @@ class Predictions(Picture):
         return problem.classes is None
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        problem, theme = scene.subjects[0].standing.setup.problem, look.theme
+        problem, theme = scene.subjects[0].status.setup.problem, look.theme
         return [
             LegendEntry("training", mixed(theme.muted, theme.panel, 0.5), "dot"),
             *[LegendEntry("test", theme.text, "dot")] * bool(len(problem.X_test)),
@@ -53,8 +53,8 @@ class Predictions(Picture):
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         problem, network, theme = (
-            subject.standing.setup.problem,
-            subject.standing.network,
+            subject.status.setup.problem,
+            subject.status.network,
             look.theme,
         )
         training, test = (
@@ -94,14 +94,14 @@ class Forecast(Picture):
         return problem.encoding.window is not None
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        problem = scene.subjects[0].standing.setup.problem
+        problem = scene.subjects[0].status.setup.problem
         said = f"In colour: each value forecast from the {problem.encoding.window} before it"
         return [LegendEntry(_target_name(problem), look.theme.muted), LegendEntry(said)]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         problem, network, theme = (
-            subject.standing.setup.problem,
-            subject.standing.network,
+            subject.status.setup.problem,
+            subject.status.network,
             look.theme,
         )
         # The stretch on either side of where the test begins.

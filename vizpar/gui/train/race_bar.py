@@ -25,6 +25,7 @@ from vizpar.gui.widgets.controls import (
     row,
 )
 from vizpar.gui.widgets.theme import look
+from vizpar.training.defaults import can_stop_early
 from vizpar.training.race import MAX_SWEEPS
 from vizpar.training.run_config import LINEUPS
 
@@ -46,11 +47,15 @@ class RaceBar(QToolBar):
         self.step = Action(self, "Step one sweep", driver.step, "Alt+Right", "step-forward")
         self.commands = (self.restart, self.toggle, self.step)
         self.play_button = Button(self.toggle, "Pause", "primary")
-        self.flat_out = Toggle("Flat out", "Train as fast as this computer can")
+        self.full_speed = Toggle("Full speed", "Train as fast as this computer can")
         self.progress = label(role="muted")
         self.progress.setAlignment(RIGHT)
         self.sweeps = NumberBox("Sweeps", "Passes through all the patterns", 1, MAX_SWEEPS)
         self.sweeps.setDecimals(0)
+        tip = "Keep the weights that do best on held-out training rows, and stop once they do"
+        self.stop_early = Toggle(
+            "Stop early", f"{tip} not improve. Giving the sweeps turns it off."
+        )
         tip = "How many past values each forecast is made from"
         self.past = NumberBox("Window", tip, 1, MAX_WINDOW, 1)
         self.shape = {
@@ -64,8 +69,9 @@ class RaceBar(QToolBar):
 
         buttons = row(Button(self.restart), self.play_button, Button(self.step), gap=0.2)
         self._add(label("Race", "muted"), self.lineup)
-        self._add(holder(buttons), self.flat_out)
+        self._add(holder(buttons), self.full_speed)
         self._add(self.progress, self.sweeps)
+        self._for_early_stopping = self._add(self.stop_early)
         self.lesson = _Lesson()
         self.addWidget(self.lesson)
         self._for_series = self._add(label("Window", "muted"), self.past)
@@ -76,8 +82,9 @@ class RaceBar(QToolBar):
         self._for_the_rest = self._add(self.own_data)
 
         self.lineup.picked.connect(driver.line_up)
-        self.flat_out.toggled.connect(partial(setattr, driver, "flat_out"))
+        self.full_speed.toggled.connect(partial(setattr, driver, "full_speed"))
         self.sweeps.edited.connect(lambda sweeps: driver.set_sweeps(int(sweeps)))
+        self.stop_early.clicked.connect(driver.set_early_stopping)
         self.past.edited.connect(lambda window: self._change_data(window=int(window)))
         for box in self.shape.values():
             box.edited.connect(self._reshape)
@@ -112,9 +119,9 @@ class RaceBar(QToolBar):
         self.play_button.setFixedWidth(look.em(6.4))
         self.step.setEnabled(not race.is_over)
         lineup = LINEUPS[race.lineup]
-        default = Counter(entry.rule for entry in lineup.entries(race.setup))
-        rules = Counter(run.entry.rule for run in race.runs)
-        unpinned = {run.entry.rule for run in race.runs if not run.entry.pinned}
+        default = Counter(config.rule for config in lineup.configs(race.setup))
+        rules = Counter(run.config.rule for run in race.runs)
+        unpinned = {run.config.rule for run in race.runs if not run.config.pinned}
         is_that_race = default <= rules and unpinned <= default.keys()
         self.lineup.show_value(race.lineup) if is_that_race else self.lineup.setCurrentIndex(-1)
         self.lesson.say(lineup.lesson if is_that_race else "")
@@ -124,6 +131,8 @@ class RaceBar(QToolBar):
 
     def _show_data(self) -> None:
         problem = self._document.setup.problem
+        self._for_early_stopping.setVisible(can_stop_early(problem))
+        self.stop_early.setChecked(self._document.setup.stops_early)
         self._for_series.setVisible(problem.encoding.window is not None)
         self._for_made_up.setVisible(problem.bundled and problem.name == "made-up")
         self._for_tables.setVisible(not problem.bundled)

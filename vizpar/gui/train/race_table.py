@@ -1,6 +1,7 @@
 """The runs side by side in figures, and the selected one's settings."""
 
 from functools import partial
+from itertools import product
 
 from PyQt6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PyQt6.QtGui import QColor, QFontMetrics
@@ -35,8 +36,8 @@ from vizpar.learn.rules import RULES
 from vizpar.learn.stopping import Stop
 from vizpar.support import wording
 from vizpar.support.tables import Sheet
-from vizpar.training.race_results import Result, results
-from vizpar.training.run import Run
+from vizpar.training.race_results import Result, baseline_result, results
+from vizpar.training.racer import Racer
 
 SHOWN, PINNED, NAME, ACCURACY, NOTE = 0, 1, 2, 9, 12
 _COLUMNS = (  # heading, width and tooltip
@@ -49,21 +50,21 @@ _COLUMNS = (  # heading, width and tooltip
     ("Sweeps", 5, "Sweeps done"),
     ("Training E", 6.4, "The error on the patterns that it learns from"),
     ("Test E", 5.8, "The error on patterns that it has never seen"),
-    ("Accuracy", 5.8, "Test patterns put in the right class; with none, training patterns"),
+    ("Test accuracy", 9.4, "The share of patterns put in the right class"),
     ("To target", 7.4, "Sweeps until the training error first reached the target"),
     ("Real time", 6.2, "The time that those sweeps took, measured on this computer"),
     ("", 0, ""),
 )
 _REST_MILLISECONDS = 150
 _LONGEST_NAME = 60
-_MIN_ROWS, _MAX_ROWS = 3, 6  # in view, whatever the layout
+_MIN_ROWS, _MAX_ROWS = 3, 7  # in view, whatever the layout
 
 
 class RaceTable(QWidget):
     def __init__(self, driver: Driver) -> None:
         super().__init__()
         self._driver = driver
-        self._runs: list[Run] = []
+        self._runs: list[Racer] = []
         self._items: list[QTreeWidgetItem] = []
         self._cells: list[list[str]] = []
         self.table = Table("Runs", *(heading for heading, *_ in _COLUMNS), stretching=NOTE)
@@ -142,14 +143,14 @@ class RaceTable(QWidget):
 
     def _pin(self) -> None:
         run = self._driver.selected
-        self._driver.mark([run], pinned=not run.entry.pinned)
+        self._driver.mark([run], pinned=not run.config.pinned)
 
     def _pin_all(self) -> None:
-        self._driver.mark(self._runs, pinned=not all(run.entry.pinned for run in self._runs))
+        self._driver.mark(self._runs, pinned=not all(run.config.pinned for run in self._runs))
 
     def _conceal(self) -> None:
         run = self._driver.selected
-        self._driver.mark([run], shown=not run.entry.shown)
+        self._driver.mark([run], shown=not run.config.shown)
 
     def _ask_name(self) -> None:
         run, dialog = self._driver.selected, described(QInputDialog(self), "Rename the run")
@@ -163,15 +164,16 @@ class RaceTable(QWidget):
         dialog.open()
 
     def _select(self, item: QTreeWidgetItem | None) -> None:
-        if item:
+        if item and item is not self._items[-1]:
             self._driver.select(self._runs[self.table.indexOfTopLevelItem(item)])
 
-    def _click(self, _: QTreeWidgetItem, place: int) -> None:
-        if action := {SHOWN: self.conceal, PINNED: self.pin}.get(place):
+    def _click(self, item: QTreeWidgetItem, place: int) -> None:
+        action = {SHOWN: self.conceal, PINNED: self.pin}.get(place)
+        if action and item is not self._items[-1]:
             action.trigger()
 
     def _double_click(self, item: QTreeWidgetItem, place: int) -> None:
-        if place == NAME:
+        if place == NAME and item is not self._items[-1]:
             self._ask_name()
         self._click(item, place)
 
@@ -199,59 +201,65 @@ class RaceTable(QWidget):
         """Only what has changed is touched, since this happens many times a second."""
         race, table = self._driver.race, self.table
         lines, before = results(race), self._cells
-        self._runs, self._cells = list(lines), [_cells(line) for line in lines.values()]
+        baseline = baseline_result(lines[self._driver.selected])
+        self._runs, self._cells = list(lines), [*map(_cells, [*lines.values(), baseline])]
         with QSignalBlocker(table):
             if [cells[NAME] for cells in before] != [cells[NAME] for cells in self._cells]:
                 self._items, before = table.show_rows(self._cells), self._cells
                 self._fit()
-            for item, run, old, new in zip(self._items, lines, before, self._cells, strict=True):
+            for item, old, new in zip(self._items, before, self._cells, strict=True):
                 for place, text in enumerate(new):
                     if text != old[place]:
                         item.setText(place, text)
-                self._dress(item, run, lines[run])
+            for item, (run, line) in zip(self._items, lines.items(), strict=False):
+                self._dress(item, run, line)
             table.setCurrentItem(self._items[self._runs.index(self._driver.selected)])
         table.setColumnHidden(ACCURACY, not race.setup.problem.classes)
+        if headings := table.headerItem():
+            rows = "Test" if len(race.setup.problem.X_test) else "Training"
+            headings.setText(ACCURACY, f"{rows} accuracy")
         self._show_settings(lines[self._driver.selected])
 
     def _fit(self) -> None:
         table, names = self.table, (cells[NAME] for cells in self._cells)
         widest = max(map(QFontMetrics(look.font()).horizontalAdvance, names))
         table.setColumnWidth(NAME, min(max(widest, look.em(8)), look.em(28)) + look.em(1))
-        in_view = min(max(len(self._runs), _MIN_ROWS), _MAX_ROWS)
+        self._items[-1].setFlags(Qt.ItemFlag.ItemIsEnabled)  # The baseline is no run to select.
+        for place in range(NAME, NOTE + 1):
+            self._items[-1].setForeground(place, QColor(look.theme.muted))
+        for item, place in product(self._items, range(NAME + 1, NOTE)):
+            item.setTextAlignment(place, _RIGHT)
+        in_view = min(max(len(self._items), _MIN_ROWS), _MAX_ROWS)
         table.setMinimumHeight(
             in_view * table.visualItemRect(self._items[0]).height() + look.em(2.2)
         )
 
-    def _dress(self, item: QTreeWidgetItem, run: Run, line: Result) -> None:
-        theme, entry, standing = look.theme, run.entry, run.standing
-        trouble = run.refusal or (
-            standing and (standing.notice or standing.stopped is Stop.DIVERGED)
-        )
-        state = theme.name, colour_of(run), entry.shown, entry.pinned, bool(trouble), line.note
+    def _dress(self, item: QTreeWidgetItem, run: Racer, line: Result) -> None:
+        theme, config, status = look.theme, run.config, run.status
+        trouble = run.refusal or (status and (status.notice or status.stopped is Stop.DIVERGED))
+        state = theme.name, colour_of(run), config.shown, config.pinned, bool(trouble), line.note
         if item.data(NOTE, Qt.ItemDataRole.UserRole) == repr(state):
             return
         item.setData(NOTE, Qt.ItemDataRole.UserRole, repr(state))
-        eye = ("eye", colour_of(run)) if entry.shown else ("eye-off-outline", theme.muted)
-        pin = ("pin", theme.text) if entry.pinned else ("pin-outline", theme.muted)
+        eye = ("eye", colour_of(run)) if config.shown else ("eye-off-outline", theme.muted)
+        pin = ("pin", theme.text) if config.pinned else ("pin-outline", theme.muted)
         said = {
-            SHOWN: (eye, "Shown: click to hide" if entry.shown else "Hidden: click to show"),
-            PINNED: (pin, "Pinned: click to unpin" if entry.pinned else "Click to pin"),
+            SHOWN: (eye, "Shown: click to hide" if config.shown else "Hidden: click to show"),
+            PINNED: (pin, "Pinned: click to unpin" if config.pinned else "Click to pin"),
         }
         for place, (picture, text) in said.items():
             item.setIcon(place, icon(*picture))
             item.setToolTip(place, text)
             item.setData(place, Qt.ItemDataRole.AccessibleTextRole, text)
-        item.setToolTip(NAME, plain_tip(RULES[entry.rule].sentence))
+        item.setToolTip(NAME, plain_tip(RULES[config.rule].sentence))
         item.setToolTip(NOTE, plain_tip(line.note) if line.note else "")
         item.setForeground(NOTE, QColor(theme.bad if trouble else theme.muted))
-        for place in range(NAME + 1, NOTE):
-            item.setTextAlignment(place, _RIGHT)
 
     def _show_settings(self, line: Result) -> None:
         race, rule = self._driver.race, self._driver.selected.rule
         self.title.setText(line.run.partition(",")[0])
         self._pin_button.setText(
-            "Unpin all" if all(r.entry.pinned for r in race.runs) else "Pin all"
+            "Unpin all" if all(r.config.pinned for r in race.runs) else "Pin all"
         )
         self.remove.setEnabled(len(race.runs) > 1)
         boxes = {"rate": self.rate, "momentum": self.momentum, "batch_size": self.group}
@@ -261,7 +269,7 @@ class RaceTable(QWidget):
             self.rate.show_value(rule.rate)
             self.momentum.show_value(rule.momentum)
             self.group.show_value(rule.group_size(len(race.setup.problem.X)))
-        if race.target is not None:  # Until the first run stands, there is nothing to show in them.
+        if race.target is not None:  # Until a run has started, there is nothing to show in them.
             for control in (*self._boxes, self.stop):
                 control.setEnabled(True)
         self.target.show_value(race.target or 0)

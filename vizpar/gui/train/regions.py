@@ -14,7 +14,7 @@ from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
 from vizpar.gui.widgets.canvas import pen
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look
-from vizpar.training.run import outputs_of
+from vizpar.training.racer import outputs_of
 
 _MAX_POINTS = 600
 _FINEST, _GRID_WORK = 150, 6_000_000  # cells along a side; cells × connections
@@ -44,7 +44,7 @@ class Regions(Picture):
         return problem.X.shape[1] == 2 and problem.classes is not None
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        problem, theme = scene.subjects[0].standing.setup.problem, look.theme
+        problem, theme = scene.subjects[0].status.setup.problem, look.theme
         classes = zip(class_colours(problem), problem.classes or (), strict=True)
         across, up = problem.input_names
         return [
@@ -56,8 +56,8 @@ class Regions(Picture):
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
         network, problem, theme = (
-            subject.standing.network,
-            subject.standing.setup.problem,
+            subject.status.network,
+            subject.status.setup.problem,
             look.theme,
         )
         size = min(box.width(), box.height())

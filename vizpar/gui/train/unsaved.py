@@ -20,7 +20,7 @@ class Unsaved:
     def note_edit(self, race: Race) -> None:
         data = race.setup.experiment.data
         self._trained = None if race.setup.problem.bundled else data
-        if not any(run.entry.pinned or run.entry.name for run in race.runs):
+        if not any(run.config.pinned or run.config.name for run in race.runs):
             self._marked.discard(data)
 
     def note_model_saved(self) -> None:

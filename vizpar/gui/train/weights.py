@@ -29,8 +29,8 @@ class Weights(Picture):
     most_panels = 1
 
     def legend(self, scene: Scene) -> list[LegendEntry]:
-        standing, colours = scene.subjects[0].standing, look.theme.diverging
-        problem, weights = standing.setup.problem, standing.network.weights
+        status, colours = scene.subjects[0].status, look.theme.diverging
+        problem, weights = status.setup.problem, status.network.weights
         said = (
             f"Largest weight in each layer: {', '.join(f'{np.abs(w).max():.2g}' for w in weights)}."
         )
@@ -42,7 +42,7 @@ class Weights(Picture):
         return [*signs, LegendEntry(said)]
 
     def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
-        network, problem = subject.standing.network, subject.standing.setup.problem
+        network, problem = subject.status.network, subject.status.setup.problem
         ends = problem.input_names[:_MAX_UNITS], problem.output_names[:_MAX_UNITS]
         width_of, maps = painter.fontMetrics().horizontalAdvance, _maps(problem, network)
         left, right = (min(max(map(width_of, names)), box.width() / 5) for names in ends)

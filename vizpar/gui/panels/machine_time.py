@@ -1,0 +1,70 @@
+"""What a run's sweep would take on the chosen machine, worked out off the window's thread."""
+
+from collections.abc import Iterable
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from vizpar.gui.state.workers import Worker
+from vizpar.machines.choice import MachineChoice
+from vizpar.support import wording
+from vizpar.support.errors import InputError
+from vizpar.training import warm_up
+from vizpar.training.racer import RunStatus
+
+TIP = "Against modelled time on the chosen machine. Per-pattern runs on one of its processors."
+_Key = tuple[tuple[int, ...], int, str, str]  # layers, patterns, rule and output
+
+
+class MachineTimes(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.worker = Worker(self)
+        self._machine = MachineChoice()
+        self._asked: set[_Key] = set()
+        self._known: dict[_Key, float | None] = {}  # None where the machine cannot run it
+
+    def request(self, machine: MachineChoice, statuses: Iterable[RunStatus]) -> None:
+        """`changed` is emitted once any new times are known."""
+        if machine != self._machine:
+            self.worker.cancel()
+            self._machine, self._asked, self._known = machine, set(), {}
+        missing = set(map(_key, statuses)) - self._known.keys()
+        if not missing <= self._asked:
+            self._asked = missing
+            self.worker.start(lambda _: {k: _seconds(machine, k) for k in missing}, self._add)
+
+    def seconds(self, status: RunStatus) -> float | None:
+        return self._known.get(_key(status))
+
+    def text(self, status: RunStatus, seconds: float | None) -> str:
+        spec, rule = self._machine.spec, status.rule
+        if not seconds:
+            refused = _key(status) in self._known
+            return f"{spec.title} cannot run it" if refused else "timing it…"
+        where = "the whole machine" if rule.name in spec.rules else f"one {spec.node}"
+        return (
+            f"{wording.duration(seconds)} a sweep on {where}" + ", no retries" * rule.spec.retries
+        )
+
+    @property
+    def axis_title(self) -> str:
+        return f"modelled time ({self._machine.spec.title})"
+
+    def _add(self, times: dict[_Key, float | None]) -> None:
+        self._known |= times
+        self.changed.emit()
+
+
+def _key(status: RunStatus) -> _Key:
+    return status.network.layers, status.patterns, status.rule.name, status.network.output
+
+
+def _seconds(machine: MachineChoice, key: _Key) -> float | None:
+    if machine.spec.uses_emulator:
+        warm_up.load(warm_up.EMULATOR)
+    try:
+        return machine.sweep_seconds(*key)
+    except InputError:
+        return None
