@@ -35,12 +35,12 @@ SMALL_CASES = (
     CheckCase("folding, linear outputs and full slices", 5, (2, 13, 3), 10, 0.1, 0.3, linear=True),
     CheckCase("folding, lying networks and no momentum", 8, (4, 9, 1), 30, 3, 0),
     CheckCase("more outputs than hidden neurons", 8, (2, 3, 7), 18, 0.7, 0.8),
-    CheckCase("a network on each PE, and many sweeps", 4, (1, 1, 1), 23, 0.2, 0.9, 12, linear=True),
+    CheckCase("a network on each PE, and many sweeps", 5, (1, 1, 1), 33, 0.2, 0.9, 12, linear=True),
     CheckCase("eight bands, with networks to spare", 32, (2, 4, 3), 250, 4, 0.2),
     CheckCase("one pattern and one sweep", 7, (9, 3, 3), 1, 1, 0.5, 1),
     CheckCase("a slice that ends among the lying networks", 11, (2, 3, 1), 74, 2.5, 0.1),
     CheckCase("many slices and many outputs", 6, (8, 6, 11), 57, 1.2, 0.5, 2),
-    CheckCase("bands on the full array", 128, (2, 20, 1), 1300, 0.1, 0.4, 2, linear=True),
+    CheckCase("bands on the full array", 128, (2, 25, 1), 1300, 0.1, 0.4, 2, linear=True),
     CheckCase("folding on the full array", 128, (1, 131, 1), 200, 0.5, 0.7, 2),
 )
 
@@ -102,8 +102,6 @@ class CaseFitter:
             case = case._replace(rate=job.rate)
         if self._lacks("momentum", "momentum", "momentum" in declared):
             case = case._replace(momentum=job.momentum)
-        if self._lacks("other numbers of sweeps", "SWEEPS", "SWEEPS" in self._used):
-            case = case._replace(sweeps=3)
         if self._lacks("the other kind of output", "LINEAR_OUTPUT", "LINEAR_OUTPUT" in self._used):
             case = case._replace(linear=job.network.output == "linear")
         setup = prepare(self._experiment(case))

@@ -59,15 +59,21 @@ def check(machine: MasParMachine, sweeps: int = DEFAULT_SWEEPS) -> Verdict:
     """
     if whole_number(sweeps, "The number of sweeps", 1) != machine.job.sweeps:
         machine = machine.with_job(replace(machine.job, sweeps=sweeps))
+    # Comparing every variable takes most of the time, so it is done only to locate a failure.
+    verdict = _verdict(machine, locating=False)
+    return _verdict(machine, locating=True) if verdict.first_difference else verdict
+
+
+def _verdict(machine: MasParMachine, locating: bool) -> Verdict:
     try:
-        return _Check(machine).run()
+        return _Check(machine, locating).run()
     except _Failure as failure:
         return failure.verdict
 
 
 class _Check:
-    def __init__(self, machine: MasParMachine) -> None:
-        self._machine, self._job = machine, machine.job
+    def __init__(self, machine: MasParMachine, locating: bool) -> None:
+        self._machine, self._job, self._locating = machine, machine.job, locating
         self._history = History(machine, _HISTORY_BYTES)
         self._patterns = Patterns(self._job.network, self._job.X, self._job.D)
         # Each variable's first mismatch in this sweep, in order. Those that only have the
@@ -157,9 +163,9 @@ class _Check:
     def _check_phase(self, began: Frame, ended: Frame) -> None:
         phase, following = began.scope.phase, None if ended.finished else ended.scope.phase
         self._count_phase(began)
-        if phase in _EACH_SLICE:
+        if phase in _EACH_SLICE and self._locating:
             self._check_slice(began, ended, following)
-        elif phase == REDUCE and following == UPDATE:
+        elif phase == REDUCE and following == UPDATE and self._locating:
             # A program may gather its sums elsewhere, so only what it changed here is compared.
             self._compare([self._serial.total_sums()], began, ended, only_changed=True)
         elif phase == UPDATE:

@@ -34,10 +34,13 @@ def load_program(
     declared = machine.program.globals
     if experiment.hidden is None and "v" in declared and "w" not in declared:
         experiment = replace(experiment, hidden=())
-    if experiment.momentum is None:
-        suited = (machine.job.momentum or momentum) if "momentum" in declared else 0.0
-        if suited != machine.job.momentum:
-            experiment = replace(experiment, momentum=suited)
+    if experiment.momentum is None and "momentum" not in declared:
+        experiment = replace(experiment, momentum=0.0)
+    elif experiment.momentum is None and momentum:
+        default = prepare(experiment, setup.problem).job()
+        if not default.momentum:  # The rate stays, though more momentum would lower its default.
+            rates = ((default.rule, default.rate),)
+            experiment = replace(experiment, momentum=momentum, rates=rates)
     if experiment == setup.experiment:
         return setup, machine
     setup = prepare(experiment, setup.problem)
