@@ -128,7 +128,8 @@ def test_parquet_keeps_its_types(tmp_path):
         (("1.10", "1.1", "2"), "c", {"categories": ("2",)}, ("1.1", "1.10", "2")),
         (("EU", "NA", "AS"), "c", {}, ("AS", "EU", "NA")),
         (("EU", "NA", "AS"), "c", {"missing": ("NA",)}, ("AS", "EU")),
-        (("EMEA", "NA", "APAC"), "c", {"missing": ("none",)}, ("APAC", "EMEA", "NA")),
+        (("EMEA", "NA", "APAC"), "c", {"categories": ("c",)}, ("APAC", "EMEA", "NA")),
+        (("1", "NA", "2"), "c", {"categories": ("c",)}, ("1", "2")),
         (("M", "NA", "F"), "c", {}, ("F", "M")),
         (("red", "unknown", "blue"), "c", {"missing": ("unknown",)}, ("blue", "red")),
         (("Y", "Y", "yes", "No", "N", "TRUE", "yes"), "c", {}, ("No", "yes")),
@@ -144,6 +145,12 @@ def test_parquet_keeps_its_types(tmp_path):
 )
 def test_labels(tmp_path, cells, name, choices, labels):
     assert one_column(tmp_path, cells, name, **choices)[0].labels == labels
+
+
+def test_a_column_that_is_given_a_type_is_used(tmp_path):
+    assert roles(read(tmp_path, as_text([["a", "b", "y"], *ROWS]), categories=("a",))) == "iiT"
+    with pytest.raises(InputError, match="'c' has no numbers"):
+        one_column(tmp_path, ("ash", "elm"), numbers=("c",))
 
 
 def test_a_doubtful_na_is_named(tmp_path):
@@ -189,9 +196,9 @@ def test_quantities(tmp_path, cells, expected):
 def test_a_sentinel_is_named_and_can_be_overruled(tmp_path):
     cells = ("-999", "4.5", "-1")
     assert "-999 was read as a gap: lines 2, 5, 8" in one_column(tmp_path, cells)[1]
-    assert one_column(tmp_path, cells, missing=("none",))[0].values[0] == -999
+    assert one_column(tmp_path, cells, numbers=("c",))[0].values[0] == -999
     stated = one_column(tmp_path, cells, missing=("-1",))[0]
-    np.testing.assert_equal(stated.values[:3], [-999, 4.5, np.nan])
+    np.testing.assert_equal(stated.values[:3], [np.nan, 4.5, np.nan])
 
 
 @pytest.mark.parametrize(

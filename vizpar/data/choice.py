@@ -29,18 +29,15 @@ class DataChoice:
     encoding: str | None = None
     sheet: str | None = None
     categories: tuple[str, ...] | None = None  # columns to read as labels, exactly as typed
-    numbers: tuple[str, ...] | None = (
-        None  # columns to read as numbers, though they look like codes
-    )
-    missing: tuple[str, ...] | None = None  # replaces the guess about NA and numbers such as -999
+    numbers: tuple[str, ...] | None = None  # columns to read as numbers, with no guess about -999
+    missing: tuple[str, ...] | None = None  # more values that stand for a gap
     # A problem's own table. With it no file is opened, and only `test_share` and `window` apply.
     table: DataTable | None = None
 
     @property
     def missing_values(self) -> list[str]:
-        """`missing` may hold lists such as "-999,NA", and "none" stands for no value at all."""
-        values = (value.strip() for listed in self.missing or () for value in listed.split(","))
-        return [value for value in values if value != "none"]
+        """Each item of `missing` may be a list, such as "-1,unknown"."""
+        return [value.strip() for listed in self.missing or () for value in listed.split(",")]
 
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):

@@ -141,7 +141,10 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
     )
     for index in (targets.keys() | kept.keys()) & ignored.keys() | targets.keys() & kept.keys():
         raise InputError(f"Column {table.names[index]!r} was given two different roles.")
-    unfit = ({} if table.final else inference.unfit_columns(columns)) | ignored
+    unfit = {} if table.final else inference.unfit_columns(columns)
+    # A user who says how to read a column means it to be used.
+    typed = find_columns([*(choice.categories or ()), *(choice.numbers or ())], table.names)
+    unfit = {index: why for index, why in unfit.items() if index not in typed} | ignored
     if not targets:
         stated = [index for index in table.targets if index not in ignored | kept]
         targets = dict.fromkeys(stated, "the file's format says so")
@@ -149,7 +152,7 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
     notes = list(table.notes)
-    for index in sorted({*kept, *(() if choice.task == "classes" else targets)}):
+    for index in sorted({*kept, *typed, *(() if choice.task == "classes" else targets)}):
         if columns[index].kind == "date" and columns[index].labels:
             columns[index], doubtful = dates.as_numbers(columns[index])
             if doubtful:

@@ -21,7 +21,7 @@ _LARGEST_FACTOR = 1e20  # Any more could take a scaled input out of float32.
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions(Sheet):
+class PredictionSheet(Sheet):
     """For classes: the class, then each output. For a regression: each target, in its units."""
 
     notes: tuple[str, ...]
@@ -32,7 +32,7 @@ class Model:
     network: Network
     encoding: Encoding
 
-    def predict(self, rows: DataChoice) -> Predictions:
+    def predict(self, rows: DataChoice) -> PredictionSheet:
         """Applies the model to the raw rows of a file."""
         from vizpar.data.matching import read_new_rows  # The readers are slow to import.
 
@@ -43,11 +43,13 @@ class Model:
         # Some rows of the file may be skipped, so each prediction names its line.
         lines = new.lines if new.lines.all() else np.where(new.lines, new.lines.astype("O"), "next")
         if encoding.classes is None:
-            return Predictions((*header, "line"), (*encoding.in_units(outputs).T, lines), new.notes)
+            return PredictionSheet(
+                (*header, "line"), (*encoding.in_units(outputs).T, lines), new.notes
+            )
         header += [f"output for {name}" for name in encoding.output_names]
         labels = Repeated(encoding.classes, class_indices(outputs))
         columns = labels, *outputs.astype(np.float64).round(6).T, lines
-        return Predictions((*header, "line"), columns, new.notes)
+        return PredictionSheet((*header, "line"), columns, new.notes)
 
 
 class _ModelHeader(msgspec.Struct):

@@ -71,7 +71,11 @@ class CellReader:
             if index in candidates:
                 column = self._numbers(index, *candidates[index], shown, index in numbers)
             column = column or self._labels(index, series, index in labels)
-            columns.append(column if self.model else self._with_blank_label(column, series))
+            if index in numbers and column.kind == "text":
+                raise InputError(f"Column {series.name!r} has no numbers in it.")
+            columns.append(
+                column if self.model or index in numbers else self._with_blank_label(column, series)
+            )
         return columns
 
     @property
@@ -145,35 +149,35 @@ class CellReader:
         if np.isinf(ends).any():
             self._note_gaps(cells, pl.Series(np.isinf(values)))
             values = np.where(np.isinf(values), np.nan, values)
-        missing = self._sentinels(self.fields.get(index), values, ends)
+        known = self.fields.get(index)
+        missing = known.missing if isinstance(known, Scale) else ()
+        if not self.model and not chosen:
+            missing = find_sentinels(values, *ends)
         if missing and (gaps := np.isin(values, missing)).any():
-            values = np.where(gaps, np.nan, values)
-            if self.choice.missing is None:
-                self.notes.append(
-                    f"In column {cells.name!r}, {' or '.join(f'{code:g}' for code in missing)} was "
-                    f"read as a gap: {self._lines(gaps)}. If it is real, use --missing none."
-                )
+            codes = " or ".join(f"{code:g}" for code in missing)
+            advice = "" if self.model else " If it is a real value, use --numbers."
+            self.notes.append(
+                f"In column {cells.name!r}, {codes} was read as a gap: {self._lines(gaps)}.{advice}"
+            )
+        if stated := self.choice.missing_values:
+            missing += tuple(parse(pl.Series(stated), ".").drop_nulls())
+        if missing:
+            values = np.where(np.isin(values, missing), np.nan, values)
         column = Column(cells.name, values, None, "number", None, missing)
-        if cells.dtype == pl.String and not self._legacy:
-            return self._as_fractions(column, cells)
-        return replace(column, kind="empty") if np.isnan(ends[0]) else column
-
-    def _sentinels(
-        self, known: Scale | Categories | None, values: Doubles, ends: tuple[float, float]
-    ) -> tuple[float, ...]:
-        if self.choice.missing is not None:
-            stated = parse(pl.Series(self.choice.missing_values, dtype=pl.String), ".")
-            return tuple(stated.drop_nulls())
-        if self.model:
-            return known.missing if isinstance(known, Scale) else ()
-        return find_sentinels(values, *ends)
+        if np.isnan(ends[0]):
+            return replace(column, kind="empty")
+        return (
+            column
+            if cells.dtype != pl.String or self._legacy
+            else self._as_fractions(column, cells)
+        )
 
     def _as_fractions(self, column: Column, cells: pl.Series) -> Column:
         """20% is 0.2, as in a spreadsheet. Cells without the sign are put on the same scale."""
         signed = cells.str.contains("[%％]").fill_null(False).to_numpy()
         values = column.values
         if not signed.any():
-            return replace(column, kind="empty") if column.gaps == len(values) else column
+            return column
         plain = ~signed & ~np.isnan(values)
         are_per_cent = fits_better_scaled(values[plain], values[signed] / 100, 0.01)
         if plain.any():
@@ -240,7 +244,7 @@ class CellReader:
         if cells.dtype != pl.String:
             cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         found = cells.drop_nulls().unique().sort()
-        gaps = self._gap_labels(index, found)
+        gaps = self._gap_labels(index, found, chosen)
         labels = found.filter(~found.is_in(list(gaps)))
         if labels.is_empty():
             return Column(cells.name, np.full(len(cells), np.nan), None, "empty")
@@ -253,30 +257,31 @@ class CellReader:
                 return self._durations(column)
         return self._merged(column) if len(labels) <= _MAX_LABELS_TO_MERGE else column
 
-    def _gap_labels(self, index: int, found: pl.Series) -> frozenset[str]:
+    def _gap_labels(self, index: int, found: pl.Series, chosen: bool) -> frozenset[str]:
         """NA usually means "not available", but among codes it may be North America."""
         known = self.fields.get(index)
         if isinstance(known, Categories):
             return self._gap_words - set(known.labels)
         if self.grid.typed and index in self.grid.text_columns:
             return frozenset(["?", *self.choice.missing_values])
-        if self.choice.missing is not None:
-            return spelling.GAPS - {"NA"} | set(self.choice.missing_values)
-        if self.model or len(found) > _MAX_LABELS_TO_MERGE or "NA" not in found:
-            return spelling.GAPS
-        others = set(found) - spelling.GAPS
+        gaps, stated = self._gap_words, self.choice.missing_values
+        if self.model or len(found) > _MAX_LABELS_TO_MERGE or "NA" not in found or "NA" in stated:
+            return gaps
+        others = set(found) - gaps
+        if chosen and not all(map(spelling.is_number, others)):
+            return gaps - {"NA"}
         if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", label) for label in others):
             self.notes.append(
                 f"In column {found.name!r}, NA was read as a label, like {min(others)}. "
                 "If it means a gap, use --missing NA."
             )
-            return spelling.GAPS - {"NA"}
+            return gaps - {"NA"}
         if any(re.fullmatch("[A-Z]{2,5}", label) for label in others):
             self.notes.append(
                 f"In column {found.name!r}, NA was read as a gap. If it is a label, use "
-                "--missing none."
+                "--categories."
             )
-        return spelling.GAPS
+        return gaps
 
     def _durations(self, column: Column) -> Column:
         """Seconds, unless the column could be the time of day at which each row was recorded."""

@@ -10,7 +10,7 @@ from vizpar.gui.train.dialog import Dialog, ask_for_file
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, label, row
 from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.tables import Sheet, save_csv
-from vizpar.training.model import Model, Predictions
+from vizpar.training.model import Model, PredictionSheet
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _NAMES_SHOWN = 200, 30, 12
 
@@ -19,7 +19,7 @@ class Applying(Dialog):
     def __init__(self, parent: QWidget, name: str, model: Model) -> None:
         super().__init__(parent, f"Apply {name}", "Save as CSV…")
         self._model, self._source = model, Path()
-        self.predictions: Predictions | None = None
+        self.predictions: PredictionSheet | None = None
         self.table = Table("Predictions", "", "")
         choose = Action(self, "Choose the table of rows to predict", self._choose, picture="table")
         encoding = model.encoding
@@ -67,7 +67,7 @@ class Applying(Dialog):
         if path := ask_for_file(self, "Choose the rows to predict"):
             self.apply(path)
 
-    def _show(self, predictions: Predictions) -> None:
+    def _show(self, predictions: PredictionSheet) -> None:
         self.predictions, headings = predictions, [*predictions.header[:_COLUMNS_SHOWN], ""]
         self.table.setColumnCount(len(headings))
         self.table.setHeaderLabels(headings)

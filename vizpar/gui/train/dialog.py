@@ -1,4 +1,4 @@
-"""The frame of the dialogs that read a table: a summary, a body, notes and a way on."""
+"""The base of the dialogs that read a table: a summary, a body, notes and two buttons."""
 
 import re
 from collections.abc import Sequence
@@ -11,13 +11,21 @@ from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import STRETCH, column, described, label, row, set_role
 from vizpar.gui.widgets.theme import look
 
-# The readers' advice names the command line's options.
-_OPTION = r"--(decimal)(?: comma or --decimal point)?|--(keep|target|separator|encoding|sheet)"
-_CONTROLS = {"decimal": "Decimal mark", "keep": "Input"}
+# The readers' notes name command-line options. These are the matching controls.
+_CONTROLS = {
+    "--decimal comma or --decimal point": "“Decimal mark”",
+    "--decimal comma": "“Decimal mark” 0,5",
+    "--decimal point": "“Decimal mark” 0.5",
+    "--keep": "“Input”",
+    "use --missing": "set “Missing” to",
+} | {
+    f"--{name}": f"“{name.title()}”"
+    for name in ("target", "separator", "encoding", "sheet", "numbers", "categories")
+}
 
 
 class Dialog(QDialog):
-    def __init__(self, parent: QWidget, title: str, way_on: str) -> None:
+    def __init__(self, parent: QWidget, title: str, action: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -28,7 +36,7 @@ class Dialog(QDialog):
         self.notes = described(QPlainTextEdit(), "Notes", "What else was done to the table")
         self.notes.setReadOnly(True)
         self.notes.setTabChangesFocus(True)
-        self.go = described(QPushButton(way_on), way_on)
+        self.go = described(QPushButton(action), action)
         self.go.setProperty("role", "primary")
         self.go.setDefault(True)
         self.cancel = described(QPushButton("Cancel"), "Cancel", "Close this, and change nothing")
@@ -47,18 +55,18 @@ class Dialog(QDialog):
         self.setLayout(column(self.summary, *body, self.notes, buttons, margin=1, gap=0.7))
 
     def begin(self, doing: str) -> None:
-        self._say(doing, "muted", (), ready=False)
+        self._show_status(doing, "muted", (), ready=False)
 
     def end(self, summary: str, notes: Sequence[str]) -> None:
-        self._say(summary, "heading", notes, ready=True)
+        self._show_status(summary, "heading", notes, ready=True)
 
     def refuse(self, reason: str) -> None:
-        self._say(_in_window_terms(reason), "bad", (), ready=False)
+        self._show_status(_in_window_terms(reason), "bad", (), ready=False)
 
     def _fail(self, error: Exception) -> None:
         self.refuse(str(error))
 
-    def _say(self, text: str, role: str, notes: Sequence[str], ready: bool) -> None:
+    def _show_status(self, text: str, role: str, notes: Sequence[str], ready: bool) -> None:
         self.summary.setText(text)
         self.summary.setMinimumHeight(look.em(2.8))
         set_role(self.summary, role)
@@ -74,8 +82,4 @@ def ask_for_file(parent: QWidget, title: str) -> Path | None:
 
 
 def _in_window_terms(text: str) -> str:
-    def control(found: re.Match[str]) -> str:
-        option = found[1] or found[2]
-        return f"“{_CONTROLS.get(option, option.title())}”"
-
-    return re.sub(_OPTION, control, text)
+    return re.sub("|".join(_CONTROLS), lambda found: _CONTROLS[found[0]], text)

@@ -1,4 +1,4 @@
-"""Shows how a table was understood and why, and lets the user say otherwise."""
+"""Shows how a table was read and why, and lets the user overrule each guess."""
 
 import re
 from dataclasses import replace
@@ -11,6 +11,7 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QAbstractItemView, QLineEdit, QWidget
 
 from vizpar.data.choice import DataChoice
+from vizpar.data.column import Column
 from vizpar.data.problem import MAX_WINDOW, Problem
 from vizpar.data.table import DataTable
 from vizpar.gui.panels.inspector import Table as TableView
@@ -37,12 +38,17 @@ _ROLES = {
     "target": ("Target", "The network learns to predict the selected columns, and no others"),
     "ignored": ("Ignore", "The selected columns are set aside"),
 }
+_TYPES = {
+    "numbers": ("Numbers", "Read the selected columns as quantities, even a value such as -999"),
+    "categories": ("Categories", "Read the selected columns as labels, exactly as typed"),
+}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030")
 _FIRST_VALUES, _MAX_CLASSES_NAMED = 5, 6
 
 
 class Understood(NamedTuple):
-    """As far as it got."""
+    """The result of each stage of reading, up to the one that failed."""
 
     table: DataTable | None = None
     reading: "Reading | None" = None
@@ -67,6 +73,14 @@ class Preview(Dialog):
         self.roles = {
             role: Action(self, tip, partial(self.assign, role)) for role, (_, tip) in _ROLES.items()
         }
+        self.types = {
+            kind: Action(self, tip, partial(self.read_as, kind))
+            for kind, (_, tip) in _TYPES.items()
+        }
+        tip = "More values that stand for a gap, such as -1 or unknown, with commas between"
+        self.missing = described(QLineEdit(",".join(choice.missing or ())), "Missing", tip)
+        self.missing.setPlaceholderText("the usual")
+        self.missing.setFixedWidth(look.em(7))
         self.task = Picker(
             "Predict",
             "Whether the target names a class, or is a quantity",
@@ -80,13 +94,25 @@ class Preview(Dialog):
         )
         self.sheet.setPlaceholderText("the largest")
         is_workbook = Path(choice.source).suffix.lower() in _WORKBOOKS
-        buttons = [Button(self.roles[role], text) for role, (text, _) in _ROLES.items()]
-        choosing = label("Make the selected columns", "muted"), row(*buttons, gap=0.2), STRETCH
+        roles = [Button(self.roles[role], text) for role, (text, _) in _ROLES.items()]
+        types = [Button(self.types[kind], text) for kind, (text, _) in _TYPES.items()]
+        options = *self._form_options(choice), *_named(self.missing, *[self.sheet] * is_workbook)
+        self._has_file = self.understood.table is None
+        for option in options:
+            option.setEnabled(self._has_file)
         self.fill(
-            row(*self._form_options(choice), *_named(*[self.sheet] * is_workbook), STRETCH),
+            row(*options, STRETCH),
             self.columns,
-            row(*choosing, *_named(self.task, self.share, self.past)),
+            row(
+                label("Make the selected columns", "muted"),
+                row(*roles, gap=0.2),
+                STRETCH,
+                label("Read them as", "muted"),
+                row(*types, gap=0.2),
+            ),
+            row(*_named(self.task, self.share, self.past), STRETCH),
         )
+        self.missing.editingFinished.connect(self._set_missing)
         self.task.picked.connect(lambda task: self.change(task=task))
         self.share.edited.connect(lambda percent: self.change(test_share=percent / 100))
         self.past.edited.connect(lambda window: self.change(window=int(window) or None, task=None))
@@ -110,18 +136,7 @@ class Preview(Dialog):
             "encoding": (
                 "Encoding",
                 "How the file's bytes stand for letters",
-                {
-                    n: n
-                    for n in (
-                        "utf-8",
-                        "utf-16",
-                        "cp1252",
-                        "cp1250",
-                        "cp1251",
-                        "shift_jis",
-                        "gb18030",
-                    )
-                },
+                {name: name for name in _ENCODINGS},
             ),
         }
         self.form = {}
@@ -139,10 +154,8 @@ class Preview(Dialog):
 
     def assign(self, role: str) -> None:
         """The other columns keep the roles that they have."""
-        table, reading = self.understood[:2]
-        assert table
-        places = sorted(map(self.columns.indexOfTopLevelItem, self.columns.selectedItems()))
-        picked = tuple(table.names[place] for place in places)
+        reading = self.understood.reading
+        picked = self._selected_names()
         targets = (
             tuple(c.name for c in reading.having("target")) if reading else self.choice.targets
         )
@@ -158,23 +171,61 @@ class Preview(Dialog):
             task=self.choice.task if new_targets == targets else None,
         )
 
+    def read_as(self, kind: str) -> None:
+        picked = self._selected_names()
+        self._read_cells_again(
+            **{
+                each: (
+                    *(n for n in getattr(self.choice, each) or () if n not in picked),
+                    *picked * (each == kind),
+                )
+                or None
+                for each in _TYPES
+            },
+            task=None,
+        )
+
     def proceed(self) -> None:
         self.chosen.emit(self.choice, self.understood.problem)
         self.accept()
 
     def _reread(self, field: str, value: object) -> None:
         if value != getattr(self.choice, field):  # The columns may now be other ones.
-            self.understood = Understood()
-            self._offer_roles()
-            self.change(**{field: value}, targets=None, ignored=None, kept=None, task=None)
+            forgotten = dict.fromkeys(("targets", "ignored", "kept", "task", *_TYPES))
+            self._read_cells_again(**{field: value}, **forgotten)
+
+    def _set_missing(self) -> None:
+        text = self.missing.text().strip()
+        if text != ",".join(self.choice.missing or ()):
+            self._read_cells_again(missing=(text,) if text else None)
+
+    def _read_cells_again(self, **fields: Any) -> None:
+        self.understood = Understood()
+        self._offer_roles()
+        self.change(**fields)
+
+    def _selected_names(self) -> tuple[str, ...]:
+        assert self.understood.table
+        places = sorted(map(self.columns.indexOfTopLevelItem, self.columns.selectedItems()))
+        return tuple(self.understood.table.names[place] for place in places)
 
     def _offer_roles(self) -> None:
+        table = self.understood.table
+        selected = self.columns.selectedItems() if table else []
         for action in self.roles.values():
-            action.setEnabled(bool(self.columns.selectedItems() and self.understood.table))
+            action.setEnabled(bool(selected))
+        self.types["categories"].setEnabled(bool(selected) and self._has_file)
+        columns = (
+            [table.columns[self.columns.indexOfTopLevelItem(x)] for x in selected] if table else []
+        )
+        self.types["numbers"].setEnabled(
+            bool(selected) and self._has_file and all(map(_has_digits, columns))
+        )
 
     def _show(self, understood: Understood) -> None:
         self.understood = table, reading, problem, refusal = understood
         theme, lines = look.theme, []
+        table = reading.table if reading else table  # Its dates may have become numbers.
         for place, column in enumerate(table.columns if table else ()):
             use = reading.columns[place] if reading else None
             first = (column.text(value) or "–" for value in column.values[:_FIRST_VALUES])
@@ -200,6 +251,10 @@ class Preview(Dialog):
             self.end(_summary(reading, problem), notes)
         else:
             self.refuse(refusal)
+
+
+def _has_digits(column: Column) -> bool:
+    return column.labels is None or any(label[:1].isdigit() for label in column.labels[:100])
 
 
 def _named(*controls: QWidget) -> list[QWidget]:
