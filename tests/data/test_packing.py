@@ -32,7 +32,7 @@ def test_a_packed_table_gives_the_same_problem_with_no_guessing(
     reading = read(tmp_path, content, **choices)
     first = reading.problem(3)
     path = save(tmp_path, pack_table(first.table))  # It replaces the original.
-    for guess in ("unfit_columns", "guess_targets", "gives_away"):
+    for guess in ("unusable_columns", "guess_targets", "copies_labels"):
         monkeypatch.delattr(inference, guess)
     again = load_problem(replace(reading.choice, table=unpack_table(path.read_bytes())), 3)
     assert again.table == first.table != reading.table

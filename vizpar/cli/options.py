@@ -43,6 +43,9 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--encoding", help="such as cp1251 or shift_jis")
     group.add_argument("--sheet", help="the workbook's sheet, by name")
+    group.add_argument(
+        "--missing", action="append", metavar="VALUES", help="more values that stand for a gap"
+    )
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +55,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         ("--target", "targets", "what to predict"),
         ("--ignore", "ignored", "leave these out"),
         ("--keep", "kept", "use these as inputs, though they would be set aside"),
+        ("--categories", "categories", "read these as labels, exactly as typed"),
+        ("--numbers", "numbers", "read these as numbers, even codes and values such as -999"),
     ):
         group.add_argument(flag, dest=field, action="append", metavar="COLUMNS", help=help_text)
     group.add_argument("--task", choices=TASKS, help="how to treat the target")

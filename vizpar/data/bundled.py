@@ -9,7 +9,7 @@ import numpy as np
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Doubles, number_columns, text_column
-from vizpar.data.encoding import Scale
+from vizpar.data.encoding import Scaling
 from vizpar.data.problem import Problem, assemble, fit_encoding, windowed
 from vizpar.data.split import Split, count_test_rows, split_at
 from vizpar.support.resources import resource
@@ -81,7 +81,7 @@ def _digits(choice: DataChoice, seed: int, components: int | None) -> Problem:
     means = training.mean(axis=0)
     # One spread for all pixels: scaled one by one, the nearly blank edges would become outliers.
     spread = float((training - means).std()) or 1.0
-    scales = tuple(Scale(c.name, float(m), spread) for c, m in zip(inputs, means, strict=True))
+    scales = tuple(Scaling(c.name, float(m), spread) for c, m in zip(inputs, means, strict=True))
     encoding = replace(fit_encoding([], [digit], "classes", split.train), inputs=scales)
     if components:
         axes = _standardised_components((training - means) / spread, components)

@@ -1,4 +1,4 @@
-"""One column of raw data, whichever file or generator it came from."""
+"""One column of raw data, from a file or a generator."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Column:
     values: Doubles
     labels: tuple[str, ...] | None = None
     kind: str = "number"  # number, text, date, duration or empty
-    unit: str | None = None  # what the numbers were converted from: see `Scale.unit`
+    unit: str | None = None  # what the numbers were converted from: see `Scaling.unit`
     missing: tuple[float, ...] = ()  # numbers, such as -999, that were read as gaps
 
     @cached_property
@@ -34,7 +34,7 @@ class Column:
     @cached_property
     def distinct(self) -> Doubles:
         """The values that occur, in ascending order."""
-        # Not np.unique, whose first call imports more than loading a bundled problem takes.
+        # The first call to np.unique imports modules, which would slow the program's start.
         ordered = np.sort(self.values)[: len(self.values) - self.gaps]
         return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 

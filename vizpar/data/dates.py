@@ -10,6 +10,7 @@ from vizpar.data.readers.spelling import TIME
 
 SECONDS, DAY_FIRST, MONTH_FIRST = "seconds", "days", "days, month first"
 TIME_UNITS = (SECONDS, DAY_FIRST, MONTH_FIRST)
+SPREADSHEET_1970 = 25_569  # Excel's serial number for 1 January 1970
 
 # Every separator is made a hyphen before these are tried.
 _FORMATS = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%d-%y")

@@ -8,12 +8,12 @@ import numpy as np
 
 from vizpar.data.column import Column, Doubles, Floats, Rows
 
-# Scaled values are held within this, so that one wild cell cannot overflow float32 sums.
+# Scaled values are clipped to this, so that one wild cell cannot overflow float32 sums.
 _MAX_SCALED = 1e6
 
 
-class Scale(msgspec.Struct, frozen=True, tag="numbers"):
-    """A column of numbers, as (value - centre) / spread. A gap stands for the centre."""
+class Scaling(msgspec.Struct, frozen=True, tag="numbers"):
+    """A column of numbers, as (value - centre) / spread. A gap is encoded as the centre."""
 
     name: str
     centre: float = 0.0
@@ -37,7 +37,7 @@ class Scale(msgspec.Struct, frozen=True, tag="numbers"):
 class Categories(msgspec.Struct, frozen=True, tag="categories"):
     """A column of text, as one indicator for each label, or one in all for two labels.
 
-    Each indicator has its share of the training rows taken off, so a gap or a new label is all 0.
+    Each indicator has its mean (`shares`) subtracted, so a gap or a new label is encoded as all 0.
     """
 
     name: str
@@ -62,12 +62,12 @@ class Categories(msgspec.Struct, frozen=True, tag="categories"):
 class Encoding:
     """Fitted to the training rows. With `classes`, `targets` holds the one column of labels."""
 
-    inputs: tuple[Scale | Categories, ...]
-    targets: tuple[Scale, ...]
+    inputs: tuple[Scaling | Categories, ...]
+    targets: tuple[Scaling, ...]
     classes: tuple[str, ...] | None = None
     output: str = "sigmoid"
     window: int | None = None  # the first inputs are this many past values of each target
-    components: tuple[tuple[float, ...], ...] | None = None  # each weighs the scaled inputs
+    components: tuple[tuple[float, ...], ...] | None = None  # weights on the scaled inputs
     # How the training table was written, so that rows without a header can be read like it.
     table_columns: tuple[str, ...] = ()
     decimal: str | None = None
@@ -113,7 +113,7 @@ def class_indices(outputs: Floats) -> Rows:
     return (outputs[:, 0] > 0.5).astype(np.intp) if outputs.shape[1] == 1 else outputs.argmax(1)
 
 
-def fit_field(column: Column, rows: Rows) -> Scale | Categories:
+def fit_field(column: Column, rows: Rows) -> Scaling | Categories:
     """The encoding of an input column, from these rows alone."""
     if column.labels is None:
         return fit_scale(column, rows)
@@ -125,23 +125,23 @@ def fit_field(column: Column, rows: Rows) -> Scale | Categories:
     return Categories(column.name, labels, tuple((counts / counts.sum()).tolist()))
 
 
-def fit_scale(column: Column, rows: Rows) -> Scale:
+def fit_scale(column: Column, rows: Rows) -> Scaling:
     values, written = column.values[rows], (column.unit, column.missing)
     if column.gaps:
         values = values[~np.isnan(values)]
     if not values.size:
-        return Scale(column.name, 0.0, 1.0, *written)
+        return Scaling(column.name, 0.0, 1.0, *written)
     lowest, highest = float(values.min()), float(values.max())
     largest = max(-lowest, highest)
     if lowest == highest:
-        return Scale(column.name, lowest, max(largest, 1.0), *written)
-    values /= largest  # Squares of very large or very small values leave float64.
-    return Scale(
+        return Scaling(column.name, lowest, max(largest, 1.0), *written)
+    values /= largest  # Squares of very large or very small values overflow or underflow.
+    return Scaling(
         column.name, float(values.mean()) * largest, float(values.std()) * largest, *written
     )
 
 
-def _scaled(fields: Sequence[Scale | Categories], columns: Sequence[Column]) -> Floats:
+def _scaled(fields: Sequence[Scaling | Categories], columns: Sequence[Column]) -> Floats:
     widths = [len(field.names) for field in fields]
     planes = np.empty((sum(widths), len(columns[0].values)), np.float32)
     for field, column, part in zip(

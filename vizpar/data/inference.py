@@ -7,7 +7,7 @@ import numpy as np
 from vizpar.data.column import Column, Doubles, words
 
 MAX_CATEGORIES = 100
-_HEAD = 2000  # Rows enough to rule a guess out without reading a long column.
+_HEAD = 2000  # Checking this many rows first rules out most guesses quickly.
 _FEW_CLASSES = 10
 _ENOUGH_ROWS = 20  # With fewer, patterns in a column are as likely to be chance.
 
@@ -21,12 +21,12 @@ _TIME_WORDS = ("year", "month", "week", "day", "date", "time", "timestamp", "t",
 Reasons = dict[int, str]  # by column, counted from 0
 
 
-def unfit_columns(columns: Sequence[Column]) -> Reasons:
+def unusable_columns(columns: Sequence[Column]) -> Reasons:
     """The columns that would mislead a network, or that it cannot use."""
     reasons = {
         index: reason
         for index, column in enumerate(columns)
-        if (reason := _why_unfit(column, index, len(columns)))
+        if (reason := _why_unusable(column, index, len(columns)))
     }
     if _split_at_decimal_comma(columns):
         reasons[len(columns) - 1] = (
@@ -39,9 +39,9 @@ def unfit_columns(columns: Sequence[Column]) -> Reasons:
     return reasons
 
 
-def guess_targets(columns: Sequence[Column], unfit: Reasons, named: bool) -> Reasons:
+def guess_targets(columns: Sequence[Column], unusable: Reasons, named: bool) -> Reasons:
     """`named` says whether the file has a header."""
-    usable = [index for index in range(len(columns)) if index not in unfit]
+    usable = [index for index in range(len(columns)) if index not in unusable]
     if not usable:
         return {}
     for name in _TARGET_NAMES:
@@ -97,7 +97,7 @@ def is_one_hot(columns: Sequence[Column], rows: int | None = None) -> bool:
     )
 
 
-def gives_away(column: Column, labels: Column) -> bool:
+def copies_labels(column: Column, labels: Column) -> bool:
     """Whether `column` is a copy of the class, perhaps under other names."""
     for rows in (slice(_HEAD), slice(None)):
         pairs = np.column_stack([column.values[rows], labels.values[rows]])
@@ -114,7 +114,7 @@ def is_time(column: Column) -> bool:
     return column.kind == "date" or bool(set(words(column.name)) & set(_TIME_WORDS))
 
 
-def _why_unfit(column: Column, index: int, width: int) -> str | None:
+def _why_unusable(column: Column, index: int, width: int) -> str | None:
     name, rows = words(column.name), len(column.values) - column.gaps
     if not rows:
         return "empty"
@@ -132,7 +132,7 @@ def _why_unfit(column: Column, index: int, width: int) -> str | None:
     nameless = name[:1] == ["column"] or " ".join(name) in _ROW_NAMES
     if width == 1 or (width == 2 and index == 1):
         return None
-    # Beside one other column, a named 1, 2, 3... is the x of a curve.
+    # In a table of two columns, a named 1, 2, 3... is the x of a curve.
     if width > 2 or nameless:
         enough = rows >= (5 if nameless else _ENOUGH_ROWS)
         if enough and _is_whole(column) and _counts_rows(column, index == 0, nameless):
@@ -141,7 +141,7 @@ def _why_unfit(column: Column, index: int, width: int) -> str | None:
 
 
 def _may_be_setting(column: Column) -> bool:
-    """A named column such as temperature 20, 21, 22 does not start where numbering starts."""
+    """A column such as temperature 20, 21, 22 counts up, but row numbers would not start at 20."""
     start = np.fmin.reduce(column.values)
     numbering = {*_ROW_NAMES, *_TIME_WORDS, "num", "serial", "code"} & set(words(column.name))
     return bool(start < 1000 and start not in (0, 1, 100, 101) and not numbering)
@@ -174,7 +174,7 @@ def _counts_rows(column: Column, is_first: bool, nameless: bool) -> bool:
 
 
 def _split_at_decimal_comma(columns: Sequence[Column]) -> bool:
-    """Unquoted 4,1 and 12 leave a last column of digits that is empty in place of every 0."""
+    """Unquoted decimal commas (4,1 and 12) make a last column of digits 1 to 9, and blanks."""
     last = columns[-1]
     if len(columns) < 3 or not 0.02 < last.gaps / len(last.values) < 0.25:
         return False
@@ -193,7 +193,7 @@ def _one_hot_block(columns: Sequence[Column], inward: list[int], named: bool) ->
         if is_one_hot([columns[i] for i in block], _HEAD) and is_one_hot(
             [columns[i] for i in block]
         ):
-            # Encoded inputs look the same, but come with other columns of 0 and 1 beside them.
+            # One-hot inputs look the same, but usually have other columns of 0 and 1 beside them.
             alone = not np.isin(columns[inward[len(block)]].values[:_HEAD], (0, 1)).all()
             at_end = inward[0] > inward[-1]
             return block if (at_end and (alone or not named)) or (alone and not named) else []

@@ -7,7 +7,7 @@ import numpy as np
 from vizpar.data import dates
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Floats, Rows, name_key
-from vizpar.data.encoding import Categories, Encoding, Scale
+from vizpar.data.encoding import Categories, Encoding, Scaling
 from vizpar.data.labels import BLANK, label_key
 from vizpar.data.problem import check_size, past_values
 from vizpar.data.readers.grid import CellGrid, listed_lines
@@ -21,7 +21,7 @@ _FAR_OUT = 50  # standard deviations
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`lines` says where each row of X is in the file; 0 is the step after a series ends."""
+    """`lines` says where each row of X is in the file; 0 marks the forecast past a series' end."""
 
     X: Floats
     lines: Rows
@@ -100,7 +100,7 @@ def _find_places(grid: CellGrid, wanted: list[str], encoding: Encoding) -> list[
     )
 
 
-def _as_trained(field: Scale | Categories, column: Column, notes: list[str]) -> Column:
+def _as_trained(field: Scaling | Categories, column: Column, notes: list[str]) -> Column:
     """Puts a column in the model's spellings and units."""
     if isinstance(field, Categories):
         key = label_key([*field.labels, *(column.labels or ())])
@@ -112,7 +112,12 @@ def _as_trained(field: Scale | Categories, column: Column, notes: list[str]) -> 
         return replace(column, values=values, labels=(*labels, BLANK))
     if column.labels and field.unit in dates.TIME_UNITS:
         return dates.as_numbers(column, field.unit)[0]
-    if column.labels or (column.unit == "%") == (field.unit == "%") or not len(column.distinct):
+    if column.labels or not len(column.distinct):
+        return column
+    if field.unit in (dates.DAY_FIRST, dates.MONTH_FIRST):
+        notes.append(f"{field.name!r} has numbers, read as a spreadsheet's serial dates.")
+        return replace(column, values=column.values - dates.SPREADSHEET_1970)
+    if (column.unit == "%") == (field.unit == "%"):
         return column
     # Only one of the two files has per cent signs, so the other's 20 may be 20% or 2000%.
     size = abs(field.centre) + field.spread
@@ -125,7 +130,7 @@ def _as_trained(field: Scale | Categories, column: Column, notes: list[str]) -> 
     return column
 
 
-def _check_values(field: Scale | Categories, column: Column, lines: Rows) -> list[str]:
+def _check_values(field: Scaling | Categories, column: Column, lines: Rows) -> list[str]:
     name, given = repr(field.name), ~np.isnan(column.values)
     if isinstance(field, Categories):
         odd, what = given & (column.positions_in(field.labels) < 0), "new labels, read as gaps"

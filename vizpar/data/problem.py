@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vizpar.data.column import Column, Floats, Rows
-from vizpar.data.encoding import Encoding, Scale, class_indices, fit_field, fit_scale
+from vizpar.data.encoding import Encoding, Scaling, class_indices, fit_field, fit_scale
 from vizpar.data.split import Split
 from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
@@ -67,7 +67,7 @@ class Problem:
 
 
 def past_values(series: Sequence[Column], window: int) -> list[Column]:
-    """Row r of each result precedes row r + window of its series, so the last looks past it."""
+    """One column for each lag. Row r is the past of row r + window, so the last has no target."""
     return [
         replace(column, name=f"{column.name}[t-{lag}]").take(
             slice(window - lag, len(column.values) - lag + 1)
@@ -80,7 +80,7 @@ def past_values(series: Sequence[Column], window: int) -> list[Column]:
 def windowed(
     inputs: Sequence[Column], targets: Sequence[Column], window: int
 ) -> tuple[list[Column], list[Column]]:
-    """Inputs that begin with the targets' past values, and the targets that have such a past."""
+    """Inputs that begin with the targets' past values, and the targets from row `window` on."""
     rows = len(targets[0].values)
     most = min(MAX_WINDOW, rows - 2)
     if not 1 <= window <= most:
@@ -108,11 +108,11 @@ def class_names(labels: Column) -> tuple[str, ...]:
 def fit_encoding(
     inputs: Sequence[Column], targets: Sequence[Column], task: str, rows: Rows
 ) -> Encoding:
-    """Scales, fills and labels come from `rows` alone."""
+    """Means, spreads and input labels come from `rows` alone."""
     rows = np.sort(rows)  # Reading memory in order is several times faster.
     fields = tuple(fit_field(column, rows) for column in inputs)
     if task == "classes":
-        return Encoding(fields, (Scale(targets[0].name),), class_names(targets[0]))
+        return Encoding(fields, (Scaling(targets[0].name),), class_names(targets[0]))
     return Encoding(fields, tuple(fit_scale(column, rows) for column in targets), None, "linear")
 
 

@@ -1,4 +1,4 @@
-"""The bundled problems by name, and the one way to load any problem."""
+"""The bundled problems by name, and the function that loads any problem."""
 
 import os
 from collections.abc import Callable

@@ -48,7 +48,7 @@ class Reading:
         return [column for column, use in pairs if use.role == role]
 
     def preview(self, rows: int = 20) -> list[list[str]]:
-        """The first rows as they were understood, with "" for a gap."""
+        """The first rows as they were read, with "" for a gap."""
         return [
             [column.text(column.values[row]) for column in self.table.columns]
             for row in range(min(rows, self.rows))
@@ -125,7 +125,7 @@ class Reading:
 
 
 def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
-    """Pass the `table` of an earlier reading if only roles, task, window or share have changed."""
+    """Pass a `table` from `read_table` to try other roles without reading the file again."""
     if choice.table:
         table = choice.table
         choice = DataChoice(choice.source, test_share=choice.test_share, window=choice.window)
@@ -141,14 +141,14 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
     )
     for index in (targets.keys() | kept.keys()) & ignored.keys() | targets.keys() & kept.keys():
         raise InputError(f"Column {table.names[index]!r} was given two different roles.")
-    unfit = {} if table.final else inference.unfit_columns(columns)
+    unusable = {} if table.final else inference.unusable_columns(columns)
     # A user who says how to read a column means it to be used.
     typed = find_columns([*(choice.categories or ()), *(choice.numbers or ())], table.names)
-    unfit = {index: why for index, why in unfit.items() if index not in typed} | ignored
+    unusable = {index: why for index, why in unusable.items() if index not in typed} | ignored
     if not targets:
         stated = [index for index in table.targets if index not in ignored | kept]
         targets = dict.fromkeys(stated, "the file's format says so")
-        targets = targets or inference.guess_targets(columns, unfit | kept, table.has_header)
+        targets = targets or inference.guess_targets(columns, unusable | kept, table.has_header)
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
     notes = list(table.notes)
@@ -165,12 +165,12 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
     window = table.window if declared and choice.window is None else choice.window
     task = choice.task or (table.task if declared and window is None else None)
     task = _task([columns[index] for index in targets], task, window)
-    aside = {index: unfit[index] for index in unfit.keys() - {*targets, *kept}}
+    aside = {index: unusable[index] for index in unusable.keys() - {*targets, *kept}}
     inputs = sorted(set(range(len(columns))) - {*targets, *aside})
     if task == "classes" and len(targets) == 1 and len(inputs) > 1 and not table.final:
         labels = columns[next(iter(targets))]
         for index in {*inputs, *aside} - {*kept, *ignored}:
-            if inference.gives_away(columns[index], labels):
+            if inference.copies_labels(columns[index], labels):
                 aside[index] = "repeats the target, and would give the answer away"
 
     if window is None and not inputs and task == "regression":

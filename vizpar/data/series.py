@@ -18,7 +18,7 @@ def default_window(rows: int) -> int:
 
 
 def time_order(columns: Sequence[Column]) -> Rows:
-    """The rows, oldest first. Without a column of times to say otherwise, the file's own order."""
+    """The rows, oldest first. If no column holds times, they keep the file's order."""
     rows = np.arange(len(columns[0].values))
     dates = [column for column in columns if column.kind == "date"]
     clock = next(iter(dates), next(filter(is_time, columns), columns[0]))
@@ -29,7 +29,7 @@ def time_order(columns: Sequence[Column]) -> Rows:
     if clock.labels is None:
         return rows[::-1] if (np.diff(clock.values) < 0).all() else rows
     if all(re.match(r"\d{4}[-/.]\d\d(?!\d)([-/.]\d\d|$)", label) for label in clock.labels):
-        return np.argsort(clock.values, kind="stable")  # Written so, dates sort as text.
+        return np.argsort(clock.values, kind="stable")  # Year-first dates sort as text.
     # Day first or month first: whichever puts the dates in order is the one that was meant.
     parts = [
         _parts(clock.text(value)) for value in clock.values[:: len(rows) // _DATES_COMPARED + 1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Floats
-from vizpar.data.encoding import Categories, Encoding, Scale, class_indices
+from vizpar.data.encoding import Categories, Encoding, Scaling, class_indices
 from vizpar.learn.network import Network, checked_layers, split_layers
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
@@ -98,7 +98,9 @@ def _checked(stored: _ModelFile) -> Model:
     with np.errstate(over="ignore"):
         weights: Floats = np.array(stored.weights, np.float32)
     split_layers(layers, weights)  # Refuses the wrong count before a large network is made.
-    scales = [field for field in (*encoding.inputs, *encoding.targets) if isinstance(field, Scale)]
+    scales = [
+        field for field in (*encoding.inputs, *encoding.targets) if isinstance(field, Scaling)
+    ]
     texts = [field for field in encoding.inputs if isinstance(field, Categories)]
     raw_inputs = sum(len(field.names) for field in encoding.inputs)
     lags = (encoding.window or 0) * len(encoding.targets)

@@ -45,6 +45,14 @@ def test_data_shows_the_reading(run):
     assert run("data landsat --json")["rows"] == 6435
 
 
+def test_types_and_missing_values_can_be_stated(run, tmp_path):
+    save(tmp_path, "a,b,y\n" + "1,-999,0.5\n2,4,1.5\n3,-1,2.5\n" * 4)
+    assert run("data table.csv --json")["preview"][0] == ["1", "", "0.5"]
+    shown = run("data table.csv --categories a --numbers b --missing -1 --json")
+    assert [row[1] for row in shown["preview"]] == ["-999", "4", ""]
+    assert shown["columns"][0]["reason"] == "3 categories"
+
+
 def test_data_loads_neither_qt_nor_numba(run):
     program = (
         "import sys; from vizpar.cli.main import main; main(['data', 'table.csv']);"

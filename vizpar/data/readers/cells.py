@@ -11,7 +11,7 @@ import polars as pl
 from vizpar.data import dates
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Doubles, Rows, find_columns, words
-from vizpar.data.encoding import Categories, Encoding, Scale
+from vizpar.data.encoding import Categories, Encoding, Scaling
 from vizpar.data.inference import CLASS_NAMES, is_ordered
 from vizpar.data.labels import BLANK, label_key
 from vizpar.data.readers import spelling
@@ -42,7 +42,7 @@ class CellReader:
     grid: CellGrid
     choice: DataChoice
     model: Encoding | None = None
-    fields: Mapping[int, Scale | Categories] = field(default_factory=dict)  # by column
+    fields: Mapping[int, Scaling | Categories] = field(default_factory=dict)  # by column
     notes: list[str] = field(default_factory=list)
     decimal_used: str | None = None  # for cells that could be read in two ways
 
@@ -84,7 +84,7 @@ class CellReader:
 
     @property
     def _trained_numbers(self) -> set[int]:
-        return {index for index, known in self.fields.items() if isinstance(known, Scale)}
+        return {index for index, known in self.fields.items() if isinstance(known, Scaling)}
 
     @property
     def _gap_words(self) -> frozenset[str]:
@@ -150,7 +150,7 @@ class CellReader:
             self._note_gaps(cells, pl.Series(np.isinf(values)))
             values = np.where(np.isinf(values), np.nan, values)
         known = self.fields.get(index)
-        missing = known.missing if isinstance(known, Scale) else ()
+        missing = known.missing if isinstance(known, Scaling) else ()
         if not self.model and not chosen:
             missing = find_sentinels(values, *ends)
         if missing and (gaps := np.isin(values, missing)).any():

@@ -12,7 +12,7 @@ import polars as pl
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Rows
 from vizpar.data.readers.grid import CellGrid, check_extent, listed_lines, text_schema
-from vizpar.data.readers.heading import SAMPLE_ROWS, default_width, find_heading, is_comment
+from vizpar.data.readers.heading import SAMPLE_ROWS, commonest_width, find_heading, is_comment
 from vizpar.data.readers.spelling import PADDING, TWO_WAYS, has_unit, is_date, is_gap, is_number
 from vizpar.support.errors import InputError
 
@@ -38,7 +38,7 @@ def read_delimited(text: bytes, choice: DataChoice, as_typed: bool) -> CellGrid:
         text = _single_spaced(text)
     sample = list(islice(_rows(head_of(text), separator, 1), SAMPLE_ROWS))
     lines, rows = [line for line, _ in sample], [row for _, row in sample]
-    check_extent(0, default_width(rows))
+    check_extent(0, commonest_width(rows))
     heading = find_heading(rows, lines, choice.header)
     if heading.start == len(rows):
         raise InputError("There are no rows of data.")
@@ -70,7 +70,7 @@ def read_delimited(text: bytes, choice: DataChoice, as_typed: bool) -> CellGrid:
 
 
 def head_of(text: bytes) -> str:
-    """Whole lines, as far as possible."""
+    """The start of the text, cut at the end of a line if possible."""
     end = text.rfind(b"\n", 0, _SAMPLE_BYTES) + 1 if len(text) > _SAMPLE_BYTES else 0
     return text[: end or _SAMPLE_BYTES].decode(errors="ignore")
 
@@ -111,7 +111,7 @@ def _likeliest_separator(head: str) -> str:
             rows = [row for _, row in split if any(row) and not is_comment(row)]
         except InputError:
             return 0
-        width = default_width(rows)
+        width = commonest_width(rows)
         if not rows or (width < 2 and separator != ";"):
             return 0
         even = [row for row in rows if len(row) == width]
@@ -134,7 +134,7 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
     mark = "," if commas else "."
     plain = re.compile(rf"(?!0\d+$)([+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?)?", re.ASCII)
 
-    def is_beyond_doubt(cells: tuple[str, ...]) -> bool:
+    def is_unambiguous(cells: tuple[str, ...]) -> bool:
         marked = [cell for cell in cells if mark in cell]
         if not marked:  # Whole numbers so far, but a 1,234 further down would be misread.
             return mark == "."
@@ -143,7 +143,7 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
     return mark, {
         str(index): pl.Float64
         for index, cells in enumerate(columns)
-        if all(map(plain.fullmatch, cells)) and is_beyond_doubt(cells)
+        if all(map(plain.fullmatch, cells)) and is_unambiguous(cells)
     }
 
 
@@ -172,7 +172,7 @@ def _parse(
     if separator != " " and b'"' in text and f'{separator} "'.encode() in text:
         return None  # polars would keep the quotation marks.
     if b'"' in text and text.count(b'"', _offset(text, first_line)) % 2:
-        return None  # It panics on a file that ends just after an opening one.
+        return None  # polars panics on a file that ends just after an opening quotation mark.
     try:
         cells = pl.read_csv(
             text,
@@ -192,7 +192,7 @@ def _parse(
 
     if mark == "," and b"." in text and count_outside_text("."):
         return None  # polars takes these for decimal points, but they may mark thousands.
-    if cells[:, -1].has_nulls():  # It also fills short rows in silence.
+    if cells[:, -1].has_nulls():  # polars also pads short rows without saying so.
         filled = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
         if count_outside_text(separator) < filled * (cells.width - 1):
             return None

@@ -17,7 +17,7 @@ def may_be_fann(opening: str) -> bool:
 
 
 def is_fann(text: str) -> bool:
-    """The lines after the counts must bear them out, or it is a table of three columns."""
+    """The next lines must match the counts. Otherwise it is a table of three columns."""
     counts = _OPENING.match(text)
     if not counts:
         return False

@@ -16,7 +16,7 @@ MAX_CELLS = 100_000_000
 
 @dataclass
 class CellGrid:
-    """Each column of `cells` is text, or numbers where the reader has no doubt of them."""
+    """Each column of `cells` is text, or numbers where they can be read in one way only."""
 
     form: str  # such as "comma-separated text"
     cells: pl.DataFrame
@@ -33,7 +33,7 @@ class CellGrid:
     target_labels: tuple[str, ...] = ()  # the names of classes 0, 1, 2...
 
     def skip(self, unwanted: pl.Series, what: str) -> None:
-        """Leaves rows out, and says so."""
+        """Leaves rows out, and adds a note."""
         if unwanted.any():
             self.notes.append(f"Skipped {what}: {listed_lines(self.lines[unwanted.to_numpy()])}.")
             self.cells = self.cells.filter(~unwanted)

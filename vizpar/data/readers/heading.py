@@ -29,7 +29,7 @@ def is_comment(row: list[str]) -> bool:
     return bool(row and _COMMENT.match(row[0]))
 
 
-def default_width(rows: list[list[str]]) -> int:
+def commonest_width(rows: list[list[str]]) -> int:
     """The commonest number of cells in the later rows, where titles have ended."""
     filled = [row for row in rows if any(row) and not is_comment(row)]
     counts = Counter(len(row) for row in filled[len(filled) // 3 :])
@@ -38,7 +38,7 @@ def default_width(rows: list[list[str]]) -> int:
 
 def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -> Heading:
     """`rows` are the first rows of the file, blank ones included, with their cells trimmed."""
-    width = default_width(rows)
+    width = commonest_width(rows)
     body = [row for row in rows if len(row) == width and any(row) and not is_comment(row)]
     if not body:
         return Heading(len(rows), width)
@@ -93,7 +93,7 @@ def _is_units(row: list[str]) -> bool:
 
 
 def _is_wordy(row: list[str], numeric: list[int]) -> bool:
-    """Words or units stand where the data has numbers or dates."""
+    """Whether the row has words or units in the columns that hold numbers or dates."""
     if _is_units(row) and not _has_value(row, numeric):
         return any(row[index] not in GAPS for index in numeric if index < len(row))
     cells = [row[index] for index in numeric if index < len(row) and not is_gap(row[index])]
@@ -105,7 +105,7 @@ def _first_data_row(rows: list[list[str]], numeric: list[int], fewest: int) -> i
         return _filled(row) >= fewest and not is_comment(row) and not _is_wordy(row, numeric)
 
     start = next((index for index, row in enumerate(rows) if is_data(row)), len(rows))
-    # Details such as "Rows, 344" pass for data, until fuller names follow them.
+    # Details such as "Rows, 344" look like data, so check for a real header below them.
     for index in range(start + 1, min(len(rows) - 1, _MAX_TITLE_ROWS)):
         row, before = rows[index], rows[:index]
         stands_out = _filled(row) > max(map(_filled, before)) or not any(before[-1])
@@ -128,12 +128,12 @@ def _fullest_row_above(rows: list[list[str]], start: int, fewest: int) -> int | 
     if start < len(rows) and len(rows[start]) > 1:
         block = [index for index in block if len(rows[index]) >= max(2, len(rows[start]) - 1)]
 
-    def merit(index: int) -> tuple[int, int]:
+    def score(index: int) -> tuple[int, int]:
         row = rows[index]
         is_lower_header = not _is_units(row) and not any(map(_is_value, row))
         return len(set(row) - {""}), index if is_lower_header else -index
 
-    return max(block, key=merit, default=None)
+    return max(block, key=score, default=None)
 
 
 def _names_columns(first: list[str], below: list[list[str]]) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from vizpar.data.choice import DataChoice
-from vizpar.data.encoding import Categories, Encoding, Scale
+from vizpar.data.encoding import Categories, Encoding, Scaling
 from vizpar.data.readers.arff import is_arff, read_arff
 from vizpar.data.readers.cells import CellReader
 from vizpar.data.readers.delimited import head_of, read_delimited
@@ -61,7 +61,7 @@ def interpret(
     grid: CellGrid,
     choice: DataChoice,
     model: Encoding | None = None,
-    fields: Mapping[int, Scale | Categories] | None = None,
+    fields: Mapping[int, Scaling | Categories] | None = None,
 ) -> DataTable:
     """For rows to predict, `fields` says which of the `model`'s inputs each column is."""
     with _naming(Path(choice.source)):

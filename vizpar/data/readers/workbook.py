@@ -90,5 +90,5 @@ def _text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell).strip(PADDING)
     text = repr(cell).removesuffix(".0")
-    # A stored number is never in doubt, so its point must not pass for a thousands mark.
+    # A fourth decimal stops a stored 1.234 being mistaken for a number with a thousands mark.
     return f"{text}0" if re.match(TWO_WAYS, text) else text

@@ -5,7 +5,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QPainter
 
 from vizpar.data.column import Floats
-from vizpar.data.encoding import Scale, class_indices
+from vizpar.data.encoding import Scaling, class_indices
 from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
@@ -102,7 +102,7 @@ class Regions(Picture):
             said = [
                 f"{field.name} = {number(value * field.spread + field.centre, 3)}"
                 for field, value in zip(problem.encoding.inputs, inputs, strict=False)
-                if isinstance(field, Scale)
+                if isinstance(field, Scaling)
             ]
             name = (problem.classes or ())[class_indices(answer)[0]]
             return "\n".join([*said, f"It answers {name}, with the output {answer.max():.2f}"])
