@@ -74,5 +74,9 @@ def interrupt(ranks, *words):
     _command_with_mishap(lambda: signal.raise_signal(signal.SIGINT), ranks, words)
 
 
+def terminate(ranks, *words):
+    _command_with_mishap(lambda: signal.raise_signal(signal.SIGTERM), ranks, words)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

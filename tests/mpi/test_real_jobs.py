@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import vizpar
+from vizpar.cli.main import main
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.stopping import Stop
 from vizpar.learn.threads import thread_count
@@ -156,6 +157,26 @@ def test_ctrl_c_on_any_rank_keeps_the_last_whole_sweep():
     job = command(2, "xor", "--sweeps", 10**9, "--json", program=(PROGRAMS, "interrupt", "1"))
     result = json.loads(job.stdout)
     assert job.returncode and result["stopped"] == Stop.INTERRUPTED and 5 < result["sweeps"] < 12
+
+
+def test_sigterm_on_every_rank_saves_the_work_so_far(tmp_path):
+    """That is also how Open MPI passes on a Ctrl-C."""
+    words = "xor", "--sweeps", 10**9, "--json", "--save", tmp_path / "cut.model"
+    job = command(2, *words, program=(PROGRAMS, "terminate", "01"))
+    assert job.returncode and json.loads(job.stdout)["stopped"] == Stop.INTERRUPTED
+    assert load_model(tmp_path / "cut.model").network.layers == (2, 2, 1)
+
+
+@pytest.mark.parametrize("collective", ["ring", "master-worker"])
+def test_rank_0_stops_every_rank_early(collective, tmp_path, capsys):
+    table = tmp_path / "noise.csv"
+    np.savetxt(table, np.random.default_rng(0).normal(size=(60, 7)), "%.3f", ",")
+    main(["train", str(table), "--rule", "lm", "--hidden", "2", "--json"])
+    serial = json.loads(capsys.readouterr().out)
+    job = command(2, table, "--rule", "lm", "--hidden", 2, "--json", "--collective", collective)
+    real = json.loads(job.stdout)
+    assert (job.returncode, real["stopped"]) == (0, Stop.EARLY)
+    assert (real["sweeps"], real["best_sweep"]) == (serial["sweeps"], serial["best_sweep"])
 
 
 def test_sweeps_and_messages_are_timed():
