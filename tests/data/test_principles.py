@@ -173,6 +173,7 @@ def test_a_leading_zero_far_down_the_file(tmp_path):
         (("51", "86%"), (0.51, 0.86)),
         (("0.4", "0.6%"), (0.004, 0.006)),
         (("$1,200.50", "($456.00)", "$(7.25)", "(3)", "-$2.00"), (1200.5, -456, -7.25, -3, -2)),
+        (("$ 4.50", "$ -", "2.25-", "7.00"), (4.5, 0, -2.25, 7)),
         (("12,5 €", "(3,5 €)"), (12.5, -3.5)),
         (("(2.5%)", "4.5%"), (-0.025, 0.045)),
         (("0:43:56", "1:07:20", "59:30"), (2636, 4040, 3570)),
@@ -301,6 +302,7 @@ def test_summary_rows(tmp_path, rows, kept):
         ("400,450,500,sugar", True),
         ("2019,2020,2021,2022", True),
         ("1100.5,1102.9,1190.1,fat", True),
+        ("400,450,fat,sugar", True),
         ("2,4,6,oops", False),
         ("400,120,500,80", False),
         ("40,50,90,95", False),
@@ -309,6 +311,7 @@ def test_summary_rows(tmp_path, rows, kept):
 def test_numbers_as_column_names(tmp_path, first, is_header):
     reading = read(tmp_path, f"{first}\n" + as_text([[*row, row[0] + 1] for row in ROWS]))
     assert (reading.table.has_header, reading.rows) == (is_header, COUNT + (not is_header))
+    assert ("--no-header" in " ".join(reading.notes)) == first.endswith("2022")
 
 
 def test_a_separator_at_the_end_of_the_rows_alone(tmp_path):

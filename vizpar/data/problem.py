@@ -135,4 +135,5 @@ def assemble(
     check_size(len(targets[0].values), len(encoding.input_names), len(encoding.output_names))
     X, D = encoding.encode_inputs(inputs), encoding.encode_targets(targets)
     train, test = split.train, split.test
-    return Problem(name, X[train], D[train], X[test], D[test], encoding, train, test, title=name)
+    X_train, D_train, X_test, D_test = (a.take(rows, 0) for rows in (train, test) for a in (X, D))
+    return Problem(name, X_train, D_train, X_test, D_test, encoding, train, test, title=name)

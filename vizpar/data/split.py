@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +51,7 @@ def random_split(
     # Groups are held out from the highest priority down. Those with priority 0 always train.
     priority = np.arange(len(order), dtype=np.float64)
     if classes is not None:
-        shuffled = classes[firsts[order]]
+        shuffled = classes.astype(np.min_scalar_type(classes.max()))[firsts[order]]  # sorts faster
         spread_evenly = [np.arange(count) / count for count in np.bincount(shuffled) if count]
         priority[np.argsort(shuffled, kind="stable")] = np.concatenate(spread_evenly)
     priority[sizes[order] > max(test_rows / 2, 1)] = 0  # One group must not be most of the test.
@@ -73,17 +74,25 @@ def random_folds(
 
 def _group_copies(inputs: Columns, targets: Columns) -> tuple[Rows, Rows]:
     """One row of each group of copies, and the group of each row."""
-    hashes = _hashed(inputs, np.zeros(1, np.uint64))
+    inputs = iter(inputs)
+    hashes = _hashed(islice(inputs, 3), np.zeros(1, np.uint64))
     rows = np.arange(len(hashes))
-    if not np.diff(np.sort(_hashed(targets, hashes))).all():
-        # Group by inputs alone. If a case's "yes" rows were held out while its "no" rows trained,
-        # the test would be unfair the other way.
-        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-        # With only a few possible inputs, as in a truth table, repeats are separate observations,
-        # and holding out all of them would hide a whole case from the network.
-        if len(firsts) >= max(MIN_ROWS_TO_SPLIT, len(rows) / _MAX_MEAN_COPIES):
-            return firsts, groups
-    return rows, rows
+    if _all_differ(hashes):  # A few columns of measurements are usually enough to tell.
+        return rows, rows
+    hashes = _hashed(inputs, hashes)
+    if _all_differ(_hashed(targets, hashes)):
+        return rows, rows
+    # Group by inputs alone. If a case's "yes" rows were held out while its "no" rows trained,
+    # the test would be unfair the other way.
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    # With only a few possible inputs, as in a truth table, repeats are separate observations,
+    # and holding out all of them would hide a whole case from the network.
+    few_cases = len(firsts) < max(MIN_ROWS_TO_SPLIT, len(rows) / _MAX_MEAN_COPIES)
+    return (rows, rows) if few_cases else (firsts, groups)
+
+
+def _all_differ(hashes: NDArray[np.uint64]) -> bool:
+    return bool(np.diff(np.sort(hashes)).all())
 
 
 def _hashed(columns: Columns, hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:

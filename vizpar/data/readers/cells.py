@@ -17,6 +17,7 @@ from vizpar.data.labels import BLANK, label_key
 from vizpar.data.readers import spelling
 from vizpar.data.readers.grid import CellGrid, listed_lines
 from vizpar.data.readers.numbers import (
+    cast_if_whole,
     find_sentinels,
     fits_better_scaled,
     marks_shown,
@@ -63,6 +64,7 @@ class CellReader:
             if index in numbers or (
                 _mostly_numbers(series) and not (guessing and self._holds_codes(series))
             ):
+                series = cast_if_whole(series)
                 candidates[index] = series, marks_shown(series, self.grid.mark)
         shown = set().union(*(marks for _, marks in candidates.values()))
         columns = []
@@ -136,7 +138,7 @@ class CellReader:
         numbers = cells
         if cells.dtype == pl.String:
             mark = min(own, key=".,".index) if own else self._decimal_mark(cells, shown)
-            numbers = parse(cells, mark, brackets=not self._legacy)
+            numbers = parse(cells, mark, accounting=not self._legacy)
             if numbers.null_count() > cells.null_count():
                 unread = numbers.is_null() & _without(cells, spelling.NUMBER_GAPS).is_not_null()
                 if not numbers.count() or not (

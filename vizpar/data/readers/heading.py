@@ -65,6 +65,9 @@ def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -
     heading = Heading(start, width)
     if above is not None:
         _take_names(heading, rows[above], later)
+        if header is None and all(map(is_number, rows[above])):
+            note = f"Read the numbers on line {lines[above]} as column names."
+            heading.notes.append(f"{note} If they are data, use --no-header.")
     skipped = [lines[index] for index in range(start) if index != above and any(rows[index])]
     if skipped:
         heading.notes.append(f"Skipped text above the data: {listed_lines(skipped)}.")
@@ -165,7 +168,8 @@ def _is_axis(columns: list[tuple[str, tuple[str, ...]]]) -> bool:
         for first, rest in columns
         if plain.fullmatch(first)
     ]
-    if len(numbers) < 3 or min(map(len, numbers)) < 4:
+    has_word = any(first and not _is_value(first) and not is_gap(first) for first, _ in columns)
+    if len(numbers) < 3 - has_word or min(map(len, numbers)) < 4:
         return False
     steps, steps_below = ([b[row] - a[row] for a, b in pairwise(numbers)] for row in (0, 1))
     if not (min(steps) > 0 or max(steps) < 0):
@@ -176,9 +180,8 @@ def _is_axis(columns: list[tuple[str, tuple[str, ...]]]) -> bool:
     )
     # A first row of data may be unusual too, so even steps or a word must support the guess.
     even = max(steps) - min(steps) < 0.05 * abs(steps[0]) and steps != steps_below
-    has_word = any(first and not _is_value(first) and not is_gap(first) for first, _ in columns)
     stands_apart = far * 2 > len(numbers)
-    if even and abs(numbers[0][0]) >= 100 and not stands_apart:
+    if even and len(numbers) > 2 and abs(numbers[0][0]) >= 100 and not stands_apart:
         return has_word or (len(numbers) > 4 and len(set(steps_below)) > 2)
     return stands_apart and (even or has_word or len(numbers) > 9)
 

@@ -17,8 +17,16 @@ def sample(cells: pl.Series) -> pl.Series:
     return given.gather_every(len(given) // _SAMPLE + 1)
 
 
-def parse(cells: pl.Series, mark: str, brackets: bool = True) -> pl.Series:
-    """Null where a cell is not a number. `brackets` reads an accountant's (456) as -456."""
+def cast_if_whole(cells: pl.Series) -> pl.Series:
+    """Plain whole numbers need no search for decimal marks or signs, which saves much time."""
+    if cells.dtype != pl.String or cells.head(_SAMPLE).str.contains("[^0-9-]").any():
+        return cells
+    whole = cells.cast(pl.Int64, strict=False)
+    return whole.cast(pl.Float64) if whole.null_count() == cells.null_count() else cells
+
+
+def parse(cells: pl.Series, mark: str, accounting: bool = True) -> pl.Series:
+    """Null where a cell is not a number. `accounting` reads (4), 4- and "$ -" as -4, -4 and 0."""
     simple = cells
     if mark == ",":  # A point is then a thousands mark, which the fast cast must not accept.
         simple = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
@@ -26,7 +34,7 @@ def parse(cells: pl.Series, mark: str, brackets: bool = True) -> pl.Series:
     if numbers.null_count() == cells.null_count():
         return numbers
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-    text = pl.lit(_without_signs(cells.gather(rest), brackets))
+    text = pl.lit(_without_signs(cells.gather(rest), accounting))
     readings = [
         pl.when(text.str.contains(spelling.number_pattern(each))).then(
             text.str.replace_all(f"[{spelling.other_mark(each)} '’]", "")
@@ -45,7 +53,7 @@ def marks_shown(cells: pl.Series, parsed_mark: str) -> set[str]:
         return {parsed_mark} if (np.modf(values)[0] ** 2 > 0).any() else set()
 
     def shown_in(part: pl.Series) -> set[str]:
-        text = _without_signs(part, brackets=True)
+        text = _without_signs(part, accounting=True)
         point, comma = (text.str.contains(spelling.number_pattern(mark)) for mark in ".,")
         counts = {".": (point & ~comma).sum(), ",": (comma & ~point).sum()}
         return {max(counts, key=counts.__getitem__)} if any(counts.values()) else set()
@@ -64,7 +72,8 @@ def fits_better_scaled(values: Doubles, others: Doubles, factor: float) -> bool:
 
 def find_sentinels(values: Doubles, lowest: float, highest: float) -> tuple[float, ...]:
     """Numbers such as -999 that stand for "not measured": all nines, and far from the rest."""
-    if not any(_SENTINEL.fullmatch(f"{end:.15g}") for end in (lowest, highest)):
+    low, high = (_SENTINEL.fullmatch(f"{end:.15g}") for end in (lowest, highest))
+    if not low and not (high and np.count_nonzero(values == highest) > 1):
         return ()
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     ends = {*distinct[:3].tolist(), *distinct[-1:].tolist()}
@@ -83,9 +92,10 @@ def find_sentinels(values: Doubles, lowest: float, highest: float) -> tuple[floa
     return tuple(filter(stands_apart, suspects))
 
 
-def _without_signs(cells: pl.Series, brackets: bool) -> pl.Series:
+def _without_signs(cells: pl.Series, accounting: bool) -> pl.Series:
     """Drops currency and per cent signs."""
     text = cells.str.normalize("NFKC").str.replace("−", "-", literal=True)
-    if brackets:
+    if accounting:
         text = text.str.replace(spelling.BRACKETED, "-${1}${2}${3}")
+        text = text.str.replace(r"^([^+-]*[0-9])-$", "-${1}").str.replace(r"^[$€£] *-$", "0")
     return text.str.replace_all(spelling.SIGN, "")

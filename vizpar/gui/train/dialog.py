@@ -17,6 +17,7 @@ _CONTROLS = {
     "--decimal comma": "“Decimal mark” 0,5",
     "--decimal point": "“Decimal mark” 0.5",
     "--keep": "“Input”",
+    "use --no-header": "set “Header” to no",
     "use --missing": "set “Missing” to",
 } | {
     f"--{name}": f"“{name.title()}”"
