@@ -133,6 +133,22 @@ def test_one_job_on_every_machine():
     assert "one hidden layer" in refusals["fpga"]
 
 
+@pytest.mark.parametrize("name", MACHINES)
+@pytest.mark.parametrize(("layers", "patterns"), [((7, 100, 10), 1188), ((3, 2, 1), 5)])
+def test_no_efficiency_is_above_one_by_the_model_or_by_the_formula(name, layers, patterns):
+    job = Workload(layers, patterns, MACHINES[name].rules[0])
+    sizes = MACHINES[name].sizes(job)
+    for point in scaling.sweep(MachineChoice(name), job, values=[sizes[2], sizes[-1]]).points:
+        assert 0 < point.efficiency <= 1 and 0 < scaling.by_formula(point).efficiency <= 1
+
+
+def test_the_mp1s_formula_is_compared_with_its_own_serial_time():
+    point = scaling.predict(MachineChoice("mp1"), Workload((7, 100, 10), 1188))
+    serial, slices = 1188 * (700 + 1000) * 12, 8
+    speed_up = serial / (slices * (107 * 12 + 128 * 4))
+    assert scaling.by_formula(point).speed_up == pytest.approx(speed_up)
+
+
 def test_a_sweep_that_fits_nowhere_is_refused():
     with pytest.raises(InputError, match="exactly one hidden layer"):
         scaling.sweep(MachineChoice("fpga"), Workload((2, 3, 3, 1), 4, "pipelined"))

@@ -1,7 +1,6 @@
 """A machine and its options, as an experiment holds them."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from vizpar.learn.rules import Rule, Updates
@@ -120,11 +119,12 @@ def _checked(name: str, value: object) -> Any:
     known = all_options()
     if name not in known:
         raise InputError(f"There is no option {name!r}. Machines take {', '.join(known)}.")
-    (kind, first), *rest = known[name].items()
-    if value is None:
-        return None
-    for _, option in rest:  # Machines that share an option may give it different limits.
-        with suppress(InputError):
-            first = option if option.checked(value) is not None else first
-    value = first.checked(value)
-    return None if value == getattr(machine_named(kind).options, name) else value
+    refusals = []
+    for kind, option in known[name].items():  # They may give it different limits.
+        try:
+            checked = None if value is None else option.checked(value)
+        except InputError as refusal:
+            refusals.append(refusal)
+        else:
+            return None if checked == getattr(machine_named(kind).options, name) else checked
+    raise refusals[0]

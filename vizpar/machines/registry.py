@@ -16,8 +16,14 @@ MACHINES = {spec.name: spec for spec in _BUILT_IN}
 
 def register(spec: MachineSpec[Any]) -> None:
     """Adds a machine. Call it before the window opens or the command line is parsed."""
-    if MACHINES.setdefault(spec.name, spec) is not spec:
+    if spec.name in MACHINES:
         raise InputError(f"There is already a machine called {spec.name!r}.")
+    for name, option in spec.options.declared().items():
+        # Options of one name share a flag, a control and a key in files.
+        for kind, other in all_options().get(name, {}).items():
+            if other.type != option.type:
+                raise InputError(f"The machine {kind!r} has an option {name!r} of another type.")
+    MACHINES[spec.name] = spec
 
 
 def machine_named(name: object) -> MachineSpec[Any]:

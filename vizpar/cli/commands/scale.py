@@ -18,8 +18,8 @@ from vizpar.support.tables import Sheet, save_csv
 _MAX_SHOWN = 20
 
 
-class _Result(NamedTuple):
-    """Every point, and the part of them that a terminal gets."""
+class _Report(NamedTuple):
+    """All the points, and the table that is printed, which may show only some of them."""
 
     points: list[Point]
     header: Sequence[str]
@@ -51,26 +51,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from vizpar.training.setup import prepare
 
-    _settle(arguments)
+    _check_arguments(arguments)
     setup = prepare(options.experiment_from(arguments))
-    setup.rule()  # A comparison would take a mistake in these for one machine's refusal.
+    setup.rule()  # Check it now, or a comparison would report it as one machine's refusal.
     print_notes(setup.problem.notes)
     patterns = len(setup.problem.X) if arguments.patterns is None else arguments.patterns
-    work = Workload(setup.network.layers, patterns, setup.experiment.rule, setup.network.output)
+    job = Workload(setup.network.layers, patterns, setup.experiment.rule, setup.network.output)
     views = {"collectives": _collectives, "machines": _machines}
     view = _map if arguments.map else views.get(arguments.compare, _sweep)
-    result = view(setup.experiment.machine, work, arguments)
+    result = view(setup.experiment.machine, job, arguments)
     if arguments.csv:
         save_csv(arguments.csv, Sheet.of_rows(Point._fields, result.points))
     if arguments.json:
         rows = [point._asdict() for point in result.points]
-        print_json({"rows": rows, "layers": work.layers, "kind": "modelled", **result.extras})
+        print_json({"rows": rows, "layers": job.layers, "kind": "modelled", **result.extras})
     else:
-        _print(work, result)
+        _print(job, result)
     return 0
 
 
-def _settle(arguments: argparse.Namespace) -> None:
+def _check_arguments(arguments: argparse.Namespace) -> None:
     """Refuses options that would have no effect, and fills in the machine that they imply."""
     if arguments.data and arguments.source:
         raise InputError("Give the data once: as DATA, or with --data.")
@@ -93,7 +93,7 @@ def _settle(arguments: argparse.Namespace) -> None:
 
 
 def _axis(
-    choice: MachineChoice, work: Workload, arguments: argparse.Namespace
+    choice: MachineChoice, job: Workload, arguments: argparse.Namespace
 ) -> tuple[str, Sequence[int] | None]:
     axis = (arguments.against or "processors").replace("-", "_")
     declared = choice.spec.options.declared()
@@ -104,12 +104,12 @@ def _axis(
     )
     if arguments.values or axis != "processors" or not sized:
         return axis, arguments.values
-    most = choice.processors(work)
-    return axis, [*(n for n in choice.spec.sizes(work) if n < most), most]
+    most = choice.processors(job)
+    return axis, [*(n for n in choice.spec.sizes(job) if n < most), most]
 
 
-def _sweep(choice: MachineChoice, work: Workload, arguments: argparse.Namespace) -> _Result:
-    curve = scaling.sweep(choice, work, *_axis(choice, work, arguments))
+def _sweep(choice: MachineChoice, job: Workload, arguments: argparse.Namespace) -> _Report:
+    curve = scaling.sweep(choice, job, *_axis(choice, job, arguments))
     shown = [
         [f"{'*' * (point is curve.best)}{getattr(point, curve.axis):,}", *_figures(point)]
         for point in _thinned(curve)
@@ -119,12 +119,12 @@ def _sweep(choice: MachineChoice, work: Workload, arguments: argparse.Namespace)
         best = f"{curve.best.speed_up:,.2f}, with {curve.best.processors:,} processors"
         remarks.insert(0, f"* The greatest speed-up is {best}.")
     extras = {"best": curve.best and curve.best.processors, "formula": curve.formula}
-    return _Result(curve.points, [AXES[curve.axis], *_FIGURES], shown, remarks, extras)
+    return _Report(curve.points, [AXES[curve.axis], *_FIGURES], shown, remarks, extras)
 
 
-def _collectives(choice: MachineChoice, work: Workload, arguments: argparse.Namespace) -> _Result:
-    axis, values = _axis(choice, work, arguments)
-    curves = scaling.compare_collectives(choice, work, axis, values)
+def _collectives(choice: MachineChoice, job: Workload, arguments: argparse.Namespace) -> _Report:
+    axis, values = _axis(choice, job, arguments)
+    curves = scaling.compare_collectives(choice, job, axis, values)
     kept = sorted({getattr(point, axis) for curve in curves.values() for point in _thinned(curve)})
     cells = [
         {
@@ -137,19 +137,19 @@ def _collectives(choice: MachineChoice, work: Workload, arguments: argparse.Name
     points = [point for curve in curves.values() for point in curve.points]
     best = {name: curve.best and curve.best.processors for name, curve in curves.items()}
     remarks = ["* The fastest for that collective."] if axis == "processors" else []
-    return _Result(points, [AXES[axis], *curves], shown, remarks, {"best": best})
+    return _Report(points, [AXES[axis], *curves], shown, remarks, {"best": best})
 
 
-def _machines(choice: MachineChoice, work: Workload, _: argparse.Namespace) -> _Result:
-    points, refusals = scaling.compare_machines(choice, work)
+def _machines(choice: MachineChoice, job: Workload, _: argparse.Namespace) -> _Report:
+    points, refusals = scaling.compare_machines(choice, job)
     shown = [[p.machine, p.rule, f"{p.processors:,}", *_figures(p)] for p in points]
     remarks = [f"{name}: {reason}" for name, reason in refusals.items()]
     header = ["Machine", "Rule", "Processors", *_FIGURES]
-    return _Result(points, header, shown, remarks, {"refused": refusals})
+    return _Report(points, header, shown, remarks, {"refused": refusals})
 
 
-def _map(choice: MachineChoice, work: Workload, _: argparse.Namespace) -> _Result:
-    found = scaling.efficiency_map(choice, work)
+def _map(choice: MachineChoice, job: Workload, _: argparse.Namespace) -> _Report:
+    found = scaling.efficiency_map(choice, job)
     shown = [
         ["-".join(map(str, layers)), *(f"{share:.0%}" if share >= 0 else "" for share in row)]
         for layers, row in zip(found.networks, found.efficiency, strict=True)
@@ -157,7 +157,7 @@ def _map(choice: MachineChoice, work: Workload, _: argparse.Namespace) -> _Resul
     header = ["Network \\ patterns", *(f"{count:,}" for count in found.pattern_counts)]
     sizes = {point.processors for point in found.points}
     size = f" on {sizes.pop():,} processors" if len(sizes) == 1 else ""
-    return _Result(found.points, header, shown, [f"Efficiency{size}.", _describe(choice)], {})
+    return _Report(found.points, header, shown, [f"Efficiency{size}.", _describe(choice)], {})
 
 
 _FIGURES = ("Sweep", "Compute", "Send", "Serial", "Formula", "Speed-up", "Efficiency", "MCUPS")
@@ -193,8 +193,8 @@ def _describe(choice: MachineChoice) -> str:
     return f"Machine: {choice.spec.describe(choice.options)}"
 
 
-def _print(work: Workload, result: _Result) -> None:
-    layers = "-".join(map(str, work.layers))
-    print(f"{layers}, {work.patterns:,} patterns, rule {work.rule}. Times are modelled, in ms.\n")
+def _print(job: Workload, result: _Report) -> None:
+    layers = "-".join(map(str, job.layers))
+    print(f"{layers}, {job.patterns:,} patterns, rule {job.rule}. Times are modelled, in ms.\n")
     print(*table_lines([result.header, *result.shown], ">" * len(result.header)), sep="\n")
     print(*map(printable, ["", *result.remarks]), sep="\n")

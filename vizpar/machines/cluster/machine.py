@@ -19,7 +19,7 @@ from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.sending import Collective
-from vizpar.machines.stepped.step import Step, pseudo_code
+from vizpar.machines.stepped.step import NextSweep, Step, pseudo_code
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
@@ -46,7 +46,7 @@ class ClusterMachine(SteppedMachine):
                 f"# Each has the {size:,} weights, and {self._cluster.share} of its own.",
                 f"repeat {counted(job.sweeps, 'time')}",
                 *((f"    {line}", step) for line, step in body),
-                ("end repeat", steps.NextSweep(job, body[0][1])),
+                ("end repeat", NextSweep(job, body[0][1])),
             ]
         )
         for step in program:

@@ -155,21 +155,3 @@ class RetryStep(LocalStep):
         if self._failed(self.cluster.view(builder)):
             super().run(builder)
             builder.pc = self._update.number
-
-
-class NextSweep(Step):
-    text = "REPEAT"
-    kind = Kind.CONTROL
-
-    def __init__(self, job: Job, first: Step) -> None:
-        self._end, self._first = job.first_sweep + job.sweeps, first
-
-    def run(self, builder: FrameBuilder) -> None:
-        builder.sweep += 1
-        builder.clocks = np.full(len(builder.clocks), builder.seconds)
-        if builder.sweep < self._end:
-            builder.pc = self._first.number
-
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        left = self._end - builder.sweep - 1
-        return "", f"This sweep is over, with {counted(left, 'sweep')} to go."

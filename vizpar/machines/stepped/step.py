@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from vizpar.machines.job import Job
 from vizpar.machines.stepped.frame_builder import FrameBuilder
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import Mask, Transfers
 from vizpar.timeline.machine import Action, Kind, Listed, Operand, Place, Write
 
@@ -58,6 +60,26 @@ class Step(ABC):
     def listed(self) -> Listed:
         writes = frozenset(self.writes)
         return Listed(self.line, self.text, self.kind, self.starts_statement, self.phase, writes)
+
+
+class NextSweep(Step):
+    """Waits for all the nodes, and goes back to the `first` step until the job is done."""
+
+    text = "REPEAT"
+    kind = Kind.CONTROL
+
+    def __init__(self, job: Job, first: Step) -> None:
+        self._end, self._first = job.first_sweep + job.sweeps, first
+
+    def run(self, builder: FrameBuilder) -> None:
+        builder.sweep += 1
+        builder.clocks = np.full(len(builder.clocks), builder.seconds)
+        if builder.sweep < self._end:
+            builder.pc = self._first.number
+
+    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+        left = self._end - builder.sweep - 1
+        return "", f"This sweep is over, with {counted(left, 'sweep')} to go."
 
 
 class Halt(Step):
