@@ -104,7 +104,7 @@ def time_travel():
     sweep = seconds(debugger.run, True, hundredth) / 100
     end = debugger.frame
     back = [seconds(debugger.step, Unit.INSTRUCTION, False) for _ in range(100)]
-    summed = provenance.Source(end.step, machine.place(end, "dw", (0, 9)), 0, None)
+    summed = provenance.TracedValue(end.step, machine.place(end, "dw", (0, 9)), 0, None)
     tracing = seconds(provenance.contributors, debugger.history, summed)
     jumps = []
     for _ in range(30):

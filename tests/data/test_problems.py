@@ -15,7 +15,7 @@ SHAPES = {
     "digits7": (1188, 609, 7, 10),
     "digits": (1188, 609, 64, 10),
     "landsat": (4435, 2000, 36, 6),
-    "concrete": (772, 258, 8, 1),
+    "concrete": (772, 249, 8, 1),
     "sunspots": (224, 74, 11, 1),
     "xor": (4, 0, 2, 1),
     "circles": (300, 100, 2, 1),
@@ -36,6 +36,7 @@ def test_shapes(name):
     assert all(array.dtype == np.float32 and array.flags.c_contiguous for array in arrays)
     assert (len(problem.input_names), len(problem.output_names)) == (inputs, outputs)
     assert not set(problem.rows) & set(problem.test_rows)
+    assert not set(map(bytes, problem.X)) & set(map(bytes, problem.X_test))
 
 
 def test_digits7_is_the_principal_components_of_its_own_pictures():

@@ -177,7 +177,7 @@ def test_a_watchpoint_and_the_nan_stop_fire(case):
 def test_a_sum_is_traced_to_the_nodes_that_made_it(case, name, expected):
     history = History(machine := machine_for(case))
     frame = history.seek(first_in(machine, "update").step)
-    source = provenance.Source(frame.step, machine.place(frame, name, (0,)), 0, None)
+    source = provenance.TracedValue(frame.step, machine.place(frame, name, (0,)), 0, None)
     assert np.flatnonzero(provenance.contributors(history, source)).tolist() == expected
     assert contributions_of(frame)[0].min() == len(expected)
 

@@ -45,6 +45,10 @@ def landsat(choice: DataChoice, seed: int) -> Problem:
 def concrete(choice: DataChoice, seed: int) -> Problem:
     *inputs, strength = _columns("concrete.csv")
     split = fixed_split(len(strength.values), choice, seed)
+    # Some mixtures are listed more than once, and one that was trained on is no test.
+    mixtures = np.column_stack([column.values for column in inputs])
+    ids = np.unique(mixtures, axis=0, return_inverse=True)[1].ravel()
+    split = replace(split, test=split.test[~np.isin(ids[split.test], ids[split.train])])
     encoding = fit_encoding(inputs, [strength], "regression", split.train)
     return assemble(choice.source, inputs, [strength], encoding, split)
 

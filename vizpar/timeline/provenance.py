@@ -14,7 +14,7 @@ from vizpar.timeline.stops import Hit, Stop, instructions_where, writers_of
 _MAX_SOURCES = 32
 
 
-class Source(NamedTuple):
+class TracedValue(NamedTuple):
     """A value on one node at one step."""
 
     step: int
@@ -29,18 +29,20 @@ class Origin(NamedTuple):
     step: int
     line: int
     text: str
-    sources: tuple[Source, ...]
+    sources: tuple[TracedValue, ...]
     omitted: int  # further sources, as of a reduction over thousands of nodes
 
 
-def sources_at(history: History, frame: Frame, place: Place, nodes: list[int]) -> Iterator[Source]:
+def sources_at(
+    history: History, frame: Frame, place: Place, nodes: list[int]
+) -> Iterator[TracedValue]:
     plane = history.machine.read(frame, place)
     for node in nodes if place.plural else [0]:
         value = plane.values[node].item() if plane and plane.known[node] else None
-        yield Source(frame.step, place, node, value)
+        yield TracedValue(frame.step, place, node, value)
 
 
-def last_write(history: History, source: Source) -> tuple[Frame, Write] | None:
+def last_write(history: History, source: TracedValue) -> tuple[Frame, Write] | None:
     """The frame just before `source` was last written, or None if only the host wrote it."""
     machine = history.machine
 
@@ -58,12 +60,12 @@ def last_write(history: History, source: Source) -> tuple[Frame, Write] | None:
     return write and (hit.frame, write)
 
 
-def origin(history: History, source: Source) -> Origin | None:
+def origin(history: History, source: TracedValue) -> Origin | None:
     """Traces through registers, so that the sources are variables of the program."""
     found = last_write(history, source)
     if found is None:
         return None
-    sources: dict[tuple[Place, int], Source] = {}
+    sources: dict[tuple[Place, int], TracedValue] = {}
     pending = list(_operands(history, *found, source.node))
     while pending and len(sources) < _MAX_SOURCES:
         operand = pending.pop(0)
@@ -77,7 +79,7 @@ def origin(history: History, source: Source) -> Origin | None:
     return Origin(frame.step, line, text, tuple(sources.values()), len(pending))
 
 
-def contributors(history: History, source: Source) -> Mask:
+def contributors(history: History, source: TracedValue) -> Mask:
     """The nodes whose own values were copied and added together to make this one."""
     machine = history.machine
     leaves = np.zeros(machine.topology.nodes, bool)
@@ -111,7 +113,7 @@ def contributors(history: History, source: Source) -> Mask:
     return reached()
 
 
-def _operands(history: History, frame: Frame, write: Write, node: int) -> Iterator[Source]:
+def _operands(history: History, frame: Frame, write: Write, node: int) -> Iterator[TracedValue]:
     for place, route in write.operands:
         nodes = [node] if route is None else route[0][route[1] == node].tolist()
         yield from sources_at(history, frame, place, nodes)

@@ -14,7 +14,7 @@ from vizpar.support.tables import Sheet
 from vizpar.timeline import provenance
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.frame import Index, Mask
-from vizpar.timeline.provenance import Origin, Source
+from vizpar.timeline.provenance import Origin, TracedValue
 
 _SOURCE = Qt.ItemDataRole.UserRole
 _INVITATION = "Right-click the picture, or double-click a variable, to follow its value back."
@@ -23,7 +23,7 @@ _INVITATION = "Right-click the picture, or double-click a variable, to follow it
 class _Held:
     """Qt would turn a bare named tuple into a plain one."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TracedValue) -> None:
         self.source = source
         self.origin: Origin | None = None
         self.is_traced = False
@@ -71,14 +71,14 @@ class Origins(QWidget):
             return
         node = self._context.node or 0
 
-        def find(debugger: Debugger) -> Source:
+        def find(debugger: Debugger) -> TracedValue:
             frame = debugger.frame
             if name not in frame.variables:
                 raise InputError(f"`{name}` is not in scope at this step.")
             place = debugger.machine.place(frame, name, index)
             return next(provenance.sources_at(debugger.history, frame, place, [node]))
 
-        def begin(source: Source) -> None:
+        def begin(source: TracedValue) -> None:
             self._clear()
             self._asked_at = source.step, node
             self.back.setEnabled(True)
@@ -89,7 +89,7 @@ class Origins(QWidget):
 
         self._player.ask(find, begin)
 
-    def _add(self, parent: QTreeWidgetItem, source: Source) -> QTreeWidgetItem:
+    def _add(self, parent: QTreeWidgetItem, source: TracedValue) -> QTreeWidgetItem:
         snapshot, place = self._player.snapshot, source.place
         assert snapshot
         value = (
