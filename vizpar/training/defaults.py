@@ -15,8 +15,9 @@ from vizpar.data.split import MIN_ROWS_TO_SPLIT
 from vizpar.learn.network import Network
 from vizpar.learn.rules import RULES, Rule, Updates
 
+# The MasPar paper's job trains with no momentum. The paper gives no rate, so the job
+# has each rule's own default, and its batch rate falls only past about 160 hidden units.
 _PAPER_PROBLEM = "digits7"
-# It keeps the paper's rates and has no momentum. Its batch rate falls only past about 160 units.
 _PAPER_RATE_STABLE_FROM = 0.4
 _SAMPLED_VALUES, _SAMPLED_TARGETS = 500_000, 50_000
 _DEFAULT_MOMENTUM = 0.9
@@ -25,7 +26,8 @@ _LONGER = {"spirals": 5}  # Bundled problems that need more sweeps than their si
 FOLDS = 5
 _MAX_SMALL_ROWS, _MAX_SMALL_VALUES = 1000, 250_000
 _SMALL_TABLE_SWEEPS = 3  # times the default, since they are cheap, and end once they do not help
-_ROWS_TO_BEND, _SMALLEST_START = 100, 0.15
+_ROWS_FOR_FULL_START = 100  # for each input
+_SMALLEST_START = 0.15
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def starting_network(
     layers = (inputs, *hidden, problem.D.shape[1])
     network = Network.for_targets(layers, problem.D, seed, problem.output)
     if stops_early:
-        factor = min(max(rows / inputs / _ROWS_TO_BEND, _SMALLEST_START), 1)
+        factor = min(max(rows / inputs / _ROWS_FOR_FULL_START, _SMALLEST_START), 1)
         network.weights[0] *= factor
         if hidden:
             network.biases[0] *= factor
