@@ -13,11 +13,11 @@ from vizpar.timeline.frame import Mask
 
 
 class ComputeCost(NamedTuple):
-    """Computing, for the same time on every node or for a time of each one's own."""
+    """Time spent computing: one number for all the nodes, or one for each."""
 
     seconds: float | Seconds
     activity: Activity = Activity.COMPUTING
-    working: Mask | None = None  # in lockstep, the other nodes sit the time out
+    working: Mask | None = None  # in lockstep, the other nodes wait for as long
 
     @property
     def active_share(self) -> float:

@@ -19,7 +19,7 @@ Event = dict[str, object]
 
 
 def save_sweep_trace(path: Path, debugger: Debugger) -> None:
-    """Of the sweep in which it stands, or the first; of a program without sweeps, all so far."""
+    """Covers the current sweep, or the first. For a program with no sweeps, the run so far."""
     history, observer = debugger.history, Observer(debugger)
     while observer.look_ahead():
         pass

@@ -66,7 +66,7 @@ def test_the_quick_cost_of_a_sweep_is_that_of_a_real_one(shape):
     layers, patterns, side, output = SHAPES[shape]
     machine = machine_for(layers, patterns, side, output=output, sweeps=1)
     rows = machine.profile(ended(machine)).phases[2:]
-    real = sum(row.computing for row in rows), sum(row.communicating for row in rows)
+    real = sum(row.computing for row in rows), sum(row.communicating for row in rows), 0
     assert timing.sweep_cost(layers, patterns, machine.options, output) == pytest.approx(real)
 
 

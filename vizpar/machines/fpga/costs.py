@@ -54,7 +54,7 @@ class PipelineCosts:
         self.is_hidden = np.arange(pipeline.nodes) >= outputs
         self.forward_seconds = (inputs + 1) * MULTIPLY_ADD + SIGMOID
         self.learning_seconds = (_SLOPE + _PER_WEIGHT_UPDATED * (inputs + 1)) * MULTIPLY_ADD
-        # Forward, the miss and its slope, a share of the delta for each hidden neuron, the update.
+        # The forward pass, the output's delta, each hidden neuron's delta, and the update.
         operations = (hidden + 1) + (1 + _SLOPE) + hidden + _PER_WEIGHT_UPDATED * (hidden + 1)
         self.output_seconds = operations * MULTIPLY_ADD + SIGMOID
         self.forward = ComputeCost(np.where(self.is_hidden, self.forward_seconds, 0.0))

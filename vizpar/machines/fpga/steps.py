@@ -38,7 +38,7 @@ class Chip:
         return rows.ravel()[self._cells]
 
     def trace(self, builder: FrameBuilder, pattern: int) -> Trace:
-        """The forward pass and the output step share one, unless an edit comes between them."""
+        """Cached, so that the forward pass and the output step compute it only once."""
         weights, traced, trace = builder.notes.get("trace", (None, None, None))
         if weights is not builder["weights"] or traced != pattern:
             trace = self.patterns.trace(self.flat(builder["weights"]), pattern)
@@ -79,7 +79,7 @@ class _OnHidden(Step):
 
 
 class HiddenForward(_OnHidden):
-    """For the next pattern; or, to fill the pipeline, for the first."""
+    """Runs the next pattern forward, or the first pattern while the pipeline fills."""
 
     text = "FORWARD output"
     reads = ("weights",)

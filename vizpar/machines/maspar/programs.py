@@ -23,7 +23,7 @@ def own_program(job: Job) -> Source:
 
 
 def compile_alone(source: Source, grid: Grid) -> CompiledProgram | None:
-    """None if it needs the host's constants, to train. Raises `SourceError` for any mistake."""
+    """None for a training program, which needs a job's constants. Raises `SourceError`."""
     try:
         return compile_program(source, grid)
     except UnknownName as error:
@@ -72,7 +72,7 @@ def _advice(job: Job, layout: Layout, source: Source) -> str:
         slices = 1 + (MEMORY_BYTES - one_slice.deepest_bytes()) // slice_bytes(job)
         return f"Up to {slices * layout.networks:,} patterns would. {other_machines}"
     inputs, *hidden, outputs = job.network.layers
-    # A weight takes three floats: itself, its wanted change and its last change.
+    # A weight takes three floats: itself, its summed change and its last change.
     per_input = 3 * layout.fold + 2
     per_output = 3 * layout.fold + 9 if hidden else 2
     return (

@@ -10,7 +10,7 @@ from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.maspar.layout import Layout
 from vizpar.machines.maspar.options import SIDES, MasParOptions
 from vizpar.machines.spec import MachineSpec
-from vizpar.machines.workload import SweepEstimate, SweepTime, Workload
+from vizpar.machines.workload import SweepEstimate, Workload
 from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.grid import Grid
 from vizpar.support.errors import InputError
@@ -49,7 +49,7 @@ class MasParSpec(MachineSpec[MasParOptions]):
     def estimate(self, options: MasParOptions, job: Workload) -> SweepEstimate:
         from vizpar.machines.maspar.timing import sweep_cost
 
-        time = SweepTime(*sweep_cost(job.layers, job.patterns, options, job.output))
+        time = sweep_cost(job.layers, job.patterns, options, job.output)
         layout = Layout(max(job.layers[1:]), job.patterns, options.grid)
         # The paper has a PE for each neuron. Where neurons share a PE, they take turns.
         each_slice = layout.fold * sum(job.layers[:-1]) * (_ADD + _MULTIPLY) + options.grid * _SEND

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from vizpar.machines.maspar import convention
 from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDUCE, UPDATE
 from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
+from vizpar.machines.workload import SweepTime
 from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.support.cancellation import checkpoint
 from vizpar.support.errors import InputError
@@ -24,18 +24,9 @@ _IN_A_SWEEP = (BROADCAST, FORWARD, BACKWARD, REDUCE, UPDATE)
 _TO_THE_END = 2**62
 
 
-class SweepCost(NamedTuple):
-    computing: float
-    communicating: float
-
-    @property
-    def seconds(self) -> float:
-        return self.computing + self.communicating
-
-
 def sweep_cost(
     layers: Sequence[int], patterns: int, options: MasParOptions, output: str = "sigmoid"
-) -> SweepCost:
+) -> SweepTime:
     """SIMD-BP's cost does not depend on its numbers, and full slices all cost the same.
 
     So the real program is run on zeros, for one full slice and for the last one.
@@ -54,7 +45,7 @@ def _sweep_cost(
     patterns: int,
     output: str,
     options: MasParOptions,
-) -> SweepCost:
+) -> SweepTime:
     from vizpar.machines.maspar.machine import MasParMachine  # numba, only when it is needed
 
     checkpoint()
@@ -65,7 +56,7 @@ def _sweep_cost(
     try:
         machine = MasParMachine(shortened, options)
     except InputError:
-        compile_for(job, layout, own_program(job), is_own=True)  # It refuses in the job's terms.
+        compile_for(job, layout, own_program(job), is_own=True)  # Its error quotes the real sizes.
         raise
     if machine.program.deepest_bytes() + skipped * slice_bytes(job) > MEMORY_BYTES:
         compile_for(job, layout, own_program(job), is_own=True)
@@ -78,4 +69,4 @@ def _sweep_cost(
     while not frame.halted and frame.scope.slice != 1:
         frame = machine.advance(frame, _TO_THE_END, slices)
     total = skipped * spent(frame) + spent(machine.advance(frame, _TO_THE_END))
-    return SweepCost(*total.tolist())
+    return SweepTime(*total.tolist())

@@ -1,4 +1,4 @@
-"""A TAO tree to steps. Each statement has the method named after its grammar rule."""
+"""Compiles a TAO syntax tree to steps. Each grammar rule has a method of the same name."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from vizpar.machines.stepped.step import Halt, Step
 
 
 class Feed(NamedTuple):
-    """How passes use an array."""
+    """An array that forward or backward passes read, which the host fills with data."""
 
     role: str  # "inputs" or "targets"
     width: int
@@ -36,7 +36,7 @@ class _Compiler:
         self._symbols, self._source = symbols, symbols.source
         self._expressions = Expressions(symbols)
         self._steps: list[Step] = []
-        self._loops: dict[str, tuple[Do, Node]] = {}  # the open ones, by counter
+        self._loops: dict[str, tuple[Do, Node]] = {}  # loops not yet ended, by counter
         self._feeds: dict[str, Feed] = {}
         self._assigned: set[str] = set()
 

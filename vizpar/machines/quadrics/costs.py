@@ -1,4 +1,4 @@
-"""What the Quadrics' library costs. All is fitted to the paper's 20-20-10 network alone."""
+"""What the Quadrics' library costs. The constants are fitted to the paper's 20-20-10 network."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

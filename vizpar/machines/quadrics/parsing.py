@@ -1,4 +1,4 @@
-"""TAO source to a tree."""
+"""Parses TAO source into a syntax tree."""
 
 import functools
 from typing import NamedTuple, NoReturn

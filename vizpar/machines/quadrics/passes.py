@@ -1,4 +1,4 @@
-"""What forward and backward passes leave behind, worked out by the engine only once it is read.
+"""The results of forward and backward passes, which are computed only when they are read.
 
 The engine sums a node's patterns far faster together than one by one. Stepping and running both
 come here, so they agree to the last bit.
@@ -51,7 +51,7 @@ def pass_forward(builder: FrameBuilder, net: Net, inputs: Vector) -> None:
 
 
 class _Backward:
-    """Passes made with the same weights, to be added to the sums that stood before them."""
+    """Passes made with the same weights, to be added to the earlier sums."""
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ MAX_OUTPUT = 1_000_000
 
 
 def place_of(builder: FrameBuilder, name: str, index: Index, by_element: Set[str]) -> Place:
-    """A program's own arrays are written an element at a time, and a network's whole."""
+    """A program's own arrays are tracked element by element; a network's are tracked whole."""
     address = (name, index) if name in by_element and index else name
     return Place(name, index, address, builder.variables[name].plural)
 

@@ -28,7 +28,7 @@ _MEMBERS = (
 
 
 class Array(NamedTuple):
-    """Or a scalar. Integers live on the controller, and reals on every node."""
+    """An array or a scalar. Integers are kept on the controller, and reals on every node."""
 
     name: str
     shape: Index

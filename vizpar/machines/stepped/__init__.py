@@ -1,1 +1,1 @@
-"""What the machines share whose programs are lists of steps on whole arrays."""
+"""The base for machines whose programs are lists of steps on whole NumPy arrays."""

@@ -80,7 +80,7 @@ class Collective(Step):
 
 
 def transfers_at(exchange: Exchange, hop: int) -> Transfers:
-    """The messages of round `hop`; at 0, those of the first round, about to leave."""
+    """The messages of round `hop`. At hop 0, the first round's messages before they leave."""
     _, sent = exchange.schedule.hop(max(hop, 1))
     source, destination = sent.source.astype(np.intp), sent.destination.astype(np.intp)
     return Transfers(source, destination, source, destination if hop else source, sent.adds)

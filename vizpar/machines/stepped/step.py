@@ -25,7 +25,7 @@ class Step(ABC):
 
     text: str
     kind = Kind.COMPUTE
-    phase: str | None = None  # that it starts
+    phase: str | None = None  # the phase that starts at this step, if any
     starts_statement = True
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ class Step(ABC):
         return Action(self.text, *self.words(builder), writes=writes)
 
     def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers | None:
-        """Only the first `hop` rounds, for a step that has rounds."""
+        """Runs only the first `hop` rounds of messages, and returns the last round's."""
         return None
 
     def listed(self) -> Listed:
