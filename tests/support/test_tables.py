@@ -1,9 +1,12 @@
 import csv
+import errno
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from vizpar.support.errors import InputError
 from vizpar.support.tables import Repeated, Sheet, save_csv, write_csv
 
 
@@ -46,6 +49,18 @@ def test_only_a_file_starts_with_a_byte_order_mark(tmp_path):
     write_csv(stream, sheet)
     assert (tmp_path / "out.csv").read_bytes() == "town\r\nKöln\r\n".encode("utf-8-sig")
     assert stream.getvalue() == "town\r\nKöln\r\n".encode()
+
+
+def test_a_file_that_windows_has_locked_is_kept_and_explained(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Access denied")
+
+    (path := tmp_path / "out.csv").write_text("old")
+    monkeypatch.setattr("vizpar.support.files.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("pathlib.Path.replace", refuse)
+    with pytest.raises(InputError, match="Another program may have it open"):
+        save_csv(path, Sheet.of_rows(["a"], [[1]]))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_failure_part_way_keeps_the_old_file(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -82,7 +83,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         temporary.replace(target)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        # Windows refuses to replace an open file, and says only "Access denied".
+        locked = sys.platform == "win32" and isinstance(error, PermissionError) and target.exists()
+        hint = " Another program may have it open." if locked else ""
+        raise InputError(f"Cannot write {path}: {error.strerror}.{hint}") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
