@@ -1,6 +1,7 @@
 """Checking a program on case after case, and saying what the result means."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from vizpar.grading.cases import CaseFitter, CheckCase, options_for
@@ -61,7 +62,7 @@ def check_program(
     cost, comparison = _cost(machine, sweeps, first.last)
     count = f"all {len(passed)} cases tried" if len(passed) > 1 else "the one case tried"
     lines = [f"{first.message} in {count}.", comparison]
-    others = ["sizes, data and settings other than these"] if cases else []
+    others = ["any size or setting outside those cases"] if cases else []
     lines.append(f"Not tried: {'; '.join([*not_tried, *others])}.")
     return CheckReport(first, "\n".join(lines), passed=passed, not_tried=not_tried, cost=cost)
 
@@ -112,20 +113,21 @@ def _cost(machine: MasParMachine, sweeps: int, last: Frame) -> tuple[dict[str, f
     kinds = {i.kind for i, count in zip(machine.listing.instructions, runs, strict=True) if count}
     links = " and ".join(dict.fromkeys(name for kind, name in _LINKS.items() if kind in kinds))
     cost = {"seconds": last.seconds, "networks": placement.networks}
-    text = (
-        f"For {_count(sweeps, 'sweep')} of {_describe(machine)}, it takes "
-        f"{last.seconds * 1e3:,.1f} ms (modelled). It runs {_count(placement.networks, 'network')} "
-        f"at once, and uses {links or 'neither XNet nor the router'}."
+    timing = (
+        f"It takes {last.seconds * 1e3:,.1f} ms (modelled) for {_count(sweeps, 'sweep')} of "
+        f"{_describe(machine)}"
     )
-    try:
+    usage = (
+        f"It uses {links or 'neither XNet nor the router'}, and runs "
+        f"{_count(placement.networks, 'network')} at once"
+    )
+    with suppress(InputError):  # Our own program may not fit in memory.
         ours = MasParMachine(replace(machine.job, sweeps=sweeps), machine.options)
-    except InputError:  # Our program does not fit in memory.
-        return cost, text
-    seconds, networks = last_frame(ours).seconds, ours.layout.networks
-    return {**cost, "simd_bp_seconds": seconds, "simd_bp_networks": networks}, (
-        f"{text}\nThat is {last.seconds / seconds:,.2f} times SIMD-BP's time of "
-        f"{seconds * 1e3:,.1f} ms, with {_count(networks, 'network')}."
-    )
+        seconds, networks = last_frame(ours).seconds, ours.layout.networks
+        cost |= {"simd_bp_seconds": seconds, "simd_bp_networks": networks}
+        timing += f". That is {last.seconds / seconds:,.2f} times SIMD-BP's {seconds * 1e3:,.1f} ms"
+        usage += f" (SIMD-BP runs {networks:,})"
+    return cost, f"{timing}.\n{usage}."
 
 
 def _count(number: int, noun: str) -> str:

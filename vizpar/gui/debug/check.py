@@ -1,13 +1,14 @@
 """The Check panel: the verdict, and the way to the first difference."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.document.breakpoints import spelt
-from vizpar.gui.state.context import Context
+from vizpar.gui.state.context import COMPILING, Context
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, column, label, row, set_role
 from vizpar.timeline.debugger import Debugger
@@ -34,7 +35,7 @@ class Check(QWidget):
         self._swapped: tuple[Setup, Setup] | None = None  # the user's own, and the case on show
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.go = Action(self, "Go to the first difference", self._go, picture="target")
+        self.go = Action(self, "Go there", self._go, picture="target")
         self.paint = Action(self, "Paint the difference", self._paint, picture="palette-outline")
         self.trace = Action(self, "Where did it come from?", self._trace, picture="source-branch")
         self.back = Action(self, "Back to my experiment", self._back, picture="arrow-u-left-top")
@@ -53,7 +54,8 @@ class Check(QWidget):
         self._say("Checking this experiment…", "muted")
 
         def work(task: Task) -> "CheckReport":
-            warm_up.load(warm_up.EMULATOR, warm_up.ENGINE)
+            compiling = partial(task.post, self._say, COMPILING, "muted")
+            warm_up.load(warm_up.EMULATOR, warm_up.ENGINE, compiling=compiling)
             # These import numba.
             from vizpar.grading.cases import PAPER_CASE, SMALL_CASES
             from vizpar.grading.report import check_program
@@ -117,8 +119,9 @@ class Check(QWidget):
                 message = "The difference is first seen here."
                 debugger.land(Hit(debugger.frame, message, wrong, difference.line))
 
+        context.player.do(go)
         # The PE is picked afterwards, since the machine on show may still be a smaller one.
-        context.player.ask(go, lambda _: context.pick(difference.pe))
+        context.player.ask(lambda _: None, lambda _: context.pick(difference.pe))
         if difference.variable:
             context.paint_requested.emit(spelt(difference.variable, difference.index))
 
@@ -139,3 +142,4 @@ class Check(QWidget):
         if self._swapped:
             document, own = self._context.document, self._swapped[0]
             document.open(replace(own.experiment, program=document.experiment.program), own.problem)
+            self._context.paint_requested.emit("")  # The case's element may not exist here.
