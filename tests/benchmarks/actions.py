@@ -17,7 +17,7 @@ from tests.benchmarks import inputs
 from tests.benchmarks.racing import print_heading, print_row
 from tests.benchmarks.window import Meter
 from vizpar.data.choice import DataChoice
-from vizpar.document.saved import Saved
+from vizpar.document.contents import Saved
 from vizpar.gui import app
 from vizpar.machines.choice import MachineChoice
 from vizpar.timeline.debugger import Unit
@@ -82,14 +82,14 @@ class User:
 
     def start_afresh(self):
         self.context.hurried = True  # No questions about unsaved work.
-        self.window.keeper.restore(Saved)
+        self.window.context.restore(Saved)
         self.meter.gaps(lambda _: self.window.is_idle())
         self.context.hurried = False
 
 
 def with_a_table(user, path):
     window, document, folder = user.window, user.context.document, user.folder
-    train = window.workspace_named("Train")
+    train = window.workspace_named("train")
     driver, player = train.driver, user.context.player
 
     def stop_and_step():
@@ -115,11 +115,11 @@ def with_a_table(user, path):
     user.dialog().reject()
     user.do("Save the experiment", lambda: window.files.save(folder / "own.vizpar"))
     user.do("Open the experiment", lambda: window.files.open(folder / "own.vizpar"))
-    user.do("Scale", lambda: window.tabs.choose("Scale"))
+    user.do("Scale", lambda: window.tabs.choose("scale"))
     for kind in ("mp1", "quadrics", "cluster", "fpga"):
         user.do(
             f"Load it into {kind}",
-            lambda kind=kind: (document.change_machine(kind=kind), window.tabs.choose("Watch")),
+            lambda kind=kind: (document.change_machine(kind=kind), window.tabs.choose("watch")),
             lambda: player.refusal or not player.status,
         )
         user.watch(f"Play {kind}", player.play)
@@ -145,14 +145,14 @@ def with_a_program(user, path):
     user.see_every_panel()
     player.pause()
     debug.editor.view.undo()
-    user.export("Window", ".png", ".svg")
-    user.export("Machine", ".gif")
+    user.export("window", ".png", ".svg")
+    user.export("machine", ".gif")
 
 
 def with_a_race(user, runs, sweeps):
-    train = user.window.workspace_named("Train")
+    train = user.window.workspace_named("train")
     user.context.document.change_data(DataChoice("xor"))
-    user.do("Open Train", lambda: user.window.tabs.choose("Train"), lambda: train.isVisible())
+    user.do("Open Train", lambda: user.window.tabs.choose("train"), lambda: train.isVisible())
     user.meter.gaps(lambda _: not user.context.document.worker.busy)
     train.driver.full_speed = True
     train.driver.set_sweeps(sweeps)
@@ -161,7 +161,7 @@ def with_a_race(user, runs, sweeps):
     user.see_every_panel()
     for axis in train.curves.axis.buttons:
         user.do(f"Plot against {axis}", partial(train.curves.axis.choose, axis))
-    user.export("Error", ".png", ".svg", ".csv")
+    user.export("error", ".png", ".svg", ".csv")
     user.do("Export the curves", lambda: train.files.export_curves(user.folder / "curves.csv"))
     train.driver.full_speed = False
     train.start_race("two-rules")
@@ -175,7 +175,7 @@ def with_a_machine(user, experiment):
         return not player.moving
 
     def open_it():
-        window.keeper.restore(lambda: Saved(experiment), lambda: opened.append(True))
+        window.context.restore(lambda: Saved(experiment), lambda: opened.append(True))
 
     user.do("Open it", open_it, lambda: opened)
     user.do("Step a sweep", partial(player.step, unit=Unit.SWEEP), is_still)
@@ -183,13 +183,13 @@ def with_a_machine(user, experiment):
     user.do("Pick a node", partial(user.context.pick, 1), is_still)
     player.play()
     user.see_every_panel()
-    user.watch("Paint values", partial(window.workspace.machine.colouring.choose, "Value"))
+    user.watch("Paint values", partial(window.workspace.machine.colouring.choose, "value"))
     user.watch("Run flat out", player.resume)
     player.pause()
-    user.export("Machine", ".png", ".svg", ".json")
-    user.do("Scale", lambda: window.tabs.choose("Scale"))
+    user.export("machine", ".png", ".svg", ".json")
+    user.do("Scale", lambda: window.tabs.choose("scale"))
     scale = window.workspace
-    for view in ("Map", "Machines", "Collectives", "Curves"):
+    for view in ("map", "machines", "collectives", "curves"):
         user.do(f"Scale: {view}", partial(scale.restore, replace(scale.settings, view=view)))
 
 

@@ -16,8 +16,8 @@ from PyQt6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from tests.benchmarks.racing import print_heading, print_row
 from vizpar.data.choice import DataChoice
+from vizpar.document.contents import Saved, View
 from vizpar.document.position import Position
-from vizpar.document.saved import Saved, View
 from vizpar.gui import app
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
@@ -62,14 +62,14 @@ def scenes():
         "MP-1, the first screen": playing(),
         "MP-1, an expression painted, 4×": playing(value="w[0][1] * 2", speed=4),
         "MP-1, zoomed to numbers": playing(Position(kind="xnetc"), zoom=8, speed=4),
-        "MP-1, the slice stack": playing(colouring="Slice", speed=4),
-        "MP-1, Neurons": playing(node=389, panels=("Neurons",), speed=4),
-        "Debug": playing(workspace="Debug", speed=4),
+        "MP-1, the slice stack": playing(colouring="slice", speed=4),
+        "MP-1, Neurons": playing(node=389, panels=("neurons",), speed=4),
+        "Debug": playing(workspace="debug", speed=4),
         "Quadrics, 512 nodes": playing(summing, machine=mesh),
         "Ring, 256 ranks": playing(summing, machine=ring),
         "FPGA": playing(data="xor", machine=MachineChoice("fpga"), speed=4),
-        "Train": Saved(Experiment(seed=2), view=View("Train")),
-        "Scale": Saved(view=View("Scale")),
+        "Train": Saved(Experiment(seed=2), view=View("train")),
+        "Scale": Saved(view=View("scale")),
         "Quadrics, 512 nodes, flat out": playing(machine=mesh, speed=0),
         "Ring, 256 ranks, flat out": playing(machine=ring, speed=0),
         "FPGA, flat out": playing(machine=MachineChoice("fpga"), speed=0),
@@ -123,7 +123,7 @@ class Meter(QObject):
     def report(self, name, saved=None, seconds=SECONDS):
         opening, shown = "", []
         if saved:
-            self.window.keeper.restore(lambda: saved, lambda: shown.append(True))
+            self.window.context.restore(lambda: saved, lambda: shown.append(True))
             opening = f"{self.gaps(lambda _: shown).max():.0f}"
         self.paints = 0
         gaps = self.gaps(lambda spent: spent > seconds)
@@ -151,7 +151,7 @@ def main(soak_minutes=0):
     with app.shown_window() as window:
         meter = Meter(window)
         meter.report("Starting, with kernels cached")
-        for name in ("Debug", "Train", "Scale"):
+        for name in ("debug", "train", "scale"):
             QTimer.singleShot(0, partial(window.tabs.choose, name))
             meter.report(f"The first click on {name}", seconds=2)
         for name, saved in scenes().items():

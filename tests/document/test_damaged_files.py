@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import tomli_w
+import tomlkit
 
 from tests.damage import tally, with_odd_bytes, with_odd_fields
 from tests.data.forms import NAMES, as_text, clean_rows, save
 from vizpar.data.choice import DataChoice
-from vizpar.document import lessons, saved
+from vizpar.document import contents, in_force, lessons, saved
 from vizpar.document.breakpoints import Breakpoint, StopCache
-from vizpar.document.own_table import OwnTable
+from vizpar.document.contents import OwnTable, SavedTrain
 from vizpar.document.position import Position, go_to
 from vizpar.machines import calibrated
 from vizpar.machines.calibrated import Calibration
@@ -31,6 +31,7 @@ from vizpar.timeline.machine import Kind
 from vizpar.training.experiment import Experiment, Program
 from vizpar.training.machine_setup import machine_for
 from vizpar.training.model import Model, load_model, save_model
+from vizpar.training.run_config import RunConfig, SavedRace
 from vizpar.training.setup import prepare
 
 TABLE = as_text([NAMES, *clean_rows(24)])
@@ -68,7 +69,7 @@ def outcomes(path, use, count, parse=json.loads, write=json.dumps):
     def outcome(seed):
         try:
             fields = write(with_odd_fields(parse(whole.decode()), seed)).encode()
-        except TypeError:  # TOML has no null.
+        except (TypeError, ValueError):  # TOML has no null.
             return "skipped"
         path.write_bytes(fields if seed % 5 else with_odd_bytes(whole, seed))
         try:
@@ -84,7 +85,8 @@ def outcomes(path, use, count, parse=json.loads, write=json.dumps):
 def reopen(state):
     """What the window does with an experiment or a scene."""
     setup = saved.set_up(state)
-    debugger = Debugger(machine_for(setup, state.takeover and state.takeover.job(setup)))
+    in_force.runs_as_saved(state, setup)
+    debugger = Debugger(machine_for(setup, state.resume and state.resume.job(setup)))
     with CancelToken(lambda: debugger.frame.step >= 5000):
         go_to(debugger, state.at)
     debugger.shown()
@@ -95,7 +97,7 @@ def reopen(state):
 
 def experiments():
     def on(at, rule="batch", **machine):
-        return saved.Saved(replace(SMALL, rule=rule, machine=MachineChoice(**machine)), at)
+        return contents.Saved(replace(SMALL, rule=rule, machine=MachineChoice(**machine)), at)
 
     edit = Edit(0, "a", (1,), 2, "7.0")
     yield (
@@ -111,11 +113,15 @@ def experiments():
     yield "quadrics", on(Position((edit,), kind=Kind.REDUCTION, hop=1), kind="quadrics")
     at = Position(step=4, hop=1)
     cluster = on(at, "lm", kind="cluster", link="calibrated", calibration=CALIBRATION, straggler=1)
-    yield "cluster", replace(cluster, takeover=saved.ResumeState.of(prepare(SMALL).job("lm")))
+    yield "cluster", replace(cluster, resume=contents.ResumeState.of(prepare(SMALL).job("lm")))
     fpga = on(at, "pipelined", kind="fpga")
     data = DataChoice("t.csv", ("kind",), ("1",), "classes", 0.2, None, ("2",), None, ",", ".")
     table = OwnTable("t.csv", TABLE.encode())
-    yield "table", replace(fpga, experiment=replace(fpga.experiment, data=data), table=table)
+    own = replace(fpga, experiment=replace(fpga.experiment, data=data), table=table)
+    yield "table", own
+    race = SavedRace((RunConfig("pattern"), RunConfig(hidden=(3,), pinned=True)))
+    setup = saved.set_up(own)
+    yield "packed", saved.portable(contents.Saved(setup.experiment, train=SavedTrain(race)), setup)
 
 
 @pytest.mark.parametrize("state", [pytest.param(state, id=name) for name, state in experiments()])
@@ -126,12 +132,12 @@ def test_experiments(tmp_path, state):
 
 def test_lessons(tmp_path):
     def play(path):
-        lessons.title_of(path)
+        lessons.lesson_title(path)
         for scene in lessons.load_lesson(path).scenes:
             reopen(scene)
 
     path = save(tmp_path, LESSON, "mine.toml")
-    assert min(outcomes(path, play, 60, tomllib.loads, tomli_w.dumps)) > 3
+    assert min(outcomes(path, play, 60, tomllib.loads, tomlkit.dumps)) > 3
 
 
 @pytest.mark.parametrize("choices", [{}, {"targets": ("length",), "window": 2}])
@@ -175,7 +181,7 @@ def test_calibrations():
 @pytest.mark.parametrize("size", [0, 1, 3 * 2**18, 2 * 10**6])
 def test_a_table_of_any_size_comes_back_byte_for_byte(tmp_path, size):
     table = OwnTable('a "quoted" name', np.random.default_rng(size).bytes(size))
-    kept = saved.Saved(table=table, scale={"view": "Map"})
+    kept = contents.Saved(table=table, view=contents.View("scale"))
     saved.save(tmp_path / "own.vizpar", kept)
     assert saved.load(tmp_path / "own.vizpar") == kept
     escaped = (tmp_path / "own.vizpar").read_bytes().replace(b"/", rb"\/")

@@ -43,7 +43,7 @@ def assert_up_to_date(window, qtbot):
 
     def is_still():
         player.pause()
-        if window.tabs.choice == "Train" and window.workspace.driver.running:
+        if window.tabs.choice == "train" and window.workspace.driver.running:
             window.workspace.driver.play(False)
         for worker in (getattr(w, "curves", None) for w in window.workspaces.values()):
             if getattr(worker, "racing", False):
@@ -56,9 +56,9 @@ def assert_up_to_date(window, qtbot):
     workspace, setup = window.workspace, context.document.setup
     assert context.document.experiment == setup.experiment
     assert window.experiment_bar.shape.text().startswith("-".join(map(str, setup.network.layers)))
-    if window.tabs.choice == "Train":
+    if window.tabs.choice == "train":
         assert workspace.driver.race.setup is setup
-    elif window.tabs.choice == "Scale":
+    elif window.tabs.choice == "scale":
         assert workspace.results.settings == workspace.settings
     else:
         assert context.machine_is_current and (player.snapshot or player.refusal)

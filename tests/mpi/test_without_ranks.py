@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vizpar.cli.main import main
-from vizpar.document import saved
+from vizpar.document import contents, saved
 from vizpar.learn.rules.parallel import data_parallel_rule
 from vizpar.machines import calibrated
 from vizpar.machines.choice import MachineChoice
@@ -103,7 +103,7 @@ def test_the_fit_recovers_a_known_computer(fitted, rule):
 
 def test_an_experiment_carries_its_calibration_to_another_computer(fitted, tmp_path):
     machine = on_this_computer(MachineChoice("cluster"), fitted)
-    saved.save(tmp_path / "a.vizpar", saved.Saved(Experiment(machine=machine)))
+    saved.save(tmp_path / "a.vizpar", contents.Saved(Experiment(machine=machine)))
     assert not calibrated.path().exists()
     opened = saved.set_up(saved.load(tmp_path / "a.vizpar")).experiment.machine
     calibrated.save(replace(fitted, speed=1e6))

@@ -68,6 +68,18 @@ def test_an_experiment_opens_where_it_stood(window, qtbot, released, name):
         )
 
 
+def test_a_line_breakpoint_still_stops_at_its_statement(window, qtbot, released):
+    window.files.open(released / "broadcast.vizpar")
+    idle(window, qtbot)
+    window.context.player.resume(forwards=False)
+    snapshot = idle(window, qtbot)
+    statement = snapshot.machine.listing.source.split("\n")[
+        snapshot.machine.line(snapshot.frame) - 1
+    ]
+    assert statement.strip() == NUMBERS["broadcast.vizpar"]["statement"]
+    assert snapshot.frame.scope == (2, 7, "broadcast")
+
+
 @pytest.mark.parametrize(("name", "scenes"), [("lesson.toml", 6), ("lesson-scale.toml", 4)])
 def test_a_lesson_plays(window, qtbot, released, name, scenes):
     window.files.open(released / name)
@@ -88,7 +100,9 @@ def test_a_lesson_plays(window, qtbot, released, name, scenes):
 
 
 def test_the_draft_comes_back(released_state, window, qtbot):
-    window.tabs.choose("Debug")
+    window.recovery.look_for_work()
+    idle(window, qtbot)
+    window.recovery.recover.trigger()
     idle(window, qtbot)
     assert window.workspace.editor.view.text().startswith("// Not saved yet: Łódź\nmain() {")
     assert window.workspace.editor.title.startswith("homework.mpl")
@@ -101,6 +115,6 @@ def test_the_window_settings_are_kept(released_state, window):
 
     assert window.settings.text("theme") == "dark"
     assert window.settings.recent() == [Path("/lessons/week 1.toml"), Path("/tables/plants.csv")]
-    assert "simd_bp.mpl" in hidden("Watch")
-    assert len(hidden("Debug")) == 2 and "Active sets" in hidden("Debug")
-    assert "Runs" in hidden("Train")
+    assert "simd_bp.mpl" in hidden("watch")
+    assert len(hidden("debug")) == 2 and "Active sets" in hidden("debug")
+    assert "Runs" in hidden("train")

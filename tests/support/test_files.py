@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from vizpar.data.choice import DataChoice
-from vizpar.document import lessons, saved
+from vizpar.document import contents, lessons, saved
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
 from vizpar.support.tables import Sheet, save_csv
@@ -33,8 +33,8 @@ def save_a_model(path):
 
 SAVES = {
     "model": save_a_model,
-    "experiment": lambda path: saved.save(path, saved.Saved()),
-    "lesson": lambda path: lessons.add_scene(path, lessons.Scene(caption="One more")),
+    "experiment": lambda path: saved.save(path, contents.Saved()),
+    "lesson": lambda path: lessons.add_scene(path, contents.Scene(caption="One more")),
     "table": lambda path: save_csv(path, Sheet.of_rows(["a"], [[1]])),
 }
 

@@ -1,1 +1,1 @@
-"""What a window shows, as plain data: its file, lessons and examples."""
+"""What a window shows, with no Qt: the document, its files, lessons and autosave."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Frame, Index, Mask, is_element
-from vizpar.timeline.machine import Kind, Machine
+from vizpar.timeline.machine import Kind, Listing, Machine
 from vizpar.timeline.stops import Stop
 
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ class Breakpoint:
     node: int | None = None
     network: int | None = None
     enabled: bool = True
+    # In a file, the text of `line` in a machine's own program, which a later release may move.
+    statement: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         where = "anywhere"
@@ -64,6 +66,27 @@ def toggled(breakpoints: Sequence[Breakpoint], language: str, line: int) -> list
         if len(others) < len(breakpoints)
         else [*others, Breakpoint("line", "", line, language)]
     )
+
+
+def with_statements(breakpoints: Sequence[Breakpoint], listing: Listing) -> tuple[Breakpoint, ...]:
+    if not breakpoints:
+        return ()
+    statements, language = dict(enumerate(listing.statements())), language_of(listing.name)
+    return tuple(
+        replace(b, statement=statements.get(b.line, "") if b.language == language else "")
+        for b in breakpoints
+    )
+
+
+def relocated(breakpoints: Sequence[Breakpoint], listing: Listing) -> list[Breakpoint]:
+    """Each goes to the nearest line that has its statement."""
+    statements = listing.statements()
+
+    def line_of(point: Breakpoint) -> int:
+        lines = (line for line, text in enumerate(statements) if text and text == point.statement)
+        return min(lines, key=lambda line: abs(line - point.line), default=point.line)
+
+    return [replace(point, line=line_of(point)) for point in breakpoints]
 
 
 def spelt(name: str, index: Index) -> str:

@@ -1,31 +1,21 @@
 """Lessons: TOML files of scenes, which a teacher can copy and edit."""
 
+import re
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import tomli_w
-
+from vizpar.document.contents import Scene
 from vizpar.document.examples import EXAMPLES, example_program
-from vizpar.document.saved import Saved, check_version, converted
-from vizpar.machines.choice import encode_hook
+from vizpar.document.saved import VERSION, check_version, converted, to_plain, upgraded
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_text, replacing
 from vizpar.support.resources import resource
 
-SUFFIX, VERSION = ".toml", 1
+SUFFIX = ".toml"
 _MAX_BYTES = 2**26
-
-
-@dataclass(frozen=True)
-class Scene(Saved):
-    caption: str = ""  # {names} are filled in from the run
-    question: str = ""  # put to the class before the scene is revealed
-    example: str = ""  # a bundled program, in place of `experiment.program`
-    check: bool = False  # runs Check against serial
-    trace: bool = False  # asks where the painted value on the picked node came from
+_SCENE_HEADING = re.compile(r"^\s*\[\[\s*scenes\s*\]\]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -39,40 +29,62 @@ def bundled_lessons() -> list[Path]:
     return sorted(resource("lessons").glob(f"*{SUFFIX}"))
 
 
-def title_of(path: Path) -> str:
-    return str(_content(path).get("title", path.stem))
+def lesson_title(path: Path) -> str:
+    return str(_parsed(path, read_text(path, _MAX_BYTES)).get("title", path.stem))
 
 
 def load_lesson(path: Path) -> Lesson:
-    """Each scene starts from the lesson's `[every_scene]`, and replaces what it names."""
-    content = _content(path)
-    check_version(path, content.pop("version", None), VERSION)
-    common, scenes = content.pop("every_scene", {}), content.get("scenes")
-    if not isinstance(scenes, list) or not scenes:
+    return _lesson_in(path, read_text(path, _MAX_BYTES))
+
+
+def add_scene(path: Path, scene: Scene) -> None:
+    """Keeps the teacher's own comments and layout, and never leaves a file that cannot open."""
+    import tomlkit  # Only writing needs it.
+
+    # TOML has no null, so a scene could not undo `[every_scene]`. Its own version exempts it.
+    own = _differences(to_plain(scene), to_plain(Scene()))
+    own["experiment"] = _differences(to_plain(scene.experiment), None)  # Defaults may change.
+    added = {"caption": scene.caption, "version": VERSION, **own}
+    if not path.exists():
+        text = tomlkit.dumps({"version": VERSION, "title": path.stem, "scenes": [added]})
+    else:
+        text = read_text(path, _MAX_BYTES)
+        _lesson_in(path, text)
+        if _SCENE_HEADING.search(text):  # Far quicker than parsing the tables in earlier scenes.
+            text = f"{text.rstrip()}\n\n{tomlkit.dumps({'scenes': [added]})}"
+        else:
+            whole: Any = tomlkit.parse(text)
+            whole["scenes"].append(added)
+            text = whole.as_string()
+    if len(content := text.encode()) > _MAX_BYTES:
+        raise InputError(
+            f"This scene would take {path.name} over a lesson's limit of {_MAX_BYTES >> 20} MB. "
+            "Use a smaller table, or save it as an experiment."
+        )
+    _lesson_in(path, text)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _lesson_in(path: Path, text: str) -> Lesson:
+    """A scene starts from `[every_scene]`, unless it has a `version` of its own."""
+    content = _parsed(path, text)
+    version, common = content.pop("version", None), content.pop("every_scene", {})
+    check_version(path, version, VERSION)
+    scenes = content.get("scenes")
+    if not (isinstance(scenes, list) and scenes and all(isinstance(s, dict) for s in scenes)):
         raise InputError(f"{path.name} has no [[scenes]].")
-    content["scenes"] = [_merged(common, scene) for scene in scenes]
+    content["scenes"] = [
+        upgraded(path, scene.pop("version"), scene)
+        if "version" in scene
+        else upgraded(path, version, _merged(common, scene))
+        for scene in scenes
+    ]
     lesson = converted(content, Lesson, path.name)
     return replace(lesson, scenes=tuple(map(_with_example, lesson.scenes)))
 
 
-def add_scene(path: Path, scene: Scene) -> None:
-    """Appends, so that the teacher's own comments and layout stay as they are."""
-    if path.exists():
-        load_lesson(path)
-        text, common = read_text(path, _MAX_BYTES), _content(path).get("every_scene", {})
-    else:
-        text, common = tomli_w.dumps({"version": VERSION, "title": path.stem}), {}
-    # What the lesson sets for every scene has to be spelt out, even where it is the default.
-    default = _merged(msgspec.to_builtins(Scene(), enc_hook=encode_hook), common)
-    fields = _differences(msgspec.to_builtins(scene, enc_hook=encode_hook), default)
-    fields = {"caption": scene.caption, **fields}
-    body = tomli_w.dumps({"scenes": fields}).replace("[scenes]", "[[scenes]]", 1)
-    with replacing(path) as file:
-        file.write(f"{text.rstrip()}\n\n{body}".encode())
-
-
-def _content(path: Path) -> dict[str, Any]:
-    text = read_text(path, _MAX_BYTES)
+def _parsed(path: Path, text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -86,7 +98,7 @@ def _merged(common: object, own: object) -> Any:
 
 
 def _differences(given: Any, default: object) -> Any:
-    """TOML has no null, so a missing key stands for it."""
+    """A missing key stands for its default, or for null."""
     if isinstance(given, list | tuple):
         return [_differences(item, None) for item in given]
     if not isinstance(given, dict):

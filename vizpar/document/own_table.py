@@ -1,72 +1,88 @@
-"""A user's data file inside an experiment.
+"""A user's table on its way into a file, and out again.
 
-It is coded a piece at a time, since one call on a large table would hold up the window.
+Python's other threads cannot run during one conversion, so a large table is converted in pieces.
 """
 
 import base64
 import binascii
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 import msgspec
 
-from vizpar.support.errors import InputError
-from vizpar.support.files import replacing
-from vizpar.support.folders import state_folder
+from vizpar.data.choice import DataChoice
+from vizpar.data.problems import BUNDLED, load_problem
+from vizpar.data.table import DataTable
+from vizpar.document.contents import OwnTable
+from vizpar.support.errors import InputError, explained
 
 _PIECE = 12 * 2**16  # Base64 turns three bytes into four letters, so this suits both ways.
 
 
-class _Stored(msgspec.Struct, forbid_unknown_fields=True):
+class _EncodedTable(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     content: msgspec.Raw
+    packed: bool = False
 
 
-@dataclass(frozen=True)
-class OwnTable:
-    """Byte for byte."""
+def packed(table: DataTable) -> bytes:
+    from vizpar.data.packing import pack_table  # It imports polars.
 
-    name: str
-    content: bytes
+    return pack_table(table)
 
-    @classmethod
-    def from_json(cls, text: msgspec.Raw) -> "OwnTable | None":
-        """Raises `msgspec.DecodeError` if it is damaged."""
-        stored: _Stored | None = msgspec.json.decode(text, type=_Stored | None)
-        if stored is None:
-            return None
-        quoted = memoryview(stored.content)
-        if quoted[0] == ord('"'):
-            pieces = (base64.b64decode(piece, validate=True) for piece in _pieces(quoted[1:-1]))
-            with suppress(binascii.Error):  # Another program may have written each / as \/.
-                return cls(stored.name, b"".join(pieces))
-        return cls(stored.name, msgspec.json.decode(stored.content, type=bytes))
 
-    def as_json(self) -> Iterator[bytes]:
-        yield b'{"name": %b, "content": "' % msgspec.json.encode(self.name)
-        yield from map(base64.b64encode, _pieces(memoryview(self.content)))
-        yield b'"}'
+def without_file(data: DataChoice) -> DataChoice:
+    """The choice to store beside a packed table. It names no folder, and no ignored column."""
+    if data.source in BUNDLED and not data.table:
+        return data
+    return DataChoice(PurePath(data.source).name, test_share=data.test_share, window=data.window)
 
-    def unpacked(self) -> Path:
-        """In a folder of our own, under a name that can lead nowhere else."""
-        name = "".join(
-            c if c.isalnum() or c in " ._-" else "_" for c in PurePath(self.name).name[-100:]
-        )
-        folder = state_folder() / "tables" / hashlib.sha256(self.content).hexdigest()[:24]
-        path = folder / (name.strip(". ") or "table")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"Cannot unpack its table into {folder}: {error.strerror}. "
-                "Set VIZPAR_STATE to a folder that can be written."
-            ) from error
-        with replacing(path) as file:
-            file.write(self.content)
-        return path
+
+def unpacked(content: bytes) -> DataTable:
+    from vizpar.data.packing import unpack_table  # It imports polars.
+
+    table = unpack_table(content)
+    hash(table)  # It is slow the first time, so do that here, off the window's thread.
+    return table
+
+
+def holding(data: DataChoice, table: OwnTable) -> DataChoice:
+    """The choice, with the table's rows in it. Nothing stays on disk."""
+    letters = (c if c.isalnum() or c in " ._-" else "_" for c in PurePath(table.name).name[-100:])
+    name = "".join(letters).strip(". ") or "table"
+    if table.packed:
+        return replace(data, source=name, table=unpacked(table.content))
+    try:
+        with TemporaryDirectory(prefix="vizpar-") as folder:
+            (path := Path(folder, name)).write_bytes(table.content)
+            rows = load_problem(replace(data, source=str(path), table=None)).table
+    except OSError as error:
+        raise InputError(f"Cannot unpack its table. {explained(error)}") from error
+    hash(rows)
+    return DataChoice(name, test_share=data.test_share, window=data.window, table=rows)
+
+
+def table_from_json(text: msgspec.Raw) -> OwnTable | None:
+    """Raises `msgspec.DecodeError` if it is damaged."""
+    stored: _EncodedTable | None = msgspec.json.decode(text, type=_EncodedTable | None)
+    if stored is None:
+        return None
+    quoted = memoryview(stored.content)
+    if quoted[0] == ord('"'):
+        pieces = (base64.b64decode(piece, validate=True) for piece in _pieces(quoted[1:-1]))
+        with suppress(binascii.Error):  # Another program may have written each / as \/.
+            return OwnTable(stored.name, b"".join(pieces), stored.packed)
+    return OwnTable(stored.name, msgspec.json.decode(stored.content, type=bytes), stored.packed)
+
+
+def table_as_json(table: OwnTable) -> Iterator[bytes]:
+    name, is_packed = map(msgspec.json.encode, (table.name, table.packed))
+    yield b'{"name": %b, "packed": %b, "content": "' % (name, is_packed)
+    yield from map(base64.b64encode, _pieces(memoryview(table.content)))
+    yield b'"}'
 
 
 def _pieces(whole: memoryview) -> Iterator[memoryview]:

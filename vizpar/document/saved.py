@@ -1,134 +1,55 @@
-"""Everything that a window shows, as plain data: a `.vizpar` file, or one scene of a lesson."""
+"""The `.vizpar` file: writing it, reading it, and checking what it holds."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
-from vizpar.data.problems import BUNDLED, load_problem
-from vizpar.document.breakpoints import Breakpoint, check_spelling
+from vizpar.data.problems import BUNDLED
+from vizpar.data.split import DEFAULT_TEST_SHARE
+from vizpar.document import own_table, version1
+from vizpar.document.breakpoints import check_spelling
+from vizpar.document.contents import OwnTable, Saved, SavedTrain, View
 from vizpar.document.examples import read_program
-from vizpar.document.own_table import OwnTable
-from vizpar.document.position import Position
-from vizpar.learn.checks import whole_number
-from vizpar.learn.network import Network
+from vizpar.document.in_force import AnySaved, setup_as_saved, with_settings_in_force
 from vizpar.learn.rules import Rule
 from vizpar.machines.choice import decode_hook, encode_hook
-from vizpar.machines.job import Job
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.files import read_bytes, replacing
-from vizpar.timeline.debugger import Unit
-from vizpar.training.experiment import Experiment, Program
+from vizpar.training.experiment import Program
+from vizpar.training.race import check_race
 from vizpar.training.setup import Setup, prepare
+from vizpar.training.surface import SURFACES
 
-SUFFIX, VERSION = ".vizpar", 1
+SUFFIX, VERSION = ".vizpar", 2
 MAX_TABLE_BYTES = 2**29
-_MAX_FILE_BYTES = 2 * MAX_TABLE_BYTES
+MAX_FILE_BYTES = 2 * MAX_TABLE_BYTES
 Form = TypeVar("Form")
 
 
-@dataclass(frozen=True)
-class View:
-    workspace: Literal["Watch", "Debug", "Train", "Scale"] = "Watch"
-    panels: tuple[str, ...] = ()  # to bring to the front
-    colouring: Literal["Network", "Slice", "Sums", "Active", "Value"] | None = None
-    value: str = ""  # to paint
-    node: int | None = None  # picked
-    zoom: float = 1.0
-    centre: tuple[float, float] = (0.0, 0.0)  # of the zoomed array, as shares of its sides
-    angles: tuple[float, float] | None = None  # the lattice's yaw and pitch, in radians
-    gantt: bool | None = None  # None for the workspace's usual
-    axis: Literal["Sweeps", "Updates", "Machine time"] = "Sweeps"
-    by: Unit = Unit.INSTRUCTION
-    speed: float = 1.0  # 0 for flat out
-    playing: bool = False
-
-
-@dataclass(frozen=True)
-class ResumeState:
-    """A machine that was started part-way through a run. The vectors are little-endian float32."""
-
-    layers: tuple[int, ...]
-    weights: bytes
-    last_change: bytes
-    rule: str
-    rate: float
-    momentum: float
-    first_sweep: int
-    sweeps: int
-
-    @classmethod
-    def of(cls, job: Job) -> "ResumeState":
-        flat = job.network.flat()
-        last = np.zeros_like(flat) if job.last_change is None else job.last_change
-        vectors = (vector.astype("<f4").tobytes() for vector in (flat, last))
-        return cls(
-            job.network.layers,
-            next(vectors),
-            next(vectors),
-            job.rule,
-            job.rate,
-            job.momentum,
-            job.first_sweep,
-            job.sweeps,
-        )
-
-    def job(self, setup: Setup) -> Job:
-        problem, rule = setup.problem, Rule(self.rule, self.rate, self.momentum)
-        network = Network(self.layers, output=problem.output)
-        ends = network.layers[0], network.layers[-1]
-        sizes = {len(self.weights), len(self.last_change)}
-        if sizes != {4 * network.connections} or ends != (problem.X.shape[1], problem.D.shape[1]):
-            raise InputError("Its weights do not fit its network.")
-        weights, last = (
-            np.frombuffer(v, "<f4").astype(np.float32) for v in (self.weights, self.last_change)
-        )
-        first = whole_number(self.first_sweep, "The first sweep", 0, 2**31)
-        settings = rule.name, rule.rate, rule.momentum, self.sweeps, first
-        return Job(network.with_flat(weights), problem.X, problem.D, *settings, last)
-
-
-@dataclass(frozen=True)
-class Saved:
-    experiment: Experiment = field(default_factory=Experiment)
-    at: Position = field(default_factory=Position)
-    view: View = field(default_factory=View)
-    breakpoints: tuple[Breakpoint, ...] = ()
-    typed: Program | None = None  # the editor's text, if it is not what the machine is running
-    takeover: ResumeState | None = None
-    table: OwnTable | None = None
-    # These two workspaces describe themselves.
-    train: dict[str, Any] | None = None
-    scale: dict[str, Any] | None = None
-
-
-def with_own_table(saved: Saved, setup: Setup) -> Saved:
-    """Takes in the data file, and leaves out its folder, which is nobody else's business."""
-    data = saved.experiment.data
-    if data.source in BUNDLED:
+def portable(saved: AnySaved, setup: Setup) -> AnySaved:
+    """Adds what another computer or release needs: the table's rows, and the settings in force."""
+    saved, table = with_settings_in_force(saved, setup), setup.problem.table
+    if table is None:
         return saved
-    path, again = Path(data.source), load_problem(data, saved.experiment.seed)
-    if not (np.array_equal(again.X, setup.problem.X) and np.array_equal(again.D, setup.problem.D)):
-        raise InputError(f"{path.name} has changed since it was opened. Open it again, then save.")
-    experiment = replace(saved.experiment, data=replace(data, source=path.name))
-    return replace(
-        saved, experiment=experiment, table=OwnTable(path.name, read_bytes(path, MAX_TABLE_BYTES))
-    )
+    data, content = own_table.without_file(saved.experiment.data), own_table.packed(table)
+    if len(content) > MAX_TABLE_BYTES:
+        raise InputError(f"{data.source} is over a file's limit of {MAX_TABLE_BYTES >> 20} MB.")
+    if data.test_share is None:
+        data = replace(data, test_share=DEFAULT_TEST_SHARE if len(setup.problem.X_test) else 0)
+    experiment = replace(saved.experiment, data=data)
+    return replace(saved, experiment=experiment, table=OwnTable(data.source, content, packed=True))
 
 
 def set_up(saved: Saved) -> Setup:
     """Checks all that it can, so that a window need not change before it knows that all is well."""
-    experiment = saved.experiment
+    experiment, data = saved.experiment, saved.experiment.data
     if saved.table:
-        experiment = replace(
-            experiment, data=replace(experiment.data, source=str(saved.table.unpacked()))
-        )
-    elif experiment.data.source not in BUNDLED:  # It must not make us read a file of its choosing.
-        raise InputError(
-            f"It names the data “{experiment.data.source[:60]}”, but does not hold it."
-        )
+        experiment = replace(experiment, data=own_table.holding(data, saved.table))
+    elif not data.table and data.source not in BUNDLED:  # It must not make us read a file.
+        raise InputError(f"It names the data “{data.source[:60]}”, but does not hold it.")
     for point in saved.breakpoints:
         check_spelling(point)
     for edit in saved.at.edits:
@@ -136,43 +57,42 @@ def set_up(saved: Saved) -> Setup:
             float(edit.value)
         except ValueError:
             raise InputError("One of its hand edits is not a number.") from None
-    view = saved.view
-    if not (
-        0 <= view.speed <= 1000 and 1 <= view.zoom <= 1000 and all(0 <= c <= 1 for c in view.centre)
-    ):
-        raise InputError("Its view's speed, zoom or centre is out of range.")
-    if view.angles and not np.isfinite(view.angles).all():
-        raise InputError("Its view's angles are not numbers.")
+    _check_view(saved.view)
+    if saved.train:
+        _check_train(saved.train)
     setup = prepare(experiment)
+    if saved.in_force:
+        setup = setup_as_saved(setup, saved.in_force)
     setup.job()
-    for rule, _ in experiment.rates:
+    for rule, _ in setup.experiment.rates:
         setup.rule(rule)
-    if saved.takeover:
-        saved.takeover.job(setup)
+    # A version 1 table may now be read differently. The machine says so, and the rest still opens.
+    if saved.resume and not (saved.table and not saved.table.packed):
+        saved.resume.job(setup)
     return setup
 
 
 def save(path: Path, saved: Saved) -> None:
-    fields = msgspec.to_builtins(replace(saved, table=None), enc_hook=encode_hook)
+    fields = to_plain(replace(saved, table=None))
     fields["table"] = fields.pop("table")  # Last, where a person reading the file can ignore it.
     text = msgspec.json.encode({"format": "vizpar", "version": VERSION, **fields})
     before, no_table, after = msgspec.json.format(text, indent=1).rpartition(b"null")
     with replacing(path) as file:
         file.write(before)
-        file.writelines(saved.table.as_json() if saved.table else [no_table])
+        file.writelines(own_table.table_as_json(saved.table) if saved.table else [no_table])
         file.write(after)
 
 
 def load(path: Path) -> Saved:
-    text = read_bytes(path, _MAX_FILE_BYTES).removeprefix(b"\xef\xbb\xbf")
+    text = read_bytes(path, MAX_FILE_BYTES).removeprefix(b"\xef\xbb\xbf")
     try:
         parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         table = parts.pop("table", msgspec.Raw(b"null"))
         content = {key: msgspec.json.decode(part) for key, part in parts.items()}
         if content.pop("format", None) != "vizpar":
             raise InputError(f"{path.name} is not a vizpar experiment.")
-        check_version(path, content.pop("version", None), VERSION)
-        return replace(converted(content, Saved, path.name), table=OwnTable.from_json(table))
+        content = upgraded(path, content.pop("version", None), content)
+        return replace(converted(content, Saved, path.name), table=own_table.table_from_json(table))
     except InputError:
         raise
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
@@ -202,6 +122,16 @@ def check_version(path: Path, version: object, newest: int) -> None:
         )
 
 
+def upgraded(path: Path, version: object, content: dict[str, Any]) -> dict[str, Any]:
+    """An experiment's or a scene's content, in the present version of the format."""
+    check_version(path, version, VERSION)
+    return version1.upgraded(content) if version == 1 else content
+
+
+def to_plain(value: object) -> Any:
+    return msgspec.to_builtins(value, enc_hook=encode_hook)
+
+
 def converted(content: object, form: type[Form], name: str) -> Form:
     """A misspelt key is an error, since ignoring it would quietly show something else."""
     try:
@@ -211,6 +141,22 @@ def converted(content: object, form: type[Form], name: str) -> Form:
     except (msgspec.ValidationError, VizparError, RecursionError) as error:
         raise InputError(f"{name} cannot be used: {error}.") from None
     return made
+
+
+def _check_view(view: View) -> None:
+    if not (
+        0 <= view.speed <= 1000 and 1 <= view.zoom <= 1000 and all(0 <= c <= 1 for c in view.centre)
+    ):
+        raise InputError("Its view's speed, zoom or centre is out of range.")
+    if view.angles and not np.isfinite(view.angles).all():
+        raise InputError("Its view's angles are not numbers.")
+
+
+def _check_train(train: SavedTrain) -> None:
+    check_race(train.race)
+    Rule(rate=train.descent.rate, momentum=train.descent.momentum)
+    if train.descent.output not in SURFACES or not np.isfinite(train.descent.start).all():
+        raise InputError("Its settings for the picture of two weights cannot be used.")
 
 
 def _check_keys(given: object, understood: object, where: str) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from PyQt6.QtCore import QEventLoop, QSize, Qt, QTimer, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication, QDialog
 
-from vizpar.document.lessons import Scene
+from vizpar.document.contents import Saved, Scene
 from vizpar.document.position import Position
-from vizpar.document.saved import Saved
+from vizpar.document.version1 import key_for
 from vizpar.gui.app import application
 from vizpar.gui.export.exporter import WINDOW, Exporter
 from vizpar.gui.shell.window import Window
@@ -47,16 +47,15 @@ class HeadlessWindow:
     def show(self, saved: Saved) -> None:
         """Shows it paused. A lesson's scene also runs its check or its trace."""
         paused = replace(saved, view=replace(saved.view, playing=False))
-        self.window.keeper.restore(lambda: paused)
+        self.window.context.restore(lambda: paused)
         self.wait()
         if isinstance(saved, Scene):
             self.window.lesson.act(saved)
             self.wait()
 
     def export(self, path: Path, view: str | None, size: QSize, seconds: float) -> None:
-        views = {name.lower(): name for name in self.exporter.views()}
-        name = views.get((view or WINDOW).lower())
-        if name is None:
+        views, name = self.exporter.views(), key_for(view or WINDOW)  # Titles are accepted too.
+        if name not in views:
             raise InputError(
                 f"This workspace has no view “{view}”. Choose from {', '.join(views)}."
             )

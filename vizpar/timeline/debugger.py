@@ -1,7 +1,7 @@
 """A position in a run, and every way to move it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
@@ -10,6 +10,7 @@ from vizpar.support.errors import InputError
 from vizpar.timeline import search, stops
 from vizpar.timeline.frame import Frame, Index, Level, Mask, is_element
 from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, unwatched
+from vizpar.timeline.landmark import Landmark
 from vizpar.timeline.machine import Action, Machine
 from vizpar.timeline.stops import Hit, Stop
 
@@ -34,6 +35,7 @@ class Edit:
     index: Index
     node: int | None
     value: str
+    landmark: Landmark | None = field(default=None, compare=False)  # where `step` was
 
 
 class Debugger:
@@ -95,10 +97,11 @@ class Debugger:
             raise InputError(f"There is no variable {name[:40]} to change at this step.")
         if not (is_element(index, variable.shape) and 0 <= (node or 0) < nodes):
             raise InputError(f"There is no such element of {name}, of shape {variable.shape}.")
+        landmark = Landmark.of(self.machine, self.frame)
         self.land(Hit(self.machine.edited(self.frame, name, index, node, value)))
         self.history.edit(self.frame)
         earlier = (edit for edit in self.edits if edit.step <= self.frame.step)
-        self.edits = (*earlier, Edit(self.frame.step, name, index, node, repr(value)))
+        self.edits = (*earlier, Edit(self.frame.step, name, index, node, repr(value), landmark))
 
     def feeders(self, node: int) -> Mask:
         """Part-way through a reduction: the nodes whose values have been added into this one's."""

@@ -60,6 +60,10 @@ class Listing(NamedTuple):
     instructions: Sequence[Listed]
     editable: bool = False  # False where the source only describes a built-in schedule
 
+    def statements(self) -> list[str]:
+        """Each line's text without its spacing. Lines count from 1."""
+        return ["", *(" ".join(line.split()) for line in self.source.split("\n"))]
+
 
 class Pauses(NamedTuple):
     """Where `advance` must hand back a frame. Handing one back early is always allowed."""

@@ -237,7 +237,7 @@ class Race:
         own: dict[str, object] = {
             "hidden": shared.network.layers[1:-1],
             "seed": shared.experiment.seed,
-            "early_stopping": shared.experiment.early_stopping,
+            "early_stopping": shared.stops_early,
         }
         if run.status:
             rule = run.status.setup.rule()

@@ -1,8 +1,8 @@
 import pytest
 from PyQt6.QtCore import Qt
 
+from tests.gui.conftest import idle
 from vizpar.document.examples import EXAMPLES
-from vizpar.gui.debug.drafts import Draft, DraftSlot
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
@@ -114,7 +114,7 @@ def test_why_a_pe_is_off(debugging, qtbot):
     window, debug = debugging()
     debug.editor.toggle_breakpoint(11)
     move(window, "Continue")
-    debug.reveal("Active sets")
+    debug.reveal("active-sets")
     window.context.pick(3)
     qtbot.waitUntil(lambda: "`ixproc < 2` is false there, at line 10" in debug.stacks.reason.text())
 
@@ -161,7 +161,7 @@ def test_an_endless_loop_can_be_stopped(debugging, qtbot):
     assert not window.settle().frame.halted and not window.context.player.running
 
 
-def test_unsaved_text_survives_a_run_a_change_of_machine_and_a_quit(debugging, open_window):
+def test_unsaved_text_survives_a_run_a_change_of_machine_and_a_quit(debugging, open_window, qtbot):
     window, debug = debugging()
     debug.editor.view.append("// mine, and not saved é")
     debug.run.trigger()
@@ -171,22 +171,14 @@ def test_unsaved_text_survives_a_run_a_change_of_machine_and_a_quit(debugging, o
         window.settle()
     assert window.close()
     later = open_window()
-    later.tabs.choose("Debug")
-    later.settle()
+    later.autosaver.recover(*later.autosaver.find())
+    idle(later, qtbot)
     assert later.workspace.editor.view.text() == PROGRAM + "// mine, and not saved é"
-
-
-def test_a_draft_belongs_to_its_window_while_that_lives():
-    first = DraftSlot(".mpl")
-    first.keep(Draft("a.mpl", None, "text"))
-    assert DraftSlot(".mpl").recovered is None
-    first.release()
-    assert DraftSlot(".mpl").recovered.text == "text"
 
 
 def test_the_lab_check_goes_to_the_bug_and_passes_once_it_is_fixed(open_window, qtbot):
     window = open_window()
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     debug = window.workspace
     debug.editor.open_example(next(e for e in EXAMPLES if e.file == "lab_bug_1.mpl"))
     debug.check_serial.trigger()
@@ -202,7 +194,7 @@ def test_the_lab_check_goes_to_the_bug_and_passes_once_it_is_fixed(open_window, 
 
 def test_check_leads_to_a_case_that_fails_and_back(open_window, qtbot):
     window = open_window()
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     debug, document = window.workspace, window.context.document
     debug.editor.open_example(next(e for e in EXAMPLES if e.file == "simd_bp.mpl"))
     window.settle()
@@ -234,7 +226,7 @@ def test_a_program_opens_at_its_top(open_window, tmp_path):
 
 def test_a_smaller_machine_does_not_pick_a_node_by_itself(open_window, qtbot):
     window = open_window()
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     qtbot.wait(20)
     window.context.pick(9000)
     box = window.workspace.variables.node

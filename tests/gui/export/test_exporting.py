@@ -11,9 +11,9 @@ from PyQt6.QtCore import QSize, QTimer
 from PyQt6.QtWidgets import QLabel, QMessageBox
 
 from vizpar.data.choice import DataChoice
+from vizpar.document.contents import Saved, View
 from vizpar.document.lessons import load_lesson
 from vizpar.document.position import Position, go_to
-from vizpar.document.saved import Saved, View
 from vizpar.gui.export import pictures
 from vizpar.gui.export.dialog import ExportDialog
 from vizpar.gui.export.exporter import Exporter
@@ -121,11 +121,11 @@ def test_the_dialog_offers_only_the_formats_that_suit(open_window, tmp_path):
     window = open_window()
     exporter = Exporter(window, lambda: window.workspace)
     assert exporter.formats(window.workspace.machine) == [".png", ".svg", ".gif", ".json"]
-    window.tabs.choose("Train")
+    window.tabs.choose("train")
     assert exporter.formats(window.workspace.curves) == [".png", ".svg", ".csv"]
     ended = []
     exporter.ended.connect(ended.append)
-    exporter.export(tmp_path / "a.png", "Machine", QSize(200, 200), 1)
+    exporter.export(tmp_path / "a.png", "machine", QSize(200, 200), 1)
     assert "no longer shown" in str(ended[0])
 
 
@@ -133,7 +133,7 @@ def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(
     open_window, qtbot, tmp_path
 ):
     window = open_window()
-    window.tabs.choose("Scale")
+    window.tabs.choose("scale")
     qtbot.waitUntil(window.is_idle, timeout=60_000)
     pictures.write_svg(tmp_path / "a.svg", window.workspace.centralWidget(), QSize(900, 600))
     drawing = (tmp_path / "a.svg").read_text(encoding="utf-8")
@@ -145,7 +145,7 @@ def test_a_drawing_is_clipped_to_its_axes_and_has_no_names_of_controls(
 
 def test_a_drawing_names_only_fonts_that_every_viewer_knows(open_headless, tmp_path):
     headless = open_headless()
-    headless.window.tabs.choose("Debug")
+    headless.window.tabs.choose("debug")
     headless.export(tmp_path / "a.svg", None, QSize(1400, 800), 1)
     groups = ElementTree.parse(tmp_path / "a.svg").iterfind(".//*[@font-family]")
     assert {group.get("font-family") for group in groups} == {"sans-serif", "monospace"}
@@ -172,7 +172,7 @@ def test_a_scene_that_is_never_reached_ends_with_an_error(tmp_path):
 def test_a_panel_behind_another_is_drawn_up_to_date_in_a_hidden_window(qtbot, tmp_path):
     experiment = Experiment(DataChoice("xor"), machine=MachineChoice(grid=8))
     with headless_window("light", QSize(1400, 800)) as headless:
-        headless.show(Saved(experiment, Position(sweep=2), View("Debug")))
+        headless.show(Saved(experiment, Position(sweep=2), View("debug")))
         headless.export(tmp_path / "a.svg", "profile", QSize(800, 500), 1)
     assert "so far (modelled)" in (tmp_path / "a.svg").read_text(encoding="utf-8")
 
@@ -192,7 +192,7 @@ def test_the_window_numbers_scenes_as_the_command_does(open_window):
 def test_tables_go_out_as_data_and_not_as_the_text_on_screen(open_headless, tmp_path):
     headless = open_headless()
     window, path = headless.window, tmp_path / "a.csv"
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     window.context.player.do(lambda debugger: go_to(debugger, Position(sweep=2)))
     window.context.pick(1)
     snapshot = window.settle()

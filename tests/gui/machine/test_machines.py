@@ -62,7 +62,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     panel, player = watch.machine, context.player
     assert isinstance(panel.view, VIEWS[kind])
     assert panel.chunks.isVisible() == (VIEWS[kind] is RanksView)
-    assert not watch.docks["Neurons"].isVisible()
+    assert not watch.docks["neurons"].isVisible()
 
     # Stepping back by hops restores the very picture.
     start = next_exchange(window).frame
@@ -114,7 +114,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     context.light(np.arange(len(held)) == 0, "lit")
     assert panel.view.colours()[0] != panel.view.colours()[1]
 
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     qtbot.waitUntil(lambda: isinstance(window.workspace.machine.view, VIEWS[kind]))
     window.workspace.machine.with_gantt.click()
     qtbot.waitUntil(lambda: window.workspace.machine.gantt.record is not None)
@@ -161,7 +161,7 @@ def test_the_picker_offers_each_machine_its_own_options(open_window):
     assert pick(window, picker.kind, "fpga").machine.job.network.layers == (2, 2, 1)
     assert not offered()
     assert pick(window, picker.kind, "mp1").machine.job.network.layers == (7, 3, 10)
-    assert window.workspace.docks["Neurons"].isVisible()
+    assert window.workspace.docks["neurons"].isVisible()
 
 
 @pytest.mark.parametrize("zoom", [1, 1.15])
@@ -253,7 +253,7 @@ def test_the_pipeline_shows_its_delay_and_its_figures(open_window, qtbot):
     qtbot.waitUntil(lambda: bool(gantt.note))
     assert "Pd 75%, speed-up 2.03" in gantt.note
 
-    curves.axis.choose("Machine time")
+    curves.axis.choose("machine-time")
     qtbot.waitUntil(lambda: len(curves.plot.curves) == 3)
     seconds = {curve.owner: curve.x_per_sweep for curve in curves.plot.curves[:2]}
     assert set(seconds) == {"pipelined", "pattern"}
@@ -300,7 +300,7 @@ def test_odd_sizes_are_drawn_in_every_colouring(open_window, choice):
     window.context.player.step(unit=Unit.PHASE)
     window.context.player.step(unit=Unit.HOP)
     window.settle()
-    for colouring in ("Network", "Sums", "Active", "Value"):
+    for colouring in ("network", "sums", "active", "value"):
         panel.colouring.choose(colouring)
         panel.view.zoom_by(2)
         assert panel.grab().toImage().pixelColor(1, 1).name() == look.theme.panel

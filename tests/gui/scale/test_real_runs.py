@@ -25,7 +25,7 @@ def window(open_window):
 
 @pytest.fixture
 def scale(window, qtbot):
-    window.tabs.choose("Scale")
+    window.tabs.choose("scale")
     qtbot.waitUntil(lambda: window.workspace.results is not None, timeout=PATIENCE)
     return window.workspace
 

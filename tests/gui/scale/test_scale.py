@@ -8,7 +8,8 @@ import pytest
 from PyQt6.QtCore import Qt
 
 from vizpar.data.choice import DataChoice
-from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.document.contents import Saved
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.machines.choice import MachineChoice, decode_hook, encode_hook
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.registry import MACHINES
@@ -21,7 +22,7 @@ from vizpar.training.experiment import Experiment
 def open_scale(open_window, qtbot):
     def make(experiment=None):
         window = open_window(experiment or Experiment(machine=MachineChoice("cluster"), sweeps=2))
-        window.tabs.choose("Scale")
+        window.tabs.choose("scale")
         scale = window.workspace
 
         def settle():
@@ -90,7 +91,7 @@ def test_every_measure_can_be_plotted_against_every_axis(open_scale):
     _, scale = open_scale()
     for axis in ("hidden", "patterns_per_node", "processors"):
         scale.pick(scale.bar.axis, axis)
-        for name, field in (("Time", "seconds"), ("Efficiency", "efficiency"), ("MCUPS", "mcups")):
+        for name, field in (("Time", "seconds"), ("Efficiency", "efficiency"), ("mcups", "mcups")):
             scale.bar.measure.choose(name)
             scale.bar.toggles["log_y"].toggle()
             points, line = scale.settle().points, scale.curves.chart.series[0]
@@ -105,15 +106,15 @@ def test_collectives_the_map_and_all_the_machines(open_scale, qtbot):
     _, scale = open_scale(
         Experiment(hidden=(4, 4), sweeps=1, machine=MachineChoice("quadrics", grid=16))
     )
-    scale.bar.view.choose("Machines")
+    scale.bar.view.choose("machines")
     points, refusals = scale.settle().comparison
     assert {point.machine for point in points} | set(refusals) == set(MACHINES)
     assert "one hidden layer" in refusals["fpga"] and scale.machines.isVisible()
     scale.machines.grab()
 
-    scale.bar.view.choose("Collectives")
+    scale.bar.view.choose("collectives")
     assert tuple(scale.settle().curves) == COLLECTIVES and scale.settings.machine.kind == "cluster"
-    scale.bar.view.choose("Map")
+    scale.bar.view.choose("map")
     found = scale.settle().map
     assert found.efficiency[0, 0] < found.efficiency[-1, -1]
     qtbot.mouseClick(
@@ -148,11 +149,11 @@ def test_a_table_is_swept_and_exported(open_scale, qtbot, tmp_path):
 def test_the_controls_are_saved_and_restored(open_scale):
     _, scale = open_scale()
     machine = MachineChoice("master-worker", nodes=5, straggler=5, latency=1e-3)
-    wanted = ScaleSettings(machine, "lm", (7, 21, 1), 900, "Curves", "mcups", "hidden", shares=True)
+    wanted = ScaleSettings(machine, "lm", (7, 21, 1), 900, "curves", "mcups", "hidden", shares=True)
     text = msgspec.json.encode(wanted, enc_hook=encode_hook)
-    scale.restore(msgspec.json.decode(text, type=ScaleSettings, dec_hook=decode_hook))
-    assert scale.settle().work.rule == "lm" and scale.saved() == wanted
-    assert (scale.bar.measure.choice, scale.controls.patterns.box.value()) == ("MCUPS", 900)
+    scale.restore(Saved(scale=msgspec.json.decode(text, type=ScaleSettings, dec_hook=decode_hook)))
+    assert scale.settle().work.rule == "lm" and scale.context.document.scale.value == wanted
+    assert (scale.bar.measure.choice, scale.controls.patterns.box.value()) == ("mcups", 900)
     for bad in ({"patterns": 0}, {"layers": (3,)}):
         with pytest.raises(InputError):
             replace(wanted, **bad)
@@ -163,8 +164,10 @@ def test_long_pricing_is_announced_and_gives_way_to_the_next_choice(open_scale, 
     _, scale = open_scale()
     default, shown = scale.settings, []
     monkeypatch.setattr(scale.map, "present", shown.append)
-    scale.restore(replace(default, machine=MachineChoice("mp1"), layers=(9, 5, 4), view="Map"))
+    scale.restore(
+        Saved(scale=replace(default, machine=MachineChoice("mp1"), layers=(9, 5, 4), view="map"))
+    )
     qtbot.waitUntil(lambda: "so far" in scale.status.text(), timeout=180_000)
     assert scale.status.isVisible()
-    scale.restore(default)
+    scale.restore(Saved(scale=default))
     assert scale.settle().curves and scale.curves.isVisible() and not shown

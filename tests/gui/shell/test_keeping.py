@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
 
+from tests.gui.conftest import idle
 from vizpar.data.choice import DataChoice
-from vizpar.document import lessons, saved
+from vizpar.document import contents, lessons, saved
 from vizpar.document.breakpoints import Breakpoint
 from vizpar.document.facts import UNKNOWN
 from vizpar.document.position import Position, go_to
@@ -24,13 +25,6 @@ MID_RUN = {
     "master-worker": Position(sweep=3, kind=Kind.MESSAGE, hop=2),
     "fpga": Position(sweep=3, slice=2),
 }
-
-
-def idle(window, qtbot):
-    for _ in range(3):
-        qtbot.waitUntil(window.is_idle, timeout=180_000)
-        qtbot.wait(15)
-    return window.context.player.snapshot
 
 
 def state_of(snapshot):
@@ -74,10 +68,10 @@ def test_own_data_edits_typing_and_pinned_runs_travel_in_the_file(open_window, q
         Experiment(DataChoice(str(table)), (3,), machine=MachineChoice(grid=8), sweeps=5)
     )
     window.context.hurried = True
-    window.tabs.choose("Train")
-    runs = window.workspace.saved().race.runs
+    window.tabs.choose("train")
+    runs = window.context.document.train.value.race.runs
     window.workspace.start_race([replace(runs[0], pinned=True, name="=keep")])
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     window.context.player.do(
         lambda d: (d.edit("rate", (), None, 0.25), go_to(d, Position(sweep=2)))
     )
@@ -93,23 +87,23 @@ def test_own_data_edits_typing_and_pinned_runs_travel_in_the_file(open_window, q
     assert state_of(idle(other, qtbot)) == state_of(before)
     np.testing.assert_array_equal(*(w.context.document.setup.problem.X for w in (window, other)))
     assert other.workspace.editor.view.text().endswith("// typed since")
-    assert [r.name for r in other.workspaces["Train"].saved().race.runs if r.pinned] == ["=keep"]
+    assert [r.name for r in other.context.document.train.value.race.runs if r.pinned] == ["=keep"]
 
 
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
         (lambda text: text[:200], "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer vizpar"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer vizpar"),
         (lambda text: text.replace('"grid": 128', '"grid": 7777'), "side must be"),
         (lambda text: text.replace('"grid"', '"gird"'), "no setting “gird”"),
         (lambda text: text.replace('"digits7"', json.dumps(__file__)), "does not hold it"),
-        (lambda text: text.replace('"train": null', '"train": {"race": 1}'), "Train"),
+        (lambda text: text.replace('"train": null', '"train": {"race": 1}'), "train.race"),
     ],
 )
 def test_a_damaged_or_newer_file_changes_nothing(open_window, qtbot, tmp_path, damage, words):
     path = tmp_path / "c.vizpar"
-    saved.save(path, saved.Saved(Experiment(seed=5)))
+    saved.save(path, contents.Saved(Experiment(seed=5)))
     path.write_text(damage(path.read_text(encoding="utf-8")), encoding="utf-8")
     window = open_window(Experiment(DataChoice("xor"), sweeps=3))
     window.context.hurried = True
@@ -164,23 +158,23 @@ def test_a_moment_added_as_a_scene_comes_back(open_window, qtbot, tmp_path):
     assert state_of(idle(window, qtbot)) == state_of(before)
     window.lesson.refresh()
     assert window.lesson.caption.words == '<b>16</b> "PEs"'
-    assert window.workspace.machine.colouring.choice == "Network"
+    assert window.workspace.machine.colouring.choice == "network"
     assert "# keep me" in path.read_text()
 
 
 def test_the_layout_and_recent_files_are_remembered(open_window, tmp_path):
     (tmp_path / "p.mpl").write_text("main() {}")
     window = open_window()
-    window.workspace.docks["Program"].close()
+    window.workspace.docks["program"].close()
     window.files.open(tmp_path / "p.mpl")
     window.set_look("contrast")
     window.close()
     later = open_window()
-    assert later.workspace.docks["Program"].isHidden()
+    assert later.workspace.docks["program"].isHidden()
     assert later.settings.recent() == [tmp_path / "p.mpl"]
     assert later.settings.text("theme") == "contrast"
     later.workspace.reset_layout()
-    assert later.workspace.docks["Program"].isVisible()
+    assert later.workspace.docks["program"].isVisible()
     look.apply("light")
 
 
@@ -203,7 +197,7 @@ def test_a_caption_keeps_its_figures_while_another_workspace_is_shown(open_windo
     window, captions = open_window(), []
     window.context.hurried = True
     window.files.open(path)
-    for name in ("Watch", "Scale"):
+    for name in ("watch", "scale"):
         window.tabs.choose(name)
         idle(window, qtbot)
         window.lesson.refresh()

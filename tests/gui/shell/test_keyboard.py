@@ -8,7 +8,7 @@ from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
 
-@pytest.mark.parametrize("name", ["Watch", "Debug"])
+@pytest.mark.parametrize("name", ["watch", "debug"])
 def test_tab_goes_round_all_that_is_in_sight_and_rings_the_machine(open_window, qtbot, name):
     window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=2))
     window.tabs.choose(name)
@@ -27,7 +27,7 @@ def test_tab_goes_round_all_that_is_in_sight_and_rings_the_machine(open_window, 
 
 def test_the_menus_keep_their_keys_while_one_is_typing(open_window, qtbot):
     window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=2))
-    window.tabs.choose("Debug")
+    window.tabs.choose("debug")
     qtbot.waitUntil(window.isActiveWindow)
     window.workspace.editor.view.setFocus()
     qtbot.keyClick(window.windowHandle(), Qt.Key.Key_Minus, Qt.KeyboardModifier.ControlModifier)

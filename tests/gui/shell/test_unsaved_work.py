@@ -1,94 +1,312 @@
+"""Work survives quitting, a crash, and whatever is opened over it."""
+
+import shutil
+
+import numpy as np
 import pytest
 from PyQt6.QtWidgets import QMessageBox
 
-from tests.gui.shell.test_keeping import idle
+from tests.gui.conftest import PATIENCE, idle
 from vizpar.data.choice import DataChoice
-from vizpar.document import saved
+from vizpar.document import lessons, saved
+from vizpar.document.breakpoints import Breakpoint
+from vizpar.document.contents import Saved, View
+from vizpar.gui.headless import headless_window
+from vizpar.gui.shell import autosaver
+from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
-BUTTONS = QMessageBox.StandardButton
+BUTTONS, ROLES = QMessageBox.StandardButton, QMessageBox.ButtonRole
+SMALL = Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=2)
+LESSON = """version = 2
+title = "Mine"
+[every_scene]
+experiment = { data = { source = "xor" }, sweeps = 2, machine = { grid = 4 } }
+[[scenes]]
+caption = "one"
+example = "if_else.mpl"
+view = { workspace = "debug" }
+[[scenes]]
+caption = "two"
+example = "if_else.mpl"
+view = { workspace = "debug" }
+"""
+
+
+@pytest.fixture(autouse=True)
+def asked(monkeypatch):
+    """Every question that is asked. The answer is always Cancel."""
+    questions = []
+    monkeypatch.setattr(autosaver, "DELAY_MILLISECONDS", 20)
+    monkeypatch.setattr(
+        QMessageBox, "question", lambda *a: questions.append(a[2]) or BUTTONS.Cancel
+    )
+    return questions
 
 
 @pytest.fixture
-def answer(monkeypatch):
-    """Sets the answer to every question, and returns the list that collects them."""
+def new_window(open_window):
+    def make():
+        window = open_window(SMALL)
+        window.context.hurried = True
+        return window
 
-    def set_to(button):
-        asked = []
-        monkeypatch.setattr(QMessageBox, "question", lambda *a: asked.append(a[2]) or button)
-        return asked
-
-    return set_to
+    return make
 
 
 @pytest.fixture
-def window(open_window, qtbot):
-    window = open_window(Experiment(DataChoice("xor"), sweeps=2))
-    window.tabs.choose("Train")
+def window(new_window):
+    return new_window()
+
+
+@pytest.fixture
+def editing(window, qtbot, tmp_path):
+    (path := tmp_path / "a.mpl").write_text('main() { printf("old"); }')
+    window.files.open(path)
     idle(window, qtbot)
-    return window
+    return path, window.workspace.editor.buffer
 
 
-def pin(window):
-    driver = window.workspaces["Train"].driver
-    driver.mark(driver.race.runs[:1], pinned=True)
-    return driver
+def train_on(window, qtbot, path):
+    if not path.exists():
+        rows = (f"Person {n},{n % 7},{n % 5},{'xy'[n % 2]}\n" for n in range(40))
+        path.write_text("secret_name,a,b,kind\n" + "".join(rows))
+    window.tabs.choose("train")
+    window.context.document.change(data=DataChoice(str(path), ignored=("secret_name",)))
+    idle(window, qtbot)
+    return window.workspace.driver
 
 
-def test_quitting_over_pinned_runs_waits_for_a_save_that_works(
-    window, answer, monkeypatch, tmp_path
+def runs_of(window):
+    return window.context.document.train.value.race.runs
+
+
+def weights_of(window):
+    return window.workspace.files._model().network.flat()
+
+
+def recover(window, qtbot, number=0):
+    window.autosaver.recover(window.autosaver.find()[number])
+    return idle(window, qtbot)
+
+
+def answer_conflict(monkeypatch, role):
+    def choose(box):
+        next(button for button in box.buttons() if box.buttonRole(button) == role).click()
+
+    monkeypatch.setattr(QMessageBox, "exec", choose)
+
+
+def test_a_file_changed_outside_is_reloaded_and_never_overwritten(window, editing, qtbot):
+    path, buffer = editing
+    path.write_text('main() { printf("new"); }')
+    window.workspace.run.trigger()  # before the watcher has had its turn
+    assert idle(window, qtbot).frame.output == "new"
+    window.workspace.save.trigger()
+    assert "new" in path.read_text()
+    for word in ("newer", "newest"):  # as editors save, by putting a new file in its place
+        path.with_suffix(".tmp").write_text(f"main() {{}} // {word}")
+        path.with_suffix(".tmp").replace(path)
+        qtbot.waitUntil(lambda word=word: buffer.text().endswith(word), timeout=PATIENCE)
+    assert not buffer.is_unsaved
+
+
+@pytest.mark.parametrize(
+    ("role", "on_disk", "in_editor"),
+    [
+        (ROLES.RejectRole, "theirs", "mine"),
+        (ROLES.DestructiveRole, "mine", "mine"),
+        (ROLES.ResetRole, "theirs", "theirs"),
+    ],
+)
+def test_a_conflict_is_asked_about(window, editing, monkeypatch, role, on_disk, in_editor):
+    path, buffer = editing
+    buffer.setText("// mine")
+    path.write_text("// theirs")
+    answer_conflict(monkeypatch, role)
+    window.workspace.save.trigger()
+    assert (path.read_text(), buffer.text()) == (f"// {on_disk}", f"// {in_editor}")
+
+
+def test_recovered_text_knows_which_version_of_its_file_it_came_from(
+    window, editing, new_window, qtbot, monkeypatch, asked
 ):
-    pin(window)
-    answer(BUTTONS.Cancel)
-    assert not window.close()
-    answer(BUTTONS.Save)
-    (tmp_path / "file").touch()
-    for path, closes in ((tmp_path / "file" / "a.vizpar", False), (tmp_path / "a.vizpar", True)):
-        monkeypatch.setattr("vizpar.gui.shell.files.ask_where_to_save", lambda *_, path=path: path)
-        assert window.close() == closes
-    assert saved.load(path).train["race"]["runs"][0]["pinned"]
+    path, buffer = editing
+    buffer.setText("// mine")
+    assert window.close()
+    path.write_text("// theirs")
+    later = new_window()
+    later.files.open(path)
+    assert later.workspace.editor.view.text() == path.read_text() == "// theirs"
+    recover(later, qtbot)
+    assert later.workspace.editor.view.text() == "// mine"
+    assert "changed on disk" in later.workspace.docks["program"].windowTitle()
+    answer_conflict(monkeypatch, ROLES.RejectRole)
+    later.workspace.save.trigger()
+    assert path.read_text() == "// theirs" and not asked
 
 
-def test_a_file_or_lesson_that_is_declined_leaves_the_pinned_runs(window, answer, qtbot, tmp_path):
-    window.files.save(tmp_path / "a.vizpar")
-    window.lesson.add_scene(tmp_path / "a.toml", "A race")
-    idle(window, qtbot)
-    driver, asked = pin(window), answer(BUTTONS.Cancel)
-    for name in ("a.vizpar", "a.toml"):
-        window.files.open(tmp_path / name)
+def test_the_work_of_two_windows_is_offered_once_they_have_closed(new_window, qtbot):
+    first, second, third = new_window(), new_window(), new_window()
+    for window, text in ((first, "// one"), (second, "// two")):
+        window.tabs.choose("debug")
+        window.workspace.editor.view.setText(text)
         idle(window, qtbot)
-    assert len(asked) == 2 and driver.race.runs[0].config.pinned
+    assert not third.autosaver.find()
+    assert first.close() and second.close()
+    third.recovery.look_for_work()
+    qtbot.waitUntil(third.recovery.isVisible, timeout=PATIENCE)
+    texts = set()
+    for left in third.recovery.offered:
+        third.autosaver.recover(left)
+        idle(third, qtbot)
+        texts.add(third.workspace.editor.view.text())
+    assert texts == {"// one", "// two"}
+    assert [each.unsaved for each in third.autosaver.find()] == [("simd_bp.mpl",)]
+
+
+def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path, state_folder):
+    driver = train_on(window, qtbot, tmp_path / "mine.csv")
+    driver.mark(driver.race.runs[:1], pinned=True, name="best")
+    (tmp_path / "mine.toml").write_text(LESSON)
+    window.files.open(tmp_path / "mine.toml")
+    idle(window, qtbot)
+    window.lesson.next.trigger()
+    idle(window, qtbot)
+    window.context.player.seek(12)
+    window.context.player.do(lambda debugger: debugger.edit("value", (), 3, 77.0))
+    window.context.add_breakpoint(Breakpoint("non-finite"))
+    window.workspace.editor.view.append("// typed")
+    window.workspace.machine.value.choose("value")
+    before = idle(window, qtbot)
+    whole = window.context.document.whole()
+    qtbot.waitUntil(lambda: (window.autosaver._written or [None])[0] == whole, timeout=PATIENCE)
+    idle(window, qtbot)
+    # What a kill would leave, with no help from closing the window.
+    (folder,) = (state_folder / "autosave").glob("*/")
+    shutil.copytree(folder, folder.with_name("killed"))
+    (tmp_path / "mine.csv").unlink()
+
+    later = new_window()
+    (left,) = later.autosaver.find()
+    assert not left.ended_well
+    assert left.unsaved == ("if_else.mpl", "runs on mine.csv", "hand edits", "breakpoints")
+    after = recover(later, qtbot)
+    assert later.notice.text() == ""
+    assert (after.frame.step, after.edits) == (before.frame.step, before.edits)
+    assert after.frame.variables["value"].plane().values[3] == 77
+    assert later.workspace.editor.view.text().endswith("// typed")
+    assert later.workspace.machine.value.text == "value"
+    assert later.context.breakpoints == (Breakpoint("non-finite"),)
+    assert (later.lesson.caption.words, later.windowTitle()) == ("two", "Mine – vizpar")
+    picker = later.experiment_bar.data
+    picker.setCurrentText("mine.csv (2 runs)")
+    picker.activated.emit(picker.currentIndex())
+    idle(later, qtbot)
+    assert [run.name for run in runs_of(later) if run.pinned] == ["best"]
+
+
+def test_runs_are_kept_when_another_table_is_opened(window, qtbot, tmp_path):
+    driver = train_on(window, qtbot, tmp_path / "first.csv")
+    driver.mark([driver.selected], name="mine")
+    first, weights = window.context.document.experiment.data, weights_of(window)
+    train_on(window, qtbot, tmp_path / "second.csv")
+    assert not any(run.name for run in runs_of(window))
+    window.context.document.change_data(first)
+    idle(window, qtbot)
+    driver.select(driver.race.runs[0])
+    assert runs_of(window)[0].name == "mine"
+    np.testing.assert_array_equal(weights_of(window), weights)
+
+
+def test_a_lesson_asks_nothing_and_what_it_replaces_can_be_recovered(
+    window, qtbot, tmp_path, asked
+):
+    train_on(window, qtbot, tmp_path / "mine.csv")
+    window.tabs.choose("debug")
+    idle(window, qtbot)
+    window.workspace.editor.view.setText("// mine")
+    (tmp_path / "mine.toml").write_text(LESSON)
+    window.files.open(tmp_path / "mine.toml")
+    idle(window, qtbot)
+    assert "File > Recover work" in window.notice.text()
+    window.lesson.next.trigger()
+    idle(window, qtbot)
+    assert len(window.autosaver.find()) == 1 and not asked
+    recover(window, qtbot)
+    assert window.workspace.editor.view.text() == "// mine"
+    assert window.context.document.setup.problem.name == "mine.csv"
     assert window.lesson.isHidden()
 
 
-def test_runs_that_are_put_away_are_not_forgotten_by_a_save(window, answer, qtbot, tmp_path):
-    pin(window)
-    window.context.document.change_data(DataChoice("circles"))
-    window.settle()
+def test_the_rows_that_were_read_are_saved_whatever_became_of_the_file(window, qtbot, tmp_path):
+    driver = train_on(window, qtbot, table := tmp_path / "mine.csv")
+    driver.mark(driver.race.runs, pinned=True)
+    document, weights = window.context.document, weights_of(window)
+    old = document.experiment.data
+    table.write_text(table.read_text() + "Person 99,100,100,x\n")
     window.files.save(tmp_path / "a.vizpar")
-    window.workspace.driver.play(False)
+    train_on(window, qtbot, table)
+    assert not any(run.pinned for run in runs_of(window))  # They wait for the old rows.
+    assert [shelved.data for shelved in document.shelf.value] == [old]
+    table.unlink()
+    window.files.open(tmp_path / "a.vizpar")
     idle(window, qtbot)
-    asked = answer(BUTTONS.Cancel)
-    assert not window.close()
-    assert "pinned runs on xor" in asked[0]
+    np.testing.assert_array_equal(weights_of(window), weights)
+    document.change(seed=1)  # It needs the rows again.
+    idle(window, qtbot)
+    assert len(document.setup.problem.X) + len(document.setup.problem.X_test) == 40
 
 
-def test_a_model_of_ones_own_table_is_asked_about_until_it_is_saved(
-    window, answer, qtbot, tmp_path
-):
-    table = tmp_path / "a&b.csv"
-    table.write_text("a,b,kind\n" + "".join(f"{n % 7},{n % 5},{'xy'[n % 2]}\n" for n in range(40)))
-    window.context.document.change(data=DataChoice(str(table)))
+def test_a_shared_file_holds_only_what_the_experiment_uses(window, qtbot, tmp_path):
+    train_on(window, qtbot, tmp_path / "other.csv")
+    train_on(window, qtbot, tmp_path / "mine.csv")
+    window.workspace_named("debug").editor.buffers[".tao"].setText("private notes")
+    window.files.save(tmp_path / "a.vizpar")
+    window.lesson.add_scene(tmp_path / "a.toml", "A race")
     idle(window, qtbot)
-    asked = answer(BUTTONS.Cancel)
-    assert not window.close()
-    assert "a&amp;b.csv" in asked[0]
-    window.workspace.files.save_model(tmp_path / "a.model")
+    stored = saved.load(tmp_path / "a.vizpar"), *lessons.load_lesson(tmp_path / "a.toml").scenes
+    for name, state in zip(("a.vizpar", "a.toml"), stored, strict=True):
+        assert saved.set_up(state).problem.table.names == ("a", "b", "kind")
+        content = (tmp_path / name).read_bytes() + state.table.content
+        for private in ("secret_name", "Person", "other.csv", "private notes", tmp_path.name):
+            assert private.encode() not in content
+
+
+def test_a_question_is_asked_only_if_autosave_fails(window, editing, qtbot, state_folder, asked):
+    path, buffer = editing
     idle(window, qtbot)
+    shutil.rmtree(state_folder / "autosave", ignore_errors=True)
+    (state_folder / "autosave").touch()
+    buffer.setText("// mine")
+    qtbot.waitUntil(lambda: "not being autosaved" in window.notice.text(), timeout=PATIENCE)
+    window.context.restore(lambda: Saved(SMALL))
+    idle(window, qtbot)
+    assert not window.close() and window.tabs.choice == "debug"
+    assert len(asked) == 2 and all("a.mpl" in question for question in asked)
+    buffer.save()
+    assert window.close() and path.read_text() == "// mine"
+
+
+def test_a_headless_window_reads_and_writes_no_autosaved_work(window, editing, state_folder, asked):
+    editing[1].setText("// private")
     assert window.close()
+
+    def stored():
+        return {path: path.read_bytes() for path in state_folder.rglob("*") if path.is_file()}
+
+    before = stored()
+    with headless_window("light", window.size()) as headless:
+        headless.show(Saved(SMALL, view=View("debug")))
+        view = headless.window.workspace.editor.view
+        assert "private" not in view.text()
+        view.setText("// unsaved")
+        headless.wait()
+    assert stored() == before and not asked
 
 
 def test_the_race_gives_up_its_name_when_its_runs_are_changed(window):
+    window.tabs.choose("train")
     train = window.workspace
     assert train.bar.lineup.currentText() == "Batch against per-pattern"
     train.driver.remove()
@@ -96,11 +314,12 @@ def test_the_race_gives_up_its_name_when_its_runs_are_changed(window):
 
 
 def test_opening_the_machine_at_a_tuned_run_leaves_the_other_runs_be(window, qtbot):
+    window.tabs.choose("train")
     train = window.workspace
     train.driver.tune(rate=0.7, momentum=0.3)
     idle(window, qtbot)
     runs = train.driver.race.runs
     train.driver.open_machine_at(runs[0].status.setup, runs[0].status.setup.job)
     assert window.context.document.experiment.momentum == 0.3
-    window.tabs.choose("Train")
+    window.tabs.choose("train")
     assert train.driver.race.runs == runs

@@ -1,16 +1,16 @@
 import csv
 
-import msgspec
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QInputDialog
 
 from vizpar.data.choice import DataChoice
+from vizpar.document.contents import Saved
+from vizpar.document.saved import converted, to_plain
 from vizpar.gui.train import race_table
 from vizpar.gui.train.applying import Applying
 from vizpar.gui.train.preview import Preview
-from vizpar.gui.train.workspace import SavedTrain
 from vizpar.gui.widgets.theme import look
 from vizpar.training.experiment import Experiment
 from vizpar.training.model import load_model
@@ -26,7 +26,7 @@ def open_train(open_window, qtbot):
 
     def make(source="circles", sweeps=12):
         window = open_window(Experiment(DataChoice(source), sweeps=sweeps))
-        window.tabs.choose("Train")
+        window.tabs.choose("train")
         train = window.workspace
         train.bar.full_speed.click()
         busy = (window.context.document.worker, train.driver.worker, train.files.worker)
@@ -82,7 +82,7 @@ def test_it_opens_on_a_race_with_a_picture_that_fits(open_train):
     train = open_train()
     assert column_of(train.runs.table, race_table.NAME) == ["Batch", "Per-pattern"]
     assert [curve.sweeps[-1] for curve in train.curves.curves] == [12] * 4
-    assert train.picture == "Regions"
+    assert train.picture == "regions"
     assert train.bar.play_button.text() == "Again"
     window = train.window()
     assert window.minimumSizeHint().width() <= 1366
@@ -111,7 +111,7 @@ def test_stepping_a_change_of_rate_and_a_click_that_opens_the_machine(open_train
     point = plot.mapFromScene(plot.getViewBox().mapViewToScene(place))
     qtbot.mouseClick(plot.viewport(), CLICK, pos=point)
     window, player = train.window(), train.context.player
-    assert window.tabs.choice == "Watch"
+    assert window.tabs.choice == "watch"
     until(qtbot, lambda: player.snapshot and player.snapshot.machine.job.first_sweep)
     job = player.snapshot.machine.job
     assert (job.first_sweep, job.rate) == (8, 9)
@@ -122,7 +122,7 @@ def test_stepping_a_change_of_rate_and_a_click_that_opens_the_machine(open_train
 def test_pin_change_the_rate_and_race_again(open_train, qtbot):
     train = open_train()
     table = train.runs.table
-    train.curves.axis.choose("Machine time")
+    train.curves.axis.choose("machine-time")
     until(qtbot, lambda: train.curves.curves)
     batch, _, pattern, _ = train.curves.curves
     assert batch.x_per_sweep < pattern.x_per_sweep
@@ -139,16 +139,16 @@ def test_pin_change_the_rate_and_race_again(open_train, qtbot):
     dialog.setTextValue("<i>slow")
     dialog.accept()
     click_cell(qtbot, table, 1, race_table.SHOWN)
-    train.curves.axis.choose("Sweeps")
+    train.curves.axis.choose("sweeps")
     assert [curve.name for curve in train.curves.curves[::2]] == ["Batch, rate 4", "<i>slow"]
 
 
 def test_nothing_is_trained_while_it_is_hidden(open_train):
     train = open_train()
-    train.window().tabs.choose("Watch")
+    train.window().tabs.choose("watch")
     train.start_race("rates")
     assert not train.driver.worker.busy
-    train.window().tabs.choose("Train")
+    train.window().tabs.choose("train")
     train.settle()
     assert train.driver.race.is_over and len(train.driver.race.runs) == 5
 
@@ -156,13 +156,13 @@ def test_nothing_is_trained_while_it_is_hidden(open_train):
 def test_saved_and_restored(open_train):
     train = open_train()
     train.start_race([RunConfig("minibatch", batch_size=7, name="mine"), RunConfig(hidden=(3, 3))])
-    train.show_picture("Network")
+    train.show_picture("network")
     train.settle()
-    saved, errors = train.saved(), [curve.errors for curve in train.curves.curves]
+    saved, errors = train.context.document.saved(), [curve.errors for curve in train.curves.curves]
     other = open_train()
-    other.restore(msgspec.json.decode(msgspec.json.encode(saved), type=SavedTrain))
+    other.restore(converted(to_plain(saved), Saved, "It"))
     other.settle()
-    assert other.saved() == saved
+    assert other.context.document.train.value == saved.train
     for curve, expected in zip(other.curves.curves, errors, strict=True):
         np.testing.assert_array_equal(curve.errors, expected)
 
@@ -170,15 +170,15 @@ def test_saved_and_restored(open_train):
 def test_each_kind_of_data_gets_its_pictures(open_train, qtbot):
     train = open_train("xor")
     for source, default, said in (
-        ("circles", "Regions", "It answers"),
-        ("digits", "Confusion", "rightly named"),
-        ("sunspots", "Forecast", "step"),
-        ("concrete", "Predictions", "predicted"),
+        ("circles", "regions", "It answers"),
+        ("digits", "confusion", "rightly named"),
+        ("sunspots", "forecast", "step"),
+        ("concrete", "predictions", "predicted"),
     ):
         train.context.document.change(data=DataChoice(source))
         train.settle()
         assert train.picture == default
-        for name, words in ((default, said), ("Network", "bias"), ("Two weights", "E =")):
+        for name, words in ((default, said), ("network", "bias"), ("two-weights", "E =")):
             picture = painted(qtbot, train, name)
             points = np.mgrid[: picture.width() : 14, : picture.height() : 14].reshape(2, -1).T
             assert any(words in picture.readout(QPointF(*point)) for point in points.tolist())
@@ -192,7 +192,7 @@ def test_a_diverged_run_is_still_pictured_in_another_theme(open_train, qtbot):
     assert "lower the rate" in column_of(train.runs.table, race_table.NOTE)[0]
     try:
         look.apply("dark")
-        for name in ("Forecast", "Predictions", "Network"):
+        for name in ("forecast", "predictions", "network"):
             corner = painted(qtbot, train, name).grab().toImage().pixelColor(1, 1)
             assert corner.name() == look.theme.panel
     finally:
@@ -200,7 +200,7 @@ def test_a_diverged_run_is_still_pictured_in_another_theme(open_train, qtbot):
 
 
 def test_a_confusion_cell_is_chosen_by_mouse_or_keys(open_train, qtbot):
-    picture = painted(qtbot, open_train("digits7", 2), "Confusion")
+    picture = painted(qtbot, open_train("digits7", 2), "confusion")
     point = QPoint(picture.width() // 4, picture.height() // 3)
     qtbot.mouseClick(picture, CLICK, pos=point)
     actual, answered = picture.cell
@@ -210,7 +210,7 @@ def test_a_confusion_cell_is_chosen_by_mouse_or_keys(open_train, qtbot):
 
 
 def test_the_bowls_start_follows_the_pointer(open_train, qtbot):
-    bowl = painted(qtbot, open_train(), "Two weights")
+    bowl = painted(qtbot, open_train(), "two-weights")
     before = bowl.grab().toImage()
     qtbot.mouseClick(bowl, CLICK, pos=bowl.axes().point(1.5, -1).toPoint())
     assert bowl.descent.start == pytest.approx((1.5, -1), abs=0.02)

@@ -14,7 +14,7 @@ from vizpar.cli.report import check_destination, print_error
 from vizpar.support.errors import InputError, VizparError
 
 if TYPE_CHECKING:
-    from vizpar.document.saved import Saved
+    from vizpar.document.contents import Saved
 
 _SUFFIXES = (".png", ".svg", ".gif", ".csv", ".json")
 _MAX_TIMEOUT = 86_400
@@ -83,8 +83,8 @@ def _export(arguments: argparse.Namespace, width: int, height: int) -> None:
 
 def _read(arguments: argparse.Namespace) -> "Saved":
     from vizpar.document import lessons, saved
+    from vizpar.document.contents import OwnTable, Saved
     from vizpar.document.examples import read_program
-    from vizpar.document.own_table import OwnTable
     from vizpar.machines.choice import MachineChoice
     from vizpar.mpi import record
     from vizpar.support.files import read_bytes
@@ -102,5 +102,5 @@ def _read(arguments: argparse.Namespace) -> "Saved":
         raise InputError(f"A real run's record is shown only in the window: vizpar {path}")
     if suffix in MACHINE_FOR_SUFFIX:
         machine = MachineChoice(MACHINE_FOR_SUFFIX[suffix])
-        return saved.Saved(Experiment(machine=machine, program=read_program(path)))
-    return saved.Saved(table=OwnTable(path.name, read_bytes(path, saved.MAX_TABLE_BYTES)))
+        return Saved(Experiment(machine=machine, program=read_program(path)))
+    return Saved(table=OwnTable(path.name, read_bytes(path, saved.MAX_TABLE_BYTES)))

@@ -40,7 +40,7 @@ class Stops(QWidget):
         self.where = Picker(
             "Where to watch", options=[(t, t) for t in (_ANYWHERE, _ON_NODE, _IN_NETWORK)]
         )
-        self.list = Table("Stops", "Stop", stretching=0)
+        self.list = Table("Breakpoints", "Breakpoint", stretching=0)
         self.list.setHeaderHidden(True)
         self.add = Action(self, "Add this stop", self._add, picture="plus")
         self.remove = Action(
@@ -49,7 +49,7 @@ class Stops(QWidget):
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.list.addAction(self.remove)
         self._hint = label(
-            "Click beside a line in the editor to stop there. Stops work both ways.", "small"
+            "Click beside a line in the editor to stop there. Breakpoints work both ways.", "small"
         )
         form = row(
             label("Stop"),

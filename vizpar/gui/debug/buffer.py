@@ -1,96 +1,171 @@
-"""One program being edited: its text, its file and its draft."""
+"""One program being edited, kept in step with its file."""
 
 from pathlib import Path
 
-from PyQt6.QtCore import QTimer, pyqtSignal
+from PyQt6.QtCore import QFileSystemWatcher, QTimer, pyqtSignal
+from PyQt6.QtWidgets import QMessageBox
 
-from vizpar.gui.debug.drafts import Draft, DraftSlot
+from vizpar.document.contents import EditorText
+from vizpar.document.examples import read_program
 from vizpar.gui.widgets.code_view import CodeView
+from vizpar.gui.widgets.controls import plain_tip
 from vizpar.gui.widgets.dialogs import ask_where_to_save, may_go_on
 from vizpar.support.errors import VizparError
 from vizpar.support.files import replacing
 from vizpar.training.experiment import Program
 
-_REST_MILLISECONDS = 350
+_REST_MILLISECONDS, _SETTLE_MILLISECONDS = 350, 150
 
 
 class Buffer(CodeView):
+    edited = pyqtSignal(EditorText)
     rested = pyqtSignal()  # typing has paused
+    emptying = pyqtSignal()  # all of the text is about to be replaced
+    replaced = pyqtSignal()
+    noticed = pyqtSignal(str)  # news of its file
     failed = pyqtSignal(VizparError)
 
     def __init__(self, suffix: str) -> None:
         super().__init__(editable=True)
         self.suffix, self.name = suffix, f"program{suffix}"
         self.path: Path | None = None
-        self._saved_text = ""
-        self._slot = DraftSlot(suffix)
-        self.was_recovered = self._slot.recovered is not None
-        if draft := self._slot.recovered:
-            self.name, self.path = draft.name, Path(draft.path) if draft.path else None
-            self.setText(draft.text)
-        self._rest = QTimer(self)
-        self._rest.setSingleShot(True)
-        self._rest.timeout.connect(self._rested)
-        self.textChanged.connect(self._typed)
+        self.in_conflict = False  # whether both the text and its file have changed
+        self._original: str | None = ""
+        self._rest, self._settle = QTimer(self), QTimer(self)
+        for timer, then in ((self._rest, self.rested), (self._settle, self.follow_file)):
+            timer.setSingleShot(True)
+            timer.timeout.connect(then)
+        self._watcher: QFileSystemWatcher | None = None
+        self.textChanged.connect(self._announce)
 
     @property
     def program(self) -> Program:
-        return Program(self.name, self.text().replace("\r\n", "\n").replace("\r", "\n"))
+        return Program(self.name, _with_plain_line_ends(self.text()))
+
+    @property
+    def contents(self) -> EditorText:
+        return EditorText(self.program, self._original, str(self.path) if self.path else None)
 
     @property
     def is_unsaved(self) -> bool:
-        return self.text() != self._saved_text
+        return self.contents.is_unsaved
 
     def hold(self, program: Program, path: Path | None = None) -> None:
         """Ask `may_replace` first."""
-        self.name, self.path, self._saved_text = program.name, path, program.source
-        self.was_recovered = False
-        self.show_source(program.source)
-        self.keep_draft()
+        original = _with_plain_line_ends(program.source)
+        self.show_text(EditorText(program, original, str(path.absolute()) if path else None))
+
+    def show_text(self, text: EditorText) -> None:
+        self.name, self._original, self.in_conflict = text.program.name, text.original, False
+        self._watch(Path(text.path) if text.path else None)
+        self.emptying.emit()
+        self.show_source(text.program.source)
+        self.replaced.emit()
+        self._announce()
+
+    def follow_file(self) -> None:
+        """Reloads a file that another program has changed, unless that would lose some typing."""
+        self._watch(self.path)
+        source, was_in_conflict = self._on_disk(), self.in_conflict
+        self.in_conflict = False
+        if source is None or source == self._original:
+            pass
+        elif self.is_unsaved and source != self.program.source:
+            self.in_conflict = True
+            if not was_in_conflict:
+                self.noticed.emit(
+                    f"{self.name} has changed on disk, and you have unsaved changes here. "
+                    "When you save, you can choose which to keep."
+                )
+        else:
+            self._reload(source)
+        self._announce()
 
     def may_replace(self) -> bool:
         question = f"{self.name}, in the editor, has changes that are not saved. Save them?"
         return not self.is_unsaved or may_go_on(self, question, self.save)
 
     def save(self, ask: bool = False) -> bool:
+        self.follow_file()
         path = self.path
+        if self.in_conflict and not ask:
+            answer = self._ask_about_conflict()
+            if answer == QMessageBox.ButtonRole.ResetRole:
+                self._reload(self._on_disk())
+                return True
+            if answer == QMessageBox.ButtonRole.RejectRole:
+                return False
+            ask = answer == QMessageBox.ButtonRole.AcceptRole
         if ask or path is None:
             path = ask_where_to_save(self, "Save the program", str(path or self.name), "Programs")
-        return path is not None and self.save_to(path)
+        return path is not None and self._write(path)
 
-    def save_to(self, path: Path) -> bool:
+    def _ask_about_conflict(self) -> QMessageBox.ButtonRole:
+        words = f"{self.name} has changed on disk since you began editing it."
+        box, roles = QMessageBox(self), QMessageBox.ButtonRole
+        box.setWindowTitle("The file has changed")
+        box.setIcon(QMessageBox.Icon.Warning)
+        box.setText(plain_tip(words))
+        box.setDefaultButton(box.addButton("Save mine as…", roles.AcceptRole))
+        box.addButton("Replace the file", roles.DestructiveRole)
+        box.addButton("Discard mine", roles.ResetRole)
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.exec()
+        box.deleteLater()
+        clicked = box.clickedButton()
+        return box.buttonRole(clicked) if clicked else roles.RejectRole
+
+    def _write(self, path: Path) -> bool:
+        source = self.program.source
         try:
             with replacing(path) as file:
-                file.write(self.program.source.encode())
+                file.write(source.encode())
         except VizparError as error:
             self.failed.emit(error)
             return False
-        self.name, self.path, self._saved_text = path.name, path, self.text()
-        self._rested()
+        # A buffer is for one language, whatever its file is called.
+        is_same_language = Program(path.name, "").suffix == self.suffix
+        self.name = path.name if is_same_language else path.name + self.suffix
+        self._original, self.in_conflict = source, False
+        self._watch(path.absolute())
+        self._announce()
         return True
 
-    def keep_draft(self) -> bool:
-        draft = Draft(self.name, str(self.path.resolve()) if self.path else None, self.text())
+    def _reload(self, source: str | None) -> None:
+        if source is not None:
+            cursor, top = self.getCursorPosition(), self.firstVisibleLine()
+            self.hold(Program(self.name, source), self.path)
+            self.setCursorPosition(*cursor)
+            self.setFirstVisibleLine(top)
+
+    def _on_disk(self) -> str | None:
+        """None if there is no file to lose. One that is no longer a program counts as changed."""
+        if not (self.path and self.path.is_file()):
+            return None
         try:
-            self._slot.keep(draft if self.is_unsaved else None)
-        except VizparError as error:
-            if self.is_unsaved:
-                self.failed.emit(type(error)(f"Unsaved text is not being kept safe. {error}"))
-                return False
-        return True
+            return read_program(self.path).source
+        except VizparError:
+            self._original = None
+            return ""
 
-    def may_close(self) -> bool:
-        """Asks nothing, unless the draft cannot be kept."""
-        if not (self.keep_draft() or self.may_replace()):
-            return False
-        self._rest.stop()
-        self._slot.release()
-        return True
+    def _watch(self, path: Path | None) -> None:
+        """The folder too, since many editors save by putting a new file in the old one's place."""
+        self.path = path
+        if path and not self._watcher:
+            self._watcher = QFileSystemWatcher(self)
+            for signal in (self._watcher.fileChanged, self._watcher.directoryChanged):
+                signal.connect(lambda: self._settle.start(_SETTLE_MILLISECONDS))
+        if self._watcher:
+            if watched := self._watcher.files() + self._watcher.directories():
+                self._watcher.removePaths(watched)
+            if path and (wanted := [str(p) for p in (path, path.parent) if p.exists()]):
+                self._watcher.addPaths(wanted)
 
-    def _typed(self) -> None:
-        if not self._rest.isActive():  # Not restarted, so that steady typing is kept too.
+    def _announce(self) -> None:
+        self.edited.emit(self.contents)
+        if not self._rest.isActive():  # Not restarted, so that steady typing is checked too.
             self._rest.start(_REST_MILLISECONDS)
 
-    def _rested(self) -> None:
-        self.keep_draft()
-        self.rested.emit()
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

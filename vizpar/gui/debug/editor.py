@@ -8,6 +8,8 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedWidget
 
 from vizpar.document.breakpoints import language_of, lines_with_breakpoints, toggled
+from vizpar.document.contents import EditorText, Saved
+from vizpar.document.document import texts_in
 from vizpar.document.examples import Example, example_program, read_program
 from vizpar.gui.debug.buffer import Buffer
 from vizpar.gui.state.context import Context
@@ -39,14 +41,19 @@ class Editor(QStackedWidget):
             view.gutter_clicked.connect(self.toggle_breakpoint)
         for buffer in self.buffers.values():
             buffer.failed.connect(context.report)
+            buffer.noticed.connect(context.notice)
+            buffer.edited.connect(self._document.keep_text)
+            buffer.emptying.connect(self._handles.clear)
+            buffer.replaced.connect(self._show_breakpoints)
             buffer.rested.connect(self._compile)
             buffer.linesChanged.connect(self._move_breakpoints)
-            buffer.textChanged.connect(self._show_line)
+            buffer.edited.connect(self._show_line)
         self._document.changed.connect(self._follow_machine)
         self._player.loaded.connect(self._follow_machine)
         self._player.refused.connect(self._show_refusal)
         self._player.moved.connect(self._show_line)
         context.breakpoints_changed.connect(self._show_breakpoints)
+        self._show_texts(list(self._document.texts.value.values()))
         self._follow_machine()
 
     @property
@@ -72,6 +79,8 @@ class Editor(QStackedWidget):
     def load(self) -> None:
         """Starts the machine afresh on the text as it stands."""
         buffer, before = self.buffer, self._document.experiment
+        if buffer:
+            buffer.follow_file()  # The news of a change may not have arrived yet.
         if buffer and not self.is_running and buffer.program != before.program:
             self._adopted[buffer.suffix] = buffer.program.source
             self._document.change(program=buffer.program)
@@ -101,21 +110,21 @@ class Editor(QStackedWidget):
             self._document.change(program=None)
             self._follow_machine()
 
-    def may_show(self, program: Program) -> bool:
-        buffer = self.buffers[program.suffix]
-        return buffer.program.source == program.source or buffer.may_replace()
-
-    def show_program(self, program: Program) -> None:
-        """Ask `may_show` first. The experiment's own program does not then displace it."""
-        buffer, running = self.buffers[program.suffix], program_in_use(self._document.experiment)
-        if buffer.program.source != program.source:
-            self._handles = {}
-            buffer.hold(program)
-        self._adopted[program.suffix] = running.source if running else None
-        self._show_breakpoints()
+    def restore(self, saved: Saved) -> None:
+        self._show_texts([self._document.texts.value[t.program.suffix] for t in texts_in(saved)])
 
     def toggle_breakpoint(self, line: int) -> None:
         self._context.set_breakpoints(toggled(self._context.breakpoints, self._language(), line))
+
+    def _show_texts(self, texts: list[EditorText]) -> None:
+        """The experiment's own program does not then displace them."""
+        running = program_in_use(self._document.experiment)
+        for text in texts:
+            buffer = self.buffers[text.program.suffix]
+            is_in_use = buffer is self.buffer
+            self._adopted[buffer.suffix] = running.source if running and is_in_use else None
+            buffer.show_text(text)
+            buffer.follow_file()
 
     def _take(self, program: Program, experiment: Experiment, path: Path | None = None) -> None:
         buffer = self.buffers[program.suffix]
@@ -138,7 +147,6 @@ class Editor(QStackedWidget):
         if buffer and wanted and wanted.suffix == buffer.suffix:
             is_new = self._adopted.get(buffer.suffix, "") not in (None, wanted.source)
             if is_new and not buffer.is_unsaved:
-                self._handles = {}
                 buffer.hold(wanted)
             self._adopted[buffer.suffix] = wanted.source
         elif listing and not listing.editable:
@@ -155,7 +163,8 @@ class Editor(QStackedWidget):
 
     def _show_breakpoints(self) -> None:
         lines = lines_with_breakpoints(self._context.breakpoints, self._language())
-        self._handles = self.view.mark_breakpoints(lines)
+        self._handles.clear()
+        self._handles |= self.view.mark_breakpoints(lines)
 
     def _clear_breakpoints(self, suffix: str) -> None:
         self._context.set_breakpoints(

@@ -15,7 +15,7 @@ from vizpar.timeline.snapshot import Snapshot
 _BAR = 1
 _MAX_ROWS = 40
 _DATA = Qt.ItemDataRole.UserRole
-_BY = {"By line": "The costliest lines first", "By phase": "The phases, in the order they began"}
+_BY = {"by-line": "The costliest lines first", "by-phase": "The phases, in the order they began"}
 
 
 class _Bars(QStyledItemDelegate):
@@ -49,7 +49,7 @@ class Profile(Inspector):
         clock, source = machine.clock_seconds, machine.listing.source.split("\n")
         total = sum(line.computing + line.communicating for line in profile.lines) or 1.0
         rows = list(profile.phases)
-        if self.by.choice == "By line":
+        if self.by.choice == "by-line":
             rows = sorted(profile.lines, key=lambda r: -r.computing - r.communicating)[:_MAX_ROWS]
         longest = max((r.computing + r.communicating for r in rows), default=0) or 1.0
 
@@ -85,7 +85,7 @@ class Profile(Inspector):
 
     def sheet(self) -> Sheet:
         """Every line or phase, in modelled seconds."""
-        by_line, snapshot = self.by.choice == "By line", self.context.player.snapshot
+        by_line, snapshot = self.by.choice == "by-line", self.context.player.snapshot
         lines, phases = snapshot.machine.profile(snapshot.frame) if snapshot else ((), ())
         figures = "computing_seconds", "communicating_seconds", "active_share"
         return Sheet.of_rows(

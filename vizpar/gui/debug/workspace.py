@@ -6,6 +6,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
+from vizpar.document.contents import Saved
 from vizpar.document.examples import EXAMPLES
 from vizpar.gui.debug.breakpoints import Stops
 from vizpar.gui.debug.check import Check
@@ -14,12 +15,11 @@ from vizpar.gui.debug.listing import Listing
 from vizpar.gui.debug.output import Output
 from vizpar.gui.debug.profile import Profile
 from vizpar.gui.debug.stacks import Stacks
-from vizpar.gui.machine.panel import MachinePanel
-from vizpar.gui.panels.curves import Curves
+from vizpar.gui.panels.machine_workspace import MachineWorkspace
 from vizpar.gui.panels.narration import Narration
 from vizpar.gui.panels.origin import Origins
 from vizpar.gui.panels.variables import Variables
-from vizpar.gui.panels.workspace import LEFT, RIGHT, MachineWorkspace
+from vizpar.gui.panels.workspace import LEFT, RIGHT
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import (
     STRETCH,
@@ -44,59 +44,60 @@ _MOVES = (
 
 
 class Debug(MachineWorkspace):
+    key = "debug"
+
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
+        super().__init__(context, with_slices=False)
         self.editor, self.listing, self.narration = (
             Editor(context),
             Listing(context),
             Narration(context.player, 4.9),
         )
-        self.machine, self.variables = MachinePanel(context, with_slices=False), Variables(context)
+        self.variables = Variables(context)
         self.output, self.stops, self.check = (
             Output(context),
             Stops(context, self.editor),
             Check(context),
         )
         self.stacks, self.profile = Stacks(context), Profile(context)
-        self.curves = Curves(context)
         self.origins = Origins(context, self.isVisible)
         self._make_commands()
-        for title, view in (
-            ("Program", self._program_panel()),
-            ("Output", self.output),
-            ("Stops", self.stops),
-            ("Check", self.check),
-            ("Origin", self.origins),
-            ("Profile", self.profile),
-            ("Machine", self.machine),
-            ("Variables", self.variables),
-            ("Active sets", self.stacks),
-            ("Error", self.curves),
+        for key, view in (
+            ("program", self._program_panel()),
+            ("output", self.output),
+            ("breakpoints", self.stops),
+            ("check", self.check),
+            ("origin", self.origins),
+            ("profile", self.profile),
+            ("machine", self.machine),
+            ("variables", self.variables),
+            ("active-sets", self.stacks),
+            ("error", self.curves),
         ):
-            self.dock(title, view)
+            self.dock(key, view)
         self.editor.changed.connect(self._show_state)
         self.check.paint_requested.connect(self.machine.value.choose_plane)
-        self.output.began.connect(lambda: self.reveal("Output"))
-        self.origins.traced.connect(lambda: self.reveal("Origin"))
+        self.output.began.connect(lambda: self.reveal("output"))
+        self.origins.traced.connect(lambda: self.reveal("origin"))
         for view in (self.stacks, self.profile):
             view.line_chosen.connect(self._show_line)
 
     def arrange(self) -> None:
-        for area, titles in ((LEFT, ("Program", "Output")), (RIGHT, ("Machine", "Variables"))):
-            for title in titles:
-                self.addDockWidget(area, self.docks[title])
-        self.stack("Output", "Stops", "Check", "Origin", "Profile")
-        self.stack("Variables", "Active sets")
-        self.stack("Machine", "Error")
-        self.share(Qt.Orientation.Horizontal, Program=0.59, Machine=0.41)
-        self.share(Qt.Orientation.Vertical, Program=0.69, Output=0.31)
-        self.share(Qt.Orientation.Vertical, Machine=0.58, Variables=0.42)
+        for area, keys in ((LEFT, ("program", "output")), (RIGHT, ("machine", "variables"))):
+            for key in keys:
+                self.addDockWidget(area, self.docks[key])
+        self.stack("output", "breakpoints", "check", "origin", "profile")
+        self.stack("variables", "active-sets")
+        self.stack("machine", "error")
+        self.share(Qt.Orientation.Horizontal, program=0.59, machine=0.41)
+        self.share(Qt.Orientation.Vertical, program=0.69, output=0.31)
+        self.share(Qt.Orientation.Vertical, machine=0.58, variables=0.42)
 
     def open(self, path: Path) -> None:
         self.editor.open(path)
 
-    def may_close(self) -> bool:
-        return all(buffer.may_close() for buffer in self.editor.buffers.values())
+    def restore(self, saved: Saved) -> None:
+        self.editor.restore(saved)
 
     def _make_commands(self) -> None:
         editor = self.editor
@@ -155,7 +156,7 @@ class Debug(MachineWorkspace):
             examples,
             Button(self.save),
             Button(self.run, "Run", "primary"),
-            Button(self.check_serial, "Check"),
+            Button(self.check_serial, "check"),
             STRETCH,
             row(*backwards, gap=0),
             label("back | forward", "small"),
@@ -178,13 +179,13 @@ class Debug(MachineWorkspace):
     def check_program(self) -> None:
         self.context.player.pause()
         self.editor.load()
-        self.reveal("Check")
+        self.reveal("check")
         self.check.start()
 
     def _move(self, unit: Unit | str | None, forwards: bool) -> None:
         """Going on with edited text starts it afresh, since the old run no longer matches it."""
         player, line = self.context.player, self.editor.view.cursor_line
-        if forwards and not self.editor.is_running and not player.status.startswith("Starting"):
+        if forwards and not self.editor.is_running and not player.starting:
             self.editor.load()
         if isinstance(unit, Unit):
             player.step(forwards, unit)
@@ -200,8 +201,8 @@ class Debug(MachineWorkspace):
     def _show_state(self) -> None:
         editor, buffer = self.editor, self.editor.buffer
         edited = buffer and not editor.is_running and self.context.player.snapshot
-        recovered = "recovered from last time" if buffer and buffer.was_recovered else "edited"
-        state = "has a mistake" if editor.problem else f"{recovered}: press Run" if edited else ""
-        title = "  ·  ".join(filter(None, [editor.title, state]))
-        self.docks["Program"].setWindowTitle(title.replace("&", "&&"))
+        state = "has a mistake" if editor.problem else "edited: press Run" if edited else ""
+        conflict = "changed on disk" if buffer and buffer.in_conflict else ""
+        title = "  ·  ".join(filter(None, [editor.title, conflict, state]))
+        self.docks["program"].setWindowTitle(title.replace("&", "&&"))
         self.save.setEnabled(buffer is not None)

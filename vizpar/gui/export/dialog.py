@@ -17,6 +17,7 @@ from vizpar.gui.widgets.controls import (
     holder,
     label,
     row,
+    title_of,
 )
 from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.errors import VizparError
@@ -31,7 +32,7 @@ class ExportDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._exporter, self._path = exporter, Path()
         self._views = exporter.views()
-        self.view = Picker("View", options=[(name, name) for name in self._views])
+        self.view = Picker("View", options=[(title_of(key), key) for key in self._views])
         self.format = Picker("Format")
         self.sides = [
             NumberBox(name, f"{name} in pixels", MIN_SIDE, MAX_SIDE, 100)
@@ -96,7 +97,7 @@ class ExportDialog(QDialog):
         self._length_row.setEnabled(suffix == ".gif")
 
     def _choose_file(self) -> None:
-        name = f"{self.view.value.lower()}{self.format.value}"
+        name = f"{self.view.value}{self.format.value}"
         if path := ask_where_to_save(self, "Export", name, FORMATS[self.format.value]):
             self.export_to(path)
 

@@ -18,7 +18,7 @@ from vizpar.support.errors import InputError, VizparError
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.timeline.debugger import Debugger
 
-WINDOW = "Window"
+WINDOW = "window"
 FORMATS = {
     ".png": "Picture",
     ".svg": "Vector drawing",
@@ -50,7 +50,7 @@ class Exporter(QObject):
     def views(self) -> dict[str, QWidget]:
         workspace = self.workspace()
         docked = {name: dock.widget() for name, dock in workspace.offered_docks().items()}
-        found = {WINDOW: self.window, "Figure": workspace.centralWidget(), **docked}
+        found = {WINDOW: self.window, "figure": workspace.centralWidget(), **docked}
         return {name: view for name, view in found.items() if view}
 
     def reveal(self, name: str) -> None:

@@ -2,12 +2,14 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 
+from vizpar.document.contents import View
 from vizpar.gui.machine.node_view import NodeView
 from vizpar.gui.widgets.canvas import CENTRE, arrow, hatch, image_of, pen, readable_on
 from vizpar.gui.widgets.painting import Key, Painting, Pixels, faded, number, pixel
@@ -83,14 +85,14 @@ class ArrayView(NodeView):
 
     def fit(self) -> None:
         self.zoom, self._centre = 1.0, QPointF(0.5, 0.5)
+        self.camera_moved.emit()
         self.update()
 
-    @property
-    def centre(self) -> tuple[float, float]:
-        return self._centre.x(), self._centre.y()
+    def with_camera(self, view: View) -> View:
+        return replace(view, zoom=self.zoom, centre=(self._centre.x(), self._centre.y()))
 
-    def look_at(self, zoom: float, centre: tuple[float, float]) -> None:
-        self.zoom, self._centre = zoom, QPointF(*centre)
+    def set_camera(self, view: View) -> None:
+        self.zoom, self._centre = view.zoom, QPointF(*view.centre)
         self.drag(QPointF())
 
     def resizeEvent(self, a0: QResizeEvent | None) -> None:
@@ -126,6 +128,7 @@ class ArrayView(NodeView):
             for at, room in ((centre.x(), self.width()), (centre.y(), self.height()))
         )
         self._centre = QPointF(x, y)
+        self.camera_moved.emit()
         self.update()
 
     def box_of(self, node: int) -> QRectF:

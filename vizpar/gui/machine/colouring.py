@@ -13,7 +13,7 @@ from vizpar.simd.grid import Grid
 from vizpar.timeline.frame import PARTIAL_RESULT, Mask, Plane
 from vizpar.timeline.snapshot import Snapshot
 
-NETWORK, SLICE, SUMS, ACTIVE, VALUE = "Network", "Slice", "Sums", "Active", "Value"
+NETWORK, SLICE, SUMS, ACTIVE, VALUE = "network", "slice", "sums", "active", "value"
 COLOURINGS = {
     NETWORK: "Colour each copy of the network",
     SLICE: "Show the virtual slices that the array does in turn",

@@ -1,12 +1,14 @@
 """A 3-D mesh as a lattice that can be turned."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QKeyEvent, QPainter
 
+from vizpar.document.contents import View
 from vizpar.gui.machine.diagram import ARROW_KEYS, Diagram, box_around
 from vizpar.gui.widgets.canvas import CENTRE, pen, write
 from vizpar.gui.widgets.painting import pixel
@@ -47,13 +49,22 @@ class LatticeView(Diagram):
     def fit(self) -> None:
         super().fit()
         *face, depth = self.mesh.shape
-        self.yaw, self.pitch = _YAW_OF_A_LONG_MESH if depth > 2 * max(face) else _YAW, _PITCH
+        self.turn_to(_YAW_OF_A_LONG_MESH if depth > 2 * max(face) else _YAW, _PITCH)
+
+    def with_camera(self, view: View) -> View:
+        return replace(view, angles=(self.yaw, self.pitch))
+
+    def set_camera(self, view: View) -> None:
+        self.fit()
+        if view.angles:
+            self.turn_to(*view.angles)
 
     def turn(self, across: float, down: float) -> None:
         self.turn_to(self.yaw - across, self.pitch + down)
 
     def turn_to(self, yaw: float, pitch: float) -> None:
         self.yaw, self.pitch = yaw, min(max(pitch, -math.pi / 2), math.pi / 2)
+        self.camera_moved.emit()
         self.update()
 
     def drag(self, by: QPointF) -> None:

@@ -3,6 +3,7 @@
 from PyQt6.QtCore import QEvent, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QMouseEvent, QResizeEvent
 
+from vizpar.document.contents import View
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.painting import Key, Painting
 from vizpar.timeline.frame import Frame
@@ -14,6 +15,7 @@ _DRAG_PIXELS = 4
 class NodeView(Canvas):
     hovered = pyqtSignal()
     resized = pyqtSignal()
+    camera_moved = pyqtSignal()
     clicked = pyqtSignal(object)  # a node, or None
 
     def __init__(self, name: str) -> None:
@@ -51,6 +53,13 @@ class NodeView(Canvas):
 
     def fit(self) -> None:
         """Undoes any zooming, panning or turning."""
+
+    def with_camera(self, view: View) -> View:
+        """Fills in the zoom or the angles, where they are worth saving."""
+        return view
+
+    def set_camera(self, view: View) -> None:
+        pass
 
     def zoom_by(self, factor: float) -> None:
         """For a view that can be enlarged."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from PyQt6.QtCore import QPoint, QRect, Qt
+from PyQt6.QtCore import QPoint, QRect, Qt, pyqtSignal
 from PyQt6.QtGui import QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
 from vizpar.document.breakpoints import Breakpoint, spelt
+from vizpar.document.contents import View
 from vizpar.gui.machine.array import ArrayView
 from vizpar.gui.machine.colouring import (
     COLOURINGS,
@@ -57,6 +60,8 @@ _GANTT_SHARES = {Mesh: 0.2, Ranks: 0.3, Pipeline: 0.28}  # of the height
 class MachinePanel(QWidget):
     """Without slices it is compact, and its Gantt chart starts folded away."""
 
+    view_changed = pyqtSignal()  # anything that `view_from` reports
+
     def __init__(self, context: Context, with_slices: bool = True) -> None:
         super().__init__()
         self._context, self._player = context, context.player
@@ -101,6 +106,8 @@ class MachinePanel(QWidget):
             *(self._player.moved, self._player.state_changed, context.picked, context.lit),
         ):
             signal.connect(self.refresh)
+        for signal in (self.colouring.chosen, self.with_gantt.toggled, self.value.changed):
+            signal.connect(self.view_changed)
         if self._player.snapshot:
             self._suit_machine()
 
@@ -108,6 +115,31 @@ class MachinePanel(QWidget):
     def view(self) -> NodeView | None:
         page = self._pages.currentWidget()
         return page if isinstance(page, NodeView) else None
+
+    def view_from(self, view: View) -> View:
+        """Fills in the fields that this panel has controls for."""
+        colouring: Any = self.colouring.choice
+        gantt = self.with_gantt.isChecked()
+        view = replace(
+            view,
+            colouring=colouring,
+            value=self.value.text,
+            gantt=None if gantt == self.gantt_by_default else gantt,
+        )
+        return self.view.with_camera(view) if self.view else view
+
+    def show_view(self, view: View) -> None:
+        if not (snapshot := self._player.snapshot):
+            return
+        default = default_colouring(snapshot)
+        wanted = view.colouring or (VALUE if view.value else default)
+        button = self.colouring.buttons[wanted]
+        self.value.choose(view.value)
+        self.colouring.choose(wanted if button.isEnabled() and not button.isHidden() else default)
+        self.with_gantt.setChecked(self.gantt_by_default if view.gantt is None else view.gantt)
+        if self.view:
+            self.view.set_camera(view)
+        self.refresh()
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         self.refresh()
@@ -165,7 +197,7 @@ class MachinePanel(QWidget):
             self.legend.show_keys((), None, "")
             self.side.present(None, None, self.width())
         # Rebuilding takes only a moment, too short to be worth a sign.
-        is_brief = player.snapshot and player.status.startswith("Starting")
+        is_brief = player.snapshot and player.starting
         self._show_status("" if is_brief else player.status)
 
     def _bring_up(
@@ -192,6 +224,7 @@ class MachinePanel(QWidget):
     def _adopt(self, view: NodeView) -> NodeView:
         self._pages.addWidget(view)
         view.hovered.connect(self.refresh)
+        view.camera_moved.connect(self.view_changed)
         view.resized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
         view.clicked.connect(self._pick)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

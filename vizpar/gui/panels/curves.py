@@ -24,7 +24,7 @@ from vizpar.training.race import Race
 from vizpar.training.racer import RunStatus
 from vizpar.training.run_config import RunConfig
 
-SWEEPS, UPDATES, TIME = "Sweeps", "Updates", "Machine time"
+SWEEPS, UPDATES, TIME = "sweeps", "updates", "machine-time"
 _AXES = {
     SWEEPS: "Against passes through all the patterns",
     UPDATES: "Against changes of the weights",

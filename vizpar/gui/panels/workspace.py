@@ -1,18 +1,17 @@
 """A workspace: the views that one job needs, in docks that can be moved, hidden and reset."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QByteArray, QEvent, Qt, QTimer
 from PyQt6.QtGui import QAction, QShowEvent
 from PyQt6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
+from vizpar.document.contents import Saved, View
 from vizpar.gui.state.context import Context
-
-if TYPE_CHECKING:
-    from vizpar.gui.machine.panel import MachinePanel
-    from vizpar.gui.panels.curves import Curves
+from vizpar.gui.widgets.controls import title_of
+from vizpar.gui.widgets.visibility import in_sight
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
@@ -20,6 +19,7 @@ LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockW
 class Workspace(QMainWindow):
     """Subclasses make their docks with `dock`, and place them in `arrange`."""
 
+    key: str  # as files name it
     plays_machine = False  # whether the window shows the transport and the timeline with it
     file_actions: Sequence[QAction] = ()  # for the File menu, while this workspace is shown
     run_actions: Sequence[QAction] = ()  # likewise, for the Run menu
@@ -40,10 +40,11 @@ class Workspace(QMainWindow):
         )
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
 
-    def dock(self, title: str, view: QWidget) -> QDockWidget:
-        dock = self.docks[title] = QDockWidget(title, self)
+    def dock(self, key: str, view: QWidget, title: str = "") -> QDockWidget:
+        """Files and remembered layouts store `key`, so it must never change. The title may."""
+        dock = self.docks[key] = QDockWidget(title or title_of(key), self)
         features = QDockWidget.DockWidgetFeature
-        dock.setObjectName(title)
+        dock.setObjectName(key)
         dock.setFeatures(features.DockWidgetMovable | features.DockWidgetClosable)
         view.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         dock.setWidget(view)
@@ -64,8 +65,8 @@ class Workspace(QMainWindow):
 
     def stack(self, first: str, *others: str) -> None:
         """Makes docks the tabs of one."""
-        for title in others:
-            self.tabifyDockWidget(self.docks[first], self.docks[title])
+        for key in others:
+            self.tabifyDockWidget(self.docks[first], self.docks[key])
         self.docks[first].raise_()
         self.front_panels.append(first)
 
@@ -84,22 +85,35 @@ class Workspace(QMainWindow):
             if s and s.isVisible() and s.isEnabled()
         }
 
-    def reveal(self, title: str) -> None:
-        self.docks[title].show()
+    def reveal(self, key: str) -> None:
+        self.docks[key].show()
         if layout := self.layout():
             layout.activate()  # It makes the tab, without which the dock cannot be raised.
-        self.docks[title].raise_()
+        self.docks[key].raise_()
 
     def open(self, path: Path) -> None:
         """For a workspace that the window sends files to."""
         raise NotImplementedError
 
-    def saved(self) -> object:
-        """A frozen dataclass of what `restore` needs, for a workspace that describes itself."""
-        raise NotImplementedError
+    def restore(self, saved: Saved) -> None:
+        """Takes up its own part of what the document has just loaded."""
 
-    def restore(self, saved: Any) -> None:
-        raise NotImplementedError
+    def show_view(self, view: View) -> None:
+        for key in (*self.front_panels, *view.panels):
+            if key in self.offered_docks():
+                self.reveal(key)
+
+    def record_view(self) -> None:
+        """Tells the document how this workspace is set, if it is the one in front."""
+        document = self.context.document
+        if document.view.value.workspace == self.key and not document.opening:
+            old = document.view.value
+            shared = View(old.workspace, node=old.node, by=old.by, speed=old.speed)
+            document.view.set(self.view_from(shared))
+
+    def view_from(self, view: View) -> View:
+        """Fills in the fields that this workspace has controls for."""
+        return replace(view, panels=tuple(k for k, dock in self.docks.items() if in_sight(dock)))
 
     def facts(self) -> Mapping[str, Callable[[], object]]:
         """Numbers on show that a caption may quote."""
@@ -114,10 +128,6 @@ class Workspace(QMainWindow):
             if self._was_resized or self._places() != self._default_places
             else None
         )
-
-    def may_close(self) -> bool:
-        """The chance to keep unsaved work."""
-        return True
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         if not self._arranged:  # Only now is its size known.
@@ -149,7 +159,7 @@ class Workspace(QMainWindow):
         for orientation, shares in self._shares:
             whole = self.width() if orientation is Qt.Orientation.Horizontal else self.height()
             sizes = [max(round(whole * share), 1) for share in shares.values()]
-            self.resizeDocks([self.docks[title] for title in shares], sizes, orientation)
+            self.resizeDocks([self.docks[key] for key in shares], sizes, orientation)
 
     def _retitle_soon(self) -> None:
         QTimer.singleShot(0, self._retitle)
@@ -160,11 +170,5 @@ class Workspace(QMainWindow):
             tabbed = any(other.isVisible() for other in self.tabifiedDockWidgets(dock))
             if tabbed != (dock.titleBarWidget() is not None):
                 dock.setTitleBarWidget(QWidget() if tabbed else None)
-
-
-class MachineWorkspace(Workspace):
-    """One that shows the machine playing."""
-
-    plays_machine = True
-    machine: "MachinePanel"
-    curves: "Curves"
+        if self.isVisible():
+            self.record_view()

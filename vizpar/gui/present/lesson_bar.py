@@ -1,25 +1,25 @@
 """Plays a lesson: a captioned scene at a time, each one live."""
 
 from collections import ChainMap
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PyQt6.QtCore import QRectF, QSize, Qt, QTimer
+from PyQt6.QtCore import QRectF, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QColor, QFontMetrics, QPainter
 from PyQt6.QtWidgets import QInputDialog, QSizePolicy, QWidget
 
-from vizpar.gui.panels.workspace import MachineWorkspace
+from vizpar.document.contents import LessonPlace, Saved, Scene, WholeDocument
+from vizpar.gui.panels.machine_workspace import MachineWorkspace
+from vizpar.gui.panels.workspace import Workspace
+from vizpar.gui.state.context import Context
+from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.controls import Action, Button, column, label, row
 from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.gui.widgets.keys import native_keys
 from vizpar.gui.widgets.theme import look
-
-if TYPE_CHECKING:
-    from vizpar.document.lessons import Lesson, Scene
-    from vizpar.gui.shell.window import Window
+from vizpar.support.errors import VizparError
 
 _WRAPPED = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
 _REFRESH_MILLISECONDS = 200
@@ -27,11 +27,17 @@ QUESTION, SCENE, TODAY = "Predict", "", "Today"
 
 
 class LessonBar(QWidget):
-    def __init__(self, window: "Window") -> None:
+    scene_added = pyqtSignal(Path)
+
+    def __init__(self, context: Context, workspaces: Mapping[str, Workspace]) -> None:
+        """`workspaces` are those that the window has made so far."""
         super().__init__()
         self.setObjectName("lesson")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self._window = window
+        self._context, self._document, self._workspaces = context, context.document, workspaces
+        self._path = self._title = ""
+        self._writer = Worker(self, finishes=True)
+        self._writer.failed.connect(context.report)
         self.beats: list[tuple[str, str, Scene | None]] = []  # kind, words, and the scene to set
         self.number = 0
         self.is_set = False  # whether the scene is on show yet
@@ -60,18 +66,19 @@ class LessonBar(QWidget):
         self.setLayout(layout)
         self._refresh = QTimer(self)
         self._refresh.timeout.connect(self.refresh)
+        self._document.loaded.connect(self._follow_document)
         self.close_lesson()
 
     def open(self, path: Path) -> None:
-        from vizpar.document.lessons import load_lesson  # The window starts without it.
-
-        self._window.context.guarded(lambda: self._begin(load_lesson(path)))
+        if self._read(path):
+            self.number, self._has_begun = 0, False
+            self.show_beat(0)
 
     def close_lesson(self) -> None:
         self.beats = []
         self._refresh.stop()
         self.hide()
-        self._window.setWindowTitle("vizpar")
+        self._document.lesson.set(None)
         for command in self.commands:
             command.setEnabled(False)
 
@@ -82,13 +89,19 @@ class LessonBar(QWidget):
         before, going_on = self.number, number == self.number + 1
         scene = self.beats[number][2] or (None if going_on else self._scene_behind(number))
         self.is_set = scene is None
-        if scene:
-            self._window.keeper.restore(
-                lambda: scene, lambda: self.act(scene), lambda: self._stay_at(before)
-            )
         self._show_caption(number)
+        if scene:  # Work that it replaces is autosaved first, with the lesson that went with it.
+            self._context.restore(
+                lambda: scene, lambda: self.act(scene), self._record, lambda: self._stay_at(before)
+            )
+        else:
+            self._record()
 
-    def _scene_behind(self, number: int) -> "Scene | None":
+    def _record(self) -> None:
+        if self.beats:
+            self._document.lesson.set(LessonPlace(self._path, self._title, self.number))
+
+    def _scene_behind(self, number: int) -> Scene | None:
         return next((scene for *_, scene in reversed(self.beats[: number + 1]) if scene), None)
 
     def _stay_at(self, number: int) -> None:
@@ -115,11 +128,11 @@ class LessonBar(QWidget):
         """The caption's numbers follow the run."""
         from vizpar.document import facts
 
-        context = self._window.context
+        context = self._context
         setup, snapshot = context.document.setup, context.player.snapshot
         # The scene's own workspace: another may have a different figure under the same name.
         scene = self._scene_behind(self.number)
-        workspace = self._window.workspaces.get(scene.view.workspace) if scene else None
+        workspace = self._workspaces.get(scene.view.workspace) if scene else None
         sources: list[Any] = [facts.setup_facts(setup), workspace.facts() if workspace else {}]
         if snapshot and not context.player.status:
             sources.append(
@@ -131,51 +144,60 @@ class LessonBar(QWidget):
         self.caption.show_words(kind, native_keys(facts.filled(words, ChainMap(*sources))))
 
     def choose_and_add_scene(self) -> None:
-        self._window.context.player.pause()
+        self._context.player.pause()
         prompt = (
             "Its caption. A name in braces, such as {nodes} or {time}, is filled in from the run."
         )
-        caption, accepted = QInputDialog.getText(self._window, "Add this moment as a scene", prompt)
+        caption, accepted = QInputDialog.getText(self, "Add this moment as a scene", prompt)
         title = "Add to a lesson, or name a new one"
         if accepted and (
-            path := ask_where_to_save(self._window, title, self._building, "Lessons", confirm=False)
+            path := ask_where_to_save(self, title, self._building, "Lessons", confirm=False)
         ):
             self.add_scene(path, caption)
 
     def add_scene(self, path: Path, caption: str) -> None:
         from vizpar.document import lessons, saved
 
-        window, self._building = self._window, str(path)
-        state, setup = window.keeper.captured(every_workspace=False), window.context.document.setup
+        self._building, scene, setup = (
+            str(path),
+            self._document.scene(caption),
+            self._document.setup,
+        )
+        self._writer.start(
+            lambda _: lessons.add_scene(path, saved.portable(scene, setup)),
+            lambda _: self.scene_added.emit(path),
+        )
 
-        def write(_: object) -> None:
-            whole = saved.with_own_table(state, setup)
-            parts = {part.name: getattr(whole, part.name) for part in fields(whole)}
-            lessons.add_scene(path, lessons.Scene(**parts, caption=caption))
+    def _read(self, path: Path) -> bool:
+        from vizpar.document.lessons import load_lesson  # The window starts without it.
 
-        def done(_: None) -> None:
-            window.settings.add_recent(path)
-            window.tell(f"Added a scene to {path.name}. File > Open plays it.", briefly=True)
-
-        window.files.writer.start(write, done)
-
-    def _begin(self, lesson: "Lesson") -> None:
-        self.beats = []
+        try:
+            lesson = load_lesson(path)
+        except VizparError as error:
+            self._context.report(error)
+            return False
+        self.beats, self._path, self._title = [], str(path.absolute()), lesson.title
         for scene in lesson.scenes:
             if scene.question:
                 self.beats.append((QUESTION, scene.question, None if self.beats else scene))
             self.beats.append((SCENE, scene.caption, scene))
         if lesson.today:
             self.beats.append((TODAY, lesson.today, None))
-        self._window.setWindowTitle(f"{lesson.title} – vizpar")
-        self._window.stop_offering_the_tour()
         self.show()
-        self.number, self._has_begun = 0, False
-        self.show_beat(0)
         self._refresh.start(_REFRESH_MILLISECONDS)
+        return True
 
-    def act(self, scene: "Scene") -> None:
-        workspace, context = self._window.workspace, self._window.context
+    def _follow_document(self, saved: Saved) -> None:
+        """Recovered work keeps its own state, so its scene is not set again."""
+        place = saved.lesson if isinstance(saved, WholeDocument) else None
+        if place and self._read(Path(place.path)):
+            self.is_set = self._has_begun = True
+            self._show_caption(min(max(place.beat, 0), len(self.beats) - 1))
+        elif not isinstance(saved, Scene):
+            self.close_lesson()
+
+    def act(self, scene: Scene) -> None:
+        workspace, context = self._workspaces[self._document.view.value.workspace], self._context
         self.is_set = self._has_begun = True
         check: Callable[[], None] | None = getattr(workspace, "check_program", None)
         if scene.check and check:

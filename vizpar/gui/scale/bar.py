@@ -6,7 +6,7 @@ from typing import Any
 from PyQt6.QtCore import QSignalBlocker, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
-from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.scale.words import MEASURES
 from vizpar.gui.widgets.controls import (
     STRETCH,
@@ -22,10 +22,10 @@ from vizpar.gui.widgets.controls import (
 from vizpar.scaling.curves import AXES
 
 _VIEWS = {
-    "Curves": "One machine, beside its paper's formula, and where its time goes",
-    "Collectives": "A cluster with each way of adding up its sums",
-    "Map": "Efficiency, by the size of the network and the number of patterns",
-    "Machines": "This job on all the machines",
+    "curves": "One machine, beside its paper's formula, and where its time goes",
+    "collectives": "A cluster with each way of adding up its sums",
+    "map": "Efficiency, by the size of the network and the number of patterns",
+    "machines": "This job on all the machines",
 }
 
 
@@ -36,7 +36,10 @@ class ScaleBar(QWidget):
         super().__init__()
         self._settings = ScaleSettings()
         self.view = Segments(_VIEWS)
-        self.measure = Segments({measure.name: measure.tip for measure in MEASURES.values()})
+        self.measure = Segments(
+            {key: measure.tip for key, measure in MEASURES.items()},
+            {key: measure.name for key, measure in MEASURES.items()},
+        )
         self.axis = Picker("Against", "What to vary", [(t.lower(), k) for k, t in AXES.items()])
         self.toggles = {
             "log_x": Toggle("log x", "Make the level axis logarithmic"),
@@ -53,23 +56,22 @@ class ScaleBar(QWidget):
             gap=0.4,
         )
         self.setLayout(column(first, second))
-        fields = {measure.name: field for field, measure in MEASURES.items()}
         self.view.chosen.connect(lambda view: self._edit(view=view))
-        self.measure.chosen.connect(lambda name: self._edit(measure=fields[name]))
+        self.measure.chosen.connect(lambda measure: self._edit(measure=measure))
         self.axis.picked.connect(lambda axis: self._edit(axis=axis))
         for name, toggle in self.toggles.items():
             toggle.toggled.connect(lambda on, name=name: self._edit(**{name: on}))
 
     def present(self, settings: ScaleSettings) -> None:
-        self._settings, has_axes = settings, settings.view in ("Curves", "Collectives")
+        self._settings, has_axes = settings, settings.view in ("curves", "collectives")
         with QSignalBlocker(self):
             self.view.choose(settings.view)
-            self.measure.choose(MEASURES[settings.measure].name)
+            self.measure.choose(settings.measure)
             self.axis.show_value(settings.axis)
             for name, toggle in self.toggles.items():
                 toggle.setChecked(getattr(settings, name))
-                toggle.setEnabled(settings.view == "Curves" if name == "shares" else has_axes)
-        self.measure.setEnabled(settings.view != "Map")
+                toggle.setEnabled(settings.view == "curves" if name == "shares" else has_axes)
+        self.measure.setEnabled(settings.view != "map")
         self.axis.setEnabled(has_axes)
 
     def _edit(self, **fields: Any) -> None:

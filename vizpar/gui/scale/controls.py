@@ -8,9 +8,9 @@ from typing import Any
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QScrollArea, QSlider, QWidget
 
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.machine.controls import MachineControls, new_form
 from vizpar.gui.scale.results import slider_counts
-from vizpar.gui.scale.settings import ScaleSettings
 from vizpar.gui.scale.words import spelt
 from vizpar.gui.widgets.controls import NumberBox, Picker, column, described, holder, label, row
 from vizpar.gui.widgets.theme import look

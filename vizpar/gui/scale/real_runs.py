@@ -6,8 +6,8 @@ from dataclasses import replace
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.scale.results import Results
-from vizpar.gui.scale.settings import ScaleSettings
 from vizpar.gui.scale.words import size_of
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import Action, Button, label, row, set_role
@@ -63,7 +63,7 @@ class RealRunsBar(QWidget):
         """Adds the measured points that match these results."""
         self._results, settings = results, results.settings
         choice = settings.machine
-        fits = (settings.view, settings.axis) == ("Curves", "processors") and bool(results.curves)
+        fits = (settings.view, settings.axis) == ("curves", "processors") and bool(results.curves)
         fits = fits and choice.collective is not None
         self.setVisible(fits or self.worker.busy)
         case = _case(choice, results.work)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from vizpar.gui.scale.settings import ScaleSettings
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
@@ -49,13 +49,13 @@ def results_for(settings: ScaleSettings, work: Workload) -> Results:
     except InputError as refusal:
         found = replace(found, refusal=str(refusal))
     try:
-        if settings.view == "Machines":
+        if settings.view == "machines":
             return replace(found, comparison=scaling.compare_machines(choice, work))
-        if settings.view == "Map":
+        if settings.view == "map":
             is_square = work.layers in scaling.SQUARE_NETWORKS
             networks = scaling.SQUARE_NETWORKS if is_square else None
             return replace(found, map=scaling.efficiency_map(choice, work, networks))
-        is_comparison = settings.view == "Collectives"
+        is_comparison = settings.view == "collectives"
         choices = scaling.clusters_like(choice) if is_comparison else {choice.kind: choice}
         return replace(
             found, curves={k: _curve(c, work, settings.axis) for k, c in choices.items()}

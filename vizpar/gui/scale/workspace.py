@@ -11,6 +11,8 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedWidget
 
+from vizpar.document.contents import Saved
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.panels.workspace import LEFT, Workspace
 from vizpar.gui.scale import words
 from vizpar.gui.scale.bar import ScaleBar
@@ -20,7 +22,6 @@ from vizpar.gui.scale.efficiency import MapView
 from vizpar.gui.scale.machines import MachinesView
 from vizpar.gui.scale.real_runs import RealRunsBar
 from vizpar.gui.scale.results import Results, results_for, workload
-from vizpar.gui.scale.settings import ScaleSettings
 from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.state.context import COMPILING, Context
 from vizpar.gui.state.workers import Task, Worker
@@ -37,16 +38,19 @@ from vizpar.training import warm_up
 
 _SECONDS_UNANNOUNCED = 0.7
 _HINTS = {
-    "Collectives": "A star marks each one's greatest speed-up. Click to move there.",
-    "Map": "Click a cell to see that job's curves.",
+    "collectives": "A star marks each one's greatest speed-up. Click to move there.",
+    "map": "Click a cell to see that job's curves.",
 }
 
 
 class Scale(Workspace):
     """It takes over the machine and the job whenever they change elsewhere in the window."""
 
+    key = "scale"
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self._stored = context.document.scale
         self.settings = ScaleSettings()
         self.results: Results | None = None
         self.worker, self._writer = CoalescingWorker(self), Worker(self, finishes=True)
@@ -79,7 +83,7 @@ class Scale(Workspace):
         )
         body.setStretch(2, 1)
         self.setCentralWidget(holder(body, "panel"))
-        self.dock("Machine and job", self.controls)
+        self.dock("machine-and-job", self.controls)
 
         self.controls.edited.connect(self._adopt)
         self.bar.edited.connect(self._adopt)
@@ -96,15 +100,12 @@ class Scale(Workspace):
         self._follow_document()
 
     def arrange(self) -> None:
-        self.addDockWidget(LEFT, self.docks["Machine and job"])
-        self.share(Qt.Orientation.Horizontal, **{"Machine and job": 0.21})
+        self.addDockWidget(LEFT, self.docks["machine-and-job"])
+        self.share(Qt.Orientation.Horizontal, **{"machine-and-job": 0.21})
 
-    def saved(self) -> ScaleSettings:
-        return self.settings
-
-    def restore(self, saved: ScaleSettings) -> None:
-        """Open the experiment first, or its machine and job would replace these."""
-        self._adopt(saved)
+    def restore(self, saved: Saved) -> None:
+        if saved.scale:
+            self._adopt(saved.scale)
 
     def facts(self) -> Mapping[str, Callable[[], object]]:
         here = self.results and self.results.here
@@ -145,12 +146,13 @@ class Scale(Workspace):
 
     def _adopt(self, settings: ScaleSettings) -> None:
         """Only a cluster has collectives to compare, so the view and the machine move together."""
-        if settings.view == "Collectives" and not settings.machine.collective:
+        if settings.view == "collectives" and not settings.machine.collective:
             if settings.machine == self.settings.machine:
                 settings = replace(settings, machine=as_cluster(settings.machine))
             else:
-                settings = replace(settings, view="Curves")
+                settings = replace(settings, view="curves")
         self.settings = settings
+        self._stored.set(settings)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -162,7 +164,7 @@ class Scale(Workspace):
 
     def _price(self, settings: ScaleSettings, work: Workload, task: Task) -> Results | None:
         """The MP-1 is priced by running its program."""
-        on_array = settings.view == "Machines" or settings.machine.spec.uses_emulator
+        on_array = settings.view == "machines" or settings.machine.spec.uses_emulator
         compiling = partial(task.post, self._say, COMPILING)
         if on_array:
             warm_up.load(warm_up.EMULATOR, compiling=compiling)
@@ -189,9 +191,9 @@ class Scale(Workspace):
             return
         results = self.real_runs.joined(results)
         self.results, here, view = results, results.here, results.settings.view
-        curve = next(iter(results.curves.values()), None) if view == "Curves" else None
+        curve = next(iter(results.curves.values()), None) if view == "curves" else None
         job = words.spelt(results.work.layers, results.work.patterns)
-        if view == "Machines":
+        if view == "machines":
             self.headline.setText(f"{job} on every machine")
             self.verdict.setText(
                 "Each is as large as it was last set, and has its own era's speed."
@@ -206,7 +208,7 @@ class Scale(Workspace):
         )
         self.export.setEnabled(bool(results.points))
         if results.points:
-            page = getattr(self, view.lower())
+            page = getattr(self, view)
             page.present(results)
             self._pages.setCurrentWidget(page)
         else:
@@ -230,9 +232,9 @@ class Scale(Workspace):
             self._adopt(replace(settings, patterns=point.patterns))
 
     def _look_at_job(self, layers: tuple[int, ...], patterns: int) -> None:
-        self._adopt(replace(self.settings, layers=layers, patterns=patterns, view="Curves"))
+        self._adopt(replace(self.settings, layers=layers, patterns=patterns, view="curves"))
 
     def _ask_to_export(self) -> None:
-        name = f"scale-{self.settings.view.lower()}.csv"
+        name = f"scale-{self.settings.view}.csv"
         if path := ask_where_to_save(self, "Export these figures", name, "CSV"):
             self.export_csv(path)

@@ -12,6 +12,7 @@ from vizpar.data.problems import BUNDLED
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import NumberBox, Picker, described, holder, label, plain_tip, row
 from vizpar.gui.widgets.theme import look
+from vizpar.support.wording import counted
 from vizpar.training.experiment import machine_rule
 
 _SLIDER_UNITS = 160
@@ -21,10 +22,8 @@ class ExperimentBar(QToolBar):
     def __init__(self, context: Context) -> None:
         super().__init__("Experiment")
         self._context, self._document = context, context.document
-        bundled = [(entry.title, DataChoice(name)) for name, entry in BUNDLED.items()]
-        self.data = Picker("Data", "The patterns to train on. File > Open reads your own.", bundled)
-        for number, entry in enumerate(BUNDLED.values()):
-            self.data.setItemData(number, plain_tip(entry.description), Qt.ItemDataRole.ToolTipRole)
+        self.data = Picker("Data", "The patterns to train on. File > Open reads your own.")
+        self._others: dict[DataChoice, str] | None = None
         tip = "Units in the hidden layer: 0 for none, or 20,20 for two layers"
         self.hidden = described(QLineEdit(), "Hidden units", tip)
         self.slider = described(QSlider(Qt.Orientation.Horizontal), "Hidden units, by dragging")
@@ -63,6 +62,7 @@ class ExperimentBar(QToolBar):
         self.pattern_rate.edited.connect(lambda rate: change_rate("pattern", rate))
         for signal in (self._document.changed, self._document.failed, look.changed):
             signal.connect(self._show)
+        self._document.shelf.connect(self._show_data)
         self._show()
 
     def show_rule_settings(self, shown: bool) -> None:
@@ -95,11 +95,28 @@ class ExperimentBar(QToolBar):
         layers = max(len(self._document.setup.network.layers) - 2, 1)
         self._document.change(hidden=(units,) * layers if units else ())
 
+    def _show_data(self) -> None:
+        """Data that has runs waiting on it stays in the list, even if its file has changed."""
+        bundled = {DataChoice(name): spec for name, spec in BUNDLED.items()}
+        current = self._document.setup.experiment.data
+        others = {
+            shelved.data: f"{_short_name(shelved.data)} ({counted(len(shelved.runs), 'run')})"
+            for shelved in self._document.shelf.value
+        } | {current: _short_name(current)}
+        others = {data: text for data, text in others.items() if data not in bundled}
+        if others != self._others:
+            self._others = others
+            titles = {data: spec.title for data, spec in bundled.items()} | others
+            self.data.offer((title, data) for data, title in titles.items())
+            for number, spec in enumerate(bundled.values()):
+                tip = plain_tip(spec.description)
+                self.data.setItemData(number, tip, Qt.ItemDataRole.ToolTipRole)
+        self.data.show_value(current)
+
     def _show(self) -> None:
         setup = self._document.setup
         experiment, layers = setup.experiment, setup.network.layers
-        name = Path(experiment.data.source).name
-        self.data.show_value(experiment.data, name if len(name) < 28 else f"{name[:26]}…")
+        self._show_data()
         self.hidden.setText(",".join(map(str, layers[1:-1])) or "0")
         with QSignalBlocker(self.slider):
             self.slider.setValue(max(layers[1:-1], default=0))
@@ -116,3 +133,8 @@ class ExperimentBar(QToolBar):
         described(self.shape, "The network's layers, and the number of training patterns")
         self.hidden.setFixedWidth(look.em(4.6))
         self.slider.setFixedWidth(look.em(8))
+
+
+def _short_name(data: DataChoice) -> str:
+    name = Path(data.source).name
+    return name if len(name) < 28 else f"{name[:26]}…"

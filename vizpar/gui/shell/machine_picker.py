@@ -7,8 +7,8 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from vizpar.data.choice import DataChoice
+from vizpar.document.document import Document
 from vizpar.gui.machine.controls import MachineControls, new_form, offered_options
-from vizpar.gui.state.document import Document
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, NumberBox, holder, label, row
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.choice import MachineChoice

@@ -1,17 +1,16 @@
 """The menu bar."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PyQt6.QtWidgets import QMenu
 
 from vizpar.gui.panels.workspace import Workspace
+from vizpar.gui.present.lesson_bar import LessonBar
+from vizpar.gui.shell.files import Files
+from vizpar.gui.shell.frame import WindowFrame
 from vizpar.gui.shell.workspaces import WORKSPACES
-from vizpar.gui.widgets.controls import Action
+from vizpar.gui.widgets.controls import Action, title_of
 from vizpar.gui.widgets.theme import THEMES, look
-
-if TYPE_CHECKING:
-    from vizpar.gui.shell.window import Window
 
 _ZOOM_STEP = 1.12
 
@@ -19,8 +18,10 @@ _ZOOM_STEP = 1.12
 class Menus:
     """Dialogs are imported on first use, so that the window starts sooner."""
 
-    def __init__(self, window: "Window") -> None:
-        self._window = window
+    def __init__(
+        self, window: WindowFrame, files: Files, lesson: LessonBar, recover: QMenu | None
+    ) -> None:
+        self._window, self._files, self._lesson, self._recover = window, files, lesson, recover
         bar = window.menuBar()
         assert bar
         titles = ("&File", "&Run", "&View", "&Lessons", "&Help")
@@ -30,23 +31,25 @@ class Menus:
         for menu in menus:
             bar.addMenu(menu)
         self._recent, self._panels = QMenu("Open &recent", window), QMenu("&Panels", window)
-        self._open = Action(window, "&Open…", window.files.choose_and_open, "Ctrl+O")
+        self._open = Action(window, "&Open…", files.choose_and_open, "Ctrl+O")
         self._save_and_export = [
-            Action(window, "Save the e&xperiment…", window.files.choose_and_save, "Ctrl+Shift+S"),
+            Action(window, "Save the e&xperiment…", files.choose_and_save, "Ctrl+Shift+S"),
             Action(window, "&Export a view…", self._export, "Ctrl+E"),
         ]
         self._quit = Action(window, "&Quit", window.close, "Ctrl+Q")
         self._recent.aboutToShow.connect(self._list_recent)
         self._fill_view()
         self._add_scene = Action(
-            window, "&Add this moment as a scene…", window.lesson.choose_and_add_scene, "Ctrl+M"
+            window, "&Add this moment as a scene…", lesson.choose_and_add_scene, "Ctrl+M"
         )
-        self.lessons.addActions([*window.lesson.commands, self._add_scene])
+        self.lessons.addActions([*lesson.commands, self._add_scene])
         self.lessons.aboutToShow.connect(self._list_lessons)
         self.help.addAction(Action(window, "&Manual", self._manual, "F1"))
         self.help.addAction(Action(window, "&Keys", self._keys, "Ctrl+/"))
         self.help.addAction(Action(window, "The papers, &checked", self._papers))
         self.help.addAction(Action(window, "&About vizpar", self._about))
+        window.workspace_shown.connect(self.follow)
+        self.follow(window.workspace)
 
     def follow(self, workspace: Workspace) -> None:
         for menu in (self.file, self.run, self._panels):
@@ -54,6 +57,8 @@ class Menus:
                 menu.removeAction(action)
         self.file.addAction(self._open)
         self.file.addMenu(self._recent)
+        if self._recover:
+            self.file.addMenu(self._recover)
         for group in (workspace.file_actions, self._save_and_export, [self._quit]):
             self.file.addSeparator()
             self.file.addActions(group)
@@ -67,7 +72,7 @@ class Menus:
     def _fill_view(self) -> None:
         window = self._window
         workspaces = [
-            Action(window, name, partial(window.tabs.choose, name), f"Ctrl+{number}")
+            Action(window, title_of(name), partial(window.tabs.choose, name), f"Ctrl+{number}")
             for number, name in enumerate(WORKSPACES, 1)
         ]
         themes = [
@@ -102,17 +107,15 @@ class Menus:
         self._recent.clear()
         for path in self._window.settings.recent():
             name = str(path).replace("&", "&&")
-            self._recent.addAction(
-                Action(self._recent, name, partial(self._window.files.open, path))
-            )
+            self._recent.addAction(Action(self._recent, name, partial(self._files.open, path)))
 
     def _list_lessons(self) -> None:
-        from vizpar.document.lessons import bundled_lessons, title_of
+        from vizpar.document.lessons import bundled_lessons, lesson_title
 
         self.lessons.aboutToShow.disconnect(self._list_lessons)
-        first, lesson = self.lessons.actions()[0], self._window.lesson
+        first, lesson = self.lessons.actions()[0], self._lesson
         for path in bundled_lessons():
-            title = title_of(path).replace("&", "&&")
+            title = lesson_title(path).replace("&", "&&")
             self.lessons.insertAction(
                 first, Action(self.lessons, title, partial(lesson.open, path))
             )
@@ -148,7 +151,7 @@ class Menus:
         }
         for name in WORKSPACES:
             workspace = window.workspace_named(name)
-            groups[f"In {name}"] = [*workspace.run_actions, *workspace.file_actions]
+            groups[f"In {title_of(name)}"] = [*workspace.run_actions, *workspace.file_actions]
         Shortcuts(window, groups).show()
 
     def _papers(self) -> None:

@@ -6,16 +6,20 @@ from PyQt6.QtCore import QByteArray, QSettings
 
 from vizpar.support.folders import state_folder
 
-_VERSION = 1
+_VERSION = 2
 _MAX_RECENT = 10
 
 
 class Settings:
-    def __init__(self) -> None:
-        self._file = QSettings(str(state_folder() / "window.ini"), QSettings.Format.IniFormat)
+    def __init__(self, on_disk: bool = True) -> None:
+        """A headless window's are not on disk: they are empty, and stay so."""
+        path = str(state_folder() / "window.ini")
+        self._file = QSettings(path, QSettings.Format.IniFormat) if on_disk else None
+        if self.number("version") == 1:
+            self._upgrade()
 
     def text(self, key: str) -> str:
-        value = self._file.value(key)
+        value = self._file and self._file.value(key)
         return value if isinstance(value, str) else ""
 
     def number(self, key: str) -> float | None:
@@ -23,15 +27,17 @@ class Settings:
         return float(text) if text.replace(".", "", 1).isdecimal() else None
 
     def layout(self, key: str) -> QByteArray | None:
-        value = self._file.value(key)
+        value = self._file and self._file.value(key)
         return value if isinstance(value, QByteArray) else None
 
     def keep(self, key: str, value: str | QByteArray | None) -> None:
+        if self._file is None:
+            return
         if value is None:
             self._file.remove(key)
         else:
             self._file.setValue(key, value)
-        self._file.setValue("version", _VERSION)
+        self._file.setValue("version", str(_VERSION))
         self._file.sync()
 
     def recent(self) -> list[Path]:
@@ -40,3 +46,12 @@ class Settings:
     def add_recent(self, path: Path) -> None:
         paths = list(dict.fromkeys([path.resolve(), *self.recent()]))[:_MAX_RECENT]
         self.keep("recent", "\n".join(map(str, paths)))
+
+    def _upgrade(self) -> None:
+        from vizpar.document import version1
+
+        for label in version1.WORKSPACE_LABELS:
+            if old := self.layout(label):
+                new = QByteArray(version1.upgraded_layout(label, old.data()))
+                self.keep(f"layouts/{version1.key_for(label)}", new)
+            self.keep(label, None)

@@ -1,8 +1,10 @@
 """Play, pause, step and speed: the commands, and the buttons for them."""
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
+from vizpar.document.contents import View
+from vizpar.document.events import Observable
 from vizpar.gui.state.player import FULL_SPEED, Player
 from vizpar.gui.widgets.controls import Action, Button, Picker, described, label, row
 from vizpar.gui.widgets.theme import look
@@ -13,9 +15,9 @@ _UNITS = (Unit.HOP, Unit.INSTRUCTION, Unit.LINE, Unit.PHASE, Unit.SLICE, Unit.SW
 
 
 class Transport(QWidget):
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Player, view: Observable[View]) -> None:
         super().__init__()
-        self._player = player
+        self._player, self._view = player, view
         self.rewind = Action(
             self, "Go to the start", lambda: player.seek(0), "Alt+Home", "page-first"
         )
@@ -35,7 +37,6 @@ class Transport(QWidget):
             "playing by anything else skips nothing."
         )
         self.unit = Picker("Step size", tip, [(unit.value, unit) for unit in _UNITS])
-        self.unit.show_value(player.unit)
         self.speed = described(QSlider(Qt.Orientation.Horizontal), "Speed")
         self.speed.setRange(0, len(_SPEEDS) - 1)
         self.speed.setPageStep(1)
@@ -49,19 +50,14 @@ class Transport(QWidget):
         )
         self.setLayout(row(row(*self.buttons, gap=0.2), *parts))
 
-        self.unit.picked.connect(self._choose_unit)
+        self._pace: tuple[Unit, float] | None = None
+        self.unit.picked.connect(lambda unit: view.update(by=unit))
         self.speed.valueChanged.connect(self._choose_speed)
-        self.speed.setValue(_SPEEDS.index(1))
+        view.connect(self._show_pace)
         player.state_changed.connect(self._show)
         look.changed.connect(self._show)
+        self._show_pace()
         self._show()
-
-    def set_pace(self, unit: Unit, speed: float) -> None:
-        self._choose_unit(unit)
-        self.unit.show_value(unit)
-        self.speed.setValue(
-            next((i for i, s in enumerate(_SPEEDS) if s >= speed), len(_SPEEDS) - 1)
-        )
 
     def _toggle(self) -> None:
         if self._player.moving:
@@ -73,12 +69,18 @@ class Transport(QWidget):
         if self._player.snapshot:
             self._player.seek(self._player.snapshot.furthest.step)
 
-    def _choose_unit(self, unit: Unit) -> None:
-        self._player.unit = unit
-
     def _choose_speed(self, position: int) -> None:
-        speed = self._player.speed = _SPEEDS[position]
-        self._speed_text.setText("flat out" if speed == FULL_SPEED else f"{speed:g}×")
+        self._view.update(speed=0 if _SPEEDS[position] == FULL_SPEED else _SPEEDS[position])
+
+    def _show_pace(self) -> None:
+        unit, wanted = pace = self._view.value.by, self._view.value.speed or FULL_SPEED
+        if pace != self._pace:
+            speed = next(each for each in _SPEEDS if each >= wanted)
+            self._pace, self._player.unit, self._player.speed = pace, unit, speed
+            self.unit.show_value(unit)
+            with QSignalBlocker(self.speed):
+                self.speed.setValue(_SPEEDS.index(speed))
+            self._speed_text.setText("full speed" if speed == FULL_SPEED else f"{speed:g}×")
 
     def _show(self) -> None:
         self.play_button.show_as(
@@ -86,4 +88,4 @@ class Transport(QWidget):
         )
         self.play_button.setFixedWidth(look.em(6.4))
         self.speed.setFixedWidth(look.em(7))
-        self._speed_text.setFixedWidth(look.em(4))
+        self._speed_text.setFixedWidth(look.em(5))

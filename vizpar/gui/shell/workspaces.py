@@ -5,15 +5,15 @@ import importlib
 from vizpar.gui.panels.workspace import Workspace
 
 WORKSPACES = {
-    "Watch": "Watch a machine train a network",
-    "Debug": "Write and debug your own programs",
-    "Train": "Race training rules, on bundled data or your own",
-    "Scale": "See what more processors buy",
+    "watch": "Watch a machine train a network",
+    "debug": "Write and debug your own programs",
+    "train": "Race training rules, on bundled data or your own",
+    "scale": "See what more processors buy",
 }
 
 
-def workspace_class(name: str) -> type[Workspace]:
+def workspace_class(key: str) -> type[Workspace]:
     """Imported on first use, so that the window starts sooner."""
-    module = importlib.import_module(f"vizpar.gui.{name.lower()}.workspace")
-    found: type[Workspace] = getattr(module, name)
+    module = importlib.import_module(f"vizpar.gui.{key}.workspace")
+    found: type[Workspace] = getattr(module, key.capitalize())
     return found

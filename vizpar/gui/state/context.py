@@ -1,13 +1,17 @@
-"""What the workspaces share: the experiment, the machine playing it, and what is picked out."""
+"""What the workspaces share: the document, the machine playing it, and what is picked out."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from vizpar.document.breakpoints import Breakpoint, StopCache
-from vizpar.gui.state.document import Document
+from vizpar.document.breakpoints import Breakpoint, StopCache, relocated
+from vizpar.document.contents import Saved, View
+from vizpar.document.document import Document
+from vizpar.document.position import go_to
 from vizpar.gui.state.player import Player
+from vizpar.gui.state.workers import Worker
 from vizpar.machines.job import Job
 from vizpar.support.errors import VizparError
 from vizpar.timeline.frame import Mask
@@ -17,6 +21,11 @@ from vizpar.training.experiment import Experiment, machine_rule, program_in_use
 from vizpar.training.setup import Setup
 
 COMPILING = "Compiling for this computer. This happens once, and takes a little while…"
+Callback = Callable[[], object]
+
+
+def _nothing() -> None:
+    pass
 
 
 class Context(QObject):
@@ -25,27 +34,38 @@ class Context(QObject):
     breakpoints_changed = pyqtSignal()
     paint_requested = pyqtSignal(str)  # an expression to colour the machine by
     trace_requested = pyqtSignal(str, tuple)  # a variable and index, on the picked node
-    workspace_requested = pyqtSignal(str)
+    arrived = pyqtSignal(View)  # something that was opened is ready to be shown like this
     failed = pyqtSignal(VizparError)
     notice = pyqtSignal(str)  # for the strip across the top of the window
 
     def __init__(self, parent: QObject, experiment: Experiment) -> None:
         super().__init__(parent)
-        self.document = Document(self, experiment)
-        self.player = Player(self)
+        reader, self._opener = Worker(self), Worker(self)
+        self.document = document = Document(experiment, reader, self.report)
+        self.player = player = Player(self)
         self.node: int | None = None
         self.highlight: tuple[Mask, str] | None = None  # nodes, and what they are
-        self.breakpoints: tuple[Breakpoint, ...] = ()
-        self._stops = StopCache()
         self.hurried = False  # nobody is watching, so nothing is held back to be watched
         self.took_over = False  # whether the machine's job is not the setup's
+        # Called before a file is opened. It returns what to do afterwards, or None to refuse.
+        self.keep_work: Callable[[], Callback | None] = lambda: _nothing
+        self._stops = StopCache()
         self._built_for: object = None
-        self._is_shown = True
-        self.player.stops_for = lambda machine: self._stops.stops(machine, self.breakpoints)
-        self.document.changed.connect(self._follow_document)
-        self.document.failed.connect(self.report)
-        self.player.failed.connect(self.report)
-        self.player.loaded.connect(self._forget_nodes)
+        self._is_shown, self._is_travelling = True, False
+        player.stops_for = lambda machine: self._stops.stops(machine, self.breakpoints)
+        document.changed.connect(self._follow_document)
+        document.breakpoints.connect(self.breakpoints_changed.emit)
+        document.breakpoints.connect(player.refresh_stops)
+        reader.failed.connect(document.undo)
+        self._opener.failed.connect(self.report)
+        player.failed.connect(self.report)
+        player.loaded.connect(self._forget_nodes)
+        player.moved.connect(self._record_position)
+        player.state_changed.connect(self._record_position)
+
+    @property
+    def breakpoints(self) -> tuple[Breakpoint, ...]:
+        return self.document.breakpoints.value
 
     def report(self, error: VizparError) -> None:
         self.notice.emit(str(error))
@@ -62,6 +82,8 @@ class Context(QObject):
         snapshot = self.player.snapshot
         exists = snapshot and node is not None and 0 <= node < snapshot.machine.topology.nodes
         self.node = node if exists else None
+        if not self.document.opening:
+            self.document.view.update(node=self.node)
         self.picked.emit()
 
     def light(self, nodes: Mask | None, meaning: str = "") -> None:
@@ -69,9 +91,7 @@ class Context(QObject):
         self.lit.emit()
 
     def set_breakpoints(self, breakpoints: Sequence[Breakpoint]) -> None:
-        self.breakpoints = tuple(breakpoints)
-        self.breakpoints_changed.emit()
-        self.player.refresh_stops()
+        self.document.breakpoints.set(tuple(breakpoints))
 
     def add_breakpoint(self, point: Breakpoint) -> None:
         self.set_breakpoints([*(b for b in self.breakpoints if b != point), point])
@@ -90,7 +110,7 @@ class Context(QObject):
 
             return machine_for(setup, job() if job else None)
 
-        player.load(build, "Starting the machine…")
+        player.load(build)
 
     def open_machine_at(self, setup: Setup, job: Callable[[], Job]) -> None:
         """Shows the machine taking over a run of this setup part-way."""
@@ -98,18 +118,91 @@ class Context(QObject):
         kept = replace(setup.experiment, machine=shown.machine, program=shown.program, rule="batch")
         self.document.adopt(replace(setup, experiment=kept))
         self.restart(job)
-        self.workspace_requested.emit("Watch")
+        self.document.view.update(workspace="watch")
         self.player.play()
+
+    def restore(
+        self,
+        read: Callable[[], Saved],
+        then: Callback = _nothing,
+        loaded: Callback = _nothing,
+        declined: Callback = _nothing,
+    ) -> None:
+        """Shows a file or a scene. If anything in it is amiss, nothing changes.
+
+        `read` runs off the window's thread. `loaded` follows once the document has changed, and
+        `then` once it is on show. `declined` is called if the user keeps their unsaved work.
+        """
+
+        def prepare(_: object) -> tuple[Saved, Setup]:
+            from vizpar.document import in_force, saved  # The window starts without them.
+
+            setup = saved.set_up(state := read())
+            return in_force.runs_as_saved(state, setup), setup
+
+        def apply(ready: tuple[Saved, Setup]) -> None:
+            if afterwards := self.keep_work():
+                self._load(*ready, then)
+                afterwards()
+                loaded()
+            else:
+                declined()
+
+        self._opener.start(prepare, apply)
+
+    def _load(self, saved: Saved, setup: Setup, then: Callback) -> None:
+        document, player = self.document, self.player
+        player.pause()
+        self._built_for = _what_machines_use(setup)  # It is built once, below.
+        document.load(saved, setup)
+        self.restart(partial(saved.resume.job, document.setup) if saved.resume else None)
+        shows_machine = self._is_shown
+
+        def show() -> None:
+            self.pick(saved.view.node)
+            self.arrived.emit(saved.view)
+            if saved.view.playing and shows_machine:
+                player.play()
+            then()
+
+        def arrive(_: object) -> None:
+            self._stop_opening()
+            if player.snapshot:
+                self.set_breakpoints(relocated(self.breakpoints, player.snapshot.machine.listing))
+            if shows_machine:
+                show()
+
+        player.ask(lambda debugger: go_to(debugger, saved.at), arrive)
+        self._is_travelling = True
+        if not shows_machine:
+            show()
+
+    def _stop_opening(self) -> None:
+        self.document.opening, self._is_travelling = None, False
+        self._record_position()
+
+    def _record_position(self) -> None:
+        player = self.player
+        if self._is_travelling and not player.running:  # It was paused, or it failed.
+            self._stop_opening()
+            return
+        is_current = not player.status and self.machine_is_current
+        self.document.stand_at(
+            player.snapshot if is_current else None, self.took_over, player.running
+        )
 
     @property
     def machine_is_current(self) -> bool:
         return _what_machines_use(self.document.setup) == self._built_for
 
-    def show_machine(self, shown: bool) -> None:
+    def show_workspace(self, key: str, shows_machine: bool) -> None:
         """While nobody can see the machine, it is not rebuilt for every change."""
-        self._is_shown = shown
+        self._is_shown = shows_machine
+        self.document.view.update(workspace=key)
         if self._built_for is not None:
             self._follow_document()
+        if key != "watch":
+            self.player.pause()
 
     def _follow_document(self) -> None:
         if self._is_shown and not self.machine_is_current:
@@ -117,6 +210,7 @@ class Context(QObject):
             self.restart()
             if was_playing:
                 self.player.play()
+        self._record_position()
 
     def _forget_nodes(self) -> None:
         """Both go before any view hears of either."""

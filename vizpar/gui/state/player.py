@@ -42,6 +42,7 @@ class Player(QObject):
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
         self.status = ""  # why there is no snapshot, or why it is out of date
+        self.starting = False  # whether a machine is being built, and is expected at any moment
         self.refusal: VizparError | None = None
         self.running = False
         self.moving = False  # on a command that the user would think of as the machine moving
@@ -65,11 +66,11 @@ class Player(QObject):
     def busy(self) -> bool:
         return self._commands.busy or self._wanted in self._newest
 
-    def load(self, build: Callable[[], Machine], status: str) -> None:
+    def load(self, build: Callable[[], Machine]) -> None:
         """`build` runs on the player's thread. Only another `load` cancels it."""
         number = self._wanted = self._wanted + 1
         self._commands.cancel(Priority.ESSENTIAL)
-        self.status, self.refusal = status, None
+        self.status, self.refusal, self.starting = "Starting the machine…", None, True
         self._set_moving(False)
         self.state_changed.emit()
 
@@ -94,7 +95,7 @@ class Player(QObject):
         """For `build` to say why it is taking long."""
 
         def show() -> None:
-            self.status = status
+            self.status, self.starting = status, False
             self.state_changed.emit()
 
         self._post(show)
@@ -177,7 +178,7 @@ class Player(QObject):
             self.state_changed.emit()
 
     def _refuse(self, error: VizparError) -> None:
-        self.snapshot, self.status, self.refusal = None, str(error), error
+        self.snapshot, self.status, self.refusal, self.starting = None, str(error), error, False
         self._set_moving(False)
         self.refused.emit(error)
         self.state_changed.emit()
@@ -192,7 +193,7 @@ class Player(QObject):
         is_new = self.snapshot is None or snapshot.machine is not self.snapshot.machine
         self.snapshot = snapshot
         if is_new:
-            self.status = ""
+            self.status, self.starting = "", False
             self.loaded.emit()
             self.state_changed.emit()
         self.moved.emit()

@@ -1,14 +1,15 @@
 """The error surface of a two-weight problem, with each rule's path down it."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from PyQt6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPolygonF
 from PyQt6.QtWidgets import QWidget
 
+from vizpar.document.contents import Descent
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
 from vizpar.gui.plots.legend import LegendEntry, paint_legend
@@ -30,14 +31,6 @@ _NUDGES = {
 }
 
 
-@dataclass(frozen=True)
-class Descent:
-    output: str = "linear"  # a key of SURFACES
-    start: tuple[float, float] = SURFACES["linear"].start
-    rate: float = SURFACES["linear"].rate
-    momentum: float = 0.0
-
-
 class _Settings(NamedTuple):
     descent: Descent
     rules: tuple[tuple[str, str], ...]  # and their colours
@@ -49,6 +42,8 @@ class Bowl(Picture):
 
     most_panels = 1
 
+    changed = pyqtSignal()  # `descent`
+
     def __init__(self, name: str, driver: Driver) -> None:
         super().__init__(name, driver)
         self.descent = Descent()
@@ -57,7 +52,7 @@ class Bowl(Picture):
 
     def settings(self) -> _Settings:
         race = self.driver.race
-        colours = {r.entry.rule: colour_of(r) for r in reversed(race.runs) if r.entry.shown}
+        colours = {r.config.rule: colour_of(r) for r in reversed(race.runs) if r.config.shown}
         spare = (c for c in look.theme.series * 2 if c not in colours.values())
         for rule in ("batch", "pattern"):
             colours[rule] = colours.get(rule) or next(spare)
@@ -71,6 +66,7 @@ class Bowl(Picture):
 
     def change(self, **fields: Any) -> None:
         self.descent = replace(self.descent, **fields)
+        self.changed.emit()
         self.update()
 
     def axes(self) -> Axes:
@@ -160,8 +156,8 @@ class BowlPanel(QWidget):
         self.bowl = bowl
         self.output = Segments(
             {
-                "Linear": "A linear unit, whose error is a bowl: figure 7 of the MasPar paper",
-                "Sigmoid": "A sigmoid unit, whose error has plateaus where it saturates",
+                "linear": "A linear unit, whose error is a bowl: figure 7 of the MasPar paper",
+                "sigmoid": "A sigmoid unit, whose error has plateaus where it saturates",
             }
         )
         self.rate = NumberBox("Rate on the surface", "The size of every rule's steps here", 0, 1e3)
@@ -184,7 +180,7 @@ class BowlPanel(QWidget):
         self.momentum.edited.connect(lambda momentum: bowl.change(momentum=momentum))
 
     def show_descent(self, descent: Descent) -> None:
-        self.output.choose(descent.output.title())
+        self.output.choose(descent.output)
         self.rate.show_value(descent.rate)
         self.momentum.show_value(descent.momentum)
         self.bowl.change(**vars(descent))
@@ -196,8 +192,8 @@ class BowlPanel(QWidget):
             self._labels[a0].setHidden(a0.isHidden())
         return False
 
-    def _choose_output(self, title: str) -> None:
-        surface = SURFACES[title.lower()]
+    def _choose_output(self, output: str) -> None:
+        surface = SURFACES[output]
         self.show_descent(Descent(surface.output, surface.start, surface.rate))
 
 

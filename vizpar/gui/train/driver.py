@@ -6,16 +6,16 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from vizpar.document.contents import Saved, ShelvedRuns, WholeDocument
 from vizpar.gui.state.context import COMPILING, Context
 from vizpar.gui.state.workers import Task, Worker
-from vizpar.gui.train.unsaved import Unsaved
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.job import Job
 from vizpar.support.errors import InputError
 from vizpar.training import warm_up
-from vizpar.training.race import Race, check_race
+from vizpar.training.race import Race
 from vizpar.training.racer import Racer
-from vizpar.training.run_config import RunConfig, SavedRace
+from vizpar.training.run_config import RunConfig
 from vizpar.training.setup import Setup
 
 
@@ -35,7 +35,6 @@ class Driver(QObject):
         self.context = context
         self.race = Race(context.document.setup)
         self.selected = self.race.runs[0]
-        self.unsaved = Unsaved()
         self.full_speed = False
         self.waiting = "Getting ready…"
         self.worker = Worker(self)
@@ -51,7 +50,6 @@ class Driver(QObject):
     def wake(self, awake: bool) -> None:
         """Nothing is trained while nobody can see it."""
         self._awake = awake
-        self._follow_document()
         self._drive()
 
     def play(self, playing: bool = True) -> None:
@@ -91,8 +89,6 @@ class Driver(QObject):
     def mark(self, runs: Iterable[Racer], **fields: Any) -> None:
         for run in runs:
             self.race.mark(run, **fields)
-        if fields.keys() & {"pinned", "name"}:
-            self.unsaved.note_marks(self.race)
         self.changed.emit()
 
     def set_sweeps(self, sweeps: int) -> None:
@@ -115,19 +111,17 @@ class Driver(QObject):
                 self.race.mark(run, rate=first.rate, momentum=first.momentum)
         self.context.open_machine_at(setup, job)
 
-    def saved(self) -> SavedRace:
-        self._catch_up()
-        return self.race.saved()
-
-    def restore(self, saved: SavedRace) -> None:
+    def restore(self, saved: Saved) -> None:
         """It comes up paused, unless none of its runs had started."""
-        check_race(saved)
-        self._catch_up()  # It puts away the runs that are pinned on other data.
-        self.worker.cancel()
-        self.race.restore(saved, self.context.document.setup)
-        self.unsaved.note_saved(self.race.setup.experiment.data)
-        self.selected = self.race.runs[0]
-        self.play(not any(config.sweeps_done for config in saved.runs))
+        for shelved in saved.shelf if isinstance(saved, WholeDocument) else ():
+            runs = [*self.race.shelf.get(shelved.data, ()), *shelved.runs]
+            self.race.shelf[shelved.data] = list(dict.fromkeys(runs))
+        self._record_shelf()
+        if saved.train:
+            self.worker.cancel()
+            self.race.restore(saved.train.race, self.context.document.setup)
+            self.selected = self.race.runs[0]
+            self.play(not any(run.sweeps_done for run in saved.train.race.runs))
 
     def edit(self, alter: Callable[[], object], play: bool = False) -> None:
         """If `alter` returns a run, that one is selected."""
@@ -139,7 +133,6 @@ class Driver(QObject):
             self.context.report(error)
             result = None
         runs = self.race.runs
-        self.unsaved.note_edit(self.race)
         if isinstance(result, Racer):
             self.selected = result
         elif self.selected not in runs:
@@ -147,16 +140,19 @@ class Driver(QObject):
         self.play(play or self._playing)
 
     def _follow_document(self) -> None:
-        if self._awake:
-            self._catch_up()
-
-    def _catch_up(self) -> None:
         setup = self.context.document.setup
         if setup is not self.race.setup:
-            self.edit(
-                lambda: self.race.follow(setup),
-                play=setup.problem.name != self.race.setup.problem.name,
-            )
+            # Runs that come back from the shelf are shown as they were left.
+            waiting = self.race.shelf.get(setup.experiment.data, ())
+            returns = any(not run.pinned for run in waiting)
+            self._playing = self._playing and not returns
+            is_new = setup.problem.name != self.race.setup.problem.name
+            self.edit(lambda: self.race.follow(setup), play=is_new and not returns)
+            self._record_shelf()
+
+    def _record_shelf(self) -> None:
+        shelf = (ShelvedRuns(data, tuple(runs)) for data, runs in self.race.shelf.items() if runs)
+        self.context.document.shelf.set(tuple(shelf))
 
     def _drive(self) -> None:
         if self._awake:

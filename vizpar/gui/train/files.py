@@ -66,9 +66,7 @@ class Files:
 
     def save_model(self, path: Path) -> None:
         if model := self._model():
-            self._write(
-                path, lambda: save_model(model, path), self._driver.unsaved.note_model_saved
-            )
+            self._write(path, lambda: save_model(model, path))
 
     def load_model(self, path: Path) -> None:
         self.worker.start(lambda _: load_model(path), lambda model: self._apply(path.name, model))
@@ -100,15 +98,8 @@ class Files:
         if model:
             Applying(self._parent, name, model).open()
 
-    def _write(
-        self, path: Path, write: Callable[[], None], then: Callable[[], None] = lambda: None
-    ) -> None:
+    def _write(self, path: Path, write: Callable[[], None]) -> None:
         setup, tell = self._driver.race.setup, self._context.notice.emit
-
-        def done(_: None) -> None:
-            then()
-            tell(f"Saved {path}.")
-
         source = Path(setup.experiment.data.source)
         if (
             not setup.problem.bundled
@@ -118,4 +109,4 @@ class Files:
         ):
             tell(f"That would replace {path.name}, the table itself. Choose another name.")
         else:
-            self.worker.start(lambda _: write(), done)
+            self.worker.start(lambda _: write(), lambda _: tell(f"Saved {path}."))

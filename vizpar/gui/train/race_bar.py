@@ -91,8 +91,8 @@ class RaceBar(QToolBar):
         driver.moved.connect(self._show_progress)
         for signal in (driver.changed, look.changed):
             signal.connect(self._show)
-        for signal in (self._document.changed, self._document.failed):
-            signal.connect(self._show_data)
+        for event in (self._document.changed, self._document.failed):
+            event.connect(self._show_data)
         self._show()
         self._show_data()
 

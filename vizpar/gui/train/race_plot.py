@@ -15,7 +15,7 @@ from vizpar.gui.widgets.theme import look
 from vizpar.support import wording
 from vizpar.training.racer import Racer, RunStatus
 
-SWEEPS, UPDATES, MACHINE, REAL = "Sweeps", "Updates", "Machine time", "Real time"
+SWEEPS, UPDATES, MACHINE, REAL = "sweeps", "updates", "machine-time", "real-time"
 _AXES = {
     SWEEPS: "Against passes through all the patterns",
     UPDATES: "Against changes of the weights",

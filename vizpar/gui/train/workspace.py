@@ -1,61 +1,52 @@
 """Train: runs that race from the same weights, their curves, and pictures of what they learn."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 
+from vizpar.document.contents import Saved, SavedTrain
 from vizpar.gui.panels.workspace import LEFT, Workspace
 from vizpar.gui.state.context import Context
-from vizpar.gui.train.bowl import Bowl, BowlPanel, Descent
+from vizpar.gui.train.bowl import Bowl, BowlPanel
 from vizpar.gui.train.confusion import Confusion
 from vizpar.gui.train.driver import Driver
 from vizpar.gui.train.files import Files
 from vizpar.gui.train.picture import Picture
 from vizpar.gui.train.predictions import Forecast, Predictions
 from vizpar.gui.train.race_bar import RaceBar
-from vizpar.gui.train.race_plot import SWEEPS, RacePlot
+from vizpar.gui.train.race_plot import RacePlot
 from vizpar.gui.train.race_table import RaceTable
 from vizpar.gui.train.regions import Regions
 from vizpar.gui.train.weights import Weights
-from vizpar.learn.rules import Rule
-from vizpar.support.errors import InputError
+from vizpar.gui.widgets.controls import title_of
 from vizpar.training.race_results import results
-from vizpar.training.run_config import RunConfig, SavedRace
-from vizpar.training.surface import SURFACES
+from vizpar.training.run_config import RunConfig
 
 # The first that fits the data is the one that is shown.
 PICTURES: dict[str, type[Picture]] = {
-    "Regions": Regions,
-    "Confusion": Confusion,
-    "Forecast": Forecast,
-    "Predictions": Predictions,
-    "Network": Weights,
-    "Two weights": Bowl,
+    "regions": Regions,
+    "confusion": Confusion,
+    "forecast": Forecast,
+    "predictions": Predictions,
+    "network": Weights,
+    "two-weights": Bowl,
 }
 
 
-@dataclass(frozen=True)
-class SavedTrain:
-    """The data and the shared settings are the experiment's, and are not in here."""
-
-    race: SavedRace
-    picture: str = ""  # a key of PICTURES
-    axis: str = SWEEPS
-    descent: Descent = field(default_factory=Descent)
-
-
 class Train(Workspace):
+    key = "train"
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.driver = driver = Driver(self, context)
         self.files = Files(self, driver)
         self.bar = RaceBar(driver, self.files)
         self.curves, self.runs = RacePlot(driver), RaceTable(driver)
-        self.pictures = {name: kind(name, driver) for name, kind in PICTURES.items()}
+        self.pictures = {name: kind(title_of(name), driver) for name, kind in PICTURES.items()}
         self.picture = ""
         self._fitting: list[str] = []
         # Docks come and go as they are laid out, which is no choice of the user's.
@@ -63,8 +54,8 @@ class Train(Workspace):
         self._settling.setSingleShot(True)
         self._settling.timeout.connect(self._raise_picture)
         self.addToolBar(self.bar)
-        self.dock("Error", self.curves)
-        self.dock("Runs", self.runs)
+        self.dock("error", self.curves)
+        self.dock("runs", self.runs)
         for name, picture in self.pictures.items():
             if isinstance(picture, Bowl):
                 self.surface = BowlPanel(picture)
@@ -74,17 +65,19 @@ class Train(Workspace):
         self.file_actions = self.files.actions
         self.run_actions = [*self.bar.commands, *self.runs.commands]
         driver.changed.connect(self._fit_pictures)
+        for signal in (driver.moved, self.curves.axis.chosen, self.surface.bowl.changed):
+            signal.connect(self._record)
         self._fit_pictures()
 
     def arrange(self) -> None:
-        (first, *others), error = PICTURES, self.docks["Error"]
+        (first, *others), error = PICTURES, self.docks["error"]
         self.addDockWidget(LEFT, error)
-        self.splitDockWidget(error, self.docks["Runs"], Qt.Orientation.Vertical)
+        self.splitDockWidget(error, self.docks["runs"], Qt.Orientation.Vertical)
         self.splitDockWidget(error, self.docks[first], Qt.Orientation.Horizontal)
         self.stack(first, *others)
         self._offer_pictures(self.picture)
-        self.share(Qt.Orientation.Horizontal, Error=0.46, Network=0.54)
-        self.share(Qt.Orientation.Vertical, Error=0.75, Runs=0.2)
+        self.share(Qt.Orientation.Horizontal, error=0.46, network=0.54)
+        self.share(Qt.Orientation.Vertical, error=0.75, runs=0.2)
 
     def reset_layout(self) -> None:
         self._settling.start()
@@ -102,10 +95,7 @@ class Train(Workspace):
         self.picture = name if name in self._fitting else self._fitting[0]
         self._settling.start()
         self._raise_picture()
-
-    def saved(self) -> SavedTrain:
-        race, axis = self.driver.saved(), self.curves.axis.choice
-        return SavedTrain(race, self.picture, axis, self.surface.bowl.descent)
+        self._record()
 
     def facts(self) -> Mapping[str, Callable[[], object]]:
         """Such as `run.2.training_error`: a column of the table, for the second run."""
@@ -115,16 +105,13 @@ class Train(Workspace):
             for column in result._fields
         }
 
-    def restore(self, saved: SavedTrain) -> None:
-        """Computes the runs again, on the document's data. Raises InputError if it is damaged."""
-        descent = saved.descent
-        Rule(rate=descent.rate, momentum=descent.momentum)
-        if descent.output not in SURFACES or saved.axis not in self.curves.axis.buttons:
-            raise InputError("The saved race names a picture that this vizpar does not have.")
-        self.driver.restore(saved.race)
-        self.curves.axis.choose(saved.axis)
-        self.surface.show_descent(descent)
-        self.show_picture(saved.picture)
+    def restore(self, saved: Saved) -> None:
+        """The runs are computed again, on the document's data."""
+        self.driver.restore(saved)
+        if train := saved.train:
+            self.curves.axis.choose(train.axis)
+            self.surface.show_descent(train.descent)
+            self.show_picture(train.picture)
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         first_time = not self._arranged
@@ -154,6 +141,12 @@ class Train(Workspace):
     def _note_picture(self, name: str, visible: bool) -> None:
         if visible and name in self._fitting and not self._settling.isActive():
             self.picture = name
+            self._record()
+
+    def _record(self) -> None:
+        race, descent = self.driver.race.saved(), self.surface.bowl.descent
+        axis: Any = self.curves.axis.choice
+        self.context.document.train.set(SavedTrain(race, self.picture, axis, descent))
 
     def _fit_pictures(self) -> None:
         problem = self.driver.race.setup.problem

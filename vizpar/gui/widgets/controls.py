@@ -38,6 +38,11 @@ def described(widget: Widget, name: str, tip: str = "") -> Widget:
     return widget
 
 
+def title_of(key: str) -> str:
+    """The default label for a key, such as "Active sets" for "active-sets"."""
+    return key.replace("-", " ").capitalize()
+
+
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     """Roles: muted, small, heading, sentence, good, bad. The text is never read as HTML."""
     widget = QLabel(text)
@@ -138,15 +143,20 @@ class Button(QToolButton):
 
 
 class Segments(QWidget):
-    """One choice among a few, all in view. `options` maps each text to its tooltip."""
+    """One choice among a few, all in view. `options` maps each key to its tooltip.
+
+    Code and files use the keys. A key's label is made from it, unless `labels` gives another.
+    """
 
     chosen = pyqtSignal(str)
 
-    def __init__(self, options: Mapping[str, str]) -> None:
+    def __init__(self, options: Mapping[str, str], labels: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._group = QButtonGroup(self)
-        self.buttons = {text: described(QToolButton(), text, tip) for text, tip in options.items()}
-        for number, (text, button) in enumerate(self.buttons.items()):
+        self.buttons = {key: QToolButton() for key in options}
+        for number, (key, button) in enumerate(self.buttons.items()):
+            text = labels[key] if labels else title_of(key)
+            described(button, text, options[key])
             place = "first" if number == 0 else "last" if number == len(options) - 1 else "middle"
             button.setText(text)
             button.setCheckable(True)
@@ -159,10 +169,10 @@ class Segments(QWidget):
 
     @property
     def choice(self) -> str:
-        return next(text for text, button in self.buttons.items() if button.isChecked())
+        return next(key for key, button in self.buttons.items() if button.isChecked())
 
-    def choose(self, text: str) -> None:
-        self.buttons[text].setChecked(True)
+    def choose(self, key: str) -> None:
+        self.buttons[key].setChecked(True)
 
     def _toggled(self, _: QToolButton, checked: bool) -> None:
         if checked:

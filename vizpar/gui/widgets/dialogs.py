@@ -31,3 +31,12 @@ def may_go_on(parent: QWidget, question: str, save: Callable[[], bool]) -> bool:
         parent, "Unsaved work", plain_tip(question), choices, buttons.Save
     )
     return save() if answer == buttons.Save else answer == buttons.Discard
+
+
+def may_discard(parent: QWidget, question: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    choices = buttons.Discard | buttons.Cancel
+    answer = QMessageBox.question(
+        parent, "Unsaved work", plain_tip(question), choices, buttons.Cancel
+    )
+    return answer == buttons.Discard

@@ -6,9 +6,8 @@ from typing import Literal
 from vizpar.learn.rules import Rule
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
-from vizpar.scaling.curves import as_cluster
 
-View = Literal["Curves", "Collectives", "Map", "Machines"]
+ScaleView = Literal["curves", "collectives", "map", "machines"]
 Measure = Literal["seconds", "speed_up", "efficiency", "mcups"]
 Axis = Literal["processors", "hidden", "patterns_per_node"]
 
@@ -17,11 +16,11 @@ Axis = Literal["processors", "hidden", "patterns_per_node"]
 class ScaleSettings:
     """With no `layers` or `patterns`, they are the experiment's."""
 
-    machine: MachineChoice = field(default_factory=lambda: as_cluster(MachineChoice()))
+    machine: MachineChoice = field(default_factory=lambda: MachineChoice("cluster"))
     rule: str = "batch"  # where the machine can run it
     layers: tuple[int, ...] | None = None
     patterns: int | None = None
-    view: View = "Curves"
+    view: ScaleView = "curves"
     measure: Measure = "speed_up"
     axis: Axis = "processors"
     log_x: bool = True

@@ -1,0 +1,135 @@
+"""A file means the same after a later release has changed labels, defaults or the compiler."""
+
+from dataclasses import replace
+
+import pytest
+
+from vizpar.data.choice import DataChoice
+from vizpar.data.problems import BUNDLED
+from vizpar.document import in_force, lessons, saved
+from vizpar.document.breakpoints import Breakpoint, relocated, with_statements
+from vizpar.document.contents import Saved, SavedTrain, Scene, View
+from vizpar.document.position import Position, go_to
+from vizpar.machines.choice import MachineChoice
+from vizpar.support.errors import InputError
+from vizpar.timeline.debugger import Debugger
+from vizpar.timeline.snapshot import Observer
+from vizpar.training.experiment import Experiment, Program
+from vizpar.training.machine_setup import machine_for
+from vizpar.training.run_config import RunConfig, SavedRace
+from vizpar.training.setup import prepare
+
+CIRCLES = Experiment(DataChoice("circles"), machine=MachineChoice(grid=16))
+RUNS = RunConfig("batch"), RunConfig("minibatch"), RunConfig(hidden=(30,)), RunConfig(rate=0.3)
+LOOP = """plural int total, spare;
+main() {
+    total = 0;
+    for (int turn = 0; turn < 9; turn++) {
+        total += turn;
+    }
+}"""
+
+
+def through_a_file(state, tmp_path):
+    saved.save(tmp_path / "a.vizpar", saved.portable(state, prepare(state.experiment)))
+    return saved.load(tmp_path / "a.vizpar")
+
+
+def settings_of(state):
+    setup = saved.set_up(state)
+    race = in_force.runs_as_saved(state, setup).train.race
+    rules = [run.setup(setup).rule() for run in race.runs]
+    return setup.network.layers, setup.rule(), setup.rule("pattern").rate, setup.sweeps(), rules
+
+
+def test_new_defaults_do_not_change_a_file(tmp_path, monkeypatch):
+    state = Saved(CIRCLES, train=SavedTrain(SavedRace(RUNS)))
+    stored, before = through_a_file(state, tmp_path), settings_of(state)
+    assert saved.set_up(stored).experiment == CIRCLES  # Unchanged defaults stay defaults.
+
+    def other_rule(chosen, momentum, *_):
+        return replace(chosen, rate=0.0123, momentum=0.45 if momentum is None else momentum)
+
+    monkeypatch.setitem(BUNDLED, "circles", BUNDLED["circles"]._replace(hidden=(5,)))
+    monkeypatch.setattr("vizpar.training.setup.default_rule", other_rule)
+    monkeypatch.setattr("vizpar.training.setup.default_sweeps", lambda *_: 17)
+    assert all(now != then for now, then in zip(settings_of(state), before, strict=True))
+    assert settings_of(stored) == before
+
+
+def debugger_for(experiment, source=None):
+    program = source and Program("a.mpl", source)
+    return Debugger(machine_for(prepare(replace(experiment, program=program))))
+
+
+def test_a_position_and_its_edits_outlast_other_instruction_counts(tmp_path):
+    old = debugger_for(CIRCLES, LOOP)
+    go_to(old, Position(source="total +=", times=3))
+    old.edit("total", (), None, 100)
+    go_to(old, Position(source="total +=", times=5))
+    at = through_a_file(Saved(CIRCLES, Position.of(Observer(old).snapshot())), tmp_path).at
+    longer = LOOP.replace("turn++) {", "turn++) {\n spare = 3 * iproc + turn;")
+    go_to(new := debugger_for(CIRCLES, longer), at)
+    assert new.frame.step > old.frame.step
+    assert new.machine.line(new.frame) == old.machine.line(old.frame) + 1
+    values = [new.frame.variables[name].plane().values[0] for name in ("turn", "total")]
+    assert values == [6, 100 + 2 + 3 + 4 + 5]
+
+
+def test_a_position_in_training_is_found_by_its_sweep_slice_phase_and_statement():
+    old = debugger_for(CIRCLES)
+    go_to(old, Position(sweep=2, slice=2, phase="broadcast", source="x[i] = inputs", times=2))
+    at = Position.of(Observer(old).snapshot())
+    go_to(new := debugger_for(CIRCLES), replace(at, step=at.step // 2))
+    assert new.frame.step == old.frame.step
+    gone = replace(at.landmark, statement="no longer there")
+    go_to(new, replace(at, landmark=gone))
+    assert (new.frame.scope, new.frame.step) == (old.frame.scope, old.frame.mark.step)
+
+
+def test_a_breakpoint_follows_its_statement():
+    listing = debugger_for(CIRCLES, LOOP).machine.listing
+    points = with_statements([Breakpoint("line", "", 5, "mpl"), Breakpoint("non-finite")], listing)
+    moved = relocated(points, listing._replace(source=f"// two\n// lines\n{LOOP}"))
+    assert [point.line for point in moved] == [7, 0]
+
+
+def test_version_1_labels_become_keys(tmp_path):
+    (path := tmp_path / "a.toml").write_text(
+        'version = 1\ntitle = "Old"\n[every_scene]\n'
+        'view = { workspace = "Debug", panels = ["Stops", "Active sets"], axis = "Machine time" }\n'
+        '[[scenes]]\nview.colouring = "Active"\nscale.view = "Map"\n'
+        'train = { picture = "Two weights", axis = "Real time", race.runs = [{}] }\n'
+    )
+    (scene,) = lessons.load_lesson(path).scenes
+    assert scene.view == View(
+        "debug", ("breakpoints", "active-sets"), "active", axis="machine-time"
+    )
+    assert (scene.train.picture, scene.train.axis) == ("two-weights", "real-time")
+    assert scene.scale.view == "map"
+    path.write_text(path.read_text().replace("version = 1", "version = 2"))
+    with pytest.raises(InputError, match="Debug"):
+        lessons.load_lesson(path)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    "body",
+    [
+        'scenes = [{ caption = "one" }] # mine\n',
+        'scenes = [\n  { caption = "one" }, # mine\n]\n[every_scene]\nexample = "life.mpl"\n',
+        '[[scenes]]\ncaption = "one" # mine\n[every_scene]\nexample = "life.mpl"\ncheck = true\n'
+        "at = { sweep = 3, kind = 'xnetc' }\nview.node = 5\n"
+        "experiment = { hidden = [3], machine = { kind = 'cluster', straggler = 1 } }",
+    ],
+)
+def test_an_added_scene_plays_as_it_was_in_any_lesson(tmp_path, version, body):
+    (path := tmp_path / "a.toml").write_text(f'version = {version}\ntitle = "Mine"\n{body}')
+    (first,) = lessons.load_lesson(path).scenes
+    experiment = replace(CIRCLES, program=Program("a.mpl", LOOP))
+    shown = Scene(experiment, Position(step=7), View("train"), train=SavedTrain(SavedRace(RUNS)))
+    added = [saved.portable(replace(shown, caption=c), prepare(experiment)) for c in ("2", '"3"')]
+    for scene in added:
+        lessons.add_scene(path, scene)
+    assert lessons.load_lesson(path).scenes == (first, *added)
+    assert "# mine" in path.read_text()

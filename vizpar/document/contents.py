@@ -1,0 +1,194 @@
+"""The parts of a document, as the immutable values that files, scenes and autosave store.
+
+Every name and string in here is a key of the file format, and never a label from the window.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from vizpar.data.choice import DataChoice
+from vizpar.document.breakpoints import Breakpoint
+from vizpar.document.position import Position
+from vizpar.document.scale_settings import ScaleSettings
+from vizpar.learn.checks import whole_number
+from vizpar.learn.network import Network
+from vizpar.learn.rules import Rule
+from vizpar.machines.job import Job
+from vizpar.support.errors import InputError
+from vizpar.timeline.debugger import Unit
+from vizpar.training.experiment import Experiment, Program
+from vizpar.training.run_config import RunConfig, SavedRace
+from vizpar.training.setup import Setup
+from vizpar.training.surface import SURFACES
+
+
+@dataclass(frozen=True)
+class View:
+    """How the workspace in front is set."""
+
+    workspace: Literal["watch", "debug", "train", "scale"] = "watch"
+    panels: tuple[str, ...] = ()  # to bring to the front
+    colouring: Literal["network", "slice", "sums", "active", "value"] | None = None
+    value: str = ""  # to paint
+    node: int | None = None  # picked
+    zoom: float = 1.0
+    centre: tuple[float, float] = (0.0, 0.0)  # of the zoomed array, as shares of its sides
+    angles: tuple[float, float] | None = None  # the lattice's yaw and pitch, in radians
+    gantt: bool | None = None  # None for the workspace's default
+    axis: Literal["sweeps", "updates", "machine-time"] = "sweeps"
+    by: Unit = Unit.INSTRUCTION
+    speed: float = 1.0  # 0 for full speed
+    playing: bool = False
+
+
+@dataclass(frozen=True)
+class Descent:
+    """The settings of Train's picture of an error surface."""
+
+    output: str = "linear"  # a key of SURFACES
+    start: tuple[float, float] = SURFACES["linear"].start
+    rate: float = SURFACES["linear"].rate
+    momentum: float = 0.0
+
+
+@dataclass(frozen=True)
+class SavedTrain:
+    """Train's runs, which are on the experiment's data."""
+
+    race: SavedRace
+    picture: str = ""  # a panel; by default the first that suits the data
+    axis: Literal["sweeps", "updates", "machine-time", "real-time"] = "sweeps"
+    descent: Descent = field(default_factory=Descent)
+
+
+@dataclass(frozen=True)
+class ResumeState:
+    """A machine that was started part-way through a run. The vectors are little-endian float32."""
+
+    layers: tuple[int, ...]
+    weights: bytes
+    last_change: bytes
+    rule: str
+    rate: float
+    momentum: float
+    first_sweep: int
+    sweeps: int
+
+    @classmethod
+    def of(cls, job: Job) -> "ResumeState":
+        flat = job.network.flat()
+        last = np.zeros_like(flat) if job.last_change is None else job.last_change
+        vectors = (vector.astype("<f4").tobytes() for vector in (flat, last))
+        return cls(
+            job.network.layers,
+            next(vectors),
+            next(vectors),
+            job.rule,
+            job.rate,
+            job.momentum,
+            job.first_sweep,
+            job.sweeps,
+        )
+
+    def job(self, setup: Setup) -> Job:
+        problem, rule = setup.problem, Rule(self.rule, self.rate, self.momentum)
+        network = Network(self.layers, output=problem.output)
+        ends = network.layers[0], network.layers[-1]
+        sizes = {len(self.weights), len(self.last_change)}
+        if sizes != {4 * network.connections} or ends != (problem.X.shape[1], problem.D.shape[1]):
+            raise InputError("Its weights do not fit its network.")
+        weights, last = (
+            np.frombuffer(v, "<f4").astype(np.float32) for v in (self.weights, self.last_change)
+        )
+        first = whole_number(self.first_sweep, "The first sweep", 0, 2**31)
+        settings = rule.name, rule.rate, rule.momentum, self.sweeps, first
+        return Job(network.with_flat(weights), problem.X, problem.D, *settings, last)
+
+
+@dataclass(frozen=True)
+class OwnTable:
+    """A user's table inside a file."""
+
+    name: str
+    content: bytes
+    packed: bool = False  # the columns in use; otherwise a whole file, as version 1 stored
+
+
+@dataclass(frozen=True)
+class RuleInForce:
+    rate: float
+    momentum: float
+    batch_size: int | None = None
+    sweeps: int | None = None
+
+
+@dataclass(frozen=True)
+class InForce:
+    """The settings as they were worked out at the time of saving, defaults included."""
+
+    hidden: tuple[int, ...]
+    rules: dict[str, RuleInForce]
+    runs: tuple[RuleInForce, ...] = ()  # one for each of Train's
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a `.vizpar` file holds. It is made to be shared, so it names no file or folder."""
+
+    experiment: Experiment = field(default_factory=Experiment)
+    at: Position = field(default_factory=Position)
+    view: View = field(default_factory=View)
+    breakpoints: tuple[Breakpoint, ...] = ()
+    typed: Program | None = None  # the editor's text, if it is not what the machine is running
+    resume: ResumeState | None = None
+    train: SavedTrain | None = None
+    scale: ScaleSettings | None = None
+    in_force: InForce | None = None
+    table: OwnTable | None = None
+
+
+@dataclass(frozen=True)
+class Scene(Saved):
+    caption: str = ""  # {names} are filled in from the run
+    question: str = ""  # put to the class before the scene is revealed
+    example: str = ""  # a bundled program, in place of `experiment.program`
+    check: bool = False  # runs Check against serial
+    trace: bool = False  # asks where the painted value on the picked node came from
+
+
+@dataclass(frozen=True)
+class EditorText:
+    program: Program
+    original: str | None = None  # the text as it was last opened or saved, if that is known
+    path: str | None = None
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.program.source != self.original
+
+
+@dataclass(frozen=True)
+class ShelvedRuns:
+    """Runs that wait until their data is chosen again."""
+
+    data: DataChoice
+    runs: tuple[RunConfig, ...]
+
+
+@dataclass(frozen=True)
+class LessonPlace:
+    path: str
+    title: str
+    beat: int  # from 0, counting questions as well as scenes
+
+
+@dataclass(frozen=True)
+class WholeDocument(Saved):
+    """What autosave holds: also the parts that stay on this computer."""
+
+    texts: tuple[EditorText, ...] = ()
+    shelf: tuple[ShelvedRuns, ...] = ()
+    lesson: LessonPlace | None = None
+    file: str | None = None  # where the experiment was last opened or saved

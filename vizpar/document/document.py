@@ -1,0 +1,252 @@
+"""Everything that one window shows. Widgets bind to it, and files and autosave are made from it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, Protocol
+
+from vizpar.data.choice import DataChoice
+from vizpar.data.problems import Problem
+from vizpar.document.breakpoints import Breakpoint, with_statements
+from vizpar.document.contents import (
+    EditorText,
+    LessonPlace,
+    ResumeState,
+    Saved,
+    SavedTrain,
+    Scene,
+    ShelvedRuns,
+    View,
+    WholeDocument,
+)
+from vizpar.document.events import Event, Observable
+from vizpar.document.position import Position
+from vizpar.document.scale_settings import ScaleSettings
+from vizpar.machines.job import TrainingMachine
+from vizpar.support.errors import VizparError
+from vizpar.timeline.snapshot import Snapshot
+from vizpar.training.experiment import Experiment, Program, program_in_use
+from vizpar.training.setup import Setup, prepare
+
+Work = dict[object, str]  # things that the user made, each with a few words for it
+
+
+class Background(Protocol):
+    """Does slow work elsewhere, and calls `then` with the result on the document's thread."""
+
+    def start(self, work: Callable[[Any], Any], then: Callable[[Any], object]) -> None: ...
+
+    def cancel(self) -> None: ...
+
+
+class Document:
+    """`setup` is always usable: a change to the experiment that fails is reported and undone."""
+
+    def __init__(
+        self, experiment: Experiment, worker: Background, report: Callable[[VizparError], object]
+    ) -> None:
+        self.worker, self._report = worker, report
+        self.setup = holding_rows(prepare(experiment))
+        self.experiment = self.setup.experiment  # runs ahead of `setup` while data is being read
+        self.view = Observable(View())
+        self.breakpoints = Observable[tuple[Breakpoint, ...]](())
+        self.texts = Observable[dict[str, EditorText]]({})  # by the language's suffix
+        self.train = Observable[SavedTrain | None](None)
+        self.shelf = Observable[tuple[ShelvedRuns, ...]](())
+        self.scale = Observable[ScaleSettings | None](None)
+        self.lesson = Observable[LessonPlace | None](None)
+        self.file = Observable[str | None](None)
+        self.opening: Saved | None = None  # until the machine has reached its position
+        self._snapshot: Snapshot | None = None
+        self._resumed = False
+        self._in_a_file: set[object] = set()
+
+        self.changed = Event[[]]()  # `setup` was replaced
+        self.failed = Event[[]]()  # a change to the experiment was undone
+        self.loaded = Event[[Saved]]()
+        self.edited = Event[[]]()  # anything changed, apart from playback moving on
+        for part in (self.changed, self.view, self.breakpoints, self.texts, self.train):
+            part.connect(self.edited.emit)
+        for part in (self.shelf, self.scale, self.lesson, self.file):
+            part.connect(self.edited.emit)
+
+    # The experiment
+
+    def change(self, **fields: Any) -> None:
+        self.open(replace(self.experiment, **fields))
+
+    def change_machine(self, kind: str) -> None:
+        self.change(machine=self.experiment.machine.with_kind(kind))
+
+    def change_data(self, choice: DataChoice, problem: Problem | None = None) -> None:
+        """Settings that suited the old data may not suit the new, so they go back to defaults."""
+        default = replace(self.experiment, hidden=None, rates=(), momentum=None, sweeps=None)
+        self.open(replace(default, data=choice, early_stopping=True), problem)
+
+    def change_rate(self, rule: str, rate: float) -> None:
+        self.change(rates=tuple((dict(self.experiment.rates) | {rule: rate}).items()))
+
+    def open(self, experiment: Experiment, problem: Problem | None = None) -> None:
+        """Give `problem` if the experiment's data has been read already."""
+        self.experiment = experiment
+        if self.setup.has_data_of(experiment):
+            problem = problem or self.setup.problem
+
+        def prepared(_: object = None) -> Setup:
+            setup = holding_rows(prepare(experiment, problem))
+            setup.job()
+            return setup
+
+        if problem is None or (problem.table and not experiment.data.table):
+            self.worker.start(prepared, self.adopt)
+            return
+        try:
+            setup = prepared()
+        except VizparError as error:
+            self.undo(error)
+        else:
+            self.adopt(setup)
+
+    def adopt(self, setup: Setup) -> None:
+        self.worker.cancel()
+        self.setup, self.experiment = setup, setup.experiment
+        self.changed.emit()
+
+    def undo(self, error: VizparError) -> None:
+        self.worker.cancel()
+        self.experiment = self.setup.experiment
+        self._report(error)
+        self.failed.emit()
+
+    # The other parts
+
+    def keep_text(self, text: EditorText) -> None:
+        self.texts.set(self.texts.value | {text.program.suffix: text})
+
+    def stand_at(self, snapshot: Snapshot | None, resumed: bool, running: bool) -> None:
+        """None while no machine matches the experiment. `resumed` if it began in mid-run."""
+        self._snapshot, self._resumed = snapshot, resumed
+        if not running:
+            self.edited.emit()
+
+    # Opening and saving
+
+    def load(self, saved: Saved, setup: Setup) -> None:
+        """Runs, texts and Scale's settings stay as they are unless `saved` has its own."""
+        self.opening, self._snapshot = saved, None
+        shown = self.setup
+        if shown.problem.bundled and shown.has_data_of(setup.experiment):
+            setup = replace(setup, problem=shown.problem)  # The curves then need not start again.
+        self.adopt(setup)
+        self.train.set(saved.train or self.train.value)
+        self.scale.set(saved.scale or self.scale.value)
+        for text in texts_in(saved):
+            held = self.texts.value.get(text.program.suffix)
+            is_new = not held or held.program.source != text.program.source
+            if is_new or text.path or text.is_unsaved:
+                self.keep_text(text)
+        self.breakpoints.set(saved.breakpoints)
+        if isinstance(saved, WholeDocument):
+            self.shelf.set(tuple(dict.fromkeys(self.shelf.value + saved.shelf)))
+            self.lesson.set(saved.lesson)
+            self.file.set(saved.file)
+        else:
+            self.note_saved(replace(saved, experiment=setup.experiment))
+            if not isinstance(saved, Scene):
+                self.lesson.set(None)
+        self.loaded.emit(saved)
+        self.view.set(replace(saved.view, playing=False))
+
+    def saved(self) -> Saved:
+        """Only what the experiment uses. Pass it to `saved.portable` before writing it."""
+        experiment, snapshot, opening = self.setup.experiment, self._snapshot, self.opening
+        points = tuple(replace(point, statement="") for point in self.breakpoints.value)
+        at, resume = Position(), None
+        typed = self._typed()
+        if opening:
+            at, resume, points = opening.at, opening.resume, self.breakpoints.value
+        elif snapshot:
+            at = Position.of(snapshot)
+            if self._resumed and isinstance(snapshot.machine, TrainingMachine):
+                resume = ResumeState.of(snapshot.machine.job)
+            if not (typed or program_in_use(experiment)):
+                points = with_statements(points, snapshot.machine.listing)
+        experiment = replace(experiment, program=program_in_use(experiment))
+        train, scale = self.train.value, self.scale.value
+        return Saved(experiment, at, self.view.value, points, typed, resume, train, scale)
+
+    def scene(self, caption: str) -> Scene:
+        """Only the workspace that is on show."""
+        saved, shown = self.saved(), self.view.value.workspace
+        owners = {"typed": "debug", "train": "train", "scale": "scale"}
+        left_out: dict[str, Any] = {part: None for part, owner in owners.items() if owner != shown}
+        return Scene(**vars(replace(saved, **left_out)), caption=caption)
+
+    def whole(self) -> WholeDocument:
+        return WholeDocument(
+            **vars(replace(self.saved(), experiment=self.setup.experiment)),
+            texts=tuple(text for text in self.texts.value.values() if text.is_unsaved or text.path),
+            shelf=self.shelf.value,
+            lesson=self.lesson.value,
+            file=self.file.value,
+        )
+
+    def note_saved(self, saved: Saved) -> None:
+        self._in_a_file = {key for key, _ in _work_in(saved)}
+        self.edited.emit()
+
+    def work(self) -> Work:
+        return dict(_work_in(self.whole()))
+
+    def unsaved_work(self) -> Work:
+        """What the file that was last opened or saved cannot bring back."""
+        return {key: words for key, words in self.work().items() if key not in self._in_a_file}
+
+    def _text_in_use(self) -> EditorText | None:
+        return self.texts.value.get(self.setup.experiment.machine.spec.program_suffix or "")
+
+    def _typed(self) -> Program | None:
+        text, snapshot, opening = self._text_in_use(), self._snapshot, self.opening
+        running = program_in_use(self.setup.experiment) or (snapshot and snapshot.machine.listing)
+        if text is None or not (running or text.is_unsaved or (opening and opening.typed)):
+            return None
+        return None if running and running.source == text.program.source else text.program
+
+
+def holding_rows(setup: Setup) -> Setup:
+    """Puts a table's rows into the experiment, so that no later change to its file affects it."""
+    data, table = setup.experiment.data, setup.problem.table
+    if table is None or data.table is not None:
+        return setup
+    hash(table)  # It is slow the first time, so do that here, off the window's thread.
+    return replace(setup, experiment=replace(setup.experiment, data=replace(data, table=table)))
+
+
+def texts_in(saved: Saved) -> list[EditorText]:
+    """What opening it puts in the editor."""
+    in_debug = saved.view.workspace == "debug"
+    program = saved.typed or (program_in_use(saved.experiment) if in_debug else None)
+    texts = [EditorText(program, program.source)] if program else []
+    own = saved.texts if isinstance(saved, WholeDocument) else ()
+    return list({text.program.suffix: text for text in (*texts, *own)}.values())
+
+
+def _work_in(saved: Saved) -> Iterator[tuple[object, str]]:
+    shelf = [ShelvedRuns(saved.experiment.data, saved.train.race.runs if saved.train else ())]
+    programs = [saved.typed or saved.experiment.program]
+    if isinstance(saved, WholeDocument):
+        shelf += saved.shelf
+        programs = [text.program for text in saved.texts if text.is_unsaved]
+    for program in filter(None, programs):
+        yield program.source, program.name
+    for shelved in shelf:
+        data, words = shelved.data, f"runs on {PurePath(shelved.data.source).name}"
+        if data.table:
+            yield data, words
+        for run in shelved.runs:
+            if run.pinned or run.name:
+                yield (data, run.rule, run.name, run.colour, run.changes), words
+    for edit in saved.at.edits:
+        yield (edit.name, edit.index, edit.node, edit.value), "hand edits"
+    for point in saved.breakpoints:
+        yield point, "breakpoints"

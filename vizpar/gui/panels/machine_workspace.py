@@ -1,0 +1,28 @@
+"""The base of the workspaces that show the machine playing."""
+
+from dataclasses import replace
+
+from vizpar.document.contents import View
+from vizpar.gui.machine.panel import MachinePanel
+from vizpar.gui.panels.curves import Curves
+from vizpar.gui.panels.workspace import Workspace
+from vizpar.gui.state.context import Context
+
+
+class MachineWorkspace(Workspace):
+    plays_machine = True
+
+    def __init__(self, context: Context, with_slices: bool = True) -> None:
+        super().__init__(context)
+        self.machine, self.curves = MachinePanel(context, with_slices), Curves(context)
+        self.machine.view_changed.connect(self.record_view)
+        self.curves.axis.chosen.connect(self.record_view)
+
+    def view_from(self, view: View) -> View:
+        view = self.machine.view_from(super().view_from(view))
+        return replace(view, axis=self.curves.axis.choice)  # type: ignore[arg-type]
+
+    def show_view(self, view: View) -> None:
+        self.curves.axis.choose(view.axis)
+        self.machine.show_view(view)
+        super().show_view(view)

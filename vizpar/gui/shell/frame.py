@@ -1,0 +1,145 @@
+"""The window's fixed parts: bars above, a workspace in the middle, and the timeline below."""
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, QWidget
+
+from vizpar.document.contents import Saved, View
+from vizpar.gui.panels.timeline import TimelinePanel
+from vizpar.gui.panels.workspace import Workspace
+from vizpar.gui.shell.experiment_bar import ExperimentBar
+from vizpar.gui.shell.machine_picker import MachinePicker
+from vizpar.gui.shell.settings import Settings
+from vizpar.gui.shell.transport import Transport
+from vizpar.gui.shell.workspaces import WORKSPACES, workspace_class
+from vizpar.gui.state.context import Context
+from vizpar.gui.state.workers import Worker
+from vizpar.gui.widgets.controls import Action, Button, Segments, column, holder, label, row
+from vizpar.gui.widgets.theme import look
+from vizpar.training.experiment import Experiment
+
+_BRIEFLY_MILLISECONDS = 3000
+_MIN_ROOM = 1240, 660  # pixels that the window needs at the default size
+
+
+class WindowFrame(QMainWindow):
+    workspace_shown = pyqtSignal(Workspace)
+
+    def __init__(self, experiment: Experiment, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.context = context = Context(self, experiment)
+        self.workspaces: dict[str, Workspace] = {}
+        self.tabs = Segments(WORKSPACES)
+        self.tabs.setObjectName("workspaces")
+        self.machine_picker = MachinePicker(context.document)
+        self.transport = Transport(context.player, context.document.view)
+        self.experiment_bar = ExperimentBar(context)
+        self.timeline, self._stack = TimelinePanel(context), QStackedWidget()
+        self._notice_timer = QTimer(self)
+        self._notice_timer.setSingleShot(True)
+        self._notice_timer.timeout.connect(lambda: self.tell(""))
+        self.notice = label(wrap=True)
+        self.notice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        dismiss = Button(
+            Action(self, "Dismiss", lambda: self.tell(""), picture="close"), role="flat"
+        )
+        self._notice_strip = holder(row(self.notice, dismiss, margin=0.4), "notice")
+        self.body = column(self._notice_strip, self._stack, self.timeline, gap=0.3)
+        self.body.setStretch(1, 1)
+        self.setCentralWidget(holder(self.body, "bar"))
+        self._add_bars()
+
+        document = context.document
+        self.tabs.chosen.connect(self._show_workspace)
+        document.view.connect(lambda: self.tabs.choose(document.view.value.workspace))
+        document.changed.connect(lambda: self.tell(""))
+        document.loaded.connect(self._show_loaded)
+        context.notice.connect(self.tell)
+        context.arrived.connect(self._show_view)
+        self.tell("")
+        self._show_workspace(self.tabs.choice)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.workspaces[self.tabs.choice]
+
+    def workspace_named(self, key: str) -> Workspace:
+        if key not in self.workspaces:
+            workspace = self.workspaces[key] = workspace_class(key)(self.context)
+            workspace.remembered = self.settings.layout(f"layouts/{key}")
+            workspace.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self._stack.addWidget(workspace)
+        return self.workspaces[key]
+
+    def remember_layout(self) -> None:
+        for key, workspace in self.workspaces.items():
+            self.settings.keep(f"layouts/{key}", workspace.own_layout())
+        self.settings.keep("geometry", self.saveGeometry())
+
+    def is_idle(self) -> bool:
+        return not (self.context.player.busy or any(w.busy for w in self.findChildren(Worker)))
+
+    def tell(self, message: str, briefly: bool = False) -> None:
+        self.notice.setText(message)
+        self._notice_strip.setVisible(bool(message))
+        self._notice_timer.start(_BRIEFLY_MILLISECONDS) if briefly else self._notice_timer.stop()
+
+    def set_look(self, theme: str | None = None, zoom: float | None = None) -> None:
+        """The zoom is limited to what still fits on this screen."""
+        screen = self.screen()
+        if zoom and screen:
+            room = screen.size()
+            zoom = min(zoom, max(min(room.width() / _MIN_ROOM[0], room.height() / _MIN_ROOM[1]), 1))
+        look.apply(theme, zoom)
+        self.settings.keep("theme" if theme else "zoom", theme or f"{look.zoom:.3f}")
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _add_bars(self) -> None:
+        top, spacer = QToolBar("Machine"), QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        top.addWidget(self.tabs)
+        self._machine_controls = [
+            top.addWidget(w) for w in (self.machine_picker, spacer, self.transport)
+        ]
+        for bar in (top, self.experiment_bar):
+            bar.setMovable(False)
+            self.addToolBar(bar)
+
+    def _show_workspace(self, key: str) -> None:
+        workspace = self.workspace_named(key)
+        for each in self.workspaces.values():  # A hidden one must not set the window's least size.
+            policy = (
+                QSizePolicy.Policy.Preferred if each is workspace else QSizePolicy.Policy.Ignored
+            )
+            each.setSizePolicy(policy, policy)
+        for control in (*self._machine_controls, self.timeline, *self.transport.commands):
+            if control:
+                control.setVisible(workspace.plays_machine)
+        self.experiment_bar.show_rule_settings(workspace.plays_machine)
+        self.removeToolBarBreak(self.experiment_bar)
+        if workspace.plays_machine:  # Otherwise there is room for it beside the tabs.
+            self.insertToolBarBreak(self.experiment_bar)
+        self._stack.setCurrentWidget(workspace)
+        self.context.show_workspace(key, workspace.plays_machine)
+        workspace.record_view()
+        self.workspace_shown.emit(workspace)
+
+    def _show_loaded(self, saved: Saved) -> None:
+        """Train and Scale follow later changes to the experiment, so they must exist from now."""
+        document = self.context.document
+        for key, has_part in (
+            ("train", saved.train or document.shelf.value),
+            ("scale", saved.scale),
+        ):
+            if has_part:
+                self.workspace_named(key)
+        for workspace in self.workspaces.values():
+            workspace.restore(saved)
+
+    def _show_view(self, view: View) -> None:
+        self.setFocus()  # So that Space and the arrows play and step.
+        self.workspace.show_view(view)
+        self.workspace.record_view()
