@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.learn import reference
-from vizpar.learn.momentum import momentum_step
+from vizpar.learn.kernels.updates import momentum_step
 from vizpar.learn.network import Network
 from vizpar.learn.patterns import Patterns
 from vizpar.support.errors import InputError

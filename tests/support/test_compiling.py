@@ -4,7 +4,9 @@ import errno
 import importlib.util
 
 import pytest
-from numba.core.caching import IndexDataCacheFile
+from numba.core.caching import Cache, IndexDataCacheFile
+
+from vizpar.support import compiling
 
 SOURCE = """
 from vizpar.support.compiling import kernel
@@ -51,6 +53,20 @@ def test_a_full_disk(load, monkeypatch):
 
     monkeypatch.setattr(IndexDataCacheFile, "save", full)
     assert load()(2) == 4
+
+
+def test_the_cache_still_works_if_numba_changes_its_private_parts(load, monkeypatch):
+    monkeypatch.delattr(Cache, "flush")
+    monkeypatch.delattr(Cache.__mro__[1], "flush")
+    assert load()(1) == 2
+    assert (again := load())(2) == 4 and again.stats.cache_hits
+
+
+def test_a_change_to_another_file_in_the_folder_compiles_again(load, tmp_path):
+    load()(1)
+    (tmp_path / "callee.py").write_text("# A kernel might call this.")
+    compiling._cache_for.cache_clear()
+    assert (again := load())(2) == 4 and not again.stats.cache_hits
 
 
 def test_no_folder_for_the_cache(load, tmp_path):

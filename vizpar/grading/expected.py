@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.momentum import momentum_step
+from vizpar.learn.kernels.updates import momentum_step
 from vizpar.learn.patterns import Doubles, Patterns
 from vizpar.machines.job import Job
 from vizpar.machines.maspar import convention

@@ -1,15 +1,16 @@
-"""A layered network of logistic units, and its starting weights."""
+"""A layered network, and its starting weights."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vizpar.learn.activations import ACTIVATIONS, Activation
 from vizpar.learn.checks import Floats, table, whole_number
 from vizpar.support.errors import InputError
 
-OUTPUTS = ("sigmoid", "linear")
 MAX_LAYERS = 100
 MAX_UNITS = 100_000
 MAX_CONNECTIONS = 50_000_000
@@ -27,10 +28,13 @@ class Network:
     `weights[n]` is (units, inputs) and `biases[n]` is (units,): float32, and free to be edited.
     """
 
+    activation = "sigmoid"  # Of the hidden layers.
+
     def __init__(self, layers: Sequence[int], seed: int = 0, output: str = "sigmoid") -> None:
         self.layers = checked_layers(layers)
-        if output not in OUTPUTS:
-            raise InputError(f"The output must be 'sigmoid' or 'linear', not {output!r}.")
+        if not isinstance(output, str) or output not in ACTIVATIONS:
+            names = " or ".join(map(repr, ACTIVATIONS))
+            raise InputError(f"The output must be {names}, not {output!r}.")
         self.output = output
         self.weights: list[Floats] = []
         self.biases: list[Floats] = []
@@ -40,11 +44,11 @@ class Network:
             limit = (_HIDDEN_GAIN if hidden else _OUTPUT_GAIN) / np.sqrt(inputs)
             weights = random.uniform(-limit, limit, (units, inputs))
             biases = random.uniform(-limit, limit, units) if hidden else np.zeros(units)
-            if index:  # Sigmoids feed this layer, and they centre on one half.
-                biases -= weights.sum(axis=1) / 2
+            if index:  # Cancel what the units below put out for a net input of 0.
+                biases -= weights.sum(axis=1) * self.activations[0].apply(0.0)
             self.weights.append(weights.astype(np.float32))
             self.biases.append(biases.astype(np.float32))
-        self.biases[-1] += self._net_input_for(self._default_targets())
+        self.biases[-1] += self._default_biases()
 
     @classmethod
     def for_targets(
@@ -55,9 +59,14 @@ class Network:
         targets = table(D, "D", network.layers[-1], "output")
         if len(targets):
             means = targets.mean(axis=0, dtype=np.float64).astype(np.float32)
-            network.biases[-1] -= network._net_input_for(network._default_targets())
-            network.biases[-1] += network._net_input_for(means)
+            network.biases[-1] -= network._default_biases()
+            network.biases[-1] += network.activations[1].net_input_for(means)
         return network
+
+    @property
+    def activations(self) -> tuple[Activation, Activation]:
+        """Of the hidden layers, and of the outputs."""
+        return ACTIVATIONS[self.activation], ACTIVATIONS[self.output]
 
     @property
     def connections(self) -> int:
@@ -69,14 +78,15 @@ class Network:
         inputs = table(X, "X", self.layers[0], "input")
         *hidden, (weights, biases) = split_layers(self.layers, self.flat())
         outputs = np.empty((len(inputs), self.layers[-1]), np.float32)
+        inner, last = self.activations
         step = max(1, _VALUES_AT_ONCE // max(self.layers))
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             for start in range(0, len(inputs), step):
                 values = inputs[start : start + step]
                 for hidden_weights, hidden_biases in hidden:
-                    values = _sigmoid(values @ hidden_weights.T + hidden_biases)
+                    values = inner.apply(values @ hidden_weights.T + hidden_biases)
                 outputs[start : start + step] = values @ weights.T + biases
-            return _sigmoid(outputs) if self.output == "sigmoid" else outputs
+            return np.asarray(last.apply(outputs), np.float32)
 
     def flat(self) -> Floats:
         """A new vector: for each layer its weights, row by row, and then its biases."""
@@ -90,8 +100,7 @@ class Network:
     def with_flat(self, vector: ArrayLike) -> "Network":
         """A new network of this shape, with a copy of weights in the order of `flat`."""
         pairs = split_layers(self.layers, np.array(vector, np.float32))
-        network = object.__new__(Network)
-        network.layers, network.output = self.layers, self.output
+        network = copy.copy(self)
         network.weights = [weights for weights, _ in pairs]
         network.biases = [biases for _, biases in pairs]
         return network
@@ -102,16 +111,11 @@ class Network:
     def __repr__(self) -> str:
         return f"Network({list(self.layers)}, output={self.output!r})"
 
-    def _default_targets(self) -> Floats:
-        """With no targets to go by, several sigmoid outputs are taken for equal classes."""
-        outputs = self.layers[-1]
-        return np.full(outputs, 1 / max(outputs, 2) if self.output == "sigmoid" else 0, np.float32)
-
-    def _net_input_for(self, outputs: Floats) -> Floats:
-        if self.output == "linear":
-            return outputs
-        unsaturated = np.clip(outputs, 0.01, 0.99)
-        return np.asarray(np.log(unsaturated / (1 - unsaturated)), np.float32)
+    def _default_biases(self) -> Floats:
+        """The output layer's, with no targets to go by."""
+        activation, outputs = self.activations[1], self.layers[-1]
+        targets = np.full(outputs, activation.starting_output(outputs), np.float32)
+        return activation.net_input_for(targets)
 
 
 def count_connections(layers: Sequence[int]) -> int:
@@ -144,7 +148,3 @@ def split_layers(layers: Sequence[int], flat: Floats) -> list[tuple[Floats, Floa
         pairs.append((flat[start:middle].reshape(units, inputs), flat[middle : middle + units]))
         start = middle + units
     return pairs
-
-
-def _sigmoid(net_inputs: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-net_inputs)), np.float32)

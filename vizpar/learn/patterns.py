@@ -7,13 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vizpar.learn.checks import Floats, table, whole_number
-from vizpar.learn.gauss_newton import summed_curvature
+from vizpar.learn.kernels.formulas import Formulas, formulas_for
+from vizpar.learn.kernels.gauss_newton import summed_curvature
+from vizpar.learn.kernels.primitives import LANES
+from vizpar.learn.kernels.products import STRIP
+from vizpar.learn.kernels.rounds import (
+    COUNTERS,
+    DONE,
+    ENDED,
+    OFFERED,
+    Rounds,
+    RoundUpdate,
+    run_rounds,
+)
+from vizpar.learn.kernels.strips import DELTAS, OUTPUTS, UNITS, layout_for
 from vizpar.learn.network import Network
-from vizpar.learn.primitives import LANES
-from vizpar.learn.products import STRIP
-from vizpar.learn.rounds import COUNTERS, DONE, ENDED, OFFERED, Descent, Rounds, run_rounds
+from vizpar.learn.optimisers import MOMENTUM, Optimiser, OptimiserSettings
 from vizpar.learn.state import NO_LIMITS
-from vizpar.learn.strips import DELTAS, OUTPUTS, UNITS, layout_for
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, thread_count, together
 from vizpar.support.caching import cached_property
 from vizpar.support.errors import InputError
@@ -21,8 +31,8 @@ from vizpar.support.errors import InputError
 Doubles = NDArray[np.float64]
 
 _NOTHING = np.empty(0, np.float32)
-_NO_DESCENT = Descent(_NOTHING, 0.0, 0.0, NO_LIMITS)
-_SIGMOID_WORK = 12
+_NO_DESCENT = RoundUpdate(OptimiserSettings(0.0, 0.0), _NOTHING, 0.0, NO_LIMITS)
+_ACTIVATION_WORK = 12
 _BLOCK_PATTERNS = 256
 _BLOCK_WORK = 15_000
 _MAX_BLOCKS = 64
@@ -70,12 +80,17 @@ class Patterns:
             raise InputError(f"X has {len(inputs):,} patterns, but D has {len(targets):,}.")
         self.count = len(inputs)
         self.layout = layout_for(self.layers)
-        self.strips = self.layout.pack(inputs, targets, network.output == "linear")
-        per_pattern = 3 * self.layout.connections + _SIGMOID_WORK * sum(self.layers[1:])
+        self._activations = network.activations
+        self._formulas, output = formulas_for(*self._activations, MOMENTUM)
+        self.strips = self.layout.pack(inputs, targets, output)
+        per_pattern = 3 * self.layout.connections + _ACTIVATION_WORK * sum(self.layers[1:])
         self._strip_work = per_pattern * STRIP // LANES + 200
 
     def __len__(self) -> int:
         return self.count
+
+    def formulas(self, optimiser: Optimiser) -> Formulas:
+        return formulas_for(*self._activations, optimiser)[0]
 
     def on_threads(self, threads: int) -> "Patterns":
         """The same patterns, in the same memory."""
@@ -128,7 +143,12 @@ class Patterns:
     def normal_equations(self, weights: Floats) -> tuple[Doubles, Doubles, float]:
         """The sums JᵀJ, Jᵀε and εᵀε, with ε = d - o and J = ∂ε/∂w."""
         curvature = summed_curvature(
-            self.layout, self.strips, self.count, self.checked(weights), self.threads
+            self._formulas,
+            self.layout,
+            self.strips,
+            self.count,
+            self.checked(weights),
+            self.threads,
         )
         gradient, squared_error = self.gradient(weights)
         return curvature, gradient.astype(np.float64), squared_error
@@ -161,7 +181,8 @@ class Patterns:
         *,
         gradient: Floats = _NOTHING,
         outputs: Floats = _NOTHING,
-        descent: Descent = _NO_DESCENT,
+        descent: RoundUpdate = _NO_DESCENT,
+        formulas: Formulas | None = None,
         start: int = 0,
         stop: int | None = None,
     ) -> Doubles:
@@ -173,18 +194,18 @@ class Patterns:
         counters = np.zeros(COUNTERS, np.int64)
         counters[OFFERED] = blocks
         tiled = np.empty((blocks, self.layout.tiled_size if len(gradient) else 0), np.float32)
-        patience = 100_000 + work // blocks
+        max_waits = 100_000 + work // blocks
         rounds = Rounds(
             *(weights, start, stop, np.empty(count), gradient, outputs, self.layout.positions),
-            *(tiled, np.empty(blocks), counters, patience),
+            *(tiled, np.empty(blocks), counters, max_waits),
         )
         shared = work * count >= WORK_WORTH_SHARING * (1 if len(gradient) else 3)
         threads = min(self.threads, blocks) if shared else 1
         tickets = threads * (2 * WORK_PER_CALL * blocks // (work + 1) + 1)
-        last_ticket = 0
+        last_ticket, formulas = 0, formulas or self._formulas
 
         def take_part() -> None:
-            run_rounds(self.strips, self.layout.scratch(), rounds, descent, last_ticket)
+            run_rounds(formulas, self.strips, self.layout.scratch(), rounds, descent, last_ticket)
 
         while not counters[ENDED]:
             last_ticket += tickets

@@ -1,16 +1,19 @@
-"""`cached_property` as it is from Python 3.12 on."""
+"""A `cached_property` with no lock, as Python's own is from 3.12 on."""
 
-import functools
 from collections.abc import Callable
-from contextlib import nullcontext
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
 
-class cached_property(functools.cached_property[Value]):
-    """Python 3.11 locks it across all instances, so that a worker could block the window."""
+class cached_property(Generic[Value]):
+    """Python 3.11's has one lock for all instances, so a worker could block the window."""
 
-    def __init__(self, func: Callable[[Any], Value]) -> None:
-        super().__init__(func)
-        self.lock = nullcontext()
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

@@ -52,9 +52,6 @@ def checkpoint() -> None:
             raise Cancelled(token)
 
 
-check_wanted = checkpoint
-
-
 def sleep(seconds: float) -> None:
     """A checkpoint that first waits, and wakes early if the outermost token is cancelled."""
     tokens = _active.get()

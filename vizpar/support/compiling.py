@@ -12,9 +12,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
-from numba.core.caching import FunctionCache
-from numba.core.codegen import get_host_cpu_features
-from numba.core.sigutils import normalize_signature
 
 from vizpar.support.folders import cache_folder
 
@@ -22,43 +19,54 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _setting_the_folder = threading.Lock()  # Numba has one setting, and two threads may be importing.
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """A cache that is damaged, or on a full disk, costs only a compilation."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            found = super().load_overload(signature, context)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-        # Two processes that compile at once can give one file name to different signatures.
-        arguments, _ = normalize_signature(signature)
-        return found if found and found.signature.args == arguments else None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
-
-
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """For a function that Python calls: it releases the GIL, and is cached on disk."""
+    jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
 
     def decorate(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
         folder = _cache_for(Path(function.__code__.co_filename).parent)
-        with _setting_the_folder, contextlib.suppress(RuntimeError):  # Nowhere writable: no cache.
+        with _setting_the_folder, contextlib.suppress(RuntimeError):  # Nowhere is writable.
             default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
             try:
-                cache = _Cache(function)
+                cached = jit(cache=True)(function)
             finally:
                 numba.config.CACHE_DIR = default
-            # Numba's own second choices of folder would keep stale kernels after an upgrade.
-            if Path(cache.cache_path).is_relative_to(folder):
-                compiled._cache = cache
-        return cast(Function, compiled)
+            # Numba's other choices of folder would keep stale kernels after an upgrade.
+            if Path(cached.stats.cache_path).is_relative_to(folder):
+                _tolerate_cache_faults(cached)
+                return cast(Function, cached)
+        return cast(Function, jit()(function))
 
     return decorate
+
+
+def _tolerate_cache_faults(dispatcher: Any) -> None:
+    """Makes a damaged cache or a full disk cost only a compilation, where numba would raise.
+
+    Numba has no public way to do this. If its private cache has changed, we leave it as it is.
+    """
+    try:
+        cache = dispatcher._cache
+        load, save, flush = cache.load_overload, cache.save_overload, cache.flush
+    except AttributeError:
+        return
+
+    def load_overload(signature: Any, *rest: Any) -> Any:
+        try:
+            found = load(signature, *rest)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                flush()
+            return None
+        # Two processes that compile at once can give one file name to different signatures.
+        arguments = tuple(getattr(signature, "args", signature))
+        return found if found and found.signature.args == arguments else None
+
+    def save_overload(*arguments: Any) -> None:
+        with contextlib.suppress(OSError):
+            save(*arguments)
+
+    cache.load_overload, cache.save_overload = load_overload, save_overload
 
 
 def inner(**options: Any) -> Callable[[Function], Function]:
@@ -69,6 +77,17 @@ def inner(**options: Any) -> Callable[[Function], Function]:
     return cast(Callable[[Function], Function], decorator)
 
 
+def processor_features() -> list[str]:
+    """What numba compiles for, such as "+avx2"."""
+    features = numba.config.CPU_FEATURES
+    if features is None:
+        try:
+            features = binding.get_host_cpu_features().flatten()
+        except RuntimeError:  # LLVM cannot tell on every system.
+            features = ""
+    return [name for name in features.split(",") if numba.config.ENABLE_AVX or "avx" not in name]
+
+
 def warmed_marker(package: Path) -> Path:
     """A file to leave once all of this folder's kernels are in the cache."""
     return Path(_cache_for(package), "warmed")
@@ -76,12 +95,11 @@ def warmed_marker(package: Path) -> Path:
 
 @functools.cache
 def _cache_for(package: Path) -> str:
-    """Numba keeps a stale caller when a callee in another file changes, so hash them all."""
-    # Unlike computers that share a home folder would also race for the same file names.
-    processor = binding.get_host_cpu_name(), get_host_cpu_features()
-    chosen = numba.config.CPU_NAME, numba.config.CPU_FEATURES
+    """Numba would keep a stale caller when a callee in another file changes, so hash them all."""
+    # Different computers that share a home folder must not share file names.
+    processor = binding.get_host_cpu_name(), numba.config.CPU_NAME, processor_features()
     versions = numba.__version__, sys.implementation.cache_tag
-    digest = hashlib.sha256(ascii((package, versions, processor, chosen)).encode())
+    digest = hashlib.sha256(ascii((package, versions, processor)).encode())
     for source in sorted(package.glob("*.py")):
         digest.update(source.read_bytes())
     return str(cache_folder() / "kernels" / f"{package.name}-{digest.hexdigest()[:16]}")

@@ -1,4 +1,4 @@
-"""Gets kernels ready without taking the GIL from the window: another process compiles them."""
+"""Compiles kernels in another process, so that the window keeps the GIL, and then loads them."""
 
 import contextlib
 import functools
@@ -15,7 +15,7 @@ from vizpar.learn.rules import RULES
 from vizpar.machines.spec import MachineSpec
 from vizpar.support.cancellation import sleep
 
-ENGINE, EMULATOR = _FOLDERS = "learn", "simd/kernels"
+ENGINE, EMULATOR = _FOLDERS = "learn/kernels", "simd/kernels"
 _locks = {kernels: threading.Lock() for kernels in _FOLDERS}
 _loaded: set[str] = set()
 
@@ -48,12 +48,15 @@ def _load(kernels: str, compiling: Callable[[], None]) -> None:
             marker.touch()
 
 
-def call_kernels(kernels: str, all_of_them: bool = False) -> None:
-    """Levenberg-Marquardt is compiled with the rest, but loaded only by those who use it."""
+def call_kernels(kernels: str, every_rule: bool = False) -> None:
+    """Every rule is compiled, but only the common ones are loaded before they are used."""
     if kernels == ENGINE:
         from vizpar.learn.trainer import warm_up
 
-        warm_up(rule for rule in RULES if all_of_them or rule != "lm")
+        if every_rule:
+            warm_up(RULES)
+        else:
+            warm_up()
         return
     from vizpar.mpl.compiler import compile_program
     from vizpar.mpl.source import Source

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from vizpar.learn.checks import Floats
+from vizpar.learn.optimisers import MOMENTUM, Optimiser
 from vizpar.learn.rules.parallel import GradientRule
 from vizpar.learn.rules.spec import Rule, RuleSpec, Updates
 from vizpar.learn.state import Advance, ErrorLimits, TrainingState
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
     from vizpar.learn.patterns import Patterns
 
 
-class _KernelDescent(RuleSpec):
+class KernelDescent(RuleSpec):
     """Its sweeps follow one another inside a kernel."""
 
     scales_rate = is_plain_descent = True
+    optimiser: Optimiser = MOMENTUM
 
     def advance(
         self,
@@ -30,18 +32,20 @@ class _KernelDescent(RuleSpec):
 
         count = len(patterns)
         if self.updates is not Updates.PATTERN and rule.group_size(count) == count:
-            return batch_sweeps(patterns, rule, state, sweeps, limits)
-        return group_sweeps(patterns, rule, state, sweeps, limits, samples, self.delays_hidden)
+            return batch_sweeps(patterns, rule, self.optimiser, state, sweeps, limits)
+        return group_sweeps(
+            patterns, rule, self.optimiser, state, sweeps, limits, samples, self.delays_hidden
+        )
 
 
-class Batch(_KernelDescent, GradientRule):
+class Batch(KernelDescent, GradientRule):
     name, title, default_rate = "batch", "Batch", 2.0
     sentence = "Averages the weight changes over all patterns, and updates once a sweep."
 
     def step(
         self, rule: Rule, weights: Floats, change: Floats, gradient: Floats, patterns: int
     ) -> tuple[Floats, Floats]:
-        from vizpar.learn.momentum import momentum_step
+        from vizpar.learn.kernels.updates import momentum_step
 
         return momentum_step(weights, change, gradient, patterns, rule.rate, rule.momentum)
 
@@ -54,13 +58,13 @@ class Batch(_KernelDescent, GradientRule):
         return formula, words
 
 
-class PerPattern(_KernelDescent):
+class PerPattern(KernelDescent):
     name, title, default_rate = "pattern", "Per-pattern", 0.5
     sentence = "Updates the weights after every pattern."
     updates = Updates.PATTERN
 
 
-class Minibatch(_KernelDescent):
+class Minibatch(KernelDescent):
     name, title, default_rate = "minibatch", "Minibatch", 2.0
     sentence = "Averages the weight changes over a small group of patterns, then updates."
     updates = Updates.GROUP

@@ -5,19 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from vizpar.learn.momentum import momentum_step
-from vizpar.learn.online import learn
-from vizpar.learn.packing import Online, packing_for
+from vizpar.learn.checks import Floats
+from vizpar.learn.kernels.online import learn
+from vizpar.learn.kernels.packing import Online, packing_for
+from vizpar.learn.kernels.rounds import RoundUpdate
+from vizpar.learn.kernels.updates import update_all
+from vizpar.learn.kernels.vectors import aligned_zeros, round_up
+from vizpar.learn.optimisers import Optimiser, OptimiserSettings
 from vizpar.learn.patterns import Patterns
-from vizpar.learn.rounds import Descent
 from vizpar.learn.rules.spec import Rule
 from vizpar.learn.state import NO_LIMITS, Advance, ErrorLimits, Sample, TrainingState
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, beside
-from vizpar.learn.vectors import aligned_zeros, round_up
-from vizpar.support.cancellation import check_wanted
+from vizpar.support.cancellation import checkpoint
 
-# From this size on, a minibatch that is also enough work is summed like a batch.
 _WORTH_MEASURING_BESIDE = 3 * WORK_WORTH_SHARING
+# From this size on, a minibatch that is also enough work is summed like a batch.
 _LARGE_GROUP = 128
 # A new state copies every weight, so a batch run makes one only after several kernel calls.
 _CALLS_PER_STATE = 8
@@ -26,6 +28,7 @@ _CALLS_PER_STATE = 8
 def group_sweeps(
     patterns: Patterns,
     rule: Rule,
+    optimiser: Optimiser,
     state: TrainingState,
     sweeps: int,
     limits: ErrorLimits,
@@ -34,12 +37,11 @@ def group_sweeps(
 ) -> Advance:
     """Sweeps that update after each group of patterns. See `RuleSpec.advance`."""
     group = rule.group_size(len(patterns))
-    large = group >= _LARGE_GROUP and patterns.work(group) >= WORK_WORTH_SHARING
-    learner = (
-        _LargeGroups(patterns, rule, state)
-        if large
-        else _SmallGroups(patterns, rule, state, pipelined)
-    )
+    learner: _LargeGroups | _SmallGroups
+    if group >= _LARGE_GROUP and patterns.work(group) >= WORK_WORTH_SHARING:
+        learner = _LargeGroups(patterns, rule, optimiser, state)
+    else:
+        learner = _SmallGroups(patterns, rule, optimiser, state, pipelined)
     taken, start = [], 0
     for stop in _sample_points(len(patterns), group, samples):
         learner.learn(start, stop)
@@ -58,55 +60,84 @@ def _sample_points(patterns: int, group: int, samples: int) -> Iterator[int]:
 
 
 def batch_sweeps(
-    patterns: Patterns, rule: Rule, state: TrainingState, sweeps: int, limits: ErrorLimits
+    patterns: Patterns,
+    rule: Rule,
+    optimiser: Optimiser,
+    state: TrainingState,
+    sweeps: int,
+    limits: ErrorLimits,
 ) -> Advance:
-    count = len(patterns)
+    count, settings = len(patterns), OptimiserSettings(rule.rate, rule.momentum)
+    formulas, step = patterns.formulas(optimiser), rule.rate / count
     known = patterns.gradient(state.weights).gradient if state.gradient is None else state.gradient
-    weights, change = momentum_step(
-        state.weights, state.change, known, count, rule.rate, rule.momentum
-    )
+    weights, memory = state.weights.copy(), _memory(state, optimiser)
+    update_all(formulas, settings, weights, memory.ravel(), known, step)
     gradient = np.empty_like(weights)
     sweeps = min(sweeps, _CALLS_PER_STATE * WORK_PER_CALL // patterns.work(count) + 1)
-    descent = Descent(change, rule.rate / count, rule.momentum, limits)
-    squared_errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent)
-    return Advance(TrainingState(weights, change, gradient), squared_errors.tolist())
+    descent = RoundUpdate(settings, memory.ravel(), step, limits)
+    errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent, formulas=formulas)
+    return Advance(_state(weights, memory, gradient), errors.tolist())
+
+
+def _memory(state: TrainingState, optimiser: Optimiser) -> Floats:
+    """A new array, with a row for each of the optimiser's memories."""
+    memory = np.zeros((optimiser.memories, len(state.change)), np.float32)
+    for row, kept in zip(memory, (state.change, *state.memory.get("optimiser", ())), strict=False):
+        row[:] = kept
+    return memory
+
+
+def _state(
+    weights: Floats, memory: Floats, gradient: Floats | None = None, **kept: Floats
+) -> TrainingState:
+    return TrainingState(weights, memory[0], gradient, {"optimiser": list(memory[1:]), **kept})
 
 
 class _LargeGroups:
-    def __init__(self, patterns: Patterns, rule: Rule, state: TrainingState) -> None:
-        self._patterns, self._rule = patterns, rule
-        self.weights, self._change = state.weights, state.change
+    """Groups that are worth sharing among threads. Each is summed like a batch."""
+
+    def __init__(
+        self, patterns: Patterns, rule: Rule, optimiser: Optimiser, state: TrainingState
+    ) -> None:
+        self._patterns, self._formulas = patterns, patterns.formulas(optimiser)
+        self._group = rule.group_size(len(patterns))
+        self._settings = OptimiserSettings(rule.rate, rule.momentum)
+        self.weights, self._memory = state.weights.copy(), _memory(state, optimiser)
 
     def learn(self, start: int, stop: int) -> None:
-        rule = self._rule
-        group = rule.group_size(len(self._patterns))
-        for first in range(start, stop, group):
-            count = min(group, stop - first)
+        memory = self._memory.ravel()
+        for first in range(start, stop, self._group):
+            count = min(self._group, stop - first)
             gradient = self._patterns.gradient(self.weights, first, first + count).gradient
-            self.weights, self._change = momentum_step(
-                self.weights, self._change, gradient, count, rule.rate, rule.momentum
-            )
+            step = self._settings.rate / count
+            update_all(self._formulas, self._settings, self.weights, memory, gradient, step)
 
     def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
         self.learn(start, len(self._patterns))
         return [self._patterns.squared_error(self.weights)]
 
     def state(self) -> TrainingState:
-        return TrainingState(self.weights, self._change)
+        return _state(self.weights, self._memory)
 
 
 class _SmallGroups:
     """Groups that are learnt inside a kernel, down to single patterns."""
 
     def __init__(
-        self, patterns: Patterns, rule: Rule, state: TrainingState, pipelined: bool
+        self,
+        patterns: Patterns,
+        rule: Rule,
+        optimiser: Optimiser,
+        state: TrainingState,
+        pipelined: bool,
     ) -> None:
-        self._patterns = patterns
+        self._patterns, self._formulas = patterns, patterns.formulas(optimiser)
+        settings = OptimiserSettings(rule.rate, rule.momentum)
         self._group = group = rule.group_size(len(patterns))
         packing = packing_for(patterns.layers, group)
-        packed = aligned_zeros(2, len(packing.blank))
-        packed[0] = packing.blank
-        for row, flat in zip(packed, (state.weights, state.change), strict=True):
+        packed = aligned_zeros(1 + optimiser.memories, packing.size)
+        held = state.weights, state.change, *state.memory.get("optimiser", ())
+        for row, flat in zip(packed, held, strict=False):
             row[packing.positions] = flat
         scratch = aligned_zeros(packing.scratch_size)
         if pipelined and "pending" in state.memory:
@@ -118,18 +149,18 @@ class _SmallGroups:
             scratch=scratch,
             rows=patterns.rows,
             patterns=len(patterns),
-            rate=np.float32(rule.rate),
-            momentum=np.float32(rule.momentum),
-            linear=patterns.strips.linear,
+            settings=OptimiserSettings._make(map(np.float32, settings)),
+            needs_memory=optimiser.needs_memory(settings),
+            output=patterns.strips.output,
             pipelined=pipelined,
         )
-        self._patterns_per_call = WORK_PER_CALL // (len(packing.blank) // 4 + 200) + 1
+        self._patterns_per_call = WORK_PER_CALL // (packing.size // 4 + 200) + 1
         self.weights = np.empty_like(state.weights)
 
     def learn(self, start: int, stop: int) -> None:
         piece = round_up(self._patterns_per_call, self._group)
         for first in range(start, stop, piece):
-            check_wanted()
+            checkpoint()
             self._call(first, min(first + piece, stop), 0, NO_LIMITS)
 
     def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
@@ -158,11 +189,20 @@ class _SmallGroups:
         group, errors = self._group if self._group > 1 else None, np.empty(sweeps)
         strips, scratch = self._patterns.strips, self._patterns.layout.scratch()
         done = learn(
-            self._online, group, start, stop, self.weights, errors, limits, strips, scratch
+            self._formulas,
+            self._online,
+            group,
+            start,
+            stop,
+            self.weights,
+            errors,
+            limits,
+            strips,
+            scratch,
         )
         return list(errors[:done].tolist())
 
     def state(self) -> TrainingState:
         online = self._online
-        memory = {"pending": online.scratch} if online.pipelined else {}
-        return TrainingState(self.weights, online.packed[1].take(online.positions), memory=memory)
+        kept = {"pending": online.scratch} if online.pipelined else {}
+        return _state(self.weights, online.packed[1:].take(online.positions, axis=1), **kept)

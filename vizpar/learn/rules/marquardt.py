@@ -118,7 +118,7 @@ def _trials(
     weights: Floats, curvature: NDArray[np.floating], gradient: NDArray[np.floating], damping: float
 ) -> Iterator[tuple[Floats, float]]:
     """Weights to try, with their μ: `damping`, ten times that, and so on up to the limit."""
-    from vizpar.learn.cholesky import solve_in_place
+    from vizpar.learn.kernels.cholesky import solve_in_place
 
     damped = np.empty(curvature.shape)
     while damping < MAX_DAMPING * 2:  # Repeated products of ten are not exact.

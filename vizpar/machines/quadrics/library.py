@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.momentum import descend
+from vizpar.learn.kernels.updates import descend
 from vizpar.learn.network import Network
 from vizpar.machines.charges import ComputeCost
 from vizpar.machines.quadrics.expressions import Reference

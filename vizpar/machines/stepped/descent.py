@@ -3,7 +3,7 @@
 import numpy as np
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.momentum import descend
+from vizpar.learn.kernels.updates import descend
 from vizpar.machines.job import Job
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.momentum import descend
-from vizpar.learn.primitives import LANES
-from vizpar.learn.processor import (
+from vizpar.learn.kernels.formulas import Formulas
+from vizpar.learn.kernels.primitives import LANES
+from vizpar.learn.kernels.processor import (
     add_to_counter,
     claim,
     flush_denormals,
@@ -22,22 +22,24 @@ from vizpar.learn.processor import (
     read_counter,
     restore_denormals,
 )
-from vizpar.learn.products import STRIP
+from vizpar.learn.kernels.products import STRIP
+from vizpar.learn.kernels.strips import Integers, Strips, sum_patterns
+from vizpar.learn.kernels.updates import update_all
+from vizpar.learn.kernels.vectors import address, load, store, zeros
+from vizpar.learn.optimisers import OptimiserSettings
 from vizpar.learn.state import ErrorLimits
-from vizpar.learn.strips import Integers, Strips, sum_patterns
-from vizpar.learn.vectors import address, load, store, zeros
 from vizpar.support.compiling import kernel
 
 # Counters, a cache line apart: tickets taken, blocks done, tickets on offer, and 1 at the end.
 TAKEN, DONE, OFFERED, ENDED, COUNTERS = range(0, 40, 8)
 
 
-class Descent(NamedTuple):
+class RoundUpdate(NamedTuple):
     """The step between rounds."""
 
-    change: Floats
+    settings: OptimiserSettings
+    memory: Floats
     step: float
-    momentum: float
     limits: ErrorLimits
 
 
@@ -52,15 +54,16 @@ class Rounds(NamedTuple):
     block_gradients: Floats
     block_errors: NDArray[np.float64]
     counters: Integers
-    patience: int
+    max_waits: int  # Turns that a thread waits for a ticket before it leaves.
 
 
 @kernel(_nrt=False)
 def run_rounds(
+    formulas: Formulas,
     strips: Strips,
     scratch: Floats,
     rounds: Rounds,
-    descent: Descent,
+    descent: RoundUpdate,
     last_ticket: int,
 ) -> None:
     keep_compact()
@@ -70,7 +73,7 @@ def run_rounds(
     first = rounds.start // STRIP
     count = (rounds.stop + STRIP - 1) // STRIP - first
     waited = 0
-    while waited < rounds.patience and not read_counter(counters, ENDED):
+    while waited < rounds.max_waits and not read_counter(counters, ENDED):
         ticket = read_counter(counters, TAKEN)
         if ticket >= last_ticket:
             break
@@ -85,7 +88,7 @@ def run_rounds(
         for index in range(0, size, LANES):
             store(address(own) + index, zeros(1))
         rounds.block_errors[block] = sum_patterns(
-            strips, weights, address(scratch), start, stop, own, rounds.outputs
+            formulas, strips, weights, address(scratch), start, stop, own, rounds.outputs
         )
         if add_to_counter(counters, DONE, 1) + 1 < (number + 1) * blocks:
             continue
@@ -104,6 +107,7 @@ def run_rounds(
         if not (more and descent.limits.floor < squared_error <= descent.limits.ceiling):
             add_to_counter(counters, ENDED, 1)
             break
-        descend(rounds.weights, descent.change, rounds.gradient, descent.step, descent.momentum)
+        settings, step = descent.settings, descent.step
+        update_all(formulas, settings, rounds.weights, descent.memory, rounds.gradient, step)
         add_to_counter(counters, OFFERED, blocks)
     restore_denormals(mode)

@@ -14,13 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.network import count_connections
-from vizpar.learn.primitives import Pointer
-from vizpar.learn.processor import keep_compact, variable
-from vizpar.learn.products import (
+from vizpar.learn.kernels.formulas import HIDDEN, Formulas, add_loss, loss_gradient, times_slope
+from vizpar.learn.kernels.primitives import Pointer
+from vizpar.learn.kernels.processor import keep_compact, variable
+from vizpar.learn.kernels.products import (
     DOT_COLUMNS,
-    PLAIN,
-    SIGMOID,
+    NO_SETTINGS,
     STRIP,
     TILE_ROWS,
     TILE_WIDTH,
@@ -31,18 +30,17 @@ from vizpar.learn.products import (
     dot_position,
     multiply,
 )
-from vizpar.learn.vectors import (
+from vizpar.learn.kernels.vectors import (
     address,
     aligned_zeros,
     keep_lanes,
     load,
-    multiply_add,
     round_up,
-    slope,
     store,
     total,
     zeros,
 )
+from vizpar.learn.network import count_connections
 from vizpar.support.compiling import inner
 
 Integers = NDArray[np.int64]
@@ -64,10 +62,10 @@ class Strips(NamedTuple):
     data_step: int
     scratch_step: int
     chunk: int
-    linear: bool
+    output: int  # The place of the output layer's activation in the formulas.
 
 
-class Layout:
+class StripLayout:
     """Where everything lies, for one shape of network. Get one from `layout_for`."""
 
     def __init__(self, layers: tuple[int, ...]) -> None:
@@ -91,9 +89,8 @@ class Layout:
         # For each weight in flat order, its place in the tiled gradient.
         self.positions = np.concatenate(positions, axis=None).astype(np.uint32)
         self.tiled_size = round_up(gradient)
-        self.scratch_step = (
-            deltas | 1
-        ) * STRIP  # Odd, so that strips fall in different cache sets.
+        # An odd number of rows, so that strips fall in different cache sets.
+        self.scratch_step = (deltas | 1) * STRIP
         self.chunk = int(np.clip(_CACHED_FLOATS // self.scratch_step, 256 // STRIP, _MAX_STRIPS))
         self._local = threading.local()
 
@@ -110,7 +107,7 @@ class Layout:
         rows[:, self.plan[:, OUTPUTS] // STRIP + self.plan[:, UNITS]] = 1
         return scratch
 
-    def pack(self, X: Floats, D: Floats, linear: bool) -> Strips:
+    def pack(self, X: Floats, D: Floats, output: int) -> Strips:
         inputs, height = X.shape[1], X.shape[1] + 1 + D.shape[1]
         count, (whole, rest) = -(-len(X) // STRIP), divmod(len(X), STRIP)
         data = aligned_zeros((count * height + DOT_COLUMNS) * STRIP)
@@ -119,14 +116,15 @@ class Layout:
         for columns, values in ((strips[..., :inputs], X), (strips[..., inputs + 1 :], D)):
             columns[:whole] = values[: whole * STRIP].reshape(columns[:whole].shape)
             columns[whole:, :rest] = values[whole * STRIP :]
-        return Strips(self.plan, data, height * STRIP, self.scratch_step, self.chunk, linear)
+        return Strips(self.plan, data, height * STRIP, self.scratch_step, self.chunk, output)
 
 
-layout_for = functools.lru_cache(maxsize=16)(Layout)
+layout_for = functools.lru_cache(maxsize=16)(StripLayout)
 
 
 @inner()
 def sum_patterns(
+    formulas: Formulas,
     strips: Strips,
     weights: Pointer,
     scratch: Pointer,
@@ -135,7 +133,7 @@ def sum_patterns(
     gradient: Floats,
     outputs: Floats,
 ) -> float:
-    """Σ (d - o)² over a range of patterns.
+    """The loss, such as Σ (d - o)², over a range of patterns.
 
     Their gradient is added to the tiled `gradient`, and their outputs go to `outputs`, strip by
     strip. Either may be empty, to save that work.
@@ -151,41 +149,34 @@ def sum_patterns(
         for strip in range(count):
             inputs = data + strip * strips.data_step
             work = scratch + (strip * strips.scratch_step if backward else 0)
-            pass_forward(plan, strips.linear, weights, inputs, work)
+            pass_forward(formulas, plan, strips.output, weights, inputs, work)
             pattern = (first + strip) * STRIP
+            partial = pattern < start or pattern + STRIP > stop
             squares = zeros(TILE_WIDTH)
             for unit in range(plan[last, UNITS]):
                 output = load(work + (plan[last, OUTPUTS] + unit * STRIP), TILE_WIDTH)
                 target = load(inputs + (plan[0, INPUTS] + 1 + unit) * STRIP, TILE_WIDTH)
-                miss = keep_lanes(output - target, start - pattern, stop - pattern)
-                squares = multiply_add(miss, miss, squares)
+                squares = add_loss(formulas, squares, output, target)
                 if backward:
-                    delta = miss if strips.linear else miss * slope(output)
+                    miss = loss_gradient(formulas, output, target)
+                    if partial:
+                        miss = keep_lanes(miss, start - pattern, stop - pattern)
+                    delta = times_slope(formulas, strips.output, output, miss)
                     store(work + (plan[last, DELTAS] + unit * STRIP), delta)
                 if len(outputs):
                     store(address(outputs) + (pattern * plan[last, UNITS] + unit * STRIP), output)
+            if partial:
+                squares = keep_lanes(squares, start - pattern, stop - pattern)
             squared_error += total(squares)
             if backward:
-                pass_backward(plan, weights, work)
+                pass_backward(formulas, plan, weights, work)
         if backward:
             below, step = data, strips.data_step
             for layer in range(last + 1):
                 deltas, units = scratch + plan[layer, DELTAS], plan[layer, UNITS]
                 out, columns = address(gradient) + plan[layer, GRADIENT], plan[layer, COLUMNS]
-                add_dots(
-                    Dots(
-                        deltas,
-                        units,
-                        strips.scratch_step,
-                        below,
-                        columns,
-                        step,
-                        count,
-                        out,
-                        columns,
-                        0,
-                    )
-                )
+                gap = strips.scratch_step
+                add_dots(Dots(deltas, units, gap, below, columns, step, count, out, columns, 0))
                 below, step = scratch + plan[layer, OUTPUTS], strips.scratch_step
         first += count
     return squared_error
@@ -193,34 +184,34 @@ def sum_patterns(
 
 @inner(inline="always")
 def pass_forward(
-    plan: Integers, linear: bool, weights: Pointer, below: Pointer, work: Pointer
+    formulas: Formulas, plan: Integers, output: int, weights: Pointer, below: Pointer, work: Pointer
 ) -> None:
     for layer in range(len(plan)):
         inputs, units = plan[layer, INPUTS], plan[layer, UNITS]
         out, own = work + plan[layer, OUTPUTS], weights + plan[layer, WEIGHTS]
-        finish = PLAIN if linear and layer == len(plan) - 1 else SIGMOID
-        biases, none = own + units * inputs, np.float32(0)
-        product = Product(out, own, inputs, 1, below, inputs, STRIP, finish, biases, True, none)
-        _multiply_strip(product, units)
+        finish, biases = output if layer == len(plan) - 1 else HIDDEN, own + units * inputs
+        product = Product(
+            out, own, inputs, 1, below, inputs, STRIP, finish, biases, True, NO_SETTINGS
+        )
+        _multiply_strip(formulas, product, units)
         below = out
 
 
 @inner(inline="always")
-def pass_backward(plan: Integers, weights: Pointer, work: Pointer) -> None:
+def pass_backward(formulas: Formulas, plan: Integers, weights: Pointer, work: Pointer) -> None:
     """From the output layer's deltas to all the others."""
     for layer in range(len(plan) - 1, 0, -1):
         inputs, units = plan[layer, INPUTS], plan[layer, UNITS]
         out, above = work + plan[layer - 1, DELTAS], work + plan[layer, DELTAS]
         own, outputs = weights + plan[layer, WEIGHTS], work + plan[layer - 1, OUTPUTS]
-        none = np.float32(0)
         product = Product(
-            out, own, 1, inputs, above, units, STRIP, TIMES_SLOPE, outputs, False, none
+            out, own, 1, inputs, above, units, STRIP, TIMES_SLOPE, outputs, False, NO_SETTINGS
         )
-        _multiply_strip(product, inputs)
+        _multiply_strip(formulas, product, inputs)
 
 
 @inner(inline="always")
-def _multiply_strip(product: Product, rows: int) -> None:
+def _multiply_strip(formulas: Formulas, product: Product, rows: int) -> None:
     whole, zero = rows - rows % TILE_ROWS, variable(0)
-    multiply(TILE_ROWS, TILE_WIDTH, product, zero, whole, zero)
-    multiply(1, TILE_WIDTH, product, whole, rows, zero)
+    multiply(formulas, TILE_ROWS, TILE_WIDTH, product, zero, whole, zero)
+    multiply(formulas, 1, TILE_WIDTH, product, whole, rows, zero)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.learn.packing import (
+from vizpar.learn.kernels.formulas import HIDDEN, Formulas, activate, times_slope, update_by_product
+from vizpar.learn.kernels.packing import (
     DELTAS,
     INPUTS,
     OUTPUTS,
@@ -20,24 +21,23 @@ from vizpar.learn.packing import (
     pass_later_layer,
     set_output_deltas,
 )
-from vizpar.learn.primitives import LANES, Pointer
-from vizpar.learn.processor import keep_compact, variable
-from vizpar.learn.products import PLAIN, SIGMOID, TIMES_SLOPE
-from vizpar.learn.vectors import (
+from vizpar.learn.kernels.primitives import LANES, Pointer
+from vizpar.learn.kernels.processor import keep_compact, variable
+from vizpar.learn.kernels.products import TIMES_SLOPE
+from vizpar.learn.kernels.vectors import (
     address,
+    keep_first,
     load,
     multiply_add,
-    scale,
-    sigmoid,
-    slope,
     spread,
     store,
     zeros,
 )
+from vizpar.learn.optimisers import OptimiserSettings
 from vizpar.support.compiling import inner
 
 
-class _Pass(NamedTuple):
+class _RowPass(NamedTuple):
     """out = finish(Σ scalars[row] * weights[row]), as each row gains factors[row] * vector."""
 
     weights: Pointer
@@ -45,28 +45,29 @@ class _Pass(NamedTuple):
     width: int
     factors: Pointer
     vector: Pointer
-    remember: bool  # Whether to add momentum, and note the change.
-    to_change: int
-    momentum: np.float32
+    remember: bool  # Whether the optimiser makes the update. If not, the step is just added.
+    size: int  # From a weight to the optimiser's first memory of it.
+    settings: OptimiserSettings
     scalars: Pointer
     after_update: bool
     out: Pointer
-    finish: int
+    finish: int  # An activation's place in the formulas, or TIMES_SLOPE.
+    units: int  # For an activation.
     outputs: Pointer  # For TIMES_SLOPE.
 
 
 @inner()
-def learn_singly(online: Online, start: int, stop: int) -> None:
+def learn_singly(formulas: Formulas, online: Online, start: int, stop: int) -> None:
     keep_compact()
     plan, last = online.plan, len(online.plan) - 1
     weights, rows, step = address(online.packed), address(online.rows), online.rows.shape[1]
-    to_change = online.packed.shape[1]
+    size, rate = online.packed.shape[1], np.float32(online.settings.rate)
     half = len(online.scratch) // 2
     before = address(online.scratch)
     now = before + half
     late = online.pipelined and last > 0
     earlier = rows + (start - 1 if start else online.patterns - 1) * step
-    finish = SIGMOID if last > 0 or not online.linear else PLAIN
+    finish = HIDDEN if last > 0 else online.output
     if not late:
         for index in range(0, half, LANES):
             store(before + index, zeros(1))
@@ -74,47 +75,49 @@ def learn_singly(online: Online, start: int, stop: int) -> None:
     # Unless it is meant to be late, the first layer needs one more turn to catch up.
     for pattern in range(start, stop if late else stop + 1):
         inputs = rows + pattern * step
-        remember = online.momentum != 0 or pattern >= stop - 1
-        forward = _Pass(
+        remember = online.needs_memory or pattern >= stop - 1
+        forward = _RowPass(
             weights=weights,
             rows=plan[0, INPUTS] + 1,
             width=plan[0, WIDTH],
             factors=earlier,
             vector=before + plan[0, DELTAS],
             remember=remember and (late or pattern > start),
-            to_change=to_change,
-            momentum=online.momentum,
+            size=size,
+            settings=online.settings,
             scalars=inputs,
             after_update=not late,
             out=now + plan[0, OUTPUTS],
             finish=finish,
+            units=plan[0, UNITS],
             outputs=now,
         )
-        _pass_rows(forward)
+        _pass_rows(formulas, forward)
         if pattern == stop:
             break
         for layer in range(1, last + 1):
-            pass_later_layer(1, online, layer, now, 0)
-        set_output_deltas(online, now, inputs, online.rate)
+            pass_later_layer(formulas, 1, online, layer, now, 0)
+        set_output_deltas(formulas, online, now, inputs, rate)
         for layer in range(last, 0, -1):
             source = before if late and layer < last else now
-            backward = _Pass(
+            backward = _RowPass(
                 weights=weights + plan[layer, WEIGHTS],
                 rows=plan[layer, UNITS],
                 width=plan[layer - 1, WIDTH],
                 factors=source + plan[layer, DELTAS],
                 vector=source + plan[layer - 1, OUTPUTS],
                 remember=remember,
-                to_change=to_change,
-                momentum=online.momentum,
+                size=size,
+                settings=online.settings,
                 scalars=now + plan[layer, DELTAS],
                 after_update=False,
                 out=now + plan[layer - 1, DELTAS],
                 finish=TIMES_SLOPE,
+                units=plan[layer - 1, UNITS],
                 outputs=now + plan[layer - 1, OUTPUTS],
             )
-            _pass_rows(backward)
-            move_biases(online, layer, backward.factors, 1, remember)
+            _pass_rows(formulas, backward)
+            move_biases(formulas, online, layer, backward.factors, variable(1), remember)
         before, now, earlier = now, before, inputs
 
     for index in range(0, half, LANES):  # The next call finds the pending change in the first half.
@@ -122,22 +125,22 @@ def learn_singly(online: Online, start: int, stop: int) -> None:
 
 
 @inner(inline="always")
-def _pass_rows(job: _Pass) -> None:
+def _pass_rows(formulas: Formulas, job: _RowPass) -> None:
     column = variable(0)
     while column < job.width:
         left = (job.width - column) // LANES
         if left == 4 or left > 6:
-            column = _pass_columns(4, job, column)
+            column = _pass_columns(formulas, 4, job, column)
         elif left >= 3:
-            column = _pass_columns(3, job, column)
+            column = _pass_columns(formulas, 3, job, column)
         elif left == 2:
-            column = _pass_columns(2, job, column)
+            column = _pass_columns(formulas, 2, job, column)
         else:
-            column = _pass_columns(1, job, column)
+            column = _pass_columns(formulas, 1, job, column)
 
 
 @inner(forceinline=True)
-def _pass_columns(count: int, job: _Pass, column: int) -> int:
+def _pass_columns(formulas: Formulas, count: int, job: _RowPass, column: int) -> int:
     keep_compact()
     vector, place = load(job.vector + column, count), job.weights + column
     # A lone register would wait for its own additions, so there two sums take turns.
@@ -145,11 +148,10 @@ def _pass_columns(count: int, job: _Pass, column: int) -> int:
     # The loops round alike, so it makes no difference which patterns have their change noted.
     if job.remember:
         for row in range(job.rows):
-            factor, old = spread(job.factors + row, count), load(place, count)
-            carried = scale(load(place + job.to_change, count), job.momentum)
-            new = multiply_add(factor, vector, old + carried)
-            store(place + job.to_change, multiply_add(factor, vector, carried))
-            store(place, new)
+            factor = spread(job.factors + row, count)
+            old = load(place, count)
+            memory = place + job.size
+            new = update_by_product(formulas, job.settings, place, memory, factor, vector)
             scalar = spread(job.scalars + row, count)
             sums = multiply_add(scalar, new if job.after_update else old, sums)
             place = place + job.width
@@ -170,9 +172,10 @@ def _pass_columns(count: int, job: _Pass, column: int) -> int:
             sums, spare = (spare, sums) if count == 1 else (sums, spare)
     if count == 1:
         sums = sums + spare
-    if job.finish == SIGMOID:
-        sums = sigmoid(sums)
-    elif job.finish == TIMES_SLOPE:
-        sums = sums * slope(load(job.outputs + column, count))
+    end = column + count * LANES
+    if job.finish == TIMES_SLOPE:
+        sums = times_slope(formulas, HIDDEN, load(job.outputs + column, count), sums)
+    else:
+        sums = keep_first(activate(formulas, job.finish, sums), job.units - (end - LANES))
     store(job.out + column, sums)
-    return column + count * LANES
+    return end

@@ -2,9 +2,8 @@
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from vizpar.learn.primitives import X86, Builder, Value, advance, integer, primitive
+from vizpar.learn.kernels.primitives import X86, Builder, Value, advance, integer, primitive
 
 _INT32 = ir.IntType(32)
 _FLUSH_TO_ZERO = 0x8040
@@ -47,7 +46,7 @@ def variable(builder: Builder, constant: int) -> Value:
 def flush_denormals(builder: Builder) -> Value:
     """Treat denormals as zero on this thread, and return the mode for `restore_denormals`.
 
-    Saturated units and decaying momentum breed them, and x86 takes up to 100 times as long
+    Saturated units and decaying momentum produce them, and x86 takes up to 100 times as long
     over each. Other processors take them at full speed.
     """
     if not X86:
@@ -64,8 +63,10 @@ def restore_denormals(builder: Builder, mode: Value) -> None:
 
 
 def _control_register(builder: Builder, instruction: str, value: Value) -> Value:
-    slot = cgutils.alloca_once_value(builder, value)
+    with builder.goto_entry_block():
+        slot = builder.alloca(_INT32)
+    builder.store(value, slot)
     signature = ir.FunctionType(ir.VoidType(), [slot.type])
-    name = f"llvm.x86.sse.{instruction}"
-    builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [slot])
+    function = builder.module.declare_intrinsic(f"llvm.x86.sse.{instruction}", (), signature)
+    builder.call(function, [slot])
     return slot

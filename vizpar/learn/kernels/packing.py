@@ -2,6 +2,9 @@
 
 The first layer has a row for each input and then one of biases, so its forward pass adds up scaled
 rows. A later layer has a row for each unit, so its backward pass does; its biases come after.
+
+A layer fills whole registers. The outputs of its spare lanes are set to 0, so that the weights to
+and from them stay 0, whatever the activation.
 """
 
 import functools
@@ -12,23 +15,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.primitives import LANES, Pointer
-from vizpar.learn.products import DOT_COLUMNS, TILE_ROWS
-from vizpar.learn.strips import Integers
-from vizpar.learn.vectors import (
-    SATURATING,
+from vizpar.learn.kernels.formulas import (
+    HIDDEN,
+    Formulas,
+    activate,
+    loss_gradient,
+    times_slope,
+    update_rows,
+)
+from vizpar.learn.kernels.primitives import LANES, Pointer
+from vizpar.learn.kernels.products import DOT_COLUMNS, TILE_ROWS
+from vizpar.learn.kernels.strips import Integers
+from vizpar.learn.kernels.vectors import (
     address,
+    keep_first,
     keep_lanes,
     load,
     outer_add,
     round_up,
     scale,
-    sigmoid,
-    slope,
     store,
     totals,
     zeros,
 )
+from vizpar.learn.optimisers import OptimiserSettings
 from vizpar.support.compiling import inner
 
 # The columns of a plan, which has a row for each layer. WIDTH is its units in whole registers.
@@ -38,7 +48,7 @@ INPUTS, UNITS, WIDTH, WEIGHTS, BIASES, OUTPUTS, DELTAS = range(7)
 
 class Packing(NamedTuple):
     plan: Integers
-    blank: Floats  # The packed weights, with only their padding filled in.
+    size: int  # Of the packed weights.
     positions: NDArray[np.uint32]  # Of each weight, in flat order.
     scratch_size: int
 
@@ -47,14 +57,14 @@ class Online(NamedTuple):
     """What kernels need to run such a rule."""
 
     plan: Integers
-    packed: Floats  # Two rows: the weights, and their last changes.
+    packed: Floats  # A row of weights, and a row for each of the optimiser's memories.
     positions: NDArray[np.uint32]
     scratch: Floats
     rows: Floats
     patterns: int
-    rate: np.float32
-    momentum: np.float32
-    linear: bool
+    settings: OptimiserSettings  # As float32.
+    needs_memory: bool
+    output: int  # The place of the output layer's activation in the formulas.
     pipelined: bool
 
 
@@ -62,7 +72,7 @@ class Online(NamedTuple):
 def packing_for(layers: tuple[int, ...], group: int) -> Packing:
     """The scratch has a row for each pattern of a group. Single patterns take turns in halves."""
     height = round_up(group, TILE_ROWS) if group > 1 else 1
-    plan, positions, idle = [], [], []
+    plan, positions = [], []
     weights = scratch = 0
     for index, (inputs, units) in enumerate(pairwise(layers)):
         width, unit, source = round_up(units), np.arange(units), np.arange(inputs)
@@ -73,23 +83,22 @@ def packing_for(layers: tuple[int, ...], group: int) -> Packing:
         else:
             biases, end = inputs * width, round_up(inputs + 1, TILE_ROWS) * width
             positions += [unit[:, None] + source * width, biases + unit]
-        idle.append(slice(biases + units, biases + width))
         plan.append((inputs, units, width, weights, biases, scratch, scratch + height * width))
         weights, scratch = end, scratch + 2 * height * width
-    blank = np.zeros(weights, np.float32)
-    for lanes in idle[:-1]:  # Hidden lanes with no unit put out 0, and so never learn.
-        blank[lanes] = -SATURATING
     flat = np.concatenate(positions, axis=None).astype(np.uint32)
-    return Packing(np.array(plan, np.int64), blank, flat, scratch * (2 if group == 1 else 1))
+    return Packing(np.array(plan, np.int64), weights, flat, scratch * (2 if group == 1 else 1))
 
 
 @inner(forceinline=True)
-def pass_later_layer(rows: int, online: Online, layer: int, scratch: Pointer, row: int) -> None:
+def pass_later_layer(
+    formulas: Formulas, rows: int, online: Online, layer: int, scratch: Pointer, row: int
+) -> None:
     """The forward pass of a layer after the first, for `rows` patterns from `row` on."""
     plan, weights = online.plan, address(online.packed)
     span, units, width = plan[layer - 1, WIDTH], plan[layer, UNITS], plan[layer, WIDTH]
     below = scratch + (plan[layer - 1, OUTPUTS] + row * span)
     own = weights + plan[layer, WEIGHTS]
+    activation = online.output if layer == len(plan) - 1 else HIDDEN
     for first in range(0, units, LANES):
         net = load(weights + (plan[layer, BIASES] + first), 1, rows, 0)
         for lane in range(0, min(LANES, units - first), DOT_COLUMNS):
@@ -99,35 +108,37 @@ def pass_later_layer(rows: int, online: Online, layer: int, scratch: Pointer, ro
                 sums = outer_add(load(below + column, 1, rows, span), some, sums)
             net = net + keep_lanes(totals(sums, rows), lane, lane + DOT_COLUMNS, rows)
             own = own + DOT_COLUMNS * span
-        output = net if online.linear and layer == len(plan) - 1 else sigmoid(net)
+        output = keep_first(activate(formulas, activation, net), units - first, rows)
         store(scratch + (plan[layer, OUTPUTS] + row * width + first), output, rows, width)
 
 
 @inner(forceinline=True)
-def set_output_deltas(online: Online, scratch: Pointer, pattern: Pointer, rate: np.float32) -> None:
-    """The rate goes into these deltas, and from them into all the others."""
+def set_output_deltas(
+    formulas: Formulas, online: Online, scratch: Pointer, pattern: Pointer, rate: np.float32
+) -> None:
+    """These deltas are scaled by -rate, and so are all the others that follow from them."""
     plan, last = online.plan, len(online.plan) - 1
     targets = pattern + (plan[0, INPUTS] + 1)
     for first in range(0, plan[last, UNITS], LANES):
         output = load(scratch + (plan[last, OUTPUTS] + first), 1)
-        miss = scale(
-            keep_lanes(load(targets + first, 1) - output, 0, plan[last, UNITS] - first), rate
-        )
-        store(
-            scratch + (plan[last, DELTAS] + first), miss if online.linear else miss * slope(output)
-        )
+        miss = loss_gradient(formulas, output, load(targets + first, 1))
+        step = keep_first(scale(miss, -rate), plan[last, UNITS] - first)
+        delta = times_slope(formulas, online.output, output, step)
+        store(scratch + (plan[last, DELTAS] + first), delta)
 
 
 @inner(forceinline=True)
-def move_biases(online: Online, layer: int, deltas: Pointer, rows: int, remember: bool) -> None:
-    """Of a layer after the first. Unless told to `remember`, leave the last changes alone."""
-    width, to_change = online.plan[layer, WIDTH], online.packed.shape[1]
+def move_biases(
+    formulas: Formulas, online: Online, layer: int, deltas: Pointer, rows: int, remember: bool
+) -> None:
+    """Of a layer after the first. Unless told to `remember`, it just adds the step."""
+    width, size = online.plan[layer, WIDTH], online.packed.shape[1]
     for first in range(0, width, LANES):
         biases = address(online.packed) + (online.plan[layer, BIASES] + first)
-        change = load(deltas + first, 1)
+        step = load(deltas + first, 1)
         for row in range(1, rows):
-            change = change + load(deltas + (row * width + first), 1)
+            step = step + load(deltas + (row * width + first), 1)
         if remember:
-            change = change + scale(load(biases + to_change, 1), online.momentum)
-            store(biases + to_change, change)
-        store(biases, load(biases, 1) + change)
+            update_rows(formulas, online.settings, biases, biases + size, step)
+        else:
+            store(biases, load(biases, 1) + step)

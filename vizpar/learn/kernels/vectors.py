@@ -10,10 +10,9 @@ import math
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.primitives import (
+from vizpar.learn.kernels.primitives import (
     LANES,
     POINTER,
     VECTOR,
@@ -28,9 +27,6 @@ from vizpar.learn.primitives import (
 )
 
 Vectors = list[Value]
-
-# A net input this far from zero gives an output of exactly 0 or 1, and so a slope of exactly 0.
-SATURATING = 100.0
 
 _INT32 = ir.IntType(32)
 _INTEGERS = ir.VectorType(_INT32, LANES)
@@ -76,14 +72,17 @@ def zeros(builder: Builder, *counts: int) -> Vectors:
 @primitive(lambda pointer, count, rows=1, step=0: RegistersType(rows * count))
 def load(builder: Builder, pointer: Value, count: int, rows: int = 1, step: Value = 0) -> Vectors:
     """`count` registers from each of `rows` rows, which lie `step` floats apart."""
-    return [builder.load(place, align=4) for place in _places(builder, pointer, count, rows, step)]
+    return [
+        builder.load(place, align=4)
+        for place in register_places(builder, pointer, count, rows, step)
+    ]
 
 
 @primitive(_nothing)
 def store(
     builder: Builder, pointer: Value, values: Vectors, rows: int = 1, step: Value = 0
 ) -> None:
-    places = _places(builder, pointer, len(values) // rows, rows, step)
+    places = register_places(builder, pointer, len(values) // rows, rows, step)
     for value, place in zip(values, places, strict=True):
         builder.store(value, place, align=4)
 
@@ -92,26 +91,26 @@ def store(
 def spread(builder: Builder, pointer: Value, count: int, rows: int = 1, step: Value = 0) -> Vectors:
     """As `load`, but the first float of each row fills all of that row's registers."""
     floats = [builder.load(start) for start in _row_starts(builder, pointer, rows, step)]
-    return [vector for value in floats for vector in [_splat(builder, value)] * count]
+    return [vector for value in floats for vector in [splat(builder, value)] * count]
 
 
 @primitive(_like_first)
 def scale(builder: Builder, values: Vectors, factor: Value) -> Vectors:
     """`factor` is a float32."""
-    return [builder.fmul(value, _splat(builder, factor)) for value in values]
+    return [builder.fmul(value, splat(builder, factor)) for value in values]
 
 
 @primitive(lambda left, right, sums: sums)
 def multiply_add(builder: Builder, left: Vectors, right: Vectors, sums: Vectors) -> Vectors:
     """left * right + sums, register by register."""
-    return [_fma(builder, *operands) for operands in zip(left, right, sums, strict=True)]
+    return [fused(builder, *operands) for operands in zip(left, right, sums, strict=True)]
 
 
 @primitive(lambda left, right, sums: sums)
 def outer_add(builder: Builder, left: Vectors, right: Vectors, sums: Vectors) -> Vectors:
     """As `multiply_add`, for every pair: `sums` has a row for each register of `left`."""
     pairs = [(one, other) for one in left for other in right]
-    return [_fma(builder, *pair, addend) for pair, addend in zip(pairs, sums, strict=True)]
+    return [fused(builder, *pair, addend) for pair, addend in zip(pairs, sums, strict=True)]
 
 
 @primitive(_like_first)
@@ -119,7 +118,7 @@ def keep_lanes(
     builder: Builder, values: Vectors, start: Value, stop: Value, rows: int = 1
 ) -> Vectors:
     """In each row of registers, zero all but the floats from `start` up to `stop`."""
-    low, high = (_splat(builder, builder.trunc(integer(end), _INT32)) for end in (start, stop))
+    low, high = (splat(builder, builder.trunc(integer(end), _INT32)) for end in (start, stop))
     kept = []
     for index, value in enumerate(values):
         first = index % (len(values) // rows) * LANES
@@ -129,6 +128,19 @@ def keep_lanes(
         )
         kept.append(builder.select(inside, value, VECTOR(0.0)))
     return kept
+
+
+@primitive(_like_first)
+def keep_first(builder: Builder, values: Vectors, count: Value, rows: int = 1) -> Vectors:
+    """Zero the lanes from `count` on, in the last register of each row."""
+    inside = builder.icmp_signed(
+        "<", _INTEGERS(list(range(LANES))), splat(builder, builder.trunc(count, _INT32))
+    )
+    width = len(values) // rows
+    return [
+        value if index % width else builder.select(inside, value, VECTOR(0.0))
+        for index, value in enumerate(values, 1)
+    ]
 
 
 @primitive(lambda values, rows: RegistersType(rows))
@@ -161,14 +173,7 @@ def add_totals(builder: Builder, pointer: Value, values: Vectors) -> None:
         builder.store(builder.fadd(builder.load(place, align=4), sums), place, align=4)
 
 
-@primitive(_like_first)
-def slope(builder: Builder, outputs: Vectors) -> Vectors:
-    """The sigmoid's derivative, y - y², from its output."""
-    return [_fma(builder, builder.fneg(output), output, output) for output in outputs]
-
-
-@primitive(_like_first)
-def sigmoid(builder: Builder, net_inputs: Vectors) -> Vectors:
+def sigmoids(builder: Builder, net_inputs: Vectors) -> Vectors:
     """NaN stays NaN."""
     starts, few = range(0, len(net_inputs), _SIDE_BY_SIDE), len(net_inputs) <= _SIDE_BY_SIDE
     return [
@@ -193,7 +198,7 @@ def _sigmoids(builder: Builder, xs: Vectors, few: bool) -> Vectors:
         exponent = builder.shl(builder.bitcast(rounded, _INTEGERS), _INTEGERS(23))
         return builder.bitcast(exponent, VECTOR)
 
-    fma, to_base_two, c = functools.partial(_fma, builder), -math.log2(math.e), _POWER_OF_TWO
+    fma, to_base_two, c = functools.partial(fused, builder), -math.log2(math.e), _POWER_OF_TWO
     xs = each(functools.partial(clamp, "<"), xs, -88.7)  # Here 2^n is infinite, and the output 0.
     xs = each(functools.partial(clamp, ">"), xs, 80.0)
     rounded = each(fma, xs, to_base_two, _ROUNDER)
@@ -214,7 +219,9 @@ def _row_starts(builder: Builder, pointer: Value, rows: int, step: Value) -> lis
     return [advance(builder, pointer, offset) for offset in offsets]
 
 
-def _places(builder: Builder, pointer: Value, count: int, rows: int, step: Value) -> list[Value]:
+def register_places(
+    builder: Builder, pointer: Value, count: int, rows: int = 1, step: Value = 0
+) -> list[Value]:
     return [
         builder.bitcast(advance(builder, start, index * LANES), VECTOR.as_pointer())
         for start in _row_starts(builder, pointer, rows, step)
@@ -227,17 +234,21 @@ def _shuffle(builder: Builder, first: Value, second: Value, lanes: list[int]) ->
     return builder.shuffle_vector(first, first if second is None else second, order)
 
 
-def _splat(builder: Builder, value: Value) -> Value:
+def splat(builder: Builder, value: Value) -> Value:
     empty = ir.VectorType(value.type, LANES)(ir.Undefined)
     return _shuffle(builder, builder.insert_element(empty, value, _INT32(0)), None, [0] * LANES)
 
 
-def _fma(builder: Builder, left: Value, right: Value, addend: Value) -> Value:
-    signature = ir.FunctionType(VECTOR, [VECTOR] * 3)
-    function = cgutils.get_or_insert_function(
-        builder.module, signature, f"llvm.fmuladd.v{LANES}f32"
-    )
-    return builder.call(function, [left, right, addend])
+def fused(builder: Builder, left: Value, right: Value, addend: Value) -> Value:
+    return call_llvm(builder, "fmuladd", left, right, addend)
+
+
+def call_llvm(builder: Builder, name: str, *operands: Value) -> Value:
+    """One of LLVM's functions, on registers or on single floats."""
+    kind = operands[0].type
+    name = f"llvm.{name}.v{LANES}f32" if kind == VECTOR else f"llvm.{name}.f32"
+    signature = ir.FunctionType(kind, [kind] * len(operands))
+    return builder.call(builder.module.declare_intrinsic(name, (), signature), operands)
 
 
 def _totals(builder: Builder, values: Vectors) -> Value:

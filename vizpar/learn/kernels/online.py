@@ -4,18 +4,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.groups import learn_groups
-from vizpar.learn.packing import Online
-from vizpar.learn.processor import flush_denormals, keep_compact, restore_denormals, variable
-from vizpar.learn.single import learn_singly
+from vizpar.learn.kernels.formulas import Formulas
+from vizpar.learn.kernels.groups import learn_groups
+from vizpar.learn.kernels.packing import Online
+from vizpar.learn.kernels.processor import (
+    flush_denormals,
+    keep_compact,
+    restore_denormals,
+    variable,
+)
+from vizpar.learn.kernels.single import learn_singly
+from vizpar.learn.kernels.strips import Strips, sum_patterns
+from vizpar.learn.kernels.vectors import address
 from vizpar.learn.state import ErrorLimits
-from vizpar.learn.strips import Strips, sum_patterns
-from vizpar.learn.vectors import address
 from vizpar.support.compiling import kernel
 
 
 @kernel(_nrt=False)
 def learn(
+    formulas: Formulas,
     online: Online,
     group: int | None,
     start: int,
@@ -37,9 +44,9 @@ def learn(
     measured, going = 0, True
     while going:
         if group is None:
-            learn_singly(online, start, stop)
+            learn_singly(formulas, online, start, stop)
         else:
-            learn_groups(online, group, start, stop)
+            learn_groups(formulas, online, group, start, stop)
         packed, flat = address(online.packed), address(weights)
         for index in range(len(weights)):
             flat[index] = packed[online.positions[index]]
@@ -47,7 +54,9 @@ def learn(
             break
         start = variable(0)
         nothing = weights[:0]
-        error = sum_patterns(strips, flat, address(scratch), start, stop, nothing, nothing)
+        error = sum_patterns(
+            formulas, strips, flat, address(scratch), start, stop, nothing, nothing
+        )
         squared_errors[measured] = error
         measured += 1
         going = measured < len(squared_errors) and limits.floor < error <= limits.ceiling

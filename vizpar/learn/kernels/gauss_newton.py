@@ -14,32 +14,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.checks import Floats
-from vizpar.learn.network import split_layers
-from vizpar.learn.primitives import LANES, Pointer
-from vizpar.learn.processor import flush_denormals, keep_compact, restore_denormals
-from vizpar.learn.products import DOT_COLUMNS, STRIP, TILE_WIDTH, Dots, add_dots, dot_position
-from vizpar.learn.strips import (
+from vizpar.learn.kernels.formulas import Formulas, times_slope
+from vizpar.learn.kernels.primitives import LANES, Pointer
+from vizpar.learn.kernels.processor import flush_denormals, keep_compact, restore_denormals
+from vizpar.learn.kernels.products import (
+    DOT_COLUMNS,
+    STRIP,
+    TILE_WIDTH,
+    Dots,
+    add_dots,
+    dot_position,
+)
+from vizpar.learn.kernels.strips import (
     DELTAS,
     OUTPUTS,
     UNITS,
     Integers,
-    Layout,
+    StripLayout,
     Strips,
     pass_backward,
     pass_forward,
 )
-from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, together
-from vizpar.learn.vectors import (
+from vizpar.learn.kernels.vectors import (
     address,
     aligned_zeros,
     keep_lanes,
     load,
     multiply_add,
     round_up,
-    slope,
     store,
     zeros,
 )
+from vizpar.learn.network import split_layers
+from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, together
 from vizpar.support.compiling import inner, kernel
 
 Indices = NDArray[np.int32]
@@ -62,7 +69,12 @@ class _Pairs(NamedTuple):
 
 
 def summed_curvature(
-    layout: Layout, strips: Strips, patterns: int, weights: Floats, threads: int
+    formulas: Formulas,
+    layout: StripLayout,
+    strips: Strips,
+    patterns: int,
+    weights: Floats,
+    threads: int,
 ) -> NDArray[np.float64]:
     pairs, positions, size = _pairs_for(layout)
     count = -(-patterns // STRIP)
@@ -86,7 +98,8 @@ def summed_curvature(
             except IndexError:
                 return
             space[0].fill(0)
-            _sum_piece(strips, pairs, weights, layout.scratch(), *space, *edges[piece : piece + 2])
+            start, stop = edges[piece : piece + 2]
+            _sum_piece(formulas, strips, pairs, weights, layout.scratch(), *space, start, stop)
 
     sums = np.zeros(size)
     for first in range(0, pieces, len(spaces)):
@@ -100,7 +113,7 @@ def summed_curvature(
 
 
 @functools.lru_cache(maxsize=4)
-def _pairs_for(layout: Layout) -> tuple[_Pairs, Indices, int]:
+def _pairs_for(layout: StripLayout) -> tuple[_Pairs, Indices, int]:
     """Also where each entry of JᵀJ lies in the sums, and their size. Place 0 is always zero."""
     layers, last = layout.layers, len(layout.layers) - 2
     hidden, outputs = sum(layers[1:-1]), layers[-1]
@@ -150,6 +163,7 @@ def _list_pairs(
 
 @kernel(_nrt=False)
 def _sum_piece(
+    formulas: Formulas,
     strips: Strips,
     pairs: _Pairs,
     weights: Floats,
@@ -169,19 +183,19 @@ def _sum_piece(
         data = address(strips.data) + first // STRIP * strips.data_step
         for strip in range(count):
             work = address(scratch) + strip * strips.scratch_step
-            pass_forward(
-                plan, strips.linear, address(weights), data + strip * strips.data_step, work
-            )
+            inputs = data + strip * strips.data_step
+            pass_forward(formulas, plan, strips.output, address(weights), inputs, work)
+            values = work + plan[last, OUTPUTS]
             deltas = work + plan[last, DELTAS]
             for output in range(outputs):
                 store(deltas + output * STRIP, zeros(TILE_WIDTH))
             for output in range(outputs):
-                own = slope(load(work + (plan[last, OUTPUTS] + output * STRIP), TILE_WIDTH))
-                if strips.linear:
-                    own = load(work + (plan[last, OUTPUTS] + outputs * STRIP), TILE_WIDTH)  # Ones.
+                ones = load(values + outputs * STRIP, TILE_WIDTH)
+                value = load(values + output * STRIP, TILE_WIDTH)
+                own = times_slope(formulas, strips.output, value, ones)
                 own = keep_lanes(own, 0, stop - first - strip * STRIP)
                 store(deltas + output * STRIP, own)
-                pass_backward(plan, address(weights), work)
+                pass_backward(formulas, plan, address(weights), work)
                 store(deltas + output * STRIP, zeros(TILE_WIDTH))
                 kept = address(slopes) + (strip * outputs + output) * term_step
                 for row in range(0, pairs.hidden * STRIP, STRIP):

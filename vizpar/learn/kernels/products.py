@@ -8,19 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.learn.primitives import LANES, REGISTER_COUNT, Pointer
-from vizpar.learn.processor import keep_compact
-from vizpar.learn.vectors import (
+from vizpar.learn.kernels.formulas import HIDDEN, Formulas, activate, times_slope, update_rows
+from vizpar.learn.kernels.primitives import LANES, REGISTER_COUNT, Pointer
+from vizpar.learn.kernels.processor import keep_compact
+from vizpar.learn.kernels.vectors import (
     add_totals,
     load,
     outer_add,
-    scale,
-    sigmoid,
-    slope,
     spread,
     store,
     zeros,
 )
+from vizpar.learn.optimisers import OptimiserSettings
 from vizpar.support.compiling import inner
 
 TILE_ROWS = 4
@@ -32,8 +31,10 @@ STRIP = TILE_WIDTH * LANES
 # Rows of one operand that stay in the first-level cache while the other streams past.
 _CACHED_ROWS = 3 * TILE_ROWS
 
-# What becomes of a product: it is stored in one of three ways, or added to the weights at `out`.
-PLAIN, SIGMOID, TIMES_SLOPE, ADD, ADD_WITH_MOMENTUM = range(5)
+# What becomes of a product, if it does not go through an activation: it is multiplied by the hidden
+# units' slopes, added to the weights at `out`, or given to the optimiser as their step.
+TIMES_SLOPE, ADD, UPDATE = -1, -2, -3
+NO_SETTINGS = OptimiserSettings._make(np.zeros(len(OptimiserSettings._fields), np.float32))
 
 
 class Product(NamedTuple):
@@ -46,16 +47,18 @@ class Product(NamedTuple):
     matrix: Pointer
     depth: int
     width: int  # The step between rows, in both `out` and `matrix`.
-    finish: int
+    finish: int  # An activation's place in the formulas, or one of the three above.
     # If `biased`, a bias for each row. Otherwise shaped like `out`: the outputs for TIMES_SLOPE,
-    # and the last changes for ADD_WITH_MOMENTUM.
+    # and the optimiser's memory for UPDATE.
     partner: Pointer
     biased: bool
-    momentum: np.float32
+    settings: OptimiserSettings  # As float32, for UPDATE.
 
 
 @inner()
-def multiply(rows: int, count: int, product: Product, start: int, stop: int, column: int) -> int:
+def multiply(
+    formulas: Formulas, rows: int, count: int, product: Product, start: int, stop: int, column: int
+) -> int:
     """Rows `start` to `stop` of the product, `count` registers wide, in tiles of `rows` rows.
 
     Returns the column after.
@@ -75,17 +78,17 @@ def multiply(rows: int, count: int, product: Product, start: int, stop: int, col
             matrix = matrix + width
         out = product.out + (row * width + column)
         partner = product.partner + (row * width + column)
-        if finish == SIGMOID:
-            sums = sigmoid(sums)
-        elif finish == TIMES_SLOPE:
-            sums = sums * slope(load(partner, count, rows, width))
-        elif finish != PLAIN:
-            if finish == ADD_WITH_MOMENTUM:
-                sums = sums + scale(load(partner, count, rows, width), product.momentum)
-                store(partner, sums, rows, width)
-            sums = sums + load(out, count, rows, width)
-        store(out, sums, rows, width)
         row += rows
+        if finish >= 0:
+            sums = activate(formulas, finish, sums)
+        elif finish == TIMES_SLOPE:
+            sums = times_slope(formulas, HIDDEN, load(partner, count, rows, width), sums)
+        elif finish == ADD:
+            sums = sums + load(out, count, rows, width)
+        else:
+            update_rows(formulas, product.settings, out, partner, sums, rows, width)
+            continue
+        store(out, sums, rows, width)
     return column + count * LANES
 
 
