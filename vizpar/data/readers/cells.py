@@ -113,8 +113,9 @@ class CellReader:
         name = words(cells.name)
         if _POSTCODE_NAME.search(" ".join(name)):
             evidence = "its name is that of a postcode"
-        elif cells.dtype == pl.String and sample(cells).str.contains(r"^[0-9]+$").all():
-            padded = cells.filter(cells.str.contains(r"^0[0-9]+$"))
+        elif cells.dtype == pl.String and cells.head(1000).str.contains(r"^[0-9]+$").all():
+            padded = cells.filter(cells.str.starts_with("0"))
+            padded = padded.filter(padded.str.contains(r"^0[0-9]+$"))
             # Minutes and bearings are padded too, but they are short and take many values.
             if padded.is_empty() or (
                 len(padded[0]) <= 3
