@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vizpar.simd.executor import Executor
+from vizpar.simd.executor import ArrayExecutor
 
 _WIDTH, _BYTE = 1 << 14, 0xA5
 
@@ -25,5 +25,5 @@ def fence_arrays(monkeypatch):
         fences.clear()
         return whole
 
-    monkeypatch.setattr(Executor, "_allocate", allocate)
+    monkeypatch.setattr(ArrayExecutor, "_allocate", allocate)
     return all_whole

@@ -17,7 +17,7 @@ from vizpar.mpl.scopes import Scopes
 from vizpar.mpl.source import Node, Source
 from vizpar.simd import faults
 from vizpar.simd.costs import clock_table
-from vizpar.simd.executor import Executor
+from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.grid import Grid
 from vizpar.simd.kernels.codes import Scalar, Status
 from vizpar.simd.machine import RunState
@@ -53,7 +53,7 @@ class WatchExpression:
         tokens = self._tree.scan_values(lambda token: getattr(token, "type", "") == "NAME")
         self.names = frozenset(map(str, tokens)) - set(COORDINATES)
         self._grid = topology if isinstance(topology, Grid) else Grid(topology.nodes, 1)
-        self._compiled: tuple[object, Executor] | None = None
+        self._compiled: tuple[object, ArrayExecutor] | None = None
 
     def answer(self, frame: Frame) -> Plane:
         """Unknown on the nodes where it faults. Raises `VizparError` if no node is to blame."""
@@ -86,7 +86,9 @@ class WatchExpression:
             return np.zeros(self._grid.nodes, bool)
         return np.asarray(known & (values != 0))
 
-    def _executor(self, lent: Mapping[str, Variable], constants: Mapping[str, int]) -> Executor:
+    def _executor(
+        self, lent: Mapping[str, Variable], constants: Mapping[str, int]
+    ) -> ArrayExecutor:
         types = [(name, _SCALARS[v.type_name], v.plural, v.shape) for name, v in lent.items()]
         if self._compiled and self._compiled[0] == types:
             return self._compiled[1]
@@ -107,7 +109,7 @@ class WatchExpression:
         unit = typed.TranslationUnit([*symbols, answer], start, ())
         self._compiled = (
             types,
-            Executor(assemble(self._source, self._grid, unit, {}, {}), clock_table()),
+            ArrayExecutor(assemble(self._source, self._grid, unit, {}, {}), clock_table()),
         )
         return self._compiled[1]
 

@@ -1,4 +1,4 @@
-"""The interpreter's working memory: loaded from a state, run, and frozen into the next state."""
+"""The interpreter's working memory: loaded from a state, run, and saved as the next state."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ _MAX_WORDS, _MAX_PLANES, _MAX_LEVELS = 2**21, 18_000, 8192
 _STATUSES = tuple(Status)  # By number. Calling the enum takes a good part of a short run.
 
 
-class Executor:
+class ArrayExecutor:
     """Only the planes that changed are copied, in either direction."""
 
     def __init__(self, program: CompiledProgram, clocks: Mapping[str, float]) -> None:
@@ -81,7 +81,7 @@ class Executor:
         self._current = state
 
     def run(self, end_step: int) -> Status:
-        if not self._linked:  # Not sooner, as the kernels may have yet to compile.
+        if not self._linked:  # Linking is put off until now, since it may compile the kernels.
             self.tables.code["kernel"] = [*map(dispatch.address_for, self.program.instructions)]
             self._linked = True
         while True:

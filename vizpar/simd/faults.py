@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vizpar.simd.executor import Executor
+from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.kernels.codes import MAX_CALLS, MEMORY_BYTES, Status
 from vizpar.simd.program import Operand
 from vizpar.simd.state import ArrayState
@@ -11,7 +11,7 @@ from vizpar.timeline.frame import Fault
 _NAMED = 3
 
 
-def explain(executor: Executor, status: Status) -> Fault:
+def explain(executor: ArrayExecutor, status: Status) -> Fault:
     m, state, grid = executor.m, executor.snapshot(), executor.program.grid
     instruction = executor.program.instructions[state.pc]
     value, limit = int(m["culprit_value"]), int(m["culprit_limit"])

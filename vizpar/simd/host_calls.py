@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vizpar.simd import printing
-from vizpar.simd.executor import Executor
+from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.program import Instruction
 from vizpar.simd.scalars import DTYPES, bytes_in, name_of, words_in
 from vizpar.support.errors import VizparError
@@ -13,7 +13,7 @@ from vizpar.support.errors import VizparError
 _CUT = "[earlier output left out]\n"
 
 
-def printed(executor: Executor, instruction: Instruction) -> str:
+def printed(executor: ArrayExecutor, instruction: Instruction) -> str:
     places = zip(executor.located.tolist(), instruction.operands, strict=False)
     values = [executor.read_singular(at, operand.storage.scalar) for at, operand in places]
     executor.m["served"] = 0
@@ -28,7 +28,10 @@ def appended(output: str, printed: Sequence[str], limit: int) -> str:
 
 
 def read(
-    executor: Executor, instruction: Instruction, streams: Sequence[bytes], cursors: tuple[int, ...]
+    executor: ArrayExecutor,
+    instruction: Instruction,
+    streams: Sequence[bytes],
+    cursors: tuple[int, ...],
 ) -> tuple[int, ...]:
     """Returns the streams' new cursors. If it raises `VizparError`, nothing has changed."""
     state = executor.snapshot()

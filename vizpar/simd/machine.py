@@ -15,7 +15,7 @@ from vizpar.simd import (
     instructions,
     subframes,
 )
-from vizpar.simd.executor import Executor
+from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import Base, Op, Status
 from vizpar.simd.program import COORDINATES, CompiledProgram, Instruction, Storage
@@ -47,7 +47,7 @@ class ArrayMachine(Machine):
     ) -> None:
         self.program, self.topology = program, program.grid
         self.listing = instructions.listing_of(program)
-        self.executor = Executor(program, clocks)
+        self.executor = ArrayExecutor(program, clocks)
         self._streams = streams
         code = program.instructions
         self._communicates = np.array([i.kind.communicates for i in self.listing.instructions])

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.simd import routes
-from vizpar.simd.executor import Executor
+from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.kernels.codes import Op
 from vizpar.simd.program import Instruction
 from vizpar.simd.state import ArrayState, StoredPlane, VisibleVariables
 from vizpar.timeline.frame import PARTIAL_RESULT, ArrayVariable, Frame, Index, Mask, Plane, Variable
 
 
-def between(executor: Executor, before: Frame, after: Frame, hop: int) -> Frame:
+def between(executor: ArrayExecutor, before: Frame, after: Frame, hop: int) -> Frame:
     state: ArrayState = before.state.array
     instruction = state.program.instructions[before.pc]
     hops = routes.hop_count(state, instruction)
@@ -38,7 +38,7 @@ def between(executor: Executor, before: Frame, after: Frame, hop: int) -> Frame:
 
 
 def _partial_result(
-    executor: Executor, state: ArrayState, instruction: Instruction, hop: int
+    executor: ArrayExecutor, state: ArrayState, instruction: Instruction, hop: int
 ) -> Variable:
     """Keeps the PEs that still hold a value."""
     values, holding = executor.folded(state, hop), np.zeros(len(state.active), bool)

@@ -43,7 +43,7 @@ class _Instructions(QAbstractListModel):
         return None
 
 
-class Listing(Inspector):
+class ListingPanel(Inspector):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._model, self.view = (

@@ -31,7 +31,7 @@ class _Bars(QStyledItemDelegate):
             box.translate(width, 0)
 
 
-class Profile(Inspector):
+class ProfilePanel(Inspector):
     line_chosen = pyqtSignal(int)
 
     def __init__(self, context: Context) -> None:

@@ -11,9 +11,9 @@ from vizpar.document.examples import EXAMPLES
 from vizpar.gui.debug.breakpoints import Stops
 from vizpar.gui.debug.check import Check
 from vizpar.gui.debug.editor import Editor
-from vizpar.gui.debug.listing import Listing
+from vizpar.gui.debug.listing import ListingPanel
 from vizpar.gui.debug.output import Output
-from vizpar.gui.debug.profile import Profile
+from vizpar.gui.debug.profile import ProfilePanel
 from vizpar.gui.debug.stacks import Stacks
 from vizpar.gui.panels.machine_workspace import MachineWorkspace
 from vizpar.gui.panels.narration import Narration
@@ -50,7 +50,7 @@ class Debug(MachineWorkspace):
         super().__init__(context, with_slices=False)
         self.editor, self.listing, self.narration = (
             Editor(context),
-            Listing(context),
+            ListingPanel(context),
             Narration(context.player, 4.9),
         )
         self.variables = Variables(context)
@@ -59,7 +59,7 @@ class Debug(MachineWorkspace):
             Stops(context, self.editor),
             Check(context),
         )
-        self.stacks, self.profile = Stacks(context), Profile(context)
+        self.stacks, self.profile = Stacks(context), ProfilePanel(context)
         self.origins = Origins(context, self.isVisible)
         self._make_commands()
         for key, view in (
