@@ -58,11 +58,22 @@ def holding(data: DataChoice, table: OwnTable) -> DataChoice:
     try:
         with TemporaryDirectory(prefix="vizpar-") as folder:
             (path := Path(folder, name)).write_bytes(table.content)
-            rows = load_problem(replace(data, source=str(path), table=None)).table
+            rows = _read_version1(replace(data, source=str(path), table=None))
     except OSError as error:
         raise InputError(f"Cannot unpack its table. {explained(error)}") from error
     hash(rows)
     return DataChoice(name, test_share=data.test_share, window=data.window, table=rows)
+
+
+def _read_version1(data: DataChoice) -> DataTable | None:
+    """The saved roles may name columns that only a misreading, since fixed, gave the table."""
+    try:
+        return load_problem(data).table
+    except InputError as error:
+        guessed = replace(data, targets=None, ignored=None, kept=None, task=None)
+        table = load_problem(guessed).table
+        note = f"The saved roles of the columns no longer fit, so they were guessed again. {error}"
+        return table and replace(table, notes=(note,))
 
 
 def table_from_json(text: msgspec.Raw) -> OwnTable | None:
