@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vizpar.learn.activations import ACTIVATIONS
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 
@@ -29,8 +30,7 @@ class Surface:
     rate: float
 
     def outputs(self, w: Doubles | float, b: Doubles | float, x: Doubles | float) -> Doubles:
-        net = np.asarray(w * x + b)
-        return net if self.output == "linear" else (1 + np.tanh(net / 2)) / 2
+        return np.asarray(ACTIVATIONS[self.output].apply(w * x + b))
 
     def error(self, w: Doubles | float, b: Doubles | float) -> Doubles:
         misses = (d - self.outputs(w, b, x) for x, d in zip(self.x, self.d, strict=True))
