@@ -61,7 +61,7 @@ class Exporter(QObject):
     def formats(self, view: QWidget) -> list[str]:
         """The suffixes that suit this view."""
         plays = self.workspace().plays_machine
-        has_table = bool(_tables_in(view))
+        has_table = any(isinstance(part, Tabular) for part in (view, *view.findChildren(QWidget)))
         suits = {".gif": plays, ".json": plays, ".csv": has_table}
         return [suffix for suffix in FORMATS if suits.get(suffix, True)]
 
@@ -120,18 +120,9 @@ class Exporter(QObject):
         player.ask(write, self.ended.emit)
 
 
-def _tables_in(view: QWidget) -> list[ErrorPlot | Tabular]:
-    return [w for w in (view, *view.findChildren(QWidget)) if isinstance(w, ErrorPlot | Tabular)]
-
-
 def _sheet_in(view: QWidget) -> Sheet:
     """The data behind the first visible curves, or else the first visible table."""
-    shown = [table for table in _tables_in(view) if isinstance(table, QWidget) and in_sight(table)]
-    for plot in shown:
-        if isinstance(plot, ErrorPlot):
-            parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in plot.curves]
-            return Sheet.stacked(("curve", "sweep", "error"), parts)
-    for table in shown:
-        if isinstance(table, Tabular):
-            return table.sheet()
+    for part in (view, *view.findChildren(ErrorPlot), *view.findChildren(QWidget)):
+        if in_sight(part) and isinstance(part, Tabular):
+            return part.sheet()
     raise InputError("This view has no curves or table to export.")

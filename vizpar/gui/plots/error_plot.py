@@ -13,6 +13,7 @@ from vizpar.gui.plots.axis_scale import AxisScale, Numbers
 from vizpar.gui.plots.legend import Style
 from vizpar.gui.plots.plot import Plot
 from vizpar.gui.widgets.theme import look
+from vizpar.support.tables import Sheet
 from vizpar.support.thinning import extremes
 
 _MAX_POINTS, _MIN_POINTS, _POINTS_IN_ALL = 1200, 120, 2400
@@ -53,6 +54,10 @@ class ErrorPlot(Plot):
         for item in (self._dot, self._target_line):
             item.hide()
             self.plot.addItem(item, ignoreBounds=True)
+
+    def sheet(self) -> Sheet:
+        parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in self.curves]
+        return Sheet.stacked(("curve", "sweep", "error"), parts)
 
     def set_axes(
         self,
