@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from vizpar.machines.maspar.convention import Placement
+from vizpar.machines.placement import Placement
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline import stops

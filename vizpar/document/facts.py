@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from vizpar.machines.job import TrainingMachine
-from vizpar.machines.maspar.convention import Placement
-from vizpar.simd.grid import Grid
+from vizpar.machines.placement import Placement
 from vizpar.support.wording import duration
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Action, Machine
@@ -63,21 +62,18 @@ def run_facts(
     for name, variable in frame.variables.items():
         if not variable.plural and not variable.shape:
             facts[f"var.{name}"] = variable.plane().values[0].item
-    on_array = isinstance(machine, TrainingMachine) and isinstance(machine.topology, Grid)
-    placement = Placement.of(frame.variables, len(setup.problem.X)) if on_array else None
+    placement = machine.placement(frame) if isinstance(machine, TrainingMachine) else None
     return facts | (_layout_facts(placement) if placement else {})
 
 
 def _layout_facts(placement: Placement) -> dict[str, Callable[[], object]]:
-    used = int((placement.network >= 0).sum())
-    busy_networks = placement.patterns / placement.slices / placement.networks
     return {
         "networks": lambda: placement.networks,
-        "width": lambda: used // placement.networks,
+        "width": lambda: placement.used // placement.networks,
         "slices": lambda: placement.slices,
         "last_slice_networks": lambda: placement.working(placement.slices - 1),
-        "unused_pes": lambda: len(placement.network) - used,
-        "utilisation": lambda: f"{busy_networks * used / len(placement.network):.0%}",
+        "unused_pes": lambda: len(placement.network) - placement.used,
+        "utilisation": lambda: f"{placement.utilisation:.0%}",
     }
 
 

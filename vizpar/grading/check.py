@@ -23,10 +23,9 @@ from vizpar.machines.maspar.convention import (
     PHASES,
     REDUCE,
     UPDATE,
-    Held,
-    Placement,
 )
 from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.machines.placement import Held, Placement
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Frame, Plane, Variable
 from vizpar.timeline.history import History

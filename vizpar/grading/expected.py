@@ -11,8 +11,8 @@ from vizpar.learn.kernels.updates import momentum_step
 from vizpar.learn.patterns import Doubles, Patterns
 from vizpar.machines.job import Job
 from vizpar.machines.maspar import convention
-from vizpar.machines.maspar.convention import Held, Placement
 from vizpar.machines.maspar.layout import Layout
+from vizpar.machines.placement import Held, Placement
 from vizpar.support.errors import InputError
 
 # The rounding error allowed in a float32 sum, relative to the sizes of its terms.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
+from vizpar.machines.placement import NeuronStory, Placement
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
@@ -76,6 +77,14 @@ class TrainingMachine(Machine):
     ) -> list[str]:
         """Lines about a node's part in the training, in this slice of a sweep."""
         return []
+
+    def placement(self, frame: Frame) -> Placement | None:
+        """Where its networks lie, if it has laid them out on an array."""
+        return None
+
+    def neuron_story(self, frame: Frame, node: int) -> NeuronStory | None:
+        """What a node is working out, if it holds one neuron of such a network."""
+        return None
 
     def pattern_sets(self) -> "Sequence[Patterns]":
         """The job's patterns, for measuring errors. A machine that has packed them lends those."""

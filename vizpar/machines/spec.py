@@ -8,9 +8,10 @@ from typing import Generic, TypeVar
 from vizpar.learn.rules import RULES, Rule, RuleSpec, Updates
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.options import MachineOptions
+from vizpar.machines.placement import Placement
 from vizpar.machines.workload import SweepEstimate, Workload
 from vizpar.support.errors import InputError
-from vizpar.timeline.machine import Machine
+from vizpar.timeline.machine import Machine, Topology
 
 Options = TypeVar("Options", bound=MachineOptions)
 
@@ -45,6 +46,10 @@ class MachineSpec(ABC, Generic[Options]):
 
     def build_alone(self, options: Options, program: UserProgram) -> Machine | None:
         """A machine for a program that does no training, or None if the program needs a job."""
+        return None
+
+    def plan(self, options: Options, job: Job) -> tuple[Topology, Placement] | None:
+        """Where its own program is going to put the networks, to show while it starts."""
         return None
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""How each machine's nodes are arranged. Views choose what to draw by these classes."""
+"""How each machine's nodes are arranged. The window has a renderer for each class."""
 
 import math
 from dataclasses import dataclass
@@ -43,6 +43,11 @@ class Ranks:
     nodes: int
     has_master: bool = False
     straggler: int | None = None
+
+    @property
+    def sharers(self) -> int:
+        """How many share out the patterns."""
+        return self.nodes - self.has_master
 
     def name(self, node: int) -> str:
         if self.has_master:

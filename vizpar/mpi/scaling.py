@@ -23,15 +23,15 @@ def on_this_computer(cluster: MachineChoice, calibration: Calibration) -> Machin
     return cluster.with_options(link=CALIBRATED, calibration=calibration, straggler=None)
 
 
-def measured_points(choice: MachineChoice, work: Workload) -> Iterator[Point]:
+def measured_points(choice: MachineChoice, workload: Workload) -> Iterator[Point]:
     """Yields each point once it is timed. Only whole sweeps are timed, so the parts are NaN."""
-    check_size(work)
+    check_size(workload)
     master = choice.options.ranks.has_master
-    (alone,) = measure(1, Timings((work,), None if master else choice.collective))
+    (alone,) = measure(1, Timings((workload,), None if master else choice.collective))
     for count in _processor_counts(master):
-        timings = Timings((work,), choice.collective)
+        timings = Timings((workload,), choice.collective)
         seconds = alone if count + master == 1 else measure(count + master, timings)[0]
-        modelled = predict(choice.with_options(nodes=count, straggler=None), work)
+        modelled = predict(choice.with_options(nodes=count, straggler=None), workload)
         yield modelled._replace(
             seconds=seconds,
             speed_up=alone / seconds,
@@ -43,12 +43,12 @@ def measured_points(choice: MachineChoice, work: Workload) -> Iterator[Point]:
         )
 
 
-def check_size(work: Workload) -> None:
-    weights = count_connections(work.layers)
-    rule = data_parallel_rule(work.rule)
+def check_size(workload: Workload) -> None:
+    weights = count_connections(workload.layers)
+    rule = data_parallel_rule(workload.rule)
     rule.check_size(weights)
-    values = work.patterns * (work.layers[0] + work.layers[-1]) + weights
-    multiply_adds = work.patterns * rule.kernel_effort(weights)
+    values = workload.patterns * (workload.layers[0] + workload.layers[-1]) + weights
+    multiply_adds = workload.patterns * rule.kernel_effort(weights)
     if values > _MAX_VALUES or multiply_adds > _MAX_MULTIPLY_ADDS:
         raise InputError(
             f"This job is too large to time here. The limits are {_MAX_VALUES:,} values of data "

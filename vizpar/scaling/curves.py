@@ -54,7 +54,7 @@ class Point(NamedTuple):
     formula_speed_up: float | None  # over the formula's own time on one processor
 
 
-class Curve(NamedTuple):
+class ScalingCurve(NamedTuple):
     axis: str
     points: list[Point]
     best: Point | None  # the greatest speed-up, where the axis is the processor count
@@ -113,41 +113,43 @@ def by_formula(point: Point) -> Point | None:
 
 def sweep(
     choice: MachineChoice,
-    work: Workload,
+    workload: Workload,
     axis: str = "processors",
     values: Sequence[int] | None = None,
-) -> Curve:
+) -> ScalingCurve:
     """Varies one thing. Default `values` that the machine cannot take are left out."""
     if axis not in AXES:
         raise InputError(f"There is no axis {axis!r}. Choose from {', '.join(AXES)}.")
-    replicas = choice.estimate(work).replicas if axis == "patterns_per_node" else 0
+    replicas = choice.estimate(workload).replicas if axis == "patterns_per_node" else 0
 
     def at(value: int) -> Point:
         if axis == "processors":
-            return predict(*choice.resized(work, value))
+            return predict(*choice.resized(workload, value))
         if axis == "hidden":
-            return predict(choice, work.with_hidden(value))
-        return predict(choice, replace(work, patterns=value * replicas))
+            return predict(choice, workload.with_hidden(value))
+        return predict(choice, replace(workload, patterns=value * replicas))
 
     if values is None:
-        default = {"processors": choice.spec.sizes(work), "hidden": HIDDEN_SIZES}
+        default = {"processors": choice.spec.sizes(workload), "hidden": HIDDEN_SIZES}
         found = _those_that_fit(at, default.get(axis, PATTERNS_PER_NODE))
         points = [point for point in found if point]
     else:
         points = [at(value) for value in values]
     best = max(points, key=lambda point: point.speed_up, default=None)
-    return Curve(axis, points, best if axis == "processors" else None, choice.spec.formula)
+    return ScalingCurve(axis, points, best if axis == "processors" else None, choice.spec.formula)
 
 
 def efficiency_map(
     choice: MachineChoice,
-    work: Workload,
+    workload: Workload,
     networks: Sequence[tuple[int, ...]] | None = None,
     pattern_counts: Sequence[int] = PATTERN_COUNTS,
 ) -> EfficiencyMap:
     """Without `networks`, the job's own at each of `HIDDEN_SIZES`."""
-    networks = networks or [work.with_hidden(units).layers for units in HIDDEN_SIZES]
-    jobs = [replace(work, layers=n, patterns=count) for n in networks for count in pattern_counts]
+    networks = networks or [workload.with_hidden(units).layers for units in HIDDEN_SIZES]
+    jobs = [
+        replace(workload, layers=n, patterns=count) for n in networks for count in pattern_counts
+    ]
     points = _those_that_fit(lambda each: predict(choice, each), jobs)
     values = np.array([point.efficiency if point else np.nan for point in points])
     found = [point for point in points if point]
@@ -156,12 +158,14 @@ def efficiency_map(
 
 def compare_collectives(
     choice: MachineChoice,
-    work: Workload,
+    workload: Workload,
     axis: str = "processors",
     values: Sequence[int] | None = None,
-) -> dict[str, Curve]:
+) -> dict[str, ScalingCurve]:
     """The same sweep on a cluster with each collective."""
-    return {name: sweep(each, work, axis, values) for name, each in clusters_like(choice).items()}
+    return {
+        name: sweep(each, workload, axis, values) for name, each in clusters_like(choice).items()
+    }
 
 
 def clusters_like(choice: MachineChoice) -> dict[str, MachineChoice]:
@@ -179,12 +183,12 @@ def as_cluster(choice: MachineChoice) -> MachineChoice:
     return choice.with_kind(CLUSTER.name)
 
 
-def compare_machines(choice: MachineChoice, work: Workload) -> Comparison:
+def compare_machines(choice: MachineChoice, workload: Workload) -> Comparison:
     """One job on every machine, at the sizes in `choice`. Each runs a rule that it can."""
     points, refusals = [], {}
     for name, spec in MACHINES.items():
         try:
-            its_own = replace(work, rule=spec.rule_for(work.rule))
+            its_own = replace(workload, rule=spec.rule_for(workload.rule))
             points.append(predict(choice.with_kind(name), its_own))
         except InputError as refusal:
             refusals[name] = str(refusal)

@@ -203,5 +203,8 @@ class Machine(ABC):
         """The stack of active sets, outermost first."""
         return ()
 
+    def slice_name(self, number: int) -> str:
+        return f"slice {number + 1:,}"
+
     def line(self, frame: Frame) -> int:
         return self.listing.instructions[frame.pc].line

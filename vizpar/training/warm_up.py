@@ -10,7 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import vizpar
 from vizpar.learn.rules import RULES
 from vizpar.machines.spec import MachineSpec
 from vizpar.support.cancellation import sleep
@@ -36,7 +35,7 @@ def _load(kernels: str, compiling: Callable[[], None]) -> None:
             return
         from vizpar.support.compiling import warmed_marker
 
-        marker = warmed_marker(Path(vizpar.__file__).parent / kernels)
+        marker = warmed_marker(Path(__file__).parents[1] / kernels)
         if not os.path.exists(marker):  # noqa: PTH110 - it must not raise if it may not look
             compiling()
             while _compiler(kernels).poll() is None:

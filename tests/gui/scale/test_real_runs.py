@@ -58,7 +58,7 @@ def test_scale_plots_real_runs_over_the_calibrated_model(scale, qtbot, monkeypat
     kinds = [row["kind"] for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())]
     assert kinds.count("measured") == 2
     scale.controls.resize_network(5)
-    qtbot.waitUntil(lambda: scale.results.work.layers == (2, 5, 1))
+    qtbot.waitUntil(lambda: scale.results.workload.layers == (2, 5, 1))
     assert not scale.results.measured
 
 

@@ -84,7 +84,7 @@ def test_the_papers_jobs_stand_beside_their_published_figures(open_scale):
         assert scale.facts()["best"]() == best
     assert scale.pick(scale.controls.job, jobs[2, 2, 1]).here.speed_up == pytest.approx(2.03, 0.01)
     scale.controls.processors.box.setValue(9)
-    assert scale.settle().work.layers == (2, 8, 1)
+    assert scale.settle().workload.layers == (2, 8, 1)
 
 
 def test_every_measure_can_be_plotted_against_every_axis(open_scale):
@@ -120,8 +120,8 @@ def test_collectives_the_map_and_all_the_machines(open_scale, qtbot):
     qtbot.mouseClick(
         scale.map, Qt.MouseButton.LeftButton, pos=scale.map.cell(2, 1).center().toPoint()
     )
-    work = scale.settle().work
-    assert (work.layers, work.patterns) == (found.networks[2], found.pattern_counts[1])
+    workload = scale.settle().workload
+    assert (workload.layers, workload.patterns) == (found.networks[2], found.pattern_counts[1])
 
     scale.pick(scale.controls.machine.kind, "fpga")
     assert "one hidden layer" in scale.status.text() and not scale.export.isEnabled()
@@ -152,7 +152,7 @@ def test_the_controls_are_saved_and_restored(open_scale):
     wanted = ScaleSettings(machine, "lm", (7, 21, 1), 900, "curves", "mcups", "hidden", shares=True)
     text = msgspec.json.encode(wanted, enc_hook=encode_hook)
     scale.restore(Saved(scale=msgspec.json.decode(text, type=ScaleSettings, dec_hook=decode_hook)))
-    assert scale.settle().work.rule == "lm" and scale.context.document.scale.value == wanted
+    assert scale.settle().workload.rule == "lm" and scale.context.document.scale.value == wanted
     assert (scale.bar.measure.choice, scale.controls.patterns.box.value()) == ("mcups", 900)
     for bad in ({"patterns": 0}, {"layers": (3,)}):
         with pytest.raises(InputError):

@@ -6,7 +6,7 @@ from PyQt6.QtGui import QColor
 from vizpar.data.choice import DataChoice
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.maspar.convention import Placement
+from vizpar.machines.placement import Placement
 from vizpar.timeline import stops
 from vizpar.timeline.debugger import Unit
 from vizpar.timeline.machine import Kind

@@ -11,7 +11,7 @@ from vizpar.cli.report import check_destination, print_notes, printable
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
-from vizpar.scaling.curves import AXES, Curve, Point
+from vizpar.scaling.curves import AXES, Point, ScalingCurve
 from vizpar.support.errors import InputError
 from vizpar.support.tables import Sheet, save_csv
 
@@ -177,7 +177,7 @@ def _rounded(number: float) -> str:
     return f"{number:,.0f}" if number >= 999.5 else f"{number:.3g}"
 
 
-def _thinned(curve: Curve) -> list[Point]:
+def _thinned(curve: ScalingCurve) -> list[Point]:
     """Of a long sweep, the first eight, the powers of two, the best and the last."""
     return [
         point

@@ -24,10 +24,6 @@ class ChunkGrid(Canvas):
         self.readout = Readout(self)
         self._pointer: QPointF | None = None
 
-    @property
-    def whole(self) -> int:
-        return self.ranks.nodes - self.ranks.has_master
-
     def present(self, ranks: Ranks, counts: NDArray[np.int32], picked: int | None) -> None:
         self.ranks, self.counts, self.picked = ranks, counts, picked
         self._show_readout()
@@ -62,13 +58,16 @@ class ChunkGrid(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         theme, (ranks, chunks), first = look.theme, self.counts.shape, self.cell(0, 0)
-        grid, shades = first.united(self.cell(ranks - 1, chunks - 1)), sum_shades(self.whole)
+        grid, shades = (
+            first.united(self.cell(ranks - 1, chunks - 1)),
+            sum_shades(self.ranks.sharers),
+        )
         title = "Sums held, by rank and chunk" if chunks > 1 else "Sums held, by rank"
         write(painter, QRectF(0, 0, self.width(), look.em(1.4)), title)
-        counts = np.minimum(self.counts, self.whole)
+        counts = np.minimum(self.counts, self.ranks.sharers)
         pixels = shades[counts]
         if chunks == 1:  # Each row is then a bar that fills.
-            pixels = np.where(np.arange(self.whole) < counts, pixels, shades[0])
+            pixels = np.where(np.arange(self.ranks.sharers) < counts, pixels, shades[0])
         painter.drawImage(grid, image_of(pixels))
         painter.setPen(pen(theme.panel))
         for axis, (count, size) in enumerate(((chunks, first.width()), (ranks, first.height()))):
@@ -79,12 +78,12 @@ class ChunkGrid(Canvas):
         painter.setFont(look.font(0.8))
         self._draw_labels(painter, first)
         if (
-            first.width() >= look.em(0.45 + 0.55 * len(str(self.whole)))
+            first.width() >= look.em(0.45 + 0.55 * len(str(self.ranks.sharers)))
             and first.height() >= look.em(0.95)
             and counts.size <= 300
         ):
             for (rank, chunk), count in np.ndenumerate(counts):
-                text = str(count) if chunks > 1 else f" {count} of {self.whole} "
+                text = str(count) if chunks > 1 else f" {count} of {self.ranks.sharers} "
                 ink, align = (
                     readable_on(int(pixels[rank, chunk - (chunks == 1)])),
                     CENTRE if chunks > 1 else RIGHT,
@@ -116,7 +115,7 @@ class ChunkGrid(Canvas):
             return
         lines = [
             f"{self.ranks.name(cell[0])}, chunk {cell[1]}",
-            f"{self.counts[cell]} of {self.whole} sums",
+            f"{self.counts[cell]} of {self.ranks.sharers} sums",
         ]
         self.readout.show_beside(self._pointer.toPoint(), lines)
 

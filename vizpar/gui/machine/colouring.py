@@ -1,15 +1,15 @@
-"""A moment, as the colour of every node."""
+"""The colour of every node in a snapshot."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.widgets import painting
 from vizpar.gui.widgets.painting import Key, Painting
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.topologies import Pipeline, Ranks, contributions_of
-from vizpar.simd.grid import Grid
+from vizpar.machines.topologies import contributions_of
 from vizpar.timeline.frame import PARTIAL_RESULT, Mask, Plane
 from vizpar.timeline.snapshot import Snapshot
 
@@ -25,10 +25,10 @@ COLOURINGS = {
 
 def default_colouring(snapshot: Snapshot) -> str:
     """A program with no networks is best seen by its values."""
-    if isinstance(snapshot.machine.topology, Pipeline) or placement_in(snapshot):
+    renderer = renderer_for(snapshot.machine.topology)
+    if renderer.has_layers or placement_in(snapshot):
         return NETWORK
-    is_array = isinstance(snapshot.machine.topology, Grid)
-    return VALUE if is_array or contributions_of(snapshot.frame) is None else SUMS
+    return VALUE if renderer.has_slices or contributions_of(snapshot.frame) is None else SUMS
 
 
 def painted(
@@ -70,9 +70,8 @@ def _plain(snapshot: Snapshot, colouring: str, plane: Plane | None, name: str) -
         return painting.by_value(plane, name, topology.nodes)
     if colouring in (ACTIVE, VALUE):
         return painting.by_activity(active, networks >= 0)
+    renderer = renderer_for(topology)
     if colouring == SUMS and (counts := contributions_of(frame)) is not None:
-        whole = topology.nodes - (isinstance(topology, Ranks) and topology.has_master)
-        return painting.by_sums(counts, whole, active)
-    if isinstance(topology, Pipeline):
-        return painting.by_layer(networks >= topology.outputs, active)
-    return painting.by_network(networks, active)
+        ranks = renderer.ranks()
+        return painting.by_sums(counts, ranks.sharers if ranks else topology.nodes, active)
+    return renderer.by_network(networks, active)

@@ -8,6 +8,7 @@ from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from vizpar.gui.machine.chunks import label_stride
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, Canvas, image_of, pen, write
 from vizpar.gui.widgets.painting import pixel
@@ -15,7 +16,7 @@ from vizpar.gui.widgets.readout import Readout
 from vizpar.gui.widgets.shapes import draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.gantt import Activity, Gantt
-from vizpar.machines.topologies import Pipeline, Ranks
+from vizpar.machines.topologies import Ranks
 from vizpar.support.wording import duration
 from vizpar.timeline.machine import Topology
 
@@ -95,9 +96,10 @@ class GanttChart(Canvas):
             return []
         activity, start = Activity(spans.activity[at]), spans.start[at]
         doing = self._message_at(record, node, when) if activity is Activity.SENDING else ""
+        doing = doing or renderer_for(self.topology).activity_names[activity]
         took, since = duration(spans.end[at] - start), duration(start - record.start)
         return [
-            f"{self.topology.name(node)}: {doing or self._names()[activity]}",
+            f"{self.topology.name(node)}: {doing}",
             f"{took}, from {since} ({self._kind()})",
         ]
 
@@ -162,11 +164,6 @@ class GanttChart(Canvas):
     def _kind(self) -> str:
         return "measured" if self.record and self.record.measured else "modelled"
 
-    def _names(self) -> dict[Activity, str]:
-        if isinstance(self.topology, Pipeline):
-            return dict(zip(Activity, ("computing", "mailbox", "stalled"), strict=False))
-        return {activity: activity.name.lower() for activity in Activity}
-
     def _x(self, record: Gantt, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
         share = np.clip((seconds - record.start) / (self._until - record.start), 0, 1)
         return np.asarray(self.area().left() + share * self.area().width())
@@ -202,7 +199,10 @@ class GanttChart(Canvas):
 
     def _draw_heading(self, painter: QPainter) -> None:
         colours, line = activity_colours(), QRectF(0, 0, self.width() - look.em(0.4), look.em(1.4))
-        entries = [LegendEntry(name, colours[kind], "bars") for kind, name in self._names().items()]
+        entries = [
+            LegendEntry(name, colours[kind], "bars")
+            for kind, name in renderer_for(self.topology).activity_names.items()
+        ]
         line.setRight(paint_legend_right(painter, line, entries) - look.em(0.4))
         sweep = self.record.sweep if self.record else None
         title = "Time" if sweep is None else f"Sweep {sweep + 1:,}"

@@ -5,8 +5,7 @@ import functools
 from vizpar.data.encoding import class_indices
 from vizpar.data.problems import Problem
 from vizpar.machines.job import TrainingMachine
-from vizpar.machines.maspar.convention import Placement
-from vizpar.simd.grid import Grid
+from vizpar.machines.placement import Placement
 from vizpar.timeline.snapshot import Snapshot
 
 
@@ -14,9 +13,7 @@ from vizpar.timeline.snapshot import Snapshot
 def placement_in(snapshot: Snapshot) -> Placement | None:
     """None unless a training program has laid networks on an array."""
     machine = snapshot.machine
-    if isinstance(machine, TrainingMachine) and isinstance(machine.topology, Grid):
-        return Placement.of(snapshot.frame.variables, len(machine.job.X))
-    return None
+    return machine.placement(snapshot.frame) if isinstance(machine, TrainingMachine) else None
 
 
 def describe_node(snapshot: Snapshot, problem: Problem, node: int, slice_: int | None) -> list[str]:

@@ -1,6 +1,5 @@
 """The picture of the machine, with its colourings, legend, Gantt chart and readout."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,6 @@ from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
 from vizpar.document.breakpoints import Breakpoint, spelt
 from vizpar.document.contents import View
-from vizpar.gui.machine.array import ArrayView
 from vizpar.gui.machine.colouring import (
     COLOURINGS,
     NETWORK,
@@ -22,12 +20,10 @@ from vizpar.gui.machine.colouring import (
     default_colouring,
     painted,
 )
-from vizpar.gui.machine.lattice import LatticeView
 from vizpar.gui.machine.live_gantt import LiveGantt
 from vizpar.gui.machine.node_info import describe_node, placement_in
 from vizpar.gui.machine.node_view import NodeView
-from vizpar.gui.machine.pipeline import PipelineView
-from vizpar.gui.machine.ranks import RanksView
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.machine.side import MachineSide
 from vizpar.gui.machine.slices import SliceStack
 from vizpar.gui.machine.value_picker import ValuePicker
@@ -39,22 +35,11 @@ from vizpar.gui.widgets.readout import Readout
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import Sight
 from vizpar.machines.gantt import Timed
-from vizpar.machines.maspar.convention import Placement, layout_for
-from vizpar.machines.topologies import Mesh, Pipeline, Ranks
-from vizpar.simd.grid import Grid
+from vizpar.machines.placement import Placement
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import PARTIAL_RESULT
 from vizpar.timeline.machine import Kind, Topology
 from vizpar.timeline.snapshot import Snapshot
-
-# The view for each class of topology.
-VIEWS: dict[type, Callable[[], NodeView]] = {
-    Grid: ArrayView,
-    Mesh: LatticeView,
-    Ranks: RanksView,
-    Pipeline: PipelineView,
-}
-_GANTT_SHARES = {Mesh: 0.2, Ranks: 0.3, Pipeline: 0.28}  # of the height
 
 
 class MachinePanel(QWidget):
@@ -77,7 +62,7 @@ class MachinePanel(QWidget):
         self.readout, self.status = Readout(self), Readout(self)
         self._sight = Sight(self, self.refresh)
         self._views: dict[type, NodeView] = {}
-        self._suited: tuple[type, str] = Grid, NETWORK
+        self._suited: tuple[type, str] | None = None  # the topology and the default colouring
         self._pages = QStackedWidget()
         self._pages.addWidget(QWidget())
         self._adopt(self.stack)
@@ -179,14 +164,14 @@ class MachinePanel(QWidget):
         self._show_status(name if colouring == VALUE and not plane else "")
 
     def _show_plan(self) -> None:
-        """Until there is a machine, the layout that the array is going to have."""
+        """Until the machine has started, it shows where the networks are going to be."""
         setup, player = self._context.document.setup, self._player
-        choice, layout = setup.experiment.machine, None
-        if choice.kind == "mp1" and self._suited == (Grid, NETWORK) and not player.refusal:
+        choice, plan = setup.experiment.machine, None
+        if (not self._suited or self._suited[1] == NETWORK) and not player.refusal:
             with suppress(InputError):
-                layout = layout_for(setup.job(), choice.options.grid)
-        if layout:
-            grid, placement = Grid.square(layout.side), Placement(*layout.places(), layout.patterns)
+                plan = choice.spec.plan(choice.options, setup.job())
+        if plan:
+            grid, placement = plan
             picture = painting.by_network(placement.network, placement.network >= 0)
             view = self._view_for(grid, placement)
             self._bring_up(view, None, placement)
@@ -218,7 +203,7 @@ class MachinePanel(QWidget):
         if self.colouring.choice == SLICE and placement:
             return self.stack
         if type(topology) not in self._views:
-            self._views[type(topology)] = self._adopt(VIEWS[type(topology)]())
+            self._views[type(topology)] = self._adopt(type(renderer_for(topology)).view())
         return self._views[type(topology)]
 
     def _adopt(self, view: NodeView) -> NodeView:
@@ -237,11 +222,11 @@ class MachinePanel(QWidget):
         context.light(None)
         context.pick(node)
         moving = snapshot.frame.transfers if snapshot and snapshot.frame.hop else None
-        on_mesh = isinstance(self.view, LatticeView)  # Its nodes add only after the last shift.
-        if node is not None and moving and (moving.adds or on_mesh) and not self._player.running:
+        adds_last = snapshot and renderer_for(snapshot.machine.topology).adds_last
+        if node is not None and moving and (moving.adds or adds_last) and not self._player.running:
             self._player.ask(
                 lambda debugger: debugger.feeders(node),
-                lambda fed: context.light(fed, "in its row's sum" if on_mesh else "in this sum"),
+                lambda fed: context.light(fed, "in its row's sum" if adds_last else "in this sum"),
             )
 
     def _offer_menu(self, point: QPoint) -> None:
@@ -265,17 +250,20 @@ class MachinePanel(QWidget):
     def _suit_machine(self) -> None:
         snapshot, buttons = self._player.snapshot, self.colouring.buttons
         assert snapshot
-        topology, default = type(snapshot.machine.topology), default_colouring(snapshot)
-        buttons[SLICE].setVisible(topology is Grid)
+        topology, default = snapshot.machine.topology, default_colouring(snapshot)
+        renderer = renderer_for(topology)
+        buttons[SLICE].setVisible(renderer.has_slices)
         buttons[SLICE].setEnabled(placement_in(snapshot) is not None)
         buttons[SUMS].setVisible(default == SUMS)
         self.with_gantt.setVisible(isinstance(snapshot.frame.state, Timed))
         buttons[NETWORK].setEnabled(default != VALUE)
-        if (topology, default) != self._suited:
-            self._suited = topology, default
+        # Until now the panel has shown a plan, with the default colouring of a placement.
+        is_first = self._suited is None and placement_in(snapshot) is not None
+        before, self._suited = self._suited, (type(topology), default)
+        if self._suited != before and not is_first:
             self.value.choose("")
             self.colouring.choose(default)
-            share = _GANTT_SHARES.get(topology, 0)
+            share = renderer.gantt_share
             self._panes.setSizes([round(10_000 * (1 - share)), round(10_000 * share)])
 
     def _paint_value(self) -> None:

@@ -1,4 +1,4 @@
-"""The FPGA: hidden processors above, their mailboxes, and the output processors below."""
+"""A pipeline: hidden processors above, their mailboxes, and the output processors below."""
 
 import numpy as np
 from numpy.typing import NDArray

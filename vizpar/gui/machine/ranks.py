@@ -24,7 +24,10 @@ class RanksView(Diagram):
 
     @property
     def ranks(self) -> Ranks:
-        return self.topology if isinstance(self.topology, Ranks) else Ranks(1)
+        """Any other topology is drawn as plain ranks."""
+        if isinstance(self.topology, Ranks):
+            return self.topology
+        return Ranks(self.topology.nodes if self.topology else 1)
 
     def keys(self) -> tuple[Key, ...]:
         slowed = Key((look.theme.series[3],), "straggler")
@@ -34,7 +37,7 @@ class RanksView(Diagram):
         return self._sizes()[1] >= look.em(1.75)
 
     def centres(self) -> Points:
-        count, master = self._in_circle(), self.ranks.has_master
+        count, master = self.ranks.sharers, self.ranks.has_master
         angles = 2 * math.pi * np.arange(count) / count - (math.pi / 2 if count <= 2 else 0)
         circle = np.stack([np.sin(angles), -np.cos(angles)], axis=1) * (self.ranks.nodes > 1)
         return np.asarray(
@@ -72,13 +75,10 @@ class RanksView(Diagram):
             self._draw_transfers(painter, self.transfers, centres, sizes)
         self.draw_picks(painter)
 
-    def _in_circle(self) -> int:
-        return self.ranks.nodes - self.ranks.has_master
-
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""
         room = max(min(self.width(), self.height()) / 2 - look.em(0.5), 10) * self.zoom
-        share = min(0.52 * math.pi / self._in_circle(), 0.2)
+        share = min(0.52 * math.pi / self.ranks.sharers, 0.2)
         radius = min(max(room * share / (1 + share), 1.6), look.em(3.2))
         return room - (radius if radius >= look.em(0.7) else look.em(2.5)), radius
 

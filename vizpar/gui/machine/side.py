@@ -1,18 +1,18 @@
-"""The column beside the machine: the legend, and the array's slices or the cluster's chunks."""
+"""The column beside the machine: the legend, and an array's slices or the ranks' chunks."""
 
 import numpy as np
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from vizpar.gui.machine.chunks import ChunkGrid
 from vizpar.gui.machine.legend import Legend
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.machine.slices import Slices, Thumbnails
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import column, label
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.maspar.convention import Placement
-from vizpar.machines.topologies import Mesh, Pipeline, Ranks, contributions_of
+from vizpar.machines.placement import Placement
+from vizpar.machines.topologies import contributions_of
 from vizpar.timeline.frame import Level
-from vizpar.timeline.machine import Topology
 from vizpar.timeline.snapshot import Snapshot
 
 _SHARE_FOR_CHUNKS = 0.4  # of the panel's width
@@ -36,21 +36,20 @@ class MachineSide(QWidget):
 
     def present(self, snapshot: Snapshot | None, placement: Placement | None, room: int) -> None:
         """`room` is the width of the whole panel."""
-        old, topology = self.slices, snapshot.machine.topology if snapshot else None
+        old, renderer = self.slices, renderer_for(snapshot.machine.topology) if snapshot else None
         if placement is None:
             self.slices = None
-            self.summary.setText(_describe(topology))
+            self.summary.setText(renderer.summary() if renderer else "")
         elif not old or old.theme is not look.theme or not _same(old.placement, placement):
             self.slices = Slices(placement)
             self.summary.setText(_summary(placement))
         slice_ = snapshot.frame.scope.slice if snapshot else None
         self.thumbnails.present(self.slices if self._is_roomy else None, slice_)
-        counts = (
-            contributions_of(snapshot.frame) if snapshot and isinstance(topology, Ranks) else None
-        )
+        ranks = renderer.ranks() if renderer else None
+        counts = contributions_of(snapshot.frame) if snapshot and ranks else None
         width = look.em(12.5 if self._is_roomy else 10.5)
-        if counts is not None and isinstance(topology, Ranks):
-            self.chunks.present(topology, counts, self._context.node)
+        if ranks and counts is not None:
+            self.chunks.present(ranks, counts, self._context.node)
             width = max(width, int(room * _SHARE_FOR_CHUNKS))
         self.chunks.setVisible(counts is not None)
         self.thumbnails.setVisible(placement is not None and self._is_roomy)
@@ -67,21 +66,11 @@ class MachineSide(QWidget):
             player.seek(next((m for m in starts if m.scope.sweep == sweep), starts[0]).step)
 
 
-def _describe(topology: Topology | None) -> str:
-    if isinstance(topology, Mesh):
-        sides = " × ".join(map(str, topology.shape))
-        return f"{sides} = {topology.nodes:,} nodes\nShifts to a sum: {topology.shifts}"
-    if isinstance(topology, Pipeline):
-        return f"{topology.nodes:,} processors\n{2 * topology.hidden:,} mailboxes"
-    return ""
-
-
 def _summary(placement: Placement) -> str:
-    used, pes = int((placement.network >= 0).sum()), len(placement.network)
-    busy = placement.patterns / (placement.slices * placement.networks) * used / pes
     return (
-        f"{placement.networks:,} networks of {used // placement.networks} PEs\n"
-        f"{pes - used:,} PEs never used\n{busy:.0%} utilisation"
+        f"{placement.networks:,} networks of {placement.used // placement.networks} PEs\n"
+        f"{len(placement.network) - placement.used:,} PEs never used\n"
+        f"{placement.utilisation:.0%} utilisation"
     )
 
 

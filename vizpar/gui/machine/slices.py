@@ -9,7 +9,7 @@ from vizpar.gui.machine.node_view import NodeView
 from vizpar.gui.widgets.canvas import CENTRE, Canvas, hatch, image_of, pen, sharpness, write
 from vizpar.gui.widgets.painting import Key, by_network
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.maspar.convention import Placement
+from vizpar.machines.placement import Placement
 
 _MAX_SHOWN = 9
 

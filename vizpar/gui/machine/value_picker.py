@@ -7,13 +7,13 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QSizePolicy
 
 from vizpar.document.breakpoints import element_named, spelt
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.state.player import Player
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import described
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.job import TrainingMachine
-from vizpar.machines.topologies import Pipeline
 from vizpar.simd.program import COORDINATES
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
@@ -132,12 +132,12 @@ class ValuePicker(QComboBox):
         frame = snapshot.frame
         if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
             return PARTIAL_RESULT, ()
-        if frame.transfers and isinstance(snapshot.machine.topology, Pipeline):
-            return "output", ()  # Its mailboxes show their own values.
+        if frame.transfers and (name := renderer_for(snapshot.machine.topology).painted_in_transit):
+            return name, ()
         for write in snapshot.action.writes[:1] if snapshot.action else ():
             arriving = frame.transfers and write.place.name in frame.variables
             read = [operand.place for operand in write.operands if frame.transfers]
-            # What a pipeline carries is in its sender until the last hop.
+            # A pipelined XNet value stays in its sender until the last hop.
             in_order = [write.place, *read] if not arriving or frame.hop else [*read, write.place]
             for place in reversed(in_order):
                 if place.plural and (variable := frame.variables.get(place.name)):

@@ -23,7 +23,6 @@ from vizpar.gui.widgets.canvas import (
 from vizpar.gui.widgets.controls import plain_tip
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.theme import look, mixed
-from vizpar.machines.topologies import Pipeline
 from vizpar.support.wording import duration
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Level, Mark, Scope
@@ -235,7 +234,7 @@ class TimelinePanel(Canvas):
             if right - left > 4:
                 painter.fillRect(QRectF(left - 1, box.top(), 2, box.height()), QColor(theme.window))
             if mark.scope.slice is not None and right - left > wide:
-                name = _slice_name(snapshot, mark.scope.slice)
+                name = snapshot.machine.slice_name(mark.scope.slice)
                 name = name if right - left > look.em(6) else name.rpartition(" ")[2]
                 write(
                     painter, QRectF(left, box.top(), right - left, box.height()), name, align=CENTRE
@@ -257,13 +256,7 @@ def standing(snapshot: Snapshot) -> str:
 
 def _scope_words(snapshot: Snapshot, scope: Scope) -> list[str]:
     sweep = [] if scope.sweep is None else [f"sweep {scope.sweep + 1:,}"]
-    return sweep if scope.slice is None else [*sweep, _slice_name(snapshot, scope.slice)]
-
-
-def _slice_name(snapshot: Snapshot, number: int) -> str:
-    """A pipeline takes a pattern at a time, and patterns count from 0."""
-    is_pipeline = isinstance(snapshot.machine.topology, Pipeline)
-    return f"pattern {number:,}" if is_pipeline else f"slice {number + 1:,}"
+    return sweep if scope.slice is None else [*sweep, snapshot.machine.slice_name(scope.slice)]
 
 
 def _x(box: QRectF, first: int, last: int, step: int) -> float:

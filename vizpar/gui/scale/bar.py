@@ -42,8 +42,8 @@ class ScaleBar(QWidget):
         )
         self.axis = Picker("Against", "What to vary", [(t.lower(), k) for k, t in AXES.items()])
         self.toggles = {
-            "log_x": Toggle("log x", "Make the level axis logarithmic"),
-            "log_y": Toggle("log y", "Make the upright axis logarithmic"),
+            "log_x": Toggle("log x", "Make the x axis logarithmic"),
+            "log_y": Toggle("log y", "Make the y axis logarithmic"),
             "shares": Toggle("Shares", "Stack the times as shares of the sweep"),
         }
         first = row(self.view, STRETCH, Button(export, "Export CSV"))

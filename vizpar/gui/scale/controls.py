@@ -55,7 +55,7 @@ class ScaleControls(QScrollArea):
 
     def __init__(self) -> None:
         super().__init__()
-        self._settings, self._work = ScaleSettings(), Workload((1, 1), 1)
+        self._settings, self._workload = ScaleSettings(), Workload((1, 1), 1)
         # The Processors slider takes the place of a size that is one number.
         self.machine = MachineControls(self, lambda o: not (o.sets_size and o.type is int))
         form = new_form()
@@ -88,8 +88,8 @@ class ScaleControls(QScrollArea):
         self.hidden.edited.connect(self.resize_network)
         self.patterns.edited.connect(lambda patterns: self._edit(patterns=patterns))
 
-    def present(self, settings: ScaleSettings, work: Workload) -> None:
-        self._settings, self._work, choice = settings, work, settings.machine
+    def present(self, settings: ScaleSettings, workload: Workload) -> None:
+        self._settings, self._workload, choice = settings, workload, settings.machine
         self.machine.show(choice, settings.rule)
         sizes = settings.layers, settings.patterns
         job = next((job for job in PAPER_JOBS if (job.layers, job.patterns) == sizes), None)
@@ -97,27 +97,29 @@ class ScaleControls(QScrollArea):
         is_its_machine = job is not None and job.machine.kind == choice.kind
         self.published.setText(job.published if job and is_its_machine else "")
         self._form.setRowVisible(self.published, is_its_machine)
-        self.processors.show_value(choice.processors(work), slider_counts(choice, work))
-        self.hidden.show_value(work.hidden, _UNITS)
-        self.patterns.show_value(work.patterns, _PATTERNS)
+        self.processors.show_value(choice.processors(workload), slider_counts(choice, workload))
+        self.hidden.show_value(workload.hidden, _UNITS)
+        self.patterns.show_value(workload.patterns, _PATTERNS)
         if inside := self.widget():
             self.setMinimumWidth(max(inside.minimumSizeHint().width() + look.em(1), look.em(24.5)))
 
     def resize_machine(self, processors: int) -> None:
         """If the machine cannot have that many, it moves on to the next count that it can."""
-        choice, work, counts = self._settings.machine, self._work, self.processors.counts
+        choice, workload, counts = self._settings.machine, self._workload, self.processors.counts
         try:
-            choice, resized = choice.resized(work, processors)
+            choice, resized = choice.resized(workload, processors)
         except InputError:
-            place = bisect.bisect_left(counts, processors) - (processors < choice.processors(work))
-            choice, resized = choice.resized(work, counts[min(max(place, 0), len(counts) - 1)])
+            place = bisect.bisect_left(counts, processors) - (
+                processors < choice.processors(workload)
+            )
+            choice, resized = choice.resized(workload, counts[min(max(place, 0), len(counts) - 1)])
         self._edit(
-            machine=choice, layers=self._settings.layers if resized is work else resized.layers
+            machine=choice, layers=self._settings.layers if resized is workload else resized.layers
         )
 
     def resize_network(self, units: int) -> None:
-        inputs, *_, outputs = self._work.layers
-        self._edit(layers=self._work.with_hidden(units).layers if units else (inputs, outputs))
+        inputs, *_, outputs = self._workload.layers
+        self._edit(layers=self._workload.with_hidden(units).layers if units else (inputs, outputs))
 
     def _choose_job(self, job: PaperJob | tuple[()] | None) -> None:
         if isinstance(job, PaperJob):

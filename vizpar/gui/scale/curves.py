@@ -22,10 +22,10 @@ from vizpar.gui.widgets.controls import column, row
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.gantt import Activity
 from vizpar.papers.setups import published
-from vizpar.scaling.curves import AXES, Curve, Point, by_formula
+from vizpar.scaling.curves import AXES, Point, ScalingCurve, by_formula
 from vizpar.support.wording import duration
 
-_FAR = 1.6  # times the simulated peak: a formula beyond that would flatten the curve
+_FAR = 1.6  # A formula above this many times the simulated peak does not set the y range.
 
 
 def part_colours() -> dict[str, str]:
@@ -95,7 +95,7 @@ class CurvesView(QWidget):
         self._stack_up(results, curve)
         self.chart.words = self.stack.words = lambda at: _words(results, curve, at)
 
-    def _stack_up(self, results: Results, curve: Curve) -> None:
+    def _stack_up(self, results: Results, curve: ScalingCurve) -> None:
         shares, x = results.settings.shares, curve.column(curve.axis)
         whole = curve.column("seconds") if shares else 1
         title = f"{'share of' if shares else 'time'} a sweep (modelled)"
@@ -172,12 +172,18 @@ def _marks(
 
 
 def _published(results: Results, point: Point) -> dict[str, float]:
-    work = results.work
-    same = point.hidden == work.hidden
-    return published(point, (work if same else work.with_hidden(point.hidden)).layers)
+    workload, choice = results.workload, results.settings.machine
+    # Curves against processors use the papers' own shapes of machine. The others may not.
+    if (
+        results.settings.axis != "processors"
+        and choice.resized(workload, point.processors)[0] != choice
+    ):
+        return {}
+    same = point.hidden == workload.hidden
+    return published(point, (workload if same else workload.with_hidden(point.hidden)).layers)
 
 
-def _words(results: Results, curve: Curve, at: float) -> list[str]:
+def _words(results: Results, curve: ScalingCurve, at: float) -> list[str]:
     point = next(point for point in curve.points if getattr(point, curve.axis) == at)
     where = size_of(point) if curve.axis == "processors" else f"{AXES[curve.axis]}: {at:,.0f}"
     lines = [f"{where} (modelled)", *figures(point)]

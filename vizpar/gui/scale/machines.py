@@ -5,6 +5,7 @@ import math
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QPainter
 
+from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
 from vizpar.gui.scale.curves import part_colours
 from vizpar.gui.scale.results import Results
 from vizpar.gui.scale.words import MEASURES, collective_title, percent, size_of
@@ -37,12 +38,12 @@ class MachinesView(Canvas):
         top, by_name = look.em(1.8), {point.machine: point for point in points}
         height = min((self.height() - top - look.em(1.6)) / len(MACHINES), look.em(7))
         self._draw_headings(painter, self.results, QRectF(0, 0, self.width(), top))
-        for place, (name, info) in enumerate(MACHINES.items()):
+        for place, (name, spec) in enumerate(MACHINES.items()):
             box = QRectF(0, top + place * height, self.width(), height)
             painter.fillRect(QRectF(0, box.top(), box.width(), 1), QColor(theme.line))
             title = QRectF(0, box.center().y() - look.em(1.35), _NAME * box.width(), look.em(1.4))
             painter.setFont(look.font(1, bold=True))
-            write(painter, title, info.title)
+            write(painter, title, spec.title)
             painter.setFont(look.font(0.92))
             if point := by_name.get(name):
                 write(painter, title.translated(0, look.em(1.3)), _how(point), theme.muted)
@@ -51,14 +52,9 @@ class MachinesView(Canvas):
                 painter.setPen(QColor(theme.muted))
                 wrapped = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(_part(box, _NAME, 1 - _NAME), wrapped, refusals[name])
-        x, y = float(self.width()), top + len(MACHINES) * height + look.em(0.2)
-        for part, colour in reversed(part_colours().items()):
-            x -= painter.fontMetrics().horizontalAdvance(part) + look.em(0.6)
-            write(painter, QRectF(x, y, look.em(9), look.em(1.4)), part)
-            x -= look.em(1.3)
-            painter.fillRect(
-                QRectF(x, y + look.em(0.3), look.em(0.9), look.em(0.8)), QColor(colour)
-            )
+        key = QRectF(0, top + len(MACHINES) * height + look.em(0.2), self.width(), look.em(1.4))
+        entries = [LegendEntry(part, colour, "bars") for part, colour in part_colours().items()]
+        paint_legend_right(painter, key, entries)
 
     def _draw_headings(self, painter: QPainter, results: Results, box: QRectF) -> None:
         muted, chosen = look.theme.muted, MEASURES[results.settings.measure]
@@ -100,11 +96,9 @@ def _part(box: QRectF, left: float, width: float) -> QRectF:
 
 
 def _how(point: Point) -> str:
-    # A collective that is a machine in its own right has been named already.
-    how = (
-        [collective_title(point.collective or "")]
-        if point.collective not in (None, *MACHINES)
-        else []
-    )
-    rule = [RULES[point.rule].title] if point.rule != "batch" else []
-    return ", ".join([size_of(point), *how, *rule])
+    parts = [size_of(point)]
+    if point.collective and point.collective != point.machine:
+        parts.append(collective_title(point.collective))
+    if point.rule != "batch":
+        parts.append(RULES[point.rule].title)
+    return ", ".join(parts)

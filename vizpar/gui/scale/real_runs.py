@@ -66,7 +66,7 @@ class RealRunsBar(QWidget):
         fits = (settings.view, settings.axis) == ("curves", "processors") and bool(results.curves)
         fits = fits and choice.collective is not None
         self.setVisible(fits or self.worker.busy)
-        case = _case(choice, results.work)
+        case = _case(choice, results.workload)
         comparable = fits and choice.options.link == CALIBRATED and choice.options.straggler is None
         points = self._points.get(case, ()) if comparable else ()
         if not self.worker.busy and case != self._failed_on:
@@ -90,16 +90,16 @@ class RealRunsBar(QWidget):
 
     def _measure(self, task: Task, results: Results) -> None:
         check_installed()
-        check_size(results.work)
+        check_size(results.workload)
         known = None
         with suppress(InputError):  # It is then measured now.
             known = calibrated.load()
         choice = on_this_computer(results.settings.machine, self._use_calibration(task, known))
         task.post(self._show_status, "Timing real runs, with one rank on each core…")
         points: tuple[Point, ...] = ()
-        for point in measured_points(choice, results.work):
+        for point in measured_points(choice, results.workload):
             points += (point,)
-            task.post(self._keep, _case(choice, results.work), points)
+            task.post(self._keep, _case(choice, results.workload), points)
 
     def _use_calibration(self, task: Task, known: Calibration | None) -> Calibration:
         if known is None:
@@ -126,7 +126,7 @@ class RealRunsBar(QWidget):
 
     def _failed(self, error: VizparError) -> None:
         if self._results:
-            self._failed_on = _case(self._results.settings.machine, self._results.work)
+            self._failed_on = _case(self._results.settings.machine, self._results.workload)
         self._show_status(str(error), "bad")
 
     def _show_status(self, text: str, role: str = "muted") -> None:
@@ -138,8 +138,8 @@ class RealRunsBar(QWidget):
         self.calibrate.setEnabled(not busy)
 
 
-def _case(choice: MachineChoice, work: Workload) -> _Case:
-    return choice.collective, work, choice.options.calibration if choice.collective else None
+def _case(choice: MachineChoice, workload: Workload) -> _Case:
+    return choice.collective, workload, choice.options.calibration if choice.collective else None
 
 
 def _comparison(point: Point, results: Results) -> str:

@@ -1,4 +1,4 @@
-"""Prices what one view of Scale shows. This runs on a worker's thread."""
+"""Works out the figures for one view of Scale. This runs on a worker's thread."""
 
 import functools
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from vizpar.document.scale_settings import ScaleSettings
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
-from vizpar.scaling.curves import Comparison, Curve, EfficiencyMap, Point
+from vizpar.scaling.curves import Comparison, EfficiencyMap, Point, ScalingCurve
 from vizpar.support.errors import InputError
 from vizpar.training.setup import Setup
 
@@ -18,10 +18,10 @@ _MAX_SLIDER_STEPS = 48
 @dataclass(frozen=True, eq=False)
 class Results:
     settings: ScaleSettings
-    work: Workload
+    workload: Workload
     here: Point | None = None  # at the size that the controls are set to
     refusal: str = ""
-    curves: Mapping[str, Curve] = field(default_factory=dict)  # by collective, or by machine
+    curves: Mapping[str, ScalingCurve] = field(default_factory=dict)  # by collective, or by machine
     map: EfficiencyMap | None = None
     comparison: Comparison | None = None
     measured: tuple[Point, ...] = ()  # in real runs
@@ -32,7 +32,7 @@ class Results:
         return table.points if table else [p for c in self.curves.values() for p in c.points]
 
 
-def workload(settings: ScaleSettings, setup: Setup) -> Workload:
+def workload_for(settings: ScaleSettings, setup: Setup) -> Workload:
     return Workload(
         setup.network.layers if settings.layers is None else settings.layers,
         len(setup.problem.X) if settings.patterns is None else settings.patterns,
@@ -41,44 +41,44 @@ def workload(settings: ScaleSettings, setup: Setup) -> Workload:
     )
 
 
-def results_for(settings: ScaleSettings, work: Workload) -> Results:
-    """A job may be too large for the chosen size of machine, and still have a curve."""
-    choice, found = settings.machine, Results(settings, work)
+def results_for(settings: ScaleSettings, workload: Workload) -> Results:
+    """A job that is too large for the chosen size of machine may still fit the larger sizes."""
+    choice, found = settings.machine, Results(settings, workload)
     try:
-        found = replace(found, here=scaling.predict(choice, work))
+        found = replace(found, here=scaling.predict(choice, workload))
     except InputError as refusal:
         found = replace(found, refusal=str(refusal))
     try:
         if settings.view == "machines":
-            return replace(found, comparison=scaling.compare_machines(choice, work))
+            return replace(found, comparison=scaling.compare_machines(choice, workload))
         if settings.view == "map":
-            is_square = work.layers in scaling.SQUARE_NETWORKS
+            is_square = workload.layers in scaling.SQUARE_NETWORKS
             networks = scaling.SQUARE_NETWORKS if is_square else None
-            return replace(found, map=scaling.efficiency_map(choice, work, networks))
+            return replace(found, map=scaling.efficiency_map(choice, workload, networks))
         is_comparison = settings.view == "collectives"
         choices = scaling.clusters_like(choice) if is_comparison else {choice.kind: choice}
         return replace(
-            found, curves={k: _curve(c, work, settings.axis) for k, c in choices.items()}
+            found, curves={k: _curve(c, workload, settings.axis) for k, c in choices.items()}
         )
     except InputError as refusal:
         return replace(found, refusal=str(refusal))
 
 
-def slider_counts(choice: MachineChoice, work: Workload) -> list[int]:
+def slider_counts(choice: MachineChoice, workload: Workload) -> list[int]:
     """All the small counts, where the best one usually lies, and a selection of large ones."""
-    counts = choice.spec.sizes(work)
+    counts = choice.spec.sizes(workload)
     if len(counts) <= _MAX_SLIDER_STEPS:
         return list(counts)
     return [n for n in counts if n <= 24 or n % (4 if n <= 64 else 16) == 0]
 
 
-def _curve(choice: MachineChoice, work: Workload, axis: str) -> Curve:
-    """A curve against the processor count is the same wherever the slider stands."""
+def _curve(choice: MachineChoice, workload: Workload, axis: str) -> ScalingCurve:
+    """A curve against processors does not depend on the slider, so it is cached only once."""
     if axis == "processors":
-        choice, _ = choice.resized(work, choice.spec.sizes(work)[-1])
-    return _swept(choice, work, axis)
+        choice, _ = choice.resized(workload, choice.spec.sizes(workload)[-1])
+    return _swept(choice, workload, axis)
 
 
 @functools.lru_cache(maxsize=32)
-def _swept(choice: MachineChoice, work: Workload, axis: str) -> Curve:
-    return scaling.sweep(choice, work, axis)
+def _swept(choice: MachineChoice, workload: Workload, axis: str) -> ScalingCurve:
+    return scaling.sweep(choice, workload, axis)

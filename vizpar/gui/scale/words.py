@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.registry import MACHINES
-from vizpar.scaling.curves import Curve, Point
+from vizpar.scaling.curves import Point, ScalingCurve
 from vizpar.support.wording import count, counted, duration
 
 PARTS = ("computing", "communicating", "serial")
@@ -50,7 +50,7 @@ def figures(point: Point) -> list[str]:
     ]
 
 
-def crossover(curve: Curve) -> Point | None:
+def crossover(curve: ScalingCurve) -> Point | None:
     """The first point at which communicating takes longer than computing."""
     return next((p for p in curve.points if p.communicating > p.computing), None)
 
@@ -64,7 +64,7 @@ def headline(point: Point, layers: tuple[int, ...]) -> str:
     return f"{job} on {size_of(point)}: {', '.join(figures(point))} (modelled)"
 
 
-def verdict(point: Point, curve: Curve | None) -> str:
+def verdict(point: Point, curve: ScalingCurve | None) -> str:
     sending, computing = (
         percent(part / point.seconds) for part in (point.communicating, point.computing)
     )
@@ -82,5 +82,5 @@ def verdict(point: Point, curve: Curve | None) -> str:
     return said
 
 
-def grows_network(curve: Curve) -> bool:
+def grows_network(curve: ScalingCurve) -> bool:
     return curve.points[0].connections != curve.points[-1].connections

@@ -1,4 +1,4 @@
-"""Scale: what more processors buy, on each machine, priced without moving any data."""
+"""Scale: how a sweep's modelled time changes with the number of processors, and with the job."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -21,7 +21,7 @@ from vizpar.gui.scale.curves import CollectivesView, CurvesView
 from vizpar.gui.scale.efficiency import MapView
 from vizpar.gui.scale.machines import MachinesView
 from vizpar.gui.scale.real_runs import RealRunsBar
-from vizpar.gui.scale.results import Results, results_for, workload
+from vizpar.gui.scale.results import Results, results_for, workload_for
 from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.state.context import COMPILING, Context
 from vizpar.gui.state.workers import Task, Worker
@@ -38,13 +38,13 @@ from vizpar.training import warm_up
 
 _SECONDS_UNANNOUNCED = 0.7
 _HINTS = {
-    "collectives": "A star marks each one's greatest speed-up. Click to move there.",
+    "collectives": "A star marks each collective's greatest speed-up. Click a point to select it.",
     "map": "Click a cell to see that job's curves.",
 }
 
 
 class Scale(Workspace):
-    """It takes over the machine and the job whenever they change elsewhere in the window."""
+    """It follows the machine and the job whenever they change elsewhere in the window."""
 
     key = "scale"
 
@@ -123,7 +123,7 @@ class Scale(Workspace):
         return {name: partial(facts.get, name) for name in facts}
 
     def export_csv(self, path: Path) -> None:
-        """Every point of the view on show."""
+        """Writes every point of the current view."""
         rows = [(*point, "modelled") for point in self.results.points] if self.results else []
         rows += [(*point, "measured") for point in self.results.measured] if self.results else []
         sheet = Sheet.of_rows((*Point._fields, "kind"), rows)
@@ -145,7 +145,10 @@ class Scale(Workspace):
         self._adopt(settings)
 
     def _adopt(self, settings: ScaleSettings) -> None:
-        """Only a cluster has collectives to compare, so the view and the machine move together."""
+        """Only a cluster has collectives, so choosing that view also chooses a cluster.
+
+        Choosing another machine then leaves that view.
+        """
         if settings.view == "collectives" and not settings.machine.collective:
             if settings.machine == self.settings.machine:
                 settings = replace(settings, machine=as_cluster(settings.machine))
@@ -157,29 +160,28 @@ class Scale(Workspace):
 
     def _refresh(self) -> None:
         if self.isVisible():
-            work = workload(self.settings, self.context.document.setup)
-            self.controls.present(self.settings, work)
+            workload = workload_for(self.settings, self.context.document.setup)
+            self.controls.present(self.settings, workload)
             self.bar.present(self.settings)
-            self.worker.ask(partial(self._price, self.settings, work), self._show)
+            self.worker.ask(partial(self._price, self.settings, workload), self._show)
 
-    def _price(self, settings: ScaleSettings, work: Workload, task: Task) -> Results | None:
-        """The MP-1 is priced by running its program."""
-        on_array = settings.view == "machines" or settings.machine.spec.uses_emulator
+    def _price(self, settings: ScaleSettings, workload: Workload, task: Task) -> Results | None:
+        uses_emulator = settings.view == "machines" or settings.machine.spec.uses_emulator
         compiling = partial(task.post, self._say, COMPILING)
-        if on_array:
+        if uses_emulator:
             warm_up.load(warm_up.EMULATOR, compiling=compiling)
         began, runs = time.perf_counter(), count(1)
 
         def is_outdated() -> bool:
             """Short work is always finished, so that a dragged slider has something to show."""
-            saying = f"Timing SIMD-BP on the emulator, once for each point: {next(runs)} so far…"
+            saying = f"Timing each point on the emulator: {next(runs)} so far…"
             if time.perf_counter() - began < _SECONDS_UNANNOUNCED:
                 return False
             task.post(self._say, saying)
             return self.worker.is_behind
 
         with CancelToken(is_outdated):
-            return results_for(settings, work)
+            return results_for(settings, workload)
         return None
 
     def _say(self, text: str) -> None:
@@ -192,14 +194,14 @@ class Scale(Workspace):
         results = self.real_runs.joined(results)
         self.results, here, view = results, results.here, results.settings.view
         curve = next(iter(results.curves.values()), None) if view == "curves" else None
-        job = words.spelt(results.work.layers, results.work.patterns)
+        job = words.spelt(results.workload.layers, results.workload.patterns)
         if view == "machines":
             self.headline.setText(f"{job} on every machine")
             self.verdict.setText(
-                "Each is as large as it was last set, and has its own era's speed."
+                "Each machine has the size that you last chose, and the speed of its day."
             )
         else:
-            self.headline.setText(words.headline(here, results.work.layers) if here else job)
+            self.headline.setText(words.headline(here, results.workload.layers) if here else job)
             self.verdict.setText(
                 words.verdict(here, curve) if here else results.refusal * bool(results.points)
             )
@@ -215,7 +217,7 @@ class Scale(Workspace):
             self._say(results.refusal)
 
     def _move_to(self, value: float) -> None:
-        """To the point that was clicked."""
+        """Sets the controls to the point that was clicked."""
         settings = self.settings
         found = (
             p

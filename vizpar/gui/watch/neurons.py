@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QPainter
 
-from vizpar.gui.machine.node_info import describe_node, placement_in
+from vizpar.gui.machine.node_info import describe_node
 from vizpar.gui.panels.inspector import Inspector
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, Canvas, image_of, pen, write
@@ -13,7 +13,7 @@ from vizpar.gui.widgets.controls import column, label
 from vizpar.gui.widgets.painting import number, pixel
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.job import TrainingMachine
-from vizpar.machines.maspar.neuron import NeuronStory, story_of
+from vizpar.machines.placement import NeuronStory
 from vizpar.timeline.snapshot import Snapshot
 
 _MAX_DRAWN = 160
@@ -30,11 +30,7 @@ class Neurons(Inspector):
         self.setLayout(layout)
 
     def present(self, snapshot: Snapshot) -> None:
-        node, placement, problem = (
-            self.context.node,
-            placement_in(snapshot),
-            self.context.document.setup.problem,
-        )
+        node, problem = self.context.node, self.context.document.setup.problem
         story = None
         if node is None:
             self.title.setText("Click a processor in the picture to look inside it.")
@@ -42,8 +38,8 @@ class Neurons(Inspector):
             self.title.setText(
                 "  ·  ".join(describe_node(snapshot, problem, node, snapshot.frame.scope.slice))
             )
-            if placement and isinstance(snapshot.machine, TrainingMachine):
-                story = story_of(snapshot.frame, snapshot.machine.job, placement, node)
+            if isinstance(snapshot.machine, TrainingMachine):
+                story = snapshot.machine.neuron_story(snapshot.frame, node)
         has_picture = (
             story and problem.pictures is not None and 0 <= story.pattern < len(problem.pictures)
         )

@@ -22,7 +22,7 @@ from vizpar.machines.workload import SweepEstimate, SweepTime
 def shards_for(ranks: Ranks, patterns: int) -> NDArray[np.int64]:
     """How many patterns each rank has."""
     shards = np.zeros(ranks.nodes, np.int64)
-    shards[ranks.has_master :] = shard_sizes(patterns, ranks.nodes - ranks.has_master)
+    shards[ranks.has_master :] = shard_sizes(patterns, ranks.sharers)
     return shards
 
 
@@ -88,7 +88,7 @@ class ClusterCosts:
 
     def estimate(self) -> SweepEstimate:
         """One node alone is at full speed. The formula has even shares, and no straggler."""
-        sharers, speed = self.ranks.nodes - self.ranks.has_master, self.link.speed
+        sharers, speed = self.ranks.sharers, self.link.speed
         shared = int(self.shards.sum()) * (self.per_pattern + self.per_trial) / speed
         serial = self.per_sweep / speed
         formula = shared / sharers + serial + self._sending_formula(sharers)

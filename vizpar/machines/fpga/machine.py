@@ -69,6 +69,9 @@ class FpgaMachine(SteppedMachine):
             f"mailboxes: {forward:.4g} forward, {backward:.4g} back",
         ]
 
+    def slice_name(self, number: int) -> str:
+        return f"pattern {number:,}"  # Unlike slices, patterns count from 0.
+
     def pattern_sets(self) -> list[Patterns]:
         return [self._chip.patterns]
 

@@ -1,8 +1,6 @@
 """The names by which the host and a training program understand each other."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +8,7 @@ from numpy.typing import NDArray
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout
-from vizpar.support.caching import cached_property
-from vizpar.timeline.frame import Index, Variable
+from vizpar.machines.placement import Held
 
 CONSTANTS = (
     *("INPUTS", "HIDDEN", "OUTPUTS", "PATTERNS", "WIDTH", "FOLD", "SLICES", "SWEEPS"),
@@ -34,14 +31,6 @@ def constants_for(job: Job, layout: Layout) -> dict[str, int]:
         *(min(job.sweeps, _MAX_SWEEPS), int(job.network.output == "linear"), 0, 1),
     )
     return dict(zip(CONSTANTS, values, strict=True))
-
-
-class Held(NamedTuple):
-    """Which of a vector's entries one element of a variable holds, on each neuron's PE."""
-
-    name: str
-    element: Index
-    entries: NDArray[np.intp]  # (width,), -1 where it holds none
 
 
 def by_unit(name: str, entries: NDArray[np.intp], layout: Layout) -> Iterator[Held]:
@@ -81,54 +70,3 @@ def weight_holdings(network: Network, layout: Layout, prefix: str = "") -> list[
         held += by_unit(f"{prefix}w", weights[1].T, layout)
         held += on_first_pe(f"{prefix}b", biases[1], layout)
     return held
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """The networks as a program has laid them out, which need not be as `Layout` would."""
-
-    network: NDArray[np.int32]  # (PEs,), -1 for none
-    neuron: NDArray[np.int32]
-    patterns: int
-
-    @classmethod
-    def of(cls, variables: Mapping[str, Variable], patterns: int) -> "Placement | None":
-        """None until the program has set `network` and `neuron`."""
-        found = [variables.get(name) for name in ("network", "neuron")]
-        planes = [
-            v.plane() for v in found if v and v.plural and not v.shape and v.type_name == "int"
-        ]
-        if len(planes) < 2:
-            return None
-        network, neuron = planes
-        placed = network.known & neuron.known & (network.values >= 0) & (neuron.values >= 0)
-        placed &= network.values < len(placed)
-        return (
-            cls(np.where(placed, network.values, -1), neuron.values, patterns)
-            if placed.any()
-            else None
-        )
-
-    @cached_property
-    def networks(self) -> int:
-        return int(self.network.max()) + 1
-
-    @property
-    def slices(self) -> int:
-        return -(-self.patterns // self.networks)
-
-    def pattern(self, slice_: int) -> NDArray[np.int32]:
-        """Each PE's pattern in a slice, or -1."""
-        pattern = slice_ * self.networks + self.network
-        return np.where((self.network >= 0) & (pattern < self.patterns), pattern, -1)
-
-    def working(self, slice_: int) -> int:
-        return min(self.networks, self.patterns - slice_ * self.networks)
-
-    def entries(self, held: Held) -> NDArray[np.intp]:
-        """What each PE holds in this element, or -1."""
-        return np.append(held.entries, -1).take(self._neuron_or_beyond, mode="clip")
-
-    @cached_property
-    def _neuron_or_beyond(self) -> NDArray[np.intp]:
-        return np.where(self.network >= 0, self.neuron, len(self.neuron)).astype(np.intp)

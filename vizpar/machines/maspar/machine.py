@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.maspar import convention
-from vizpar.machines.maspar.convention import LOAD, REDUCE, UPDATE, Held, Placement
+from vizpar.machines.maspar.convention import LOAD, REDUCE, UPDATE
+from vizpar.machines.maspar.neuron import story_of
 from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, own_program
+from vizpar.machines.placement import Held, NeuronStory, Placement
 from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
 from vizpar.simd.kernels.codes import Scalar
@@ -53,6 +55,10 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         if slice_ is not None:
             lines.append(f"slice {slice_ + 1}, {name_pattern(placement.pattern(slice_)[node])}")
         return lines
+
+    def neuron_story(self, frame: Frame, node: int) -> NeuronStory | None:
+        placement = self.placement(frame)
+        return story_of(frame, self.job, placement, node) if placement else None
 
     def on_phase(self, phase: str) -> tuple[Scope, float | None]:
         if phase == LOAD:

@@ -1,26 +1,13 @@
 """One PE's part in the training, read from the variables of the host's convention."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 
 from vizpar.machines.job import Job
-from vizpar.machines.maspar.convention import BACKWARD, FORWARD, REDUCE, UPDATE, Placement
+from vizpar.machines.maspar.convention import BACKWARD, FORWARD, REDUCE, UPDATE
+from vizpar.machines.placement import NeuronStory, Placement, Reals
 from vizpar.timeline.frame import Frame
 
-Reals = NDArray[np.float64]  # NaN where the program has no value yet
 _TERMS_SHOWN = 3
-
-
-@dataclass(frozen=True, eq=False)
-class NeuronStory:
-    pattern: int  # -1 for none
-    unit: int  # the PE's first neuron
-    layers: list[Reals]  # the network's inputs and activations, as its PEs hold them now
-    incoming: Reals
-    outgoing: Reals
-    equation: list[str]
 
 
 def story_of(frame: Frame, job: Job, placement: Placement, node: int) -> NeuronStory | None:

@@ -9,12 +9,13 @@ from vizpar.learn.checks import whole_number
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.maspar.layout import Layout
 from vizpar.machines.maspar.options import SIDES, MasParOptions
+from vizpar.machines.placement import Placement
 from vizpar.machines.spec import MachineSpec
 from vizpar.machines.workload import SweepEstimate, Workload
 from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.grid import Grid
 from vizpar.support.errors import InputError
-from vizpar.timeline.machine import Machine
+from vizpar.timeline.machine import Machine, Topology
 
 _ADD = _SEND = 4  # clocks, in the paper's formulas
 _MULTIPLY = 8
@@ -45,6 +46,10 @@ class MasParSpec(MachineSpec[MasParOptions]):
 
         compiled = compile_alone(Source(program.name, program.source), Grid.square(options.grid))
         return ArrayMachine(compiled, clock_table(options.clocks)) if compiled else None
+
+    def plan(self, options: MasParOptions, job: Job) -> tuple[Topology, Placement]:
+        layout = Layout.of(job.network.layers[1:], len(job.X), options.grid)
+        return Grid.square(layout.side), Placement(*layout.places(), layout.patterns)
 
     def estimate(self, options: MasParOptions, job: Workload) -> SweepEstimate:
         from vizpar.machines.maspar.timing import sweep_cost

@@ -21,7 +21,7 @@ from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 
-# Keys of `FrameBuilder.notes`. None is a TAO name, as loops use their counters'.
+# Keys of `FrameBuilder.notes`. They must not be valid TAO names: loops use those as keys.
 SLOTS, DEALT, PASSES = "the slots", "the patterns dealt", "forward passes"
 
 
@@ -58,7 +58,7 @@ def summed_error(builder: FrameBuilder, net: Net) -> float:
 
 
 class VectorAt(NamedTuple):
-    """`width` reals in a row, from one element of an array on."""
+    """`width` consecutive reals, starting at one element of an array."""
 
     array: Array
     start: Reference
@@ -118,7 +118,7 @@ class _NetworkPass(Step):
         return self.vector.present(builder, self.vector.offset(builder))
 
     def _who(self, builder: FrameBuilder) -> tuple[str, str]:
-        """The detail, and the subject of the sentence."""
+        """For the narration: the sizes and cost, and which nodes take part."""
         count, nodes = int(self.active(builder).sum()), len(builder.clocks)
         detail = f"{counted(count, 'node')}, {duration(self.seconds)}"
         if count == nodes:

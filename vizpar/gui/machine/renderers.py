@@ -1,0 +1,93 @@
+"""All that the window knows about each topology: one renderer for each, found in a table."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.gui.machine.array import ArrayView
+from vizpar.gui.machine.lattice import LatticeView
+from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.machine.pipeline import PipelineView
+from vizpar.gui.machine.ranks import RanksView
+from vizpar.gui.widgets import painting
+from vizpar.gui.widgets.painting import Painting
+from vizpar.machines.gantt import Activity
+from vizpar.machines.topologies import Mesh, Pipeline, Ranks
+from vizpar.simd.grid import Grid
+from vizpar.timeline.frame import Mask
+from vizpar.timeline.machine import Topology
+
+Shape = TypeVar("Shape", bound=Topology)
+
+
+class Renderer(Generic[Shape]):
+    """This base class draws any topology that has no renderer of its own, as a circle of nodes."""
+
+    view: ClassVar[Callable[[], NodeView]] = RanksView
+    gantt_share = 0.3  # of the panel's height
+    activity_names: ClassVar[Mapping[Activity, str]] = {a: a.name.lower() for a in Activity}
+    has_slices = False  # whether it can be drawn as a stack of virtual slices
+    has_layers = False  # whether `by_network` has something to show even with no placement
+    adds_last = False  # whether its nodes gather all the terms of a sum before they add any
+    painted_in_transit = ""  # the variable to colour by while messages travel, if not theirs
+
+    def __init__(self, topology: Shape) -> None:
+        self.topology = topology
+
+    def summary(self) -> str:
+        return ""
+
+    def ranks(self) -> Ranks | None:
+        """The rows of the grid of chunks, if that is shown beside the picture."""
+        return None
+
+    def by_network(self, networks: NDArray[np.int32], active: Mask) -> Painting:
+        return painting.by_network(networks, active)
+
+
+class GridRenderer(Renderer[Grid]):
+    view, gantt_share, has_slices = ArrayView, 0, True
+
+
+class MeshRenderer(Renderer[Mesh]):
+    view, gantt_share, adds_last = LatticeView, 0.2, True
+
+    def summary(self) -> str:
+        mesh = self.topology
+        sides = " × ".join(map(str, mesh.shape))
+        return f"{sides} = {mesh.nodes:,} nodes\nShifts in a sum: {mesh.shifts}"
+
+
+class RanksRenderer(Renderer[Ranks]):
+    def ranks(self) -> Ranks:
+        return self.topology
+
+
+class PipelineRenderer(Renderer[Pipeline]):
+    view, gantt_share, has_layers = PipelineView, 0.28, True
+    activity_names: ClassVar = {
+        Activity.COMPUTING: "computing",
+        Activity.SENDING: "mailbox",
+        Activity.WAITING: "stalled",
+    }
+    painted_in_transit = "output"  # The mailboxes show their own values.
+
+    def summary(self) -> str:
+        return f"{self.topology.nodes:,} processors\n{2 * self.topology.hidden:,} mailboxes"
+
+    def by_network(self, networks: NDArray[np.int32], active: Mask) -> Painting:
+        return painting.by_layer(networks >= self.topology.outputs, active)
+
+
+RENDERERS: dict[type, type[Renderer[Any]]] = {
+    Grid: GridRenderer,
+    Mesh: MeshRenderer,
+    Ranks: RanksRenderer,
+    Pipeline: PipelineRenderer,
+}
+
+
+def renderer_for(topology: Topology) -> Renderer[Any]:
+    return RENDERERS.get(type(topology), Renderer)(topology)

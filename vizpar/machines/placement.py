@@ -1,0 +1,94 @@
+"""Copies of a network laid out on an array of PEs, with a neuron on each PE."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vizpar.support.caching import cached_property
+from vizpar.timeline.frame import Index, Variable
+
+Reals = NDArray[np.float64]  # NaN where the program has no value yet
+
+
+class Held(NamedTuple):
+    """Which of a vector's entries one element of a variable holds, on each neuron's PE."""
+
+    name: str
+    element: Index
+    entries: NDArray[np.intp]  # (width,), -1 where it holds none
+
+
+@dataclass(frozen=True, eq=False)
+class NeuronStory:
+    """One PE's part in the training."""
+
+    pattern: int  # -1 for none
+    unit: int  # the PE's first neuron
+    layers: list[Reals]  # the network's inputs and activations, as its PEs hold them now
+    incoming: Reals
+    outgoing: Reals
+    equation: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """The networks as a program has laid them out, which need not be as `Layout` would."""
+
+    network: NDArray[np.int32]  # (PEs,), -1 for none
+    neuron: NDArray[np.int32]
+    patterns: int
+
+    @classmethod
+    def of(cls, variables: Mapping[str, Variable], patterns: int) -> "Placement | None":
+        """None until the program has set `network` and `neuron`."""
+        found = [variables.get(name) for name in ("network", "neuron")]
+        planes = [
+            v.plane() for v in found if v and v.plural and not v.shape and v.type_name == "int"
+        ]
+        if len(planes) < 2:
+            return None
+        network, neuron = planes
+        placed = network.known & neuron.known & (network.values >= 0) & (neuron.values >= 0)
+        placed &= network.values < len(placed)
+        return (
+            cls(np.where(placed, network.values, -1), neuron.values, patterns)
+            if placed.any()
+            else None
+        )
+
+    @cached_property
+    def networks(self) -> int:
+        return int(self.network.max()) + 1
+
+    @property
+    def slices(self) -> int:
+        return -(-self.patterns // self.networks)
+
+    @cached_property
+    def used(self) -> int:
+        """How many PEs are in a network."""
+        return int((self.network >= 0).sum())
+
+    @property
+    def utilisation(self) -> float:
+        """The share of the PEs that have a pattern, over all the slices."""
+        return self.patterns / (self.slices * self.networks) * self.used / len(self.network)
+
+    def pattern(self, slice_: int) -> NDArray[np.int32]:
+        """Each PE's pattern in a slice, or -1."""
+        pattern = slice_ * self.networks + self.network
+        return np.where((self.network >= 0) & (pattern < self.patterns), pattern, -1)
+
+    def working(self, slice_: int) -> int:
+        return min(self.networks, self.patterns - slice_ * self.networks)
+
+    def entries(self, held: Held) -> NDArray[np.intp]:
+        """What each PE holds in this element, or -1."""
+        return np.append(held.entries, -1).take(self._neuron_or_beyond, mode="clip")
+
+    @cached_property
+    def _neuron_or_beyond(self) -> NDArray[np.intp]:
+        return np.where(self.network >= 0, self.neuron, len(self.neuron)).astype(np.intp)
