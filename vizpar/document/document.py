@@ -151,7 +151,9 @@ class Document:
             self.lesson.set(saved.lesson)
             self.file.set(saved.file)
         else:
-            self.note_saved(replace(saved, experiment=setup.experiment))
+            # What earlier files and scenes brought is still in them.
+            brought = dict(_work_in(replace(saved, experiment=setup.experiment)))
+            self._in_a_file = (self._in_a_file & self.work().keys()) | brought.keys()
             if not isinstance(saved, Scene):
                 self.lesson.set(None)
         self.loaded.emit(saved)
@@ -192,6 +194,7 @@ class Document:
         )
 
     def note_saved(self, saved: Saved) -> None:
+        """Any other work counts as unsaved again, since this may have replaced its file."""
         self._in_a_file = {key for key, _ in _work_in(saved)}
         self.edited.emit()
 
@@ -199,14 +202,12 @@ class Document:
         return dict(_work_in(self.whole()))
 
     def unsaved_work(self) -> Work:
-        """What the file that was last opened or saved cannot bring back."""
+        """What no experiment file or scene can bring back."""
         return {key: words for key, words in self.work().items() if key not in self._in_a_file}
 
-    def _text_in_use(self) -> EditorText | None:
-        return self.texts.value.get(self.setup.experiment.machine.spec.program_suffix or "")
-
     def _typed(self) -> Program | None:
-        text, snapshot, opening = self._text_in_use(), self._snapshot, self.opening
+        text = self.texts.value.get(self.setup.experiment.machine.spec.program_suffix or "")
+        snapshot, opening = self._snapshot, self.opening
         running = program_in_use(self.setup.experiment) or (snapshot and snapshot.machine.listing)
         if text is None or not (running or text.is_unsaved or (opening and opening.typed)):
             return None

@@ -10,7 +10,8 @@ from tests.gui.conftest import PATIENCE, idle
 from vizpar.data.choice import DataChoice
 from vizpar.document import lessons, saved
 from vizpar.document.breakpoints import Breakpoint
-from vizpar.document.contents import Saved, View
+from vizpar.document.contents import Saved, Scene, View
+from vizpar.document.position import Position
 from vizpar.gui.headless import headless_window
 from vizpar.gui.shell import autosaver
 from vizpar.machines.choice import MachineChoice
@@ -204,6 +205,8 @@ def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path
     picker.activated.emit(picker.currentIndex())
     idle(later, qtbot)
     assert [run.name for run in runs_of(later) if run.pinned] == ["best"]
+    later.tabs.choose("train")
+    assert later.workspace.picture == window.workspaces["train"].picture
 
 
 def test_runs_are_kept_when_another_table_is_opened(window, qtbot, tmp_path):
@@ -237,6 +240,30 @@ def test_a_lesson_asks_nothing_and_what_it_replaces_can_be_recovered(
     assert window.workspace.editor.view.text() == "// mine"
     assert window.context.document.setup.problem.name == "mine.csv"
     assert window.lesson.isHidden()
+
+
+def test_runs_that_a_lesson_brought_are_not_unsaved_work(window, qtbot, tmp_path):
+    driver = train_on(window, qtbot, tmp_path / "mine.csv")
+    driver.mark(driver.race.runs, pinned=True)
+    window.lesson.add_scene(path := tmp_path / "a.toml", "Pinned runs")
+    idle(window, qtbot)
+    lessons.add_scene(path, Scene(SMALL))
+    document = window.context.document
+    assert document.unsaved_work()
+    window.files.open(path)
+    for _ in range(2):
+        idle(window, qtbot)
+        assert not document.unsaved_work()
+        window.lesson.next.trigger()
+    assert document.shelf.value
+
+
+def test_changing_workspace_while_a_file_opens_keeps_its_position(window, qtbot):
+    window.context.restore(
+        lambda: Saved(SMALL, Position(sweep=2)), loaded=lambda: window.tabs.choose("debug")
+    )
+    assert idle(window, qtbot).frame.scope.sweep == 1
+    assert window.context.document.saved().view.workspace == "debug"
 
 
 def test_the_rows_that_were_read_are_saved_whatever_became_of_the_file(window, qtbot, tmp_path):

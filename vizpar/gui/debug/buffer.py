@@ -79,7 +79,8 @@ class Buffer(CodeView):
                 )
         else:
             self._reload(source)
-        self._announce()
+        if self.in_conflict != was_in_conflict:
+            self._announce()
 
     def may_replace(self) -> bool:
         question = f"{self.name}, in the editor, has changes that are not saved. Save them?"

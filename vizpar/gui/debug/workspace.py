@@ -156,7 +156,7 @@ class Debug(MachineWorkspace):
             examples,
             Button(self.save),
             Button(self.run, "Run", "primary"),
-            Button(self.check_serial, "check"),
+            Button(self.check_serial, "Check"),
             STRETCH,
             row(*backwards, gap=0),
             label("back | forward", "small"),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # The window starts without it, so the methods here import it
     from vizpar.document.autosave import Autosaved
 
 DELAY_MILLISECONDS = 1000
+_WHILE_PLAYING_MILLISECONDS = 15_000
 
 
 class Autosaver(QObject):
@@ -39,6 +40,9 @@ class Autosaver(QObject):
         self._worker.failed.connect(self._report)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._save_in_background)
+        playback = QTimer(self)  # Playback moves the position on, and announces no edit.
+        playback.timeout.connect(self._save_soon)
+        playback.start(_WHILE_PLAYING_MILLISECONDS)
         self._document.edited.connect(self._save_soon)
         context.keep_work = self._keep_before_opening
 
@@ -69,10 +73,17 @@ class Autosaver(QObject):
 
         def carry_on() -> None:
             with self._writing:
-                self._waiting.clear()
-                if self._folder:  # Had it held work that is now gone, it would have been left.
-                    autosave.delete(self._folder)
-            self._folder, self._lock, self._written = left.folder, lock, None
+                old, old_lock = self._folder, self._lock
+                self._folder, self._lock = left.folder, lock
+                self._queue(ended_well=False)
+
+            def move(_: object) -> None:
+                """Any work that the old folder held is in the new document too."""
+                self._write()
+                if old and old_lock:
+                    autosave.delete(old)
+
+            self._worker.start(move)
 
         self._context.restore(lambda: autosave.read(left.folder), loaded=carry_on)
 

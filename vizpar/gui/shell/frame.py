@@ -141,5 +141,6 @@ class WindowFrame(QMainWindow):
 
     def _show_view(self, view: View) -> None:
         self.setFocus()  # So that Space and the arrows play and step.
-        self.workspace.show_view(view)
+        if self.workspace.key == view.workspace:  # The user may have moved on meanwhile.
+            self.workspace.show_view(view)
         self.workspace.record_view()

@@ -36,7 +36,7 @@ class Recovery(QWidget):
         self._button = Button(self.recover, "Recover")
         self._button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         close = Button(self.dismiss, role="flat")
-        self.setLayout(row(self.words, self._button, STRETCH, close, margin=0.3, gap=0.8))
+        self.setLayout(row(self.words, self._button, STRETCH, close, margin=0.4, gap=0.8))
         self.menu = QMenu("Recover &work", self)
         self.menu.aboutToShow.connect(self.fill_menu)
         self.hide()

@@ -148,7 +148,7 @@ class Context(QObject):
             else:
                 declined()
 
-        self._opener.start(prepare, apply)
+        self._opener.start(prepare, partial(self.guarded, apply))
 
     def _load(self, saved: Saved, setup: Setup, then: Callback) -> None:
         document, player = self.document, self.player
@@ -156,12 +156,12 @@ class Context(QObject):
         self._built_for = _what_machines_use(setup)  # It is built once, below.
         document.load(saved, setup)
         self.restart(partial(saved.resume.job, document.setup) if saved.resume else None)
-        shows_machine = self._is_shown
+        waits_for_machine = self._is_shown
 
         def show() -> None:
             self.pick(saved.view.node)
             self.arrived.emit(saved.view)
-            if saved.view.playing and shows_machine:
+            if saved.view.playing and waits_for_machine and self._is_shown:
                 player.play()
             then()
 
@@ -169,12 +169,12 @@ class Context(QObject):
             self._stop_opening()
             if player.snapshot:
                 self.set_breakpoints(relocated(self.breakpoints, player.snapshot.machine.listing))
-            if shows_machine:
+            if waits_for_machine:
                 show()
 
         player.ask(lambda debugger: go_to(debugger, saved.at), arrive)
         self._is_travelling = True
-        if not shows_machine:
+        if not waits_for_machine:
             show()
 
     def _stop_opening(self) -> None:
@@ -201,7 +201,7 @@ class Context(QObject):
         self.document.view.update(workspace=key)
         if self._built_for is not None:
             self._follow_document()
-        if key != "watch":
+        if key != "watch" and not self.document.opening:  # That would lose its position.
             self.player.pause()
 
     def _follow_document(self) -> None:

@@ -139,7 +139,8 @@ class Train(Workspace):
             self.reveal(self.picture)
 
     def _note_picture(self, name: str, visible: bool) -> None:
-        if visible and name in self._fitting and not self._settling.isActive():
+        is_settled = self._arranged and not self._settling.isActive()
+        if visible and name in self._fitting and is_settled:
             self.picture = name
             self._record()
 
