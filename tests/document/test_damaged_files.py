@@ -22,7 +22,7 @@ from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Ranks
 from vizpar.machines.workload import Workload
 from vizpar.mpi import record
-from vizpar.mpi.logs import Call, Log, Stretch, chart
+from vizpar.mpi.logs import Interval, Log, MpiCall, chart
 from vizpar.scaling.curves import predict
 from vizpar.support.cancellation import CancelToken
 from vizpar.support.errors import VizparError
@@ -157,8 +157,8 @@ def test_models(tmp_path, choices):
 def test_records(tmp_path):
     logs = [Log(), Log()]
     for rank, log in enumerate(logs):
-        log.add(Stretch(Activity.COMPUTING, 0, 1 + rank))
-        log.add(Call(0, 1 + rank, 4, 1 - rank, 1 - rank, 7))
+        log.add(Interval(Activity.COMPUTING, 0, 1 + rank))
+        log.add(MpiCall(0, 1 + rank, 4, 1 - rank, 1 - rank, 7))
     record.save(path := tmp_path / "mine.vizrun", record.Record("A job", Ranks(2), chart(logs)))
 
     def total(path):
