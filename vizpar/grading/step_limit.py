@@ -15,7 +15,7 @@ from vizpar.timeline.machine import Machine
 
 MAX_STEPS, MAX_WEIGHTED_STEPS = 50_000_000, 250_000_000
 _MAX_STRIDE = 20_000
-_TAO_WEIGHT = 500
+_TAO_WEIGHT = 250
 _HOST_WEIGHTS = {Op.PRINT: 300, Op.PHASE: 900, Op.READ: 900}
 _SLOW = {*range(Op.SQRT, Op.POW + 1), Op.ROUTER_FETCH, Op.ROUTER_SEND}
 _MEDIUM = {Op.DIV, Op.MOD, Op.XNET_SEND, *range(Op.REDUCE_ADD, Op.SUM_ROWS + 1)}
@@ -30,7 +30,8 @@ class StepLimit:
             program = machine.program
             self._weights = np.array([_weights(i, program) for i in program.instructions]).T
             heaviest = (self._weights[0] + self._weights[1] * program.grid.nodes).max()
-        self._stride = int(np.clip(MAX_WEIGHTED_STEPS / heaviest / 8, 1, _MAX_STRIDE))
+        # Short enough that even the slowest instruction cannot run far past the limit.
+        self._stride = int(np.clip(MAX_WEIGHTED_STEPS / heaviest / 2, 1, _MAX_STRIDE))
         self.restart(frame)
 
     def restart(self, frame: Frame) -> None:
