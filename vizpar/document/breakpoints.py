@@ -13,7 +13,7 @@ from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Frame, Index, Mask, is_element
 from vizpar.timeline.machine import Kind, Listing, Machine
-from vizpar.timeline.stops import Stop
+from vizpar.timeline.stops import StopCondition
 
 if TYPE_CHECKING:
     from vizpar.mpl.watch_expression import WatchExpression
@@ -147,9 +147,9 @@ class StopCache:
 
     def __init__(self) -> None:
         self._key: object = None
-        self._stops: list[Stop] = []
+        self._stops: list[StopCondition] = []
 
-    def stops(self, machine: Machine, breakpoints: Sequence[Breakpoint]) -> list[Stop]:
+    def stops(self, machine: Machine, breakpoints: Sequence[Breakpoint]) -> list[StopCondition]:
         if self._key != (machine, breakpoints):
             language = language_of(machine.listing.name)
             live = (b for b in breakpoints if b.enabled and b.language in ("", language))
@@ -157,7 +157,7 @@ class StopCache:
         return self._stops
 
 
-def stop_for(machine: Machine, point: Breakpoint) -> Stop:
+def stop_for(machine: Machine, point: Breakpoint) -> StopCondition:
     match point.on:
         case "line":
             condition = _question(machine, point.text) if point.text else None

@@ -7,7 +7,7 @@ from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Placement
 from vizpar.support.wording import duration
 from vizpar.timeline.frame import Frame
-from vizpar.timeline.machine import Action, Machine
+from vizpar.timeline.machine import InstructionInfo, Machine
 from vizpar.training.setup import Setup
 
 Facts = Mapping[str, Callable[[], object]]  # lazy, since a caption wants few of them
@@ -38,7 +38,11 @@ def setup_facts(setup: Setup) -> Facts:
 
 
 def run_facts(
-    setup: Setup, machine: Machine, frame: Frame, action: Action | None, sweep_seconds: float | None
+    setup: Setup,
+    machine: Machine,
+    frame: Frame,
+    action: InstructionInfo | None,
+    sweep_seconds: float | None,
 ) -> Facts:
     def share(of: Callable[..., float]) -> str:
         rows = machine.profile(frame).phases

@@ -10,7 +10,7 @@ from vizpar.timeline.frame import Frame, Mask
 from vizpar.timeline.landmark import Landmark, counters_of
 from vizpar.timeline.machine import Kind, Listed, Pauses
 from vizpar.timeline.snapshot import Snapshot
-from vizpar.timeline.stops import Hit, Stop
+from vizpar.timeline.stops import Hit, StopCondition
 
 # The search for a landmark gives up at this many times its old step, plus the spare steps.
 _MAX_GROWTH, _SPARE_STEPS = 8, 10_000
@@ -117,7 +117,7 @@ def _phase_starts(debugger: Debugger) -> Mask:
     return stops.instructions_where(debugger.machine, lambda i: i.starts_phase is not None)
 
 
-def _run_to(debugger: Debugger, stop: Stop) -> bool:
+def _run_to(debugger: Debugger, stop: StopCondition) -> bool:
     hit = search.forwards(debugger.history, debugger.frame, [stop], debugger.pass_through)
     debugger.land(Hit(hit.frame))
     if hit.frame.finished and not hit.message:

@@ -15,7 +15,7 @@ from vizpar.simd.scalars import bytes_in, name_of, words_in
 from vizpar.simd.state import ArrayState
 from vizpar.timeline import machine
 from vizpar.timeline.frame import Index, Mask
-from vizpar.timeline.machine import Action, Kind, Place, Write
+from vizpar.timeline.machine import InstructionInfo, Kind, Place, Write
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ _ONE = np.ones(1, bool)
 _GATHERING = frozenset({Op.ADD, Op.CONVERT, *map(Op, range(Op.STORE, Op.SUM_ROWS + 1))})
 
 
-def describe(state: ArrayState, clocks: float | None) -> Action:
+def describe(state: ArrayState, clocks: float | None) -> InstructionInfo:
     """`clocks` is None if the instruction is known to be about to fault."""
     instruction = state.program.instructions[state.pc]
     text, sentence = _text_of(state, instruction), _sentence_of(state, instruction)
     try:
         writes, hops = _writes_of(state, instruction), routes.hop_count(state, instruction)
     except IndexError:
-        return Action(text, "cannot run", sentence)
+        return InstructionInfo(text, "cannot run", sentence)
     if clocks is None:
-        return Action(text, "cannot run", sentence, 0, writes)
+        return InstructionInfo(text, "cannot run", sentence, 0, writes)
     op, working, details = instruction.op, state.levels[-1].working, []
     if op in routes.MATRIX_SUMS:
         details.append(_counted(hops, "round"))
@@ -48,7 +48,7 @@ def describe(state: ArrayState, clocks: float | None) -> Action:
     details.append(_counted(round(clocks), "clock"))
     if op is Op.ROUTER_SEND and (lost := working - sum(int(w.nodes.sum()) for w in writes)):
         details.append(f"{lost:,} lost in collisions (the highest PE wins)")
-    return Action(text, ", ".join(details), sentence, hops, writes)
+    return InstructionInfo(text, ", ".join(details), sentence, hops, writes)
 
 
 def _counted(count: int, noun: str) -> str:
@@ -132,7 +132,7 @@ def _writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]
     if instructions.TABLE[op].kind is Kind.COMPUTE:
         read = (place for o in operands[1:] for place, _ in _elements(state, o))
         place = next(_elements(state, operands[0]))[0]
-        return (Write(place, nodes, tuple(map(machine.Operand, read)), op in _GATHERING),)
+        return (Write(place, nodes, tuple(map(machine.Read, read)), op in _GATHERING),)
     # Subscripts at both ends are those of the PE that runs the instruction.
     route = routes.route_of(state, instruction)
     source, destination = route or (np.flatnonzero(nodes),) * 2
@@ -147,7 +147,7 @@ def _writes_of(state: ArrayState, instruction: Instruction) -> tuple[Write, ...]
             both = kept if reading is None else kept & reading[runner]
             direct = route is None and reading is None
             sources.append(
-                machine.Operand(read_place, None if direct else (source[both], destination[both]))
+                machine.Read(read_place, None if direct else (source[both], destination[both]))
             )
         reached = np.zeros(len(nodes), bool)
         reached[destination[kept]] = True

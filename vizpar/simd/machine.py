@@ -23,7 +23,15 @@ from vizpar.simd.scalars import converted, is_integer, words_in
 from vizpar.simd.state import ArrayState, VisibleVariables
 from vizpar.support.errors import InputError, VizparError
 from vizpar.timeline.frame import PARTIAL_RESULT, Fault, Frame, Index, Mark, Plane, Scope, Variable
-from vizpar.timeline.machine import Action, ActiveSet, Call, Machine, Pauses, Place, Profile
+from vizpar.timeline.machine import (
+    ActiveSet,
+    Call,
+    InstructionInfo,
+    Machine,
+    Pauses,
+    Place,
+    Profile,
+)
 
 __all__ = ["PARTIAL_RESULT", "ArrayMachine", "RunState"]
 
@@ -119,7 +127,7 @@ class ArrayMachine(Machine):
             return None
         return self.executor.read_singular(storage.address, storage.scalar)
 
-    def action(self, frame: Frame) -> Action:
+    def action(self, frame: Frame) -> InstructionInfo:
         state: ArrayState = frame.state.array
         if not self._communicates[frame.pc]:
             return actions.describe(state, self.executor.tables.code[frame.pc]["clocks"])

@@ -11,8 +11,8 @@ from vizpar.timeline import search, stops
 from vizpar.timeline.frame import Frame, Index, Level, Mask, is_element
 from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, unwatched
 from vizpar.timeline.landmark import Landmark
-from vizpar.timeline.machine import Action, Machine
-from vizpar.timeline.stops import Hit, Stop
+from vizpar.timeline.machine import InstructionInfo, Machine
+from vizpar.timeline.stops import Hit, StopCondition
 
 
 class Unit(StrEnum):
@@ -44,7 +44,7 @@ class Debugger:
     def __init__(self, machine: Machine, budget: int = DEFAULT_BUDGET) -> None:
         self.machine = machine
         self.history = History(machine, budget)
-        self.breakpoints: Sequence[Stop] = ()
+        self.breakpoints: Sequence[StopCondition] = ()
         self.on_progress: Progress = unwatched
         self.frame = self.history.first
         self.hop = 0
@@ -52,10 +52,10 @@ class Debugger:
         self.culprits: Mask | None = None  # the nodes that the message is about
         self.blamed_line = 0
         self.edits: tuple[Edit, ...] = ()
-        self._described: tuple[Frame, Action] | None = None
+        self._described: tuple[Frame, InstructionInfo] | None = None
 
     @property
-    def action(self) -> Action:
+    def action(self) -> InstructionInfo:
         if self._described is None or self._described[0] is not self.frame:
             self._described = self.frame, self.machine.action(self.frame)
         return self._described[1]
@@ -77,7 +77,7 @@ class Debugger:
         else:
             self.seek(self.frame.step if self.hop else self.frame.step - 1)
 
-    def run(self, forwards: bool = True, until: Stop | None = None) -> None:
+    def run(self, forwards: bool = True, until: StopCondition | None = None) -> None:
         """Moves to the nearest breakpoint, or to `until`."""
         find = search.forwards if forwards else search.backwards
         wanted = [*self.breakpoints, *([until] if until else [])]
@@ -130,7 +130,7 @@ class Debugger:
             self.seek(self.frame.step - 1)
             self.hop = self.action.hops
 
-    def _boundary(self, unit: Unit) -> Stop:
+    def _boundary(self, unit: Unit) -> StopCondition:
         if unit.name in Level.__members__:
             return stops.at_mark(self.machine, Level[unit.name])
         deepest = {Unit.OVER: self.frame.depth, Unit.OUT: self.frame.depth - 1}.get(unit)

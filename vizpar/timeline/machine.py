@@ -66,7 +66,7 @@ class Listing(NamedTuple):
 
 
 class Pauses(NamedTuple):
-    """Where `advance` must hand back a frame. Handing one back early is always allowed."""
+    """Where `advance` must stop and return a frame. It may always stop earlier."""
 
     before: Mask  # (instructions,)
     non_finite: bool = False  # also before a NaN or an infinity is stored in a variable
@@ -90,7 +90,7 @@ class Place:
         return self.name + "".join(f"[{i}]" for i in self.index or ())
 
 
-class Operand(NamedTuple):
+class Read(NamedTuple):
     """A place that an instruction reads."""
 
     place: Place
@@ -102,11 +102,11 @@ class Write(NamedTuple):
 
     place: Place
     nodes: Mask
-    operands: tuple[Operand, ...] = ()
-    gathers: bool = False  # it only copies or adds its operands, so a sum is traced through it
+    operands: tuple[Read, ...] = ()
+    gathers: bool = False  # whether it only copies or adds, so that a sum is traced through it
 
 
-class Action(NamedTuple):
+class InstructionInfo(NamedTuple):
     """What the next instruction will do, in numbers and in words."""
 
     text: str  # "XNETC.S 99, x[3][2]"
@@ -147,7 +147,7 @@ class Profile(NamedTuple):
 class Machine(ABC):
     """Deterministic: a frame always leads to the same frames. Used by one thread at a time."""
 
-    holds_gil = False  # whether it runs mostly in Python, and so has to take turns with a window
+    holds_gil = False  # whether it runs mostly in Python, and so competes with the window
     topology: Topology
     listing: Listing
     clock_seconds: float | None = None  # the length of a clock, where time is counted in clocks
@@ -164,12 +164,12 @@ class Machine(ABC):
         """
 
     @abstractmethod
-    def action(self, frame: Frame) -> Action:
+    def action(self, frame: Frame) -> InstructionInfo:
         """Describes the instruction at `frame.pc` without running it."""
 
     @abstractmethod
     def inside(self, frame: Frame, hop: int) -> Frame:
-        """The sub-frame after 0 to `Action.hops` hops, with its `transfers`. Only to look at."""
+        """The sub-frame after `hop` hops, with its `transfers`. It cannot be run on."""
 
     @abstractmethod
     def edited(
@@ -182,7 +182,7 @@ class Machine(ABC):
         """Where the time up to this frame went."""
 
     def place(self, frame: Frame, name: str, index: Index) -> Place:
-        """The place that holds this element. Machines that write arrays whole need no more."""
+        """The place that holds this element. This default treats each array as one place."""
         return Place(name, index, name, frame.variables[name].plural)
 
     def read(self, frame: Frame, place: Place) -> Plane | None:

@@ -8,8 +8,8 @@ import numpy as np
 from vizpar.timeline import search
 from vizpar.timeline.frame import Frame, Mask
 from vizpar.timeline.history import History
-from vizpar.timeline.machine import Operand, Pauses, Place, Write
-from vizpar.timeline.stops import Hit, Stop, instructions_where, writers_of
+from vizpar.timeline.machine import Pauses, Place, Read, Write
+from vizpar.timeline.stops import Hit, StopCondition, instructions_where, writers_of
 
 _MAX_SOURCES = 32
 
@@ -54,7 +54,9 @@ def last_write(history: History, source: TracedValue) -> tuple[Frame, Write] | N
         candidates = instructions_where(machine, lambda _: True)
     else:
         candidates = writers_of(machine, {source.place.name})
-    stop = Stop(candidates, lambda frame, _: Hit(frame, "found") if write_in(frame) else None)
+    stop = StopCondition(
+        candidates, lambda frame, _: Hit(frame, "found") if write_in(frame) else None
+    )
     hit = search.backwards(history, history.seek(source.step), [stop])
     write = write_in(hit.frame) if hit.message else None
     return write and (hit.frame, write)
@@ -119,7 +121,7 @@ def _operands(history: History, frame: Frame, write: Write, node: int) -> Iterat
         yield from sources_at(history, frame, place, nodes)
 
 
-def _read_on(operand: Operand, used_on: Mask, nodes: int) -> Mask:
+def _read_on(operand: Read, used_on: Mask, nodes: int) -> Mask:
     if not operand.place.plural:
         return np.array([used_on.any()])
     if operand.route is None:

@@ -8,14 +8,14 @@ import numpy as np
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.history import History, Progress, unwatched
 from vizpar.timeline.machine import Pauses
-from vizpar.timeline.stops import Hit, Stop
+from vizpar.timeline.stops import Hit, StopCondition
 
 _FIRST_WINDOW = 32
 _LARGEST_WINDOW = 16384
 
 
 def forwards(
-    history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
+    history: History, start: Frame, stops: Sequence[StopCondition], progress: Progress = unwatched
 ) -> Hit:
     """The first stop after `start` or, if there is none, where the run halted."""
     for frame in walk(history, start, _pauses(history, stops)):
@@ -27,7 +27,7 @@ def forwards(
 
 
 def backwards(
-    history: History, start: Frame, stops: Sequence[Stop], progress: Progress = unwatched
+    history: History, start: Frame, stops: Sequence[StopCondition], progress: Progress = unwatched
 ) -> Hit:
     """The last stop before `start` or, if there is none, the first frame."""
     if not stops:
@@ -64,14 +64,14 @@ def windows_before(
         end, length = first.step, min(4 * length, largest)
 
 
-def _pauses(history: History, stops: Sequence[Stop]) -> Pauses:
+def _pauses(history: History, stops: Sequence[StopCondition]) -> Pauses:
     nowhere = np.zeros(len(history.machine.listing.instructions), bool)
     before = functools.reduce(np.logical_or, (stop.candidates for stop in stops), nowhere)
     level = min((stop.level for stop in stops if stop.level), default=None)
     return Pauses(before, any(stop.non_finite for stop in stops), level)
 
 
-def _hits(history: History, frame: Frame, stops: Sequence[Stop]) -> list[Hit]:
+def _hits(history: History, frame: Frame, stops: Sequence[StopCondition]) -> list[Hit]:
     if frame.halted:
         return []
     following = functools.cache(lambda: history.advance(frame, 1))

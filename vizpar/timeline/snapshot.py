@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vizpar.timeline.debugger import Debugger, Edit
 from vizpar.timeline.frame import Frame, Level, Mark, Mask
-from vizpar.timeline.machine import Action, Machine
+from vizpar.timeline.machine import InstructionInfo, Machine
 
 _LOOK_AHEAD_SECONDS = 2.0  # in all, for one sweep
 _RELIST_SECONDS = 0.1  # At full speed, the thousands of marks are listed at most this often.
@@ -18,7 +18,9 @@ _SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
 class Snapshot:
     machine: Machine  # Another thread may call only the methods that just read a frame.
     frame: Frame
-    action: Action | None  # None while it runs too fast for one instruction to mean anything
+    action: (
+        InstructionInfo | None
+    )  # None while it runs too fast for one instruction to mean anything
     message: str
     culprits: Mask | None
     blamed_line: int

@@ -22,7 +22,7 @@ class Hit(NamedTuple):
 Test = Callable[[Frame, Callable[[], Frame]], Hit | None]
 
 
-class Stop(NamedTuple):
+class StopCondition(NamedTuple):
     candidates: Mask  # (instructions,)
     test: Test
     non_finite: bool = False
@@ -48,17 +48,17 @@ def writers_of(machine: Machine, names: Set[str]) -> Mask:
 
 def on_arrival(
     candidates: Mask, message: str = "", when: Callable[[Frame], bool] = lambda _: True
-) -> Stop:
-    return Stop(candidates, lambda frame, _: Hit(frame, message) if when(frame) else None)
+) -> StopCondition:
+    return StopCondition(candidates, lambda frame, _: Hit(frame, message) if when(frame) else None)
 
 
-def at_statement(machine: Machine, deepest: int | None = None) -> Stop:
+def at_statement(machine: Machine, deepest: int | None = None) -> StopCondition:
     """Any statement; or, to step over calls, one no deeper than `deepest`."""
     starts = instructions_where(machine, lambda listed: listed.starts_statement)
     return on_arrival(starts, when=lambda frame: deepest is None or frame.depth <= deepest)
 
 
-def at_mark(machine: Machine, level: Level) -> Stop:
+def at_mark(machine: Machine, level: Level) -> StopCondition:
     nowhere = instructions_where(machine, lambda _: False)
     stop = on_arrival(nowhere, when=lambda f: f.mark.step == f.step and f.mark.begins >= level)
     return stop._replace(level=level)
@@ -70,7 +70,7 @@ def statement_line(machine: Machine, line: int) -> int | None:
     return min(lines, default=None)
 
 
-def at_line(machine: Machine, line: int, condition: Condition | None = None) -> Stop:
+def at_line(machine: Machine, line: int, condition: Condition | None = None) -> StopCondition:
     """With a condition, only when it holds on some active node."""
     stop_line = statement_line(machine, line)
     starts = instructions_where(machine, lambda i: i.starts_statement and i.line == stop_line)
@@ -84,20 +84,20 @@ def at_line(machine: Machine, line: int, condition: Condition | None = None) -> 
         message = f"Line {stop_line}: {condition.text} holds on {name_nodes(machine, nodes)}."
         return Hit(frame, message, nodes)
 
-    return Stop(starts, test)
+    return StopCondition(starts, test)
 
 
-def at_kind(machine: Machine, kind: Kind) -> Stop:
+def at_kind(machine: Machine, kind: Kind) -> StopCondition:
     chosen = instructions_where(machine, lambda listed: listed.kind == kind)
     return on_arrival(chosen, f"Stopped at an instruction of kind “{kind}”.")
 
 
-def at_phase(machine: Machine, phase: str) -> Stop:
+def at_phase(machine: Machine, phase: str) -> StopCondition:
     chosen = instructions_where(machine, lambda listed: listed.starts_phase == phase)
     return on_arrival(chosen, f"Stopped at the start of phase “{phase}”.")
 
 
-def when_true(machine: Machine, condition: Condition) -> Stop:
+def when_true(machine: Machine, condition: Condition) -> StopCondition:
     """Just after the condition comes true on some node."""
 
     def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
@@ -108,12 +108,12 @@ def when_true(machine: Machine, condition: Condition) -> Stop:
         message = f"Line {machine.line(frame)} made {condition.text} true on {where}."
         return Hit(following(), message, nodes, machine.line(frame))
 
-    return Stop(writers_of(machine, condition.names), test)
+    return StopCondition(writers_of(machine, condition.names), test)
 
 
 def on_change(
     machine: Machine, name: str, index: Index | None, watched: Callable[[Frame], Mask | None]
-) -> Stop:
+) -> StopCondition:
     """Just after a variable, or one element of it, changes on the watched nodes (None: any)."""
 
     def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
@@ -137,10 +137,10 @@ def on_change(
             message += f", from {old} to {new}"
         return Hit(following(), message + ".", nodes if after.plural else None, machine.line(frame))
 
-    return Stop(writers_of(machine, {name}), test)
+    return StopCondition(writers_of(machine, {name}), test)
 
 
-def on_non_finite(machine: Machine) -> Stop:
+def on_non_finite(machine: Machine) -> StopCondition:
     """Just after a NaN or an infinity is stored in a variable."""
 
     def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
@@ -161,7 +161,7 @@ def on_non_finite(machine: Machine) -> Stop:
                 return Hit(following(), f"{message}{where}.", culprits, machine.line(frame))
         return None
 
-    return Stop(instructions_where(machine, lambda _: False), test, non_finite=True)
+    return StopCondition(instructions_where(machine, lambda _: False), test, non_finite=True)
 
 
 def name_nodes(machine: Machine, nodes: Mask) -> str:

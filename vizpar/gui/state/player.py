@@ -19,7 +19,7 @@ from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
 from vizpar.timeline.snapshot import Observer, Snapshot
-from vizpar.timeline.stops import Stop
+from vizpar.timeline.stops import StopCondition
 
 FULL_SPEED = float("inf")
 _FRAME_SECONDS = 1 / 60
@@ -48,7 +48,7 @@ class Player(QObject):
         self.moving = False  # on a command that the user would think of as the machine moving
         self.speed = 1.0
         self.unit = Unit.INSTRUCTION
-        self.stops_for: Callable[[Machine], Sequence[Stop]] = lambda _: ()
+        self.stops_for: Callable[[Machine], Sequence[StopCondition]] = lambda _: ()
         self._commands = Scheduler("vizpar-player")
         self._observer: Observer | None = None
         # Each machine has a number, so that news of one that has been replaced can be dropped.

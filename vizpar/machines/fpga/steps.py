@@ -12,7 +12,7 @@ from vizpar.machines.stepped.sending import traffic, transfers_at
 from vizpar.machines.stepped.step import Step, whole
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import ArrayVariable, Mask, Transfers
-from vizpar.timeline.machine import Action, Kind, Operand, Write
+from vizpar.timeline.machine import InstructionInfo, Kind, Read, Write
 
 
 class Chip:
@@ -136,13 +136,15 @@ class SwapMail(Step):
             + (f" They have been on hold for up to {duration(held)}." if held else "")
         )
 
-    def action(self, builder: FrameBuilder) -> Action:
+    def action(self, builder: FrameBuilder) -> InstructionInfo:
         hidden = self._chip.costs.is_hidden
         writes = tuple(
-            Write(whole(builder, mailbox), hidden, (Operand(whole(builder, posted)),), gathers=True)
+            Write(whole(builder, mailbox), hidden, (Read(whole(builder, posted)),), gathers=True)
             for mailbox, posted in zip(self.writes, ("output", "delta"), strict=True)
         )
-        return Action(self.text, *self.words(builder), self._exchange.schedule.rounds, writes)
+        return InstructionInfo(
+            self.text, *self.words(builder), self._exchange.schedule.rounds, writes
+        )
 
 
 class OutputLearn(Step):
@@ -175,15 +177,15 @@ class OutputLearn(Step):
             f"{target:.3g}. The output layer works out the deltas, and updates its weights at once."
         )
 
-    def action(self, builder: FrameBuilder) -> Action:
+    def action(self, builder: FrameBuilder) -> InstructionInfo:
         pipeline, active = self._chip.pipeline, self.active(builder)
         hidden, outputs = np.meshgrid(pipeline.hidden_nodes, pipeline.output_nodes)
-        mail = Operand(whole(builder, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
+        mail = Read(whole(builder, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
         weights = whole(builder, "weights")
-        writes = [Write(whole(builder, n), active, (mail, Operand(weights))) for n in self.writes]
-        back = Operand(weights, (outputs.ravel(), hidden.ravel()))
+        writes = [Write(whole(builder, n), active, (mail, Read(weights))) for n in self.writes]
+        back = Read(weights, (outputs.ravel(), hidden.ravel()))
         writes.append(Write(whole(builder, "delta"), ~active, (back,)))
-        return Action(self.text, *self.words(builder), writes=tuple(writes))
+        return InstructionInfo(self.text, *self.words(builder), writes=tuple(writes))
 
 
 class HiddenLearn(_OnHidden):

@@ -10,7 +10,7 @@ from vizpar.machines.quadrics.expressions import Reference, TaoExpression, withi
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import CannotRun, Step
 from vizpar.timeline.frame import Index
-from vizpar.timeline.machine import Action, Kind, Operand, Place, Write
+from vizpar.timeline.machine import InstructionInfo, Kind, Place, Read, Write
 
 MAX_OUTPUT = 1_000_000
 
@@ -46,11 +46,11 @@ class Assign(Step):
             return "on every node", f"Every node sets {place} to {values[0]:.6g}."
         return "on every node", f"Each node sets its own {place}: node 0 to {values[0]:.6g}."
 
-    def action(self, builder: FrameBuilder) -> Action:
-        operands = tuple(Operand(self._place(builder, read)) for read in self._value.reads)
+    def action(self, builder: FrameBuilder) -> InstructionInfo:
+        operands = tuple(Read(self._place(builder, read)) for read in self._value.reads)
         nodes = np.ones(len(builder[self._target.variable]), bool)
         write = Write(self._place(builder, self._target), nodes, operands)
-        return Action(self.text, *self.words(builder), writes=(write,))
+        return InstructionInfo(self.text, *self.words(builder), writes=(write,))
 
     def _place(self, builder: FrameBuilder, reference: Reference) -> Place:
         return place_of(builder, reference.variable, reference.element(builder), self._by_element)

@@ -13,7 +13,7 @@ from vizpar.machines.stepped.step import CannotRun, Halt, Step
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Fault, Frame, Index, Mark, Scope
-from vizpar.timeline.machine import Action, Listing, Pauses, Profile, ProfileRow, Topology
+from vizpar.timeline.machine import InstructionInfo, Listing, Pauses, Profile, ProfileRow, Topology
 
 MAX_BYTES = 512 * 2**20
 
@@ -84,13 +84,13 @@ class SteppedMachine(TrainingMachine):
                     break
         return self._frame(builder)
 
-    def action(self, frame: Frame) -> Action:
+    def action(self, frame: Frame) -> InstructionInfo:
         step = self._steps[frame.pc]
         try:
             with np.errstate(all="ignore"):
                 return step.action(self._builder(frame))
         except CannotRun as refusal:
-            return Action(step.text, "cannot run", str(refusal))
+            return InstructionInfo(step.text, "cannot run", str(refusal))
 
     def inside(self, frame: Frame, hop: int) -> Frame:
         builder, step = self._builder(frame), self._steps[frame.pc]

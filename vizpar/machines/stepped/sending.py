@@ -13,7 +13,7 @@ from vizpar.machines.stepped.step import Step, whole
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask, Transfers
-from vizpar.timeline.machine import Action, Kind, Operand, Write
+from vizpar.timeline.machine import InstructionInfo, Kind, Read, Write
 
 
 class Collective(Step):
@@ -57,12 +57,12 @@ class Collective(Step):
     def words(self, builder: FrameBuilder) -> tuple[str, str]:
         return traffic(self._exchange, builder), self._sentence
 
-    def action(self, builder: FrameBuilder) -> Action:
+    def action(self, builder: FrameBuilder) -> InstructionInfo:
         written: Mask = np.zeros(self._schedule.nodes, bool)
         written[self._route[1]] = True
         places = [whole(builder, name) for name in self.writes]
-        writes = tuple(Write(p, written, (Operand(p, self._route),), gathers=True) for p in places)
-        return Action(self.text, *self.words(builder), self._schedule.rounds, writes)
+        writes = tuple(Write(p, written, (Read(p, self._route),), gathers=True) for p in places)
+        return InstructionInfo(self.text, *self.words(builder), self._schedule.rounds, writes)
 
     def _packed(self, builder: FrameBuilder) -> NDArray[Any]:
         return np.hstack([builder[name].reshape(self._schedule.nodes, -1) for name in self.reads])

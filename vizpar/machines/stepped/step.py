@@ -9,7 +9,7 @@ from vizpar.machines.job import Job
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Mask, Transfers
-from vizpar.timeline.machine import Action, Kind, Listed, Operand, Place, Write
+from vizpar.timeline.machine import InstructionInfo, Kind, Listed, Place, Read, Write
 
 
 class CannotRun(Exception):
@@ -46,12 +46,12 @@ class Step(ABC):
     def written(self, builder: FrameBuilder) -> Mask:
         return self.active(builder)
 
-    def action(self, builder: FrameBuilder) -> Action:
-        operands = tuple(Operand(whole(builder, name)) for name in self.reads)
+    def action(self, builder: FrameBuilder) -> InstructionInfo:
+        operands = tuple(Read(whole(builder, name)) for name in self.reads)
         places = [whole(builder, name) for name in self.writes]
         nodes, singular = self.written(builder), np.ones(1, bool)
         writes = tuple(Write(p, nodes if p.plural else singular, operands) for p in places)
-        return Action(self.text, *self.words(builder), writes=writes)
+        return InstructionInfo(self.text, *self.words(builder), writes=writes)
 
     def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers | None:
         """Runs only the first `hop` rounds of messages, and returns the last round's."""
