@@ -12,7 +12,7 @@ from tests.benchmarks import tables
 from tests.benchmarks.racing import RATE, best_seconds, describe, print_heading, print_row
 from tests.learn.reference import problem
 from vizpar.data.choice import DataChoice
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.support.resources import resource
 from vizpar.timeline.debugger import Debugger

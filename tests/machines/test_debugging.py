@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from vizpar.learn.network import Network
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity, Gantt, Spans, gantt_of
 from vizpar.machines.job import Job

@@ -10,7 +10,7 @@ from vizpar.cli.outcome import conclude, supervising
 from vizpar.cli.saving import ModelSaver
 from vizpar.learn.executor import Executor
 from vizpar.learn.trainer import Trainer, warm_up
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.running import emulate
 from vizpar.support.signals import stop_signals
 from vizpar.training.run import Runner

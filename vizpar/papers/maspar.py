@@ -9,7 +9,7 @@ import numpy as np
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.learn.trainer import Trainer
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.layout import Layout

@@ -57,7 +57,7 @@ def train(
         unscaled = settings.spec.scales_rate and size.alone > _LARGE_INPUT**2 * net.layers[0]
     executor: Executor = trainer
     if choice is not None:
-        from vizpar.machines.catalogue import build_machine  # Most runs need no machine loaded.
+        from vizpar.machines.build import build_machine  # Most runs need no machine loaded.
         from vizpar.machines.running import emulate
 
         job = Job(net.copy(), inputs, targets, rule, settings.rate, settings.momentum, sweeps)

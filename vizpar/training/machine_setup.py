@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vizpar.learn.network import Network
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.job import Job, UserProgram
 from vizpar.timeline.machine import Machine
 from vizpar.training.experiment import machine_rule, program_in_use

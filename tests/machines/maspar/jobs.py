@@ -1,7 +1,7 @@
 import numpy as np
 
 from vizpar.learn.network import Network
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 

@@ -6,7 +6,7 @@ import pytest
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.learn.trainer import Trainer
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
 from vizpar.machines.quadrics.machine import saved_networks

@@ -7,7 +7,7 @@ from typing import Any
 from PyQt6.QtCore import QObject, QSignalBlocker, QSize, Qt, pyqtSignal
 from PyQt6.QtWidgets import QFormLayout, QWidget
 
-from vizpar.gui.widgets.controls import NumberBox, Picker, holder, label, plain_tip, row
+from vizpar.gui.widgets.controls import NumberBox, Picker, holder, label, plain_tip, row, set_role
 from vizpar.gui.widgets.theme import look
 from vizpar.learn.rules import RULES
 from vizpar.machines.choice import MachineChoice
@@ -70,6 +70,7 @@ class OptionControl:
         for box, side in zip(self.sides, value if self.sides else (), strict=True):
             _show_between(box, side, 1, most // (math.prod(value) // side))
         self.note.setText(option.note(options) if option.note else "")
+        set_role(self.note, "small")
 
 
 class MachineControls(QObject):
@@ -126,6 +127,7 @@ class MachineControls(QObject):
                 self.controls[name].present(option, choice.options)
         if error:
             self.controls[error[0]].note.setText(error[1])
+            set_role(self.controls[error[0]].note, "bad")
         for form, widget, is_shown in self._rows:
             form.setRowVisible(widget, bool(is_shown()))
 

@@ -4,6 +4,7 @@ import functools
 
 from vizpar.data.encoding import class_indices
 from vizpar.data.problems import Problem
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Placement
 from vizpar.timeline.snapshot import Snapshot
@@ -18,7 +19,8 @@ def placement_in(snapshot: Snapshot) -> Placement | None:
 
 def describe_node(snapshot: Snapshot, problem: Problem, node: int, slice_: int | None) -> list[str]:
     machine, frame = snapshot.machine, snapshot.frame
-    lines = [machine.topology.name(node) + ("" if frame.active[node] else ", off")]
+    inactive = "off" if renderer_for(machine.topology).has_slices else "idle"
+    lines = [machine.topology.name(node) + ("" if frame.active[node] else f", {inactive}")]
     if isinstance(machine, TrainingMachine):
         lines += machine.describe_node(
             frame, node, slice_, functools.partial(_pattern_name, problem)

@@ -77,7 +77,7 @@ class CurvesView(QWidget):
                 "diamond",
             ),
             _marks(
-                f"best: {size_of(curve.best)}" if curve.best else "",
+                f"greatest speed-up: {size_of(curve.best)}" if curve.best else "",
                 theme.bad,
                 [curve.best],
                 results,

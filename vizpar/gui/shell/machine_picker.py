@@ -107,7 +107,8 @@ class MachinePicker(QWidget):
         self._fit_popup()
         self.popup.move(self.more.mapToGlobal(self.more.rect().bottomLeft()))
         self.popup.show()
-        self.popup.focusNextChild()
+        if not self.popup.focusWidget():
+            self.popup.focusNextChild()
 
     def _fit_popup(self) -> None:
         layout, width = self.popup.layout(), look.em(25)

@@ -10,7 +10,7 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import RULES, Rule
 from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
-from vizpar.machines.catalogue import build_machine
+from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
