@@ -71,7 +71,7 @@ def test_an_experiment_opens_where_it_stood(window, qtbot, released, name):
 def test_a_line_breakpoint_still_stops_at_its_statement(window, qtbot, released):
     window.files.open(released / "broadcast.vizpar")
     idle(window, qtbot)
-    window.context.player.resume(forwards=False)
+    window.context.player.resume()
     snapshot = idle(window, qtbot)
     statement = snapshot.machine.listing.source.split("\n")[
         snapshot.machine.line(snapshot.frame) - 1

@@ -242,11 +242,12 @@ def _work_in(saved: Saved) -> Iterator[tuple[object, str]]:
         yield program.source, program.name
     for shelved in shelf:
         data, words = shelved.data, f"runs on {PurePath(shelved.data.source).name}"
-        if data.table:
-            yield data, words
+        if data.table:  # It is the same work, whichever file the rows came from.
+            yield data.table.digest, words
         for run in shelved.runs:
             if run.pinned or run.name:
-                yield (data, run.rule, run.name, run.colour, run.changes), words
+                rows = data.table.digest if data.table else data
+                yield (rows, run.rule, run.name, run.colour, run.changes), words
     for edit in saved.at.edits:
         yield (edit.name, edit.index, edit.node, edit.value), "hand edits"
     for point in saved.breakpoints:

@@ -139,7 +139,8 @@ def converted(content: object, form: type[Form], name: str) -> Form:
         # A machine has checked its own keys.
         _check_keys(content, msgspec.to_builtins(made, enc_hook=lambda _: None), "$")
     except (msgspec.ValidationError, VizparError, RecursionError) as error:
-        raise InputError(f"{name} cannot be used: {error}.") from None
+        reason = str(error).replace(". - at", " - at").rstrip(".")
+        raise InputError(f"{name} cannot be used: {reason}.") from None
     return made
 
 

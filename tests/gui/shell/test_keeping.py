@@ -95,8 +95,9 @@ def test_own_data_edits_typing_and_pinned_runs_travel_in_the_file(open_window, q
     [
         (lambda text: text[:200], "damaged"),
         (lambda text: text.replace('"version": 2', '"version": 3'), "newer vizpar"),
-        (lambda text: text.replace('"grid": 128', '"grid": 7777'), "side must be"),
-        (lambda text: text.replace('"grid"', '"gird"'), "no setting “gird”"),
+        (lambda text: text.replace('"grid": 128', '"grid": 7777'), "at most 128"),
+        (lambda text: text.replace('"grid"', '"gird"'), "no option 'gird'"),
+        (lambda text: text.replace('"zoom"', '"zooom"'), "no setting “zooom”"),
         (lambda text: text.replace('"digits7"', json.dumps(__file__)), "does not hold it"),
         (lambda text: text.replace('"train": null', '"train": {"race": 1}'), "train.race"),
     ],
