@@ -14,7 +14,7 @@ from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
 from vizpar.gui.plots.legend import LegendEntry, paint_legend
 from vizpar.gui.train.driver import Driver, colour_of
-from vizpar.gui.train.picture import Picture, Probe, Scene
+from vizpar.gui.train.picture import Picture, PictureInputs, Probe
 from vizpar.gui.widgets.canvas import RIGHT, pen, write
 from vizpar.gui.widgets.controls import STRETCH, NumberBox, Segments, column, label, row
 from vizpar.gui.widgets.painting import number
@@ -59,7 +59,7 @@ class Bowl(Picture):
         rules = tuple((rule, colours[rule]) for rule in RULES if rule in colours)
         return _Settings(self.descent, rules, SWEEPS if race.is_over else min(race.sweep, SWEEPS))
 
-    def scene(self) -> Scene:
+    def scene(self) -> PictureInputs:
         """A subject only shows that the engine is loaded, so a newer one is no cause to repaint."""
         scene, painted = super().scene(), self._scene
         return replace(scene, subjects=painted.subjects) if painted and painted.subjects else scene
@@ -100,7 +100,7 @@ class Bowl(Picture):
             rim = theme.accent if self.hasFocus() else theme.text
             drawing.dots(painter, QPolygonF([start]), theme.panel, look.em(0.9), rim)
 
-    def paint(self, painter: QPainter, scene: Scene) -> Probe:
+    def paint(self, painter: QPainter, scene: PictureInputs) -> Probe:
         assert isinstance(scene.settings, _Settings)
         (descent, rules, sweep), theme = scene.settings, look.theme
         surface = SURFACES[descent.output]

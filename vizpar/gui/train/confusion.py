@@ -13,7 +13,7 @@ from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import blend, channels
 from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.train.driver import Driver
-from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
+from vizpar.gui.train.picture import Picture, PictureInputs, Probe, Subject
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, readable_on, write
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look, mixed
@@ -92,7 +92,7 @@ class Confusion(Picture):
         else:
             super().keyPressEvent(a0)
 
-    def legend(self, scene: Scene) -> list[LegendEntry]:
+    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
         judged, theme = _Judged.of(scene.subjects[0].status.setup.problem), look.theme
         return [
             LegendEntry("right", theme.good, "bars"),
@@ -100,7 +100,9 @@ class Confusion(Picture):
             LegendEntry(f"{judged.title}. Click a cell to see its patterns."),
         ]
 
-    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+    def paint_panel(
+        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
+    ) -> Probe:
         problem, theme = subject.status.setup.problem, look.theme
         judged, names, line = _Judged.of(problem), problem.classes or (), look.em(1.2)
         outputs = outputs_of(subject.status.network, judged.X)

@@ -20,7 +20,7 @@ from vizpar.training.race_results import Result, curves, named_statuses, results
 MODEL_SUFFIX = ".model"
 
 
-class Files:
+class TrainFiles:
     def __init__(self, parent: QWidget, driver: Driver) -> None:
         self._parent, self._driver, self._context = parent, driver, driver.context
         self.worker = Worker(parent, finishes=True)

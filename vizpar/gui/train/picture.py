@@ -31,7 +31,7 @@ class Subject(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class PictureInputs:
     """All that a picture depends on."""
 
     box: QRectF
@@ -50,7 +50,7 @@ class Picture(Canvas):
         super().__init__(name)
         self.driver, self.worker = driver, Worker(self)
         self.setMouseTracking(True)
-        self._scene: Scene | None = None
+        self._scene: PictureInputs | None = None
         self._image: QImage | None = None
         self._probe: Probe = lambda _: ""
         self._began, self._rest = QElapsedTimer(), QTimer(self)
@@ -69,10 +69,12 @@ class Picture(Canvas):
     def settings(self) -> object:
         """Whatever else the picture depends on."""
 
-    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+    def paint_panel(
+        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
+    ) -> Probe:
         raise NotImplementedError
 
-    def legend(self, scene: Scene) -> list[LegendEntry]:
+    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
         return []
 
     def readout(self, point: QPointF) -> str:
@@ -85,7 +87,7 @@ class Picture(Canvas):
         if not self.worker.busy and not self._rest.isActive():
             self.update()
 
-    def scene(self) -> Scene:
+    def scene(self) -> PictureInputs:
         """The selected run is among the subjects, if it is shown at all."""
         names, problem = self.driver.race.names(), self.driver.race.setup.problem
         ready = [(run, s) for run in names if run.config.shown and (s := run.status)]
@@ -96,7 +98,7 @@ class Picture(Canvas):
             if (run, status) in chosen[: self.most_panels] and self.fits(problem)
         )
         style = look.theme, look.zoom, self.devicePixelRatioF()
-        return Scene(QRectF(self.rect()), tuple(subjects), self.settings(), style)
+        return PictureInputs(QRectF(self.rect()), tuple(subjects), self.settings(), style)
 
     def draw(self, painter: QPainter) -> None:
         scene, runs = self.scene(), self.driver.race.runs
@@ -117,7 +119,7 @@ class Picture(Canvas):
             text = self.driver.waiting if coming else "Show a run to see it here."
             write(painter, scene.box, text, look.theme.muted, CENTRE)
 
-    def paint(self, painter: QPainter, scene: Scene) -> Probe:
+    def paint(self, painter: QPainter, scene: PictureInputs) -> Probe:
         """On any thread, and to any device."""
         margin, line = look.em(0.6), look.em(1.6)
         area = scene.box.adjusted(margin, margin / 2, -margin, -margin / 2)
@@ -161,7 +163,7 @@ class Picture(Canvas):
             for n in range(count)
         ]  # fmt: skip
 
-    def _render(self, scene: Scene, ratio: float) -> tuple[QImage, Probe]:
+    def _render(self, scene: PictureInputs, ratio: float) -> tuple[QImage, Probe]:
         image = QImage((scene.box.size() * ratio).toSize(), QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         image.fill(QColor(look.theme.panel))

@@ -10,7 +10,7 @@ from vizpar.gui.plots import drawing
 from vizpar.gui.plots.axis_scale import Numbers
 from vizpar.gui.plots.drawing import Axes, span_of
 from vizpar.gui.plots.legend import LegendEntry
-from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
+from vizpar.gui.train.picture import Picture, PictureInputs, Probe, Subject
 from vizpar.gui.widgets.canvas import write
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look, mixed
@@ -42,7 +42,7 @@ class Predictions(Picture):
     def fits(problem: Problem) -> bool:
         return problem.classes is None
 
-    def legend(self, scene: Scene) -> list[LegendEntry]:
+    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
         problem, theme = scene.subjects[0].status.setup.problem, look.theme
         return [
             LegendEntry("training", mixed(theme.muted, theme.panel, 0.5), "dot"),
@@ -51,7 +51,9 @@ class Predictions(Picture):
             LegendEntry(_target_name(problem)),
         ]
 
-    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+    def paint_panel(
+        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
+    ) -> Probe:
         problem, network, theme = (
             subject.status.setup.problem,
             subject.status.network,
@@ -93,12 +95,14 @@ class Forecast(Picture):
     def fits(problem: Problem) -> bool:
         return problem.encoding.window is not None
 
-    def legend(self, scene: Scene) -> list[LegendEntry]:
+    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
         problem = scene.subjects[0].status.setup.problem
         said = f"In colour: each value forecast from the {problem.encoding.window} before it"
         return [LegendEntry(_target_name(problem), look.theme.muted), LegendEntry(said)]
 
-    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+    def paint_panel(
+        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
+    ) -> Probe:
         problem, network, theme = (
             subject.status.setup.problem,
             subject.status.network,

@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QSizePolicy, QToolBar, QWidget
 from vizpar.data.generated import MAX_MADE_UP_COLUMNS
 from vizpar.data.problem import MAX_WINDOW
 from vizpar.gui.train.driver import Driver
-from vizpar.gui.train.files import Files
+from vizpar.gui.train.files import TrainFiles
 from vizpar.gui.widgets.canvas import RIGHT, Canvas, write
 from vizpar.gui.widgets.controls import (
     Action,
@@ -33,7 +33,7 @@ _SHAPE = {"Patterns": 100_000_000, "Inputs": MAX_MADE_UP_COLUMNS, "Outputs": MAX
 
 
 class RaceBar(QToolBar):
-    def __init__(self, driver: Driver, files: Files) -> None:
+    def __init__(self, driver: Driver, files: TrainFiles) -> None:
         super().__init__("Race")
         self._driver, self._document = driver, driver.context.document
         self.setMovable(False)

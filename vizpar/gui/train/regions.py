@@ -10,7 +10,7 @@ from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
 from vizpar.gui.plots.legend import LegendEntry
-from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
+from vizpar.gui.train.picture import Picture, PictureInputs, Probe, Subject
 from vizpar.gui.widgets.canvas import pen
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look
@@ -43,7 +43,7 @@ class Regions(Picture):
     def fits(problem: Problem) -> bool:
         return problem.X.shape[1] == 2 and problem.classes is not None
 
-    def legend(self, scene: Scene) -> list[LegendEntry]:
+    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
         problem, theme = scene.subjects[0].status.setup.problem, look.theme
         classes = zip(class_colours(problem), problem.classes or (), strict=True)
         across, up = problem.input_names
@@ -54,7 +54,9 @@ class Regions(Picture):
             LegendEntry(f"Across: {across}. Up: {up}. Pale areas are uncertain."),
         ]
 
-    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+    def paint_panel(
+        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
+    ) -> Probe:
         network, problem, theme = (
             subject.status.network,
             subject.status.setup.problem,

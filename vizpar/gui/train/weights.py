@@ -14,7 +14,7 @@ from vizpar.gui.plots import drawing
 from vizpar.gui.plots.axis_scale import Numbers
 from vizpar.gui.plots.drawing import blend, channels
 from vizpar.gui.plots.legend import LegendEntry
-from vizpar.gui.train.picture import Picture, Probe, Scene, Subject
+from vizpar.gui.train.picture import Picture, PictureInputs, Probe, Subject
 from vizpar.gui.train.regions import plane
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, write
 from vizpar.gui.widgets.painting import number
@@ -28,7 +28,7 @@ _MAP_SIDE = 24
 class Weights(Picture):
     most_panels = 1
 
-    def legend(self, scene: Scene) -> list[LegendEntry]:
+    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
         status, colours = scene.subjects[0].status, look.theme.diverging
         problem, weights = status.setup.problem, status.network.weights
         said = (
@@ -41,7 +41,9 @@ class Weights(Picture):
         signs = LegendEntry("positive", colours[-1]), LegendEntry("negative", colours[0])
         return [*signs, LegendEntry(said)]
 
-    def paint_panel(self, painter: QPainter, box: QRectF, subject: Subject, scene: Scene) -> Probe:
+    def paint_panel(
+        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
+    ) -> Probe:
         network, problem = subject.status.network, subject.status.setup.problem
         ends = problem.input_names[:_MAX_UNITS], problem.output_names[:_MAX_UNITS]
         width_of, maps = painter.fontMetrics().horizontalAdvance, _maps(problem, network)

@@ -14,7 +14,7 @@ from vizpar.gui.state.context import Context
 from vizpar.gui.train.bowl import Bowl, BowlPanel
 from vizpar.gui.train.confusion import Confusion
 from vizpar.gui.train.driver import Driver
-from vizpar.gui.train.files import Files
+from vizpar.gui.train.files import TrainFiles
 from vizpar.gui.train.picture import Picture
 from vizpar.gui.train.predictions import Forecast, Predictions
 from vizpar.gui.train.race_bar import RaceBar
@@ -43,7 +43,7 @@ class Train(Workspace):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.driver = driver = Driver(self, context)
-        self.files = Files(self, driver)
+        self.files = TrainFiles(self, driver)
         self.bar = RaceBar(driver, self.files)
         self.curves, self.runs = RacePlot(driver), RaceTable(driver)
         self.pictures = {name: kind(title_of(name), driver) for name, kind in PICTURES.items()}
