@@ -73,7 +73,7 @@ def test_the_modelled_sweep_is_the_one_that_the_machine_runs(open_scale):
 def test_the_papers_jobs_stand_beside_their_published_figures(open_scale):
     _, scale = open_scale()
     jobs = {job.layers: job for job in PAPER_JOBS}
-    scale.bar.measure.choose("Time")
+    scale.bar.measure.choose("seconds")
     scale.pick(scale.controls.job, jobs[20, 20, 20, 10])
     simulated, _, published, *_ = scale.curves.chart.series
     assert published.x.tolist() == [8, 32, 512]
@@ -91,8 +91,8 @@ def test_every_measure_can_be_plotted_against_every_axis(open_scale):
     _, scale = open_scale()
     for axis in ("hidden", "patterns_per_node", "processors"):
         scale.pick(scale.bar.axis, axis)
-        for name, field in (("Time", "seconds"), ("Efficiency", "efficiency"), ("mcups", "mcups")):
-            scale.bar.measure.choose(name)
+        for field in ("seconds", "efficiency", "mcups"):
+            scale.bar.measure.choose(field)
             scale.bar.toggles["log_y"].toggle()
             points, line = scale.settle().points, scale.curves.chart.series[0]
             assert line.x.tolist() == [getattr(point, axis) for point in points]
