@@ -49,10 +49,7 @@ def stuck_notice(
     missed = int((np.abs(outputs - targets) > _NOT_LEARNT).any(axis=1).sum())
     if missed < len(patterns) / 5:
         return None
-    return (
-        f"Stuck in a local minimum or on a plateau, with {missed} of the {len(patterns)} patterns "
-        "not learnt. Try another seed, or more hidden units."
-    )
+    return "Stuck in a local minimum or plateau: try another seed."
 
 
 def _saturation_notice(

@@ -12,6 +12,7 @@ from vizpar.gui.train import race_table
 from vizpar.gui.train.applying import Applying
 from vizpar.gui.train.preview import Preview
 from vizpar.gui.widgets.theme import look
+from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 from vizpar.training.model import load_model
 from vizpar.training.run_config import RunConfig
@@ -80,7 +81,7 @@ def dialog_of(qtbot, train, kind):
 
 def test_it_opens_on_a_race_with_a_picture_that_fits(open_train):
     train = open_train()
-    assert column_of(train.runs.table, race_table.NAME) == ["Batch", "Per-pattern"]
+    assert column_of(train.runs.table, race_table.NAME) == ["Batch", "Per-pattern", "Baseline"]
     assert [curve.sweeps[-1] for curve in train.curves.curves] == [12] * 4
     assert train.picture == "regions"
     assert train.bar.play_button.text() == "Again"
@@ -119,6 +120,17 @@ def test_stepping_a_change_of_rate_and_a_click_that_opens_the_machine(open_train
     assert error == pytest.approx(batch.errors[8], rel=1e-4)
 
 
+def test_machine_time_is_the_chosen_machines(open_train, qtbot):
+    train = open_train("xor")
+    train.curves.axis.choose("machine-time")
+    train.driver.context.document.change(machine=MachineChoice("fpga"))
+    until(qtbot, lambda: train.curves.curves)
+    (pattern,) = train.curves.curves
+    assert pattern.x_per_sweep == pytest.approx(2.03 / 180.16, rel=0.01)  # The paper's figures.
+    batch = train.driver.race.runs[0].status
+    assert train.curves.times.text(batch, None) == "FPGA pipeline cannot run it"
+
+
 def test_pin_change_the_rate_and_race_again(open_train, qtbot):
     train = open_train()
     table = train.runs.table
@@ -130,7 +142,7 @@ def test_pin_change_the_rate_and_race_again(open_train, qtbot):
     train.runs.rate.setValue(0.5)
     train.settle()
     names = column_of(table, race_table.NAME)
-    assert names == ["Batch, rate 4", "Per-pattern", "Batch, rate 0.5"]
+    assert names == ["Batch, rate 4", "Per-pattern", "Batch, rate 0.5", "Baseline"]
     assert train.curves.curves[0].errors[-1] == batch.errors[-1]
     assert train.driver.selected.sweeps == 12
 

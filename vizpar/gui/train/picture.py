@@ -179,13 +179,14 @@ class Picture(Canvas):
 def _paint_title(painter: QPainter, box: QRectF, subject: Subject) -> None:
     status, y = subject.status, box.center().y()
     verdict = "diverged" if status.stopped is Stop.DIVERGED else status.score_text()
+    verdict = verdict.replace(" accuracy", "")
     painter.setPen(pen(subject.colour, look.em(0.3)))
     painter.drawLine(QPointF(box.left() + 2, y), QPointF(box.left() + look.em(0.8), y))
     painter.setFont(look.font(0.92, bold=True))
     text, room = box.adjusted(look.em(1.3), 0, 0, 0), painter.fontMetrics().horizontalAdvance
     name = subject.name
     if room(f"{name}  {verdict}") > text.width():  # The rows that were scored go first.
-        verdict = verdict.partition(" ")[2].removeprefix("accuracy ") or verdict
+        verdict = verdict.partition(" ")[2] or verdict
     if room(f"{name}  {verdict}") > text.width():  # Then the rule.
         name = name.partition(", ")[2] or name
     write(painter, text, name)

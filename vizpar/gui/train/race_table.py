@@ -50,7 +50,7 @@ _COLUMNS = (  # heading, width and tooltip
     ("Sweeps", 5, "Sweeps done"),
     ("Training E", 6.4, "The error on the patterns that it learns from"),
     ("Test E", 5.8, "The error on patterns that it has never seen"),
-    ("Test accuracy", 9.4, "The share of patterns put in the right class"),
+    ("Test accuracy", 10.2, "The share of patterns put in the right class"),
     ("To target", 7.4, "Sweeps until the training error first reached the target"),
     ("Real time", 6.2, "The time that those sweeps took, measured on this computer"),
     ("", 0, ""),
@@ -230,9 +230,7 @@ class RaceTable(QWidget):
         for item, place in product(self._items, range(NAME + 1, NOTE)):
             item.setTextAlignment(place, _RIGHT)
         in_view = min(max(len(self._items), _MIN_ROWS), _MAX_ROWS)
-        table.setMinimumHeight(
-            in_view * table.visualItemRect(self._items[0]).height() + look.em(2.2)
-        )
+        table.setMinimumHeight(in_view * table.sizeHintForRow(0) + look.em(2.4))
 
     def _dress(self, item: QTreeWidgetItem, run: Racer, line: Result) -> None:
         theme, config, status = look.theme, run.config, run.status
