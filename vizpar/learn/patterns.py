@@ -190,7 +190,8 @@ class Patterns:
         stop = self.count if stop is None else stop
         if not 0 <= start <= stop <= self.count:
             raise InputError(f"Patterns {start} to {stop} are not among these {self.count}.")
-        work, blocks = self.work(stop - start), self._blocks(stop - start)
+        work = self.work(stop - start)
+        blocks = self._blocks(stop - start, work) if work >= 2 * _BLOCK_WORK else 1
         counters = np.zeros(COUNTERS, np.int64)
         counters[OFFERED] = blocks
         tiled = np.empty((blocks, self.layout.tiled_size if len(gradient) else 0), np.float32)
@@ -212,11 +213,11 @@ class Patterns:
             together(take_part, threads)
         return rounds.squared_errors[: counters[DONE] // blocks]
 
-    def _blocks(self, patterns: int) -> int:
+    def _blocks(self, patterns: int, work: int) -> int:
         """A power of two that depends on the problem alone, as the order of sums follows it."""
         by_size = max(patterns // _BLOCK_PATTERNS, 2 if patterns > STRIP else 1)
         by_memory = _MAX_BLOCK_FLOATS // self.layout.tiled_size
-        most = min(by_size, self.work(patterns) // _BLOCK_WORK, by_memory, _MAX_BLOCKS)
+        most = min(by_size, work // _BLOCK_WORK, by_memory, _MAX_BLOCKS)
         return 1 << max(most.bit_length() - 1, 0)
 
     def _measure_outputs(self, weights: Floats, count: int) -> tuple[Floats, float]:

@@ -99,6 +99,6 @@ def _how(point: Point) -> str:
     parts = [size_of(point)]
     if point.collective and point.collective != point.machine:
         parts.append(collective_title(point.collective))
-    if point.rule != "batch":
+    if point.rule != MACHINES[point.machine].rules[0]:
         parts.append(RULES[point.rule].title)
     return ", ".join(parts)

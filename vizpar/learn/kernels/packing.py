@@ -3,8 +3,8 @@
 The first layer has a row for each input and then one of biases, so its forward pass adds up scaled
 rows. A later layer has a row for each unit, so its backward pass does; its biases come after.
 
-A layer fills whole registers. The outputs of its spare lanes are set to 0, so that the weights to
-and from them stay 0, whatever the activation.
+A layer fills whole registers. The outputs of a hidden layer's spare lanes are set to 0, so that the
+weights to and from them stay 0, whatever the activation.
 """
 
 import functools
@@ -98,7 +98,8 @@ def pass_later_layer(
     span, units, width = plan[layer - 1, WIDTH], plan[layer, UNITS], plan[layer, WIDTH]
     below = scratch + (plan[layer - 1, OUTPUTS] + row * span)
     own = weights + plan[layer, WEIGHTS]
-    activation = online.output if layer == len(plan) - 1 else HIDDEN
+    is_hidden = layer < len(plan) - 1
+    activation = HIDDEN if is_hidden else online.output
     for first in range(0, units, LANES):
         net = load(weights + (plan[layer, BIASES] + first), 1, rows, 0)
         for lane in range(0, min(LANES, units - first), DOT_COLUMNS):
@@ -108,7 +109,9 @@ def pass_later_layer(
                 sums = outer_add(load(below + column, 1, rows, span), some, sums)
             net = net + keep_lanes(totals(sums, rows), lane, lane + DOT_COLUMNS, rows)
             own = own + DOT_COLUMNS * span
-        output = keep_first(activate(formulas, activation, net), units - first, rows)
+        output = activate(formulas, activation, net)
+        if is_hidden and units - first < LANES:
+            output = keep_first(output, units - first, rows)
         store(scratch + (plan[layer, OUTPUTS] + row * width + first), output, rows, width)
 
 

@@ -78,17 +78,17 @@ def multiply(
             matrix = matrix + width
         out = product.out + (row * width + column)
         partner = product.partner + (row * width + column)
-        row += rows
-        if finish >= 0:
-            sums = activate(formulas, finish, sums)
-        elif finish == TIMES_SLOPE:
-            sums = times_slope(formulas, HIDDEN, load(partner, count, rows, width), sums)
-        elif finish == ADD:
-            sums = sums + load(out, count, rows, width)
-        else:
+        if finish == UPDATE:
             update_rows(formulas, product.settings, out, partner, sums, rows, width)
-            continue
-        store(out, sums, rows, width)
+        else:
+            if finish >= 0:
+                sums = activate(formulas, finish, sums)
+            elif finish == TIMES_SLOPE:
+                sums = times_slope(formulas, HIDDEN, load(partner, count, rows, width), sums)
+            else:
+                sums = sums + load(out, count, rows, width)
+            store(out, sums, rows, width)
+        row += rows
     return column + count * LANES
 
 

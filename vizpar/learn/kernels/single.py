@@ -52,7 +52,7 @@ class _RowPass(NamedTuple):
     after_update: bool
     out: Pointer
     finish: int  # An activation's place in the formulas, or TIMES_SLOPE.
-    units: int  # For an activation.
+    units: int  # An activation's outputs are set to 0 from this column on.
     outputs: Pointer  # For TIMES_SLOPE.
 
 
@@ -89,7 +89,7 @@ def learn_singly(formulas: Formulas, online: Online, start: int, stop: int) -> N
             after_update=not late,
             out=now + plan[0, OUTPUTS],
             finish=finish,
-            units=plan[0, UNITS],
+            units=plan[0, UNITS if last > 0 else WIDTH],
             outputs=now,
         )
         _pass_rows(formulas, forward)
@@ -176,6 +176,8 @@ def _pass_columns(formulas: Formulas, count: int, job: _RowPass, column: int) ->
     if job.finish == TIMES_SLOPE:
         sums = times_slope(formulas, HIDDEN, load(job.outputs + column, count), sums)
     else:
-        sums = keep_first(activate(formulas, job.finish, sums), job.units - (end - LANES))
+        sums = activate(formulas, job.finish, sums)
+        if end > job.units:
+            sums = keep_first(sums, job.units - (end - LANES))
     store(job.out + column, sums)
     return end

@@ -213,5 +213,7 @@ def pass_backward(formulas: Formulas, plan: Integers, weights: Pointer, work: Po
 @inner(inline="always")
 def _multiply_strip(formulas: Formulas, product: Product, rows: int) -> None:
     whole, zero = rows - rows % TILE_ROWS, variable(0)
-    multiply(formulas, TILE_ROWS, TILE_WIDTH, product, zero, whole, zero)
-    multiply(formulas, 1, TILE_WIDTH, product, whole, rows, zero)
+    if whole:
+        multiply(formulas, TILE_ROWS, TILE_WIDTH, product, zero, whole, zero)
+    if whole < rows:
+        multiply(formulas, 1, TILE_WIDTH, product, whole, rows, zero)

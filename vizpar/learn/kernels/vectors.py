@@ -4,6 +4,7 @@ Kernels call these without the first argument, `builder`. Counts of registers mu
 No operation is reordered, so results do not depend on what the optimiser does.
 """
 
+import ctypes
 import functools
 import math
 
@@ -42,7 +43,7 @@ def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, so that no register straddles two."""
     size = math.prod(shape)
     spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -spare.ctypes.data % _CACHE_LINE // 4
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(spare.data)) % _CACHE_LINE // 4
     return spare[start : start + size].reshape(shape)
 
 

@@ -71,26 +71,27 @@ def batch_sweeps(
     formulas, step = patterns.formulas(optimiser), rule.rate / count
     known = patterns.gradient(state.weights).gradient if state.gradient is None else state.gradient
     weights, memory = state.weights.copy(), _memory(state, optimiser)
-    update_all(formulas, settings, weights, memory.ravel(), known, step)
+    update_all(formulas, settings, weights, memory, known, step)
     gradient = np.empty_like(weights)
     sweeps = min(sweeps, _CALLS_PER_STATE * WORK_PER_CALL // patterns.work(count) + 1)
-    descent = RoundUpdate(settings, memory.ravel(), step, limits)
+    descent = RoundUpdate(settings, memory, step, limits)
     errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent, formulas=formulas)
     return Advance(_state(weights, memory, gradient), errors.tolist())
 
 
 def _memory(state: TrainingState, optimiser: Optimiser) -> Floats:
-    """A new array, with a row for each of the optimiser's memories."""
-    memory = np.zeros((optimiser.memories, len(state.change)), np.float32)
-    for row, kept in zip(memory, (state.change, *state.memory.get("optimiser", ())), strict=False):
-        row[:] = kept
-    return memory
+    """A copy of the optimiser's memories, one after another. It may be new to this run."""
+    size = optimiser.memories * len(state.change)
+    kept = state.memory.get("optimiser", state.change)
+    if len(kept) == size:
+        return np.array(kept)
+    return np.pad(state.change, (0, size - len(state.change)))
 
 
 def _state(
     weights: Floats, memory: Floats, gradient: Floats | None = None, **kept: Floats
 ) -> TrainingState:
-    return TrainingState(weights, memory[0], gradient, {"optimiser": list(memory[1:]), **kept})
+    return TrainingState(weights, memory[: len(weights)], gradient, {"optimiser": memory, **kept})
 
 
 class _LargeGroups:
@@ -105,12 +106,11 @@ class _LargeGroups:
         self.weights, self._memory = state.weights.copy(), _memory(state, optimiser)
 
     def learn(self, start: int, stop: int) -> None:
-        memory = self._memory.ravel()
         for first in range(start, stop, self._group):
             count = min(self._group, stop - first)
             gradient = self._patterns.gradient(self.weights, first, first + count).gradient
             step = self._settings.rate / count
-            update_all(self._formulas, self._settings, self.weights, memory, gradient, step)
+            update_all(self._formulas, self._settings, self.weights, self._memory, gradient, step)
 
     def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
         self.learn(start, len(self._patterns))
@@ -136,9 +136,10 @@ class _SmallGroups:
         self._group = group = rule.group_size(len(patterns))
         packing = packing_for(patterns.layers, group)
         packed = aligned_zeros(1 + optimiser.memories, packing.size)
-        held = state.weights, state.change, *state.memory.get("optimiser", ())
-        for row, flat in zip(packed, held, strict=False):
-            row[packing.positions] = flat
+        packed[0][packing.positions] = state.weights
+        memory = _memory(state, optimiser).reshape(optimiser.memories, -1)
+        for row in range(len(memory)):
+            packed[1 + row][packing.positions] = memory[row]
         scratch = aligned_zeros(packing.scratch_size)
         if pipelined and "pending" in state.memory:
             scratch[:] = state.memory["pending"]
@@ -205,4 +206,6 @@ class _SmallGroups:
     def state(self) -> TrainingState:
         online = self._online
         kept = {"pending": online.scratch} if online.pipelined else {}
-        return _state(self.weights, online.packed[1:].take(online.positions, axis=1), **kept)
+        return _state(
+            self.weights, online.packed[1:].take(online.positions, axis=1).ravel(), **kept
+        )

@@ -62,10 +62,7 @@ def story_of(frame: Frame, job: Job, placement: Placement, node: int) -> NeuronS
             f"   = {_n(own)} × {_n(1 - own)} × ({_terms(w, deltas)}) = {_n(delta)}",
         ]
     elif phase == BACKWARD:
-        miss, slope = (
-            job.D[pattern, unit] - own,
-            1 if job.network.output == "linear" else own * (1 - own),
-        )
+        miss, slope = job.D[pattern, unit] - own, job.network.activations[1].slope(own)
         equation = [
             "δ = (d − o) × slope",
             f"   = ({_n(job.D[pattern, unit])} − {_n(own)}) × {_n(slope)} = {_n(miss * slope)}",
@@ -73,7 +70,7 @@ def story_of(frame: Frame, job: Job, placement: Placement, node: int) -> NeuronS
     else:
         mine = held("x", inputs)
         net, linear = v[:-1] @ mine + v[-1], not hidden and job.network.output == "linear"
-        squash, result = ("", net) if linear else ("σ", 0.5 + 0.5 * np.tanh(net / 2))
+        squash, result = "" if linear else "σ", job.network.activations[not hidden].apply(net)
         equation = [
             f"{name} = {squash}(Σ v·x + bias)",
             f"   = {squash}({_terms(v[:-1], mine)} + {_n(v[-1])}) = {_n(result)}",
