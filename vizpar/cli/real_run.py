@@ -5,13 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vizpar.cli.outcome import conclude, supervising
-from vizpar.cli.report import check_destination, printable
+from vizpar.cli.report import printable
 from vizpar.cli.saving import ModelSaver
 from vizpar.machines.cluster.options import MASTER_WORKER
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi import record
 from vizpar.mpi.world import all_or_none, join
 from vizpar.support.errors import InputError
+from vizpar.support.files import check_destination
 from vizpar.support.wording import counted
 from vizpar.training.setup import Setup
 from vizpar.training.validation import job_and_validator

@@ -1,11 +1,7 @@
-"""Shows users' text safely on a terminal, and checks where a result is to be written."""
+"""Shows users' text safely on a terminal."""
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
-
-from vizpar.support.errors import InputError
-from vizpar.support.files import check_writable
 
 
 def printable(text: str) -> str:
@@ -20,10 +16,3 @@ def print_error(message: str) -> None:
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(printable(note), file=sys.stderr)
-
-
-def check_destination(path: Path, *inputs: Path) -> None:
-    """Call it before the work begins. A result may not replace one of its own inputs."""
-    check_writable(path)
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"Writing {path} would replace an input. Choose another name.")

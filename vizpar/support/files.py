@@ -68,6 +68,13 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
 
 
+def check_destination(path: Path, *inputs: Path) -> None:
+    """Call it before the work begins. A result may not replace one of its own inputs."""
+    check_writable(path)
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"Writing {path} would replace an input. Choose another name.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is completely written."""

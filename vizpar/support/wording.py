@@ -1,5 +1,7 @@
 """Numbers as people read them."""
 
+from collections.abc import Iterable
+
 _DURATIONS = (
     (86400 * 2, 86400, "days"),
     (20000, 3600, "h"),
@@ -34,3 +36,8 @@ def counted(number: int, noun: str) -> str:
 def between(least: int, most: int, noun: str) -> str:
     """For shares that differ by at most one."""
     return counted(most, noun) if least == most else f"{least:,} or {most:,} {noun}s"
+
+
+def network_shape(layers: Iterable[int]) -> str:
+    """Such as "64-10-10"."""
+    return "-".join(map(str, layers))

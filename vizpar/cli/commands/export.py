@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vizpar.cli.report import check_destination, print_error
+from vizpar.cli.report import print_error
 from vizpar.support.errors import InputError, VizparError
+from vizpar.support.files import check_destination
 
 if TYPE_CHECKING:
     from vizpar.document.contents import Saved

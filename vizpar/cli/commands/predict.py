@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vizpar.cli.options import add_file_options, data_choice_from
 from vizpar.cli.output import add_json_option, print_json
-from vizpar.cli.report import check_destination, print_notes
+from vizpar.cli.report import print_notes
+from vizpar.support.files import check_destination
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

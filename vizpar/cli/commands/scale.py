@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from vizpar.cli import options
 from vizpar.cli.output import add_json_option, print_json, table_lines
-from vizpar.cli.report import check_destination, print_notes, printable
+from vizpar.cli.report import print_notes, printable
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
 from vizpar.scaling.curves import AXES, Point, ScalingCurve
 from vizpar.support.errors import InputError
+from vizpar.support.files import check_destination
 from vizpar.support.tables import Sheet, save_csv
 
 _MAX_SHOWN = 20

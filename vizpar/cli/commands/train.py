@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from vizpar.cli import options
 from vizpar.cli.output import add_json_option
-from vizpar.cli.report import check_destination, print_notes
+from vizpar.cli.report import print_notes
 from vizpar.learn.rules import RULES
 from vizpar.support.errors import InputError
+from vizpar.support.files import check_destination
 
 if TYPE_CHECKING:
     from vizpar.training.setup import Setup

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from PyQt6.QtCore import QLocale, QSignalBlocker, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QLocale, QObject, QSignalBlocker, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QAction, QValidator
 from PyQt6.QtWidgets import (
     QBoxLayout,
@@ -50,6 +50,20 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setProperty("role", role)
     widget.setWordWrap(wrap)
     return widget
+
+
+def labelled(*controls: QWidget) -> list[QWidget]:
+    """For a row: each control, after a label with its name."""
+    return [part for each in controls for part in (label(each.accessibleName(), "muted"), each)]
+
+
+def single_shot(parent: QObject, then: Callable[[], object], milliseconds: int = 0) -> QTimer:
+    """A timer that calls `then` once, that long after its latest `start()`."""
+    timer = QTimer(parent)
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.timeout.connect(then)
+    return timer
 
 
 def set_role(widget: QWidget, role: str) -> None:
