@@ -1,11 +1,14 @@
-"""The base of the views that paint themselves."""
+"""The base of the views that paint themselves, and helpers for painting."""
+
+from collections.abc import Callable
 
 import numpy as np
-from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
-from PyQt6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QBrush, QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.gui.widgets.painting import Pixels
+from vizpar.gui.widgets.readout import Readout
 from vizpar.gui.widgets.theme import look, mixed
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -15,11 +18,15 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 class Canvas(QWidget):
     is_exporting = False  # whether painting now goes to a file, and not to the screen
+    # (width, height) in ems, so that they follow the zoom.
+    minimum_ems: tuple[float, float] | None = None
+    preferred_ems: tuple[float, float] | None = None
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self._cached: tuple[object, QPixmap] | None = None
         look.changed.connect(self.restyle)
 
     def restyle(self) -> None:
@@ -32,11 +39,66 @@ class Canvas(QWidget):
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError
 
+    def draw_cached(self, painter: QPainter, key: object, draw: Callable[[QPainter], None]) -> None:
+        """For the part of a picture that is slow to draw. It is redrawn when `key` changes."""
+        ratio = sharpness(painter)
+        key = key, self.size(), ratio, look.theme, look.zoom
+        if self._cached is None or self._cached[0] != key:
+            pixmap = QPixmap(self.size() * ratio)
+            pixmap.setDevicePixelRatio(ratio)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as offscreen:
+                draw(offscreen)
+            self._cached = key, pixmap
+        painter.drawPixmap(0, 0, self._cached[1])
+
+    def minimumSizeHint(self) -> QSize:
+        ems = self.minimum_ems
+        return QSize(*map(look.em, ems)) if ems else super().minimumSizeHint()
+
+    def sizeHint(self) -> QSize:
+        ems = self.preferred_ems
+        return QSize(*map(look.em, ems)) if ems else super().sizeHint()
+
     def paintEvent(self, a0: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(self.background()))
             painter.setFont(look.font(0.92))
             self.draw(painter)
+
+
+class HoverCanvas(Canvas):
+    """Shows a readout of what is under the pointer, and takes clicks."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.setMouseTracking(True)
+        self.readout = Readout(self)
+        self._pointer: QPointF | None = None
+
+    def words_at(self, point: QPointF) -> list[str]:
+        raise NotImplementedError
+
+    def click_at(self, point: QPointF) -> None:
+        raise NotImplementedError
+
+    def update_readout(self) -> None:
+        """Call this when the data changes under a pointer that has not moved."""
+        if self._pointer is None:
+            self.readout.hide()
+        else:
+            self.readout.show_beside(self._pointer.toPoint(), self.words_at(self._pointer))
+
+    def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
+        self._pointer = a0.position() if a0 else None
+        self.update_readout()
+
+    def mouseReleaseEvent(self, a0: QMouseEvent | None) -> None:
+        if a0:
+            self.click_at(a0.position())
+
+    def leaveEvent(self, a0: QEvent | None) -> None:
+        self.mouseMoveEvent(None)
 
 
 def write(
@@ -55,14 +117,29 @@ def write(
 
 
 def sharpness(painter: QPainter) -> float:
-    """Real pixels to each of the widget's: more on a dense screen, and in a large export."""
+    """Device pixels per widget pixel. It is over 1 on a dense screen, and in a large export."""
     return painter.deviceTransform().m11()
 
 
-def pen(colour: str | QColor, width: float = 1.0) -> QPen:
-    made = QPen(QColor(colour), look.stroke(width), cap=Qt.PenCapStyle.RoundCap)
+def pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    made = QPen(QColor(colour), look.stroke(width), style, Qt.PenCapStyle.RoundCap)
     made.setCosmetic(True)
     return made
+
+
+def outline(painter: QPainter, box: QRectF, colour: str | QColor, width: float = 1) -> None:
+    painter.setPen(pen(colour, width))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(box)
+
+
+def rounded_box(
+    painter: QPainter, box: QRectF, fill: str | QColor, rim: str | QColor, corner: float
+) -> None:
+    """An empty `rim` draws no border."""
+    painter.setPen(pen(rim) if rim else QPen(Qt.PenStyle.NoPen))
+    painter.setBrush(QColor(fill))
+    painter.drawRoundedRect(box, corner, corner)
 
 
 def hatch(painter: QPainter, box: QRectF) -> None:
@@ -72,7 +149,6 @@ def hatch(painter: QPainter, box: QRectF) -> None:
 
 
 def image_of(pixels: Pixels) -> QImage:
-    """(height, width)."""
     height, width = pixels.shape
     data = np.ascontiguousarray(pixels, np.uint32).tobytes()
     return QImage(data, width, height, QImage.Format.Format_ARGB32_Premultiplied).copy()

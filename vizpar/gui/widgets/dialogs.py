@@ -7,6 +7,8 @@ from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from vizpar.gui.widgets.controls import plain_tip
 
+_Button = QMessageBox.StandardButton
+
 
 def ask_where_to_save(
     parent: QWidget, title: str, name: str, kind: str, confirm: bool = True
@@ -25,18 +27,14 @@ def ask_where_to_save(
 
 def may_go_on(parent: QWidget, question: str, save: Callable[[], bool]) -> bool:
     """Offers to save work that is about to be lost."""
-    buttons = QMessageBox.StandardButton
-    choices = buttons.Save | buttons.Discard | buttons.Cancel
-    answer = QMessageBox.question(
-        parent, "Unsaved work", plain_tip(question), choices, buttons.Save
-    )
-    return save() if answer == buttons.Save else answer == buttons.Discard
+    answer = _ask(parent, question, _Button.Save)
+    return save() if answer == _Button.Save else answer == _Button.Discard
 
 
 def may_discard(parent: QWidget, question: str) -> bool:
-    buttons = QMessageBox.StandardButton
-    choices = buttons.Discard | buttons.Cancel
-    answer = QMessageBox.question(
-        parent, "Unsaved work", plain_tip(question), choices, buttons.Cancel
-    )
-    return answer == buttons.Discard
+    return _ask(parent, question, _Button.Cancel) == _Button.Discard
+
+
+def _ask(parent: QWidget, question: str, default: _Button) -> _Button:
+    choices = default | _Button.Discard | _Button.Cancel
+    return QMessageBox.question(parent, "Unsaved work", plain_tip(question), choices, default)

@@ -1,4 +1,4 @@
-"""Words that float over a picture."""
+"""Text that floats over a picture."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,10 @@ class Readout(QLabel):
         self.hide()
 
     def show_beside(self, point: QPoint, lines: Sequence[str]) -> None:
-        """On whichever side of a point of the parent it fits."""
+        """Shows the lines on whichever side of `point` they fit. With no lines, it hides."""
+        if not lines:
+            self.hide()
+            return
         parent, gap = self.parentWidget(), look.em(1.2)
         assert parent
         self.setText("\n".join(lines))
@@ -34,7 +37,7 @@ class Readout(QLabel):
         self.raise_()
 
     def show_within(self, area: QRect, text: str) -> None:
-        """Wrapped and centred. No text hides it."""
+        """Shows the text wrapped and centred. With no text, it hides."""
         self.setText(text)
         self.setVisible(bool(text))
         if text:

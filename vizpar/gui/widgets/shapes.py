@@ -1,7 +1,8 @@
-"""Thousands of lines or discs in one call each: every call into Qt gives up the GIL."""
+"""Draws thousands of lines or discs in one call, since every call into Qt releases the GIL."""
 
 import functools
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,21 @@ from vizpar.gui.widgets.canvas import Canvas, pen
 from vizpar.gui.widgets.theme import mixed
 
 Points = NDArray[np.float64]  # (points, 2)
-_DISCS_TO_A_ROW = 16
+_DISCS_PER_ROW = 16
 
 
 def draw_lines(painter: QPainter, starts: Points, ends: Points) -> None:
     if len(starts):
-        painter.drawLines(_filled(QLineF, np.hstack([starts, ends])))
+        painter.drawLines(_qt_array(QLineF, np.hstack([starts, ends])))
+
+
+def draw_rules(
+    painter: QPainter, box: QRectF, xs: Iterable[float] = (), ys: Iterable[float] = ()
+) -> None:
+    """Lines right across a box: vertical ones at `xs`, and horizontal ones at `ys`."""
+    left, top, right, bottom = box.left(), box.top(), box.right(), box.bottom()
+    lines = [QLineF(x, top, x, bottom) for x in xs] + [QLineF(left, y, right, y) for y in ys]
+    painter.drawLines(lines)
 
 
 def draw_arrows(painter: QPainter, starts: Points, ends: Points, head: float) -> None:
@@ -37,7 +47,7 @@ def draw_discs(
     if not count:
         return
     widths = 2 * np.broadcast_to(np.asarray(radii, float), count)
-    if Canvas.is_exporting:  # As shapes, which stay sharp. An SVG would hold a picture of each.
+    if Canvas.is_exporting:  # Shapes stay sharp, and keep bitmaps out of an SVG.
         each = (np.broadcast_to(part, count).tolist() for part in (widths, colours, opacity))
         painter.save()
         for (x, y), width, colour, share in zip(centres.tolist(), *each, strict=True):
@@ -49,20 +59,20 @@ def draw_discs(
     device = painter.device()
     size = math.ceil(widths.max() * (device.devicePixelRatioF() if device else 1))
     cell, scale = size + 2, widths / size
-    rows, columns = np.divmod(which, _DISCS_TO_A_ROW)
+    rows, columns = np.divmod(which, _DISCS_PER_ROW)
     fields = (*centres.T, columns * cell, rows * cell, cell, cell, scale, scale, 0, opacity)
-    discs = _filled(QPainter.PixmapFragment, np.stack(np.broadcast_arrays(*fields), axis=1))
+    discs = _qt_array(QPainter.PixmapFragment, np.stack(np.broadcast_arrays(*fields), axis=1))
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawPixmapFragments(discs, _sheet(tuple(palette.tolist()), size))
+    painter.drawPixmapFragments(discs, _sprite_sheet(tuple(palette.tolist()), size))
 
 
 def directions(starts: Points, ends: Points) -> Points:
-    """Of length one, or zero where the two coincide."""
+    """Unit vectors, or zero where a start and its end coincide."""
     offsets = ends - starts
     return np.asarray(offsets / np.maximum(np.hypot(*offsets.T), 1e-9)[:, None])
 
 
-def _filled(kind: type, fields: NDArray[np.float64]) -> Any:
+def _qt_array(kind: type, fields: NDArray[np.float64]) -> Any:
     """An array of Qt structures that hold only doubles."""
     new_array: Any = sip.array  # Its stub has neither the arguments nor the buffer.
     array = new_array(kind, len(fields))
@@ -71,14 +81,14 @@ def _filled(kind: type, fields: NDArray[np.float64]) -> Any:
 
 
 @functools.lru_cache(maxsize=16)
-def _sheet(colours: tuple[int, ...], size: int) -> QPixmap:
-    cell, rows = size + 2, -(-len(colours) // _DISCS_TO_A_ROW)
-    sheet = QPixmap(cell * min(len(colours), _DISCS_TO_A_ROW), cell * rows)
+def _sprite_sheet(colours: tuple[int, ...], size: int) -> QPixmap:
+    cell, rows = size + 2, -(-len(colours) // _DISCS_PER_ROW)
+    sheet = QPixmap(cell * min(len(colours), _DISCS_PER_ROW), cell * rows)
     sheet.fill(Qt.GlobalColor.transparent)
     with QPainter(sheet) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for number, colour in enumerate(colours):
-            row, column = divmod(number, _DISCS_TO_A_ROW)
+            row, column = divmod(number, _DISCS_PER_ROW)
             _draw_disc(painter, column * cell + 1, row * cell + 1, size, colour)
     return sheet
 
