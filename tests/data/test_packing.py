@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +50,8 @@ def test_a_packed_table_gives_the_same_problem_with_no_guessing(
         (b'"version":1', b'"version":2', "newer vizpar"),
         (b"PAR1", b"", "damaged"),
         (b'"targets":[3]', b'"targets":[9]', "damaged"),
+        (b'"lines":"4"', b'"lines":"0"', "damaged"),
+        (b'"lines":"4"', b'"lines":"9"', "damaged"),
         (b'"elm","oak"', b'"elm,  oak"', "damaged"),
     ],
 )
@@ -56,3 +59,15 @@ def test_a_changed_packed_table_is_refused(tmp_path, old, new, cause):
     packed = pack_table(read(tmp_path, TREES).problem().table)
     with pytest.raises(InputError, match=cause):
         unpack_table(packed.replace(old, new))
+
+
+def test_the_stored_keys_change_only_with_the_version(tmp_path):
+    table = read(tmp_path, TREES).problem().table
+    assert table.digest and not table.columns[1].gaps  # Cached values must not be stored.
+    about = json.loads(pl.read_parquet_metadata(save(tmp_path, pack_table(table)))["vizpar"])
+    keys = " ".join(about["table"]), " ".join(about["table"]["columns"][1])
+    assert (about["version"], *keys) == (
+        1,
+        "form columns lines has_header notes decimal targets task window final",
+        "name values labels kind unit missing",
+    )

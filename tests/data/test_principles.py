@@ -80,15 +80,46 @@ def test_a_merged_cell_fills_its_rows_but_a_merged_title_or_footer_does_not(tmp_
     np.testing.assert_equal(values(reading, 2), [0] * 10 + [1] * 19 + [np.nan])
 
 
-def test_an_ods_workbook_is_read_without_its_merged_cells(tmp_path):
-    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
-    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
+def save_ods(sheets):
+    """The least that makes an ods file, from {sheet name: its rows' XML}."""
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table")
+    )
+    tables = "".join(f'<table:table table:name="{k}">{v}</table:table>' for k, v in sheets.items())
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
-    assert values(read(tmp_path, file.getvalue()), 2) == Y
+        book.writestr("content.xml", f"<office:body {spaces}>{tables}</office:body>")
+    return file.getvalue()
+
+
+def ods_row(*cells):
+    return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+
+def ods_cell(value, rows=1):
+    span = f' table:number-rows-spanned="{rows}"' * (rows > 1)
+    return f'<table:table-cell office:value-type="float" office:value="{value}"{span}/>'
+
+
+def test_an_ods_workbook(tmp_path):
+    rows = "".join(ods_row(*map(ods_cell, row)) for row in ROWS)
+    assert values(read(tmp_path, save_ods({"S": rows})), 2) == Y
+
+
+def test_merged_cells_in_an_ods_workbook(tmp_path):
+    indent = '<table:table-cell table:number-columns-repeated="2"/>'
+    groups = {0: ods_cell(5, rows=10), 10: ods_cell(6, rows=19), 29: "<table:table-cell/>"}
+    rows = f'<table:table-row table:number-rows-repeated="3">{indent}</table:table-row>' + "".join(
+        ods_row(indent, groups.get(n, "<table:covered-table-cell/>"), ods_cell(a), ods_cell(y))
+        for n, (a, _, y) in enumerate(ROWS)
+    )
+    other = ods_row(indent) * 5 + ods_row(indent, ods_cell(1), ods_cell(2, rows=9))
+    reading = read(tmp_path, save_ods({"Other": other, "S": rows}))
+    np.testing.assert_equal(values(reading, 0), [5] * 10 + [6] * 19 + [np.nan])
+    assert values(reading, 1) == A
 
 
 def test_parquet_keeps_its_types(tmp_path):
@@ -145,6 +176,24 @@ def test_parquet_keeps_its_types(tmp_path):
 )
 def test_labels(tmp_path, cells, name, choices, labels):
     assert one_column(tmp_path, cells, name, **choices)[0].labels == labels
+
+
+@pytest.mark.parametrize(
+    ("cells", "choices", "classes"),
+    [
+        (("1.1", "1.10", "1.2"), {}, ("1.1", "1.10", "1.2")),
+        (("1.1", "1.10"), {}, ("1.1", "1.10")),
+        (("1.10", "1.2", "-"), {}, ("1.10", "1.2")),
+        (("1.1", "1.2", "1.3", "1.10"), {"task": "classes"}, ("1.1", "1.10", "1.2", "1.3")),
+        (("1.1", "1.10", "1.2"), {"numbers": ("y",)}, ("1.1", "1.2")),
+        (("10.5", "2.5"), {}, ("2.5", "10.5")),
+        (("1", "1.0", "0", "0.0"), {}, ("0", "1")),
+    ],
+)
+def test_decimal_classes_are_text(tmp_path, cells, choices, classes):
+    rows = [[a, b, cells[n % len(cells)]] for n, (a, b, _) in enumerate(ROWS)]
+    reading = read(tmp_path, as_text([["a", "b", "y"], *rows]), **choices)
+    assert reading.classes() == reading.problem().classes == classes
 
 
 def test_a_column_that_is_given_a_type_is_used(tmp_path):

@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pytest
 
@@ -126,3 +128,12 @@ def test_a_series_saved_newest_first_is_still_forecast_forwards(tmp_path, spelli
     np.testing.assert_allclose(
         forwards.encoding.in_units(forwards.D_test)[:, 0], A[-12:], atol=1e-5
     )
+
+
+@pytest.mark.parametrize("first_year", [1940, 1980])
+@pytest.mark.parametrize("spelling", ["%b-%y", "%d/%m/%y", "%Y-W01"])
+def test_a_series_may_cross_a_century_with_two_digit_years(tmp_path, spelling, first_year):
+    dates = [datetime.date(first_year + row, 1, 20).strftime(spelling) for row in ROW]
+    for order in (slice(None), slice(None, None, -1)):
+        table_in_use = read(tmp_path, table("day,level", dates[order], A[order])).problem().table
+        np.testing.assert_array_equal(table_in_use.columns[0].values, A)

@@ -10,56 +10,62 @@ import numpy as np
 from vizpar.data.choice import DataChoice
 from vizpar.data.column import Column, Doubles, number_columns, text_column
 from vizpar.data.encoding import Scaling
-from vizpar.data.problem import Problem, assemble, fit_encoding, windowed
+from vizpar.data.problem import Problem, assemble, fit_encoding, fit_problem, windowed
 from vizpar.data.split import Split, count_test_rows, split_at
 from vizpar.support.resources import resource
 
 _PAPER_PATTERNS = 1188
-_PAPER_INPUTS = 7
 _DARKEST = 16
 _SUNSPOT_CYCLE = 11
 
 
-def digits7(choice: DataChoice, seed: int) -> Problem:
-    return _digits(choice, seed, _PAPER_INPUTS)
-
-
-def digits(choice: DataChoice, seed: int) -> Problem:
-    return _digits(choice, seed, None)
+def digits(choice: DataChoice, seed: int, components: int | None = None) -> Problem:
+    """With `components`, the pixels are reduced to that many principal components."""
+    *inputs, digit = _parse(*_read("digits.csv"))
+    pixels = np.column_stack([column.values for column in inputs])
+    split = fixed_split(len(pixels), choice, seed, len(pixels) - _PAPER_PATTERNS)
+    training = pixels[np.sort(split.train)]
+    means = training.mean(axis=0)
+    # One spread for all pixels: scaled one by one, the nearly blank edges would become outliers.
+    spread = float((training - means).std()) or 1.0
+    scales = tuple(Scaling(c.name, float(m), spread) for c, m in zip(inputs, means, strict=True))
+    encoding = replace(fit_encoding([], [digit], "classes", split.train), inputs=scales)
+    if components:
+        axes = _standardised_components((training - means) / spread, components)
+        encoding = replace(encoding, components=tuple(map(tuple, axes.tolist())))
+    return with_pictures(assemble(inputs, [digit], encoding, split), pixels / _DARKEST)
 
 
 def landsat(choice: DataChoice, seed: int) -> Problem:
     names, training = _read("landsat_train.csv")
     _, testing = _read("landsat_test.csv")
     lines = training + testing
-    inputs = number_columns(names[:-1], _numbers(lines, len(names) - 1))
+    inputs = _parse(names[:-1], lines)
     targets = [text_column(names[-1], [line.rpartition(",")[2] for line in lines])]
     if choice.test_share is None:
         split = split_at(np.arange(len(lines)), len(testing), seed)
     else:
         split = fixed_split(len(lines), choice, seed)
-    encoding = fit_encoding(inputs, targets, "classes", split.train)
-    return assemble(choice.source, inputs, targets, encoding, split)
+    return fit_problem(inputs, targets, "classes", split)
 
 
 def concrete(choice: DataChoice, seed: int) -> Problem:
-    *inputs, strength = _columns("concrete.csv")
+    *inputs, strength = _parse(*_read("concrete.csv"))
     split = fixed_split(len(strength.values), choice, seed)
-    # Some mixtures are listed more than once, and one that was trained on is no test.
+    # Some mixtures are listed more than once, and one that was trained on is not a fair test.
     mixtures = np.column_stack([column.values for column in inputs])
     ids = np.unique(mixtures, axis=0, return_inverse=True)[1].ravel()
     split = replace(split, test=split.test[~np.isin(ids[split.test], ids[split.train])])
-    encoding = fit_encoding(inputs, [strength], "regression", split.train)
-    return assemble(choice.source, inputs, [strength], encoding, split)
+    return fit_problem(inputs, [strength], "regression", split)
 
 
 def sunspots(choice: DataChoice, seed: int) -> Problem:
     window = _SUNSPOT_CYCLE if choice.window is None else choice.window
-    inputs, targets = windowed([], _columns("sunspots.csv")[1:], window)
+    inputs, targets = windowed([], _parse(*_read("sunspots.csv"))[1:], window)
     rows = len(targets[0].values)
     split = split_at(np.arange(rows), count_test_rows(rows, choice.test_share), seed)
     encoding = replace(fit_encoding(inputs, targets, "regression", split.train), window=window)
-    return assemble(choice.source, inputs, targets, encoding, split)
+    return assemble(inputs, targets, encoding, split)
 
 
 def fixed_split(rows: int, choice: DataChoice, seed: int, default: int | None = None) -> Split:
@@ -77,23 +83,6 @@ def with_pictures(problem: Problem, pixels: Doubles) -> Problem:
     )
 
 
-def _digits(choice: DataChoice, seed: int, components: int | None) -> Problem:
-    *inputs, digit = _columns("digits.csv")
-    pixels = np.column_stack([column.values for column in inputs])
-    split = fixed_split(len(pixels), choice, seed, len(pixels) - _PAPER_PATTERNS)
-    training = pixels[np.sort(split.train)]
-    means = training.mean(axis=0)
-    # One spread for all pixels: scaled one by one, the nearly blank edges would become outliers.
-    spread = float((training - means).std()) or 1.0
-    scales = tuple(Scaling(c.name, float(m), spread) for c, m in zip(inputs, means, strict=True))
-    encoding = replace(fit_encoding([], [digit], "classes", split.train), inputs=scales)
-    if components:
-        axes = _standardised_components((training - means) / spread, components)
-        encoding = replace(encoding, components=tuple(map(tuple, axes.tolist())))
-    problem = assemble(choice.source, inputs, [digit], encoding, split)
-    return with_pictures(problem, pixels / _DARKEST)
-
-
 def _standardised_components(centred: Doubles, count: int) -> Doubles:
     """The first principal axes, (count, columns), each giving values of spread 1."""
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
@@ -109,10 +98,5 @@ def _read(file: str) -> tuple[list[str], list[str]]:
     return header.split(","), lines
 
 
-def _numbers(lines: list[str], columns: int) -> Doubles:
-    return np.loadtxt(lines, delimiter=",", usecols=range(columns))
-
-
-def _columns(file: str) -> list[Column]:
-    names, lines = _read(file)
-    return number_columns(names, _numbers(lines, len(names)))
+def _parse(names: list[str], lines: list[str]) -> list[Column]:
+    return number_columns(names, np.loadtxt(lines, delimiter=",", usecols=range(len(names))))

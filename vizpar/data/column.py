@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.data.labels import folded
+from vizpar.data.labels import normalised
 from vizpar.support.caching import cached_property
 from vizpar.support.errors import InputError
 
@@ -50,13 +50,15 @@ class Column:
     def positions_in(self, names: Sequence[str]) -> Rows:
         """For each row, the index of its text in `names`, or -1."""
         exact = {name: position for position, name in enumerate(names)}
-        alike = {folded(name): position for name, position in exact.items()}
-        found = [exact.get(t, alike.get(folded(t), -1)) for t in map(self.text, self.distinct)]
+        alike = {normalised(name): position for name, position in exact.items()}
+        texts = map(self.text, self.distinct)
+        found = [exact.get(text, alike.get(normalised(text), -1)) for text in texts]
         # NaN sorts last, so gaps get the extra -1.
         return np.array([*found, -1])[np.searchsorted(self.distinct, self.values)]
 
 
 def words(name: str) -> list[str]:
+    """The words and numbers in a column's name, in lower case."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
 
@@ -95,6 +97,6 @@ def number_columns(names: Sequence[str], table: NDArray[np.generic]) -> list[Col
     return [Column(name, plane) for name, plane in zip(names, planes, strict=True)]
 
 
-def text_column(name: str, texts: Sequence[str] | NDArray[np.str_]) -> Column:
+def text_column(name: str, texts: Sequence[str]) -> Column:
     labels, codes = np.unique(texts, return_inverse=True)
     return Column(name, codes.astype(np.float64), tuple(labels.tolist()), "text")

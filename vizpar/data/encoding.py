@@ -46,16 +46,13 @@ class Categories(msgspec.Struct, frozen=True, tag="categories"):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"{self.name} = {self.labels[index]}" for index in self._indicated())
+        return tuple(f"{self.name} = {self.labels[index]}" for index in _indicated(self.labels))
 
     def write(self, column: Column, planes: Floats) -> None:
         positions = column.positions_in(self.labels)
         height = 2 if len(self.labels) == 2 else 1  # About the spread of a scaled number.
-        for plane, index in zip(planes, self._indicated(), strict=True):
+        for plane, index in zip(planes, _indicated(self.labels), strict=True):
             plane[:] = ((positions == index) - self.shares[index]) * (positions >= 0) * height
-
-    def _indicated(self) -> range:
-        return range(len(self.labels) == 2, len(self.labels))
 
 
 @dataclass(frozen=True)
@@ -81,10 +78,9 @@ class Encoding:
 
     @property
     def output_names(self) -> tuple[str, ...]:
-        """Two classes share one output, which is high for the second."""
         if self.classes is None:
             return tuple(target.name for target in self.targets)
-        return self.classes[1:] if len(self.classes) == 2 else self.classes
+        return tuple(self.classes[index] for index in _indicated(self.classes))
 
     def encode_inputs(self, columns: Sequence[Column]) -> Floats:
         """X, (rows, inputs), from one column for each of `inputs`."""
@@ -97,9 +93,8 @@ class Encoding:
         """D, (rows, outputs), from one column for each of `targets`."""
         if self.classes is None:
             return _scaled(self.targets, columns)
-        indicated = np.arange(len(self.classes) == 2, len(self.classes))
-        hits: Floats = np.equal.outer(columns[0].positions_in(self.classes), indicated)
-        return hits.astype(np.float32)
+        hits = np.equal.outer(columns[0].positions_in(self.classes), _indicated(self.classes))
+        return np.asarray(hits, np.float32)
 
     def in_units(self, outputs: Floats) -> Doubles:
         """A regression's outputs or targets, (rows, outputs), in the units of the raw data."""
@@ -116,7 +111,7 @@ def class_indices(outputs: Floats) -> Rows:
 def fit_field(column: Column, rows: Rows) -> Scaling | Categories:
     """The encoding of an input column, from these rows alone."""
     if column.labels is None:
-        return fit_scale(column, rows)
+        return fit_scaling(column, rows)
     seen = column.take(rows)
     labels = tuple(seen.text(value) for value in seen.distinct)
     if not labels:
@@ -125,27 +120,31 @@ def fit_field(column: Column, rows: Rows) -> Scaling | Categories:
     return Categories(column.name, labels, tuple((counts / counts.sum()).tolist()))
 
 
-def fit_scale(column: Column, rows: Rows) -> Scaling:
-    values, written = column.values[rows], (column.unit, column.missing)
+def fit_scaling(column: Column, rows: Rows) -> Scaling:
+    unscaled = Scaling(column.name, unit=column.unit, missing=column.missing)
+    values = column.values[rows]
     if column.gaps:
         values = values[~np.isnan(values)]
     if not values.size:
-        return Scaling(column.name, 0.0, 1.0, *written)
+        return unscaled
     lowest, highest = float(values.min()), float(values.max())
     largest = max(-lowest, highest)
     if lowest == highest:
-        return Scaling(column.name, lowest, max(largest, 1.0), *written)
+        return msgspec.structs.replace(unscaled, centre=lowest, spread=max(largest, 1.0))
     values /= largest  # Squares of very large or very small values overflow or underflow.
-    return Scaling(
-        column.name, float(values.mean()) * largest, float(values.std()) * largest, *written
-    )
+    centre, spread = float(values.mean()) * largest, float(values.std()) * largest
+    return msgspec.structs.replace(unscaled, centre=centre, spread=spread)
+
+
+def _indicated(labels: Sequence[str]) -> range:
+    """The labels that get an input or output each. Two share one, which is high for the second."""
+    return range(1 if len(labels) == 2 else 0, len(labels))
 
 
 def _scaled(fields: Sequence[Scaling | Categories], columns: Sequence[Column]) -> Floats:
     widths = [len(field.names) for field in fields]
     planes = np.empty((sum(widths), len(columns[0].values)), np.float32)
-    for field, column, part in zip(
-        fields, columns, np.split(planes, np.cumsum(widths)[:-1]), strict=True
-    ):
+    parts = np.split(planes, np.cumsum(widths)[:-1])
+    for field, column, part in zip(fields, columns, parts, strict=True):
         field.write(column, part)
     return np.ascontiguousarray(planes.T)

@@ -4,8 +4,15 @@ import numpy as np
 
 from vizpar.data.bundled import fixed_split, with_pictures
 from vizpar.data.choice import DataChoice
-from vizpar.data.column import Column, Doubles, Rows, number_columns
-from vizpar.data.problem import MAX_CLASSES, Problem, assemble, check_size, fit_encoding
+from vizpar.data.column import Column, Rows, number_columns
+from vizpar.data.problem import (
+    MAX_CLASSES,
+    Problem,
+    assemble,
+    check_size,
+    fit_encoding,
+    fit_problem,
+)
 from vizpar.data.split import Split
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
@@ -21,9 +28,7 @@ def xor(choice: DataChoice, seed: int) -> Problem:
     """The truth table in its usual order: all four rows train, whatever the choice or seed."""
     inputs = number_columns(["a", "b"], np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
     targets = [Column("a xor b", np.array([0.0, 1, 1, 0]))]
-    split = Split(np.arange(4), np.arange(0))
-    encoding = fit_encoding(inputs, targets, "classes", split.train)
-    return assemble(choice.source, inputs, targets, encoding, split)
+    return fit_problem(inputs, targets, "classes", Split(np.arange(4), np.arange(0)))
 
 
 def circles(choice: DataChoice, seed: int) -> Problem:
@@ -52,8 +57,8 @@ def noisy_digits(choice: DataChoice, seed: int) -> Problem:
     pixels = (glyphs[digit] ^ flips).astype(np.float64)
     inputs = number_columns([f"r{row}c{column}" for row, column in np.ndindex(8, 8)], pixels)
     targets = [Column("digit", digit.astype(np.float64))]
-    problem = _problem(choice, seed, inputs, targets, "classes", _NOISY_TEST_PATTERNS)
-    return with_pictures(problem, pixels)
+    split = fixed_split(len(digit), choice, seed, _NOISY_TEST_PATTERNS)
+    return with_pictures(fit_problem(inputs, targets, "classes", split), pixels)
 
 
 def made_up(choice: DataChoice, seed: int) -> Problem:
@@ -73,23 +78,18 @@ def made_up(choice: DataChoice, seed: int) -> Problem:
     scores = hidden @ random.standard_normal((_TEACHER_UNITS, outputs))
     inputs = number_columns([f"x{index + 1}" for index in range(width)], points)
     task = choice.task or ("classes" if 2 < outputs <= MAX_CLASSES else "regression")
+    split = fixed_split(rows, choice, seed, test_patterns)
     if task == "regression":
         targets = number_columns([f"y{index + 1}" for index in range(outputs)], scores)
-        return _problem(choice, seed, inputs, targets, task, test_patterns)
+        return fit_problem(inputs, targets, task, split)
     if outputs == 2:
         raise InputError("Two classes share one output. Ask for 1 output, or for 3 or more.")
-    winners = scores[:, 0] > 0 if outputs == 1 else (scores / _lengths(scores)).argmax(axis=1)
-    targets = [Column("class", winners.astype(np.float64))]
-    split = fixed_split(rows, choice, seed, test_patterns)
+    scores /= np.linalg.norm(scores, axis=0)
+    winners = scores[:, 0] > 0 if outputs == 1 else scores.argmax(axis=1)
     # Every class has its output, even if a small sample never meets it.
     every_class = Column("class", np.arange(max(outputs, 2), dtype=np.float64))
     encoding = fit_encoding(inputs, [every_class], task, split.train)
-    return assemble(choice.source, inputs, targets, encoding, split)
-
-
-def _lengths(scores: Doubles) -> Doubles:
-    lengths: Doubles = np.linalg.norm(scores, axis=0)
-    return lengths
+    return assemble(inputs, [Column("class", winners.astype(np.float64))], encoding, split)
 
 
 def _plane(
@@ -97,17 +97,5 @@ def _plane(
 ) -> Problem:
     inputs = [Column("x", points.real), Column("y", points.imag)]
     targets = [Column("class", side.astype(np.float64), labels, "text")]
-    return _problem(choice, seed, inputs, targets, "classes", _TEST_POINTS)
-
-
-def _problem(
-    choice: DataChoice,
-    seed: int,
-    inputs: list[Column],
-    targets: list[Column],
-    task: str,
-    test_rows: int,
-) -> Problem:
-    split = fixed_split(len(targets[0].values), choice, seed, test_rows)
-    encoding = fit_encoding(inputs, targets, task, split.train)
-    return assemble(choice.source, inputs, targets, encoding, split)
+    split = fixed_split(len(side), choice, seed, _TEST_POINTS)
+    return fit_problem(inputs, targets, "classes", split)

@@ -29,13 +29,12 @@ def unusable_columns(columns: Sequence[Column]) -> Reasons:
         if (reason := _why_unusable(column, index, len(columns)))
     }
     if _split_at_decimal_comma(columns):
-        reasons[len(columns) - 1] = (
-            "seems to be the decimals of the column before, split at a comma"
-        )
+        last = len(columns) - 1
+        reasons[last] = "seems to be the decimals of the column before, split at a comma"
     usable = [index for index in range(len(columns)) if index not in reasons]
-    clocks = [i for i in usable if is_time(columns[i]) and is_ordered(columns[i].values)]
-    if len(usable) == 2 and clocks and all(columns[i].labels is None for i in usable):
-        reasons[clocks[0]] = "the time of each row"
+    times = [i for i in usable if is_time(columns[i]) and is_ordered(columns[i].values)]
+    if len(usable) == 2 and times and all(columns[i].labels is None for i in usable):
+        reasons[times[0]] = "the time of each row"
     return reasons
 
 
@@ -130,13 +129,11 @@ def _why_unusable(column: Column, index: int, width: int) -> str | None:
         is_class = bool(name) and name[0] in _TARGET_NAMES and count * 2 <= rows
         return f"names or free text: {count:,} different values" if many and not is_class else None
     nameless = name[:1] == ["column"] or " ".join(name) in _ROW_NAMES
-    if width == 1 or (width == 2 and index == 1):
-        return None
     # In a table of two columns, a named 1, 2, 3... is the x of a curve.
-    if width > 2 or nameless:
-        enough = rows >= (5 if nameless else _ENOUGH_ROWS)
-        if enough and _is_whole(column) and _counts_rows(column, index == 0, nameless):
-            return None if not nameless and _may_be_setting(column) else "row numbers"
+    may_count = width > 2 or (width == 2 and index == 0 and nameless)
+    enough = rows >= (5 if nameless else _ENOUGH_ROWS)
+    if may_count and enough and _is_whole(column) and _counts_rows(column, index == 0, nameless):
+        return None if not nameless and _may_be_setting(column) else "row numbers"
     return None
 
 
@@ -184,20 +181,19 @@ def _split_at_decimal_comma(columns: Sequence[Column]) -> bool:
 
 
 def _one_hot_block(columns: Sequence[Column], inward: list[int], named: bool) -> list[int]:
-    """The run of columns, from one end of the table, that marks each row's class."""
+    """The run of columns that marks each row's class. `inward` starts at one end of the table."""
     block: list[int] = []
     for index in inward[:-1]:
         if not np.isin(columns[index].values[:_HEAD], (-1, 0, 1)).all():
             break
         block.append(index)
-        if is_one_hot([columns[i] for i in block], _HEAD) and is_one_hot(
-            [columns[i] for i in block]
-        ):
+        chosen = [columns[i] for i in block]
+        if is_one_hot(chosen, _HEAD) and is_one_hot(chosen):
             # One-hot inputs look the same, but usually have other columns of 0 and 1 beside them.
             alone = not np.isin(columns[inward[len(block)]].values[:_HEAD], (0, 1)).all()
             at_end = inward[0] > inward[-1]
             return block if (at_end and (alone or not named)) or (alone and not named) else []
-        if (sum(columns[i].values[:_HEAD] == 1 for i in block) > np.int_(1)).any():
+        if (sum(column.values[:_HEAD] == 1 for column in chosen) > np.int_(1)).any():
             break
     return []
 

@@ -13,7 +13,7 @@ _TWO_VALUES = (
 )
 
 
-def folded(label: str) -> str:
+def normalised(label: str) -> str:
     """The same for Oak, OAK and "oak.", or for 7, 007 and 7.0. Short codes keep their case."""
     text = " ".join(unicodedata.normalize("NFKC", label).split())
     if whole := re.fullmatch(r"0*([0-9]+)(\.0*)?", text):
@@ -30,4 +30,4 @@ def label_key(labels: Iterable[str]) -> Callable[[str], str]:
         if spelt_out and lowered <= first | second:
             meanings = dict.fromkeys(first, "first") | dict.fromkeys(second, "second")
             return lambda label: meanings.get(label.lower(), label)
-    return lambda label: label if label[:1].isdigit() and label[-1].isdigit() else folded(label)
+    return lambda label: label if label[:1].isdigit() and label[-1].isdigit() else normalised(label)

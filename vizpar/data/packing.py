@@ -1,7 +1,7 @@
 """Stores the columns that a problem was made from, so that it can be made again with no guessing.
 
-A packed table is a Parquet file. It holds each column's numbers or label indices, then each row's
-line in the original file. Everything else is JSON in the metadata, under the key "vizpar".
+A packed table is a Parquet file with one column for each of the table's arrays. Its metadata holds
+the `DataTable` as JSON, under the key "vizpar", with the name of a column in place of each array.
 """
 
 import io
@@ -11,66 +11,49 @@ import numpy as np
 import polars as pl
 
 from vizpar.data.choice import TASKS
-from vizpar.data.column import Column
+from vizpar.data.column import Doubles
 from vizpar.data.readers.parquet import PARQUET_ERRORS, read_frame
 from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
-_METADATA_KEY, VERSION = "vizpar", 1
-
-
-class _PackedColumn(msgspec.Struct):
-    name: str
-    labels: tuple[str, ...] | None
-    kind: str
-    unit: str | None
-    missing: tuple[float, ...]
-
-
-class _PackedTable(msgspec.Struct):
-    version: int
-    form: str
-    columns: list[_PackedColumn]
-    has_header: bool
-    decimal: str | None
-    targets: tuple[int, ...]
-    task: str | None
-    window: int | None
+VERSION = 1
+_METADATA_KEY = "vizpar"
 
 
 def pack_table(table: DataTable) -> bytes:
     """Pass `problem.table`. Unpacked and given as `DataChoice.table`, it makes the same problem."""
-    columns = [_PackedColumn(c.name, c.labels, c.kind, c.unit, c.missing) for c in table.columns]
-    roles = table.targets, table.task, table.window
-    about = _PackedTable(VERSION, table.form, columns, table.has_header, table.decimal, *roles)
-    values = {str(index): column.values for index, column in enumerate(table.columns)}
+    arrays: dict[str, Doubles] = {}
+
+    def store(array: Doubles) -> str:
+        name = str(len(arrays))
+        arrays[name] = array
+        return name
+
+    about = msgspec.json.encode({"version": VERSION, "table": table}, enc_hook=store)
     file = io.BytesIO()
-    pl.DataFrame(values | {"line": table.lines}).write_parquet(
-        file, metadata={_METADATA_KEY: msgspec.json.encode(about).decode()}
-    )
+    pl.DataFrame(arrays).write_parquet(file, metadata={_METADATA_KEY: about.decode()})
     return file.getvalue()
 
 
 def unpack_table(content: bytes) -> DataTable:
     try:
         metadata = pl.read_parquet_metadata(io.BytesIO(content)).get(_METADATA_KEY, "")
-        if msgspec.json.decode(metadata, type=dict).get("version") != VERSION:
+        about = msgspec.json.decode(metadata, type=dict)
+        if about.get("version") != VERSION:
             raise InputError("The table was saved by a newer vizpar. Upgrade to open it.")
-        about = msgspec.json.decode(metadata, type=_PackedTable)
-        cells = read_frame(content)
+        arrays = read_frame(content)
+        table = msgspec.convert(
+            about.get("table"), DataTable, dec_hook=lambda _, name: arrays[str(name)].to_numpy()
+        )
     except (msgspec.DecodeError, *PARQUET_ERRORS) as error:
         raise InputError(f"The table is damaged: {error}.") from None
-    if cells.dtypes != [pl.Float64] * len(about.columns) + [pl.Int64]:
-        raise InputError("The table is damaged: its columns do not match their description.")
-    columns = tuple(
-        Column(values=cells[:, index].to_numpy(), **msgspec.structs.asdict(column))
-        for index, column in enumerate(about.columns)
-    )
+    labelled = [(c.distinct, len(c.labels)) for c in table.columns if c.labels is not None]
     if not (
-        all(c.labels is None or np.isin(c.distinct, range(len(c.labels))).all() for c in columns)
-        and all(0 <= target < len(columns) for target in about.targets)
-        and about.task in TASKS
+        table.lines.dtype == np.int64
+        and all(column.values.dtype == np.float64 for column in table.columns)
+        and all(np.isin(codes, range(count)).all() for codes, count in labelled)
+        and all(0 <= target < len(table.columns) for target in table.targets)
+        and table.task in TASKS
     ):
-        raise InputError("The table is damaged: its labels or targets do not match its columns.")
-    lines, roles = cells[:, -1].to_numpy(), (about.targets, about.task, about.window)
-    return DataTable(about.form, columns, lines, about.has_header, (), about.decimal, *roles, True)
+        raise InputError("The table is damaged: its columns do not match their description.")
+    return table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vizpar.data.column import Column, Floats, Rows
-from vizpar.data.encoding import Encoding, Scaling, class_indices, fit_field, fit_scale
+from vizpar.data.encoding import Encoding, Scaling, class_indices, fit_field, fit_scaling
 from vizpar.data.split import Split
 from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
@@ -20,7 +20,6 @@ MAX_WINDOW = 1000
 class Problem:
     """X is (patterns, inputs) and D is (patterns, outputs). The test set may be empty."""
 
-    name: str
     X: Floats
     D: Floats
     X_test: Floats
@@ -28,6 +27,7 @@ class Problem:
     encoding: Encoding
     rows: Rows  # each pattern's place in the data before shuffling; for a series, its time
     test_rows: Rows
+    name: str = ""  # a bundled problem's name, or a file's
     title: str = ""
     credit: str = ""
     hidden: tuple[int, ...] = (20,)
@@ -82,9 +82,9 @@ def windowed(
 ) -> tuple[list[Column], list[Column]]:
     """Inputs that begin with the targets' past values, and the targets from row `window` on."""
     rows = len(targets[0].values)
-    most = min(MAX_WINDOW, rows - 2)
-    if not 1 <= window <= most:
-        raise InputError(f"With {rows:,} rows the window must be from 1 to {most}, not {window}.")
+    limit = min(MAX_WINDOW, rows - 2)
+    if not 1 <= window <= limit:
+        raise InputError(f"With {rows:,} rows the window must be from 1 to {limit}, not {window}.")
     past = [column.take(slice(-1)) for column in past_values(targets, window)]
     later = slice(window, None)
     return [*past, *(c.take(later) for c in inputs)], [c.take(later) for c in targets]
@@ -113,7 +113,7 @@ def fit_encoding(
     fields = tuple(fit_field(column, rows) for column in inputs)
     if task == "classes":
         return Encoding(fields, (Scaling(targets[0].name),), class_names(targets[0]))
-    return Encoding(fields, tuple(fit_scale(column, rows) for column in targets), None, "linear")
+    return Encoding(fields, tuple(fit_scaling(column, rows) for column in targets), None, "linear")
 
 
 def default_hidden(patterns: int, outputs: int) -> tuple[int, ...]:
@@ -130,10 +130,15 @@ def check_size(patterns: int, inputs: int, outputs: int) -> None:
 
 
 def assemble(
-    name: str, inputs: Sequence[Column], targets: Sequence[Column], encoding: Encoding, split: Split
+    inputs: Sequence[Column], targets: Sequence[Column], encoding: Encoding, split: Split
 ) -> Problem:
     check_size(len(targets[0].values), len(encoding.input_names), len(encoding.output_names))
     X, D = encoding.encode_inputs(inputs), encoding.encode_targets(targets)
     train, test = split.train, split.test
     X_train, D_train, X_test, D_test = (a.take(rows, 0) for rows in (train, test) for a in (X, D))
-    return Problem(name, X_train, D_train, X_test, D_test, encoding, train, test, title=name)
+    return Problem(X_train, D_train, X_test, D_test, encoding, train, test)
+
+
+def fit_problem(inputs: list[Column], targets: list[Column], task: str, split: Split) -> Problem:
+    """Assembles the problem with an encoding that is fitted to its training rows."""
+    return assemble(inputs, targets, fit_encoding(inputs, targets, task, split.train), split)

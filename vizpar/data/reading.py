@@ -1,5 +1,6 @@
 """Gives each column of a user's table a role, with the reason, and makes a problem from them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,12 +14,13 @@ from vizpar.data.column import Column, find_columns
 from vizpar.data.problem import Problem
 from vizpar.data.readers.grid import listed_lines
 from vizpar.data.readers.table import read_table
-from vizpar.data.series import default_window, time_order
+from vizpar.data.series import time_order
 from vizpar.data.split import Split, count_test_rows, random_split, split_at
 from vizpar.data.table import DataTable
 from vizpar.support.errors import InputError
 
 _CHOSEN = "chosen"
+_DEFAULT_WINDOW = 12
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class ColumnRole:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
+    """A table, with the role of each of its columns."""
+
     choice: DataChoice
     table: DataTable
     columns: tuple[ColumnRole, ...]
@@ -62,7 +66,7 @@ class Reading:
 
     def problem(self, seed: int = 0) -> Problem:
         """Raises InputError if the table cannot be trained on with these roles."""
-        table, notes = self._table_in_use(), list(self.notes)
+        table, notes = self._table_in_use(), [*self._role_notes(), *self.notes]
         inputs = [c for index, c in enumerate(table.columns) if index not in table.targets]
         targets = _merged_targets([table.columns[index] for index in table.targets], self.task)
         if self.window is not None:
@@ -92,22 +96,20 @@ class Reading:
             table_columns=self.table.names,
             decimal=self.table.decimal,
         )
-        made = problem.assemble(Path(self.choice.source).name, inputs, targets, encoding, split)
-        hidden = problem.default_hidden(len(made.X), made.D.shape[1])
-        return replace(made, hidden=hidden, notes=(*self._role_notes(), *notes), table=table)
+        made = problem.assemble(inputs, targets, encoding, split)
+        name, hidden = Path(self.choice.source).name, problem.default_hidden(*made.D.shape)
+        return replace(made, name=name, title=name, hidden=hidden, notes=(*notes,), table=table)
 
     def _table_in_use(self) -> DataTable:
         """The inputs and targets alone, with the rows of a series in order of time."""
         table = self.table
-        roles = [use.role for use in self.columns if use.role != "ignored"]
-        columns = [
-            c for c, use in zip(table.columns, self.columns, strict=True) if use.role != "ignored"
-        ]
+        used = [index for index, use in enumerate(self.columns) if use.role != "ignored"]
+        roles = [self.columns[index].role for index in used]
         reorder = self.window is not None and not table.final
         order = time_order(table.columns) if reorder else slice(None)
         return replace(
             table,
-            columns=tuple(column.take(order) if reorder else column for column in columns),
+            columns=tuple(table.columns[index].take(order) for index in used),
             lines=table.lines[order],
             notes=(),
             targets=tuple(index for index, role in enumerate(roles) if role == "target"),
@@ -134,7 +136,7 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
         raise InputError("Only made-up data has a choice of shape.")
     if len(table.lines) < 2:
         raise InputError(f"{Path(choice.source).name} has one row only, too few to learn from.")
-    columns = list(table.columns)
+    columns = table.columns
     targets, ignored, kept = (
         dict.fromkeys(find_columns(given or (), table.names), _CHOSEN)
         for given in (choice.targets, choice.ignored, choice.kept)
@@ -151,8 +153,39 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
         targets = targets or inference.guess_targets(columns, unusable | kept, table.has_header)
     if not targets:
         raise InputError("No column looks like a target. Name one with --target.")
-    notes = list(table.notes)
-    for index in sorted({*kept, *typed, *(() if choice.task == "classes" else targets)}):
+    numeric = {*kept, *typed, *(() if choice.task == "classes" else targets)}
+    table = _with_dates_as_numbers(table, numeric)
+    declared = tuple(targets) == table.targets
+    window = table.window if declared and choice.window is None else choice.window
+    task = choice.task or (table.task if declared and window is None else None)
+    task = _task([table.columns[index] for index in targets], task, window)
+    if task == "classes" and len(targets) == 1 and not targets.keys() & typed:
+        table = _with_classes_as_typed(table, next(iter(targets)), choice)
+    columns, notes = table.columns, list(table.notes)
+    set_aside = {index: unusable[index] for index in unusable.keys() - {*targets, *kept}}
+    inputs = sorted(set(range(len(columns))) - {*targets, *set_aside})
+    if task == "classes" and len(targets) == 1 and len(inputs) > 1 and not table.final:
+        labels = columns[next(iter(targets))]
+        for index in {*inputs, *set_aside} - {*kept, *ignored}:
+            if inference.copies_labels(columns[index], labels):
+                set_aside[index] = "repeats the target, and would give the answer away"
+    if window is None and not inputs and task == "regression":
+        window = max(1, min(_DEFAULT_WINDOW, len(table.lines) // 4))
+        notes.append(f"With no inputs, each value is forecast from the {window} before it.")
+    skipped = table.lines[_lacks_target([columns[index] for index in targets])]
+    if len(skipped):
+        notes.append(f"Rows with no target are left out: {listed_lines(skipped)}.")
+    roles = []
+    for index, column in enumerate(columns):
+        role = "target" if index in targets else "ignored" if index in set_aside else "input"
+        reason = targets.get(index) or set_aside.get(index) or _input_reason(column)
+        roles.append(ColumnRole(column.name, column.kind, role, reason, column.gaps))
+    return Reading(choice, table, tuple(roles), task, window, tuple(notes))
+
+
+def _with_dates_as_numbers(table: DataTable, indices: set[int]) -> DataTable:
+    columns, notes = list(table.columns), list(table.notes)
+    for index in sorted(indices):
         if columns[index].kind == "date" and columns[index].labels:
             columns[index], doubtful = dates.as_numbers(columns[index])
             if doubtful:
@@ -160,31 +193,25 @@ def understand(choice: DataChoice, table: DataTable | None = None) -> Reading:
                     f"Column {table.names[index]!r} may have the day or the month first, and was "
                     "read day first. If that is wrong, write its dates as 2021-01-31."
                 )
-    table = replace(table, columns=tuple(columns))
-    declared = tuple(targets) == table.targets
-    window = table.window if declared and choice.window is None else choice.window
-    task = choice.task or (table.task if declared and window is None else None)
-    task = _task([columns[index] for index in targets], task, window)
-    aside = {index: unusable[index] for index in unusable.keys() - {*targets, *kept}}
-    inputs = sorted(set(range(len(columns))) - {*targets, *aside})
-    if task == "classes" and len(targets) == 1 and len(inputs) > 1 and not table.final:
-        labels = columns[next(iter(targets))]
-        for index in {*inputs, *aside} - {*kept, *ignored}:
-            if inference.copies_labels(columns[index], labels):
-                aside[index] = "repeats the target, and would give the answer away"
+    return replace(table, columns=tuple(columns), notes=tuple(notes))
 
-    if window is None and not inputs and task == "regression":
-        window = default_window(len(table.lines))
-        notes.append(f"With no inputs, each value is forecast from the {window} before it.")
-    skipped = table.lines[_lacks_target([columns[index] for index in targets])]
-    if len(skipped):
-        notes.append(f"Rows with no target are left out: {listed_lines(skipped)}.")
-    roles = []
-    for index, column in enumerate(columns):
-        role = "target" if index in targets else "ignored" if index in aside else "input"
-        reason = targets.get(index) or aside.get(index) or _input_reason(column)
-        roles.append(ColumnRole(column.name, column.kind, role, reason, column.gaps))
-    return Reading(choice, table, tuple(roles), task, window, tuple(notes))
+
+def _with_classes_as_typed(table: DataTable, target: int, choice: DataChoice) -> DataTable:
+    """1.1 and 1.10 are two classes, so decimal labels are read again as text. 1 and 1.0 are one."""
+    column = table.columns[target]
+    if table.final or not (column.distinct % 1).any():
+        return table
+    if not Path(choice.source).is_file():  # A pipe can be read only once.
+        note = "The classes were read as numbers. To tell 1.1 from 1.10, use --categories."
+        return replace(table, notes=(*table.notes, note))
+    again = read_table(replace(choice, categories=(*(choice.categories or ()), column.name)))
+    if again.names != table.names or not np.array_equal(again.lines, table.lines):
+        return table  # The file has changed.
+    text = again.columns[target]
+    if not any(re.search(r"[.,]\d*0$", label) for label in text.labels or ()):
+        return table  # The numbers lost nothing.
+    typed = replace(text, values=np.where(np.isnan(column.values), np.nan, text.values))
+    return replace(table, columns=(*table.columns[:target], typed, *table.columns[target + 1 :]))
 
 
 def _task(targets: list[Column], task: str | None, window: int | None) -> str:
@@ -217,10 +244,7 @@ def _input_reason(column: Column) -> str:
 
 
 def _lacks_target(targets: Sequence[Column]) -> NDArray[np.bool_]:
-    missing = np.zeros(len(targets[0].values), bool)
-    for target in targets:
-        missing |= np.isnan(target.values)
-    return missing
+    return np.asarray(np.any([np.isnan(target.values) for target in targets], axis=0))
 
 
 def _merged_targets(targets: list[Column], task: str) -> list[Column]:

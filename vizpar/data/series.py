@@ -2,47 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
+from vizpar.data import dates
 from vizpar.data.column import Column, Rows
 from vizpar.data.inference import is_time
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DATES_COMPARED = 2000
-
-
-def default_window(rows: int) -> int:
-    return max(1, min(12, rows // 4))
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d(?!\d)([-/.]\d\d|$)")
 
 
 def time_order(columns: Sequence[Column]) -> Rows:
     """The rows, oldest first. If no column holds times, they keep the file's order."""
     rows = np.arange(len(columns[0].values))
-    dates = [column for column in columns if column.kind == "date"]
-    clock = next(iter(dates), next(filter(is_time, columns), columns[0]))
-    if clock.gaps or not is_time(clock) or clock.kind == "text":
+    times = [column for column in columns if column.kind == "date"] or [*filter(is_time, columns)]
+    if not times or times[0].gaps or times[0].kind == "text":
         return rows
-    if clock.labels is None and clock.kind == "date":
-        return np.argsort(clock.values, kind="stable")
-    if clock.labels is None:
-        return rows[::-1] if (np.diff(clock.values) < 0).all() else rows
-    if all(re.match(r"\d{4}[-/.]\d\d(?!\d)([-/.]\d\d|$)", label) for label in clock.labels):
-        return np.argsort(clock.values, kind="stable")  # Year-first dates sort as text.
-    # Day first or month first: whichever puts the dates in order is the one that was meant.
-    parts = [
-        _parts(clock.text(value)) for value in clock.values[:: len(rows) // _DATES_COMPARED + 1]
-    ]
-    readings = [
-        [[date[index] for index in order if index < len(date)] for date in parts]
-        for order in ((0, 1, 2), (2, 1, 0), (2, 0, 1))
-    ]
-    rising = any(all(a <= b for a, b in pairwise(dates)) for dates in readings)
-    falling = any(all(a >= b for a, b in pairwise(dates)) for dates in readings)
-    return rows[::-1] if falling and not rising else rows
-
-
-def _parts(date: str) -> list[int]:
-    found = re.findall(rf"\d+|{'|'.join(_MONTHS)}", date.lower())
-    return [_MONTHS.index(part) + 1 if part in _MONTHS else int(part) for part in found]
+    time = times[0]
+    if time.kind != "date":
+        return rows[::-1] if (np.diff(time.values) < 0).all() else rows
+    if all(map(_YEAR_FIRST.match, time.labels or ())):  # Their labels are in order of time.
+        return np.argsort(time.values, kind="stable")
+    # Other dates may lack their century, and times their day, so they are not safe to sort.
+    # For the same reason, one step may go the wrong way.
+    steps = np.diff(dates.as_numbers(time)[0].values)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return rows[::-1] if rises <= 1 and falls > rises else rows

@@ -11,6 +11,8 @@ from vizpar.support.caching import cached_property
 
 @dataclass(frozen=True, eq=False)
 class DataTable:
+    """Saved experiments store these fields, and those of `Column`, by name: see packing.py."""
+
     form: str  # such as "comma-separated text"
     columns: tuple[Column, ...]
     lines: Rows  # each row's line in the file

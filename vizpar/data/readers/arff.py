@@ -42,16 +42,13 @@ def read_arff(text: str) -> CellGrid:
         if (values := _values(content)) or sparse:
             rows.append(_row(values, sparse, attributes, line))
             lines.append(line)
-    grid = grid_of_rows("ARFF", rows, lines, len(attributes))
-    grid.names = [attribute.name for attribute in attributes]
-    grid.text_columns = frozenset(
-        i for i, attribute in enumerate(attributes) if not attribute.numeric
-    )
-    grid.typed = True
-    named_class = [i for i, name in enumerate(grid.names) if name.lower() == "class"]
-    grid.targets = tuple(named_class[:1]) or (len(attributes) - 1,)
-    if attributes and attributes[grid.targets[0]].numeric:
-        grid.task = "regression"
+    names = [attribute.name for attribute in attributes]
+    grid = grid_of_rows("ARFF", rows, lines, len(names))
+    grid.names, grid.typed = names, True
+    grid.text_columns = frozenset(i for i, each in enumerate(attributes) if not each.numeric)
+    target = next((i for i, name in enumerate(names) if name.lower() == "class"), len(names) - 1)
+    grid.targets = (target,)
+    grid.task = None if target in grid.text_columns else "regression"
     if weighted:
         grid.notes.append(f"Instance weights are not used: {listed_lines(weighted)}.")
     return grid
@@ -74,11 +71,9 @@ def _unquoted(token: str) -> str:
 
 
 def _row(values: list[str], sparse: bool, attributes: list[_Attribute], line: int) -> list[str]:
+    if not sparse and len(values) != len(attributes):
+        raise InputError(f"Line {line} has {len(values)} values for {len(attributes)} attributes.")
     if not sparse:
-        if len(values) != len(attributes):
-            raise InputError(
-                f"Line {line} has {len(values)} values for {len(attributes)} attributes."
-            )
         return values
     row = [attribute.default for attribute in attributes]
     try:

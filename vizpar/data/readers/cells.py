@@ -10,20 +10,12 @@ import polars as pl
 
 from vizpar.data import dates
 from vizpar.data.choice import DataChoice
-from vizpar.data.column import Column, Doubles, Rows, find_columns, words
+from vizpar.data.column import Column, Doubles, find_columns, words
 from vizpar.data.encoding import Categories, Encoding, Scaling
 from vizpar.data.inference import CLASS_NAMES, is_ordered
 from vizpar.data.labels import BLANK, label_key
-from vizpar.data.readers import spelling
+from vizpar.data.readers import parsing, spelling
 from vizpar.data.readers.grid import CellGrid, listed_lines
-from vizpar.data.readers.numbers import (
-    cast_if_whole,
-    find_sentinels,
-    fits_better_scaled,
-    marks_shown,
-    parse,
-    sample,
-)
 from vizpar.support.errors import InputError
 
 _MARKS = {".": "point", ",": "comma"}
@@ -56,7 +48,8 @@ class CellReader:
             raise InputError(f"Column {names[index]!r} cannot be both numbers and categories.")
         if not self._legacy:
             labels |= {i for i, known in self.fields.items() if isinstance(known, Categories)}
-        text = (labels | self.grid.text_columns) - numbers - self._trained_numbers
+        trained = {index for index, known in self.fields.items() if isinstance(known, Scaling)}
+        text = (labels | self.grid.text_columns) - numbers - trained
         candidates = {}
         for index in sorted(set(range(len(cells))) - text):
             series = self._without_unit(_without(cells[index], self._gap_words))
@@ -64,8 +57,8 @@ class CellReader:
             if index in numbers or (
                 _mostly_numbers(series) and not (guessing and self._holds_codes(series))
             ):
-                series = cast_if_whole(series)
-                candidates[index] = series, marks_shown(series, self.grid.mark)
+                series = parsing.cast_if_whole(series)
+                candidates[index] = series, parsing.marks_shown(series, self.grid.mark)
         shown = set().union(*(marks for _, marks in candidates.values()))
         columns = []
         for index, series in enumerate(cells):
@@ -75,9 +68,8 @@ class CellReader:
             column = column or self._labels(index, series, index in labels)
             if index in numbers and column.kind == "text":
                 raise InputError(f"Column {series.name!r} has no numbers in it.")
-            columns.append(
-                column if self.model or index in numbers else self._with_blank_label(column, series)
-            )
+            guessing = not self.model and index not in numbers
+            columns.append(self._with_blank_label(column, series) if guessing else column)
         return columns
 
     @property
@@ -85,16 +77,11 @@ class CellReader:
         return bool(self.model and self.model.legacy)
 
     @property
-    def _trained_numbers(self) -> set[int]:
-        return {index for index, known in self.fields.items() if isinstance(known, Scaling)}
-
-    @property
     def _gap_words(self) -> frozenset[str]:
         return spelling.GAPS | set(self.choice.missing_values)
 
     def _lines(self, rows: pl.Series | np.ndarray) -> str:
-        lines: Rows = self.grid.lines[np.asarray(rows)]
-        return listed_lines(lines)
+        return listed_lines(self.grid.lines[np.asarray(rows)])
 
     def _without_unit(self, cells: pl.Series) -> pl.Series:
         """Measurements that all end in one unit are numbers. A few such as "3 stars" are labels."""
@@ -135,16 +122,18 @@ class CellReader:
     def _numbers(
         self, index: int, cells: pl.Series, own: set[str], shown: set[str], chosen: bool
     ) -> Column | None:
-        """None if so many cells are words that the numbers among them are labels too."""
+        """None if so many cells are words that the numbers among them are labels too.
+
+        `own` and `shown` are the decimal marks that this column and the whole table show.
+        """
         numbers = cells
         if cells.dtype == pl.String:
             mark = min(own, key=".,".index) if own else self._decimal_mark(cells, shown)
-            numbers = parse(cells, mark, accounting=not self._legacy)
+            numbers = parsing.to_numbers(cells, mark, accounting=not self._legacy)
             if numbers.null_count() > cells.null_count():
-                unread = numbers.is_null() & _without(cells, spelling.NUMBER_GAPS).is_not_null()
-                if not numbers.count() or not (
-                    chosen or _are_strays(cells.filter(unread), numbers)
-                ):
+                unread = numbers.is_null() & _are_filled(cells)
+                usable = numbers.count() and (chosen or _are_strays(cells.filter(unread), numbers))
+                if not usable:
                     return None
                 self._note_gaps(cells, unread)
         values: Doubles = numbers.to_numpy()
@@ -155,7 +144,7 @@ class CellReader:
         known = self.fields.get(index)
         missing = known.missing if isinstance(known, Scaling) else ()
         if not self.model and not chosen:
-            missing = find_sentinels(values, *ends)
+            missing = parsing.find_sentinels(values, *ends)
         if missing and (gaps := np.isin(values, missing)).any():
             codes = " or ".join(f"{code:g}" for code in missing)
             advice = "" if self.model else " If it is a real value, use --numbers."
@@ -163,17 +152,15 @@ class CellReader:
                 f"In column {cells.name!r}, {codes} was read as a gap: {self._lines(gaps)}.{advice}"
             )
         if stated := self.choice.missing_values:
-            missing += tuple(parse(pl.Series(stated), ".").drop_nulls())
+            missing += tuple(parsing.to_numbers(pl.Series(stated), ".").drop_nulls())
         if missing:
             values = np.where(np.isin(values, missing), np.nan, values)
-        column = Column(cells.name, values, None, "number", None, missing)
+        column = Column(cells.name, values, missing=missing)
         if np.isnan(ends[0]):
             return replace(column, kind="empty")
-        return (
-            column
-            if cells.dtype != pl.String or self._legacy
-            else self._as_fractions(column, cells)
-        )
+        if cells.dtype != pl.String or self._legacy:
+            return column
+        return self._as_fractions(column, cells)
 
     def _as_fractions(self, column: Column, cells: pl.Series) -> Column:
         """20% is 0.2, as in a spreadsheet. Cells without the sign are put on the same scale."""
@@ -182,7 +169,7 @@ class CellReader:
         if not signed.any():
             return column
         plain = ~signed & ~np.isnan(values)
-        are_per_cent = fits_better_scaled(values[plain], values[signed] / 100, 0.01)
+        are_per_cent = parsing.fits_better_scaled(values[plain], values[signed] / 100, 0.01)
         if plain.any():
             self.notes.append(
                 f"Column {column.name!r} has some numbers without a per cent sign. They were read "
@@ -197,9 +184,8 @@ class CellReader:
         if self.grid.typed and not self.choice.decimal:
             return "."
         trained = self.model.decimal if self.model else None
-        doubtful = cells.str.contains(
-            spelling.TWO_WAYS if self._legacy else spelling.TWO_WAYS_SIGNED
-        )
+        pattern = spelling.AMBIGUOUS if self._legacy else spelling.AMBIGUOUS_WITH_SIGNS
+        doubtful = cells.str.contains(pattern)
         if not self.choice.decimal and "," not in shown and trained != ",":
             with_commas = cells.str.contains(",", literal=True)
             doubtful = with_commas if self._legacy or with_commas.any() else doubtful
@@ -217,8 +203,9 @@ class CellReader:
         elif mark is None and trained:
             mark, reason = trained, "as in training"
         elif mark is None:
-            small, marked = parse(cells, written).to_numpy(), doubtful.fill_null(False).to_numpy()
-            if not self._legacy and fits_better_scaled(small[marked], small[~marked], 1000):
+            small = parsing.to_numbers(cells, written).to_numpy()
+            marked = doubtful.fill_null(False).to_numpy()
+            if not self._legacy and parsing.fits_better_scaled(small[marked], small[~marked], 1000):
                 mark, reason = spelling.other_mark(written), "which fits the column's other numbers"
             elif written == ",":
                 raise InputError(
@@ -228,10 +215,9 @@ class CellReader:
             else:
                 mark, reason = ".", "though its point could mark thousands"
         if reason:
-            self.notes.append(
-                f"Read {where} as {parse(pl.Series([cell]), mark)[0]:g}, {reason}. If that is "
-                f"wrong, use --decimal {_MARKS[spelling.other_mark(mark)]}."
-            )
+            value, other = parsing.to_numbers(pl.Series([cell]), mark)[0], spelling.other_mark(mark)
+            advice = f"If that is wrong, use --decimal {_MARKS[other]}."
+            self.notes.append(f"Read {where} as {value:g}, {reason}. {advice}")
         self.decimal_used = mark
         return mark
 
@@ -333,16 +319,21 @@ class CellReader:
 def _without(cells: pl.Series, gaps: frozenset[str]) -> pl.Series:
     if cells.dtype != pl.String:
         return cells
-    text = cells.str.to_lowercase() if gaps is spelling.NUMBER_GAPS else cells
-    found = text.is_in(list(gaps))
+    found = cells.is_in(list(gaps))
     return cells.set(found.fill_null(False), None) if found.any() else cells
+
+
+def _are_filled(cells: pl.Series) -> pl.Series:
+    """False for blank cells, and for words that stand for a gap among numbers."""
+    return ~cells.str.to_lowercase().is_in(list(spelling.NUMBER_GAPS)).fill_null(True)
 
 
 def _mostly_numbers(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return True
-    given = _without(sample(cells), spelling.NUMBER_GAPS).drop_nulls()
-    return parse(given, ".").count() * 2 > len(given)
+    some = parsing.sample(cells)
+    given = some.filter(_are_filled(some))
+    return parsing.to_numbers(given, ".").count() * 2 > len(given)
 
 
 def _are_strays(texts: pl.Series, numbers: pl.Series) -> bool:

@@ -13,7 +13,7 @@ from vizpar.data.choice import DataChoice
 from vizpar.data.column import Rows
 from vizpar.data.readers.grid import CellGrid, check_extent, listed_lines, text_schema
 from vizpar.data.readers.heading import SAMPLE_ROWS, commonest_width, find_heading, is_comment
-from vizpar.data.readers.spelling import PADDING, TWO_WAYS, has_unit, is_date, is_gap, is_number
+from vizpar.data.readers.spelling import AMBIGUOUS, PADDING, has_unit, is_date, is_gap, is_number
 from vizpar.support.errors import InputError
 
 # On equal evidence the earlier wins: a comma or a space is the likeliest to be part of a cell.
@@ -138,7 +138,7 @@ def _plain_columns(rows: list[list[str]], width: int) -> tuple[str, Schema]:
         marked = [cell for cell in cells if mark in cell]
         if not marked:  # Whole numbers so far, but a 1,234 further down would be misread.
             return mark == "."
-        return not all(re.match(TWO_WAYS, cell) for cell in marked)
+        return not all(re.match(AMBIGUOUS, cell) for cell in marked)
 
     return mark, {
         str(index): pl.Float64

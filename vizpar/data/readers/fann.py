@@ -9,20 +9,16 @@ from vizpar.data.readers.grid import CellGrid, check_extent
 from vizpar.data.readers.spelling import is_number
 from vizpar.support.errors import InputError
 
-_OPENING = re.compile(r"\s*([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t\r]*\n\s*")
+_OPENING = re.compile(rb"\s*([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t]+([1-9]\d{0,9})[ \t\r]*\n\s*")
 
 
-def may_be_fann(opening: str) -> bool:
-    return bool(_OPENING.match(opening))
-
-
-def is_fann(text: str) -> bool:
+def is_fann(text: bytes) -> bool:
     """The next lines must match the counts. Otherwise it is a table of three columns."""
     counts = _OPENING.match(text)
     if not counts:
         return False
     patterns, inputs, outputs = map(int, counts.groups())
-    lines = re.split(r"\s*\n\s*", text[counts.end() : counts.end() + 2**20], maxsplit=2)
+    lines = re.split(rb"\s*\n\s*", text[counts.end() : counts.end() + 2**20], maxsplit=2)
     widths = [len(line.split()) for line in lines[:2]]
     if widths == [3, 3] or widths == [3]:
         return len(text.split()) == 3 + patterns * (inputs + outputs)
@@ -46,6 +42,5 @@ def read_fann(text: str) -> CellGrid:
             raise InputError(f"Line {lines[index]} has {cells[index]!r} in place of a number.")
     table = pl.DataFrame({str(i): cells.gather_every(width, i) for i in range(width)})
     names = [f"input {i + 1}" for i in range(inputs)] + [f"output {i + 1}" for i in range(outputs)]
-    return CellGrid(
-        "FANN", table, lines[::width], names, typed=True, targets=tuple(range(inputs, width))
-    )
+    targets = tuple(range(inputs, width))
+    return CellGrid("FANN", table, lines[::width], names, typed=True, targets=targets)

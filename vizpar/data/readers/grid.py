@@ -41,6 +41,7 @@ class CellGrid:
 
 
 def listed_lines(lines: Rows | list[int]) -> str:
+    """Such as "lines 2, 5, 8 and 40 more"."""
     if len(lines) == 1:
         return f"line {lines[0]}"
     shown = ", ".join(str(line) for line in lines[:3])
@@ -48,13 +49,13 @@ def listed_lines(lines: Rows | list[int]) -> str:
 
 
 def check_extent(rows: int, columns: int) -> None:
-    for count, most, what in (
+    for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
         (rows * columns, MAX_CELLS, "cells"),
     ):
-        if count > most:
-            raise InputError(f"The table has {count:,} {what}, and the limit is {most:,}.")
+        if count > limit:
+            raise InputError(f"The table has {count:,} {what}, and the limit is {limit:,}.")
 
 
 def text_schema(width: int) -> dict[str, type[pl.DataType]]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from vizpar.data.readers.grid import listed_lines
-from vizpar.data.readers.spelling import GAPS, is_date, is_gap, is_number
+from vizpar.data.readers.spelling import COMMENT, GAPS, is_date, is_gap, is_number
 
 SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 30
-_COMMENT = re.compile(r"#(\s|#|$)|```|//\s")
 _UNIT = re.compile(r"[(\[].*[)\]]|\D{0,3}|\S+/\S+")
 _TARGET_WORDS = ("class", "label", "target", "y")
 
@@ -26,7 +25,7 @@ class Heading:
 
 
 def is_comment(row: list[str]) -> bool:
-    return bool(row and _COMMENT.match(row[0]))
+    return bool(row and re.match(COMMENT, row[0]))
 
 
 def commonest_width(rows: list[list[str]]) -> int:
@@ -54,21 +53,21 @@ def find_heading(rows: list[list[str]], lines: list[int], header: bool | None) -
     # A row of data fills at least half as many cells as the emptiest of the later rows.
     fewest = max(min(width, 2), min(map(_filled, later)) // 2) if _filled(later[0]) > 1 else 1
     start = _first_data_row(rows, numeric, fewest)
-    above = _fullest_row_above(rows, start, fewest)
+    named = _header_above(rows, start, fewest)  # the row that names the columns
     if header is False:
-        start, above = start if above is None else above, None
-    elif above is None and start < len(rows) and (header or _names_columns(rows[start], body[1:])):
-        start, above = start + 1, start
-    elif above is not None:  # Rows of data with many gaps may come straight after the header.
-        valued = (i for i in range(above + 1, start) if _has_value(rows[i], numeric))
+        start, named = (start if named is None else named), None
+    elif named is None and start < len(rows) and (header or _names_columns(rows[start], body[1:])):
+        start, named = start + 1, start
+    elif named is not None:  # Rows of data with many gaps may come straight after the header.
+        valued = (i for i in range(named + 1, start) if _has_value(rows[i], numeric))
         start = next(valued, start)
     heading = Heading(start, width)
-    if above is not None:
-        _take_names(heading, rows[above], later)
-        if header is None and all(map(is_number, rows[above])):
-            note = f"Read the numbers on line {lines[above]} as column names."
+    if named is not None:
+        _take_names(heading, rows[named], later)
+        if header is None and all(map(is_number, rows[named])):
+            note = f"Read the numbers on line {lines[named]} as column names."
             heading.notes.append(f"{note} If they are data, use --no-header.")
-    skipped = [lines[index] for index in range(start) if index != above and any(rows[index])]
+    skipped = [lines[index] for index in range(start) if index != named and any(rows[index])]
     if skipped:
         heading.notes.append(f"Skipped text above the data: {listed_lines(skipped)}.")
     return heading
@@ -82,7 +81,7 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _holds_values(cells: list[str]) -> bool:
+def _holds_values(cells: list[str] | tuple[str, ...]) -> bool:
     given = [cell for cell in cells[:40] if not is_gap(cell)]
     return sum(map(_is_value, given)) * 2 > len(given)
 
@@ -117,7 +116,7 @@ def _first_data_row(rows: list[list[str]], numeric: list[int], fewest: int) -> i
     return start
 
 
-def _fullest_row_above(rows: list[list[str]], start: int, fewest: int) -> int | None:
+def _header_above(rows: list[list[str]], start: int, fewest: int) -> int | None:
     """Of group names, column names and units, the column names have the most different cells."""
     block: list[int] = []
     for index in reversed(range(start)):
@@ -144,7 +143,7 @@ def _names_columns(first: list[str], below: list[list[str]]) -> bool:
     if not below or len(set(first)) < len(first):
         return False
     columns = list(zip(first, zip(*below, strict=True), strict=False))
-    numeric = [(cell, cells) for cell, cells in columns if _holds_values(list(cells))]
+    numeric = [(cell, cells) for cell, cells in columns if _holds_values(cells)]
     words = [(cell, cells) for cell, cells in columns if cell and not _is_value(cell)]
     if any(cell in cells for cell, cells in words):
         return False

@@ -16,10 +16,10 @@ from vizpar.data.encoding import Categories, Encoding, Scaling
 from vizpar.data.readers.arff import is_arff, read_arff
 from vizpar.data.readers.cells import CellReader
 from vizpar.data.readers.delimited import head_of, read_delimited
-from vizpar.data.readers.fann import is_fann, may_be_fann, read_fann
+from vizpar.data.readers.fann import is_fann, read_fann
 from vizpar.data.readers.grid import MAX_BYTES, CellGrid
 from vizpar.data.readers.parquet import read_parquet
-from vizpar.data.readers.spelling import PADDING, is_date, is_gap, is_number
+from vizpar.data.readers.spelling import COMMENT, PADDING, is_date, is_gap, is_number
 from vizpar.data.readers.summaries import summary_rows
 from vizpar.data.readers.workbook import read_workbook
 from vizpar.data.table import DataTable
@@ -50,7 +50,7 @@ def read_grid(choice: DataChoice, as_typed: bool) -> CellGrid:
     """The file's rows of data. With `as_typed`, no column is converted to numbers early."""
     path = Path(choice.source)
     content = read_bytes(path, MAX_BYTES)
-    with _naming(path):
+    with _errors_naming(path):
         grid = _read_format(content, choice, as_typed)
         del content
         _keep_data_rows(grid)
@@ -64,7 +64,7 @@ def interpret(
     fields: Mapping[int, Scaling | Categories] | None = None,
 ) -> DataTable:
     """For rows to predict, `fields` says which of the `model`'s inputs each column is."""
-    with _naming(Path(choice.source)):
+    with _errors_naming(Path(choice.source)):
         reader, cells = CellReader(grid, choice, model, fields or {}), named_cells(grid)
         columns = reader.read(cells)
         if not grid.targets and (summaries := summary_rows(columns, cells)).any():
@@ -85,7 +85,7 @@ def interpret(
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _errors_naming(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -104,10 +104,9 @@ def _read_format(content: bytes, choice: DataChoice, as_typed: bool) -> CellGrid
     text = text.removeprefix(codecs.BOM_UTF8)
     if b"\r" in text and _has_bare_returns(text):
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    head = head_of(text)
-    if is_arff(head):
+    if is_arff(head_of(text)):
         grid = read_arff(text.decode())
-    elif may_be_fann(head) and is_fann(text.decode()):
+    elif is_fann(text):
         grid = read_fann(text.decode())
     else:
         grid = read_delimited(text, choice, as_typed)
@@ -117,7 +116,7 @@ def _read_format(content: bytes, choice: DataChoice, as_typed: bool) -> CellGrid
 
 
 def _has_bare_returns(content: bytes) -> bool:
-    """NumPy, since a regular expression would add a tenth to the time to read a file."""
+    """Whether a line ends in CR alone. A regular expression would slow reading by a tenth."""
     letters = np.frombuffer(content, np.uint8)
     following = letters.take(np.flatnonzero(letters == ord("\r")) + 1, mode="clip")
     return bool((following != ord("\n")).any())
@@ -135,21 +134,19 @@ def _in_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def _keep_data_rows(grid: CellGrid) -> None:
-    if grid.cells.is_empty():
-        raise InputError("There are no rows of data.")
     trimmed = pl.col(pl.String).str.strip_chars(PADDING)
     grid.cells = grid.cells.with_columns(trimmed).with_columns(
         pl.when(pl.col(pl.String) != "").then(pl.col(pl.String))
     )
     filled = pl.sum_horizontal(pl.all().is_not_null())
-    if all(cells.has_nulls() for cells in grid.cells):
+    if grid.cells.width and all(cells.has_nulls() for cells in grid.cells):
         grid.skip(grid.cells.select(filled == 0).to_series(), "empty rows")
     if grid.cells.is_empty():
         raise InputError("There are no rows of data.")
     if grid.typed or pl.String not in grid.cells.dtypes:
         return
     if grid.cells.dtypes[0] == pl.String:
-        remark = (filled == 1) & pl.first().str.contains(r"^(#( |#|$)|```|// )").fill_null(False)
+        remark = (filled == 1) & pl.first().str.contains(COMMENT).fill_null(False)
         grid.skip(grid.cells.select(remark).to_series(), "comments")
     if grid.names and set(grid.cells.dtypes) == {pl.String}:
         named = zip(grid.cells.columns, grid.names, strict=False)

@@ -25,7 +25,7 @@ def cast_if_whole(cells: pl.Series) -> pl.Series:
     return whole.cast(pl.Float64) if whole.null_count() == cells.null_count() else cells
 
 
-def parse(cells: pl.Series, mark: str, accounting: bool = True) -> pl.Series:
+def to_numbers(cells: pl.Series, mark: str, accounting: bool = True) -> pl.Series:
     """Null where a cell is not a number. `accounting` reads (4), 4- and "$ -" as -4, -4 and 0."""
     simple = cells
     if mark == ",":  # A point is then a thousands mark, which the fast cast must not accept.
