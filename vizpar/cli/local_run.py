@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from numba.core.event import install_timer
 
-from vizpar.cli.outcome import conclude, supervising
+from vizpar.cli.outcome import report_result, supervising
 from vizpar.cli.saving import ModelSaver
 from vizpar.learn.executor import Executor
 from vizpar.learn.trainer import Trainer, warm_up
@@ -36,7 +36,7 @@ def train_here(setup: Setup, arguments: argparse.Namespace) -> int:
             run = runner.finish(report)
         saver.save(run)
     run = replace(run, seconds=max(run.seconds - sum(compiling), 0))
-    return conclude(setup, run, validator, saver, arguments.json)
+    return report_result(setup, run, validator, saver, arguments.json)
 
 
 def _interrupt() -> NoReturn:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import vizpar
 from vizpar.cli import commands
-from vizpar.cli.report import print_error
+from vizpar.cli.output import print_error
 from vizpar.support.errors import VizparError, explained
 
 DEFAULT_COMMAND = "open"

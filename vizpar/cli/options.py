@@ -5,8 +5,9 @@ A command adds the groups that it needs; whatever it leaves out keeps its defaul
 
 import argparse
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from vizpar.data.choice import TASKS, DataChoice
@@ -63,20 +64,31 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--test-share", type=float, metavar="SHARE", help="from 0 to below 1")
     group.add_argument("--window", type=int, metavar="N", help="forecast from N past values")
     group.add_argument(
-        "--shape", type=_three_numbers, metavar="P,I,O", help="made-up patterns, inputs and outputs"
+        "--shape", type=three_numbers, metavar="P,I,O", help="made-up patterns, inputs and outputs"
     )
     add_file_options(parser)
 
 
-def add_network_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("network and rule (the defaults depend on the data)")
+def add_network_options(parser: argparse.ArgumentParser, rules: bool = True) -> None:
+    """A user's program is its own rule, so its commands leave out the `rules`."""
+    group = parser.add_argument_group("network and training (the defaults depend on the data)")
     group.add_argument("--hidden", type=hidden_layers, help="such as 100 or 20,20; 0 for none")
-    group.add_argument("--rule", help=f"{', '.join(RULES)} (the default is batch)")
     group.add_argument("--rate", type=float, help="the learning rate")
     group.add_argument("--momentum", type=float, help="from 0 to below 1")
-    group.add_argument("--batch-size", type=int, metavar="N", help="patterns in a minibatch")
     group.add_argument("--sweeps", type=int, metavar="N", help="passes over the patterns")
     group.add_argument("--seed", type=int, help="for the starting weights and the shuffle")
+    if rules:
+        group.add_argument("--rule", help=f"{', '.join(RULES)} (the default is batch)")
+        group.add_argument("--batch-size", type=int, metavar="N", help="patterns in a minibatch")
+
+
+def add_program_options(parser: argparse.ArgumentParser, kinds: str) -> None:
+    """A user's program, the array that it runs on, and what it trains on."""
+    parser.add_argument("program", type=Path, metavar="PROGRAM", help=f"an {kinds} file")
+    parser.add_argument("--grid", type=int, metavar="N", help="the MP-1 array's side (128)")
+    add_source_option(parser)
+    add_network_options(parser, rules=False)
+    add_data_options(parser)
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
@@ -95,12 +107,11 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
 
 
 def data_choice_from(arguments: argparse.Namespace) -> DataChoice:
-    return DataChoice(**_given(arguments, DataChoice))
+    return DataChoice(**_given(arguments, (field.name for field in fields(DataChoice))))
 
 
 def given_machine_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    values = {name: getattr(arguments, name, None) for name in all_options()}
-    return {name: value for name, value in values.items() if value is not None}
+    return _given(arguments, all_options())
 
 
 def machine_choice_from(
@@ -127,7 +138,7 @@ def refuse_unused_options(arguments: argparse.Namespace) -> None:
 
 def experiment_from(arguments: argparse.Namespace) -> Experiment:
     """With no --rule, a machine trains by its default rule."""
-    given = _given(arguments, Experiment)
+    given = _given(arguments, (field.name for field in fields(Experiment)))
     machine = machine_choice_from(arguments)
     rule = given.setdefault("rule", machine.spec.rules[0])
     if (rate := getattr(arguments, "rate", None)) is not None:
@@ -139,12 +150,13 @@ def experiment_from(arguments: argparse.Namespace) -> Experiment:
 
 
 def hidden_layers(text: str) -> tuple[int, ...]:
-    sizes = _numbers(text)
+    sizes = whole_numbers(text)
     return () if sizes == (0,) else sizes
 
 
-def _given(arguments: argparse.Namespace, kind: type) -> dict[str, Any]:
-    values = {field.name: getattr(arguments, field.name, None) for field in fields(kind)}
+def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these options that the command has and the user gave."""
+    values = {name: getattr(arguments, name, None) for name in names}
     return {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in values.items()
@@ -156,14 +168,14 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _numbers(text: str) -> tuple[int, ...]:
+def whole_numbers(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\d{1,12}([,x×]\d{1,12})*", text.replace(" ", "")):
         raise argparse.ArgumentTypeError(f"{text!r} is not whole numbers with commas between")
     return tuple(int(part) for part in re.findall(r"\d+", text))
 
 
-def _three_numbers(text: str) -> tuple[int, ...]:
-    if len(numbers := _numbers(text)) != 3:
+def three_numbers(text: str) -> tuple[int, ...]:
+    if len(numbers := whole_numbers(text)) != 3:
         raise argparse.ArgumentTypeError(f"{text!r} is not three numbers")
     return numbers
 
@@ -174,5 +186,5 @@ _FLAGS: dict[object, dict[str, Any]] = {
     float: {"type": float, "metavar": "X"},
     str: {"metavar": "NAME"},
     bool: {"action": argparse.BooleanOptionalAction},
-    tuple[int, int, int]: {"type": _three_numbers, "metavar": "X,Y,Z"},
+    tuple[int, int, int]: {"type": three_numbers, "metavar": "X,Y,Z"},
 }

@@ -8,12 +8,12 @@ from rich import progress
 from rich.console import Console
 
 from vizpar.cli.main import INTERRUPTED
-from vizpar.cli.output import print_json
-from vizpar.cli.report import printable
+from vizpar.cli.output import print_json, print_lines
 from vizpar.cli.saving import ModelSaver
 from vizpar.learn.stopping import Stop
 from vizpar.support.errors import VizparError
 from vizpar.support.signals import stop_signals
+from vizpar.support.wording import network_shape
 from vizpar.training.run import Run, Runner
 from vizpar.training.scores import Baseline, score
 from vizpar.training.setup import Setup
@@ -22,7 +22,7 @@ from vizpar.training.validation import Validator
 _MAX_CLASSES_LISTED = 20
 
 
-def conclude(
+def report_result(
     setup: Setup,
     run: Run,
     validator: Validator | None,
@@ -35,11 +35,11 @@ def conclude(
     if as_json:
         print_json(summary | more)
     else:
-        print(*map(printable, _lines(summary, saver.complaint)), sep="\n")
+        print_lines(*_lines(summary, saver.warning))
     if run.stopped is Stop.INTERRUPTED:
         return INTERRUPTED
-    if saver.complaint or run.stopped is Stop.DIVERGED:
-        raise VizparError(saver.complaint or Stop.DIVERGED)
+    if saver.warning or run.stopped is Stop.DIVERGED:
+        raise VizparError(saver.warning or Stop.DIVERGED)
     return 0
 
 
@@ -47,17 +47,19 @@ def conclude(
 def supervising(sweeps: int, saver: ModelSaver) -> Iterator[Callable[[Runner], None]]:
     """Gives the function for a run to report to. Only a terminal sees the progress bar.
 
-    Save the model inside the block: no signal ends it, and the terminal may have gone by its end.
+    Save the model inside the block. Signals cannot end the process there, and leaving the block
+    may fail if the terminal has been closed.
     """
     console = Console(stderr=True)
-    columns = (
+    bar = progress.Progress(
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TextColumn("{task.description}"),
         progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
     )
-    hidden = not console.is_terminal
-    bar = progress.Progress(*columns, console=console, transient=True, disable=hidden)
     with stop_signals(), bar:
         task = bar.add_task("sweeps: starting", total=sweeps)
 
@@ -103,13 +105,13 @@ def _summary(setup: Setup, run: Run, validator: Validator | None) -> dict[str, A
     return summary
 
 
-def _lines(summary: dict[str, Any], complaint: str | None) -> Iterator[str]:
+def _lines(summary: dict[str, Any], warning: str | None) -> Iterator[str]:
     settings = ", ".join(
         f"{name} {summary[name]}"
         for name in ("rule", "rate", "momentum", "seed")
         if summary[name] is not None
     )
-    yield f"{summary['data']}: network {'-'.join(map(str, summary['layers']))}, {settings}"
+    yield f"{summary['data']}: network {network_shape(summary['layers'])}, {settings}"
     yield (
         f"{summary['sweeps']:,} sweeps took the error from {summary['errors'][0]:.4g} to "
         f"{summary['errors'][-1]:.4g} in {summary['seconds']:.2f} s (measured)"
@@ -132,8 +134,8 @@ def _lines(summary: dict[str, Any], complaint: str | None) -> Iterator[str]:
         yield _class_text(summary, "test" if summary["test_rows"] else "train")
     if summary["notice"]:
         yield summary["notice"]
-    if complaint and summary["stopped"] is Stop.INTERRUPTED:
-        yield complaint
+    if warning and summary["stopped"] is Stop.INTERRUPTED:
+        yield warning
     elif summary["saved"]:
         yield f"Saved the model as {summary['saved']}"
 

@@ -1,8 +1,8 @@
-"""Prints the commands' results, as JSON or as a table."""
+"""Prints the commands' results and messages, with users' text made safe for a terminal."""
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -10,6 +10,24 @@ import msgspec
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def printable(text: str) -> str:
+    """Replaces control characters by escapes."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def print_lines(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n")
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
+def print_error(message: str) -> None:
+    print_notes(f"vizpar: {message}".split("\n"))
 
 
 def print_json(result: Mapping[str, Any]) -> None:

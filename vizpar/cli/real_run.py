@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from vizpar.cli.outcome import conclude, supervising
-from vizpar.cli.report import printable
+from vizpar.cli.outcome import report_result, supervising
+from vizpar.cli.output import print_lines, printable
 from vizpar.cli.saving import ModelSaver
 from vizpar.machines.cluster.options import MASTER_WORKER
 from vizpar.machines.topologies import Ranks
@@ -13,14 +13,13 @@ from vizpar.mpi import record
 from vizpar.mpi.world import all_or_none, join
 from vizpar.support.errors import InputError
 from vizpar.support.files import check_destination
-from vizpar.support.wording import counted
+from vizpar.support.wording import counted, network_shape
 from vizpar.training.setup import Setup
 from vizpar.training.validation import job_and_validator
 
 
 def train_for_real(
-    arguments: argparse.Namespace,
-    prepare: Callable[[argparse.Namespace], Setup],
+    arguments: argparse.Namespace, prepare: Callable[[argparse.Namespace], Setup]
 ) -> int:
     world = join()
     with all_or_none(world):
@@ -45,16 +44,16 @@ def train_for_real(
     run, collective = result.run, arguments.collective or "MPI_Allreduce"
     how = f"{counted(world.size, 'rank')} of {counted(result.threads, 'thread')}, by {collective}"
     if arguments.record:
-        layers = "-".join(map(str, run.network.layers))
+        layers = network_shape(run.network.layers)
         title = f"{setup.problem.title}, {layers}, rule {setup.rule().name}: {how}"
         ranks = Ranks(world.size, collective == MASTER_WORKER)
         record.save(arguments.record, record.Record(printable(title), ranks, result.gantt))
     if not arguments.json:
         print(f"A real run on {how}")
         if arguments.record:
-            print(printable(f"To see how its last sweeps went: vizpar {arguments.record}"))
+            print_lines(f"To see how its last sweeps went: vizpar {arguments.record}")
     facts = {"ranks": world.size, "threads": result.threads, "collective": collective}
-    return conclude(setup, run, validator, saver, arguments.json, **facts)
+    return report_result(setup, run, validator, saver, arguments.json, **facts)
 
 
 def _check_record(arguments: argparse.Namespace) -> None:

@@ -21,7 +21,7 @@ class ModelSaver:
     def __init__(self, path: Path | None, encoding: Encoding) -> None:
         self._path, self._encoding = path, encoding
         self.saved: Path | None = None
-        self.complaint: str | None = None  # why `saved` is not the path that was asked for
+        self.warning: str | None = None  # why `saved` is not the path that was asked for
         self._backup: Path | None = None
         self._backup_due = time.monotonic() + _SECONDS_BETWEEN_BACKUPS
 
@@ -49,7 +49,7 @@ class ModelSaver:
         except InputError as reason:
             self.saved = _unused_name(path.with_suffix(".model") if label == "new" else path, label)
             save_model(model, self.saved)
-            self.complaint = f"{reason} {path} is unchanged, and the new model is {self.saved}."
+            self.warning = f"{reason} {path} is unchanged, and the new model is {self.saved}."
         if self._backup:
             with suppress(OSError):
                 self._backup.unlink()

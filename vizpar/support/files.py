@@ -36,9 +36,8 @@ def encoding_of(content: bytes) -> str | None:
     import chardet  # Slow to import, and few commands need it.
 
     examined = 4096 if content.isascii() else len(content)  # A sample is enough for ASCII.
-    return chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS.split())[
-        "encoding"
-    ]
+    found = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS.split())
+    return found["encoding"]
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -15,9 +15,8 @@ def stop_signals(on_first: Callable[[], object] = lambda: None) -> Iterator[list
 
     def handle(number: int, _: object) -> None:
         caught.append(number)
-        if (
-            len(caught) == 1
-        ):  # A closed terminal sends two, and the second must not undo the saving.
+        # A closed terminal sends two signals, and the second must not interrupt the saving.
+        if len(caught) == 1:
             on_first()
 
     numbers = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]

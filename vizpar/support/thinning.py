@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def extremes(values: NDArray[np.float64], starts: NDArray[np.intp]) -> NDArray[np.intp]:
-    """In order, the places of the lowest and highest value of each stretch. One starts at 0."""
+    """The sorted indices of each stretch's lowest and highest value. `starts` begins with 0."""
     stretch = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
     kept = np.zeros(len(values), bool)
     for extreme in (np.maximum, np.minimum):

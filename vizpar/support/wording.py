@@ -15,9 +15,8 @@ def duration(seconds: float) -> str:
     """To three figures, such as "41.2 ms"."""
     if seconds == 0:
         return "0 s"
-    size, unit = next(
-        ((size, unit) for least, size, unit in _DURATIONS if seconds >= least), (1e-9, "ns")
-    )
+    fitting = ((size, unit) for least, size, unit in _DURATIONS if seconds >= least)
+    size, unit = next(fitting, (1e-9, "ns"))
     return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
 
 
@@ -33,9 +32,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def between(least: int, most: int, noun: str) -> str:
-    """For shares that differ by at most one."""
-    return counted(most, noun) if least == most else f"{least:,} or {most:,} {noun}s"
+def between(low: int, high: int, noun: str) -> str:
+    """Such as "12 or 13 patterns", for counts that differ by at most one."""
+    return counted(high, noun) if low == high else f"{low:,} or {high:,} {noun}s"
 
 
 def network_shape(layers: Iterable[int]) -> str:

@@ -4,8 +4,7 @@ import argparse
 import sys
 from dataclasses import asdict
 
-from vizpar.cli.output import add_json_option, print_json
-from vizpar.cli.report import printable
+from vizpar.cli.output import add_json_option, print_json, print_lines
 from vizpar.support.wording import duration
 
 
@@ -25,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(asdict(found) | {"worst_miss": worst_miss, "saved": str(calibrated.path())})
         return 0
-    lines = (
+    print_lines(
         f"Latency    {duration(found.latency)} a message (measured)",
         f"Bandwidth  {found.bandwidth / 1e9:.3g} GB/s (measured)",
         f"Compute    {found.speed / 1e9:.3g} G multiply-adds a second on each core "
@@ -33,5 +32,4 @@ def run(arguments: argparse.Namespace) -> int:
         f"The fitted model is within {worst_miss:.0%} of every sweep that was timed.",
         f"Saved as {calibrated.path()}. Use it with: vizpar scale --link calibrated",
     )
-    print(*map(printable, lines), sep="\n")
     return 0

@@ -2,11 +2,9 @@
 
 import argparse
 from dataclasses import asdict, replace
-from pathlib import Path
 
 from vizpar.cli import options
-from vizpar.cli.output import add_json_option, print_json
-from vizpar.cli.report import print_error, printable
+from vizpar.cli.output import add_json_option, print_error, print_json, print_lines
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError
 
@@ -14,17 +12,12 @@ _SWEEPS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("program", type=Path, metavar="PROGRAM", help="an .mpl or .vizpar file")
-    parser.epilog = "By default it tries a fixed set of cases. Any option but --json chooses one."
-    options.add_source_option(parser)
-    parser.add_argument("--hidden", type=options.hidden_layers, help="neurons; 0 for none")
-    parser.add_argument("--grid", type=int, metavar="N", help="the array's side (128)")
-    parser.add_argument("--sweeps", type=int, help=f"to compare ({_SWEEPS})")
-    parser.add_argument("--rate", type=float, help="the learning rate")
-    parser.add_argument("--momentum", type=float, help="by default some, if the program has any")
-    parser.add_argument("--seed", type=int, help="for the starting weights and the shuffle")
+    parser.epilog = (
+        "By default it tries a fixed set of cases. Any option but --json chooses one. It compares "
+        f"{_SWEEPS} sweeps, with some momentum if the program has any, unless told otherwise."
+    )
+    options.add_program_options(parser, ".mpl or .vizpar")
     add_json_option(parser)
-    options.add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,11 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     is_one_case = bool(given - {"command", "run_command", "program", "json"})
     sweeps = _SWEEPS if arguments.sweeps is None else arguments.sweeps
     experiment, compile_error = replace(options.experiment_from(arguments), sweeps=sweeps), None
+    program = program_in(arguments.program)
     try:
         # With a momentum of 0, any mistake in the momentum would pass.
-        setup, machine = load_program(
-            program_in(arguments.program), experiment, PAPER_CASE.momentum
-        )
+        setup, machine = load_program(program, experiment, PAPER_CASE.momentum)
     except SourceError as error:
         report = refusal(compile_error := str(error))
     else:
@@ -68,5 +60,5 @@ def run(arguments: argparse.Namespace) -> int:
     if not ok:
         print_error(message)
     elif not arguments.json:
-        print(*map(printable, message.split("\n")), sep="\n")
+        print_lines(*message.split("\n"))
     return 0 if ok else 1

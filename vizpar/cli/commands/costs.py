@@ -24,13 +24,10 @@ def add_cost_option(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from vizpar.simd.costs import CLOCK_SECONDS, COSTS, clock_table
 
-    table = clock_table(arguments.clocks or ())
-    costs = {
-        name: cost
-        if table[name] == cost.clocks
-        else cost._replace(clocks=table[name], basis="yours")
-        for name, cost in COSTS.items()
-    }
+    costs = dict(COSTS)
+    for name, clocks in clock_table(arguments.clocks or ()).items():
+        if clocks != COSTS[name].clocks:
+            costs[name] = COSTS[name]._replace(clocks=clocks, basis="yours")
     if arguments.json:
         rows = [{"name": name, **cost._asdict()} for name, cost in costs.items()]
         print_json({"clock_seconds": CLOCK_SECONDS, "rows": rows})

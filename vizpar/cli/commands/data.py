@@ -2,15 +2,12 @@
 
 import argparse
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vizpar.cli.options import DATA_HELP, add_data_options, data_choice_from
-from vizpar.cli.output import add_json_option, print_json, table_lines
-from vizpar.cli.report import printable
+from vizpar.cli.output import add_json_option, print_json, print_lines, printable, table_lines
 from vizpar.data.choice import DataChoice
-
-if TYPE_CHECKING:
-    from vizpar.data.reading import Reading
+from vizpar.data.problems import BUNDLED, check_source, load_problem
 
 _PREVIEW_ROWS = 3
 _MAX_COLUMNS_SHOWN = 60
@@ -23,19 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from vizpar.data.problems import BUNDLED, check_source
-
     if arguments.source is None:
         _list_bundled(arguments.json)
         return 0
     choice = data_choice_from(arguments)
     check_source(choice.source)
-    if choice.source in BUNDLED:
-        summary = _bundled_summary(choice)
-    else:
-        from vizpar.data.reading import understand
-
-        summary = _table_summary(understand(choice))
+    summary = _bundled_summary(choice) if choice.source in BUNDLED else _table_summary(choice)
     if arguments.json:
         print_json(summary)
     else:
@@ -44,17 +34,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list_bundled(as_json: bool) -> None:
-    from vizpar.data.problems import BUNDLED
-
+    descriptions = {name: problem.description for name, problem in BUNDLED.items()}
     if as_json:
-        print_json({"bundled": {name: entry.description for name, entry in BUNDLED.items()}})
-        return
-    print(*table_lines([(name, data.description) for name, data in BUNDLED.items()]), sep="\n")
+        print_json({"bundled": descriptions})
+    else:
+        print_lines(*table_lines(list(descriptions.items())))
 
 
 def _bundled_summary(choice: DataChoice) -> dict[str, Any]:
-    from vizpar.data.problems import load_problem
-
     problem = load_problem(choice)
     return {
         "form": problem.title,
@@ -73,7 +60,10 @@ def _bundled_summary(choice: DataChoice) -> dict[str, Any]:
     }
 
 
-def _table_summary(reading: "Reading") -> dict[str, Any]:
+def _table_summary(choice: DataChoice) -> dict[str, Any]:
+    from vizpar.data.reading import understand  # The readers are slow to import.
+
+    reading = understand(choice)
     return {
         "form": reading.table.form,
         "rows": reading.rows,
@@ -90,12 +80,12 @@ def _table_summary(reading: "Reading") -> dict[str, Any]:
 
 def _show(summary: dict[str, Any]) -> None:
     classes = summary["classes"]
-    task = (
-        f"{len(classes)} classes ({_shortened(', '.join(classes), 70)})" if classes else "numbers"
+    task = f"{len(classes)} classes ({_shortened(', '.join(classes), 70)})" if classes else None
+    print_lines(
+        f"{summary['rows']:,} rows of {summary['form']}",
+        f"Inputs: {len(summary['inputs'])}, with {summary['missing']:,} gaps",
+        f"To predict: {task or 'numbers'}",
     )
-    print(printable(f"{summary['rows']:,} rows of {summary['form']}"))
-    print(printable(f"Inputs: {len(summary['inputs'])}, with {summary['missing']:,} gaps"))
-    print(printable(f"To predict: {task}"))
     rows = [("", "column", "kind", "gaps", "first values", "role")]
     for index, column in enumerate(summary["columns"]):
         if index < _MAX_COLUMNS_SHOWN or column["role"] != "input":
@@ -107,9 +97,9 @@ def _show(summary: dict[str, Any]) -> None:
     if hidden := len(summary["columns"]) + 1 - len(rows):
         print(f"and {hidden:,} more inputs")
     if summary["notes"]:
-        print("", *map(printable, summary["notes"]), sep="\n")
+        print_lines("", *summary["notes"])
 
 
-def _shortened(text: str, most: int) -> str:
+def _shortened(text: str, limit: int) -> str:
     text = printable(text)
-    return text if len(text) <= most else f"{text[: most - 3]}..."
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vizpar.cli.report import print_error
+from vizpar.cli.output import print_error
 from vizpar.support.errors import InputError, VizparError
 from vizpar.support.files import check_destination
 

@@ -5,8 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vizpar.cli.output import add_json_option, print_json, table_lines
-from vizpar.cli.report import printable
+from vizpar.cli.output import add_json_option, print_json, print_lines, table_lines
 
 if TYPE_CHECKING:
     from vizpar.papers.table import Checked
@@ -33,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         print_json({"counts": counts(table), "rows": rows, "not_reproduced": beyond})
     else:
         lines = as_markdown(table).splitlines() if arguments.markdown else _lines(table)
-        print(*map(printable, lines), sep="\n")
+        print_lines(*lines)
     return 0
 
 

@@ -3,19 +3,17 @@
 import argparse
 import math
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from vizpar.cli import options
 from vizpar.cli.commands.costs import add_cost_option
-from vizpar.cli.output import add_json_option, print_json
-from vizpar.cli.report import printable
+from vizpar.cli.output import add_json_option, print_json, printable
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from vizpar.timeline.machine import Machine
 
 _SWEEPS = 10
@@ -24,11 +22,10 @@ _NOT_RUN = {"variables": {}, "instructions": 0, "cycles": 0, "seconds": 0.0, "ou
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "program", type=Path, metavar="PROGRAM", help="an .mpl, .tao or .vizpar file"
-    )
-    parser.add_argument("--grid", type=int, metavar="N", help="MPL: the array's side (128)")
-    parser.add_argument("--mesh", type=options.hidden_layers, metavar="X,Y,Z", help="TAO: its size")
+    options.add_program_options(parser, ".mpl, .tao or .vizpar")
+    parser.epilog = f"An MPL program's SWEEPS is {_SWEEPS}, unless --sweeps is given."
+    parser.set_defaults(sweeps=_SWEEPS)
+    parser.add_argument("--mesh", type=options.three_numbers, metavar="X,Y,Z", help="TAO: its size")
     parser.add_argument(
         "--dump", action="append", default=[], metavar="NAME", help="show a global at the end"
     )
@@ -41,14 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_cost_option(parser)
     add_json_option(parser)
-    group = parser.add_argument_group("for a training program")
-    options.add_source_option(parser)
-    group.add_argument("--hidden", type=options.hidden_layers, help="neurons; 0 for none")
-    group.add_argument("--sweeps", type=int, default=_SWEEPS, help=f"MPL's SWEEPS ({_SWEEPS})")
-    group.add_argument("--rate", type=float, help="the learning rate")
-    group.add_argument("--momentum", type=float, help="from 0 to below 1")
-    group.add_argument("--seed", type=int, help="for the starting weights and the shuffle")
-    options.add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -99,7 +88,7 @@ def _check_dumps(machine: "Machine", names: list[str]) -> None:
             )
 
 
-def _show(output: str, dumped: dict[str, "np.ndarray"]) -> None:
+def _show(output: str, dumped: dict[str, np.ndarray]) -> None:
     for line in output.removesuffix("\n").split("\n") if output else ():
         print("\t".join(map(printable, line.split("\t"))))
     for name, table in dumped.items():

@@ -6,8 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vizpar.cli import options
-from vizpar.cli.output import add_json_option, print_json, table_lines
-from vizpar.cli.report import print_notes, printable
+from vizpar.cli.output import (
+    add_json_option,
+    print_json,
+    print_lines,
+    print_notes,
+    table_lines,
+)
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
 from vizpar.scaling import curves as scaling
@@ -15,8 +20,10 @@ from vizpar.scaling.curves import AXES, Point, ScalingCurve
 from vizpar.support.errors import InputError
 from vizpar.support.files import check_destination
 from vizpar.support.tables import Sheet, save_csv
+from vizpar.support.wording import network_shape
 
 _MAX_SHOWN = 20
+_FIGURES = ("Sweep", "Compute", "Send", "Serial", "Formula", "Speed-up", "Efficiency", "MCUPS")
 
 
 class _Report(NamedTuple):
@@ -38,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("processors", "hidden", "patterns-per-node"),
         help="what to vary (processors by default, up to the machine's size if that is given)",
     )
-    parser.add_argument("--values", type=options.hidden_layers, help="such as 1,2,4,8")
+    parser.add_argument("--values", type=options.whole_numbers, help="such as 1,2,4,8")
     views = parser.add_mutually_exclusive_group()
     views.add_argument("--compare", choices=("collectives", "machines"), help="side by side")
     views.add_argument("--map", action="store_true", help="efficiency by network and patterns")
@@ -78,11 +85,10 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
     arguments.source = arguments.source or arguments.data
     if arguments.csv:
         check_destination(arguments.csv, Path(arguments.source or ""))
-    if (arguments.map or arguments.compare == "machines") and (
-        arguments.against or arguments.values is not None
-    ):
+    has_no_axis = arguments.map or arguments.compare == "machines"
+    if has_no_axis and (arguments.against or arguments.values):
         raise InputError("--against and --values do not go with --map or --compare machines.")
-    if arguments.values == ():
+    if 0 in (arguments.values or ()):
         raise InputError("Each of --values must be 1 or more.")
     if arguments.compare == "machines":
         return
@@ -98,15 +104,12 @@ def _axis(
 ) -> tuple[str, Sequence[int] | None]:
     axis = (arguments.against or "processors").replace("-", "_")
     declared = choice.spec.options.declared()
-    sized = any(
-        declared[name].sets_size
-        for name in options.given_machine_options(arguments)
-        if name in declared
-    )
+    given = declared.keys() & options.given_machine_options(arguments)
+    sized = any(declared[name].sets_size for name in given)
     if arguments.values or axis != "processors" or not sized:
         return axis, arguments.values
-    most = choice.processors(job)
-    return axis, [*(n for n in choice.spec.sizes(job) if n < most), most]
+    largest = choice.processors(job)
+    return axis, [*(n for n in choice.spec.sizes(job) if n < largest), largest]
 
 
 def _sweep(choice: MachineChoice, job: Workload, arguments: argparse.Namespace) -> _Report:
@@ -152,16 +155,13 @@ def _machines(choice: MachineChoice, job: Workload, _: argparse.Namespace) -> _R
 def _map(choice: MachineChoice, job: Workload, _: argparse.Namespace) -> _Report:
     found = scaling.efficiency_map(choice, job)
     shown = [
-        ["-".join(map(str, layers)), *(f"{share:.0%}" if share >= 0 else "" for share in row)]
+        [network_shape(layers), *(f"{share:.0%}" if share >= 0 else "" for share in row)]
         for layers, row in zip(found.networks, found.efficiency, strict=True)
     ]
     header = ["Network \\ patterns", *(f"{count:,}" for count in found.pattern_counts)]
     sizes = {point.processors for point in found.points}
     size = f" on {sizes.pop():,} processors" if len(sizes) == 1 else ""
     return _Report(found.points, header, shown, [f"Efficiency{size}.", _describe(choice)], {})
-
-
-_FIGURES = ("Sweep", "Compute", "Send", "Serial", "Formula", "Speed-up", "Efficiency", "MCUPS")
 
 
 def _figures(point: Point) -> list[str]:
@@ -195,7 +195,7 @@ def _describe(choice: MachineChoice) -> str:
 
 
 def _print(job: Workload, result: _Report) -> None:
-    layers = "-".join(map(str, job.layers))
+    layers = network_shape(job.layers)
     print(f"{layers}, {job.patterns:,} patterns, rule {job.rule}. Times are modelled, in ms.\n")
     print(*table_lines([result.header, *result.shown], ">" * len(result.header)), sep="\n")
-    print(*map(printable, ["", *result.remarks]), sep="\n")
+    print_lines("", *result.remarks)

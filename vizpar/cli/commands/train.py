@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vizpar.cli import options
-from vizpar.cli.output import add_json_option
-from vizpar.cli.report import print_notes
+from vizpar.cli.output import add_json_option, print_notes
 from vizpar.learn.rules import RULES
 from vizpar.support.errors import InputError
 from vizpar.support.files import check_destination
