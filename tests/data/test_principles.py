@@ -196,6 +196,12 @@ def test_decimal_classes_are_text(tmp_path, cells, choices, classes):
     assert reading.classes() == reading.problem().classes == classes
 
 
+@pytest.mark.parametrize(("name", "count"), [("class", 4), ("y", 0)])
+def test_a_few_decimals_are_classes_if_the_name_says_so(tmp_path, name, count):
+    rows = zip(A, ["1.1", "1.2", "1.10", "2.1"] * COUNT, strict=False)
+    assert len(read(tmp_path, as_text([["a", name], *rows])).classes() or ()) == count
+
+
 def test_a_column_that_is_given_a_type_is_used(tmp_path):
     assert roles(read(tmp_path, as_text([["a", "b", "y"], *ROWS]), categories=("a",))) == "iiT"
     with pytest.raises(InputError, match="'c' has no numbers"):

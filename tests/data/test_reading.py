@@ -137,3 +137,9 @@ def test_a_series_may_cross_a_century_with_two_digit_years(tmp_path, spelling, f
     for order in (slice(None), slice(None, None, -1)):
         table_in_use = read(tmp_path, table("day,level", dates[order], A[order])).problem().table
         np.testing.assert_array_equal(table_in_use.columns[0].values, A)
+
+
+def test_a_series_by_year_and_month_is_turned_oldest_first(tmp_path):
+    content = table("year,month,level", 2020 - ROW // 12, 12 - ROW % 12, A)
+    table_in_use = read(tmp_path, content, window=2).problem().table
+    np.testing.assert_array_equal(table_in_use.columns[-1].values, A[::-1])

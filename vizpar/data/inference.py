@@ -73,9 +73,12 @@ def holds_classes(column: Column) -> bool:
     if column.unit or len(np.unique(column.values[:_HEAD])) > 1000:
         return False
     count, rows = len(column.distinct), len(column.values)
-    if count <= 2 or not _is_whole(column):
-        return count <= 2 and rows > count
-    if set(words(column.name)) & set(CLASS_NAMES):
+    is_named = bool(set(words(column.name)) & set(CLASS_NAMES))
+    if count <= 2:
+        return rows > count
+    if not _is_whole(column):  # Classes may be numbered like sections: 1.1, 1.2, 2.1.
+        return is_named and count <= _FEW_CLASSES and count * 2 <= rows
+    if is_named:
         return True
     if count <= _FEW_CLASSES:
         return count * 2 <= rows

@@ -19,12 +19,10 @@ def time_order(columns: Sequence[Column]) -> Rows:
     if not times or times[0].gaps or times[0].kind == "text":
         return rows
     time = times[0]
-    if time.kind != "date":
-        return rows[::-1] if (np.diff(time.values) < 0).all() else rows
-    if all(map(_YEAR_FIRST.match, time.labels or ())):  # Their labels are in order of time.
-        return np.argsort(time.values, kind="stable")
-    # Other dates may lack their century, and times their day, so they are not safe to sort.
-    # For the same reason, one step may go the wrong way.
-    steps = np.diff(dates.as_numbers(time)[0].values)
+    if time.kind == "date" and all(map(_YEAR_FIRST.match, time.labels or ())):
+        return np.argsort(time.values, kind="stable")  # Such labels sort in order of time.
+    # Other times are not safe to sort: a date may lack its century, and a month its year.
+    steps = np.diff((dates.as_numbers(time)[0] if time.labels else time).values)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return rows[::-1] if rises <= 1 and falls > rises else rows
+    wraps = 1 if time.labels else 0  # A two-digit year may start again once.
+    return rows[::-1] if rises <= wraps and falls > rises else rows
