@@ -62,3 +62,20 @@ def test_json_on_a_terminal_has_no_colour_codes():
 def test_columns_line_up_with_wide_letters():
     rows = [("東京", "1", "a"), ("Köln am", "200", "")]
     assert table_lines(rows, "<>") == ["東京       1  a", "Köln am  200"]
+
+
+@pytest.mark.parametrize(
+    ("words", "shown", "unneeded"),
+    [
+        (["--help"], "Train a network", "numpy"),
+        (["data"], "digits7", "vizpar.machines"),
+        (["predict", "--help"], "--separator", "vizpar.machines"),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(words, shown, unneeded):
+    program = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+        f"from vizpar.cli.main import main; main({words})"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert shown in printed and "vizpar.cli.main" in printed and unneeded not in printed

@@ -1,13 +1,14 @@
 """Finds the command, runs it, and turns its errors into a message and an exit status."""
 
 import argparse
+import ast
 import errno
 import importlib
 import io
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import vizpar
 from vizpar.cli import commands
@@ -41,10 +42,25 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     """Imports only the command that is named, so that it starts sooner."""
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    if not words or words[0] not in [*names, "-h", "--help", "--version"]:
+    files = {path.stem: path for path in sorted(Path(commands.__file__).parent.glob("[a-z]*.py"))}
+    if not words or words[0] not in [*files, "-h", "--help", "--version"]:
         words = [DEFAULT_COMMAND, *words]
-    return _parser([words[0]] if words[0] in names else names).parse_args(words)
+    parser = argparse.ArgumentParser(
+        prog="vizpar",
+        description="Watch, step and debug neural networks as parallel machines train them.",
+        epilog="With no command, `vizpar [FILE]` opens the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"vizpar {vizpar.__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    if words[0] in files:
+        module = importlib.import_module(f"{commands.__name__}.{words[0]}")
+        subparser = subparsers.add_parser(words[0], description=module.__doc__)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run_command=module.run)
+    else:
+        for name, path in files.items():
+            subparsers.add_parser(name, help=ast.get_docstring(ast.parse(path.read_bytes())))
+    return parser.parse_args(words)
 
 
 def _set_up_streams() -> None:
@@ -69,19 +85,3 @@ def _finish_output() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="vizpar",
-        description="Watch, step and debug neural networks as parallel machines train them.",
-        epilog="With no command, `vizpar [FILE]` opens the window.",
-    )
-    parser.add_argument("--version", action="version", version=f"vizpar {vizpar.__version__}")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name in names:
-        module = importlib.import_module(f"{commands.__name__}.{name}")
-        subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(subparser)
-        subparser.set_defaults(run_command=module.run)
-    return parser

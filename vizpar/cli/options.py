@@ -1,72 +1,21 @@
-"""The options that commands share, and the Experiment that they describe.
+"""The options of the network and the machine, and the Experiment that they describe.
 
 A command adds the groups that it needs; whatever it leaves out keeps its default.
 """
 
 import argparse
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from vizpar.data.choice import TASKS, DataChoice
+from vizpar.cli import data_options
+from vizpar.cli.data_options import given_options, hidden_layers, three_numbers
 from vizpar.learn.rules import RULES
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.registry import MACHINES, all_options
 from vizpar.support.errors import InputError
 from vizpar.training.experiment import Experiment
-
-DATA_HELP = "a table, or a bundled problem (`vizpar data` lists them)"
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
-_DECIMALS = {"point": ".", "dot": ".", "comma": ","}
-
-
-def add_source_option(parser: argparse.ArgumentParser) -> None:
-    """`--data`, for commands whose first argument is something else."""
-    parser.add_argument("--data", dest="source", metavar="DATA", help=DATA_HELP)
-
-
-def add_file_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("how the file is written (worked out if not given)")
-    group.add_argument(
-        "--separator",
-        type=lambda text: _SEPARATORS.get(text, text),
-        help="comma, semicolon, tab, space, bar or any one character",
-    )
-    group.add_argument(
-        "--decimal",
-        type=lambda text: _DECIMALS.get(text, text),
-        help="point or comma: the decimal mark in numbers such as 1,234",
-    )
-    group.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
-    )
-    group.add_argument("--encoding", help="such as cp1251 or shift_jis")
-    group.add_argument("--sheet", help="the workbook's sheet, by name")
-    group.add_argument(
-        "--missing", action="append", metavar="VALUES", help="more values that stand for a gap"
-    )
-
-
-def add_data_options(parser: argparse.ArgumentParser) -> None:
-    """The data itself comes from an argument whose `dest` is "source"."""
-    group = parser.add_argument_group("data (COLUMNS are names, or numbers such as 2 or 1-3,5)")
-    for flag, field, help_text in (
-        ("--target", "targets", "what to predict"),
-        ("--ignore", "ignored", "leave these out"),
-        ("--keep", "kept", "use these as inputs, though they would be set aside"),
-        ("--categories", "categories", "read these as labels, exactly as typed"),
-        ("--numbers", "numbers", "read these as numbers, even codes and values such as -999"),
-    ):
-        group.add_argument(flag, dest=field, action="append", metavar="COLUMNS", help=help_text)
-    group.add_argument("--task", choices=TASKS, help="how to treat the target")
-    group.add_argument("--test-share", type=float, metavar="SHARE", help="from 0 to below 1")
-    group.add_argument("--window", type=int, metavar="N", help="forecast from N past values")
-    group.add_argument(
-        "--shape", type=three_numbers, metavar="P,I,O", help="made-up patterns, inputs and outputs"
-    )
-    add_file_options(parser)
 
 
 def add_network_options(parser: argparse.ArgumentParser, rules: bool = True) -> None:
@@ -86,9 +35,9 @@ def add_program_options(parser: argparse.ArgumentParser, kinds: str) -> None:
     """A user's program, the array that it runs on, and what it trains on."""
     parser.add_argument("program", type=Path, metavar="PROGRAM", help=f"an {kinds} file")
     parser.add_argument("--grid", type=int, metavar="N", help="the MP-1 array's side (128)")
-    add_source_option(parser)
+    data_options.add_source_option(parser)
     add_network_options(parser, rules=False)
-    add_data_options(parser)
+    data_options.add_data_options(parser)
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
@@ -106,12 +55,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
             group.add_argument(_flag(name), help=text.replace("%", "%%"), **_FLAGS[option.type])
 
 
-def data_choice_from(arguments: argparse.Namespace) -> DataChoice:
-    return DataChoice(**_given(arguments, (field.name for field in fields(DataChoice))))
-
-
 def given_machine_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return _given(arguments, all_options())
+    return given_options(arguments, all_options())
 
 
 def machine_choice_from(
@@ -124,60 +69,35 @@ def machine_choice_from(
     return MachineChoice(kind, **given) if kind else default or MachineChoice()
 
 
-def refuse_unused_options(arguments: argparse.Namespace) -> None:
-    """An option that would have no effect is a mistake."""
+def check_machine_options(arguments: argparse.Namespace, every_machine: bool = False) -> None:
+    """Refuses an option that would have no effect, or that its machine cannot take."""
     given = given_machine_options(arguments)
     for name, value in given.items():
         by_machine = all_options()[name]
-        if arguments.kind not in (*by_machine, value):  # --collective may name the machine itself.
+        # --collective may name the machine itself.
+        if not every_machine and arguments.kind not in (*by_machine, value):
             raise InputError(f"{_flag(name)} needs --machine {' or '.join(by_machine)}.")
-        needed = by_machine[arguments.kind].needs if arguments.kind in by_machine else ""
-        if needed and needed not in given:
+        owner = arguments.kind if arguments.kind in by_machine else next(iter(by_machine))
+        if (needed := by_machine[owner].needs) and needed not in given:
             raise InputError(f"{_flag(name)} needs {_flag(needed)}.")
+        MachineChoice(owner, **given)
 
 
 def experiment_from(arguments: argparse.Namespace) -> Experiment:
     """With no --rule, a machine trains by its default rule."""
-    given = _given(arguments, (field.name for field in fields(Experiment)))
+    given = given_options(arguments, (field.name for field in fields(Experiment)))
     machine = machine_choice_from(arguments)
     rule = given.setdefault("rule", machine.spec.rules[0])
     if (rate := getattr(arguments, "rate", None)) is not None:
         given["rates"] = ((rule, rate),)
     given.setdefault("early_stopping", False)  # Only `train` stops a run early.
     given.pop("program", None)  # A command's own argument of that name is a path.
-    given.update(data=data_choice_from(arguments), machine=machine)
+    given.update(data=data_options.data_choice_from(arguments), machine=machine)
     return Experiment(**given)
-
-
-def hidden_layers(text: str) -> tuple[int, ...]:
-    sizes = whole_numbers(text)
-    return () if sizes == (0,) else sizes
-
-
-def _given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """Those of these options that the command has and the user gave."""
-    values = {name: getattr(arguments, name, None) for name in names}
-    return {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in values.items()
-        if value is not None
-    }
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def whole_numbers(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d{1,12}([,x×]\d{1,12})*", text.replace(" ", "")):
-        raise argparse.ArgumentTypeError(f"{text!r} is not whole numbers with commas between")
-    return tuple(int(part) for part in re.findall(r"\d+", text))
-
-
-def three_numbers(text: str) -> tuple[int, ...]:
-    if len(numbers := whole_numbers(text)) != 3:
-        raise argparse.ArgumentTypeError(f"{text!r} is not three numbers")
-    return numbers
 
 
 # How a machine's option is parsed, by its type.

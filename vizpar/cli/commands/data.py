@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from typing import Any
 
-from vizpar.cli.options import DATA_HELP, add_data_options, data_choice_from
+from vizpar.cli.data_options import DATA_HELP, add_data_options, data_choice_from
 from vizpar.cli.output import add_json_option, print_json, print_lines, printable, table_lines
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED, check_source, load_problem

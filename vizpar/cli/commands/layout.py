@@ -2,7 +2,7 @@
 
 import argparse
 
-from vizpar.cli.options import hidden_layers
+from vizpar.cli.data_options import hidden_layers
 from vizpar.cli.output import add_json_option, print_json
 from vizpar.machines.maspar.options import MasParOptions
 from vizpar.support.errors import InputError

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from vizpar.cli.options import add_file_options, data_choice_from
+from vizpar.cli.data_options import add_file_options, data_choice_from
 from vizpar.cli.output import add_json_option, print_json, print_notes
 from vizpar.support.files import check_destination
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from vizpar.cli import options
 from vizpar.cli.commands.costs import add_cost_option
+from vizpar.cli.data_options import three_numbers
 from vizpar.cli.output import add_json_option, print_json, printable
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError, VizparError
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_program_options(parser, ".mpl, .tao or .vizpar")
     parser.epilog = f"An MPL program's SWEEPS is {_SWEEPS}, unless --sweeps is given."
     parser.set_defaults(sweeps=_SWEEPS)
-    parser.add_argument("--mesh", type=options.three_numbers, metavar="X,Y,Z", help="TAO: its size")
+    parser.add_argument("--mesh", type=three_numbers, metavar="X,Y,Z", help="TAO: its size")
     parser.add_argument(
         "--dump", action="append", default=[], metavar="NAME", help="show a global at the end"
     )

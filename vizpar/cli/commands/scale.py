@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vizpar.cli import options
+from vizpar.cli import data_options, options
 from vizpar.cli.output import (
     add_json_option,
     print_json,
@@ -37,15 +37,15 @@ class _Report(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", nargs="?", metavar="DATA", help=options.DATA_HELP)
-    options.add_source_option(parser)
+    parser.add_argument("data", nargs="?", metavar="DATA", help=data_options.DATA_HELP)
+    data_options.add_source_option(parser)
     parser.add_argument("--patterns", type=int, metavar="N", help="in place of the data's count")
     parser.add_argument(
         "--against",
         choices=("processors", "hidden", "patterns-per-node"),
         help="what to vary (processors by default, up to the machine's size if that is given)",
     )
-    parser.add_argument("--values", type=options.whole_numbers, help="such as 1,2,4,8")
+    parser.add_argument("--values", type=data_options.whole_numbers, help="such as 1,2,4,8")
     views = parser.add_mutually_exclusive_group()
     views.add_argument("--compare", choices=("collectives", "machines"), help="side by side")
     views.add_argument("--map", action="store_true", help="efficiency by network and patterns")
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
     options.add_machine_options(parser)
     options.add_network_options(parser)
-    options.add_data_options(parser)
+    data_options.add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -91,10 +91,11 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
     if 0 in (arguments.values or ()):
         raise InputError("Each of --values must be 1 or more.")
     if arguments.compare == "machines":
+        options.check_machine_options(arguments, every_machine=True)
         return
     choice = options.machine_choice_from(arguments, default=scaling.as_cluster(MachineChoice()))
     arguments.kind, arguments.source = choice.kind, arguments.source or choice.spec.example_data
-    options.refuse_unused_options(arguments)
+    options.check_machine_options(arguments)
     if arguments.compare and not choice.collective:
         raise InputError("--compare collectives needs --machine cluster.")
 

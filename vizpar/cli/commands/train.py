@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vizpar.cli import options
+from vizpar.cli import data_options, options
 from vizpar.cli.output import add_json_option, print_notes
 from vizpar.learn.rules import RULES
 from vizpar.support.errors import InputError
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="DATA", help=options.DATA_HELP)
+    parser.add_argument("source", metavar="DATA", help=data_options.DATA_HELP)
     parser.add_argument("--target-error", type=float, metavar="E", help="stop at this error")
     parser.add_argument("--save", type=Path, metavar="PATH", help="write the model here")
     add_json_option(parser)
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     real.add_argument("--mpi", action="store_true", help="train on real ranks; takes --collective")
     real.add_argument("--record", type=Path, metavar="PATH", help="keep its times, as a .vizrun")
     options.add_network_options(parser)
-    options.add_data_options(parser)
+    data_options.add_data_options(parser)
     options.add_machine_options(parser)
 
 
@@ -48,7 +48,7 @@ def _prepare(arguments: argparse.Namespace) -> "Setup":
     elif arguments.record:
         raise InputError("--record needs --mpi.")
     else:
-        options.refuse_unused_options(arguments)
+        options.check_machine_options(arguments)
     grouped = [name for name, spec in RULES.items() if "batch_size" in spec.settings]
     if arguments.batch_size is not None and arguments.rule not in grouped:
         raise InputError(f"--batch-size needs --rule {' or '.join(grouped)}.")
