@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vizpar.data.column import Floats
-from vizpar.data.problems import Problem
+from vizpar.data.problem import Problem
 from vizpar.data.split import MIN_ROWS_TO_SPLIT
 from vizpar.learn.network import Network
 from vizpar.learn.rules import RULES, Rule, Updates

@@ -3,7 +3,7 @@
 import functools
 
 from vizpar.data.encoding import class_indices
-from vizpar.data.problems import Problem
+from vizpar.data.problem import Problem
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Placement
