@@ -12,14 +12,14 @@ def test_a_column_is_made_a_category_and_a_sentinel_is_overruled(qtbot, tmp_path
     preview = Preview(parent, DataChoice(str(path)), 0)
 
     def columns():
-        qtbot.waitUntil(preview.go.isEnabled, timeout=60_000)
-        return preview.understood.problem.table.columns
+        qtbot.waitUntil(preview.ok.isEnabled, timeout=60_000)
+        return preview.read.problem.table.columns
 
     assert (columns()[0].labels, columns()[1].gaps) == (None, 5)
     assert "use “Numbers”" in preview.notes.toPlainText()
     for place, kind in enumerate(("categories", "numbers")):
         preview.columns.setCurrentItem(preview.columns.topLevelItem(place))
-        preview.types[kind].trigger()
+        preview.buttons[kind].click()
         columns()
     assert (columns()[0].labels, columns()[1].gaps) == (("0", "1", "2"), 0)
     preview.missing.setText("2")

@@ -2,14 +2,15 @@ import csv
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtCore import QPoint, QPointF, QSize, Qt
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QInputDialog
 
 from vizpar.data.choice import DataChoice
 from vizpar.document.contents import Saved
 from vizpar.document.saved import converted, to_plain
+from vizpar.gui.export.pictures import picture_of
 from vizpar.gui.train import race_table
-from vizpar.gui.train.applying import Applying
+from vizpar.gui.train.apply_dialog import ApplyDialog
 from vizpar.gui.train.preview import Preview
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.choice import MachineChoice
@@ -182,8 +183,8 @@ def test_saved_and_restored(open_train):
 def test_each_kind_of_data_gets_its_pictures(open_train, qtbot):
     train = open_train("xor")
     for source, default, said in (
-        ("circles", "regions", "It answers"),
-        ("digits", "confusion", "rightly named"),
+        ("circles", "regions", "Predicted:"),
+        ("digits", "confusion", "predicted correctly"),
         ("sunspots", "forecast", "step"),
         ("concrete", "predictions", "predicted"),
     ):
@@ -221,6 +222,29 @@ def test_a_confusion_cell_is_chosen_by_mouse_or_keys(open_train, qtbot):
     assert picture.cell == (actual + 1, answered)
 
 
+def test_a_confusion_cell_is_still_found_after_an_export_of_another_shape(open_train, qtbot):
+    picture = painted(qtbot, open_train("digits7", 2), "confusion")
+    point = QPoint(picture.width() // 4, picture.height() // 2)
+    qtbot.mouseClick(picture, CLICK, pos=point)
+    cell = picture.cell
+    picture_of(picture, QSize(600, 1800))
+    qtbot.mouseClick(picture, CLICK, pos=point)
+    assert cell is not None and picture.cell == cell
+
+
+def test_only_the_last_row_looks_like_the_baseline_as_runs_come_and_go(open_train, qtbot):
+    train = open_train()
+    table = train.runs.table
+    train.driver.add("minibatch")
+    train.driver.select(train.driver.race.runs[0])
+    click_cell(qtbot, table, 2, race_table.NAME)
+    assert [item.text(race_table.NAME) for item in table.selectedItems()] == ["Minibatch"]
+    assert table.topLevelItem(2).data(race_table.NAME, Qt.ItemDataRole.ForegroundRole) is None
+    train.driver.remove()
+    assert column_of(table, race_table.NAME)[2:] == ["Baseline"]
+    assert table.topLevelItem(2).icon(race_table.SHOWN).isNull()
+
+
 def test_the_bowls_start_follows_the_pointer(open_train, qtbot):
     bowl = painted(qtbot, open_train(), "two-weights")
     before = bowl.grab().toImage()
@@ -248,11 +272,11 @@ def test_from_a_table_to_a_model_and_its_predictions(open_train, qtbot, flowers,
     preview = dialog_of(qtbot, train, Preview)
     assert column_of(preview.columns, 1) == ["ignored", "input", "input", "target"]
     click_cell(qtbot, preview.columns, 2, 0)
-    preview.roles["ignored"].trigger()
+    preview.buttons["ignored"].click()
     preview.share.setValue(10)
     preview.settle()
-    assert "36 train, and 4 test" in preview.summary.text()
-    preview.go.click()
+    assert "36 for training, and 4 for testing" in preview.summary.text()
+    preview.ok.click()
     train.settle()
     status = train.driver.selected.status
     assert (status.network.layers[0], status.accuracy) == (1, 1)
@@ -264,10 +288,13 @@ def test_from_a_table_to_a_model_and_its_predictions(open_train, qtbot, flowers,
     assert flowers.read_bytes() == original
     np.testing.assert_array_equal(load_model(model).network.flat(), status.network.flat())
     train.window().files.open(model)
-    applying = dialog_of(qtbot, train, Applying)
+    applying = dialog_of(qtbot, train, ApplyDialog)
     applying.apply(flowers)
     applying.settle()
     assert column_of(applying.table, 0) == ["<b>a", "=b"] * 20
+    applying.save(flowers)
+    applying.settle()
+    assert flowers.read_bytes() == original and applying.ok.isEnabled()
     applying.save(out)
     applying.settle()
     assert out.read_text().splitlines()[2].startswith("'=b,")
@@ -279,11 +306,11 @@ def test_a_table_that_cannot_be_used_is_explained_and_mended(open_train, qtbot, 
     train.open(path)
     preview = dialog_of(qtbot, train, Preview)
     assert "one class" in preview.summary.text() and "--" not in preview.summary.text()
-    assert not preview.go.isEnabled()
+    assert not preview.ok.isEnabled()
     click_cell(qtbot, preview.columns, 1, 0)
-    preview.roles["target"].trigger()
+    preview.buttons["target"].click()
     preview.settle()
-    assert preview.go.isEnabled()
+    assert preview.ok.isEnabled()
     preview.cancel.click()
     assert train.context.document.experiment.data.source == "circles"
 

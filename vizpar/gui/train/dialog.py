@@ -25,7 +25,7 @@ _CONTROLS = {
 }
 
 
-class Dialog(QDialog):
+class TableDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, action: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -33,18 +33,19 @@ class Dialog(QDialog):
         self.worker = Worker(parent)  # It may outlive the dialog, so that Cancel need not wait.
         self.setStyleSheet(f"QTreeView::item {{ padding: {look.em(0.15)}px {look.em(0.4)}px; }}")
         self.summary = label(wrap=True)
+        self.summary.setMinimumHeight(look.em(2.8))
         self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.notes = described(QPlainTextEdit(), "Notes", "What else was done to the table")
         self.notes.setReadOnly(True)
         self.notes.setTabChangesFocus(True)
-        self.go = described(QPushButton(action), action)
-        self.go.setProperty("role", "primary")
-        self.go.setDefault(True)
+        self.ok = described(QPushButton(action), action)
+        self.ok.setProperty("role", "primary")
+        self.ok.setDefault(True)
         self.cancel = described(QPushButton("Cancel"), "Cancel", "Close this, and change nothing")
-        self.go.clicked.connect(self.proceed)
+        self.ok.clicked.connect(self.proceed)
         self.cancel.clicked.connect(self.reject)
         self.finished.connect(self.worker.retire)
-        self.worker.failed.connect(self._fail)
+        self.worker.failed.connect(self.show_error)
         room = (parent.window() or parent).size() * 0.9
         self.resize(min(look.em(74), room.width()), min(look.em(44), room.height()))
 
@@ -52,29 +53,26 @@ class Dialog(QDialog):
         raise NotImplementedError
 
     def fill(self, *body: QWidget | QLayout) -> None:
-        buttons = row(STRETCH, self.cancel, self.go)
+        buttons = row(STRETCH, self.cancel, self.ok)
         self.setLayout(column(self.summary, *body, self.notes, buttons, margin=1, gap=0.7))
 
-    def begin(self, doing: str) -> None:
-        self._show_status(doing, "muted", (), ready=False)
+    def show_busy(self, doing: str) -> None:
+        self._show_status(doing, "muted")
 
-    def end(self, summary: str, notes: Sequence[str]) -> None:
-        self._show_status(summary, "heading", notes, ready=True)
+    def show_result(self, summary: str, notes: Sequence[str]) -> None:
+        self._show_status(summary, "heading", notes)
+        self.ok.setEnabled(True)
 
-    def refuse(self, reason: str) -> None:
-        self._show_status(_in_window_terms(reason), "bad", (), ready=False)
+    def show_error(self, error: Exception | None) -> None:
+        self._show_status(_in_window_terms(str(error)), "bad")
 
-    def _fail(self, error: Exception) -> None:
-        self.refuse(str(error))
-
-    def _show_status(self, text: str, role: str, notes: Sequence[str], ready: bool) -> None:
+    def _show_status(self, text: str, role: str, notes: Sequence[str] = ()) -> None:
         self.summary.setText(text)
-        self.summary.setMinimumHeight(look.em(2.8))
         set_role(self.summary, role)
         self.notes.setPlainText(_in_window_terms("\n".join(notes)))
         self.notes.setFixedHeight(look.em(1.3 * min(len(notes) + 1, 5) + 0.6))
         self.notes.setVisible(bool(notes))
-        self.go.setEnabled(ready)
+        self.ok.setEnabled(False)
 
 
 def ask_for_file(parent: QWidget, title: str) -> Path | None:

@@ -25,10 +25,10 @@ def colour_of(run: Racer) -> str:
 
 
 class Driver(QObject):
-    """Views read `race`, and alter it only through here."""
+    """Views read `race`, but change it only through these methods."""
 
-    moved = pyqtSignal()  # the runs' statuses, or anything else
-    changed = pyqtSignal()  # anything but the statuses
+    moved = pyqtSignal()  # the runs have advanced, or anything else has changed
+    changed = pyqtSignal()  # anything has changed but the runs' progress
 
     def __init__(self, parent: QObject, context: Context) -> None:
         super().__init__(parent)
@@ -38,7 +38,7 @@ class Driver(QObject):
         self.full_speed = False
         self.waiting = "Getting ready…"
         self.worker = Worker(self)
-        self._playing, self._awake, self._stepped_to = True, False, 0
+        self._playing, self._is_shown, self._stepped_to = True, False, 0
         self.changed.connect(self.moved)
         self.worker.failed.connect(context.report)
         context.document.changed.connect(self._follow_document)
@@ -47,14 +47,14 @@ class Driver(QObject):
     def running(self) -> bool:
         return self._playing and not self.race.is_over
 
-    def wake(self, awake: bool) -> None:
+    def set_shown(self, shown: bool) -> None:
         """Nothing is trained while nobody can see it."""
-        self._awake = awake
-        self._drive()
+        self._is_shown = shown
+        self._start_worker()
 
     def play(self, playing: bool = True) -> None:
         self._playing, self._stepped_to = playing, 0
-        self._drive()
+        self._start_worker()
 
     def toggle(self) -> None:
         if self.race.is_over:
@@ -64,7 +64,7 @@ class Driver(QObject):
 
     def step(self) -> None:
         self._playing, self._stepped_to = False, max(self._stepped_to, self.race.sweep) + 1
-        self._drive()
+        self._start_worker()
 
     def restart(self) -> None:
         self.edit(self.race.restart)
@@ -96,14 +96,14 @@ class Driver(QObject):
         self.race.chosen_sweeps = sweeps
         if self.race.setup.stops_early:
             self.context.document.change(early_stopping=False)
-        self._drive()
+        self._start_worker()
 
     def set_early_stopping(self, on: bool) -> None:
         self.race.chosen_sweeps = None
         self.context.document.change(early_stopping=on, sweeps=None)
 
     def open_machine_at(self, setup: Setup, job: Callable[[], Job]) -> None:
-        """The experiment takes on that run's rate and momentum, which must not restart the rest."""
+        """The experiment takes that run's rate and momentum. The runs must not restart for it."""
         old, new = self.race.setup.experiment, setup.experiment
         for run in self.race.runs:
             if run.status and (old.rates, old.momentum) != (new.rates, new.momentum):
@@ -112,7 +112,7 @@ class Driver(QObject):
         self.context.open_machine_at(setup, job)
 
     def restore(self, saved: Saved) -> None:
-        """It comes up paused, unless none of its runs had started."""
+        """The race is paused, unless none of its runs had started."""
         for shelved in saved.shelf if isinstance(saved, WholeDocument) else ():
             runs = [*self.race.shelf.get(shelved.data, ()), *shelved.runs]
             self.race.shelf[shelved.data] = list(dict.fromkeys(runs))
@@ -124,8 +124,8 @@ class Driver(QObject):
             self.play(not any(run.sweeps_done for run in saved.train.race.runs))
 
     def edit(self, alter: Callable[[], object], play: bool = False) -> None:
-        """If `alter` returns a run, that one is selected."""
-        self.worker.cancel()  # First, or it might carry the new runs to the old ones' sweep.
+        """Changes the race, and plays on. If `alter` returns a run, that one is selected."""
+        self.worker.cancel()  # Otherwise it might advance the new runs to the old ones' sweep.
         place = self.race.runs.index(self.selected)
         try:
             result = alter()
@@ -143,8 +143,8 @@ class Driver(QObject):
         setup = self.context.document.setup
         if setup is not self.race.setup:
             # Runs that come back from the shelf are shown as they were left.
-            waiting = self.race.shelf.get(setup.experiment.data, ())
-            returns = any(not run.pinned for run in waiting)
+            shelved = self.race.shelf.get(setup.experiment.data, ())
+            returns = any(not run.pinned for run in shelved)
             self._playing = self._playing and not returns
             is_new = setup.problem.name != self.race.setup.problem.name
             self.edit(lambda: self.race.follow(setup), play=is_new and not returns)
@@ -154,8 +154,8 @@ class Driver(QObject):
         shelf = (ShelvedRuns(data, tuple(runs)) for data, runs in self.race.shelf.items() if runs)
         self.context.document.shelf.set(tuple(shelf))
 
-    def _drive(self) -> None:
-        if self._awake:
+    def _start_worker(self) -> None:
+        if self._is_shown:
             last = self.race.sweeps if self._playing else self._stepped_to
             self.worker.start(lambda task: self._train(task, last), lambda _: self.changed.emit())
         else:

@@ -7,12 +7,13 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.gui.state.workers import Worker
-from vizpar.gui.train.applying import Applying
+from vizpar.gui.train.apply_dialog import ApplyDialog
 from vizpar.gui.train.dialog import ask_for_file
 from vizpar.gui.train.driver import Driver
 from vizpar.gui.train.preview import Preview
 from vizpar.gui.widgets.controls import Action
 from vizpar.gui.widgets.dialogs import ask_where_to_save
+from vizpar.support.files import check_destination
 from vizpar.support.tables import Sheet, save_csv
 from vizpar.training.model import Model, load_model, save_model
 from vizpar.training.race_results import Result, curves, named_statuses, results
@@ -44,8 +45,8 @@ class TrainFiles:
             saving("Export the table of runs", "-runs.csv", "CSV", self.export_table),
             saving("Export the curves", "-curves.csv", "CSV", self.export_curves),
         ]
-        driver.moved.connect(self._offer)
-        self._offer()
+        driver.moved.connect(self._enable_actions)
+        self._enable_actions()
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() == MODEL_SUFFIX:
@@ -58,7 +59,7 @@ class TrainFiles:
             self.open(path)
 
     def preview(self, choice: DataChoice | None = None) -> None:
-        """Without a choice, of the table that is being trained on."""
+        """With no `choice`, it shows the table that is being trained on."""
         experiment = self._context.document.experiment
         dialog = Preview(self._parent, choice or experiment.data, experiment.seed)
         dialog.chosen.connect(self._context.document.change_data)
@@ -82,7 +83,7 @@ class TrainFiles:
         statuses = named_statuses(self._driver.race)
         self._write(path, lambda: save_csv(path, curves(statuses)))
 
-    def _offer(self) -> None:
+    def _enable_actions(self) -> None:
         for action in self._needing_weights:
             action.setEnabled(self._driver.selected.status is not None)
 
@@ -96,17 +97,13 @@ class TrainFiles:
 
     def _apply(self, name: str, model: Model | None) -> None:
         if model:
-            Applying(self._parent, name, model).open()
+            ApplyDialog(self._parent, name, model).open()
 
-    def _write(self, path: Path, write: Callable[[], None]) -> None:
-        setup, tell = self._driver.race.setup, self._context.notice.emit
-        source = Path(setup.experiment.data.source)
-        if (
-            not setup.problem.bundled
-            and path.exists()
-            and source.exists()
-            and path.samefile(source)
-        ):
-            tell(f"That would replace {path.name}, the table itself. Choose another name.")
-        else:
-            self.worker.start(lambda _: write(), lambda _: tell(f"Saved {path}."))
+    def _write(self, path: Path, save: Callable[[], None]) -> None:
+        table = Path(self._driver.race.setup.experiment.data.source)
+
+        def write(_: object) -> None:
+            check_destination(path, table)
+            save()
+
+        self.worker.start(write, lambda _: self._context.notice.emit(f"Saved {path}."))

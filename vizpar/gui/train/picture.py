@@ -1,17 +1,17 @@
 """The base of the race's pictures. They are painted on a worker's thread, and shown when ready."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from PyQt6.QtCore import QElapsedTimer, QPointF, QRectF, QSize, QTimer
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QFontMetrics, QImage, QMouseEvent, QPainter
 from PyQt6.QtWidgets import QToolTip
 
 from vizpar.data.problem import Problem
 from vizpar.gui.plots.legend import LegendEntry, entry_boxes, paint_legend
-from vizpar.gui.state.workers import Worker
+from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.train.driver import Driver, colour_of
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen, write
 from vizpar.gui.widgets.controls import plain_tip
@@ -19,43 +19,51 @@ from vizpar.gui.widgets.theme import look
 from vizpar.learn.stopping import Stop
 from vizpar.training.racer import RunStatus
 
-Probe = Callable[[QPointF], str]  # says what lies under the pointer
+# Returns what lies at a point, or None. The tooltip shows it as text.
+Probe = Callable[[QPointF], object]
+ARROWS = {  # across and down
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+}
 _MAX_LEGEND_ROWS = 3
-_SHORTEST_REST, _LONGEST_REST = 25, 250  # milliseconds: it rests for as long as it painted
+_TITLE_HEIGHT = 1.6  # ems
 
 
-class Subject(NamedTuple):
+class ShownRun(NamedTuple):
     name: str
     colour: str
     status: RunStatus
 
+    @property
+    def problem(self) -> Problem:
+        return self.status.setup.problem
+
 
 @dataclass(frozen=True)
 class PictureInputs:
-    """All that a picture depends on."""
+    """All that a picture depends on. It is painted again when any of this changes."""
 
     box: QRectF
-    subjects: tuple[Subject, ...]
-    settings: object
+    runs: tuple[ShownRun, ...]
+    settings: Any
     style: object
 
 
 class Picture(Canvas):
     """By default, a panel for each shown run. Painting must not touch the widget itself."""
 
-    most_panels = 6
+    max_panels = 6
     panel_shape = 1.0  # the best width for a height of 1
 
     def __init__(self, name: str, driver: Driver) -> None:
         super().__init__(name)
-        self.driver, self.worker = driver, Worker(self)
+        self.driver, self.worker = driver, CoalescingWorker(self, rest=1)
         self.setMouseTracking(True)
-        self._scene: PictureInputs | None = None
+        self.probe: Probe = lambda _: None
+        self._painted: PictureInputs | None = None
         self._image: QImage | None = None
-        self._probe: Probe = lambda _: ""
-        self._began, self._rest = QElapsedTimer(), QTimer(self)
-        self._rest.setSingleShot(True)
-        self._rest.timeout.connect(self.update)
         driver.moved.connect(self.refresh)
 
     @staticmethod
@@ -64,132 +72,129 @@ class Picture(Canvas):
 
     @property
     def is_current(self) -> bool:
-        return self._scene == self.scene() and not self.worker.busy
+        return self._painted == self.inputs() and not self.worker.busy
 
     def settings(self) -> object:
-        """Whatever else the picture depends on."""
+        """Whatever the picture depends on besides the runs."""
 
-    def paint_panel(
-        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
-    ) -> Probe:
+    def paint_panel(self, painter: QPainter, box: QRectF, run: ShownRun, settings: Any) -> Probe:
         raise NotImplementedError
 
-    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
+    def legend(self, first: ShownRun) -> list[LegendEntry]:
         return []
 
     def readout(self, point: QPointF) -> str:
-        return self._probe(point)
+        return str(self.probe(point) or "")
 
     def minimumSizeHint(self) -> QSize:
         return QSize(look.em(16), look.em(9))
 
     def refresh(self) -> None:
-        if not self.worker.busy and not self._rest.isActive():
+        if not self.worker.busy:
             self.update()
 
-    def scene(self) -> PictureInputs:
-        """The selected run is among the subjects, if it is shown at all."""
-        names, problem = self.driver.race.names(), self.driver.race.setup.problem
-        ready = [(run, s) for run in names if run.config.shown and (s := run.status)]
-        chosen = sorted(ready, key=lambda pair: pair[0] is not self.driver.selected)
-        subjects = (
-            Subject(names[run], colour_of(run), status)
-            for run, status in ready
-            if (run, status) in chosen[: self.most_panels] and self.fits(problem)
-        )
+    def inputs(self) -> PictureInputs:
+        """If there are more runs than panels, the selected run is among those drawn."""
+        race = self.driver.race
+        ready = {
+            run: ShownRun(name, colour_of(run), status)
+            for run, name in race.names().items()
+            if (status := run.status) and run.config.shown and self.fits(race.setup.problem)
+        }
+        chosen = sorted(ready, key=lambda run: run is not self.driver.selected)[: self.max_panels]
+        runs = tuple(shown for run, shown in ready.items() if run in chosen)
         style = look.theme, look.zoom, self.devicePixelRatioF()
-        return PictureInputs(QRectF(self.rect()), tuple(subjects), self.settings(), style)
+        return PictureInputs(QRectF(self.rect()), runs, self.settings(), style)
 
     def draw(self, painter: QPainter) -> None:
-        scene, runs = self.scene(), self.driver.race.runs
-        if scene.subjects and Canvas.is_exporting:  # The finished image is the wrong size for that.
+        inputs, ratio = self.inputs(), self.devicePixelRatioF()
+        if inputs.runs and Canvas.is_exporting:  # The finished image has the screen's resolution.
             painter.save()
-            self.paint(painter, scene)
+            self.paint(painter, inputs)
             painter.restore()
             return
-        if scene != self._scene and not self.worker.busy and not self._rest.isActive():
-            self._scene, ratio = scene, self.devicePixelRatioF()
-            if scene.subjects:
-                self._began.start()
-                self.worker.start(lambda _: self._render(scene, ratio), self._show)
-        coming = any(run.config.shown and not run.refusal for run in runs)
-        if self._image and coming:
-            painter.drawImage(scene.box, self._image)  # After a resize, stretched for a moment.
+        if inputs != self._painted and not self.worker.busy:
+            self._painted = inputs
+            if inputs.runs:
+                self.worker.ask(lambda _: self._render(inputs, ratio), self._show)
+        has_runs = any(run.config.shown and not run.refusal for run in self.driver.race.runs)
+        if self._image and has_runs:
+            painter.drawImage(inputs.box, self._image)  # After a resize, stretched for a moment.
         else:
-            text = self.driver.waiting if coming else "Show a run to see it here."
-            write(painter, scene.box, text, look.theme.muted, CENTRE)
+            text = self.driver.waiting if has_runs else "Show a run to see it here."
+            write(painter, inputs.box, text, look.theme.muted, CENTRE)
 
-    def paint(self, painter: QPainter, scene: PictureInputs) -> Probe:
+    def paint(self, painter: QPainter, inputs: PictureInputs) -> Probe:
         """On any thread, and to any device."""
-        margin, line = look.em(0.6), look.em(1.6)
-        area = scene.box.adjusted(margin, margin / 2, -margin, -margin / 2)
+        margin, line = look.em(0.6), look.em(_TITLE_HEIGHT)
+        area = inputs.box.adjusted(margin, margin / 2, -margin, -margin / 2)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(look.font(0.88))
-        entries = self.legend(scene)
+        entries = self.legend(inputs.runs[0])
         boxes = entry_boxes(painter.fontMetrics(), area, entries)
         foot = min(boxes[-1].bottom() - area.top() if boxes else 0, _MAX_LEGEND_ROWS * look.em(1.4))
         paint_legend(painter, area.adjusted(0, area.height() - foot, 0, 0), entries)
         area.adjust(0, 0, 0, -foot - margin / 2)
         probes = []
-        for box, subject in zip(self._panels(area, scene.subjects), scene.subjects, strict=True):
-            _paint_title(painter, QRectF(box.left(), box.top(), box.width(), line), subject)
+        for box, run in zip(self._panels(area, len(inputs.runs)), inputs.runs, strict=True):
+            _paint_title(painter, QRectF(box.left(), box.top(), box.width(), line), run)
             inside = box.adjusted(0, line, 0, 0)
             if min(inside.width(), inside.height()) > look.em(4):
                 painter.save()
-                probes.append((inside, self.paint_panel(painter, inside, subject, scene)))
+                probes.append((inside, self.paint_panel(painter, inside, run, inputs.settings)))
                 painter.restore()
-        return lambda point: next((ask(point) for box, ask in probes if box.contains(point)), "")
+        return lambda point: next((ask(point) for box, ask in probes if box.contains(point)), None)
 
     def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
         if a0:
             text = self.readout(a0.position())
             QToolTip.showText(a0.globalPosition().toPoint(), plain_tip(text) if text else "", self)
 
-    def _panels(self, area: QRectF, subjects: Sequence[Subject]) -> list[QRectF]:
-        count, gap = len(subjects), look.em(1)
+    def _panels(self, area: QRectF, count: int) -> list[QRectF]:
+        """Chooses the number of columns that makes the panels largest."""
+        gap = look.em(1)
 
         def size(columns: int) -> tuple[float, float]:
             rows = math.ceil(count / columns)
             return (area.width() + gap) / columns - gap, (area.height() + gap / 3) / rows - gap / 3
 
-        columns = max(
-            range(1, count + 1),
-            key=lambda n: min(size(n)[0] / self.panel_shape, size(n)[1] - look.em(1.6)),
-        )
-        width, height = size(columns)
-        return [
-            QRectF(n % columns * (width + gap), n // columns * (height + gap / 3), width, height)
-            .translated(area.topLeft())
-            for n in range(count)
-        ]  # fmt: skip
+        def usable_height(columns: int) -> float:
+            width, height = size(columns)
+            return min(width / self.panel_shape, height - look.em(_TITLE_HEIGHT))
 
-    def _render(self, scene: PictureInputs, ratio: float) -> tuple[QImage, Probe]:
-        image = QImage((scene.box.size() * ratio).toSize(), QImage.Format.Format_RGB32)
+        columns = max(range(1, count + 1), key=usable_height)
+        first = QRectF(area.left(), area.top(), *size(columns))
+        across, down = first.width() + gap, first.height() + gap / 3
+        return [first.translated(n % columns * across, n // columns * down) for n in range(count)]
+
+    def _render(self, inputs: PictureInputs, ratio: float) -> tuple[QImage, Probe]:
+        image = QImage((inputs.box.size() * ratio).toSize(), QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         image.fill(QColor(look.theme.panel))
         with QPainter(image) as painter:
-            return image, self.paint(painter, scene)
+            return image, self.paint(painter, inputs)
 
     def _show(self, result: tuple[QImage, Probe]) -> None:
-        self._image, self._probe = result
-        self._rest.start(min(max(self._began.elapsed(), _SHORTEST_REST), _LONGEST_REST))
+        self._image, self.probe = result
         self.update()
 
 
-def _paint_title(painter: QPainter, box: QRectF, subject: Subject) -> None:
-    status, y = subject.status, box.center().y()
-    verdict = "diverged" if status.stopped is Stop.DIVERGED else status.score_text()
-    verdict = verdict.replace(" accuracy", "")
-    painter.setPen(pen(subject.colour, look.em(0.3)))
+def _paint_title(painter: QPainter, box: QRectF, run: ShownRun) -> None:
+    """Short of room, it drops the name of the score, then that of the rule, then the score."""
+    painter.setPen(pen(run.colour, look.em(0.3)))
+    y = box.center().y()
     painter.drawLine(QPointF(box.left() + 2, y), QPointF(box.left() + look.em(0.8), y))
-    painter.setFont(look.font(0.92, bold=True))
-    text, room = box.adjusted(look.em(1.3), 0, 0, 0), painter.fontMetrics().horizontalAdvance
-    name = subject.name
-    if room(f"{name}  {verdict}") > text.width():  # The rows that were scored go first.
-        verdict = verdict.partition(" ")[2] or verdict
-    if room(f"{name}  {verdict}") > text.width():  # Then the rule.
-        name = name.partition(", ")[2] or name
-    write(painter, text, name)
-    if room(f"{name}  {verdict}") <= text.width():
-        write(painter, text, verdict, look.theme.muted, RIGHT)
+    box = box.adjusted(look.em(1.3), 0, 0, 0)
+    bold = look.font(0.92, bold=True)
+    score = "diverged" if run.status.stopped is Stop.DIVERGED else run.status.score_text()
+    short_score = score.partition(" ")[2].removeprefix("accuracy ") or score
+    short_name = run.name.partition(", ")[2] or run.name
+    width_of = painter.fontMetrics().horizontalAdvance
+    bold_width_of = QFontMetrics(bold).horizontalAdvance
+    titles = (run.name, score), (run.name, short_score), (short_name, short_score)
+    fitting = ((n, s) for n, s in titles if bold_width_of(n + " ") + width_of(s) <= box.width())
+    name, score = next(fitting, (short_name, ""))
+    write(painter, box, score, look.theme.muted, RIGHT)
+    painter.setFont(bold)
+    write(painter, box, name)
     painter.setFont(look.font(0.88))

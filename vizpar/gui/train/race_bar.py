@@ -1,4 +1,4 @@
-"""Which race, how far it has got, and the choices that only some data has."""
+"""Train's toolbar: the race, its progress, and the settings that only some data has."""
 
 from collections import Counter
 from dataclasses import replace
@@ -22,6 +22,7 @@ from vizpar.gui.widgets.controls import (
     Toggle,
     holder,
     label,
+    labelled,
     row,
 )
 from vizpar.gui.widgets.theme import look
@@ -52,15 +53,13 @@ class RaceBar(QToolBar):
         self.progress.setAlignment(RIGHT)
         self.sweeps = NumberBox("Sweeps", "Passes through all the patterns", 1, MAX_SWEEPS)
         self.sweeps.setDecimals(0)
-        tip = "Keep the weights that do best on held-out training rows, and stop once they do"
-        self.stop_early = Toggle(
-            "Stop early", f"{tip} not improve. Giving the sweeps turns it off."
-        )
+        tip = "Keep the weights that do best on held-out rows. Typing the sweeps turns this off."
+        self.stop_early = Toggle("Stop early", tip)
         tip = "How many past values each forecast is made from"
         self.past = NumberBox("Window", tip, 1, MAX_WINDOW, 1)
         self.shape = {
-            name: NumberBox(name, f"{name} of the made-up data", 1, most, 1)
-            for name, most in _SHAPE.items()
+            name: NumberBox(name, f"{name} of the made-up data", 1, limit, 1)
+            for name, limit in _SHAPE.items()
         }
         tip = "See how the table was understood, and choose its columns"
         self.columns = Button(Action(self, tip, files.preview, picture="table-cog"), "Columns…")
@@ -68,16 +67,14 @@ class RaceBar(QToolBar):
         self.own_data = Button(Action(self, tip, files.choose_table, picture="table"), "Your data…")
 
         buttons = row(Button(self.restart), self.play_button, Button(self.step), gap=0.2)
-        self._add(label("Race", "muted"), self.lineup)
+        self._add(*labelled(self.lineup))
         self._add(holder(buttons), self.full_speed)
         self._add(self.progress, self.sweeps)
         self._for_early_stopping = self._add(self.stop_early)
-        self.lesson = _Lesson()
-        self.addWidget(self.lesson)
-        self._for_series = self._add(label("Window", "muted"), self.past)
-        self._for_made_up = self._add(
-            *(part for name, box in self.shape.items() for part in (label(name, "muted"), box))
-        )
+        self.hint = _Hint()
+        self.addWidget(self.hint)
+        self._for_series = self._add(*labelled(self.past))
+        self._for_made_up = self._add(*labelled(*self.shape.values()))
         self._for_tables = self._add(self.columns)
         self._for_the_rest = self._add(self.own_data)
 
@@ -114,8 +111,8 @@ class RaceBar(QToolBar):
 
     def _show(self) -> None:
         race = self._driver.race
-        resting = ("replay", "Again") if race.is_over else ("play", "Play")
-        self.play_button.show_as(*(("pause", "Pause") if self._driver.running else resting))
+        paused = ("replay", "Again") if race.is_over else ("play", "Play")
+        self.play_button.show_as(*(("pause", "Pause") if self._driver.running else paused))
         self.play_button.setFixedWidth(look.em(6.4))
         self.step.setEnabled(not race.is_over)
         lineup = LINEUPS[race.lineup]
@@ -123,8 +120,8 @@ class RaceBar(QToolBar):
         rules = Counter(run.config.rule for run in race.runs)
         unpinned = {run.config.rule for run in race.runs if not run.config.pinned}
         is_that_race = default <= rules and unpinned <= default.keys()
-        self.lineup.show_value(race.lineup) if is_that_race else self.lineup.setCurrentIndex(-1)
-        self.lesson.say(lineup.lesson if is_that_race else "")
+        self.lineup.setCurrentIndex(list(LINEUPS).index(race.lineup) if is_that_race else -1)
+        self.hint.say(lineup.lesson if is_that_race else "")
         self.sweeps.show_value(race.sweeps)
         widest = f" Sweep {max(race.sweeps, race.sweep):,} of "
         self.progress.setFixedWidth(self.progress.fontMetrics().horizontalAdvance(widest))
@@ -136,16 +133,14 @@ class RaceBar(QToolBar):
         self._for_series.setVisible(problem.encoding.window is not None)
         self._for_made_up.setVisible(problem.bundled and problem.name == "made-up")
         self._for_tables.setVisible(not problem.bundled)
-        others = self._for_made_up, self._for_tables
-        self._for_the_rest.setVisible(not any(group.isVisible() for group in others))
+        self._for_the_rest.setVisible(problem.bundled and problem.name != "made-up")
         self.past.show_value(problem.encoding.window or 1)
-        for box, size in zip(
-            self.shape.values(), (*problem.X.shape, problem.D.shape[1]), strict=True
-        ):
+        sizes = (*problem.X.shape, problem.D.shape[1])
+        for box, size in zip(self.shape.values(), sizes, strict=True):
             box.show_value(size)
 
 
-class _Lesson(Canvas):
+class _Hint(Canvas):
     """What to look for in the race, if there is room to say it."""
 
     def __init__(self) -> None:
@@ -160,9 +155,7 @@ class _Lesson(Canvas):
         return look.theme.window
 
     def draw(self, painter: QPainter) -> None:
-        text, box = (
-            self.accessibleDescription(),
-            QRectF(self.rect()).adjusted(look.em(0.6), 0, 0, 0),
-        )
+        text = self.accessibleDescription()
+        box = QRectF(self.rect()).adjusted(look.em(0.6), 0, 0, 0)
         if painter.fontMetrics().horizontalAdvance(text) <= box.width():
             write(painter, box, text, look.theme.muted)

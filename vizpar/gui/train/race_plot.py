@@ -17,12 +17,12 @@ from vizpar.training.racer import Racer, RunStatus
 
 SWEEPS, UPDATES, MACHINE, REAL = "sweeps", "updates", "machine-time", "real-time"
 _AXES = {
-    SWEEPS: "Against passes through all the patterns",
+    SWEEPS: "Against sweeps (epochs): passes through all the patterns",
     UPDATES: "Against changes of the weights",
     MACHINE: machine_time.TIP,
     REAL: "Against the time that training took on this computer, without the pauses",
 }
-_MAX_IN_KEY = 8
+_MAX_IN_LEGEND = 8
 
 
 class RacePlot(QWidget):
@@ -53,40 +53,41 @@ class RacePlot(QWidget):
         if axis == MACHINE:
             statuses = (run.status for run in race.runs if run.status)
             self.times.request(race.setup.experiment.machine, statuses)
-        self.curves, key, paces = [], [], []
+        self.curves, legend, steps = [], [], []
         for run, name in race.names().items():
             if not (status := run.status) or not run.config.shown:
                 continue
-            pace = self._per_sweep(status)
-            remark = f": {self.times.text(status, pace)}" if axis == MACHINE else ""
-            key.append(LegendEntry(name + remark, colour_of(run)))
-            if pace:
-                paces.append((pace, pace * max(race.limit(run), status.sweeps)))
-                self.curves += self._curves_of(run, status, name, pace)
-        if len(key) > _MAX_IN_KEY:
-            key[_MAX_IN_KEY - 1 :] = [LegendEntry(f"and {len(key) - _MAX_IN_KEY + 1} more")]
+            step = self._per_sweep(status)
+            remark = f": {self.times.text(status, step)}" if axis == MACHINE else ""
+            legend.append(LegendEntry(name + remark, colour_of(run)))
+            if step:
+                steps.append((step, step * max(race.limit(run), status.sweeps)))
+                self.curves += self._curves_of(run, status, name, step)
+        if len(legend) > _MAX_IN_LEGEND:
+            named = _MAX_IN_LEGEND - 1
+            legend[named:] = [LegendEntry(f"and {len(legend) - named} more")]
         if any(curve.style == "dashed" for curve in self.curves):
-            key.append(LegendEntry("on the test patterns", look.theme.muted, "dashed"))
+            legend.append(LegendEntry("on the test patterns", look.theme.muted, "dashed"))
         if any(curve.style == "ring" for curve in self.curves):
-            key.append(LegendEntry("the sweep that is kept", look.theme.muted, "ring"))
-        if not key:
+            legend.append(LegendEntry("best sweep, which is kept", look.theme.muted, "ring"))
+        if not legend:
             hidden = not any(run.config.shown for run in race.runs)
-            key.append(LegendEntry("Every run is hidden." if hidden else self._driver.waiting))
-        self._set_axes(paces or [(1, race.sweeps)])
+            legend.append(LegendEntry("Every run is hidden." if hidden else self._driver.waiting))
+        self._set_axes(steps or [(1, race.sweeps)])
         self.plot.show_target(race.target)
         self.plot.show_curves(self.curves)
-        self.plot.legend.show_entries(key)
+        self.plot.legend.show_entries(legend)
 
-    def _set_axes(self, paces: list[tuple[float, float]]) -> None:
-        """Given each run's length of a sweep along the axis, and of the whole run."""
-        axis, (sweeps, wholes) = self.axis.choice, zip(*paces, strict=True)
+    def _set_axes(self, steps: list[tuple[float, float]]) -> None:
+        """`steps` holds each run's lengths on the axis: of one sweep, and of the whole run."""
+        axis, (sweeps, wholes) = self.axis.choice, zip(*steps, strict=True)
         unit = {SWEEPS: 0.1, UPDATES: 1}.get(axis) or 10 ** np.floor(np.log10(min(sweeps)))
         end = max(wholes) if self.log_x.isChecked() or axis in (SWEEPS, REAL) else min(wholes)
-        if axis == REAL:  # It is a forecast, which would otherwise jitter.
+        if axis == REAL:  # The end is an estimate, so it is rounded to stop it jittering.
             end = 2 ** np.ceil(np.log2(end))
         times = {MACHINE: self.times.axis_title, REAL: "measured time on this computer"}
         self.plot.set_axes(
-            times.get(axis, axis.lower()),
+            times.get(axis, axis),
             end,
             unit if self.log_x.isChecked() else None,
             self.log_y.isChecked(),
@@ -100,14 +101,14 @@ class RacePlot(QWidget):
             return status.seconds / max(status.sweeps, 1)
         return status.rule.updates_per_sweep(status.patterns) if self.axis.choice == UPDATES else 1
 
-    def _curves_of(self, run: Racer, status: RunStatus, name: str, pace: float) -> list[Curve]:
-        curves = [Curve(name, colour_of(run), *status.trace, pace, owner=run)]
+    def _curves_of(self, run: Racer, status: RunStatus, name: str, step: float) -> list[Curve]:
+        curves = [Curve(name, colour_of(run), *status.trace, step, owner=run)]
         if self.test.isChecked() and status.test_error is not None:
             test = status.test_trace
-            curves.append(Curve(f"{name} (test)", colour_of(run), *test, pace, "dashed", owner=run))
+            curves.append(Curve(f"{name} (test)", colour_of(run), *test, step, "dashed", owner=run))
         if status.best_sweep is not None:
             kept = np.array([status.best_sweep], float), np.array([status.error])
-            curves.append(Curve(f"{name} (kept)", colour_of(run), *kept, pace, "ring", owner=run))
+            curves.append(Curve(f"{name} (kept)", colour_of(run), *kept, step, "ring", owner=run))
         if self.axis.choice == REAL:
             return [replace(curve, x=status.seconds_at(curve.sweeps)) for curve in curves]
         return curves

@@ -1,14 +1,15 @@
-"""The runs side by side in figures, and the selected one's settings."""
+"""The table of runs, and the selected run's settings."""
 
 from functools import partial
 from itertools import product
 
-from PyQt6.QtCore import QSignalBlocker, QSize, Qt, QTimer
+from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QColor, QFontMetrics
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
     QInputDialog,
+    QLayout,
     QMenu,
     QSizePolicy,
     QTreeWidgetItem,
@@ -17,6 +18,7 @@ from PyQt6.QtWidgets import (
 
 from vizpar.gui.panels.inspector import Table
 from vizpar.gui.train.driver import Driver, colour_of
+from vizpar.gui.widgets.canvas import RIGHT
 from vizpar.gui.widgets.controls import (
     STRETCH,
     Action,
@@ -27,8 +29,10 @@ from vizpar.gui.widgets.controls import (
     described,
     holder,
     label,
+    labelled,
     plain_tip,
     row,
+    single_shot,
 )
 from vizpar.gui.widgets.icons import icon
 from vizpar.gui.widgets.theme import look
@@ -55,8 +59,8 @@ _COLUMNS = (  # heading, width and tooltip
     ("Real time", 6.2, "The time that those sweeps took, measured on this computer"),
     ("", 0, ""),
 )
-_REST_MILLISECONDS = 150
-_LONGEST_NAME = 60
+_REFRESH_MILLISECONDS = 150
+_MAX_NAME_LENGTH = 60
 _MIN_ROWS, _MAX_ROWS = 3, 7  # in view, whatever the layout
 
 
@@ -64,19 +68,17 @@ class RaceTable(QWidget):
     def __init__(self, driver: Driver) -> None:
         super().__init__()
         self._driver = driver
-        self._runs: list[Racer] = []
-        self._items: list[QTreeWidgetItem] = []
-        self._cells: list[list[str]] = []
+        self._runs: list[Racer] = []  # one for each row, but for the baseline in the last
         self.table = Table("Runs", *(heading for heading, *_ in _COLUMNS), stretching=NOTE)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setAllColumnsShowFocus(True)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # A note ends with its advice.
         self.pin = Action(self, "Pin or unpin the run", self._pin, "Ctrl+K", "pin-outline")
         self.pin_all = Action(self, "Pin or unpin every run", self._pin_all, "Ctrl+Shift+K", "pin")
-        self.conceal = Action(self, "Hide or show the run", self._conceal, "Ctrl+Shift+H")
+        self.hide_run = Action(self, "Hide or show the run", self._hide, "Ctrl+Shift+H")
         self.rename = Action(self, "Rename the run…", self._ask_name, "F2")
         self.remove = Action(self, "Remove the run", driver.remove, "Ctrl+Del", "trash-can-outline")
-        self.commands = (self.pin, self.pin_all, self.conceal, self.rename, self.remove)
+        self.commands = (self.pin, self.pin_all, self.hide_run, self.rename, self.remove)
         self.table.addActions(self.commands)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.rules = QMenu(self)
@@ -87,9 +89,7 @@ class RaceTable(QWidget):
             self.rules.addAction(action)
         self.setLayout(column(self._controls(), self.table, margin=0.4, gap=0.1))
 
-        self._rest = QTimer(self)
-        self._rest.setSingleShot(True)
-        self._rest.timeout.connect(self._show)
+        self._throttle = single_shot(self, self._show_figures, _REFRESH_MILLISECONDS)
         self.table.currentItemChanged.connect(self._select)
         self.table.itemClicked.connect(self._click)
         self.table.itemDoubleClicked.connect(self._double_click)
@@ -101,9 +101,9 @@ class RaceTable(QWidget):
     def sheet(self) -> Sheet:
         return Sheet.of_rows(Result._fields, results(self._driver.race).values())
 
-    def _controls(self) -> QWidget:
+    def _controls(self) -> QLayout:
         driver = self._driver
-        now = " It takes effect in mid-run; a finished or pinned run is raced again."
+        now = " It applies from the next sweep. A finished or pinned run is raced again."
         self.title = label(role="heading")
         self.title.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.rate = NumberBox("Rate", f"The size of the selected run's steps.{now}", 0, 1e6)
@@ -112,30 +112,20 @@ class RaceTable(QWidget):
         self.group = NumberBox("Group", "Patterns in each minibatch", 1, 1e8, 1)
         self.target = NumberBox("Target E", "The error that the runs are timed to", 0, 1e6)
         self.stop = Toggle("Stop there", "Race again, and stop each run at the target error")
-        self._boxes = {
-            box: holder(row(label(box.accessibleName(), "muted"), box, gap=0.4))
-            for box in (self.rate, self.momentum, self.group, self.target)
-        }
-        self._add = Button(
-            Action(self, "Add a run", self._offer_rules, picture="plus"), "Add a run"
-        )
-        self._pin_button = Button(self.pin_all, "Pin all")
-        for control in (*self._boxes, self.stop):
-            control.setEnabled(False)
+        boxes = {"rate": self.rate, "momentum": self.momentum, "batch_size": self.group}
+        self._settings = {key: holder(row(*labelled(box), gap=0.4)) for key, box in boxes.items()}
+        add = Action(self, "Add a run", self._offer_rules, picture="plus")
+        self._add, self._pin_button = Button(add, "Add a run"), Button(self.pin_all, "Pin all")
         self.rate.edited.connect(lambda rate: driver.tune(rate=rate))
         self.momentum.edited.connect(lambda momentum: driver.tune(momentum=momentum))
         self.group.edited.connect(lambda size: driver.tune(batch_size=int(size)))
-        self.target.edited.connect(self._aim)
-        self.stop.clicked.connect(lambda: self._aim(driver.race.chosen_target))
-        *settings, target = self._boxes.values()
-        return holder(
-            row(
-                self._add, self._pin_button, label("  "), self.title, *settings,
-                Button(self.remove, role="flat"), STRETCH, target, self.stop,
-            )
-        )  # fmt: skip
+        self.target.edited.connect(self._set_target)
+        self.stop.clicked.connect(lambda: self._set_target(driver.race.chosen_target))
+        selected = self.title, *self._settings.values(), Button(self.remove, role="flat")
+        target = *labelled(self.target), self.stop
+        return row(self._add, self._pin_button, label("  "), *selected, STRETCH, *target)
 
-    def _aim(self, target: float | None) -> None:
+    def _set_target(self, target: float | None) -> None:
         self._driver.edit(lambda: self._driver.race.aim(target, self.stop.isChecked()))
 
     def _offer_rules(self) -> None:
@@ -148,7 +138,7 @@ class RaceTable(QWidget):
     def _pin_all(self) -> None:
         self._driver.mark(self._runs, pinned=not all(run.config.pinned for run in self._runs))
 
-    def _conceal(self) -> None:
+    def _hide(self) -> None:
         run = self._driver.selected
         self._driver.mark([run], shown=not run.config.shown)
 
@@ -159,21 +149,23 @@ class RaceTable(QWidget):
         dialog.setLabelText("Its name, or nothing to call it by its settings:")
         dialog.setTextValue(self._driver.race.names()[run])
         dialog.textValueSelected.connect(
-            lambda name: self._driver.mark([run], name=name.strip()[:_LONGEST_NAME])
+            lambda name: self._driver.mark([run], name=name.strip()[:_MAX_NAME_LENGTH])
         )
         dialog.open()
 
+    def _run_of(self, item: QTreeWidgetItem | None) -> Racer | None:
+        place = self.table.indexOfTopLevelItem(item)
+        return self._runs[place] if 0 <= place < len(self._runs) else None
+
     def _select(self, item: QTreeWidgetItem | None) -> None:
-        if item and item is not self._items[-1]:
-            self._driver.select(self._runs[self.table.indexOfTopLevelItem(item)])
+        self._driver.select(self._run_of(item) or self._driver.selected)
 
     def _click(self, item: QTreeWidgetItem, place: int) -> None:
-        action = {SHOWN: self.conceal, PINNED: self.pin}.get(place)
-        if action and item is not self._items[-1]:
-            action.trigger()
+        if self._run_of(item) and place in (SHOWN, PINNED):
+            (self.hide_run if place == SHOWN else self.pin).trigger()
 
     def _double_click(self, item: QTreeWidgetItem, place: int) -> None:
-        if place == NAME and item is not self._items[-1]:
+        if self._run_of(item) and place == NAME:
             self._ask_name()
         self._click(item, place)
 
@@ -188,93 +180,82 @@ class RaceTable(QWidget):
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
                 header.resizeSection(place, look.em(width))
             if NAME < place < NOTE:
-                headings.setTextAlignment(place, _RIGHT)
+                headings.setTextAlignment(place, RIGHT)
         self.title.setMaximumWidth(look.em(20))
-        self._cells = []
         self._show()
 
     def _show_soon(self) -> None:
-        if not self._rest.isActive():
-            self._rest.start(_REST_MILLISECONDS)
+        if not self._throttle.isActive():
+            self._throttle.start()
 
     def _show(self) -> None:
-        """Only what has changed is touched, since this happens many times a second."""
+        """Shows what stays the same while the race is playing, and then the figures."""
         race, table = self._driver.race, self.table
-        lines, before = results(race), self._cells
-        baseline = baseline_result(lines[self._driver.selected])
-        self._runs, self._cells = list(lines), [*map(_cells, [*lines.values(), baseline])]
         with QSignalBlocker(table):
-            if [cells[NAME] for cells in before] != [cells[NAME] for cells in self._cells]:
-                self._items, before = table.show_rows(self._cells), self._cells
-                self._fit()
-            for item, old, new in zip(self._items, before, self._cells, strict=True):
-                for place, text in enumerate(new):
-                    if text != old[place]:
-                        item.setText(place, text)
-            for item, (run, line) in zip(self._items, lines.items(), strict=False):
-                self._dress(item, run, line)
-            table.setCurrentItem(self._items[self._runs.index(self._driver.selected)])
+            if len(race.runs) != len(self._runs):
+                table.clear()  # Otherwise the baseline's row would be reused for a run.
+            self._runs = list(race.runs)
+            *items, baseline = self._show_figures()
+            table.setCurrentItem(items[self._runs.index(self._driver.selected)])
+        for item, run in zip(items, self._runs, strict=True):
+            _show_switches(item, run)
+        baseline.setFlags(Qt.ItemFlag.ItemIsEnabled)  # It cannot be selected.
+        for place in range(NAME, NOTE + 1):
+            baseline.setForeground(place, QColor(look.theme.muted))
+        for item, place in product([*items, baseline], range(NAME + 1, NOTE)):
+            item.setTextAlignment(place, RIGHT)
+        in_view = min(max(len(items) + 1, _MIN_ROWS), _MAX_ROWS)
+        table.setMinimumHeight(in_view * table.sizeHintForRow(0) + look.em(2.4))
         table.setColumnHidden(ACCURACY, not race.setup.problem.classes)
         if headings := table.headerItem():
             rows = "Test" if len(race.setup.problem.X_test) else "Training"
             headings.setText(ACCURACY, f"{rows} accuracy")
-        self._show_settings(lines[self._driver.selected])
+        all_pinned = all(run.config.pinned for run in race.runs)
+        self._pin_button.setText("Unpin all" if all_pinned else "Pin all")
+        self.remove.setEnabled(len(race.runs) > 1)
+        self.stop.setChecked(race.stop_at_target)
 
-    def _fit(self) -> None:
-        table, names = self.table, (cells[NAME] for cells in self._cells)
-        widest = max(map(QFontMetrics(look.font()).horizontalAdvance, names))
+    def _show_figures(self) -> list[QTreeWidgetItem]:
+        lines, table = results(self._driver.race), self.table
+        selected = lines[self._driver.selected]
+        rows = [*lines.values(), baseline_result(selected)]
+        items = table.show_rows(map(_cells, rows))
+        for item, (run, line) in zip(items, lines.items(), strict=False):
+            status = run.status
+            trouble = run.refusal or (status and (status.notice or status.stopped is Stop.DIVERGED))
+            item.setForeground(NOTE, QColor(look.theme.bad if trouble else look.theme.muted))
+            item.setToolTip(NOTE, plain_tip(line.note) if line.note else "")
+        widest = max(QFontMetrics(look.font()).horizontalAdvance(line.run) for line in rows)
         table.setColumnWidth(NAME, min(max(widest, look.em(8)), look.em(28)) + look.em(1))
-        self._items[-1].setFlags(Qt.ItemFlag.ItemIsEnabled)  # The baseline is no run to select.
-        for place in range(NAME, NOTE + 1):
-            self._items[-1].setForeground(place, QColor(look.theme.muted))
-        for item, place in product(self._items, range(NAME + 1, NOTE)):
-            item.setTextAlignment(place, _RIGHT)
-        in_view = min(max(len(self._items), _MIN_ROWS), _MAX_ROWS)
-        table.setMinimumHeight(in_view * table.sizeHintForRow(0) + look.em(2.4))
-
-    def _dress(self, item: QTreeWidgetItem, run: Racer, line: Result) -> None:
-        theme, config, status = look.theme, run.config, run.status
-        trouble = run.refusal or (status and (status.notice or status.stopped is Stop.DIVERGED))
-        state = theme.name, colour_of(run), config.shown, config.pinned, bool(trouble), line.note
-        if item.data(NOTE, Qt.ItemDataRole.UserRole) == repr(state):
-            return
-        item.setData(NOTE, Qt.ItemDataRole.UserRole, repr(state))
-        eye = ("eye", colour_of(run)) if config.shown else ("eye-off-outline", theme.muted)
-        pin = ("pin", theme.text) if config.pinned else ("pin-outline", theme.muted)
-        said = {
-            SHOWN: (eye, "Shown: click to hide" if config.shown else "Hidden: click to show"),
-            PINNED: (pin, "Pinned: click to unpin" if config.pinned else "Click to pin"),
-        }
-        for place, (picture, text) in said.items():
-            item.setIcon(place, icon(*picture))
-            item.setToolTip(place, text)
-            item.setData(place, Qt.ItemDataRole.AccessibleTextRole, text)
-        item.setToolTip(NAME, plain_tip(RULES[config.rule].sentence))
-        item.setToolTip(NOTE, plain_tip(line.note) if line.note else "")
-        item.setForeground(NOTE, QColor(theme.bad if trouble else theme.muted))
+        self._show_settings(selected)
+        return items
 
     def _show_settings(self, line: Result) -> None:
         race, rule = self._driver.race, self._driver.selected.rule
         self.title.setText(line.run.partition(",")[0])
-        self._pin_button.setText(
-            "Unpin all" if all(r.config.pinned for r in race.runs) else "Pin all"
-        )
-        self.remove.setEnabled(len(race.runs) > 1)
-        boxes = {"rate": self.rate, "momentum": self.momentum, "batch_size": self.group}
-        for setting, box in boxes.items():
-            self._boxes[box].setVisible(setting in RULES[line.rule].settings)
+        for setting, control in self._settings.items():
+            control.setVisible(setting in RULES[line.rule].settings)
         if rule:
             self.rate.show_value(rule.rate)
             self.momentum.show_value(rule.momentum)
             self.group.show_value(rule.group_size(len(race.setup.problem.X)))
-        if race.target is not None:  # Until a run has started, there is nothing to show in them.
-            for control in (*self._boxes, self.stop):
-                control.setEnabled(True)
+        for control in (*self._settings.values(), self.target, self.stop):
+            control.setEnabled(race.target is not None)  # It is None until a run has started.
         self.target.show_value(race.target or 0)
-        self.stop.setChecked(race.stop_at_target)
 
 
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+def _show_switches(item: QTreeWidgetItem, run: Racer) -> None:
+    theme, config = look.theme, run.config
+    eye = icon("eye", colour_of(run)) if config.shown else icon("eye-off-outline", theme.muted)
+    pin = icon("pin", theme.text) if config.pinned else icon("pin-outline", theme.muted)
+    for place, picture, text in (
+        (SHOWN, eye, "Shown: click to hide" if config.shown else "Hidden: click to show"),
+        (PINNED, pin, "Pinned: click to unpin" if config.pinned else "Click to pin"),
+    ):
+        item.setIcon(place, picture)
+        item.setToolTip(place, text)
+        item.setData(place, Qt.ItemDataRole.AccessibleTextRole, text)
+    item.setToolTip(NAME, plain_tip(RULES[config.rule].sentence))
 
 
 def _cells(line: Result) -> list[str]:
@@ -287,7 +268,7 @@ def _cells(line: Result) -> list[str]:
         (line.training_error, ".3g"),
         (line.test_error, ".3g"),
         (line.accuracy, ".1%"),
-        (None if reached is None else f"{reached:,} sweep{'s' * (reached != 1)}", ""),
+        (None if reached is None else wording.counted(reached, "sweep"), ""),
         (None if seconds is None else wording.duration(seconds), ""),
     )
     texts = ("–" if value is None else format(value, form) for value, form in figures)

@@ -1,4 +1,4 @@
-"""What a network with two inputs answers, all over their plane."""
+"""The decision regions of a network with two inputs."""
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
@@ -10,7 +10,7 @@ from vizpar.data.problem import Problem
 from vizpar.gui.plots import drawing
 from vizpar.gui.plots.drawing import Axes, Span, blend, channels
 from vizpar.gui.plots.legend import LegendEntry
-from vizpar.gui.train.picture import Picture, PictureInputs, Probe, Subject
+from vizpar.gui.train.picture import Picture, Probe, ShownRun
 from vizpar.gui.widgets.canvas import pen
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look
@@ -22,19 +22,16 @@ _FINEST, _GRID_WORK = 150, 6_000_000  # cells along a side; cells × connections
 
 def plane(problem: Problem, side: int) -> tuple[Span, Span, Floats]:
     """The inputs' spans, and (side², 2) points that cover them row by row from the top."""
-    x, y = (
-        drawing.span_of(values, 0.08 if len(values) > 20 else 0.3)
-        for values in problem.X[:_MAX_POINTS].T
-    )
+    margin = 0.08 if len(problem.X) > 20 else 0.3
+    x, y = (drawing.span_of(values, margin) for values in problem.X[:_MAX_POINTS].T)
     centres = (np.arange(side) + 0.5) / side
     grid = np.meshgrid(np.interp(centres, (0, 1), x), np.interp(centres[::-1], (0, 1), y))
     return x, y, np.stack(grid, axis=-1).reshape(-1, 2).astype(np.float32)
 
 
-def class_colours(problem: Problem) -> list[str]:
+def _class_colours(problem: Problem) -> list[str]:
     """From the far end of the series, so that they are not taken for the first runs' colours."""
-    series = look.theme.series
-    order = [series[n] for n in (5, 2, 3, 4, 6, 7, 0, 1)]
+    order = [look.theme.series[n] for n in (5, 2, 3, 4, 6, 7, 0, 1)]
     return [order[n % len(order)] for n in range(len(problem.classes or ()))]
 
 
@@ -43,9 +40,9 @@ class Regions(Picture):
     def fits(problem: Problem) -> bool:
         return problem.X.shape[1] == 2 and problem.classes is not None
 
-    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
-        problem, theme = scene.subjects[0].status.setup.problem, look.theme
-        classes = zip(class_colours(problem), problem.classes or (), strict=True)
+    def legend(self, first: ShownRun) -> list[LegendEntry]:
+        problem, theme = first.problem, look.theme
+        classes = zip(_class_colours(problem), problem.classes or (), strict=True)
         across, up = problem.input_names
         return [
             *(LegendEntry(name, colour, "dot") for colour, name in classes),
@@ -54,19 +51,13 @@ class Regions(Picture):
             LegendEntry(f"Across: {across}. Up: {up}. Pale areas are uncertain."),
         ]
 
-    def paint_panel(
-        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
-    ) -> Probe:
-        network, problem, theme = (
-            subject.status.network,
-            subject.status.setup.problem,
-            look.theme,
-        )
+    def paint_panel(self, painter: QPainter, box: QRectF, run: ShownRun, settings: None) -> Probe:
+        network, problem, theme = run.status.network, run.problem, look.theme
         size = min(box.width(), box.height())
         side = int(np.clip((_GRID_WORK / network.connections) ** 0.5, 24, min(_FINEST, size)))
         x, y, grid = plane(problem, side)
         left = box.center().x() - size / 2
-        axes, colours = Axes(QRectF(left, box.top(), size, size), x, y), class_colours(problem)
+        axes, colours = Axes(QRectF(left, box.top(), size, size), x, y), _class_colours(problem)
         outputs = np.nan_to_num(outputs_of(network, grid)).reshape(side, side, -1)
         if outputs.shape[2] == 1:
             outputs = np.concatenate([1 - outputs, outputs], axis=2)
@@ -78,17 +69,14 @@ class Regions(Picture):
         painter.drawRect(axes.box)
         painter.setClipRect(axes.box)
         dot = float(np.clip(size / len(problem.X) ** 0.5 / 3.4, 3, look.em(1.2)))
-        for X, D, testing in (
-            (problem.X, problem.D, False),
-            (problem.X_test, problem.D_test, True),
-        ):
+        for X, D, is_test in (problem.X, problem.D, False), (problem.X_test, problem.D_test, True):
             X, actual = X[:_MAX_POINTS], class_indices(D[:_MAX_POINTS])
             for index in np.unique(actual).tolist():
                 points = axes.points(*X[actual == index].T)
-                inner, rim = colours[index], theme.panel
-                drawing.dots(
-                    painter, points, *((rim, dot * 0.7, inner) if testing else (inner, dot, rim))
-                )
+                if is_test:
+                    drawing.dots(painter, points, theme.panel, dot * 0.7, rim=colours[index])
+                else:
+                    drawing.dots(painter, points, colours[index], dot, rim=theme.panel)
             wrong = X[class_indices(outputs_of(network, X)) != actual]
             if len(wrong) < len(X) / 4 or len(X) < 20:  # More would hide the picture.
                 painter.setPen(pen(theme.bad, 1.2))
@@ -101,12 +89,12 @@ class Regions(Picture):
                 return ""
             inputs = axes.values(point)
             answer = network.predict([inputs])
-            said = [
+            lines = [
                 f"{field.name} = {number(value * field.spread + field.centre, 3)}"
                 for field, value in zip(problem.encoding.inputs, inputs, strict=False)
                 if isinstance(field, Scaling)
             ]
             name = (problem.classes or ())[class_indices(answer)[0]]
-            return "\n".join([*said, f"It answers {name}, with the output {answer.max():.2f}"])
+            return "\n".join([*lines, f"Predicted: {name}, with the output {answer.max():.2f}"])
 
         return probe

@@ -14,7 +14,7 @@ from vizpar.gui.plots import drawing
 from vizpar.gui.plots.axis_scale import Numbers
 from vizpar.gui.plots.drawing import blend, channels
 from vizpar.gui.plots.legend import LegendEntry
-from vizpar.gui.train.picture import Picture, PictureInputs, Probe, Subject
+from vizpar.gui.train.picture import Picture, Probe, ShownRun
 from vizpar.gui.train.regions import plane
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, write
 from vizpar.gui.widgets.painting import number
@@ -25,36 +25,36 @@ _MAX_UNITS, _MAX_LINES, _THICKNESSES = 128, 300, 6
 _MAP_SIDE = 24
 
 
+class _Layer(NamedTuple):
+    x: float
+    centres: Numbers  # (units, 2), of as many as there is room for
+    size: float
+
+
 class Weights(Picture):
-    most_panels = 1
+    max_panels = 1
 
-    def legend(self, scene: PictureInputs) -> list[LegendEntry]:
-        status, colours = scene.subjects[0].status, look.theme.diverging
-        problem, weights = status.setup.problem, status.network.weights
-        said = (
-            f"Largest weight in each layer: {', '.join(f'{np.abs(w).max():.2g}' for w in weights)}."
-        )
+    def legend(self, first: ShownRun) -> list[LegendEntry]:
+        weights, colours = first.status.network.weights, look.theme.diverging
+        largest = ", ".join(f"{np.abs(layer).max():.2g}" for layer in weights)
+        remark = f"Largest weight in each layer: {largest}."
         if any(layer.size > _MAX_LINES for layer in weights):
-            said += " The weakest may be left out."
-        if problem.X.shape[1] == 2:
-            said += " Tiles show each unit's output."
+            remark += " The weakest may be left out."
+        if first.problem.X.shape[1] == 2:
+            remark += " Tiles show each unit's output."
         signs = LegendEntry("positive", colours[-1]), LegendEntry("negative", colours[0])
-        return [*signs, LegendEntry(said)]
+        return [*signs, LegendEntry(remark)]
 
-    def paint_panel(
-        self, painter: QPainter, box: QRectF, subject: Subject, scene: PictureInputs
-    ) -> Probe:
-        network, problem = subject.status.network, subject.status.setup.problem
+    def paint_panel(self, painter: QPainter, box: QRectF, run: ShownRun, settings: None) -> Probe:
+        network, problem = run.status.network, run.problem
         ends = problem.input_names[:_MAX_UNITS], problem.output_names[:_MAX_UNITS]
-        width_of, maps = painter.fontMetrics().horizontalAdvance, _maps(problem, network)
+        width_of, maps = painter.fontMetrics().horizontalAdvance, _output_maps(problem, network)
         left, right = (min(max(map(width_of, names)), box.width() / 5) for names in ends)
         area = box.adjusted(left + look.em(2.6), 0, -right - look.em(2.6), -look.em(1.4))
-        layers = _place(network, area, as_tiles=bool(maps))
+        layers = _place_layers(network, area, as_tiles=bool(maps))
         for (source, to), weights in zip(pairwise(layers), network.weights, strict=True):
-            shares = weights[: len(to.centres), : len(source.centres)] / (
-                np.abs(weights).max() or 1
-            )
-            _paint_weights(painter, source.centres, to.centres, shares)
+            shown = weights[: len(to.centres), : len(source.centres)]
+            _paint_weights(painter, source, to, shown / (np.abs(weights).max() or 1))
         kinds = ["input", *["hidden"] * (len(layers) - 2), "output"]
         for depth, (layer, units) in enumerate(zip(layers, network.layers, strict=True)):
             if maps:
@@ -78,27 +78,16 @@ class Weights(Picture):
         return probe
 
 
-class _Layer(NamedTuple):
-    x: float
-    centres: Numbers  # (units, 2), of as many as there is room for
-    size: float
-
-
-def _place(network: Network, area: QRectF, as_tiles: bool) -> list[_Layer]:
+def _place_layers(network: Network, area: QRectF, as_tiles: bool) -> list[_Layer]:
     layers, last = [], len(network.layers) - 1
     for depth, units in enumerate(network.layers):
         units = min(units, max(int(area.height() / look.em(0.95)), 1) if depth else _MAX_UNITS)
         # Tiles are staggered in several columns, so that each can be larger.
         columns = min(1 + (units - 1) // 8, 3) if as_tiles and 0 < depth < last <= 3 else 1
-        x, spacing = (
-            area.left() + area.width() * depth / last,
-            area.height() / (units + columns - 1),
-        )
-        size = (
-            min(spacing * columns * 0.88, look.em(4.2))
-            if as_tiles
-            else min(spacing * 0.62, look.em(1.1))
-        )
+        x = area.left() + area.width() * depth / last
+        spacing = area.height() / (units + columns - 1)
+        share, largest = (0.88 * columns, look.em(4.2)) if as_tiles else (0.62, look.em(1.1))
+        size = min(spacing * share, largest)
         order = np.arange(units)
         across = x + (order % columns - (columns - 1) / 2) * size * 1.15
         down = area.top() + (order + columns / 2) * spacing
@@ -109,13 +98,13 @@ def _place(network: Network, area: QRectF, as_tiles: bool) -> list[_Layer]:
 def _paint_rings(painter: QPainter, layer: _Layer) -> None:
     theme, points = look.theme, drawing.polygon(*layer.centres.T)
     if layer.size > 5:
-        drawing.dots(painter, points, theme.panel, layer.size, theme.muted)
+        drawing.dots(painter, points, theme.panel, layer.size, rim=theme.muted)
     else:
         drawing.dots(painter, points, theme.muted, layer.size)
 
 
 def _paint_names(painter: QPainter, layer: _Layer, names: Sequence[str], width: float) -> None:
-    """A negative width puts them on the left. In a crowd, only some are named."""
+    """A negative width puts them on the left. If the units are crowded, only some are named."""
     rows, line = layer.centres[:, 1], look.em(1.2)
     every = math.ceil(look.em(0.9) / (rows[1] - rows[0])) if len(rows) > 1 else 1
     start = layer.x + math.copysign(layer.size / 2 + look.em(0.5), width)
@@ -124,8 +113,8 @@ def _paint_names(painter: QPainter, layer: _Layer, names: Sequence[str], width: 
         write(painter, place, name, look.theme.muted, LEFT if width > 0 else RIGHT)
 
 
-def _paint_weights(painter: QPainter, starts: Numbers, stops: Numbers, weights: Numbers) -> None:
-    """They run from -1 to 1. The strongest go on top."""
+def _paint_weights(painter: QPainter, start: _Layer, end: _Layer, weights: Numbers) -> None:
+    """The weights are scaled to run from -1 to 1. The strongest are drawn on top."""
     chosen = np.argsort(np.abs(weights), axis=None)[-_MAX_LINES:]
     (to, source), values = np.unravel_index(chosen, weights.shape), weights.ravel()[chosen]
     grades = np.ceil(np.abs(values) * _THICKNESSES)
@@ -137,12 +126,12 @@ def _paint_weights(painter: QPainter, starts: Numbers, stops: Numbers, weights: 
             painter.setPen(pen(colour, max(widest * share**2, 1)))
             alike = (grades == grade) & ((values > 0) == positive)
             # One by one: `drawLines` keeps the GIL, and these are long and wide enough to matter.
-            for ends in np.hstack([starts[source[alike]], stops[to[alike]]]).tolist():
+            for ends in np.hstack([start.centres[source[alike]], end.centres[to[alike]]]).tolist():
                 painter.drawLine(QLineF(*ends))
 
 
-def _maps(problem: Problem, network: Network) -> list[Numbers]:
-    """For two inputs: each layer's answers over their plane, from -1 to 1, as (cells, units)."""
+def _output_maps(problem: Problem, network: Network) -> list[Numbers]:
+    """For two inputs: each layer's outputs over their plane, from -1 to 1, as (cells, units)."""
     if network.layers[0] != 2 or max(network.layers) > _MAX_UNITS:
         return []
     values = plane(problem, _MAP_SIDE)[2]
@@ -156,8 +145,8 @@ def _maps(problem: Problem, network: Network) -> list[Numbers]:
 def _paint_tiles(painter: QPainter, layer: _Layer, maps: Numbers) -> None:
     _, centres, size = layer
     low, _, middle, _, high = map(channels, look.theme.diverging)
-    answers = np.nan_to_num(maps.T.reshape(-1, _MAP_SIDE, _MAP_SIDE))
-    shades = blend(middle, np.where(answers[..., None] > 0, high, low), np.abs(answers) * 0.85)
+    outputs = np.nan_to_num(maps.T.reshape(-1, _MAP_SIDE, _MAP_SIDE))
+    shades = blend(middle, np.where(outputs[..., None] > 0, high, low), np.abs(outputs) * 0.85)
     painter.setPen(pen(look.theme.muted))
     for (x, y), shade in zip(centres.tolist(), shades, strict=False):
         tile = QRectF(x - size / 2, y - size / 2, size, size)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 
 from vizpar.document.contents import Saved, SavedTrain
@@ -22,7 +22,7 @@ from vizpar.gui.train.race_plot import RacePlot
 from vizpar.gui.train.race_table import RaceTable
 from vizpar.gui.train.regions import Regions
 from vizpar.gui.train.weights import Weights
-from vizpar.gui.widgets.controls import title_of
+from vizpar.gui.widgets.controls import single_shot, title_of
 from vizpar.training.race_results import results
 from vizpar.training.run_config import RunConfig
 
@@ -49,17 +49,16 @@ class Train(Workspace):
         self.pictures = {name: kind(title_of(name), driver) for name, kind in PICTURES.items()}
         self.picture = ""
         self._fitting: list[str] = []
-        # Docks come and go as they are laid out, which is no choice of the user's.
-        self._settling = QTimer(self)
-        self._settling.setSingleShot(True)
-        self._settling.timeout.connect(self._raise_picture)
+        # While this runs, docks are being laid out, so one that appears was not chosen by the user.
+        self._settling = single_shot(self, self._raise_picture)
         self.addToolBar(self.bar)
         self.dock("error", self.curves)
         self.dock("runs", self.runs)
+        bowl = self.pictures["two-weights"]
+        assert isinstance(bowl, Bowl)
+        self.surface = BowlPanel(bowl)
         for name, picture in self.pictures.items():
-            if isinstance(picture, Bowl):
-                self.surface = BowlPanel(picture)
-            dock = self.dock(name, self.surface if isinstance(picture, Bowl) else picture)
+            dock = self.dock(name, self.surface if picture is bowl else picture)
             dock.setProperty("optional", True)
             dock.visibilityChanged.connect(partial(self._note_picture, name))
         self.file_actions = self.files.actions
@@ -91,7 +90,7 @@ class Train(Workspace):
         self.driver.line_up(runs)
 
     def show_picture(self, name: str) -> None:
-        """Takes a key of PICTURES. One that does not fit the data gives way to the usual one."""
+        """Takes a key of PICTURES. One that does not fit the data is replaced by the default."""
         self.picture = name if name in self._fitting else self._fitting[0]
         self._settling.start()
         self._raise_picture()
@@ -118,10 +117,10 @@ class Train(Workspace):
         super().showEvent(a0)
         if first_time:  # A remembered layout may have been for other data.
             self._offer_pictures(self.picture)
-        self.driver.wake(True)
+        self.driver.set_shown(True)
 
     def hideEvent(self, a0: QHideEvent | None) -> None:
-        self.driver.wake(False)
+        self.driver.set_shown(False)
 
     def keyPressEvent(self, a0: QKeyEvent | None) -> None:
         key = a0.key() if a0 else None
@@ -162,6 +161,6 @@ class Train(Workspace):
         for name in sorted(PICTURES, key=lambda name: name not in self._fitting):
             if self._arranged:
                 self.docks[name].setVisible(name in self._fitting)
-            if entry := self.docks[name].toggleViewAction():
-                entry.setVisible(name in self._fitting)
+            if menu_item := self.docks[name].toggleViewAction():
+                menu_item.setVisible(name in self._fitting)
         self.show_picture(chosen)

@@ -6,16 +6,18 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.gui.panels.inspector import Table
-from vizpar.gui.train.dialog import Dialog, ask_for_file
+from vizpar.gui.train.dialog import TableDialog, ask_for_file
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, label, row
 from vizpar.gui.widgets.dialogs import ask_where_to_save
+from vizpar.support.files import check_destination
 from vizpar.support.tables import Sheet, save_csv
+from vizpar.support.wording import counted, network_shape
 from vizpar.training.model import Model, PredictionSheet
 
 _ROWS_SHOWN, _COLUMNS_SHOWN, _NAMES_SHOWN = 200, 30, 12
 
 
-class Applying(Dialog):
+class ApplyDialog(TableDialog):
     def __init__(self, parent: QWidget, name: str, model: Model) -> None:
         super().__init__(parent, f"Apply {name}", "Save as CSV…")
         self._model, self._source = model, Path()
@@ -23,45 +25,41 @@ class Applying(Dialog):
         self.table = Table("Predictions", "", "")
         choose = Action(self, "Choose the table of rows to predict", self._choose, picture="table")
         encoding = model.encoding
-        needed = [
-            field.name for field in (encoding.targets if encoding.window else encoding.inputs)
-        ]
-        needs = ", ".join(needed[:_NAMES_SHOWN]) + ", …" * (len(needed) > _NAMES_SHOWN)
-        shape = "-".join(map(str, model.network.layers))
-        self.fill(
-            row(Button(choose, "Choose a table…"), label(f"A {shape} network", "muted"), STRETCH),
-            self.table,
-        )
+        fields = encoding.targets if encoding.window else encoding.inputs
+        needs = ", ".join(field.name for field in fields[:_NAMES_SHOWN])
+        needs += ", …" * (len(fields) > _NAMES_SHOWN)
+        shape = label(f"A {network_shape(model.network.layers)} network", "muted")
+        self.fill(row(Button(choose, "Choose a table…"), shape, STRETCH), self.table)
         self.cancel.setText("Close")
-        self.begin(f"Choose a table with the columns {needs}.")
+        self.show_busy(f"Choose a table with the columns {needs}.")
 
     def apply(self, path: Path) -> None:
         model, self._source = self._model, path
         self.table.clear()
-        self.begin("Reading…")
+        self.show_busy("Reading…")
         self.worker.start(lambda _: model.predict(DataChoice(str(path.absolute()))), self._show)
 
     def save(self, path: Path) -> None:
-        if (predictions := self.predictions) is None:
-            return
-        if path.exists() and self._source.exists() and path.samefile(self._source):
-            self.end(f"That would replace {path.name}, the table itself. Choose another name.", ())
-            return
-        self.begin("Saving…")
-        self.worker.start(
-            lambda _: save_csv(path, predictions),
-            lambda _: self.end(f"Saved the predictions as {path.name}.", predictions.notes),
-        )
+        predictions, source = self.predictions, self._source
+        assert predictions is not None
+
+        def write(_: object) -> None:
+            check_destination(path, source)
+            save_csv(path, predictions)
+
+        self.show_busy("Saving…")
+        saved = f"Saved the predictions as {path.name}."
+        self.worker.start(write, lambda _: self.show_result(saved, predictions.notes))
 
     def proceed(self) -> None:
         name = f"{self._source.stem}-predicted.csv"
         if path := ask_where_to_save(self, "Save the predictions", name, "CSV"):
             self.save(path)
 
-    def refuse(self, reason: str) -> None:
+    def show_error(self, error: Exception | None) -> None:
         """A save that failed may be tried again elsewhere."""
-        super().refuse(reason)
-        self.go.setEnabled(self.table.topLevelItemCount() > 0)
+        super().show_error(error)
+        self.ok.setEnabled(self.table.topLevelItemCount() > 0)
 
     def _choose(self) -> None:
         if path := ask_for_file(self, "Choose the rows to predict"):
@@ -78,6 +76,6 @@ class Applying(Dialog):
             [f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in line]
             for line in Sheet(headings, predictions.columns[:_COLUMNS_SHOWN]).rows(_ROWS_SHOWN)
         )
-        rows = len(predictions)
-        shown = f" The first {_ROWS_SHOWN} are shown." * (rows > _ROWS_SHOWN)
-        self.end(f"Predicted {rows:,} rows of {self._source.name}.{shown}", predictions.notes)
+        summary = f"Predicted {counted(len(predictions), 'row')} of {self._source.name}."
+        shown = f" The first {_ROWS_SHOWN} are shown." * (len(predictions) > _ROWS_SHOWN)
+        self.show_result(summary + shown, predictions.notes)
