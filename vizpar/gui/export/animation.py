@@ -55,7 +55,6 @@ class Animation(QObject):
         self._player.ask(lambda debugger: debugger.seek(*self._start), lambda _: self._capture(0.5))
 
     def cancel(self) -> None:
-        self._worker.cancel()
         self._end(None)
 
     def _advance(self, debugger: Debugger) -> float:
@@ -90,26 +89,18 @@ class Animation(QObject):
                 checkpoint()
                 yield frame
 
-        milliseconds = [round(100 * seconds) * 10 for seconds in self._durations]
+        delays = [round(100 * seconds) * 10 for seconds in self._durations]  # milliseconds
+        first, rest = self._frames[0], later_frames()
         with replacing(self._path) as file:
-            self._frames[0].save(
-                file,
-                "GIF",
-                save_all=True,
-                append_images=later_frames(),
-                duration=milliseconds,
-                loop=0,
-            )
+            first.save(file, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)
 
     def _end(self, error: VizparError | None) -> None:
         if not self._has_ended:
             self._has_ended = True
             self._player.seek(*self._start)
+            self._worker.close()
+            self.deleteLater()
             self.ended.emit(error)
-
-    def close(self) -> None:
-        self._worker.close()
-        self.deleteLater()
 
 
 def _quantized(image: QImage) -> Image.Image:

@@ -34,37 +34,27 @@ class ExportDialog(QDialog):
         self._views = exporter.views()
         self.view = Picker("View", options=[(title_of(key), key) for key in self._views])
         self.format = Picker("Format")
-        self.sides = [
-            NumberBox(name, f"{name} in pixels", MIN_SIDE, MAX_SIDE, 100)
-            for name in ("Width", "Height")
-        ]
-        self.seconds = NumberBox(
-            "Length", "Seconds of playback, at the current speed", 1, MAX_SECONDS, 1
-        )
+        self.wide = NumberBox("Width", "Width in pixels", MIN_SIDE, MAX_SIDE, 100)
+        self.high = NumberBox("Height", "Height in pixels", MIN_SIDE, MAX_SIDE, 100)
+        tip = "Seconds of playback, at the current speed"
+        self.seconds = NumberBox("Length", tip, 1, MAX_SECONDS, 1)
         self.seconds.show_value(10)
-        self.progress, self.problem = (
-            described(QProgressBar(), "Progress"),
-            label(role="bad", wrap=True),
-        )
+        self.problem = label(role="bad", wrap=True)
+        self.progress = described(QProgressBar(), "Progress")
         self.progress.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.export_button = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
-        self._size_row = holder(
-            row(self.sides[0], label("×"), self.sides[1], label("pixels"), STRETCH)
-        )
+        self._size_row = holder(row(self.wide, label("×"), self.high, label("pixels"), STRETCH))
         self._length_row = holder(row(self.seconds, label("seconds"), STRETCH))
-        self._form = QFormLayout()
-        for name, control in (
-            ("View", self.view),
-            ("As", self.format),
-            ("Size", self._size_row),
-            ("Length", self._length_row),
-        ):
-            self._form.addRow(name, control)
-        self.setLayout(column(self._form, self.problem, self.progress, buttons, margin=0.9))
+        form = QFormLayout()
+        form.addRow("View", self.view)
+        form.addRow("Format", self.format)
+        form.addRow("Size", self._size_row)
+        form.addRow("Length", self._length_row)
+        self.setLayout(column(form, self.problem, self.progress, buttons, margin=0.9))
         buttons.accepted.connect(self._choose_file)
         buttons.rejected.connect(self.reject)
-        self.rejected.connect(exporter.cancel)
+        self.rejected.connect(exporter.cancelled)
         self.view.picked.connect(self._offer_formats)
         self.format.picked.connect(self._follow_format)
         exporter.progressed.connect(self._show_progress)
@@ -77,7 +67,7 @@ class ExportDialog(QDialog):
         self._path = path
         self.problem.clear()
         self._set_busy(True)
-        size = QSize(*(int(box.value()) for box in self.sides))
+        size = QSize(int(self.wide.value()), int(self.high.value()))
         self._exporter.export(path, self.view.value, size, self.seconds.value())
 
     def _offer_formats(self) -> None:
@@ -91,8 +81,8 @@ class ExportDialog(QDialog):
         suffix, name = self.format.value, self.view.value
         self._exporter.reveal(name)
         size = self._views[name].size() * (2 if suffix == ".png" else 1)
-        for box, side in zip(self.sides, (size.width(), size.height()), strict=True):
-            box.show_value(side)
+        self.wide.show_value(size.width())
+        self.high.show_value(size.height())
         self._size_row.setEnabled(suffix in (".png", ".svg", ".gif"))
         self._length_row.setEnabled(suffix == ".gif")
 

@@ -38,12 +38,12 @@ class Tabular(Protocol):
 class Exporter(QObject):
     progressed = pyqtSignal(float)
     ended = pyqtSignal(object)  # None, or the error
+    cancelled = pyqtSignal()  # Emit it to stop an animation.
 
     def __init__(self, window: QWidget, workspace: Callable[[], Workspace]) -> None:
         """`workspace` returns the one that the window is showing."""
         super().__init__(window)
         self.window, self.workspace = window, workspace
-        self._animation: Animation | None = None
         self._worker = Worker(self, finishes=True)
         self._worker.failed.connect(self.ended)
 
@@ -83,29 +83,20 @@ class Exporter(QObject):
                 sheet = _sheet_in(view)
                 self._worker.start(lambda _: save_csv(path, sheet), self.ended.emit)
             else:
-                self._trace(path)
+                self._save_timeline(path)
         except VizparError as error:
             self.ended.emit(error)
-
-    def cancel(self) -> None:
-        if self._animation:
-            self._animation.cancel()
 
     def _animate(self, path: Path, view: QWidget, size: QSize, seconds: float) -> None:
         if not self.workspace().plays_machine:
             raise InputError("Animations are made in the Watch and Debug workspaces.")
-        self._animation = Animation(self, self.workspace().context.player, view, size, seconds)
-        self._animation.progressed.connect(self.progressed)
-        self._animation.ended.connect(self._animated)
-        self._animation.record(path)
+        animation = Animation(self, self.workspace().context.player, view, size, seconds)
+        animation.progressed.connect(self.progressed)
+        animation.ended.connect(self.ended)
+        self.cancelled.connect(animation.cancel)
+        animation.record(path)
 
-    def _animated(self, error: VizparError | None) -> None:
-        animation, self._animation = self._animation, None
-        if animation:
-            animation.close()
-        self.ended.emit(error)
-
-    def _trace(self, path: Path) -> None:
+    def _save_timeline(self, path: Path) -> None:
         player = self.workspace().context.player
         if player.snapshot is None:
             raise InputError("There is no machine running, so there is no timeline.")

@@ -92,9 +92,8 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
     if isinstance(view, QMainWindow):  # A window is drawn as it is.
         yield scale
         return
-    controls = [
-        c for c in (*view.findChildren(_CONTROLS), *_field_labels(view)) if not c.isHidden()
-    ]
+    found = *view.findChildren(_CONTROLS), *_field_labels(view)
+    controls = [control for control in found if not control.isHidden()]
     focus = view.focusWidget() if view.isAncestorOf(view.focusWidget()) else None
     for control in controls:
         control.hide()
@@ -115,6 +114,7 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
 
 
 def _field_labels(view: QWidget) -> Iterator[QLabel]:
+    """The labels that stand just before a drop-down or a number box."""
     for layout in view.findChildren(QHBoxLayout):
         items = filter(None, map(layout.itemAt, range(layout.count())))
         for name, field in pairwise(item.widget() for item in items):

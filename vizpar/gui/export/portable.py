@@ -27,9 +27,8 @@ _Dirty = QPaintEngine.DirtyFlag
 def css_font(font: QFont) -> QFont:
     """The same font under CSS's generic family name, which every SVG viewer knows."""
     generic = QFont(font)
-    generic.setFamily(
-        "monospace" if font.family() == look.font(mono=True).family() else "sans-serif"
-    )
+    is_monospaced = font.family() == look.font(mono=True).family()
+    generic.setFamily("monospace" if is_monospaced else "sans-serif")
     return generic
 
 
