@@ -48,7 +48,7 @@ def test_scale_plots_real_runs_over_the_calibrated_model(scale, qtbot, monkeypat
     pytest.importorskip("mpi4py")
     monkeypatch.setattr(bar, "calibrate", lambda: Fitted(MEASURED, 0.0))
     monkeypatch.setattr(scaling, "core_count", lambda: 2)
-    scale.real_runs.run.trigger()
+    scale.real_runs.run.click()
     qtbot.waitUntil(lambda: "measured" in scale.real_runs.status.text(), timeout=PATIENCE)
     assert scale.settings.machine.calibration == calibrated.load() == MEASURED
     (real,) = (series for series in scale.curves.chart.series if "measured" in series.name)
@@ -64,6 +64,6 @@ def test_scale_plots_real_runs_over_the_calibrated_model(scale, qtbot, monkeypat
 
 def test_without_mpi_scale_says_how_to_get_it(scale, qtbot, monkeypatch):
     monkeypatch.setattr("vizpar.mpi.world.find_spec", lambda _: None)
-    scale.real_runs.run.trigger()
+    scale.real_runs.run.click()
     qtbot.waitUntil(lambda: "[mpi]" in scale.real_runs.status.text())
     assert scale.settings.machine.options.link == "gigabit"

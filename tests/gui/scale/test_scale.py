@@ -10,6 +10,7 @@ from PyQt6.QtCore import Qt
 from vizpar.data.choice import DataChoice
 from vizpar.document.contents import Saved
 from vizpar.document.scale_settings import ScaleSettings
+from vizpar.gui.scale.words import verdict
 from vizpar.machines.choice import MachineChoice, decode_hook, encode_hook
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.registry import MACHINES
@@ -171,3 +172,9 @@ def test_long_pricing_is_announced_and_gives_way_to_the_next_choice(open_scale, 
     assert scale.status.isVisible()
     scale.restore(Saved(scale=default))
     assert scale.settle().curves and scale.curves.isVisible() and not shown
+
+
+def test_communication_is_not_said_to_win_with_the_same_share_as_computing(open_scale):
+    _, scale = open_scale()
+    here = scale.results.here._replace(seconds=1, computing=0.498, communicating=0.502)
+    assert verdict(here, None) == "Computing takes 50% of the time, and communicating 50%."

@@ -1,8 +1,5 @@
 """The choices of what Scale plots."""
 
-from dataclasses import replace
-from typing import Any
-
 from PyQt6.QtCore import QSignalBlocker, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
@@ -30,16 +27,13 @@ _VIEWS = {
 
 
 class ScaleBar(QWidget):
-    edited = pyqtSignal(ScaleSettings)
+    edited = pyqtSignal(dict)  # the changed fields of ScaleSettings
 
     def __init__(self, export: Action) -> None:
         super().__init__()
-        self._settings = ScaleSettings()
         self.view = Segments(_VIEWS)
-        self.measure = Segments(
-            {key: measure.tip for key, measure in MEASURES.items()},
-            {key: measure.name for key, measure in MEASURES.items()},
-        )
+        tips = {key: measure.tip for key, measure in MEASURES.items()}
+        self.measure = Segments(tips, {key: measure.name for key, measure in MEASURES.items()})
         self.axis = Picker("Against", "What to vary", [(t.lower(), k) for k, t in AXES.items()])
         self.toggles = {
             "log_x": Toggle("log x", "Make the x axis logarithmic"),
@@ -47,23 +41,16 @@ class ScaleBar(QWidget):
             "shares": Toggle("Shares", "Stack the times as shares of the sweep"),
         }
         first = row(self.view, STRETCH, Button(export, "Export CSV"))
-        second = row(
-            self.measure,
-            label("against", "muted"),
-            self.axis,
-            STRETCH,
-            *self.toggles.values(),
-            gap=0.4,
-        )
-        self.setLayout(column(first, second))
-        self.view.chosen.connect(lambda view: self._edit(view=view))
-        self.measure.chosen.connect(lambda measure: self._edit(measure=measure))
-        self.axis.picked.connect(lambda axis: self._edit(axis=axis))
+        axes = self.measure, label("against", "muted"), self.axis
+        self.setLayout(column(first, row(*axes, STRETCH, *self.toggles.values(), gap=0.4)))
+        self.view.chosen.connect(lambda view: self.edited.emit({"view": view}))
+        self.measure.chosen.connect(lambda measure: self.edited.emit({"measure": measure}))
+        self.axis.picked.connect(lambda axis: self.edited.emit({"axis": axis}))
         for name, toggle in self.toggles.items():
-            toggle.toggled.connect(lambda on, name=name: self._edit(**{name: on}))
+            toggle.toggled.connect(lambda on, name=name: self.edited.emit({name: on}))
 
     def present(self, settings: ScaleSettings) -> None:
-        self._settings, has_axes = settings, settings.view in ("curves", "collectives")
+        has_axes = settings.view in ("curves", "collectives")
         with QSignalBlocker(self):
             self.view.choose(settings.view)
             self.measure.choose(settings.measure)
@@ -73,6 +60,3 @@ class ScaleBar(QWidget):
                 toggle.setEnabled(settings.view == "curves" if name == "shares" else has_axes)
         self.measure.setEnabled(settings.view != "map")
         self.axis.setEnabled(has_axes)
-
-    def _edit(self, **fields: Any) -> None:
-        self.edited.emit(replace(self._settings, **fields))

@@ -2,27 +2,24 @@
 
 import bisect
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QScrollArea, QSlider, QWidget
+from PyQt6.QtWidgets import QScrollArea, QSlider, QWidget
 
 from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.machine.controls import MachineControls, new_form
 from vizpar.gui.scale.results import slider_counts
-from vizpar.gui.scale.words import spelt
+from vizpar.gui.scale.words import job_title
 from vizpar.gui.widgets.controls import NumberBox, Picker, column, described, holder, label, row
 from vizpar.gui.widgets.theme import look
+from vizpar.machines.choice import MachineChoice
 from vizpar.machines.workload import Workload
 from vizpar.papers.setups import PAPER_JOBS, PaperJob
 from vizpar.support.errors import InputError
 
 _MAX_PATTERNS, _MAX_UNITS = 10**9, 10_000
-_PATTERNS = [
-    *(round(step * 10**power) for power in range(1, 6) for step in (1, 1.5, 2, 3, 5, 7)),
-    10**6,
-]
+_PATTERNS = [step * 10**power for power in range(5) for step in (10, 15, 20, 30, 50, 70)] + [10**6]
 _UNITS = [*range(1, 10), *range(10, 50, 5), *range(50, 201, 10)]
 
 
@@ -31,10 +28,10 @@ class CountSlider(QWidget):
 
     edited = pyqtSignal(int)
 
-    def __init__(self, name: str, tip: str, most: int) -> None:
+    def __init__(self, name: str, tip: str, limit: int) -> None:
         super().__init__()
         self.counts: Sequence[int] = ()
-        self.name, self.box = label(name, "muted"), NumberBox(name, tip, 0, most, 1)
+        self.name, self.box = label(name, "muted"), NumberBox(name, tip, 0, limit, 1)
         self.slider = described(QSlider(Qt.Orientation.Horizontal), f"{name}, by dragging", tip)
         self.slider.setPageStep(3)
         self.setLayout(column(row(self.name, self.box), self.slider, gap=0.1))
@@ -51,15 +48,15 @@ class CountSlider(QWidget):
 
 
 class ScaleControls(QScrollArea):
-    edited = pyqtSignal(ScaleSettings)
+    edited = pyqtSignal(dict)  # the changed fields of ScaleSettings
 
     def __init__(self) -> None:
         super().__init__()
-        self._settings, self._workload = ScaleSettings(), Workload((1, 1), 1)
-        # The Processors slider takes the place of a size that is one number.
+        self._choice, self._workload = MachineChoice(), Workload((1, 1), 1)
+        # The Processors slider replaces any option that gives the size as one number.
         self.machine = MachineControls(self, lambda o: not (o.sets_size and o.type is int))
-        form = new_form()
-        jobs = [(f"{j.title}: {spelt(j.layers, j.patterns)}", j) for j in PAPER_JOBS]
+        self._form = form = new_form()
+        jobs = [(f"{j.title}: {job_title(j.layers, j.patterns)}", j) for j in PAPER_JOBS]
         tip = "The experiment's network and data, or a paper's own job on its own machine"
         self.job = Picker("Job", tip, [("This experiment's job", None), *jobs])
         self.published = label(role="small", wrap=True)
@@ -73,10 +70,7 @@ class ScaleControls(QScrollArea):
         for slider in (self.processors, self.hidden, self.patterns):
             form.addRow(slider)
         self.machine.add_rows(form)
-        self._form = form
-        self.job.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.job.setSizeAdjustPolicy(Picker.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setWidget(holder(form, "panel"))
         self.setWidgetResizable(True)
         self.setAccessibleName("The machine and the job")
@@ -89,7 +83,8 @@ class ScaleControls(QScrollArea):
         self.patterns.edited.connect(lambda patterns: self._edit(patterns=patterns))
 
     def present(self, settings: ScaleSettings, workload: Workload) -> None:
-        self._settings, self._workload, choice = settings, workload, settings.machine
+        self._choice = choice = settings.machine
+        self._workload = workload
         self.machine.show(choice, settings.rule)
         sizes = settings.layers, settings.patterns
         job = next((job for job in PAPER_JOBS if (job.layers, job.patterns) == sizes), None)
@@ -105,17 +100,17 @@ class ScaleControls(QScrollArea):
 
     def resize_machine(self, processors: int) -> None:
         """If the machine cannot have that many, it moves on to the next count that it can."""
-        choice, workload, counts = self._settings.machine, self._workload, self.processors.counts
+        choice, workload, counts = self._choice, self._workload, self.processors.counts
         try:
             choice, resized = choice.resized(workload, processors)
         except InputError:
-            place = bisect.bisect_left(counts, processors) - (
-                processors < choice.processors(workload)
-            )
+            is_shrinking = processors < choice.processors(workload)
+            place = bisect.bisect_left(counts, processors) - is_shrinking
             choice, resized = choice.resized(workload, counts[min(max(place, 0), len(counts) - 1)])
-        self._edit(
-            machine=choice, layers=self._settings.layers if resized is workload else resized.layers
-        )
+        if resized is workload:
+            self._edit(machine=choice)
+        else:  # This machine has a processor for each neuron.
+            self._edit(machine=choice, layers=resized.layers)
 
     def resize_network(self, units: int) -> None:
         inputs, *_, outputs = self._workload.layers
@@ -128,4 +123,4 @@ class ScaleControls(QScrollArea):
             self._edit(layers=None, patterns=None)
 
     def _edit(self, **fields: Any) -> None:
-        self.edited.emit(replace(self._settings, **fields))
+        self.edited.emit(fields)

@@ -1,23 +1,18 @@
 """The views that plot against an axis: one machine with its stacked times, and the collectives."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
+from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.machine.gantt import activity_colours
 from vizpar.gui.plots.chart import Chart, Series, Style
+from vizpar.gui.scale import words
 from vizpar.gui.scale.results import Results
-from vizpar.gui.scale.words import (
-    MEASURES,
-    PARTS,
-    collective_title,
-    figures,
-    grows_network,
-    percent,
-    size_of,
-)
 from vizpar.gui.widgets.controls import column, row
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.gantt import Activity
@@ -25,17 +20,18 @@ from vizpar.papers.setups import published
 from vizpar.scaling.curves import AXES, Point, ScalingCurve, by_formula
 from vizpar.support.wording import duration
 
+_Points = Iterable[Point | None]
+PARTS = {
+    "computing": Activity.COMPUTING,
+    "communicating": Activity.SENDING,
+    "serial": Activity.SERIAL,
+}
 _FAR = 1.6  # A formula above this many times the simulated peak does not set the y range.
 
 
 def part_colours() -> dict[str, str]:
-    colours, activities = (
-        activity_colours(),
-        (Activity.COMPUTING, Activity.SENDING, Activity.SERIAL),
-    )
-    return {
-        part: colours[activity].name() for part, activity in zip(PARTS, activities, strict=True)
-    }
+    colours = activity_colours()
+    return {part: colours[activity].name() for part, activity in PARTS.items()}
 
 
 class CurvesView(QWidget):
@@ -49,66 +45,42 @@ class CurvesView(QWidget):
 
     def present(self, results: Results) -> None:
         (curve,), settings, theme = results.curves.values(), results.settings, look.theme
-        measure, x = settings.measure, curve.column(curve.axis)
-        y = curve.column(measure)
-        by_formulas = [found for point in curve.points if (found := by_formula(point))]
-        formula = _column(by_formulas, measure)
-        fits = settings.log_y or bool(formula.max(initial=0) < _FAR * y.max())
-        papers = {
-            p: figure for p in curve.points if (figure := _published(results, p).get(measure))
-        }
+        series_of = partial(_series, settings)
+        simulated = series_of("simulated (modelled)", theme.series[0], curve.points)
+        formula = series_of("formula (modelled)", theme.series[1], map(by_formula, curve.points))
+        x, peak = simulated.x, simulated.y.max()
+        fits = settings.log_y or bool(formula.y.max(initial=0) < _FAR * peak)
+        if not fits and formula.y.min() >= peak:
+            formula = replace(formula, name="formula (off the top; try log y)")
+        papers = np.array([_published(results, p).get(settings.measure, 0) for p in curve.points])
+        best = f"greatest speed-up: {words.size_of(curve.best)}" if curve.best else ""
         series = [
-            Series("simulated (modelled)", theme.series[0], x, y),
-            Series(
-                "formula (modelled)"
-                if fits or formula.min() < y.max()
-                else "formula (off the top; try log y)",
-                theme.series[1],
-                _column(by_formulas, curve.axis),
-                formula,
-                "dashed",
-                fits,
-            ),
-            Series(
-                "published",
-                theme.series[2],
-                _column(list(papers), curve.axis),
-                np.array([*papers.values()]),
-                "diamond",
-            ),
-            _marks(
-                f"greatest speed-up: {size_of(curve.best)}" if curve.best else "",
-                theme.bad,
-                [curve.best],
-                results,
-                "star",
-            ),
-            _marks("", theme.text, [results.here], results, "ring"),
-            _marks("real runs (measured)", theme.text, results.measured, results, "square"),
+            simulated,
+            replace(formula, style="dashed", sets_range=fits),
+            Series("published", theme.series[2], x[papers > 0], papers[papers > 0], "diamond"),
+            series_of(best, theme.bad, [curve.best], "star"),
+            series_of("", theme.text, [results.here], "ring"),
+            series_of("real runs (measured)", theme.text, results.measured, "square"),
         ]
-        if (measure, curve.axis) == ("speed_up", "processors"):
-            smooth = np.geomspace(
-                x[0], x[-1] if settings.log_y else min(x[-1], 2 * y.max() + x[0]), 64
-            )
-            series.append(Series("ideal", theme.muted, smooth, smooth, "dotted", sets_range=False))
+        if (settings.measure, curve.axis) == ("speed_up", "processors"):
+            ideal = np.geomspace(x[0], x[-1] if settings.log_y else min(x[-1], 2 * peak + x[0]), 64)
+            series.append(Series("ideal", theme.muted, ideal, ideal, "dotted", sets_range=False))
         _plot(self.chart, results, series)
-        self._stack_up(results, curve)
-        self.chart.words = self.stack.words = lambda at: _words(results, curve, at)
+        self._show_parts(results, curve)
+        self.chart.words = self.stack.words = partial(_readout, results, curve)
 
-    def _stack_up(self, results: Results, curve: ScalingCurve) -> None:
+    def _show_parts(self, results: Results, curve: ScalingCurve) -> None:
         shares, x = results.settings.shares, curve.column(curve.axis)
         whole = curve.column("seconds") if shares else 1
-        title = f"{'share of' if shares else 'time'} a sweep (modelled)"
-        self.stack.label_axes(
-            (AXES[curve.axis].lower(), title),
-            (results.settings.log_x, False),
-            percent if shares else duration,
-        )
+        title = "share of a sweep" if shares else "time per sweep"
+        titles = AXES[curve.axis].lower(), f"{title} (modelled)"
+        text = words.percent if shares else duration
+        self.stack.label_axes(titles, (results.settings.log_x, False), text)
         bars = [
             Series(part, colour, x, curve.column(part) / whole, "bars")
             for part, colour in part_colours().items()
         ]
-        self.stack.present(bars, _cursor(results), 1 if shares else _longest(results))
+        self.stack.present(bars, _cursor(results), 1 if shares else _time_ceiling(results))
 
 
 class CollectivesView(QWidget):
@@ -118,39 +90,38 @@ class CollectivesView(QWidget):
         self.setLayout(column(self.chart))
 
     def present(self, results: Results) -> None:
-        axis, measure, lines, stars = results.settings.axis, results.settings.measure, [], []
-        for (name, curve), colour in zip(results.curves.items(), look.theme.series, strict=False):
-            title = collective_title(name) + (
-                f": best {curve.best.processors}" if curve.best else ""
-            )
-            lines.append(Series(title, colour, curve.column(axis), curve.column(measure)))
-            stars.append(_marks("", colour, [curve.best], results, "star"))
+        settings, lines, stars = results.settings, [], []
+        curves = {words.collective_title(name): curve for name, curve in results.curves.items()}
+        for (title, curve), colour in zip(curves.items(), look.theme.series, strict=False):
+            best = f": best {curve.best.processors}" if curve.best else ""
+            lines.append(_series(settings, title + best, colour, curve.points))
+            stars.append(_series(settings, "", colour, [curve.best], "star"))
         _plot(self.chart, results, lines + stars)
+        text = words.MEASURES[settings.measure].text
         self.chart.words = lambda at: [
-            f"{AXES[axis]}: {at:,.0f} (modelled)",
+            f"{AXES[settings.axis]}: {at:,.0f} (modelled)",
             *(
-                f"{collective_title(name)}: {MEASURES[measure].text(getattr(point, measure))}"
-                for name, curve in results.curves.items()
-                for point in curve.points
-                if getattr(point, axis) == at
+                f"{title}: {text(y)}"
+                for title, line in zip(curves, lines, strict=True)
+                for y in line.y[line.x == at]
             ),
         ]
 
 
 def _plot(chart: Chart, results: Results, series: Sequence[Series]) -> None:
-    settings, measure = results.settings, MEASURES[results.settings.measure]
+    settings, measure = results.settings, words.MEASURES[results.settings.measure]
     titles = AXES[settings.axis].lower(), measure.title + " (modelled)" * (not results.measured)
     chart.label_axes(titles, (settings.log_x, settings.log_y), measure.text)
-    chart.present(
-        series, _cursor(results), _longest(results) if settings.measure == "seconds" else math.inf
-    )
+    ceiling = _time_ceiling(results) if settings.measure == "seconds" else math.inf
+    chart.present(series, _cursor(results), ceiling)
 
 
-def _longest(results: Results) -> float:
+def _time_ceiling(results: Results) -> float:
     """Where to cut off very long times, which would flatten the curve near its best point."""
-    if results.settings.axis != "processors" or any(map(grows_network, results.curves.values())):
+    curves = results.curves.values()
+    if results.settings.axis != "processors" or any(map(words.grows_network, curves)):
         return math.inf
-    fewest = max(curve.points[0].seconds for curve in results.curves.values())
+    fewest = max(curve.points[0].seconds for curve in curves)
     return 1.3 * max(fewest, results.here.seconds if results.here else 0)
 
 
@@ -158,35 +129,28 @@ def _cursor(results: Results) -> float | None:
     return getattr(results.here, results.settings.axis, None)
 
 
-def _column(points: Sequence[Point], field: str) -> np.ndarray:
-    return np.array([getattr(point, field) for point in points], float)
-
-
-def _marks(
-    name: str, colour: str, points: Sequence[Point | None], results: Results, style: Style
+def _series(
+    settings: ScaleSettings, name: str, colour: str, points: _Points, style: Style = "line"
 ) -> Series:
-    found, settings = [point for point in points if point], results.settings
-    return Series(
-        name, colour, _column(found, settings.axis), _column(found, settings.measure), style
-    )
+    found = [point for point in points if point]
+    x = np.array([getattr(point, settings.axis) for point in found], float)
+    y = np.array([getattr(point, settings.measure) for point in found], float)
+    return Series(name, colour, x, y, style)
 
 
 def _published(results: Results, point: Point) -> dict[str, float]:
-    workload, choice = results.workload, results.settings.machine
+    workload, choice, axis = results.workload, results.settings.machine, results.settings.axis
     # Curves against processors use the papers' own shapes of machine. The others may not.
-    if (
-        results.settings.axis != "processors"
-        and choice.resized(workload, point.processors)[0] != choice
-    ):
+    if axis != "processors" and choice.resized(workload, point.processors)[0] != choice:
         return {}
     same = point.hidden == workload.hidden
     return published(point, (workload if same else workload.with_hidden(point.hidden)).layers)
 
 
-def _words(results: Results, curve: ScalingCurve, at: float) -> list[str]:
+def _readout(results: Results, curve: ScalingCurve, at: float) -> list[str]:
     point = next(point for point in curve.points if getattr(point, curve.axis) == at)
-    where = size_of(point) if curve.axis == "processors" else f"{AXES[curve.axis]}: {at:,.0f}"
-    lines = [f"{where} (modelled)", *figures(point)]
+    where = words.size_of(point) if curve.axis == "processors" else f"{AXES[curve.axis]}: {at:,.0f}"
+    lines = [f"{where} (modelled)", *words.figures(point)]
     lines += [f"{part} {duration(getattr(point, part))}" for part in PARTS]
     if point.formula_seconds is not None:
         lines.append(f"by the formula {duration(point.formula_seconds)}")

@@ -46,7 +46,7 @@ class MachinesView(Canvas):
             write(painter, title, spec.title)
             painter.setFont(look.font(0.92))
             if point := by_name.get(name):
-                write(painter, title.translated(0, look.em(1.3)), _how(point), theme.muted)
+                write(painter, title.translated(0, look.em(1.3)), _setup_of(point), theme.muted)
                 self._draw_figures(painter, self.results, point, box)
             else:
                 painter.setPen(QColor(theme.muted))
@@ -61,13 +61,8 @@ class MachinesView(Canvas):
         write(painter, _part(box, 0, _NAME), "All figures are modelled", muted)
         write(painter, _part(box, _NAME, _BAR), f"{chosen.name}, log scale", muted)
         for place, measure in enumerate(MEASURES.values()):
-            write(
-                painter,
-                _part(box, _NAME + _BAR + place * _FIGURE, _FIGURE),
-                measure.name,
-                muted,
-                RIGHT,
-            )
+            cell = _part(box, _NAME + _BAR + place * _FIGURE, _FIGURE)
+            write(painter, cell, measure.name, muted, RIGHT)
         write(painter, _part(box, 1 - _SPLIT, _SPLIT), "Where the time goes", muted, CENTRE)
 
     def _draw_figures(self, painter: QPainter, results: Results, point: Point, box: QRectF) -> None:
@@ -95,7 +90,7 @@ def _part(box: QRectF, left: float, width: float) -> QRectF:
     return QRectF(left * box.width(), box.top(), width * box.width(), box.height())
 
 
-def _how(point: Point) -> str:
+def _setup_of(point: Point) -> str:
     parts = [size_of(point)]
     if point.collective and point.collective != point.machine:
         parts.append(collective_title(point.collective))

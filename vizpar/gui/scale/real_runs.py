@@ -6,7 +6,6 @@ from dataclasses import replace
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
-from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.scale.results import Results
 from vizpar.gui.scale.words import size_of
 from vizpar.gui.state.workers import Task, Worker
@@ -24,7 +23,7 @@ from vizpar.support.errors import InputError, VizparError
 from vizpar.support.wording import duration
 
 _HINT = "Time this job with MPI, on up to one rank for each of this computer's cores."
-_CALIBRATING = "Calibrating the model to this computer. This takes about a quarter of a minute…"
+_CALIBRATING = "Calibrating the model to this computer. This takes about 15 seconds…"
 
 _Case = tuple[str | None, Workload, Calibration | None]
 
@@ -32,7 +31,7 @@ _Case = tuple[str | None, Workload, Calibration | None]
 class RealRunsBar(QWidget):
     """Points are only shown over a model of this computer, and for the job that was timed."""
 
-    edited = pyqtSignal(ScaleSettings)
+    edited = pyqtSignal(dict)  # the changed fields of ScaleSettings
     started = pyqtSignal()  # Other work should pause, to leave the cores free.
     measured = pyqtSignal()
 
@@ -42,24 +41,19 @@ class RealRunsBar(QWidget):
         self._points: dict[_Case, tuple[Point, ...]] = {}
         self._failed_on: _Case | None = None
         self.worker = Worker(self)
-        self.run = Action(
-            self, "Time this job on real MPI ranks", self._run, picture="timer-outline"
-        )
-        self.calibrate = Action(self, "Measure this computer's speeds again", self._calibrate)
-        self.stop = Action(self, "End the real runs", self._stop, picture="stop")
-        self._run_button, self._stop_button = (
-            Button(self.run, "Run for real"),
-            Button(self.stop, "Stop"),
-        )
-        self.status = label(_HINT, "muted", wrap=True)
-        buttons = self._run_button, self._stop_button, Button(self.calibrate, "Calibrate")
-        layout = row(*buttons, self.status)
-        layout.setStretch(len(buttons), 1)
+        run = Action(self, "Time this job on real MPI ranks", self._run, picture="timer-outline")
+        stop = Action(self, "End the real runs", self._stop, picture="stop")
+        again = Action(self, "Measure this computer's speeds again", self._calibrate)
+        self.run, self.stop = Button(run, "Run for real"), Button(stop, "Stop")
+        self.calibrate = Button(again, "Calibrate")
+        self.status = label(wrap=True)
+        layout = row(self.run, self.stop, self.calibrate, self.status)
+        layout.setStretchFactor(self.status, 1)
         self.setLayout(layout)
         self.worker.failed.connect(self._failed)
         self._show_status(_HINT)
 
-    def joined(self, results: Results) -> Results:
+    def with_measurements(self, results: Results) -> Results:
         """Adds the measured points that match these results."""
         self._results, settings = results, results.settings
         choice = settings.machine
@@ -92,7 +86,7 @@ class RealRunsBar(QWidget):
         check_installed()
         check_size(results.workload)
         known = None
-        with suppress(InputError):  # It is then measured now.
+        with suppress(InputError):  # Without a saved calibration, one is made below.
             known = calibrated.load()
         choice = on_this_computer(results.settings.machine, self._use_calibration(task, known))
         task.post(self._show_status, "Timing real runs, with one rank on each core…")
@@ -111,9 +105,8 @@ class RealRunsBar(QWidget):
 
     def _model_this_computer(self, calibration: Calibration) -> None:
         if self._results and self._results.settings.machine.collective:
-            settings = self._results.settings
-            machine = on_this_computer(settings.machine, calibration)
-            self.edited.emit(replace(settings, machine=machine))
+            machine = on_this_computer(self._results.settings.machine, calibration)
+            self.edited.emit({"machine": machine})
 
     def _keep(self, case: _Case, points: tuple[Point, ...]) -> None:
         self._points[case] = points
@@ -133,8 +126,8 @@ class RealRunsBar(QWidget):
         self.status.setText(text)
         set_role(self.status, role)
         busy = self.worker.busy
-        self._run_button.setVisible(not busy)
-        self._stop_button.setVisible(busy)
+        self.run.setVisible(not busy)
+        self.stop.setVisible(busy)
         self.calibrate.setEnabled(not busy)
 
 

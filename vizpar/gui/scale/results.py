@@ -13,6 +13,7 @@ from vizpar.support.errors import InputError
 from vizpar.training.setup import Setup
 
 _MAX_SLIDER_STEPS = 48
+_cached_sweep = functools.lru_cache(maxsize=32)(scaling.sweep)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,11 @@ class Results:
     map: EfficiencyMap | None = None
     comparison: Comparison | None = None
     measured: tuple[Point, ...] = ()  # in real runs
+
+    @property
+    def curve(self) -> ScalingCurve | None:
+        """The first of `curves`, which in the Curves view is the only one."""
+        return next(iter(self.curves.values()), None)
 
     @property
     def points(self) -> list[Point]:
@@ -57,9 +63,8 @@ def results_for(settings: ScaleSettings, workload: Workload) -> Results:
             return replace(found, map=scaling.efficiency_map(choice, workload, networks))
         is_comparison = settings.view == "collectives"
         choices = scaling.clusters_like(choice) if is_comparison else {choice.kind: choice}
-        return replace(
-            found, curves={k: _curve(c, workload, settings.axis) for k, c in choices.items()}
-        )
+        curves = {name: _curve(each, workload, settings.axis) for name, each in choices.items()}
+        return replace(found, curves=curves)
     except InputError as refusal:
         return replace(found, refusal=str(refusal))
 
@@ -76,9 +81,4 @@ def _curve(choice: MachineChoice, workload: Workload, axis: str) -> ScalingCurve
     """A curve against processors does not depend on the slider, so it is cached only once."""
     if axis == "processors":
         choice, _ = choice.resized(workload, choice.spec.sizes(workload)[-1])
-    return _swept(choice, workload, axis)
-
-
-@functools.lru_cache(maxsize=32)
-def _swept(choice: MachineChoice, workload: Workload, axis: str) -> ScalingCurve:
-    return scaling.sweep(choice, workload, axis)
+    return _cached_sweep(choice, workload, axis)

@@ -6,9 +6,7 @@ from typing import NamedTuple
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.registry import MACHINES
 from vizpar.scaling.curves import Point, ScalingCurve
-from vizpar.support.wording import count, counted, duration
-
-PARTS = ("computing", "communicating", "serial")
+from vizpar.support.wording import count, counted, duration, network_shape
 
 
 class MeasureInfo(NamedTuple):
@@ -23,9 +21,9 @@ def percent(share: float) -> str:
 
 
 MEASURES = {
-    "seconds": MeasureInfo("Time", "time a sweep", "The modelled time of one sweep", duration),
-    "speed_up": MeasureInfo("Speed-up", "speed-up", "Over one of the same processors", count),
-    "efficiency": MeasureInfo("Efficiency", "efficiency", "Speed-up for each processor", percent),
+    "seconds": MeasureInfo("Time", "time per sweep", "The modelled time of one sweep", duration),
+    "speed_up": MeasureInfo("Speed-up", "speed-up", "Compared with one such processor", count),
+    "efficiency": MeasureInfo("Efficiency", "efficiency", "Speed-up per processor", percent),
     "mcups": MeasureInfo("MCUPS", "MCUPS", "Millions of connection updates a second", count),
 }
 
@@ -55,31 +53,24 @@ def crossover(curve: ScalingCurve) -> Point | None:
     return next((p for p in curve.points if p.communicating > p.computing), None)
 
 
-def spelt(layers: tuple[int, ...], patterns: int) -> str:
-    return f"{'-'.join(map(str, layers))} × {patterns:,}"
-
-
-def headline(point: Point, layers: tuple[int, ...]) -> str:
-    job = spelt(layers, point.patterns)
-    return f"{job} on {size_of(point)}: {', '.join(figures(point))} (modelled)"
+def job_title(layers: tuple[int, ...], patterns: int) -> str:
+    return f"{network_shape(layers)} × {patterns:,}"
 
 
 def verdict(point: Point, curve: ScalingCurve | None) -> str:
-    sending, computing = (
-        percent(part / point.seconds) for part in (point.communicating, point.computing)
-    )
-    said = f"Computing takes {computing} of the time, and communicating {sending}."
-    if point.communicating > point.computing:
-        said = f"Communication wins: {sending} of the time, against {computing} computing."
+    sending = percent(point.communicating / point.seconds)
+    computing = percent(point.computing / point.seconds)
+    text = f"Computing takes {computing} of the time, and communicating {sending}."
+    if point.communicating > point.computing and sending != computing:
+        text = f"Communication wins: {sending} of the time, against {computing} computing."
     if curve and curve.best:
         if turn := crossover(curve):
-            said += f" Communication overtakes at {size_of(turn)}."
-        is_last = curve.best is curve.points[-1]
-        said += " It is still gaining" if is_last else " The speed-up is greatest"
-        said += f" at {size_of(curve.best)}."
+            text += f" Communication overtakes computing at {size_of(turn)}."
+        trend = "is still rising" if curve.best is curve.points[-1] else "is greatest"
+        text += f" The speed-up {trend} at {size_of(curve.best)}."
         if grows_network(curve):
-            said += " Here more processors mean more neurons."
-    return said
+            text += " Here more processors mean more neurons."
+    return text
 
 
 def grows_network(curve: ScalingCurve) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
@@ -50,18 +51,12 @@ class Scale(Workspace):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._stored = context.document.scale
         self.settings = ScaleSettings()
         self.results: Results | None = None
         self.worker, self._writer = CoalescingWorker(self), Worker(self, finishes=True)
         self._followed: tuple[object, object] = (MachineChoice(), "batch"), None
-        self.export = Action(
-            self,
-            "&Export these figures as CSV…",
-            self._ask_to_export,
-            "Ctrl+Shift+E",
-            "tray-arrow-down",
-        )
+        text = "&Export these figures as CSV…"
+        self.export = Action(self, text, self._ask_to_export, "Ctrl+Shift+E", "tray-arrow-down")
         self.file_actions = [self.export]
         self.controls, self.bar = ScaleControls(), ScaleBar(self.export)
         self.real_runs = RealRunsBar()
@@ -73,24 +68,17 @@ class Scale(Workspace):
         self._pages = QStackedWidget()
         for page in (self.status, self.curves, self.collectives, self.map, self.machines):
             self._pages.addWidget(page)
-        body = column(
-            self.bar,
-            column(self.headline, self.verdict, gap=0.1),
-            self._pages,
-            self.basis,
-            self.real_runs,
-            margin=0.6,
-        )
-        body.setStretch(2, 1)
+        heading = column(self.headline, self.verdict, gap=0.1)
+        body = column(self.bar, heading, self._pages, self.basis, self.real_runs, margin=0.6)
+        body.setStretchFactor(self._pages, 1)
         self.setCentralWidget(holder(body, "panel"))
         self.dock("machine-and-job", self.controls)
 
-        self.controls.edited.connect(self._adopt)
-        self.bar.edited.connect(self._adopt)
-        self.real_runs.edited.connect(self._adopt)
+        for part in (self.controls, self.bar, self.real_runs):
+            part.edited.connect(lambda fields: self.change(**fields))
         self.real_runs.measured.connect(self._refresh)
         self.real_runs.started.connect(context.player.pause)
-        self.map.chosen.connect(self._look_at_job)
+        self.map.chosen.connect(self._show_job)
         for chart in (self.curves.chart, self.curves.stack, self.collectives.chart):
             chart.chosen.connect(self._move_to)
         for worker in (self.worker, self._writer):
@@ -108,19 +96,19 @@ class Scale(Workspace):
             self._adopt(saved.scale)
 
     def facts(self) -> Mapping[str, Callable[[], object]]:
-        here = self.results and self.results.here
-        curve = next(iter(self.results.curves.values()), None) if self.results else None
+        here, curve = (self.results.here, self.results.curve) if self.results else (None, None)
         facts: dict[str, object] = {}
         if here:
             facts = {"processors": here.processors, "sweep_time": duration(here.seconds)}
-            facts |= {
-                name: words.MEASURES[name].text(getattr(here, name))
-                for name in ("speed_up", "efficiency", "mcups")
-            }
+            for name in ("speed_up", "efficiency", "mcups"):
+                facts[name] = words.MEASURES[name].text(getattr(here, name))
         if curve and curve.best:
             turn = words.crossover(curve)
             facts |= {"best": curve.best.processors, "crossover": turn and turn.processors}
         return {name: partial(facts.get, name) for name in facts}
+
+    def change(self, **fields: Any) -> None:
+        self._adopt(replace(self.settings, **fields))
 
     def export_csv(self, path: Path) -> None:
         """Writes every point of the current view."""
@@ -155,7 +143,7 @@ class Scale(Workspace):
             else:
                 settings = replace(settings, view="curves")
         self.settings = settings
-        self._stored.set(settings)
+        self.context.document.scale.set(settings)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -163,78 +151,71 @@ class Scale(Workspace):
             workload = workload_for(self.settings, self.context.document.setup)
             self.controls.present(self.settings, workload)
             self.bar.present(self.settings)
-            self.worker.ask(partial(self._price, self.settings, workload), self._show)
+            self.worker.ask(partial(self._compute, self.settings, workload), self._show)
 
-    def _price(self, settings: ScaleSettings, workload: Workload, task: Task) -> Results | None:
-        uses_emulator = settings.view == "machines" or settings.machine.spec.uses_emulator
-        compiling = partial(task.post, self._say, COMPILING)
-        if uses_emulator:
+    def _compute(self, settings: ScaleSettings, workload: Workload, task: Task) -> Results | None:
+        """On the worker's thread. Returns None if newer settings cut it short."""
+        if settings.view == "machines" or settings.machine.spec.uses_emulator:
+            compiling = partial(task.post, self._show_status, COMPILING)
             warm_up.load(warm_up.EMULATOR, compiling=compiling)
         began, runs = time.perf_counter(), count(1)
 
         def is_outdated() -> bool:
             """Short work is always finished, so that a dragged slider has something to show."""
-            saying = f"Timing each point on the emulator: {next(runs)} so far…"
+            progress = f"Timing each point on the emulator: {next(runs)} so far…"
             if time.perf_counter() - began < _SECONDS_UNANNOUNCED:
                 return False
-            task.post(self._say, saying)
+            task.post(self._show_status, progress)
             return self.worker.is_behind
 
         with CancelToken(is_outdated):
             return results_for(settings, workload)
         return None
 
-    def _say(self, text: str) -> None:
+    def _show_status(self, text: str) -> None:
         self.status.setText(text)
         self._pages.setCurrentWidget(self.status)
 
     def _show(self, results: Results | None) -> None:
         if results is None:
             return
-        results = self.real_runs.joined(results)
+        results = self.real_runs.with_measurements(results)
         self.results, here, view = results, results.here, results.settings.view
-        curve = next(iter(results.curves.values()), None) if view == "curves" else None
-        job = words.spelt(results.workload.layers, results.workload.patterns)
+        curve = results.curve if view == "curves" else None
+        headline = words.job_title(results.workload.layers, results.workload.patterns)
+        verdict = results.refusal if results.points else ""
         if view == "machines":
-            self.headline.setText(f"{job} on every machine")
-            self.verdict.setText(
-                "Each machine has the size that you last chose, and the speed of its day."
-            )
-        else:
-            self.headline.setText(words.headline(here, results.workload.layers) if here else job)
-            self.verdict.setText(
-                words.verdict(here, curve) if here else results.refusal * bool(results.points)
-            )
-        self.basis.setText(
-            f"Formula: {curve.formula}" if curve and curve.formula else _HINTS.get(view, "")
-        )
+            headline += " on every machine"
+            verdict = "Each machine has the size that you last chose, and the speed of its day."
+        elif here:
+            headline += f" on {words.size_of(here)}: {', '.join(words.figures(here))} (modelled)"
+            verdict = words.verdict(here, curve)
+        self.headline.setText(headline)
+        self.verdict.setText(verdict)
+        formula = curve and curve.formula
+        self.basis.setText(f"Formula: {formula}" if formula else _HINTS.get(view, ""))
         self.export.setEnabled(bool(results.points))
         if results.points:
             page = getattr(self, view)
             page.present(results)
             self._pages.setCurrentWidget(page)
         else:
-            self._say(results.refusal)
+            self._show_status(results.refusal)
 
     def _move_to(self, value: float) -> None:
         """Sets the controls to the point that was clicked."""
-        settings = self.settings
-        found = (
-            p
-            for p in (self.results.points if self.results else ())
-            if getattr(p, settings.axis) == value
-        )
-        if not (point := next(found, None)):
+        axis, points = self.settings.axis, self.results.points if self.results else ()
+        if not (point := next((p for p in points if getattr(p, axis) == value), None)):
             return
-        if settings.axis == "processors":
+        if axis == "processors":
             self.controls.resize_machine(point.processors)
-        elif settings.axis == "hidden":
+        elif axis == "hidden":
             self.controls.resize_network(point.hidden)
         else:
-            self._adopt(replace(settings, patterns=point.patterns))
+            self.change(patterns=point.patterns)
 
-    def _look_at_job(self, layers: tuple[int, ...], patterns: int) -> None:
-        self._adopt(replace(self.settings, layers=layers, patterns=patterns, view="curves"))
+    def _show_job(self, layers: tuple[int, ...], patterns: int) -> None:
+        self.change(layers=layers, patterns=patterns, view="curves")
 
     def _ask_to_export(self) -> None:
         name = f"scale-{self.settings.view}.csv"
