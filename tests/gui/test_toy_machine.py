@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import vizpar
@@ -14,13 +13,15 @@ from tests.gui.conftest import idle
 from tests.gui.shell.test_keeping import reopened
 from vizpar.cli.main import main
 from vizpar.data.choice import DataChoice
+from vizpar.learn.kernels.updates import momentum_step
 from vizpar.learn.patterns import Patterns
+from vizpar.machines.build import build_machine
 from vizpar.machines.charges import ComputeCost
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.job import Job
 from vizpar.machines.options import MachineOptions, option
 from vizpar.machines.registry import MACHINES, register
 from vizpar.machines.spec import MachineSpec
-from vizpar.machines.stepped.descent import descended, last_change
 from vizpar.machines.stepped.machine import SteppedMachine
 from vizpar.machines.stepped.step import NextSweep, Step, pseudo_code
 from vizpar.machines.workload import SweepEstimate, SweepTime
@@ -52,14 +53,16 @@ class Calculate(Step):
         self.job, self.seconds, self.patterns = job, seconds, Patterns(job.network, job.X, job.D)
 
     def run(self, builder):
-        held, job = (builder["weights"], builder["change"]), self.job
-        gradients = [self.patterns.gradient(weights)[0] for weights in held[0]]
-        moved = descended(*held, np.array(gradients), job.rate / len(job.X), job.momentum)
-        builder["weights"], builder["change"] = moved
-        builder.error = self.patterns.error(moved[0][0])
+        job, weights = self.job, builder["weights"][0]
+        gradient, _ = self.patterns.gradient(weights)
+        settings = len(job.X), job.rate, job.momentum
+        weights, change = momentum_step(weights, builder["change"][0], gradient, *settings)
+        builder.replicate("weights", weights)
+        builder.replicate("change", change)
+        builder.error = self.patterns.error(weights)
         builder.pay(ComputeCost(self.seconds))
 
-    def words(self, builder):
+    def narrate(self, builder):
         return "by hand", "The clerks work out the gradient."
 
 
@@ -71,7 +74,7 @@ class Office(SteppedMachine):
 
     def load(self, builder):
         builder.replicate("weights", self.job.network.flat())
-        builder.replicate("change", last_change(self.job))
+        builder.replicate("change", self.job.starting_change)
 
     def network(self, frame):
         return self.job.network.with_flat(frame.variables["weights"].on_node(0).values)
@@ -134,6 +137,11 @@ def test_it_trains_from_the_command_line_and_from_python(capsys):
     ):
         assert main(["train", "xor", *line.split()]) == 2
         assert message in capsys.readouterr().err
+
+
+def test_with_no_sweeps_it_is_finished_at_the_start():
+    job = Job(vizpar.Network([1, 1]), [[0]], [[1]], sweeps=0)
+    assert build_machine(MachineChoice("toy"), job).start().finished
 
 
 def test_the_scale_command_sweeps_it(capsys):

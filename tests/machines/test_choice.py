@@ -1,13 +1,21 @@
+import argparse
+import copy
+import inspect
 import pickle
+import re
 import subprocess
 import sys
+from dataclasses import make_dataclass
 
 import msgspec
 import pytest
 
+import vizpar
+from vizpar.cli.commands import scale, train
 from vizpar.machines.calibrated import Calibration
 from vizpar.machines.choice import MachineChoice, decode_hook, encode_hook
-from vizpar.machines.registry import MACHINES, register
+from vizpar.machines.options import MachineOptions, option
+from vizpar.machines.registry import MACHINES, all_options, machines_by_suffix, register
 from vizpar.machines.workload import Workload
 from vizpar.support.errors import InputError
 
@@ -71,16 +79,43 @@ def test_a_sweep_is_priced_on_the_chosen_machine_or_refused_with_the_reason():
         MachineChoice("quadrics").sweep_seconds(layers, patterns, "lm")
 
 
+def test_a_minibatch_pays_for_one_update_in_each_group():
+    layers, weights, cluster = (3, 4, 2), 26, MachineChoice("cluster")
+    for batch_size, updates in ((None, 3), (1, 80), (20, 4), (500, 1)):
+        seconds = cluster.sweep_seconds(layers, 80, "minibatch", batch_size=batch_size)
+        assert seconds == pytest.approx((80 * 3 + updates * 2) * weights / 1e9)
+
+
+def test_an_option_cannot_take_a_name_that_a_command_or_function_uses():
+    names = {*inspect.signature(vizpar.train).parameters, *inspect.signature(vizpar.run).parameters}
+    for command in (train, scale):
+        command.add_arguments(parser := argparse.ArgumentParser())
+        names |= vars(parser.parse_args(["xor"])).keys()
+        names |= set(re.findall(r"--(\w+)", re.sub(r"\b-\b", "_", parser.format_usage())))
+    spec = copy.copy(MACHINES["fpga"])
+    spec.name = "clashing"
+    for name in sorted(names - {"X", "D", "machine_options", *all_options()}):
+        declared = [(name, int, option(1, "Label"))]
+        spec.options = make_dataclass("Options", declared, bases=(MachineOptions,), frozen=True)
+        with pytest.raises(InputError, match=f"cannot be called '{name}'"):
+            register(spec)
+
+
+def test_a_registered_machine_brings_its_suffix(monkeypatch):
+    monkeypatch.setattr(MACHINES["fpga"], "program_suffix", ".vhdl")
+    assert machines_by_suffix() == {".mpl": "mp1", ".tao": "quadrics", ".vhdl": "fpga"}
+
+
 def test_a_name_can_be_registered_only_once():
     with pytest.raises(InputError, match="already a machine"):
         register(MACHINES["fpga"])
 
 
-def test_listing_the_machines_does_not_import_numba():
+def test_listing_the_machines_imports_neither_numba_nor_the_instruction_table():
     script = (
         "import sys; from vizpar.machines.choice import MachineChoice;"
         "from vizpar.machines.registry import MACHINES;"
         "[(MachineChoice(name).as_table(), spec.rules) for name, spec in MACHINES.items()];"
-        "sys.exit('numba' in sys.modules)"
+        "sys.exit('numba' in sys.modules or 'vizpar.simd.instructions' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,7 +9,7 @@ from vizpar.machines.choice import MachineChoice
 from vizpar.machines.cluster.options import COLLECTIVES
 from vizpar.machines.job import Job
 from vizpar.machines.quadrics import costs as quadrics
-from vizpar.machines.quadrics.options import MODELS
+from vizpar.machines.quadrics.spec import MODELS
 from vizpar.machines.registry import MACHINES
 from vizpar.machines.running import emulate
 from vizpar.machines.workload import Workload

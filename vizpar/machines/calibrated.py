@@ -48,13 +48,12 @@ def load() -> Calibration:
     if not path().exists():
         raise InputError("This computer has not been calibrated. Run `vizpar calibrate` first.")
     try:
-        return checked(
-            msgspec.json.decode(read_bytes(path(), _MAX_BYTES), type=_CalibrationFile).calibration
-        )
+        stored = msgspec.json.decode(read_bytes(path(), _MAX_BYTES), type=_CalibrationFile)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise InputError(
             f"{path()} is damaged, or is from a newer vizpar. Run `vizpar calibrate` again."
         ) from None
+    return checked(stored.calibration)
 
 
 def checked(calibration: Calibration) -> Calibration:

@@ -1,10 +1,9 @@
-"""What a step costs. A machine pays these as it runs, and Scale adds them up without running."""
+"""What a step costs. A machine pays each charge as it runs, and Scale only adds them up."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.gantt import Activity, Messages, Seconds, Spans
@@ -22,7 +21,7 @@ class ComputeCost(NamedTuple):
     @property
     def active_share(self) -> float:
         if self.working is not None:
-            return np.count_nonzero(self.working) / len(self.working)
+            return int(np.count_nonzero(self.working)) / len(self.working)
         if not isinstance(self.seconds, np.ndarray):
             return 1.0
         return float(self.seconds.sum() / (self.seconds.max() or 1) / len(self.seconds))
@@ -47,10 +46,3 @@ def price(nodes: int, charges: Iterable[Charge]) -> SweepTime:
         before, now = now, float(clocks.max())
         spent[charge.activity] += now - before
     return SweepTime(spent[Activity.COMPUTING], spent[Activity.SENDING], spent[Activity.SERIAL])
-
-
-def shard_sizes(patterns: int, nodes: int) -> NDArray[np.int64]:
-    """Consecutive patterns are dealt out as evenly as they can be, the larger shares first."""
-    sizes = np.full(nodes, patterns // nodes, np.int64)
-    sizes[: patterns % nodes] += 1
-    return sizes

@@ -1,6 +1,7 @@
 """A machine and its options, as an experiment holds them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from vizpar.learn.rules import Rule, Updates
@@ -8,7 +9,6 @@ from vizpar.machines.cluster.spec import CLUSTER, MASTER_AND_WORKERS
 from vizpar.machines.maspar.spec import MP1
 from vizpar.machines.options import MachineOptions
 from vizpar.machines.registry import all_options, machine_named
-from vizpar.machines.spec import MachineSpec
 from vizpar.machines.workload import SweepEstimate, Workload
 from vizpar.support.errors import InputError
 
@@ -16,13 +16,8 @@ from vizpar.support.errors import InputError
 class MachineChoice:
     """Immutable, and always valid: the constructor raises `InputError`.
 
-    Options of other machines are remembered, so that they come back with `with_kind`.
+    It remembers other machines' options too, so that `with_kind` can restore them.
     """
-
-    __slots__ = ("_remembered", "options", "spec")
-    spec: MachineSpec[Any]
-    options: Any  # of the type `spec.options`
-    _remembered: tuple[tuple[str, Any], ...]
 
     def __init__(self, kind: str = MP1.name, **values: Any) -> None:
         # The manual lets a master and workers be asked for as a cluster's collective.
@@ -31,9 +26,9 @@ class MachineChoice:
             kind = MASTER_AND_WORKERS.name if kind == CLUSTER.name else kind
         self.spec = machine_named(kind)
         own = self.spec.options.declared()
-        self.options = self.spec.options(**{n: v for n, v in values.items() if n in own})
+        self.options: Any = self.spec.options(**{n: v for n, v in values.items() if n in own})
         others = ((n, _checked(n, v)) for n, v in sorted(values.items()) if n not in own)
-        self._remembered = tuple((name, value) for name, value in others if value is not None)
+        self._remembered = {name: value for name, value in others if value is not None}
 
     @property
     def kind(self) -> str:
@@ -41,10 +36,10 @@ class MachineChoice:
 
     def as_table(self) -> dict[str, Any]:
         """The form that files hold. `MachineChoice(**table)` reads it back."""
-        return {"kind": self.kind, **vars(self.options), **dict(self._remembered)}
+        return {"kind": self.kind, **vars(self.options), **self._remembered}
 
     def with_options(self, **changes: Any) -> "MachineChoice":
-        """Other options that no longer fit, such as a straggler that has left, are reset."""
+        """Other options that no longer fit, such as a straggler past the last rank, are reset."""
         declared = self.spec.options.declared()
         kept = {n: v for n, v in vars(self.options).items() if declared[n].overrides not in changes}
         return self._with(self.spec.options.fitted(kept, changes))
@@ -53,7 +48,7 @@ class MachineChoice:
         """Another machine, with those of the changed options that suit it."""
         spec, defaults = machine_named(kind), self.spec.options
         changed = {n: v for n, v in vars(self.options).items() if v != getattr(defaults, n)}
-        values = dict(self._remembered) | changed
+        values = self._remembered | changed
         return MachineChoice(kind, **values | vars(spec.options.fitted(values, {})))
 
     def estimate(self, job: Workload) -> SweepEstimate:
@@ -61,19 +56,28 @@ class MachineChoice:
         return self.spec.estimate(self.options, job)
 
     def sweep_seconds(
-        self, layers: Sequence[int], patterns: int, rule: str, output: str = "sigmoid"
+        self,
+        layers: Sequence[int],
+        patterns: int,
+        rule: str,
+        output: str = "sigmoid",
+        batch_size: int | None = None,
     ) -> float:
-        """Modelled: its own rules on all its nodes, and sequential rules on one node.
+        """Modelled on all its nodes, or on one node for plain descent that updates within a sweep.
 
-        A rule that updates within a sweep is sequential, and costs what per-pattern training does.
         For any other rule, or a job that does not fit, it raises `InputError` with the reason.
         It can be slow, and needs the emulator's kernels if `spec.uses_emulator`.
         """
         job, spec = Workload(tuple(layers), patterns, rule, output), Rule(rule).spec
         is_sequential = spec.updates is not Updates.SWEEP and spec.is_plain_descent
-        if rule not in self.spec.rules and is_sequential:
-            return patterns * sum(self.spec.per_pattern_stages(self.options, job).values())
-        return self.estimate(job).time.seconds
+        if rule in self.spec.rules or not is_sequential:
+            return self.estimate(job).time.seconds
+
+        def group_seconds(size: int) -> float:
+            return self.spec.seconds_alone(self.options, replace(job, patterns=size)) if size else 0
+
+        size = Rule(rule, batch_size=batch_size).group_size(patterns)
+        return patterns // size * group_seconds(size) + group_seconds(patterns % size)
 
     def processors(self, job: Workload) -> int:
         return self.spec.processors(self.options, job)

@@ -29,22 +29,16 @@ def save_sweep_trace(path: Path, debugger: Debugger) -> None:
     own = [mark for mark in marks if mark.scope.sweep == sweep]
     end = next((mark for mark in marks if mark.step > own[-1].step), history.furthest)
     gantt = gantt_of(history.seek(end.step))
-    save_trace(path, own, end.seconds, gantt, debugger.machine.topology)
-
-
-def save_trace(
-    path: Path, marks: Sequence[Mark], end: float, gantt: Gantt | None, topology: Topology
-) -> None:
-    """`marks` follow one another without a gap, and the last phase lasts until `end` seconds."""
-    events = [_name("process", 0, 0, "Program"), *_phases(marks, end)]
+    events = [_name("process", 0, 0, "Program"), *_phases(own, end.seconds)]
     if gantt:
-        events += [_name("process", 1, 0, "Nodes"), *_spans(gantt, topology)]
+        events += [_name("process", 1, 0, "Nodes"), *_spans(gantt, debugger.machine.topology)]
     about = {"time": "measured" if gantt and gantt.measured else "modelled", "version": 1}
     with replacing(path) as file:
         file.write(msgspec.json.encode({"traceEvents": events, "otherData": about}))
 
 
 def _phases(marks: Sequence[Mark], end: float) -> Iterator[Event]:
+    """`marks` follow one another without a gap, and the last phase lasts until `end` seconds."""
     ends = [*(mark.seconds for mark in marks[1:]), end]
     for depth, lane in enumerate(("sweep", "slice", "phase")):
         yield _name("thread", 0, depth, lane)
@@ -58,9 +52,8 @@ def _phases(marks: Sequence[Mark], end: float) -> Iterator[Event]:
 
 def _spans(gantt: Gantt, topology: Topology) -> Iterator[Event]:
     yield from (_name("thread", 1, node, topology.name(node)) for node in range(gantt.nodes))
-    for node, activity, start, end in zip(
-        *(column.tolist() for column in gantt.spans), strict=True
-    ):
+    columns = (column.tolist() for column in gantt.spans)
+    for node, activity, start, end in zip(*columns, strict=True):
         yield _span(1, node, Activity(activity).name.lower(), start, end)
 
 

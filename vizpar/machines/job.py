@@ -1,4 +1,4 @@
-"""A training job, and what a machine that trains adds to a machine that runs."""
+"""A training job, and the base of every machine that runs one."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -31,10 +31,17 @@ class Job:
     rate: float = 2.0
     momentum: float = 0.0
     sweeps: int = 100
-    # To take over a run part-way: the sweeps already done, and the last change to each weight,
+    # To resume a run: the sweeps already done, and the last change to each weight,
     # in the order of `Network.flat()`.
     first_sweep: int = 0
     last_change: NDArray[np.float32] | None = None
+
+    @property
+    def starting_change(self) -> NDArray[np.float32]:
+        """`last_change`, or zeros at the start of a run."""
+        if self.last_change is None:
+            return np.zeros(self.network.connections, np.float32)
+        return np.asarray(self.last_change, np.float32)
 
     def checked(self) -> "Job":
         """With its tables as float32. Raises `InputError` for anything that cannot be trained."""
@@ -87,7 +94,7 @@ class TrainingMachine(Machine):
         return None
 
     def pattern_sets(self) -> "Sequence[Patterns]":
-        """The job's patterns, for measuring errors. A machine that has packed them lends those."""
-        from vizpar.learn.patterns import Patterns  # The table of machines loads no kernels.
+        """The job's patterns, for measuring errors. A machine may reuse those that it holds."""
+        from vizpar.learn.patterns import Patterns  # Listing the machines must not load numba.
 
         return [Patterns(self.job.network, self.job.X, self.job.D)]

@@ -15,7 +15,7 @@ from vizpar.support.errors import InputError
 
 @dataclass(frozen=True)
 class Option:
-    """One field of a machine's options. Its functions are given all of that machine's options."""
+    """One field of a machine's options. Its functions take the whole `MachineOptions`."""
 
     label: str = ""  # An option with no label has no flag, and no place in a form.
     help: str = ""
@@ -26,7 +26,7 @@ class Option:
     note: Callable[[Any], str] | None = None  # small print under its control
     needs: str = ""  # It has no effect while this other option is None.
     overrides: str = ""  # It returns to its default when this other option changes.
-    in_force: Callable[[Any], float] | None = None  # the number that None stands for
+    in_force: Callable[[Any], float] | None = None  # the number used while it is None
     unit: float = 1.0  # Forms count in this unit. Flags, files and Python do not.
     sets_size: bool = False  # Scale varies it, to change the number of processors.
     in_bar: bool = False  # It is shown beside the machine's name, in the window's top bar.
@@ -35,18 +35,18 @@ class Option:
 
     def checked(self, value: object) -> Any:
         """The value in this option's type. Raises `InputError` if it is outside its limits."""
-        subject, (least, most) = f"The option {self.name}", self.limits
+        subject, (low, high) = f"The option {self.name}", self.limits
         if self.type is int:
-            return whole_number(value, subject, int(least), int(most))
+            return whole_number(value, subject, int(low), int(high))
         if self.type is float:
-            if not least <= (number := real_number(value, subject)) <= most:
-                raise InputError(f"{subject} must be from {least:g} to {most:g}, not {number:g}.")
+            if not low <= (number := real_number(value, subject)) <= high:
+                raise InputError(f"{subject} must be from {low:g} to {high:g}, not {number:g}.")
             return number
         if self.type == tuple[int, int, int]:
             if not isinstance(value, Sequence) or len(value) != 3:
                 raise InputError(f"{subject} must be three sizes, such as 2,2,8, not {value!r}.")
             sizes = tuple(whole_number(size, f"Each size of the {self.name}", 1) for size in value)
-            whole_number(math.prod(sizes), f"The number of nodes in the {self.name}", 1, int(most))
+            whole_number(math.prod(sizes), f"The number of nodes in the {self.name}", 1, int(high))
             return sizes
         if isinstance(self.choices, Mapping) and value not in list(self.choices):
             names = ", ".join(map(str, self.choices))
@@ -77,8 +77,8 @@ class MachineOptions:
     def declared(cls) -> Mapping[str, Option]:
         types = get_type_hints(cls)
         return {
-            each.name: replace(each.metadata[Option], name=each.name, type=_bare(types[each.name]))
-            for each in fields(cls)
+            f.name: replace(f.metadata[Option], name=f.name, type=_without_none(types[f.name]))
+            for f in fields(cls)
         }
 
     @classmethod
@@ -95,8 +95,7 @@ class MachineOptions:
         return options
 
 
-def _bare(annotation: Any) -> Any:
-    """X, from `X | None`."""
+def _without_none(annotation: Any) -> Any:
     if get_origin(annotation) is not UnionType:
         return annotation
     return next(member for member in get_args(annotation) if member is not NoneType)

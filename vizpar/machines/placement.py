@@ -35,7 +35,7 @@ class NeuronStory:
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """The networks as a program has laid them out, which need not be as `Layout` would."""
+    """Where a program has put its networks. A user's program need not follow `Layout`."""
 
     network: NDArray[np.int32]  # (PEs,), -1 for none
     neuron: NDArray[np.int32]
@@ -45,19 +45,16 @@ class Placement:
     def of(cls, variables: Mapping[str, Variable], patterns: int) -> "Placement | None":
         """None until the program has set `network` and `neuron`."""
         found = [variables.get(name) for name in ("network", "neuron")]
-        planes = [
-            v.plane() for v in found if v and v.plural and not v.shape and v.type_name == "int"
-        ]
+        scalars = [each for each in found if each and each.plural and not each.shape]
+        planes = [each.plane() for each in scalars if each.type_name == "int"]
         if len(planes) < 2:
             return None
         network, neuron = planes
         placed = network.known & neuron.known & (network.values >= 0) & (neuron.values >= 0)
         placed &= network.values < len(placed)
-        return (
-            cls(np.where(placed, network.values, -1), neuron.values, patterns)
-            if placed.any()
-            else None
-        )
+        if not placed.any():
+            return None
+        return cls(np.where(placed, network.values, -1), neuron.values, patterns)
 
     @cached_property
     def networks(self) -> int:
@@ -83,6 +80,7 @@ class Placement:
         return np.where((self.network >= 0) & (pattern < self.patterns), pattern, -1)
 
     def working(self, slice_: int) -> int:
+        """How many networks have a pattern in this slice."""
         return min(self.networks, self.patterns - slice_ * self.networks)
 
     def entries(self, held: Held) -> NDArray[np.intp]:

@@ -12,6 +12,14 @@ from vizpar.support.errors import InputError
 
 _BUILT_IN: tuple[MachineSpec[Any], ...] = MP1, QUADRICS, CLUSTER, MASTER_AND_WORKERS, FPGA
 MACHINES = {spec.name: spec for spec in _BUILT_IN}
+# Each option becomes a flag and a keyword argument, so it cannot share a name with vizpar's own.
+_RESERVED = """
+    against batch_size categories command compare cost csv data decimal dump early_stopping encoding
+    header help hidden ignore ignored json keep kept kind machine map max_steps missing momentum mpi
+    net networks no_header numbers patterns program rate rates record rule run_command save seed
+    separator shape sheet source sweeps table target target_error targets task test_share threads
+    values window
+""".split()  # noqa: SIM905
 
 
 def register(spec: MachineSpec[Any]) -> None:
@@ -19,11 +27,18 @@ def register(spec: MachineSpec[Any]) -> None:
     if spec.name in MACHINES:
         raise InputError(f"There is already a machine called {spec.name!r}.")
     for name, option in spec.options.declared().items():
+        if name in _RESERVED:
+            raise InputError(f"An option cannot be called {name!r}: vizpar uses that name itself.")
         # Options of one name share a flag, a control and a key in files.
         for kind, other in all_options().get(name, {}).items():
             if other.type != option.type:
                 raise InputError(f"The machine {kind!r} has an option {name!r} of another type.")
     MACHINES[spec.name] = spec
+
+
+def machines_by_suffix() -> dict[str, str]:
+    """The name of the machine that runs each kind of program, such as ".tao"."""
+    return {spec.program_suffix: name for name, spec in MACHINES.items() if spec.program_suffix}
 
 
 def machine_named(name: object) -> MachineSpec[Any]:

@@ -20,7 +20,7 @@ _VALUES_SAMPLED = 1_000_000  # The first patterns are enough to tell whether a r
 
 
 class SweepEnd(NamedTuple):
-    """Where a run stands at its start, or after a sweep."""
+    """The state of a run at its start, or after a sweep."""
 
     weights: Floats
     squared_error: float

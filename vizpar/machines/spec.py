@@ -19,12 +19,12 @@ Options = TypeVar("Options", bound=MachineOptions)
 class MachineSpec(ABC, Generic[Options]):
     """Subclass this, and `register` an instance.
 
-    Specs are loaded at start-up, so their methods import whatever needs numba themselves.
+    Specs are loaded at start-up, so each method imports anything slow, such as numba, itself.
     """
 
     name: str  # in files, on the command line and in Python
     title: str
-    sentence: str
+    sentence: str  # that describes it, for tooltips
     options: type[Options]
     node = "node"  # what one of its processors is called
     formula = ""  # what `SweepEstimate.formula` is, in words
@@ -56,10 +56,13 @@ class MachineSpec(ABC, Generic[Options]):
     def estimate(self, options: Options, job: Workload) -> SweepEstimate:
         """Prices one sweep without any data. Raises `InputError` if the job does not fit."""
 
+    def seconds_alone(self, options: Options, job: Workload) -> float:
+        """The time for one of its processors to pass all the job's patterns, and update once."""
+        return self.estimate(options, replace(job, rule=self.rules[0])).alone
+
     def per_pattern_stages(self, options: Options, job: Workload) -> dict[str, float]:
         """Seconds for each stage of one step of per-pattern training, on one processor."""
-        batch_of_one = replace(job, patterns=1, rule=self.rules[0])
-        return {"step": self.estimate(options, batch_of_one).alone}
+        return {"step": self.seconds_alone(options, replace(job, patterns=1))}
 
     @abstractmethod
     def processors(self, options: Options, job: Workload) -> int:

@@ -90,12 +90,20 @@ class Paper(NamedTuple):
     not_reproduced: tuple[str, ...]  # what cannot be reproduced, each with the reason
 
 
+def predicted(name: str, published: Value | None, ours: Value, note: str = "") -> Figure:
+    return Figure(name, published, ours, FigureKind.PREDICTED, note)
+
+
+def fitted(name: str, published: Value, ours: Value, note: str = "") -> Figure:
+    return Figure(name, published, ours, FigureKind.FITTED, note)
+
+
+def recomputed(name: str, published: Value | None, ours: Value, note: str = "") -> Figure:
+    return Figure(name, published, ours, FigureKind.RECOMPUTED, note)
+
+
 def corrected(name: str, printed: Value, should_be: Value, ours: Value, note: str = "") -> Figure:
     return Figure(name, printed, ours, FigureKind.CORRECTED, note, should_be)
-
-
-def network_name(layers: Iterable[int]) -> str:
-    return "-".join(map(str, layers))
 
 
 def yes_or_no(holds: object) -> str:

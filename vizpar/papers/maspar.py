@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,12 +11,13 @@ from vizpar.learn.trainer import Trainer
 from vizpar.machines.build import build_machine
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.job import Job
+from vizpar.machines.maspar.formulas import ADD, MULTIPLY, paper_clocks
 from vizpar.machines.maspar.layout import Layout
 from vizpar.machines.running import emulate
 from vizpar.mpl.compiler import compile_program
 from vizpar.mpl.source import Source
-from vizpar.papers.figure import Figure, FigureKind, Paper, corrected
-from vizpar.papers.measurements import MP1_JOB, MP1_SECONDS, MP1_SIDE
+from vizpar.papers.figure import Figure, Paper, corrected, predicted, recomputed
+from vizpar.papers.setups import MP1_JOB, MP1_SECONDS, MP1_SIDE
 from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.grid import Grid
 from vizpar.simd.machine import ArrayMachine
@@ -25,7 +25,6 @@ from vizpar.support.resources import resource
 
 (_INPUTS, _HIDDEN, _OUTPUTS), _PATTERNS = MP1_JOB.layers, MP1_JOB.patterns
 _OTHER_HIDDEN = (90, 110, 120)
-_ADD, _MULTIPLY, _SEND = 4, 8, 4  # the clocks that the paper assumes
 _PEAK_FLOPS = 1500e6
 _SUN_SECONDS = 450  # a sweep
 
@@ -39,26 +38,24 @@ def figures() -> Iterator[Figure]:
 
 def _layouts() -> Iterator[Figure]:
     layout = Layout(_HIDDEN, _PATTERNS, MP1_SIDE)
-    yield Figure("7-100-10: vertical networks", 128, layout.vertical, FigureKind.RECOMPUTED)
-    yield Figure("7-100-10: horizontal networks", 28, layout.horizontal, FigureKind.RECOMPUTED)
-    yield Figure("7-100-10: slices for 1,188 patterns", 8, layout.slices, FigureKind.RECOMPUTED)
+    yield recomputed("7-100-10: vertical networks", 128, layout.vertical)
+    yield recomputed("7-100-10: horizontal networks", 28, layout.horizontal)
+    yield recomputed("7-100-10: slices for 1,188 patterns", 8, layout.slices)
     full = layout.last_slice_networks
     note = "Its 94 and 62 would hold 1,186 patterns. With 7 each, its 156 networks leave 96 over."
     yield corrected("Networks with 8 patterns", 94, 1188 - 7 * 156, full, note)
     yield corrected("Networks with 7 patterns", 62, 8 * 156 - 1188, layout.networks - full)
-    yield Figure("7-100-10: PEs never used", None, layout.unused_pes, FigureKind.RECOMPUTED)
+    yield recomputed("7-100-10: PEs never used", None, layout.unused_pes)
     small = Layout(20, 500, MP1_SIDE)
     note = "The paper calls one slice a virtualization of degree zero, and eight degree 8."
-    yield Figure("20 hidden, 500 patterns: slices", 1, small.slices, FigureKind.RECOMPUTED, note)
+    yield recomputed("20 hidden, 500 patterns: slices", 1, small.slices, note)
     for other in (small, *(Layout(width, _PATTERNS, MP1_SIDE) for width in _OTHER_HIDDEN)):
         note = (
             f"Slices: {other.slices}, with {other.last_slice_networks} networks in the last. "
             f"PEs never used: {other.unused_pes:,}."
         )
         name = f"{other.widest} hidden: vertical + horizontal"
-        yield Figure(
-            name, None, f"{other.vertical} + {other.horizontal}", FigureKind.RECOMPUTED, note
-        )
+        yield recomputed(name, None, f"{other.vertical} + {other.horizontal}", note)
     note = "Its footnote counts PEs from 1, and swaps x and y. Ours is from the emulator."
     yield corrected("The number of proc[3][4]", 389, 389 - 1, _emulated("proc[3][4].iproc"), note)
 
@@ -92,13 +89,10 @@ def _derivatives() -> Iterator[Figure]:
 
 def _complexity() -> Iterator[Figure]:
     def clocks(layers: tuple[int, ...]) -> tuple[int, int]:
-        connections = int(np.dot(layers[:-1], layers[1:]))
-        slices = Layout(max(layers[1:]), _PATTERNS, MP1_SIDE).slices
-        in_a_slice = sum(layers[:-1]) * (_ADD + _MULTIPLY) + MP1_SIDE * _SEND
-        return _PATTERNS * connections * (_ADD + _MULTIPLY), in_a_slice * slices
+        return paper_clocks(layers, Layout.of(layers[1:], _PATTERNS, MP1_SIDE))
 
     serial, parallel = clocks((_INPUTS, _HIDDEN, _OUTPUTS))
-    yield Figure("Equation 16: serial clocks", 24_235_200, serial, FigureKind.RECOMPUTED)
+    yield recomputed("Equation 16: serial clocks", 24_235_200, serial)
     note = "Its own terms, 856 × 12 + 1,024 × 4, do not add up to its total."
     terms = 856 * 12 + 1024 * 4
     yield corrected("Equation 17: SIMD-BP's clocks", 11_300, terms, parallel, note)
@@ -106,20 +100,16 @@ def _complexity() -> Iterator[Figure]:
     yield corrected(name, 2144.7, 24_235_200 / terms, serial / parallel)
     serial, parallel = clocks((_INPUTS, _OUTPUTS))
     note = "The paper puts no numbers into equations 20 to 22. These are for 7-10 × 1,188."
-    yield Figure(
-        "Equation 20: delta rule, serial clocks", None, serial, FigureKind.RECOMPUTED, note
-    )
-    yield Figure("Equation 21: delta rule, SIMD clocks", None, parallel, FigureKind.RECOMPUTED)
-    yield Figure(
-        "Equation 22: delta rule, speed-up", None, serial / parallel, FigureKind.RECOMPUTED
-    )
+    yield recomputed("Equation 20: delta rule, serial clocks", None, serial, note)
+    yield recomputed("Equation 21: delta rule, SIMD clocks", None, parallel)
+    yield recomputed("Equation 22: delta rule, speed-up", None, serial / parallel)
     implied = MP1_SIDE**2 / _PEAK_FLOPS / CLOCK_SECONDS
     note = (
         "It assumes 4 and 8, which its own 1,500 MFLOPS and 70 ns clock rule out. Ours is from the "
         "emulator's cost table, which was set from those two figures."
     )
     priced = (clock_table()["float_add"] + clock_table()["float_multiply"]) / 2
-    yield corrected("Mean clocks to add or multiply", (_ADD + _MULTIPLY) / 2, implied, priced, note)
+    yield corrected("Mean clocks to add or multiply", (ADD + MULTIPLY) / 2, implied, priced, note)
 
 
 def _times() -> Iterator[Figure]:
@@ -131,28 +121,24 @@ def _times() -> Iterator[Figure]:
         "Nothing is fitted. The paper's program is not printed, so ours is another, and many "
         "instruction costs are our estimates."
     )
-    yield Figure("Seconds a sweep, 100 hidden", MP1_SECONDS, ours, FigureKind.PREDICTED, note)
+    yield predicted("Seconds a sweep, 100 hidden", MP1_SECONDS, ours, note)
     name = "Speed-up over a Sun 3/60"
-    yield Figure(f"{name}, from its times", 3214, _SUN_SECONDS / MP1_SECONDS, FigureKind.RECOMPUTED)
+    yield recomputed(f"{name}, from its times", 3214, _SUN_SECONDS / MP1_SECONDS)
     note = "The Sun's 450 s is the paper's. This is the same miss as the sweep's."
-    yield Figure(f"{name}, from our sweep", 3214, _SUN_SECONDS / ours, FigureKind.PREDICTED, note)
+    yield predicted(f"{name}, from our sweep", 3214, _SUN_SECONDS / ours, note)
     for hidden in _OTHER_HIDDEN:
-        yield Figure(
-            f"Seconds a sweep, {hidden} hidden", None, seconds(hidden), FigureKind.PREDICTED
-        )
+        yield predicted(f"Seconds a sweep, {hidden} hidden", None, seconds(hidden))
     note = "Below 1 is a loss. The paper expects a slight gain, and does not measure it."
-    yield Figure(
-        "Speed-up from 10 × 10 tiles", None, _gain_from_tiles(), FigureKind.PREDICTED, note
-    )
+    yield predicted("Speed-up from 10 × 10 tiles", None, _gain_from_tiles(), note)
 
 
 def _gain_from_tiles() -> float:
     X, D = (np.zeros((_PATTERNS, size), np.float32) for size in (_INPUTS, _OUTPUTS))
-    job = Job(Network((_INPUTS, _HIDDEN, _OUTPUTS)), X, D)
+    job = Job(Network((_INPUTS, _HIDDEN, _OUTPUTS)), X, D, sweeps=2)
 
     def second_sweep(name: str) -> float:
         source = resource("programs", name).read_text("utf-8")
-        machine = emulate(build_machine(MachineChoice(), replace(job, sweeps=2), name, source))
+        machine = emulate(build_machine(MachineChoice(), job, name, source))
         machine.run(1)
         first = machine.machine_seconds or 0
         machine.run(1)

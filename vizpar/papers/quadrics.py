@@ -9,11 +9,12 @@ import numpy as np
 from vizpar.learn.network import count_connections
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.quadrics.costs import QuadricsCosts
-from vizpar.machines.quadrics.options import MODELS
+from vizpar.machines.quadrics.spec import MODELS
 from vizpar.machines.workload import Workload
-from vizpar.papers.figure import Figure, FigureKind, Paper, corrected, network_name
-from vizpar.papers.measurements import QUADRICS_MAX_PATTERNS, QUADRICS_TIMES
+from vizpar.papers.figure import Figure, FigureKind, Paper, corrected, recomputed
+from vizpar.papers.setups import QUADRICS_MAX_PATTERNS, QUADRICS_TIMES
 from vizpar.scaling.curves import Point, predict
+from vizpar.support.wording import network_shape
 
 
 class _Table(NamedTuple):
@@ -55,17 +56,17 @@ _EXTREMES = (("Q1", 1), ("QH4", QUADRICS_MAX_PATTERNS))  # with the patterns on 
 
 def figures() -> Iterator[Figure]:
     for (model, mesh), shifts in zip(MODELS.items(), _SHIFTS, strict=True):
-        sums = QuadricsCosts.of(mesh, _TABLES[0].layers).sums.values()
+        sums = QuadricsCosts(mesh, _TABLES[0].layers).sums.values()
         rounds = sum(exchange.schedule.rounds for exchange in sums)
-        yield Figure(f"{model}: shifts in an update", shifts, rounds, FigureKind.RECOMPUTED)
+        yield recomputed(f"{model}: shifts in an update", shifts, rounds)
     for table in _TABLES:
         for figure in (*_recomputed(table), *_simulated(table)):
-            yield figure._replace(name=f"{network_name(table.layers)}: {figure.name}")
+            yield figure._replace(name=f"{network_shape(table.layers)}: {figure.name}")
 
 
 def _recomputed(table: _Table) -> Iterator[Figure]:
     connections = count_connections(table.layers)
-    yield Figure("connections", table.connections, connections, FigureKind.RECOMPUTED)
+    yield recomputed("connections", table.connections, connections)
     times = QUADRICS_TIMES[table.layers]
     shift, update = np.polyfit(_SHIFTS, [intercept for _, intercept in times.values()], 1).tolist()
     note = "Its text swaps k and τ0. Ours is a line through its table's intercepts."
@@ -81,19 +82,16 @@ def _recomputed(table: _Table) -> Iterator[Figure]:
         nodes = math.prod(MODELS[model])
         slope, intercept = times[nodes]
         mcups = connections * each * nodes / (slope * each + intercept)
-        yield Figure(
-            f"MCUPS, {model} × {each}, from its table", published, mcups, FigureKind.RECOMPUTED
-        )
+        yield recomputed(f"MCUPS, {model} × {each}, from its table", published, mcups)
 
 
 def _simulated(table: _Table) -> Iterator[Figure]:
     def point(model: str, each: int) -> Point:
-        work = Workload(table.layers, each * math.prod(MODELS[model]))
-        return predict(MachineChoice("quadrics", mesh=MODELS[model]), work)
+        job = Workload(table.layers, each * math.prod(MODELS[model]))
+        return predict(MachineChoice("quadrics", mesh=MODELS[model]), job)
 
-    for model, (slope, intercept) in zip(
-        MODELS, QUADRICS_TIMES[table.layers].values(), strict=True
-    ):
+    lines = QUADRICS_TIMES[table.layers].values()
+    for model, (slope, intercept) in zip(MODELS, lines, strict=True):
         one, two = (point(model, each).seconds * 1e6 for each in (1, 2))
         note = table.note * (model == "Q1")
         yield Figure(f"{model} slope, µs a pattern", slope, two - one, table.kind, note)

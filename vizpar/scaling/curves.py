@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -147,9 +148,8 @@ def efficiency_map(
 ) -> EfficiencyMap:
     """Without `networks`, the job's own at each of `HIDDEN_SIZES`."""
     networks = networks or [workload.with_hidden(units).layers for units in HIDDEN_SIZES]
-    jobs = [
-        replace(workload, layers=n, patterns=count) for n in networks for count in pattern_counts
-    ]
+    cases = product(networks, pattern_counts)
+    jobs = [replace(workload, layers=layers, patterns=count) for layers, count in cases]
     points = _those_that_fit(lambda each: predict(choice, each), jobs)
     values = np.array([point.efficiency if point else np.nan for point in points])
     found = [point for point in points if point]
@@ -163,9 +163,8 @@ def compare_collectives(
     values: Sequence[int] | None = None,
 ) -> dict[str, ScalingCurve]:
     """The same sweep on a cluster with each collective."""
-    return {
-        name: sweep(each, workload, axis, values) for name, each in clusters_like(choice).items()
-    }
+    clusters = clusters_like(choice)
+    return {name: sweep(each, workload, axis, values) for name, each in clusters.items()}
 
 
 def clusters_like(choice: MachineChoice) -> dict[str, MachineChoice]:

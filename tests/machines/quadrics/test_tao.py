@@ -159,7 +159,7 @@ def test_nodes_know_where_they_are():
         ("network backprop n 2 3\nreal a", 2, 1, "'endnetwork'"),
         ("update m", 1, 8, "No network named 'm'"),
         (NET + "forward n from p", 3, 9, "Expected 'pass'"),
-        (NET + "forwards pass n from p", 3, 10, "no statement of TAO"),
+        (NET + "forwards pass n from p", 3, 10, "not a TAO statement"),
         (NET + "n[out][0] = 1", 3, 1, "Only a forward pass"),
         (NET + "write n[1].colour[0]", 3, 7, "A network has"),
         (NET + "real one\nforward pass n from one", 4, 21, "holds only 1"),

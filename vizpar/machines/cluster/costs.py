@@ -9,20 +9,21 @@ from numpy.typing import NDArray
 from vizpar.learn.network import count_connections
 from vizpar.learn.rules.parallel import DataParallelRule, Effort, data_parallel_rule
 from vizpar.machines.calibrated import Calibration
-from vizpar.machines.charges import Charge, ComputeCost, price, shard_sizes
+from vizpar.machines.charges import Charge, ComputeCost, price
 from vizpar.machines.cluster.options import RankOptions
 from vizpar.machines.collectives.patterns import ALLREDUCES, collect, send_out
 from vizpar.machines.collectives.pricing import Exchange, LinkCost
 from vizpar.machines.collectives.schedule import Schedule
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Ranks
-from vizpar.machines.workload import SweepEstimate, SweepTime
+from vizpar.machines.workload import SweepEstimate
 
 
 def shards_for(ranks: Ranks, patterns: int) -> NDArray[np.int64]:
-    """How many patterns each rank has."""
+    """How many patterns each rank has: as even as possible, with the larger shares first."""
+    each, extra = divmod(patterns, ranks.sharers)
     shards = np.zeros(ranks.nodes, np.int64)
-    shards[ranks.has_master :] = shard_sizes(patterns, ranks.sharers)
+    shards[ranks.has_master :] = each + (np.arange(ranks.sharers) < extra)
     return shards
 
 
@@ -55,9 +56,7 @@ class ClusterCosts:
         pace = np.full(nodes, 1 / self.link.speed)
         if options.straggler is not None:
             pace[options.straggler] *= options.slowdown
-        self.updaters = slice(0, 1 if master else nodes)
-        alone = np.zeros(nodes)
-        alone[self.updaters] = pace[self.updaters]
+        self.updating = np.arange(nodes) < (1 if master else nodes)
 
         effort, value_bytes = spec.effort(layers), 4
         if self.link.calibration:
@@ -66,7 +65,7 @@ class ClusterCosts:
         self.per_pattern, self.per_trial, self.per_sweep = effort
         self.shard = ComputeCost(pace * self.shards * self.per_pattern)
         self.trial = ComputeCost(pace * self.shards * self.per_trial)
-        self.update = ComputeCost(alone * self.per_sweep, Activity.SERIAL)
+        self.update = ComputeCost(pace * self.updating * self.per_sweep, Activity.SERIAL)
 
         values, each_value = spec.sums.length(weights), value_bytes / self.link.bandwidth
         self.link_cost = LinkCost(self.link.latency, each_value, 1 / self.link.speed)
@@ -77,22 +76,21 @@ class ClusterCosts:
             self.trial_sums = Exchange(summing, spec.trial_sums.length(weights), self.link_cost)
         self.weights = Exchange(send_out(nodes), weights, self.link_cost) if master else None
 
-    def sweep(self) -> SweepTime:
-        """For a rule that retries, a sweep whose first trial is accepted."""
+    def estimate(self) -> SweepEstimate:
+        """For a rule that retries, this is a sweep whose first trial is accepted.
+
+        The formula assumes even shares. Neither it nor the time alone has a straggler.
+        """
         charges: list[Charge] = [self.shard, self.sums, self.update]
         if self.weights:
             charges.append(self.weights)
         if self.trial_sums:
             charges += [self.trial, self.trial_sums]
-        return price(self.ranks.nodes, charges)
-
-    def estimate(self) -> SweepEstimate:
-        """One node alone is at full speed. The formula has even shares, and no straggler."""
         sharers, speed = self.ranks.sharers, self.link.speed
         shared = int(self.shards.sum()) * (self.per_pattern + self.per_trial) / speed
         serial = self.per_sweep / speed
         formula = shared / sharers + serial + self._sending_formula(sharers)
-        return SweepEstimate(self.sweep(), shared + serial, sharers, formula)
+        return SweepEstimate(price(self.ranks.nodes, charges), shared + serial, sharers, formula)
 
     def _sending_formula(self, sharers: int) -> float:
         latency, per_value, per_addition = self.link_cost

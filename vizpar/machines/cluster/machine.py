@@ -15,7 +15,6 @@ from vizpar.machines.cluster.options import RankOptions
 from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.job import Job
-from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.sending import Collective
@@ -25,7 +24,7 @@ from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
 
 Row = tuple[str, Step]
-_WORTH_A_CALL = 5000  # patterns; smaller shards are measured sooner as one set
+_MIN_SHARD = 5000  # patterns. With smaller shards, the error is found sooner from one whole set.
 
 
 class ClusterMachine(SteppedMachine):
@@ -36,7 +35,7 @@ class ClusterMachine(SteppedMachine):
         values, value_bytes = costs.sums.length, np.dtype(costs.rule.sums.dtype).itemsize
         check_fits(f"A replica of {size:,} weights", ranks.nodes, 12 * size)
         check_fits(f"A sum of {values:,} values", ranks.nodes, value_bytes * values)
-        self._cluster, self._collective = steps.Cluster(job, costs), options.collective
+        self._cluster = steps.Cluster(job, costs)
         self._stages = costs.rule.stages(Rule(job.rule, job.rate, job.momentum), len(job.X))
         body = self._sweep()
         who = "worker" if ranks.has_master else "rank"
@@ -62,19 +61,17 @@ class ClusterMachine(SteppedMachine):
         self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
     ) -> list[str]:
         shards = self._cluster.costs.shards
-        first, lines = (
-            shards[:node].sum(),
-            ["slowed down"] * (node == self._cluster.ranks.straggler),
-        )
+        first = shards[:node].sum()
         last = first + shards[node] - 1
-        return [*lines, f"patterns {first:,} to {last:,}" if shards[node] else "has no patterns"]
+        share = f"patterns {first:,} to {last:,}" if shards[node] else "has no patterns"
+        return ["slowed down", share] if node == self._cluster.ranks.straggler else [share]
 
     def pattern_sets(self) -> Sequence[Patterns]:
         shards = [patterns for _, patterns in self._cluster.shards]
-        return shards if len(shards[0]) >= _WORTH_A_CALL else super().pattern_sets()
+        return shards if len(shards[0]) >= _MIN_SHARD else super().pattern_sets()
 
     def load(self, builder: FrameBuilder) -> None:
-        state = TrainingState(self.job.network.flat(), last_change(self.job))
+        state = TrainingState(self.job.network.flat(), self.job.starting_change)
         builder.replicate("weights", state.weights)
         for stage in self._stages:
             if isinstance(stage, SumStage):
@@ -84,8 +81,6 @@ class ClusterMachine(SteppedMachine):
         for name, value in self._cluster.costs.rule.variables(state).items():
             builder[name] = np.broadcast_to(value, (self.topology.nodes, *np.shape(value))).copy()
         builder[CONTRIBUTIONS] = np.zeros_like(self._cluster.own_contributions())
-        if not self.job.sweeps:
-            builder.pc = len(self.listing.instructions) - 1
 
     def _sweep(self) -> list[Row]:
         """The rule's stages, with the messages that each needs."""
@@ -115,7 +110,7 @@ class ClusterMachine(SteppedMachine):
             line, text = f"the master gathers and adds {listed}", "GATHER"
             sentence = f"One worker after another sends {values} to the master, which adds them up."
         else:
-            allreduce = ALLREDUCES[self._collective]
+            allreduce = ALLREDUCES[self._cluster.costs.collective]
             line, text = f"allreduce({listed})  # {allreduce.title.lower()}", "ALLREDUCE"
             sentence = f"The ranks sum one packed message of {values}. {allreduce.sentence}"
             if not exchange.schedule.rounds:

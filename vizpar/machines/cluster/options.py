@@ -1,7 +1,7 @@
 """What can be chosen about a cluster: its size, its links, and a straggler."""
 
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from vizpar.learn.checks import whole_number
 from vizpar.machines import calibrated
@@ -21,9 +21,24 @@ def _stragglers(now: "RankOptions") -> dict[int | None, str]:
     return {None: "none", **{rank: now.ranks.name(rank) for rank in range(now.ranks.nodes)}}
 
 
+def _link_figure(
+    name: str, label: str, unit: float, help: str, limits: tuple[float, float] = (1, 1e18)
+) -> Any:
+    """An option that replaces one of the chosen link's figures."""
+    return option(
+        None,
+        label,
+        f"{help}, in place of the link's",
+        limits=limits,
+        unit=unit,
+        overrides="link",
+        in_force=lambda now: getattr(now.speeds, name),
+    )
+
+
 @dataclass(frozen=True)
 class RankOptions(MachineOptions):
-    """Those of a master and workers. The master is one more than `nodes`."""
+    """The options of a master and workers. `nodes` does not count the master."""
 
     collective: ClassVar[str] = MASTER_WORKER
     nodes: int = option(
@@ -43,32 +58,12 @@ class RankOptions(MachineOptions):
         choices=LINK_TITLES,
         note=lambda now: now.speeds.basis,
     )
-    latency: float | None = option(
-        None,
-        "Latency, µs",
-        "The time that each message costs, in place of the link's",
-        limits=(0, 1e3),
-        unit=1e-6,
-        overrides="link",
-        in_force=lambda now: now.speeds.latency,
+    latency: float | None = _link_figure(
+        "latency", "Latency, µs", 1e-6, "The time that each message costs", limits=(0, 1e3)
     )
-    bandwidth: float | None = option(
-        None,
-        "Bandwidth, MB/s",
-        "Bytes a second, in place of the link's",
-        limits=(1, 1e18),
-        unit=1e6,
-        overrides="link",
-        in_force=lambda now: now.speeds.bandwidth,
-    )
-    speed: float | None = option(
-        None,
-        "Multiply-adds/µs",
-        "A node's multiply-adds a second, in place of the link's",
-        limits=(1, 1e18),
-        unit=1e6,
-        overrides="link",
-        in_force=lambda now: now.speeds.speed,
+    bandwidth: float | None = _link_figure("bandwidth", "Bandwidth, MB/s", 1e6, "Bytes a second")
+    speed: float | None = _link_figure(
+        "speed", "Multiply-adds/µs", 1e6, "A node's multiply-adds a second"
     )
     straggler: int | None = option(
         None,
@@ -101,7 +96,7 @@ class RankOptions(MachineOptions):
         link = calibrated_link(found) if found else LINKS[self.link]
         own = {name: getattr(self, name) for name in _OVERRIDES if getattr(self, name) is not None}
         basis = f"{link.title}, with a {' and '.join(own)} of your own."
-        return replace(link, basis=basis, **own) if own else link
+        return link._replace(basis=basis, **own) if own else link
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What the ranks of a cluster compute between messages."""
 
 from itertools import pairwise
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from vizpar.support.wording import between, counted, duration
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 
+RuleStage = TypeVar("RuleStage", bound=SweepStage)
+
 
 class Cluster:
     """What the steps of one machine share."""
@@ -29,8 +32,6 @@ class Cluster:
             for rank, (start, stop) in enumerate(pairwise(edges))
             if stop > start
         ]
-        self.updating = np.zeros(self.ranks.nodes, bool)
-        self.updating[costs.updaters] = True
         shares = costs.shards[self.ranks.has_master :]
         self.share = between(shares.min(), shares.max(), "pattern")
 
@@ -47,32 +48,31 @@ class Cluster:
         return counts
 
 
-class _StageStep(Step):
+class _StageStep(Step, Generic[RuleStage]):
     """Runs one of the stages that the rule lists."""
 
-    def __init__(self, cluster: Cluster, stage: SweepStage) -> None:
-        self.cluster, self._sentence = cluster, stage.sentence
+    def __init__(self, cluster: Cluster, stage: RuleStage) -> None:
+        self.cluster, self.stage = cluster, stage
         self.text, self.phase = stage.instruction, stage.phase
         self.reads, self.writes = stage.reads, stage.writes
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        return self.detail(), self._sentence(self.cluster.view(builder))
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        return self.detail(), self.stage.sentence(self.cluster.view(builder))
 
     def detail(self) -> str:
         return ""
 
 
-class SumStep(_StageStep):
+class SumStep(_StageStep[SumStage]):
     def __init__(self, cluster: Cluster, stage: SumStage, cost: ComputeCost) -> None:
         super().__init__(cluster, stage)
-        self._stage, self._cost = stage, cost
-        self.writes = (*stage.writes, CONTRIBUTIONS)
+        self._cost, self.writes = cost, (*stage.writes, CONTRIBUTIONS)
 
     def run(self, builder: FrameBuilder) -> None:
-        names, weights = self._stage.writes, builder[self.reads[0]]
+        names, weights = self.stage.writes, builder[self.reads[0]]
         sums = [np.zeros(builder[name].shape, builder[name].dtype) for name in names]
         for rank, shard in self.cluster.shards:
-            own = self._stage.summation.compute(shard, weights[rank])
+            own = self.stage.summation.compute(shard, weights[rank])
             for summed, value in zip(sums, own, strict=True):
                 summed[rank] = value
         for name, summed in zip(names, sums, strict=True):
@@ -95,12 +95,8 @@ class SumStep(_StageStep):
         return f"{detail}, with {ranks.name(ranks.straggler)} slowed"
 
 
-class LocalStep(_StageStep):
+class LocalStep(_StageStep[LocalStage]):
     kind = Kind.STORE
-
-    def __init__(self, cluster: Cluster, stage: LocalStage) -> None:
-        super().__init__(cluster, stage)
-        self._apply = stage.apply
 
     def run(self, builder: FrameBuilder) -> None:
         self.apply(builder, self.cluster.ranks.nodes)
@@ -108,7 +104,7 @@ class LocalStep(_StageStep):
     def apply(self, builder: FrameBuilder, ranks: int) -> bool:
         """On the first `ranks`. Returns False, and changes nothing, if rank 0 has converged."""
         given = [builder[name] for name in self.reads]
-        first = self._apply(*(held[0] for held in given))
+        first = self.stage.apply(*(held[0] for held in given))
         if first is None:
             return False
         results = [np.empty_like(builder[name], order="C") for name in self.writes]
@@ -117,7 +113,7 @@ class LocalStep(_StageStep):
         # Ranks that hold the same numbers as rank 0 would only find the same answer.
         differs = [(held[1:ranks] != held[0]).any(tuple(range(1, held.ndim))) for held in given]
         for rank in 1 + np.flatnonzero(np.any(differs, axis=0)):
-            own = self._apply(*(held[rank] for held in given))
+            own = self.stage.apply(*(held[rank] for held in given))
             for index, name in enumerate(self.writes):
                 results[index][rank] = own[index] if own else builder[name][rank]
         for name, result in zip(self.writes, results, strict=True):
@@ -127,16 +123,16 @@ class LocalStep(_StageStep):
 
 class UpdateStep(LocalStep):
     kind = Kind.COMPUTE
-    halt: Step
+    halt: Step  # where it goes once the rule has converged
 
     def run(self, builder: FrameBuilder) -> None:
-        if self.apply(builder, self.cluster.costs.updaters.stop):
+        if self.apply(builder, int(self.cluster.costs.updating.sum())):
             builder.pay(self.cluster.costs.update)
         else:
             builder.pc, builder.output = self.halt.number, f"{builder.output}{Stop.CONVERGED}\n"
 
     def active(self, builder: FrameBuilder) -> Mask:
-        return self.cluster.updating
+        return self.cluster.costs.updating
 
     def detail(self) -> str:
         costs = self.cluster.costs

@@ -1,8 +1,8 @@
 """Applies a schedule to real arrays.
 
-The schedule is followed once, on names of chunks: a copy only hands on a name, and nodes that add
-the same two chunks share the result. Moving real values then takes only the distinct additions,
-however much is forwarded, and stopping after any round costs no more than running them all.
+The schedule is first traced with a number standing for each chunk. Sending a chunk only copies its
+number, and nodes that add the same two chunks share one result. Real values then need only the
+distinct additions, however much is forwarded, and we can stop after any round at no extra cost.
 """
 
 import functools
@@ -46,7 +46,8 @@ def apply_to_parts(
 
 def forwarded(schedule: Schedule, vectors: NDArray[Number], hop: int) -> NDArray[Number]:
     """The vector that round `hop` put on each node, where every node is sent a whole one."""
-    (additions, held), (_, sent) = _after(schedule, hop), schedule.hop(hop)
+    additions, held = _after(schedule, hop)
+    sent = schedule.hop(hop)
     arrived = np.empty((schedule.nodes, 1), np.int32)
     arrived[sent.destination, 0] = held[sent.destination, sent.put]
     return _evaluate([vectors], additions, arrived)[0]
@@ -57,8 +58,7 @@ def route(schedule: Schedule) -> tuple[Nodes, Nodes]:
     """Pairs of (a node whose vector goes into a result, a node on which that result is put)."""
     additions, held = _after(schedule, None)
     own = schedule.nodes * schedule.chunks
-    terms: list[Nodes] = [np.empty(0, np.intp)]
-    users = terms.copy()
+    terms, users = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
     for result in np.unique(held[:, 0]).tolist():
         pending, leaves = [result], []
         while pending:
@@ -116,10 +116,8 @@ def _fill(
         for number in range(len(additions)):
             first, count = span(additions[number, 2], start)
             if count > 0:
-                left, right = (
-                    values(additions[number, 0], first),
-                    values(additions[number, 1], first),
-                )
+                left = values(additions[number, 0], first)
+                right = values(additions[number, 1], first)
                 for i in range(count):
                     sums[number, i] = left[i] + right[i]
         for chunk in range(chunks):
@@ -167,10 +165,8 @@ def _trace(schedule: Schedule) -> _Trace:
         cells = ((sent.destination * held.shape[1] + sent.put)[:, None] + across).ravel()
         if sent.adds:
             # a + b and b + a round alike, so they are one addition.
-            low, high = (
-                np.minimum(arriving, held.take(cells)),
-                np.maximum(arriving, held.take(cells)),
-            )
+            present = held.take(cells)
+            low, high = np.minimum(arriving, present), np.maximum(arriving, present)
             keys = low.astype(np.int64) << 32 | high
             _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
             terms = np.stack([low, high, cells % held.shape[1]], axis=1, dtype=np.int32)

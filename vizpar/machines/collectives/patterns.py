@@ -23,21 +23,25 @@ def _others(nodes: int, first: int = 1) -> Table:
     return np.arange(first, nodes, dtype=np.int32)[:, None]
 
 
+def _tree_depth(nodes: int) -> int:
+    return (nodes - 1).bit_length()
+
+
 def _doublings(nodes: int) -> list[int]:
-    return [1 << power for power in range((nodes - 1).bit_length())]
+    return [1 << power for power in range(_tree_depth(nodes))]
 
 
 @functools.cache
 def linear(nodes: int) -> Schedule:
-    gather = Stage.of("gather", _others(nodes), 0, adds=True)
+    gather = Stage(_others(nodes), 0, adds=True)
     return Schedule(nodes, (gather, *send_out(nodes).stages))
 
 
 @functools.cache
 def nonoverlapping(nodes: int) -> Schedule:
     levels = [(np.arange(gap, nodes, 2 * gap), gap) for gap in _doublings(nodes)]
-    up = [Stage.of("reduce", child, child - gap, adds=True) for child, gap in levels]
-    down = [Stage.of("broadcast", child - gap, child) for child, gap in reversed(levels)]
+    up = [Stage(child, child - gap, adds=True) for child, gap in levels]
+    down = [Stage(child - gap, child) for child, gap in reversed(levels)]
     return Schedule(nodes, (*up, *down))
 
 
@@ -45,11 +49,11 @@ def nonoverlapping(nodes: int) -> Schedule:
 def recursive_doubling(nodes: int) -> Schedule:
     paired = np.arange(1 << nodes.bit_length() - 1)
     partners = paired ^ np.array(_doublings(len(paired)), int)[:, None]
-    stages = [Stage.of("exchange", paired, partners, adds=True)]
+    stages = [Stage(paired, partners, adds=True)]
     spare = np.arange(len(paired), nodes)
-    if len(spare):
-        stages.insert(0, Stage.of("fold in", spare, spare - len(paired), adds=True))
-        stages.append(Stage.of("hand back", spare - len(paired), spare))
+    if len(spare):  # Past a power of two, the extra ranks send first and are answered last.
+        stages.insert(0, Stage(spare, spare - len(paired), adds=True))
+        stages.append(Stage(spare - len(paired), spare))
     return Schedule(nodes, tuple(stages))
 
 
@@ -59,28 +63,22 @@ def ring(nodes: int, segments: int = 1) -> Schedule:
     following, chunks, laps = (ranks + 1) % nodes, nodes * segments, segments * (nodes - 1)
     partial = _rotation(chunks, laps, segments - 1)[:, ::segments]
     complete = _rotation(chunks, laps, segments)[::segments, ::segments]
-    stages = (
-        Stage.of("reduce-scatter", ranks, following, partial, adds=True, overlaps=segments > 1),
-        Stage.of("allgather", ranks, following, complete, width=segments),
-    )
-    return Schedule(nodes, stages, chunks)
-
-
-def segmented_ring(nodes: int) -> Schedule:
-    return ring(nodes, SEGMENTS)
+    reduce_scatter = Stage(ranks, following, partial, adds=True, overlaps=segments > 1)
+    allgather = Stage(ranks, following, complete, width=segments)
+    return Schedule(nodes, (reduce_scatter, allgather), chunks)
 
 
 @functools.cache
 def send_out(nodes: int) -> Schedule:
     """Node 0 sends its vector to each of the others in turn."""
-    return Schedule(nodes, (Stage.of("send out", 0, _others(nodes)),))
+    return Schedule(nodes, (Stage(0, _others(nodes)),))
 
 
 @functools.cache
 def collect(nodes: int) -> Schedule:
     """Node 0, which has nothing of its own to add, sums the others' vectors in turn."""
-    rest = Stage.of("gather", _others(nodes, 2), 0, adds=True)
-    return Schedule(nodes, (Stage.of("gather", 1, 0), rest))
+    rest = Stage(_others(nodes, 2), 0, adds=True)
+    return Schedule(nodes, (Stage(1, 0), rest))
 
 
 @functools.lru_cache(maxsize=256)
@@ -97,19 +95,16 @@ def axis_sum(mesh: tuple[int, int, int], axis: int) -> Schedule:
     along = nodes // stride % size
     neighbour = nodes + ((along + 1) % size - along) * stride
     forwarded = 1 + _rotation(size, size - 1)[:, along]
-    stages = (
-        Stage.of("keep", nodes, nodes, 0, 1 + along, travels=False),
-        Stage.of(f"shift along {'xyz'[axis]}", nodes, neighbour, forwarded),
-        Stage.of("add", nodes, nodes, 1, 0, travels=False),
-        Stage.of("add", nodes, nodes, 1 + _others(size), 0, adds=True, travels=False),
-    )
-    return Schedule(len(nodes), stages, scratch=size)
+    keep_own = Stage(nodes, nodes, 0, 1 + along, travels=False)
+    shift = Stage(nodes, neighbour, forwarded)
+    take_first = Stage(nodes, nodes, 1, 0, travels=False)
+    add_rest = Stage(nodes, nodes, 1 + _others(size), 0, adds=True, travels=False)
+    return Schedule(len(nodes), (keep_own, shift, take_first, add_rest), scratch=size)
 
 
 class Allreduce(NamedTuple):
     """A way to leave the sum of all the ranks' vectors on every rank."""
 
-    name: str
     title: str
     sentence: str
     schedule: Callable[[int], Schedule]
@@ -117,53 +112,40 @@ class Allreduce(NamedTuple):
     formula: Callable[[int], tuple[float, float, float]]
 
 
-def _tree_depth(nodes: int) -> int:
-    return (nodes - 1).bit_length()
-
-
 def _doubling_formula(nodes: int) -> tuple[float, float, float]:
-    """Past a power of two, the extra ranks send first and are answered last."""
     rounds = 2 * _tree_depth(nodes) - (nodes.bit_length() - 1)
     return rounds, rounds, _tree_depth(nodes)
 
 
 ALLREDUCES = {
-    allreduce.name: allreduce
-    for allreduce in (
-        Allreduce(
-            "linear",
-            "Linear",
-            "Each rank in turn sends to rank 0, which adds them up and sends the sum to each.",
-            linear,
-            lambda n: (2 * (n - 1), 2 * (n - 1), n - 1),
-        ),
-        Allreduce(
-            "nonoverlapping",
-            "Non-overlapping",
-            "Sums climb a binary tree to rank 0, and the total comes back down it.",
-            nonoverlapping,
-            lambda n: (2 * _tree_depth(n), 2 * _tree_depth(n), _tree_depth(n)),
-        ),
-        Allreduce(
-            "recursive-doubling",
-            "Recursive doubling",
-            "Ranks swap and add in pairs, twice as far apart each round.",
-            recursive_doubling,
-            _doubling_formula,
-        ),
-        Allreduce(
-            "ring",
-            "Ring",
-            "Chunks go round the ring once to be summed, and once more to be shared.",
-            ring,
-            lambda n: (2 * (n - 1), 2 * (n - 1) / n, (n - 1) / n),
-        ),
-        Allreduce(
-            "segmented-ring",
-            "Segmented ring",
-            "A ring whose chunks are halved, so that one half is added while the other travels.",
-            segmented_ring,
-            lambda n: ((SEGMENTS + 1) * (n - 1), 2 * (n - 1) / n, 0),
-        ),
-    )
+    "linear": Allreduce(
+        "Linear",
+        "Each rank in turn sends to rank 0, which adds them up and sends the sum to each.",
+        linear,
+        lambda n: (2 * (n - 1), 2 * (n - 1), n - 1),
+    ),
+    "nonoverlapping": Allreduce(
+        "Non-overlapping",
+        "Sums climb a binary tree to rank 0, and the total comes back down it.",
+        nonoverlapping,
+        lambda n: (2 * _tree_depth(n), 2 * _tree_depth(n), _tree_depth(n)),
+    ),
+    "recursive-doubling": Allreduce(
+        "Recursive doubling",
+        "Ranks swap and add in pairs, twice as far apart each round.",
+        recursive_doubling,
+        _doubling_formula,
+    ),
+    "ring": Allreduce(
+        "Ring",
+        "Chunks go round the ring once to be summed, and once more to be shared.",
+        ring,
+        lambda n: (2 * (n - 1), 2 * (n - 1) / n, (n - 1) / n),
+    ),
+    "segmented-ring": Allreduce(
+        "Segmented ring",
+        "A ring whose chunks are halved, so that one half is added while the other travels.",
+        lambda n: ring(n, SEGMENTS),
+        lambda n: ((SEGMENTS + 1) * (n - 1), 2 * (n - 1) / n, 0),
+    ),
 }

@@ -13,7 +13,7 @@ Table = NDArray[np.int32]
 
 
 class Round(NamedTuple):
-    """Messages that travel at once, one entry each. A node sends at most one, and gets at most one.
+    """Messages that travel at the same time. A node sends at most one, and gets at most one.
 
     Each carries `width` chunks from chunk `taken` of its source to chunk `put` of its destination.
     All are read before any is written.
@@ -28,44 +28,31 @@ class Round(NamedTuple):
     travels: bool  # False where each node only works on its own chunks
 
 
-@dataclass(frozen=True, eq=False)
 class Stage:
-    """Rounds of one kind. Tables are (rounds, messages), or have one row that every round uses."""
+    """Rounds of one kind, from anything that broadcasts to (rounds, messages). See `Round`.
 
-    title: str
-    rounds: int
-    source: Table
-    destination: Table
-    taken: Table
-    put: Table
-    adds: bool
-    width: int
-    travels: bool
-    overlaps: bool  # whether one message is added while the next travels
+    `source` and `destination` keep a single row if every round uses the same one.
+    """
 
-    @classmethod
-    def of(
-        cls,
-        title: str,
+    def __init__(
+        self,
         source: ArrayLike,
         destination: ArrayLike,
         taken: ArrayLike = 0,
-        put: ArrayLike | None = None,
+        put: ArrayLike | None = None,  # the same as `taken` by default
         *,
         adds: bool = False,
         width: int = 1,
         travels: bool = True,
-        overlaps: bool = False,
-    ) -> "Stage":
-        """From anything that broadcasts to (rounds, messages). `put` defaults to `taken`."""
+        overlaps: bool = False,  # whether one message is added while the next travels
+    ) -> None:
         ends = [np.atleast_2d(np.asarray(end, np.int32)) for end in (source, destination)]
-        senders, receivers = (np.array(end, order="C") for end in np.broadcast_arrays(*ends))
+        self.source, self.destination = (np.array(e, order="C") for e in np.broadcast_arrays(*ends))
         chunks = [np.asarray(c, np.int32) for c in (taken, taken if put is None else put)]
-        shape = np.broadcast(senders, *chunks).shape
-        read, written = (np.broadcast_to(chunk, shape) for chunk in chunks)
-        return cls(
-            title, shape[0], senders, receivers, read, written, adds, width, travels, overlaps
-        )
+        shape = np.broadcast(self.source, *chunks).shape
+        self.taken, self.put = (np.broadcast_to(chunk, shape) for chunk in chunks)
+        self.rounds: int = shape[0]
+        self.adds, self.width, self.travels, self.overlaps = adds, width, travels, overlaps
 
     def round(self, number: int) -> Round:
         row = number % len(self.source)
@@ -99,7 +86,7 @@ class Schedule:
         for stage in (stage for stage in self.stages if stage.travels and stage.taken.size):
             ends = np.sort(np.hstack([stage.source, stage.destination]))
             active += stage.rounds * (1 + np.count_nonzero(np.diff(ends)) / len(ends))
-        return active / max(self.rounds * self.nodes, 1)
+        return float(active) / max(self.rounds * self.nodes, 1)
 
     def chunk_length(self, length: int) -> int:
         """Chunk c is `vector[c * chunk_length:][:chunk_length]`; the last may be short or empty."""
@@ -109,10 +96,10 @@ class Schedule:
         for stage in self.stages:
             yield from map(stage.round, range(stage.rounds))
 
-    def hop(self, hop: int) -> tuple[Stage, Round]:
+    def hop(self, hop: int) -> Round:
         """The travelling round of this number, counted from 1."""
         for stage in (stage for stage in self.stages if stage.travels):
             if hop <= stage.rounds:
-                return stage, stage.round(hop - 1)
+                return stage.round(hop - 1)
             hop -= stage.rounds
         raise IndexError(hop)

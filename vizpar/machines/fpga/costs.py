@@ -21,21 +21,6 @@ MAILBOX = 81.52e-6
 _SLOPE, _PER_WEIGHT_UPDATED = 2, 2  # multiply-adds
 
 
-def pipeline_for(layers: tuple[int, ...]) -> Pipeline:
-    if len(layers) != 3:
-        raise InputError(
-            f"The FPGA pipeline runs one hidden layer against the output layer, so it needs "
-            f"exactly one hidden layer, and this network has {len(layers) - 2}."
-        )
-    pipeline = Pipeline(*layers)
-    if pipeline.nodes > MAX_PROCESSORS:
-        raise InputError(
-            f"The FPGA has a processor for each neuron, and at most {MAX_PROCESSORS:,} of them. "
-            f"This network has {pipeline.nodes:,} neurons."
-        )
-    return pipeline
-
-
 @functools.lru_cache(maxsize=256)
 def mailbox_visits(hidden: int, outputs: int) -> Schedule:
     """Each output neuron meets each hidden one in turn, for a value forward and then one back."""
@@ -44,12 +29,22 @@ def mailbox_visits(hidden: int, outputs: int) -> Schedule:
     sender, receiver = (moving, staying) if hidden >= outputs else (staying, moving)
     ends = np.stack([outputs + sender, receiver], axis=1)
     source, destination = (e.reshape(2 * len(rounds), -1) for e in (ends, ends[:, ::-1]))
-    return Schedule(hidden + outputs, (Stage.of("mailboxes", source, destination),))
+    return Schedule(hidden + outputs, (Stage(source, destination),))
 
 
 class PipelineCosts:
     def __init__(self, layers: tuple[int, ...]) -> None:
-        self.pipeline = pipeline = pipeline_for(layers)
+        if len(layers) != 3:
+            raise InputError(
+                f"The FPGA pipeline runs one hidden layer against the output layer, so it needs "
+                f"exactly one hidden layer, and this network has {len(layers) - 2}."
+            )
+        self.pipeline = pipeline = Pipeline(*layers)
+        if pipeline.nodes > MAX_PROCESSORS:
+            raise InputError(
+                f"The FPGA has a processor for each neuron, and at most {MAX_PROCESSORS:,} of "
+                f"them. This network has {pipeline.nodes:,} neurons."
+            )
         inputs, hidden, outputs = layers
         self.is_hidden = np.arange(pipeline.nodes) >= outputs
         self.forward_seconds = (inputs + 1) * MULTIPLY_ADD + SIGMOID

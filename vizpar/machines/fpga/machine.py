@@ -9,7 +9,6 @@ from vizpar.learn.patterns import Patterns
 from vizpar.machines.fpga import steps
 from vizpar.machines.fpga.costs import PipelineCosts
 from vizpar.machines.job import Job
-from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.stepped.step import pseudo_code
@@ -46,7 +45,7 @@ class FpgaMachine(SteppedMachine):
                 ("    output: forward, delta and update for this pattern", steps.OutputLearn(chip)),
                 ("    hidden: update for the previous pattern", steps.HiddenLearn(chip)),
                 ("    hidden: output = forward(next pattern)", steps.HiddenForward(chip, 1)),
-                ("end repeat", steps.NextPattern(chip, swap)),
+                ("end repeat", steps.NextPattern(job, swap)),
             ]
         )
         super().__init__(job, costs.pipeline, "pipeline", source, program)
@@ -60,8 +59,10 @@ class FpgaMachine(SteppedMachine):
         self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
     ) -> list[str]:
         pipeline = self._chip.pipeline
-        if slice_ is None or node < pipeline.outputs:
-            return [] if slice_ is None else [name_pattern(slice_)]
+        if slice_ is None:
+            return []
+        if node < pipeline.outputs:
+            return [name_pattern(slice_)]
         ahead = {"update": -1, "forward": 1}.get(frame.scope.phase, 0)
         forward, backward = (box[node - pipeline.outputs] for box in pipeline.mailboxes(frame))
         return [
@@ -77,12 +78,10 @@ class FpgaMachine(SteppedMachine):
 
     def load(self, builder: FrameBuilder) -> None:
         builder["weights"] = self._chip.spread(self.job.network.flat())
-        builder["change"] = self._chip.spread(last_change(self.job))
+        builder["change"] = self._chip.spread(self.job.starting_change)
         for name in ("output", "delta", "forward_mailbox", "backward_mailbox"):
             builder[name] = np.zeros(self.topology.nodes, np.float32)
         steps.move_to_pattern(builder, 0)
-        if not self.job.sweeps:
-            builder.pc = len(self.listing.instructions) - 1
 
     def editable(self, builder: FrameBuilder, name: str) -> bool:
         return name not in ("output", "forward_mailbox", "pattern")

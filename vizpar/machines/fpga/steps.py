@@ -3,13 +3,13 @@
 import numpy as np
 
 from vizpar.learn.checks import Floats
+from vizpar.learn.kernels.updates import descend
 from vizpar.learn.patterns import Patterns, Trace
 from vizpar.machines.fpga.costs import PipelineCosts
 from vizpar.machines.job import Job
-from vizpar.machines.stepped.descent import descended
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.sending import traffic, transfers_at
-from vizpar.machines.stepped.step import Step, whole
+from vizpar.machines.stepped.step import NextSweep, Step, whole_variable
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import ArrayVariable, Mask, Transfers
 from vizpar.timeline.machine import InstructionInfo, Kind, Read, Write
@@ -49,10 +49,11 @@ class Chip:
     def learn(self, builder: FrameBuilder, nodes: slice, deltas: Floats, below: Floats) -> None:
         inputs = np.zeros(self.shape[1], np.float32)
         inputs[0], inputs[1 : 1 + len(below)] = 1, below
-        builder["weights"], builder["change"] = descended(
-            *(builder["weights"], builder["change"], -deltas[:, None] * inputs),
-            *(self.job.rate, self.job.momentum, nodes),
-        )
+        gradient = np.ravel(-deltas[:, None] * inputs)
+        weights, change = builder["weights"].copy(), builder["change"].copy()
+        job = self.job
+        descend(weights[nodes].ravel(), change[nodes].ravel(), gradient, job.rate, job.momentum)
+        builder["weights"], builder["change"] = weights, change
 
 
 def pattern_of(builder: FrameBuilder) -> int:
@@ -70,7 +71,9 @@ def _put(builder: FrameBuilder, name: str, nodes: slice | np.ndarray, values: Fl
     builder[name] = array
 
 
-class _OnHidden(Step):
+class _ChipStep(Step):
+    """Unless it says otherwise, only the hidden neurons take part."""
+
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
 
@@ -78,7 +81,7 @@ class _OnHidden(Step):
         return self.chip.costs.is_hidden
 
 
-class HiddenForward(_OnHidden):
+class HiddenForward(_ChipStep):
     """Runs the next pattern forward, or the first pattern while the pipeline fills."""
 
     text = "FORWARD output"
@@ -94,7 +97,7 @@ class HiddenForward(_OnHidden):
         _put(builder, "output", self.chip.hidden, trace.activations[1])
         builder.pay(self.chip.costs.forward)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         neurons = counted(self.chip.pipeline.hidden, "hidden neuron")
         why = "without waiting for the output layer" if self._ahead else "to fill the pipeline"
         return f"{neurons}, {duration(self.chip.costs.forward_seconds)}", (
@@ -112,10 +115,10 @@ class SwapMail(Step):
     writes = ("forward_mailbox", "backward_mailbox")
 
     def __init__(self, chip: Chip) -> None:
-        self._chip, self._exchange = chip, chip.costs.mailboxes
+        self.chip, self._exchange = chip, chip.costs.mailboxes
 
     def run(self, builder: FrameBuilder) -> None:
-        hidden = self._chip.hidden
+        hidden = self.chip.hidden
         _put(builder, "forward_mailbox", hidden, builder["output"][hidden])
         _put(builder, "backward_mailbox", hidden, builder["delta"][hidden])
         builder.pay(self._exchange)
@@ -128,8 +131,8 @@ class SwapMail(Step):
         builder.pay(self._exchange._replace(hops=hop))
         return transfers_at(self._exchange, hop)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        held = builder.seconds - builder.clocks[self._chip.hidden].min()
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        held = builder.seconds - builder.clocks[self.chip.hidden].min()
         return traffic(self._exchange, builder), (
             f"The hidden neurons post their outputs for pattern {pattern_of(builder)}, and collect "
             "their deltas for the one before."
@@ -137,28 +140,29 @@ class SwapMail(Step):
         )
 
     def action(self, builder: FrameBuilder) -> InstructionInfo:
-        hidden = self._chip.costs.is_hidden
+        hidden = self.chip.costs.is_hidden
         writes = tuple(
-            Write(whole(builder, mailbox), hidden, (Read(whole(builder, posted)),), gathers=True)
+            Write(
+                whole_variable(builder, mailbox),
+                hidden,
+                (Read(whole_variable(builder, posted)),),
+                gathers=True,
+            )
             for mailbox, posted in zip(self.writes, ("output", "delta"), strict=True)
         )
-        return InstructionInfo(
-            self.text, *self.words(builder), self._exchange.schedule.rounds, writes
-        )
+        hops = self._exchange.schedule.rounds
+        return InstructionInfo(self.text, *self.narrate(builder), hops, writes)
 
 
-class OutputLearn(Step):
+class OutputLearn(_ChipStep):
     """It also works out each hidden neuron's `delta`, which that neuron gets at the next swap."""
 
     text = "LEARN output, delta, weights"
     phase = "output"
     writes = ("output", "delta", "weights", "change")
 
-    def __init__(self, chip: Chip) -> None:
-        self._chip = chip
-
     def run(self, builder: FrameBuilder) -> None:
-        chip = self._chip
+        chip = self.chip
         activations, deltas = chip.trace(builder, pattern_of(builder))
         _put(builder, "output", chip.outputs, activations[2])
         builder["delta"] = np.concatenate(deltas[::-1])
@@ -166,10 +170,10 @@ class OutputLearn(Step):
         builder.pay(chip.costs.output)
 
     def active(self, builder: FrameBuilder) -> Mask:
-        return ~self._chip.costs.is_hidden
+        return ~self.chip.costs.is_hidden
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        chip, pattern = self._chip, pattern_of(builder)
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        chip, pattern = self.chip, pattern_of(builder)
         output, target = chip.trace(builder, pattern).activations[2][0], chip.job.D[pattern, 0]
         neurons = counted(chip.pipeline.outputs, "output neuron")
         return f"{neurons}, {duration(chip.costs.output_seconds)}", (
@@ -178,17 +182,19 @@ class OutputLearn(Step):
         )
 
     def action(self, builder: FrameBuilder) -> InstructionInfo:
-        pipeline, active = self._chip.pipeline, self.active(builder)
+        pipeline, active = self.chip.pipeline, self.active(builder)
         hidden, outputs = np.meshgrid(pipeline.hidden_nodes, pipeline.output_nodes)
-        mail = Read(whole(builder, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
-        weights = whole(builder, "weights")
-        writes = [Write(whole(builder, n), active, (mail, Read(weights))) for n in self.writes]
+        mail = Read(whole_variable(builder, "forward_mailbox"), (hidden.ravel(), outputs.ravel()))
+        weights = whole_variable(builder, "weights")
+        writes = [
+            Write(whole_variable(builder, n), active, (mail, Read(weights))) for n in self.writes
+        ]
         back = Read(weights, (outputs.ravel(), hidden.ravel()))
-        writes.append(Write(whole(builder, "delta"), ~active, (back,)))
-        return InstructionInfo(self.text, *self.words(builder), writes=tuple(writes))
+        writes.append(Write(whole_variable(builder, "delta"), ~active, (back,)))
+        return InstructionInfo(self.text, *self.narrate(builder), writes=tuple(writes))
 
 
-class HiddenLearn(_OnHidden):
+class HiddenLearn(_ChipStep):
     text = "LEARN weights"
     phase = "update"
     reads = ("backward_mailbox", "weights", "change")
@@ -200,37 +206,30 @@ class HiddenLearn(_OnHidden):
         chip.learn(builder, chip.hidden, deltas, chip.job.X[pattern_of(builder) - 1])
         builder.pay(chip.costs.learning)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         chip, pattern = self.chip, pattern_of(builder)
         detail = f"{counted(chip.pipeline.hidden, 'hidden neuron')}, "
         detail += duration(chip.costs.learning_seconds)
         if (builder.sweep, pattern) == (chip.job.first_sweep, 0):
-            return (
-                detail,
-                "No delta has come back yet, so the hidden neurons have nothing to learn.",
-            )
+            sentence = "No delta has come back yet, so the hidden neurons have nothing to learn."
+            return detail, sentence
         return detail, (
             f"While the output layer is on pattern {pattern}, the hidden neurons learn from "
             f"pattern {(pattern - 1) % len(chip.patterns)}: one pattern late."
         )
 
 
-class NextPattern(Step):
-    text = "REPEAT"
-    kind = Kind.CONTROL
+class NextPattern(NextSweep):
+    """The processors do not wait for each other, even between sweeps."""
+
     writes = ("pattern",)
 
-    def __init__(self, chip: Chip, first: Step) -> None:
-        self._chip, self._first = chip, first
-        self._end = chip.job.first_sweep + chip.job.sweeps
-
     def run(self, builder: FrameBuilder) -> None:
-        wraps, pattern = divmod(pattern_of(builder) + 1, len(self._chip.patterns))
+        wraps, pattern = divmod(pattern_of(builder) + 1, len(self.job.X))
         move_to_pattern(builder, pattern)
         builder.sweep += wraps
-        if builder.sweep < self._end:
-            builder.pc = self._first.number
+        self.repeat(builder)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        left = len(self._chip.patterns) - pattern_of(builder) - 1
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        left = len(self.job.X) - pattern_of(builder) - 1
         return "", f"This sweep has {counted(left, 'pattern')} to go."

@@ -1,4 +1,4 @@
-"""The names by which the host and a training program understand each other."""
+"""The constants, phases and variables that the host and a training program agree on."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job
-from vizpar.machines.maspar.layout import Layout
+from vizpar.machines.maspar.layout import LARGEST, Layout
 from vizpar.machines.placement import Held
 
 CONSTANTS = (
@@ -17,7 +17,6 @@ CONSTANTS = (
 LOAD, BROADCAST, FORWARD, BACKWARD, REDUCE, UPDATE = PHASES = (
     *("load", "broadcast", "forward", "backward", "reduce", "update"),
 )
-_MAX_SWEEPS = 2**31 - 1
 
 
 def layout_for(job: Job, side: int) -> Layout:
@@ -28,7 +27,7 @@ def constants_for(job: Job, layout: Layout) -> dict[str, int]:
     inputs, *hidden, outputs = job.network.layers
     values = (
         *(inputs, sum(hidden), outputs, layout.patterns, layout.width, layout.fold, layout.slices),
-        *(min(job.sweeps, _MAX_SWEEPS), int(job.network.output == "linear"), 0, 1),
+        *(min(job.sweeps, LARGEST), int(job.network.output == "linear"), 0, 1),
     )
     return dict(zip(CONSTANTS, values, strict=True))
 
@@ -60,11 +59,10 @@ def on_every_pe(name: str, entries: NDArray[np.intp], layout: Layout, units: int
 
 
 def weight_holdings(network: Network, layout: Layout, prefix: str = "") -> list[Held]:
-    """Where the entries of `Network.flat` lie. Prefixes "d" and "last_" name their companions."""
+    """Where `Network.flat` is held. The prefix "d" is for their sums, "last_" for changes."""
     numbered = network.with_flat(np.arange(network.connections))  # exact in float32: they fit a PE
-    weights, biases = (
-        [part.astype(np.intp) for part in parts] for parts in (numbered.weights, numbered.biases)
-    )
+    weights = [part.astype(np.intp) for part in numbered.weights]
+    biases = [part.astype(np.intp) for part in numbered.biases]
     held = list(by_unit(f"{prefix}v", np.column_stack([weights[0], biases[0]]), layout))
     if len(weights) > 1:
         held += by_unit(f"{prefix}w", weights[1].T, layout)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vizpar.simd.grid import Grid
 from vizpar.support.errors import InputError
 
-_LARGEST = 2**31 - 1
+LARGEST = 2**31 - 1  # that an MPL `int` can hold
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Layout:
         Grid.square(self.side)
         if self.widest < 1 or self.patterns < 1:
             raise InputError("A layout needs at least one neuron and one pattern.")
-        if max(self.widest, self.patterns) > _LARGEST:
-            raise InputError(f"A layout takes at most {_LARGEST:,} neurons or patterns.")
+        if max(self.widest, self.patterns) > LARGEST:
+            raise InputError(f"A layout takes at most {LARGEST:,} neurons or patterns.")
 
     @property
     def fold(self) -> int:

@@ -20,6 +20,7 @@ from vizpar.simd.kernels.codes import Scalar
 from vizpar.simd.machine import ArrayMachine
 from vizpar.simd.state import ArrayState
 from vizpar.support.errors import VizparError
+from vizpar.support.wording import network_shape
 from vizpar.timeline.frame import Frame, Scope
 
 
@@ -90,10 +91,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         last_changes = [held for held in last_changes if held.name in self.program.globals]
         self._check_shapes([*self.holdings, *last_changes])
         self._write(self.holdings, job.network.flat(), placement)
-        no_change = np.zeros(job.network.connections, np.float32)
-        self._write(
-            last_changes, no_change if job.last_change is None else job.last_change, placement
-        )
+        self._write(last_changes, job.starting_change, placement)
         for name, value in (("rate", job.rate), ("momentum", job.momentum)):
             if self.singular(name) is not None:
                 storage = self.program.globals[name]
@@ -105,7 +103,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
             found = storage and (storage.plural, storage.scalar, storage.shape)
             if found != (True, Scalar.FLOAT, shape):
                 declaration = f"plural float {name}" + "".join(f"[{n}]" for n in shape)
-                layers = "-".join(map(str, self.job.network.layers))
+                layers = network_shape(self.job.network.layers)
                 other = ", or be given no hidden layer" if name == "w" and not storage else ""
                 _refuse(f"declare the global `{declaration}` for a {layers} network{other}")
 
@@ -117,9 +115,8 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         state = self.executor.snapshot()
         for held in holdings:
             address = state.variable(self.program.globals[held.name]).address(held.element)
-            self.executor.write_plural(
-                address, Scalar.FLOAT, pes, padded[placement.entries(held)[pes]]
-            )
+            values = padded[placement.entries(held)[pes]]
+            self.executor.write_plural(address, Scalar.FLOAT, pes, values)
 
 
 def _refuse(duty: str) -> NoReturn:

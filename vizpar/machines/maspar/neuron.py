@@ -32,19 +32,18 @@ def story_of(frame: Frame, job: Job, placement: Placement, node: int) -> NeuronS
         if not (variable and variable.plural and len(variable.shape) == 1):
             return np.full(count, np.nan)
         planes = (variable.plane((fold,)) for fold in range(variable.shape[0]))
-        return np.concatenate(
-            [np.where(known, values, np.nan)[members] for values, known in planes]
-        )[:count]
+        folds = [np.where(known, values, np.nan)[members] for values, known in planes]
+        return np.concatenate(folds)[:count]
 
     x, v, w = held("x", inputs, int(members[0])), held("v", inputs + 1), held("w", outputs)
-    layers = (
-        [x, across("h", hidden[0]), held("o", outputs, int(members[0]))]
-        if hidden
-        else [x, across("o", outputs)]
-    )
+    if hidden:
+        layers = [x, across("h", hidden[0]), held("o", outputs, int(members[0]))]
+    else:
+        layers = [x, across("o", outputs)]
     if pattern < 0 or frame.scope.phase not in (FORWARD, BACKWARD):
         # What the PEs still hold belongs to an earlier pattern.
-        layers[pattern >= 0 :] = [np.full(len(values), np.nan) for values in layers[pattern >= 0 :]]
+        for values in layers[1:] if pattern >= 0 else layers:
+            values[:] = np.nan
     name = "h" if hidden else "o"
     own, phase = held(name, 1)[0], frame.scope.phase
     if unit >= job.network.layers[1]:

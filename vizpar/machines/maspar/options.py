@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from vizpar.machines.options import MachineOptions, option
-from vizpar.simd.costs import clock_table
 from vizpar.simd.grid import LARGEST_SIDE, SMALLEST_SIDE
 
 SIDES = (4, 8, 16, 32, 64, 128)
@@ -24,4 +23,7 @@ class MasParOptions(MachineOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        clock_table(self.clocks)
+        if self.clocks:
+            from vizpar.simd.costs import clock_table  # It would slow every command's start.
+
+            clock_table(self.clocks)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from vizpar.learn.checks import whole_number
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
@@ -12,13 +11,9 @@ from vizpar.machines.maspar.options import SIDES, MasParOptions
 from vizpar.machines.placement import Placement
 from vizpar.machines.spec import MachineSpec
 from vizpar.machines.workload import SweepEstimate, Workload
-from vizpar.simd.costs import CLOCK_SECONDS, clock_table
 from vizpar.simd.grid import Grid
 from vizpar.support.errors import InputError
 from vizpar.timeline.machine import Machine, Topology
-
-_ADD = _SEND = 4  # clocks, in the paper's formulas
-_MULTIPLY = 8
 
 
 class MasParSpec(MachineSpec[MasParOptions]):
@@ -42,6 +37,7 @@ class MasParSpec(MachineSpec[MasParOptions]):
     def build_alone(self, options: MasParOptions, program: UserProgram) -> Machine | None:
         from vizpar.machines.maspar.programs import compile_alone
         from vizpar.mpl.source import Source
+        from vizpar.simd.costs import clock_table
         from vizpar.simd.machine import ArrayMachine
 
         compiled = compile_alone(Source(program.name, program.source), Grid.square(options.grid))
@@ -52,34 +48,18 @@ class MasParSpec(MachineSpec[MasParOptions]):
         return Grid.square(layout.side), Placement(*layout.places(), layout.patterns)
 
     def estimate(self, options: MasParOptions, job: Workload) -> SweepEstimate:
-        from vizpar.machines.maspar.timing import sweep_cost
+        from vizpar.machines.maspar.timing import estimate
 
-        time = sweep_cost(job.layers, job.patterns, options, job.output)
-        layout = Layout(max(job.layers[1:]), job.patterns, options.grid)
-        # The paper has a PE for each neuron. Where neurons share a PE, they take turns.
-        each_slice = layout.fold * sum(job.layers[:-1]) * (_ADD + _MULTIPLY) + options.grid * _SEND
-        weights = sum(map(math.prod, pairwise(job.layers)))
-        return SweepEstimate(
-            time,
-            job.patterns * sum(self.per_pattern_stages(options, job).values()),
-            layout.networks,
-            formula=layout.slices * each_slice * CLOCK_SECONDS,
-            formula_alone=job.patterns * weights * (_ADD + _MULTIPLY) * CLOCK_SECONDS,
-        )
+        return estimate(job, options, self.seconds_alone(options, job))
+
+    def seconds_alone(self, options: MasParOptions, job: Workload) -> float:
+        """Adding a pattern's gradient to a sum costs as much as adding it to the weights."""
+        return job.patterns * sum(self.per_pattern_stages(options, job).values())
 
     def per_pattern_stages(self, options: MasParOptions, job: Workload) -> dict[str, float]:
-        """On one processor as fast as a PE, counting its arithmetic alone."""
-        clocks = clock_table(options.clocks)
-        add, multiply, units = clocks["float_add"], clocks["float_multiply"], sum(job.layers[1:])
-        # A multiply and an add for each weight. No error is passed back through the first layer.
-        first, *later = [(below + 1) * n * (add + multiply) for below, n in pairwise(job.layers)]
-        sigmoid = clocks["float_function"] + clocks["float_divide"] + add
-        stages = {
-            "forward": first + sum(later) + units * sigmoid,
-            "backward": sum(later) + units * (add + 3 * multiply),
-            "update": first + sum(later),
-        }
-        return {stage: spent * CLOCK_SECONDS for stage, spent in stages.items()}
+        from vizpar.machines.maspar.formulas import per_pattern_stages
+
+        return per_pattern_stages(job.layers, options)
 
     def processors(self, options: MasParOptions, job: Workload) -> int:
         return options.grid**2

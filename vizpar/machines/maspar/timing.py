@@ -1,7 +1,6 @@
 """Modelled times for a sweep, without the data."""
 
 import functools
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +9,13 @@ from vizpar.learn.network import Network
 from vizpar.machines.job import Job
 from vizpar.machines.maspar import convention
 from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDUCE, UPDATE
+from vizpar.machines.maspar.formulas import paper_clocks
+from vizpar.machines.maspar.layout import Layout
+from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
-from vizpar.machines.workload import SweepTime
+from vizpar.machines.workload import SweepEstimate, SweepTime, Workload
+from vizpar.simd.costs import CLOCK_SECONDS
 from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.support.cancellation import checkpoint
 from vizpar.support.errors import InputError
@@ -24,14 +27,11 @@ _IN_A_SWEEP = (BROADCAST, FORWARD, BACKWARD, REDUCE, UPDATE)
 _TO_THE_END = 2**62
 
 
-def sweep_cost(
-    layers: Sequence[int], patterns: int, options: MasParOptions, output: str = "sigmoid"
-) -> SweepTime:
-    """SIMD-BP's cost does not depend on its numbers, and full slices all cost the same.
-
-    So the real program is run on zeros, for one full slice and for the last one.
-    """
-    return _sweep_cost(tuple(layers), patterns, output, options)
+def estimate(job: Workload, options: MasParOptions, alone: float) -> SweepEstimate:
+    time = sweep_cost(job.layers, job.patterns, options, job.output)
+    layout = Layout.of(job.layers[1:], job.patterns, options.grid)
+    serial, parallel = (clocks * CLOCK_SECONDS for clocks in paper_clocks(job.layers, layout))
+    return SweepEstimate(time, alone, layout.networks, formula=parallel, formula_alone=serial)
 
 
 def _blank_job(layers: tuple[int, ...], patterns: int, output: str) -> Job:
@@ -40,14 +40,13 @@ def _blank_job(layers: tuple[int, ...], patterns: int, output: str) -> Job:
 
 
 @functools.lru_cache(maxsize=1024)
-def _sweep_cost(
-    layers: tuple[int, ...],
-    patterns: int,
-    output: str,
-    options: MasParOptions,
+def sweep_cost(
+    layers: tuple[int, ...], patterns: int, options: MasParOptions, output: str = "sigmoid"
 ) -> SweepTime:
-    from vizpar.machines.maspar.machine import MasParMachine  # numba, only when it is needed
+    """Runs the real program on zeros, for one full slice and for the last one.
 
+    SIMD-BP's cost does not depend on its numbers, and full slices all cost the same.
+    """
     checkpoint()
     job = _blank_job(layers, patterns, output)
     layout = convention.layout_for(job, options.grid)

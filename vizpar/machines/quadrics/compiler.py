@@ -19,39 +19,27 @@ class Feed(NamedTuple):
     width: int
 
 
-class CompiledTao(NamedTuple):
-    steps: list[Step]
-    feeds: dict[str, Feed]  # the arrays that passes read and the program never sets
-
-
-def compile_tao(symbols: Symbols) -> CompiledTao:
-    compiler = _Compiler(symbols)
-    for statement in parse(symbols.source):
-        compiler.add(statement)
-    return compiler.finish()
-
-
-class _Compiler:
+class TaoCompiler:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols, self._source = symbols, symbols.source
         self._expressions = Expressions(symbols)
-        self._steps: list[Step] = []
         self._loops: dict[str, tuple[Do, Node]] = {}  # loops not yet ended, by counter
         self._feeds: dict[str, Feed] = {}
         self._assigned: set[str] = set()
 
-    def add(self, statement: Node) -> None:
-        for step in getattr(self, statement.data)(statement):
-            step.line = statement.meta.line
-            self._steps.append(step)
-
-    def finish(self) -> CompiledTao:
+    def compile(self) -> tuple[list[Step], dict[str, Feed]]:
+        """The steps, and the arrays that passes read but the program never sets."""
+        steps = []
+        for statement in parse(self._source):
+            for step in getattr(self, statement.data)(statement):
+                step.line = statement.meta.line
+                steps.append(step)
         for _, statement in reversed(self._loops.values()):
             self._source.fail("This 'do' has no 'enddo'.", statement)
         halt = Halt()
         halt.line = self._source.text.rstrip().count("\n") + 1
         feeds = {name: feed for name, feed in self._feeds.items() if name not in self._assigned}
-        return CompiledTao([*self._steps, halt], feeds)
+        return [*steps, halt], feeds
 
     def network(self, node: Node) -> list[Step]:
         name, *widths = tokens(node)
@@ -160,5 +148,5 @@ class _Compiler:
             self._source.fail(f"'{name}' cannot be changed inside the loop that it counts.", name)
 
 
-def _slot(quoted: list[Token], otherwise: str) -> str:
-    return quoted[0][1:-1] if quoted else otherwise
+def _slot(quoted: list[Token], default: str) -> str:
+    return quoted[0][1:-1] if quoted else default

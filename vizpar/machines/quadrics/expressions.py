@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vizpar.learn.network import count_connections
 from vizpar.machines.quadrics.parsing import Node, branches, tokens
 from vizpar.machines.quadrics.symbols import BUILT_IN, LARGEST_INTEGER, Array, Net, Symbols
 from vizpar.machines.stepped.frame_builder import FrameBuilder
@@ -79,7 +80,7 @@ class Expressions:
     def compile(self, node: Node) -> TaoExpression:
         words = tokens(node)
         if node.data == "whole":
-            whole = self._symbols.whole(words[0])
+            whole = self._symbols.integer(words[0])
             return TaoExpression(lambda _: whole, True)
         if node.data == "real":
             if float(words[0]) > float(np.finfo(np.float32).max):
@@ -202,14 +203,14 @@ def _in_layer(net: Net, member: str, layer: TaoExpression, within: TaoExpression
         number = _within(layer.value(builder), len(net.layers), what, first=int(member != "state"))
         units = net.layers[number]
         if member == "state":
-            first, size = net.first_neuron(number), units
+            first, size = sum(net.layers[:number]), units
         elif member == "weights":
-            first, size = net.first_weight(number), units * net.layers[number - 1]
+            first, size = count_connections(net.layers[:number]), units * net.layers[number - 1]
         else:
-            first, size = net.first_weight(number + 1) - units, units
+            first, size = count_connections(net.layers[: number + 1]) - units, units
         what = f"The subscript of {net.name}[{number}].{member}"
         return (first + _within(within.value(builder), size, what),)
 
-    return Reference(
-        net["state" if member == "state" else "weights"], index, False, member != "state"
-    )
+    if member == "state":
+        return Reference(net["state"], index, writable=False)
+    return Reference(net["weights"], index)

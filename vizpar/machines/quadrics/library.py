@@ -12,35 +12,39 @@ from vizpar.machines.charges import ComputeCost
 from vizpar.machines.quadrics.expressions import Reference
 from vizpar.machines.quadrics.passes import Vector, pass_backward, pass_forward
 from vizpar.machines.quadrics.symbols import Array, Net
-from vizpar.machines.stepped.descent import last_change, momentum_words
-from vizpar.machines.stepped.frame_builder import FrameBuilder
+from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import CannotRun, Step
 from vizpar.machines.topologies import CONTRIBUTIONS
-from vizpar.support.wording import counted, duration
+from vizpar.support.wording import counted, duration, network_shape
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 
-# Keys of `FrameBuilder.notes`. They must not be valid TAO names: loops use those as keys.
-SLOTS, DEALT, PASSES = "the slots", "the patterns dealt", "forward passes"
+# Keys of `FrameBuilder.notes`. Each network also has `net["ready"]` and `net["inputs"]` there.
+SLOTS, DEALT, PASSES = "slots", "dealt", "passes"
 
 
-def ready_key(net: Net) -> str:
-    return f"{net.name} has weights"
-
-
-def _inputs_key(net: Net) -> str:
-    return f"inputs of {net.name}"
+def allocate(builder: FrameBuilder, net: Net) -> None:
+    """Gives a network its variables. It has no weights until the program sets them."""
+    nodes = net.costs.mesh.nodes
+    _reset(builder, net, np.zeros(net.costs.connections, np.float32))
+    builder.notes[net["ready"]] = False
+    for member, size in (("state", sum(net.layers)), ("out", net.layers[-1])):
+        zeros = np.zeros((nodes, size))
+        builder.variables[net[member]] = Deferred(nodes, (size,), zeros.__getitem__)
+    builder[net["rate"]] = np.full(nodes, net.job.rate, np.float32)
+    builder[net["momentum"]] = np.full(nodes, net.job.momentum, np.float32)
 
 
 def _require_weights(builder: FrameBuilder, net: Net) -> None:
-    if not builder.notes.get(ready_key(net)):
+    if not builder.notes[net["ready"]]:
         raise CannotRun(f"{net.name} has no weights yet: 'initialize' or 'load' it first.")
 
 
-def reset(builder: FrameBuilder, net: Net, weights: Floats, change: Floats | None = None) -> None:
-    builder.replicate(net["weights"], weights)
-    builder.replicate(net["change"], 0 * weights if change is None else change)
+def _reset(builder: FrameBuilder, net: Net, flat: Floats, change: Floats | None = None) -> None:
+    builder.replicate(net["weights"], flat)
+    builder.replicate(net["change"], 0 * flat if change is None else change)
+    builder.notes[net["ready"]] = True
     _clear_sums(builder, net)
 
 
@@ -52,9 +56,8 @@ def _clear_sums(builder: FrameBuilder, net: Net) -> None:
 
 
 def summed_error(builder: FrameBuilder, net: Net) -> float:
-    return float(builder[net["squared_error"]][0]) / (
-        2 * max(float(builder[net["patterns"]][0]), 1)
-    )
+    squared_error, patterns = (float(builder[name][0]) for name in net.sums[1:])
+    return squared_error / (2 * max(patterns, 1))
 
 
 class VectorAt(NamedTuple):
@@ -83,9 +86,8 @@ class VectorAt(NamedTuple):
 
     def read(self, builder: FrameBuilder) -> Vector:
         offset = self.offset(builder)
-        values = builder[self.array.name].reshape(len(builder.clocks), -1)[:, offset:][
-            :, : self.width
-        ]
+        flat = builder[self.array.name].reshape(len(builder.clocks), -1)
+        values = flat[:, offset : offset + self.width]
         if not np.isfinite(values).all():
             bad = ~np.isfinite(values).all(axis=1)
             raise CannotRun(f"{self.array.name} holds a NaN or an infinity here.", bad)
@@ -96,15 +98,14 @@ class Initialize(Step):
     kind = Kind.STORE
 
     def __init__(self, net: Net) -> None:
-        self.text, self._net = f"INITIALIZE {net.name}", net
-        self.writes = (net["weights"], net["change"], *net.sums)
+        self.text, self.writes, self._net = f"INITIALIZE {net.name}", net.trained, net
 
     def run(self, builder: FrameBuilder) -> None:
         net = self._net
-        reset(builder, net, net.initial.flat(), last_change(net.job) if net.is_the_jobs else None)
-        builder.notes[ready_key(net)] = True
+        change = net.job.starting_change if net.matches_job else None
+        _reset(builder, net, net.initial.flat(), change)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         weights = counted(self._net.costs.connections, "weight")
         return weights, f"Every node gets the same {weights} to start {self._net.name} from."
 
@@ -117,8 +118,8 @@ class _NetworkPass(Step):
     def active(self, builder: FrameBuilder) -> Mask:
         return self.vector.present(builder, self.vector.offset(builder))
 
-    def _who(self, builder: FrameBuilder) -> tuple[str, str]:
-        """For the narration: the sizes and cost, and which nodes take part."""
+    def _cost_and_subject(self, builder: FrameBuilder) -> tuple[str, str]:
+        """The narration's sizes and cost, and the start of its sentence."""
         count, nodes = int(self.active(builder).sum()), len(builder.clocks)
         detail = f"{counted(count, 'node')}, {duration(self.seconds)}"
         if count == nodes:
@@ -138,7 +139,7 @@ class Forward(_NetworkPass):
         _require_weights(builder, self.net)
         inputs = self.vector.read(builder)
         pass_forward(builder, self.net, inputs)
-        builder.notes[_inputs_key(self.net)] = inputs
+        builder.notes[self.net["inputs"]] = inputs
         builder.notes[PASSES] += 1
         builder.pay(ComputeCost(self.seconds, working=inputs.present))
 
@@ -146,11 +147,12 @@ class Forward(_NetworkPass):
         """A node with no pattern is left with zeros."""
         return np.ones(len(builder.clocks), bool)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        detail, who = self._who(builder)
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        detail, subject = self._cost_and_subject(builder)
         start = f"{self.vector.array.name}{list(self.vector.start.element(builder))}"
-        layers = "-".join(map(str, self.net.layers))
-        return detail, f"{who} passes its own pattern, from {start}, through its {layers} network."
+        layers = network_shape(self.net.layers)
+        sentence = f"{subject} passes its own pattern, from {start}, through its {layers} network."
+        return detail, sentence
 
 
 class Backward(_NetworkPass):
@@ -170,15 +172,15 @@ class Backward(_NetworkPass):
     def active(self, builder: FrameBuilder) -> Mask:
         return self._inputs(builder).present & super().active(builder)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        detail, who = self._who(builder)
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        detail, subject = self._cost_and_subject(builder)
         return detail, (
-            f"{who} compares its outputs with its target, passes the error back, and adds the "
+            f"{subject} compares its outputs with its target, passes the error back, and adds the "
             f"result to its own gradient of {self.net.costs.connections:,} weights."
         )
 
     def _inputs(self, builder: FrameBuilder) -> Vector:
-        inputs: Vector | None = builder.notes.get(_inputs_key(self.net))
+        inputs: Vector | None = builder.notes.get(self.net["inputs"])
         if inputs is None:
             raise CannotRun(f"A backward pass needs a forward pass through {self.net.name} first.")
         return inputs
@@ -190,7 +192,7 @@ class Update(Step):
     def __init__(self, net: Net, ends_sweep: bool) -> None:
         self.text, self.net, self.ends_sweep = f"UPDATE {net.name}", net, ends_sweep
         self.reads = (net["weights"], net["change"], net["gradient"], net["patterns"])
-        self.writes = (net["weights"], net["change"], *net.sums, CONTRIBUTIONS)
+        self.writes = (*net.trained, CONTRIBUTIONS)
 
     def run(self, builder: FrameBuilder) -> None:
         net = self.net
@@ -207,16 +209,14 @@ class Update(Step):
             builder.sweep += 1
             builder.notes[PASSES] = 0
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         net = self.net
-        rate, momentum, patterns = (
-            builder[net[name]][0] for name in ("rate", "momentum", "patterns")
-        )
+        rate, momentum, patterns = (builder[net[n]][0] for n in ("rate", "momentum", "patterns"))
+        plus = f", plus {momentum:g} of the last change" if momentum else ""
         took = duration(float(net.costs.update.seconds))
         return f"{counted(net.costs.connections, 'weight')}, {took}", (
             f"The error is {summed_error(builder, net):.4g}. Every node moves its weights by "
-            f"{rate:g} times the mean gradient of all {patterns:,.0f} patterns"
-            f"{momentum_words(momentum)}."
+            f"{rate:g} times the mean gradient of all {patterns:,.0f} patterns{plus}."
         )
 
 
@@ -248,7 +248,7 @@ class Save(Step):
         saved = self._net.initial.with_flat(builder[self._net["weights"]][0])
         builder.notes[SLOTS] = {**builder.notes[SLOTS], self._slot: saved}
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         return "from node 0", f"The host keeps {self._net.name}'s weights in slot “{self._slot}”."
 
 
@@ -257,7 +257,7 @@ class Load(Step):
 
     def __init__(self, net: Net, slot: str) -> None:
         self.text, self._net, self._slot = f'LOAD {net.name}, "{slot}"', net, slot
-        self.writes = (net["weights"], net["change"], *net.sums)
+        self.writes = net.trained
 
     def run(self, builder: FrameBuilder) -> None:
         slots: Mapping[str, Network] = builder.notes[SLOTS]
@@ -266,8 +266,7 @@ class Load(Step):
         saved, net = slots[self._slot], self._net
         if (saved.layers, saved.output) != (net.layers, net.initial.output):
             raise CannotRun(f"Slot “{self._slot}” holds {saved}, but {net.name} is {net.initial}.")
-        reset(builder, net, saved.flat())
-        builder.notes[ready_key(net)] = True
+        _reset(builder, net, saved.flat())
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         return "to every node", f"The host sends the weights in slot “{self._slot}” to every node."

@@ -7,21 +7,18 @@ import numpy as np
 from vizpar.learn.network import Network
 from vizpar.machines.job import Job, UserProgram
 from vizpar.machines.quadrics import library
-from vizpar.machines.quadrics.compiler import Feed, compile_tao
+from vizpar.machines.quadrics.compiler import Feed, TaoCompiler
 from vizpar.machines.quadrics.costs import CLOCK_SECONDS
-from vizpar.machines.quadrics.options import QuadricsOptions
 from vizpar.machines.quadrics.parsing import TaoSource
 from vizpar.machines.quadrics.passes import Sum
 from vizpar.machines.quadrics.statements import place_of
-from vizpar.machines.quadrics.symbols import Array, Net, Symbols
-from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
+from vizpar.machines.quadrics.symbols import Array, Symbols
+from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.topologies import Mesh
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Scope
 from vizpar.timeline.machine import Place
-
-_OWN_PROGRAM = "backprop.tao"
 
 
 def own_program(job: Job, mesh: Mesh) -> str:
@@ -63,32 +60,32 @@ class QuadricsMachine(SteppedMachine):
 
     clock_seconds = CLOCK_SECONDS
 
-    def __init__(self, job: Job, options: QuadricsOptions, given: UserProgram | None) -> None:
-        mesh, self._runs_own_program = Mesh(options.mesh), given is None
+    def __init__(self, job: Job, shape: tuple[int, int, int], given: UserProgram | None) -> None:
+        mesh, self._runs_own_program = Mesh(shape), given is None
         if given is None:
             size, slices = job.network.connections, -(-len(job.X) // mesh.nodes)
             data = 4 * slices * (job.X.shape[1] + job.D.shape[1])
             check_fits(f"The patterns and {size:,} weights", mesh.nodes, 12 * size + data)
-            given = UserProgram(_OWN_PROGRAM, own_program(job, mesh))
+            given = UserProgram("backprop.tao", own_program(job, mesh))
         source = TaoSource(given.name, given.source)
         self._symbols = Symbols(source, job, mesh)
-        self._program = compile_tao(self._symbols)
+        steps, self._feeds = TaoCompiler(self._symbols).compile()
         self._slots = {name: network.copy() for name, network in given.networks.items()}
-        super().__init__(job, mesh, source.name, source.text, self._program.steps, editable=True)
+        super().__init__(job, mesh, source.name, source.text, steps, editable=True)
 
     def network(self, frame: Frame) -> Network:
         """The program's first network, which need not have the shape of the job's."""
         net = next(iter(self._symbols.nets.values()), None)
         if net is None:
             return self.job.network.copy()
-        if not frame.state.notes.get(library.ready_key(net)):
+        if not frame.state.notes[net["ready"]]:
             return net.initial.copy()
         return net.initial.with_flat(frame.variables[net["weights"]].on_node(0).values)
 
     def describe_node(
         self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
     ) -> list[str]:
-        """A user's program may take its patterns in any order, so nothing is said of it."""
+        """Empty for a user's program, which may take its patterns in any order."""
         if slice_ is None or not self._runs_own_program:
             return []
         return [name_pattern(slice_ * self.topology.nodes + node)]
@@ -96,15 +93,15 @@ class QuadricsMachine(SteppedMachine):
     def load(self, builder: FrameBuilder) -> None:
         builder.notes |= {library.SLOTS: self._slots, library.DEALT: {}, library.PASSES: 0}
         for net in self._symbols.nets.values():
-            self._allocate(builder, net)
+            library.allocate(builder, net)
         for name, shape, integer in self._symbols.arrays.values():
             copies, kind = (1, np.int32) if integer else (self.topology.nodes, np.float32)
             builder.variables[name] = ArrayVariable(np.zeros((copies, *shape), kind), not integer)
-        for name, feed in self._program.feeds.items():
+        for name, feed in self._feeds.items():
             self._deal(builder, self._symbols.arrays[name], feed)
 
     def scope(self, builder: FrameBuilder, phase: str) -> Scope:
-        step = self._program.steps[builder.pc]
+        step = self.steps[builder.pc]
         if isinstance(step, library.Update) and step.ends_sweep:
             builder.error = library.summed_error(builder, step.net)
         passes = builder.notes[library.PASSES]
@@ -116,16 +113,6 @@ class QuadricsMachine(SteppedMachine):
 
     def editable(self, builder: FrameBuilder, name: str) -> bool:
         return isinstance(builder.variables[name], Sum) or super().editable(builder, name)
-
-    def _allocate(self, builder: FrameBuilder, net: Net) -> None:
-        nodes = self.topology.nodes
-        library.reset(builder, net, np.zeros(net.costs.connections, np.float32))
-        for member, size in (("state", sum(net.layers)), ("out", net.layers[-1])):
-            builder.variables[net[member]] = Deferred(
-                nodes, (size,), np.zeros((nodes, size)).__getitem__
-            )
-        builder[net["rate"]] = np.full(nodes, self.job.rate, np.float32)
-        builder[net["momentum"]] = np.full(nodes, self.job.momentum, np.float32)
 
     def _deal(self, builder: FrameBuilder, array: Array, feed: Feed) -> None:
         """Pattern p goes to row p // nodes of node p % nodes."""

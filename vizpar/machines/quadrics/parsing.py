@@ -13,7 +13,7 @@ Node = Tree[Token]
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 100
 
-_SPOKEN = {
+_TOKEN_NAMES = {
     "NAME": "a name",
     "WHOLE": "a whole number",
     "REAL": "a number",
@@ -74,7 +74,7 @@ def _parser() -> Lark:
 
 def _unexpected(error: UnexpectedToken) -> str:
     ends = error.token.type in ("_NEWLINE", "$END")
-    found = _SPOKEN[error.token.type] if ends else repr(error.token[:30])
+    found = _TOKEN_NAMES[error.token.type] if ends else repr(error.token[:30])
     accepted = error.accepts or error.expected
     if "ENDNETWORK" in accepted:
         return f"Expected a layer's width or 'endnetwork', but found {found}."
@@ -83,9 +83,9 @@ def _unexpected(error: UnexpectedToken) -> str:
     if "REAL" in accepted and "NAME" in accepted:
         return f"Expected a value, but found {found}."
     if "EQUAL" in accepted and "LSQB" in accepted:
-        return f"This is no statement of TAO. For an assignment, '=' would come before {found}."
+        return f"This is not a TAO statement. For an assignment, '=' would come before {found}."
     patterns = {terminal.name: terminal.pattern.value for terminal in _parser().terminals}
-    wanted = sorted(_SPOKEN.get(name) or repr(patterns[name]) for name in accepted)
+    wanted = sorted(_TOKEN_NAMES.get(name) or repr(patterns[name]) for name in accepted)
     if len(wanted) > _MAX_SUGGESTIONS:
         return f"Did not expect {found} here."
     return f"Expected {' or '.join(wanted)}, but found {found}."

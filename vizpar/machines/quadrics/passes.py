@@ -6,6 +6,7 @@ come here, so they agree to the last bit.
 
 import functools
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder
 from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Mask
 
-_MAX_WAITING = 1024
+_MAX_WAITING = 1024  # passes that may be put off before they are summed
 
 
 class Vector(NamedTuple):
@@ -50,18 +51,15 @@ def pass_forward(builder: FrameBuilder, net: Net, inputs: Vector) -> None:
     builder.variables[net["out"]] = Deferred(nodes, net.layers[-1:], passed.out)
 
 
+@dataclass(eq=False)
 class _Backward:
-    """Passes made with the same weights, to be added to the earlier sums."""
+    """Passes made with the same weights, to be added to the sums from `before` them."""
 
-    def __init__(
-        self,
-        net: Net,
-        weights: Floats,
-        before: Sequence[Floats],
-        passes: tuple[tuple[Floats, Floats, Mask], ...],
-    ) -> None:
-        self.net, self.weights, self.before, self.passes = net, weights, before, passes
-        self._summed: dict[int, tuple[Floats, float, int] | None] = {}
+    net: Net
+    weights: Floats
+    before: Sequence[Floats]
+    passes: tuple[tuple[Floats, Floats, Mask], ...]  # inputs, targets, and the nodes with a pattern
+    _summed: dict[int, tuple[Floats, float, int] | None] = field(default_factory=dict)
 
     def total(self, which: int, node: int) -> NDArray[Any]:
         """The gradient (0), the squared error (1) or the count of patterns (2)."""

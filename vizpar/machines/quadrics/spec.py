@@ -2,12 +2,34 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from vizpar.learn.checks import whole_number
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
-from vizpar.machines.quadrics.options import MAX_NODES, MODELS, QuadricsOptions
+from vizpar.machines.options import MachineOptions, option
 from vizpar.machines.spec import MachineSpec
 from vizpar.machines.workload import SweepEstimate, Workload
+
+MAX_NODES = 2048
+MODELS = {"Q1": (2, 2, 2), "Q4": (2, 2, 8), "QH4": (8, 8, 8)}
+
+
+def _meshes(now: "QuadricsOptions") -> dict[tuple[int, ...], str]:
+    names = {mesh: f"{name}, " for name, mesh in MODELS.items()}
+    return {mesh: names.get(mesh, "") + "×".join(map(str, mesh)) for mesh in (*names, now.mesh)}
+
+
+@dataclass(frozen=True)
+class QuadricsOptions(MachineOptions):
+    mesh: tuple[int, int, int] = option(
+        MODELS["Q1"],
+        "Mesh",
+        f"Nodes along x, y and z, up to {MAX_NODES:,} in all",
+        limits=(1, MAX_NODES),
+        choices=_meshes,
+        sets_size=True,
+        in_bar=True,
+    )
 
 
 class QuadricsSpec(MachineSpec[QuadricsOptions]):
@@ -21,12 +43,12 @@ class QuadricsSpec(MachineSpec[QuadricsOptions]):
     ) -> TrainingMachine:
         from vizpar.machines.quadrics.machine import QuadricsMachine
 
-        return QuadricsMachine(job, options, program)
+        return QuadricsMachine(job, options.mesh, program)
 
     def estimate(self, options: QuadricsOptions, job: Workload) -> SweepEstimate:
         from vizpar.machines.quadrics.costs import QuadricsCosts
 
-        return QuadricsCosts.of(options.mesh, job.layers).estimate(job.patterns)
+        return QuadricsCosts(options.mesh, job.layers).estimate(job.patterns)
 
     def processors(self, options: QuadricsOptions, job: Workload) -> int:
         return math.prod(options.mesh)

@@ -38,7 +38,7 @@ class Assign(Step):
         if not self._target.integer:
             builder.pay(ComputeCost(CLOCK_SECONDS * max(self._value.operations, 1)))
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         place, values = self._place(builder, self._target), np.ravel(self._value.value(builder))
         if self._target.integer:
             return "on the controller", f"The controller sets {place} to {values[0]}."
@@ -50,7 +50,7 @@ class Assign(Step):
         operands = tuple(Read(self._place(builder, read)) for read in self._value.reads)
         nodes = np.ones(len(builder[self._target.variable]), bool)
         write = Write(self._place(builder, self._target), nodes, operands)
-        return InstructionInfo(self.text, *self.words(builder), writes=(write,))
+        return InstructionInfo(self.text, *self.narrate(builder), writes=(write,))
 
     def _place(self, builder: FrameBuilder, reference: Reference) -> Place:
         return place_of(builder, reference.variable, reference.element(builder), self._by_element)
@@ -68,12 +68,12 @@ class Do(Step):
 
     def run(self, builder: FrameBuilder) -> None:
         turns = self._turns(builder)
-        builder.notes[self.counter] = turns
+        builder.notes[self.text] = turns
         builder[self.counter] = np.array([turns.start], np.int32)
         if not turns:
             builder.pc = self.end.number + 1
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         turns = self._turns(builder)
         if not turns:
             return "0 turns", "The loop has nothing to count, so it is skipped."
@@ -100,14 +100,14 @@ class EndDo(Step):
             builder[self._loop.counter] = np.array([following], np.int32)
             builder.pc = self._loop.number + 1
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         following = self._following(builder)
         if following is None:
             return "", f"The loop over {self._loop.counter} is done."
         return "", f"The loop goes round again, with {self._loop.counter} = {following}."
 
     def _following(self, builder: FrameBuilder) -> int | None:
-        turns: range = builder.notes[self._loop.counter]
+        turns: range = builder.notes[self._loop.text]
         following = int(builder[self._loop.counter][0]) + turns.step
         return within_32_bits(following) if (turns.stop - following) * turns.step > 0 else None
 
@@ -125,7 +125,7 @@ class Print(Step):
             raise CannotRun(f"A program can write at most {MAX_OUTPUT:,} characters.")
         builder.output += line + "\n"
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         return "from node 0", f"The host prints “{self._line(builder)[:80]}”."
 
     def _line(self, builder: FrameBuilder) -> str:

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple
 
 from lark import Token
 
-from vizpar.learn.network import Network, checked_layers, count_connections
+from vizpar.learn.network import Network, checked_layers
 from vizpar.machines.job import Job
 from vizpar.machines.quadrics.costs import QuadricsCosts
 from vizpar.machines.quadrics.parsing import TaoSource
@@ -52,12 +51,12 @@ class Net:
         return f"{self.name}_{member}"
 
     @property
-    def is_the_jobs(self) -> bool:
+    def matches_job(self) -> bool:
         return self.layers == self.job.network.layers
 
     @cached_property
     def initial(self) -> Network:
-        if self.is_the_jobs:
+        if self.matches_job:
             return self.job.network
         inputs, *_, outputs = self.job.network.layers
         fits_the_data = (self.layers[0], self.layers[-1]) == (inputs, outputs)
@@ -67,11 +66,10 @@ class Net:
     def sums(self) -> tuple[str, str, str]:
         return self["gradient"], self["squared_error"], self["patterns"]
 
-    def first_weight(self, layer: int) -> int:
-        return count_connections(self.layers[:layer])
-
-    def first_neuron(self, layer: int) -> int:
-        return [0, *accumulate(self.layers)][layer]
+    @property
+    def trained(self) -> tuple[str, ...]:
+        """The variables that change whenever it is given new weights."""
+        return self["weights"], self["change"], *self.sums
 
 
 class Symbols:
@@ -96,7 +94,7 @@ class Symbols:
             layers = checked_layers([self._size(width) for width in widths])
         except InputError as error:
             self.source.fail(str(error), name)
-        net = Net(str(name), layers, QuadricsCosts(self.mesh, count_connections(layers)), self.job)
+        net = Net(str(name), layers, QuadricsCosts(self.mesh.shape, layers), self.job)
         self._claim(name, [name, *(net[member] for member in _MEMBERS)], 12 * net.costs.connections)
         self.nets[net.name] = net
 
@@ -105,16 +103,16 @@ class Symbols:
             self.source.fail(f"No network named '{name}' has been declared.", name)
         return self.nets[name]
 
-    def whole(self, digits: Token) -> int:
+    def integer(self, digits: Token) -> int:
         significant = digits.lstrip("0") or "0"
         if len(significant) > 10 or int(significant) > LARGEST_INTEGER:
             self.source.fail(f"A whole number can be at most {LARGEST_INTEGER:,}.", digits)
         return int(significant)
 
     def _size(self, digits: Token) -> int:
-        if not self.whole(digits):
+        if not self.integer(digits):
             self.source.fail("A size must be at least 1.", digits)
-        return self.whole(digits)
+        return self.integer(digits)
 
     def _claim(self, at: Token, names: list[str], bytes_on_node: int) -> None:
         for name in map(str, names):

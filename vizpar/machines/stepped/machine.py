@@ -1,9 +1,9 @@
 """A machine that runs a list of steps."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from operator import add
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class SteppedMachine(TrainingMachine):
         steps: Sequence[Step],
         editable: bool = False,
     ) -> None:
-        self.job, self.topology, self._steps = job, topology, steps
+        self.job, self.topology, self.steps = job, topology, steps
         for number, step in enumerate(steps):
             step.number = number
         self.listing = Listing(name, source, [step.listed() for step in steps], editable)
@@ -57,6 +57,8 @@ class SteppedMachine(TrainingMachine):
         blank = Frame(0, 0.0, 0, Mark(scope=Scope(phase="load")), np.ones(nodes, bool), {}, state)
         builder = self._builder(blank)
         self.load(builder)
+        if not self.job.sweeps and not self.listing.editable:  # TAO counts its own sweeps.
+            builder.pc = len(self.steps) - 1
         self._arrive(builder)
         return self._frame(builder)
 
@@ -66,7 +68,7 @@ class SteppedMachine(TrainingMachine):
         builder = self._builder(frame)
         with np.errstate(all="ignore"):
             for _ in range(1 if pauses and pauses.non_finite else steps):
-                step = self._steps[builder.pc]
+                step = self.steps[builder.pc]
                 builder.pc, builder.line = builder.pc + 1, step.line
                 try:
                     step.run(builder)
@@ -85,7 +87,7 @@ class SteppedMachine(TrainingMachine):
         return self._frame(builder)
 
     def action(self, frame: Frame) -> InstructionInfo:
-        step = self._steps[frame.pc]
+        step = self.steps[frame.pc]
         try:
             with np.errstate(all="ignore"):
                 return step.action(self._builder(frame))
@@ -93,7 +95,7 @@ class SteppedMachine(TrainingMachine):
             return InstructionInfo(step.text, "cannot run", str(refusal))
 
     def inside(self, frame: Frame, hop: int) -> Frame:
-        builder, step = self._builder(frame), self._steps[frame.pc]
+        builder, step = self._builder(frame), self.steps[frame.pc]
         builder.line = step.line
         transfers = step.run_partly(builder, hop)
         active = frame.active
@@ -122,19 +124,19 @@ class SteppedMachine(TrainingMachine):
 
     def profile(self, frame: Frame) -> Profile:
         spent = frame.state.spent
-        return Profile(_rows(spent, lambda key: key[0]), _rows(spent, lambda key: key[1]))
+        return Profile(_rows(spent, by=0), _rows(spent, by=1))
 
     def _builder(self, frame: Frame) -> FrameBuilder:
         return FrameBuilder(frame, self.log_length)
 
     def _frame(self, builder: FrameBuilder) -> Frame:
         try:
-            return builder.frame(self._steps[builder.pc].active(builder))
+            return builder.frame(self.steps[builder.pc].active(builder))
         except CannotRun:
             return builder.frame(np.ones(self.topology.nodes, bool))
 
     def _arrive(self, builder: FrameBuilder) -> None:
-        step = self._steps[builder.pc]
+        step = self.steps[builder.pc]
         builder.finished = isinstance(step, Halt)
         if step.phase is not None:
             scope = self.scope(builder, step.phase)
@@ -146,11 +148,9 @@ class SteppedMachine(TrainingMachine):
         return Scope(phase=phase) if phase == "load" else Scope(builder.sweep, builder.slice, phase)
 
 
-def _rows(
-    spent: Mapping[tuple[int, str], Spent], label: Callable[[tuple[int, str]], Any]
-) -> list[ProfileRow]:
-    sums: dict[int | str, np.ndarray] = {}
+def _rows(spent: Mapping[tuple[int, str], Spent], by: int) -> list[ProfileRow]:
+    """Adds up the times by one part of their key: the line (0) or the phase (1)."""
+    sums: dict[int | str, Spent] = {}
     for key, times in spent.items():
-        sums[label(key)] = sums.get(label(key), 0) + np.array(times)
-    rows = {name: Spent(*times.tolist()) for name, times in sums.items()}
-    return [ProfileRow(name, a, b, active / (a + b or 1)) for name, (a, b, active) in rows.items()]
+        sums[key[by]] = Spent(*map(add, sums.get(key[by], Spent()), times))
+    return [ProfileRow(name, a, b, active / (a + b or 1)) for name, (a, b, active) in sums.items()]

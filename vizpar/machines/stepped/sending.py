@@ -1,15 +1,13 @@
 """The step that runs a collective."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vizpar.machines.collectives import moving
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.stepped.frame_builder import FrameBuilder
-from vizpar.machines.stepped.step import Step, whole
+from vizpar.machines.stepped.step import Step, whole_variable
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted, duration
 from vizpar.timeline.frame import Mask, Transfers
@@ -19,7 +17,7 @@ from vizpar.timeline.machine import InstructionInfo, Kind, Read, Write
 class Collective(Step):
     """Packs variables into one message, and runs a schedule on it. Its rounds are hops.
 
-    If it adds, the count of contributions goes through the same schedule.
+    If it adds, the schedule also sums `CONTRIBUTIONS`, which shows how far the sums have got.
     """
 
     def __init__(
@@ -49,23 +47,21 @@ class Collective(Step):
         if not self._schedule.rounds:
             return None
         if hop and self._schedule.scratch:
-            builder["received"] = moving.forwarded(self._schedule, self._packed(builder), hop)
+            parts = [builder[name].reshape(self._schedule.nodes, -1) for name in self.reads]
+            builder["received"] = moving.forwarded(self._schedule, np.hstack(parts), hop)
         if hop:
             self._move(builder, hop)
         return transfers_at(self._exchange, hop)
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         return traffic(self._exchange, builder), self._sentence
 
     def action(self, builder: FrameBuilder) -> InstructionInfo:
         written: Mask = np.zeros(self._schedule.nodes, bool)
         written[self._route[1]] = True
-        places = [whole(builder, name) for name in self.writes]
+        places = [whole_variable(builder, name) for name in self.writes]
         writes = tuple(Write(p, written, (Read(p, self._route),), gathers=True) for p in places)
-        return InstructionInfo(self.text, *self.words(builder), self._schedule.rounds, writes)
-
-    def _packed(self, builder: FrameBuilder) -> NDArray[Any]:
-        return np.hstack([builder[name].reshape(self._schedule.nodes, -1) for name in self.reads])
+        return InstructionInfo(self.text, *self.narrate(builder), self._schedule.rounds, writes)
 
     def _move(self, builder: FrameBuilder, hops: int | None) -> None:
         if not self._schedule.rounds:
@@ -81,7 +77,7 @@ class Collective(Step):
 
 def transfers_at(exchange: Exchange, hop: int) -> Transfers:
     """The messages of round `hop`. At hop 0, the first round's messages before they leave."""
-    _, sent = exchange.schedule.hop(max(hop, 1))
+    sent = exchange.schedule.hop(max(hop, 1))
     source, destination = sent.source.astype(np.intp), sent.destination.astype(np.intp)
     return Transfers(source, destination, source, destination if hop else source, sent.adds)
 

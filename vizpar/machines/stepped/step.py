@@ -37,8 +37,8 @@ class Step(ABC):
         """`builder.pc` already points at the next step."""
 
     @abstractmethod
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        """For the narration: its sizes and cost, and a sentence about what it is going to do."""
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        """Its sizes and cost, and a sentence about what it is going to do."""
 
     def active(self, builder: FrameBuilder) -> Mask:
         return np.ones(len(builder.clocks), bool)
@@ -47,11 +47,11 @@ class Step(ABC):
         return self.active(builder)
 
     def action(self, builder: FrameBuilder) -> InstructionInfo:
-        operands = tuple(Read(whole(builder, name)) for name in self.reads)
-        places = [whole(builder, name) for name in self.writes]
+        operands = tuple(Read(whole_variable(builder, name)) for name in self.reads)
+        places = [whole_variable(builder, name) for name in self.writes]
         nodes, singular = self.written(builder), np.ones(1, bool)
         writes = tuple(Write(p, nodes if p.plural else singular, operands) for p in places)
-        return InstructionInfo(self.text, *self.words(builder), writes=writes)
+        return InstructionInfo(self.text, *self.narrate(builder), writes=writes)
 
     def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers | None:
         """Runs only the first `hop` rounds of messages, and returns the last round's."""
@@ -69,16 +69,19 @@ class NextSweep(Step):
     kind = Kind.CONTROL
 
     def __init__(self, job: Job, first: Step) -> None:
-        self._end, self._first = job.first_sweep + job.sweeps, first
+        self.job, self._first = job, first
 
     def run(self, builder: FrameBuilder) -> None:
         builder.sweep += 1
         builder.clocks = np.full(len(builder.clocks), builder.seconds)
-        if builder.sweep < self._end:
+        self.repeat(builder)
+
+    def repeat(self, builder: FrameBuilder) -> None:
+        if builder.sweep < self.job.first_sweep + self.job.sweeps:
             builder.pc = self._first.number
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
-        left = self._end - builder.sweep - 1
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
+        left = self.job.first_sweep + self.job.sweeps - builder.sweep - 1
         return "", f"This sweep is over, with {counted(left, 'sweep')} to go."
 
 
@@ -91,11 +94,11 @@ class Halt(Step):
     def run(self, builder: FrameBuilder) -> None:
         raise CannotRun("The program has finished.")
 
-    def words(self, builder: FrameBuilder) -> tuple[str, str]:
+    def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         return "", "The program has finished."
 
 
-def whole(builder: FrameBuilder, name: str) -> Place:
+def whole_variable(builder: FrameBuilder, name: str) -> Place:
     return Place(name, None, name, builder.variables[name].plural)
 
 
@@ -103,8 +106,9 @@ def pseudo_code(rows: Iterable[str | tuple[str, Step]]) -> tuple[str, list[Step]
     """Source and steps, from lines of text, each with the step that it stands for, if any."""
     lines, steps = [], []
     for number, row in enumerate([*rows, ("stop", Halt())], 1):
-        lines.append(row if isinstance(row, str) else row[0])
-        if not isinstance(row, str):
-            row[1].line = number
-            steps.append(row[1])
+        text, step = (row, None) if isinstance(row, str) else row
+        lines.append(text)
+        if step:
+            step.line = number
+            steps.append(step)
     return "\n".join(lines) + "\n", steps
