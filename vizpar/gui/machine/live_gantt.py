@@ -8,7 +8,7 @@ from PyQt6.QtGui import QShowEvent
 from vizpar.gui.machine.gantt import GanttChart
 from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.state.context import Context
-from vizpar.gui.widgets.visibility import Sight
+from vizpar.gui.widgets.visibility import VisibilityGate
 from vizpar.machines.gantt import Gantt, gantt_of
 from vizpar.machines.job import TrainingMachine
 from vizpar.timeline.frame import Level
@@ -21,7 +21,7 @@ class LiveGantt(GanttChart):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self.worker = context, CoalescingWorker(self, rest=3)
-        self._sight = Sight(self, self._follow)
+        self._visibility = VisibilityGate(self, self._follow)
         self._asked: object = None
         self.clicked.connect(context.pick)
         context.player.loaded.connect(self._start_afresh)
@@ -38,7 +38,7 @@ class LiveGantt(GanttChart):
 
     def _follow(self) -> None:
         snapshot = self._context.player.snapshot
-        if not (snapshot and self._sight.is_seen()):
+        if not (snapshot and self._visibility.is_open()):
             return
         self.mark(snapshot.frame.seconds, self._context.node)
         if snapshot is not self._asked:

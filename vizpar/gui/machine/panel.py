@@ -33,7 +33,7 @@ from vizpar.gui.widgets.controls import Action, Button, Segments, Toggle, column
 from vizpar.gui.widgets.painting import Painting
 from vizpar.gui.widgets.readout import Readout
 from vizpar.gui.widgets.theme import look
-from vizpar.gui.widgets.visibility import Sight
+from vizpar.gui.widgets.visibility import VisibilityGate
 from vizpar.machines.gantt import Timed
 from vizpar.machines.placement import Placement
 from vizpar.support.errors import InputError
@@ -60,7 +60,7 @@ class MachinePanel(QWidget):
             "Gantt", "Chart when each node computes, sends and waits", with_slices
         )
         self.readout, self.status = Readout(self), Readout(self)
-        self._sight = Sight(self, self.refresh)
+        self._visibility = VisibilityGate(self, self.refresh)
         self._views: dict[type, NodeView] = {}
         self._suited: tuple[type, str] | None = None  # the topology and the default colouring
         self._pages = QStackedWidget()
@@ -133,7 +133,7 @@ class MachinePanel(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        if not self._sight.is_seen():
+        if not self._visibility.is_open():
             return
         snapshot = None if self._player.status else self._player.snapshot
         if snapshot:

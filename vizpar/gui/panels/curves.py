@@ -1,4 +1,4 @@
-"""The machine's rule against per-pattern from the same weights, with the machine's own error."""
+"""Error curves of the machine's rule and of per-pattern, with rings for the machine's own error."""
 
 import math
 import time
@@ -14,7 +14,7 @@ from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.controls import STRETCH, Segments, Toggle, column, row
 from vizpar.gui.widgets.theme import look
-from vizpar.gui.widgets.visibility import Sight
+from vizpar.gui.widgets.visibility import VisibilityGate
 from vizpar.learn.rules import RULES
 from vizpar.support import wording
 from vizpar.support.cancellation import sleep
@@ -41,7 +41,7 @@ class Curves(QWidget):
         self.times = machine_time.MachineTimes(self)
         self._race: Race | None = None
         self._raced: object = None
-        self._sight = Sight(self, self._catch_up)
+        self._visibility = VisibilityGate(self, self._catch_up)
         self._machine_state: object = None
         self._next_redraw = 0.0
         self.axis = Segments(_AXES)
@@ -83,19 +83,15 @@ class Curves(QWidget):
             self._raced = None
 
     def _catch_up(self) -> None:
-        if not self._sight.is_seen():
+        if not self._visibility.is_open():
             return
         setup, rules = self._context.document.setup, self.rules
-        wanted = (
-            setup.problem,
-            setup.network.layers,
-            [*map(setup.rule, rules)],
-            setup.sweeps(rules[0]),
-        )
+        last = setup.sweeps(rules[0])
+        wanted = setup.problem, setup.network.layers, [*map(setup.rule, rules)], last
         if wanted != self._raced:
             self._raced, self._race = wanted, (race := Race(setup, beside_machine=True))
             race.line_up(map(RunConfig, rules))
-            race.chosen_sweeps = last = setup.sweeps(rules[0])
+            race.chosen_sweeps = last
             self._worker.start(lambda task: self._play(task, race, last), lambda _: self._redraw())
         self._redraw()
 
@@ -103,54 +99,47 @@ class Curves(QWidget):
         """On the worker's thread."""
         sleep(0.05)  # The window is drawn first.
         warm_up.load(warm_up.ENGINE)
-        race.play(last, lambda: task.post(self._redraw), self._needed, task.give_way)
+        race.play(last, lambda: task.post(self._redraw), self._sweeps_needed, task.give_way)
 
-    def _needed(self) -> float:
-        """Sweeps: the curves keep up with the machine's rings."""
+    def _sweeps_needed(self) -> float:
+        """How many sweeps the curves need, to keep up with the machine's rings."""
         snapshot = self._context.player.snapshot
         reached = snapshot.frame.scope.sweep if snapshot else None
         return math.inf if self._context.hurried else reached or 0
 
-    def _machine_errors(self) -> dict[int, float]:
-        """Only as far as the machine has got."""
+    def _machine_errors(self) -> list[tuple[int, float]]:
+        """The sweep and the error, for each sweep that the machine has finished."""
         snapshot = self._context.player.snapshot
         if snapshot is None or (sweep := snapshot.frame.scope.sweep) is None:
-            return {}
+            return []
         end = sweep + (snapshot.frame.mark.error is not None or snapshot.frame.finished)
-        return {number: error for number, error in snapshot.errors.items() if number < end}
+        return sorted(item for item in snapshot.errors.items() if item[0] < end)
 
     def _follow_machine(self) -> None:
         snapshot = self._context.player.snapshot
         assert snapshot
-        frame = snapshot.frame
-        state = (
-            snapshot.machine,
-            frame.scope.sweep,
-            frame.mark.error,
-            len(snapshot.sweep_starts) > 1,
-        )
-        if state != self._machine_state and (
-            snapshot.action or time.perf_counter() > self._next_redraw
-        ):
+        frame, is_timed = snapshot.frame, len(snapshot.sweep_starts) > 1
+        state = snapshot.machine, frame.scope.sweep, frame.mark.error, is_timed
+        is_due = snapshot.action or time.perf_counter() > self._next_redraw
+        if state != self._machine_state and is_due:
             self._machine_state, self._next_redraw = state, time.perf_counter() + 0.1
             self._redraw()
 
-    def _per_sweep(self, statuses: dict[str, RunStatus]) -> dict[str, float]:
-        """How far along the axis a sweep takes each rule; zero where that is not known."""
+    def _per_sweep(self, rule: str, status: RunStatus | None) -> float:
+        """How far along the axis one sweep takes a rule, or zero if that is not known."""
         if self.axis.choice == SWEEPS:
-            return dict.fromkeys(self.rules, 1)
-        unknown = dict.fromkeys(self.rules, 0.0)
+            return 1
         if self.axis.choice == UPDATES:
-            return unknown | {r: s.rule.updates_per_sweep(s.patterns) for r, s in statuses.items()}
+            return status.rule.updates_per_sweep(status.patterns) if status else 0
+        if self._is_timed_by_program(rule):
+            snapshot = self._context.player.snapshot
+            return (snapshot and snapshot.sweep_seconds) or 0
+        return (status and self.times.seconds(status)) or 0
+
+    def _is_timed_by_program(self, rule: str) -> bool:
+        """If the machine runs a program, the user may have edited it, so no cost model applies."""
         machine = self._context.document.setup.experiment.machine
-        # A machine that runs programs is timed by the program that it is running.
-        as_run = [self.rules[0]] if machine.spec.program_suffix else []
-        self.times.request(machine, (s for rule, s in statuses.items() if rule not in as_run))
-        snapshot = self._context.player.snapshot
-        modelled = {rule: self.times.seconds(status) or 0 for rule, status in statuses.items()}
-        return (
-            unknown | modelled | dict.fromkeys(as_run, (snapshot and snapshot.sweep_seconds) or 0)
-        )
+        return bool(machine.spec.program_suffix) and rule == self.rules[0]
 
     def _verdict(self, status: RunStatus | None, per_sweep: float) -> str:
         if status is None:
@@ -162,7 +151,7 @@ class Curves(QWidget):
         return status.notice or status.stopped or error + status.score_text()
 
     def _rings(self, per_sweep: float) -> tuple[Curve, str]:
-        errors = np.array(sorted(self._machine_errors().items())).reshape(-1, 2)
+        errors = np.array(self._machine_errors()).reshape(-1, 2)
         # Evenly spaced along the axis, and always the latest.
         since = errors[:, 0] - errors[:1, 0] + 1
         places = np.searchsorted(since, np.geomspace(1, since.max(initial=1), _MAX_RINGS).round())
@@ -174,32 +163,34 @@ class Curves(QWidget):
         return Curve(name, look.theme.text, sweeps, heights, per_sweep, "ring"), f"{name}: {latest}"
 
     def _redraw(self) -> None:
-        if not self._sight.is_seen():
+        if not self._visibility.is_open():
             return
         setup, theme, own = self._context.document.setup, look.theme, self.rules[0]
         statuses, axis = self.statuses, self.axis.choice
-        per_sweep = self._per_sweep(statuses)
+        if axis == TIME:
+            modelled = (s for rule, s in statuses.items() if not self._is_timed_by_program(rule))
+            self.times.request(setup.experiment.machine, modelled)
+        per_sweep = {rule: self._per_sweep(rule, statuses.get(rule)) for rule in self.rules}
         curves, lines = [], []
         for rule, colour in zip(self.rules, theme.series, strict=False):
             name, status = RULES[rule].title, statuses.get(rule)
             # A pipeline's curve lies close to the sequential one, which must not hide it.
             style: Style = "dashed" if RULES[own].delays_hidden and rule != own else "line"
             if status and per_sweep[rule]:
-                curves.append(
-                    Curve(name, colour, *status.trace, per_sweep[rule], style, owner=rule)
-                )
+                curve = Curve(name, colour, *status.trace, per_sweep[rule], style, owner=rule)
+                curves.append(curve)
             verdict = self._verdict(status, per_sweep[rule])
             lines.append(LegendEntry(f"{name}: {verdict}", colour, style))
-        rings, said = self._rings(per_sweep[own])
+        rings, caption = self._rings(per_sweep[own])
         shortest = min(filter(None, per_sweep.values()), default=1.0)
         log_unit = (shortest if axis != SWEEPS else 0.1) if self.log_x.isChecked() else None
         longest = (max(per_sweep.values()) if log_unit else per_sweep[own]) or shortest
-        title = self.times.axis_title if axis == TIME else axis.lower()
+        title = self.times.axis_title if axis == TIME else axis
         text = wording.duration if axis == TIME else wording.count
         end = longest * setup.sweeps(own)
         self.plot.set_axes(title, end, log_unit, self.log_y.isChecked(), text)
         self.plot.show_curves([*curves, rings])
-        self.plot.legend.show_entries([*lines, LegendEntry(said, theme.text, "ring")])
+        self.plot.legend.show_entries([*lines, LegendEntry(caption, theme.text, "ring")])
 
     def _resumable(self, curve: Curve) -> RunStatus | None:
         status = self.statuses.get(str(curve.owner))

@@ -1,30 +1,30 @@
-"""The base of the panels that show a moment in figures, and their tables."""
+"""The base of the panels that show a snapshot in numbers, and their tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from PyQt6.QtCore import QSignalBlocker, QTimer
+from PyQt6.QtCore import QSignalBlocker
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.controls import single_shot
 from vizpar.gui.widgets.theme import look
-from vizpar.gui.widgets.visibility import Sight
+from vizpar.gui.widgets.visibility import VisibilityGate
 from vizpar.timeline.snapshot import Snapshot
 
-_REST_MILLISECONDS = 120
+_COOLDOWN_MILLISECONDS = 120
 
 
 class Inspector(QWidget):
-    """Presents the moment only while it can be seen, and no faster than it can be read."""
+    """Presents a snapshot only while it can be seen, and no faster than it can be read."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context
         self._is_stale = True
-        self._sight, self._rest = Sight(self, self._catch_up), QTimer(self)
-        self._sight.is_seen()  # It is not, so this waits for the first paint.
-        self._rest.setSingleShot(True)
-        self._rest.timeout.connect(self._catch_up)
+        self._visibility = VisibilityGate(self, self._catch_up)
+        self._visibility.is_open()  # It is not shown yet, so this waits for the first paint.
+        self._cooldown = single_shot(self, self._catch_up, _COOLDOWN_MILLISECONDS)
         context.player.moved.connect(self._follow)
         context.picked.connect(self.refresh)
         look.changed.connect(self.refresh)
@@ -33,20 +33,20 @@ class Inspector(QWidget):
         raise NotImplementedError
 
     def refresh(self) -> None:
-        self._is_stale = not self._sight.is_seen()
+        self._is_stale = not self._visibility.is_open()
         if self.context.player.snapshot and not self._is_stale:
             self.present(self.context.player.snapshot)
 
     def _follow(self) -> None:
         self._is_stale = True
-        if not self._rest.isActive():
+        if not self._cooldown.isActive():
             self._catch_up()
 
     def _catch_up(self) -> None:
         if self._is_stale:
             self.refresh()
             if not self._is_stale:
-                self._rest.start(_REST_MILLISECONDS)
+                self._cooldown.start()
 
 
 class Table(QTreeWidget):
@@ -79,7 +79,7 @@ class Table(QTreeWidget):
 
     @contextmanager
     def changing_cells(self) -> Iterator[None]:
-        """Tells the view once, at the end. It would measure its columns again for each cell."""
+        """Notifies the view once, at the end. Otherwise it measures its columns for each cell."""
         model = self.model()
         assert model
         with QSignalBlocker(model):

@@ -44,9 +44,8 @@ class MachineTimes(QObject):
             refused = _key(status) in self._known
             return f"{spec.title} cannot run it" if refused else "timing it…"
         where = "the whole machine" if rule.name in spec.rules else f"one {spec.node}"
-        return (
-            f"{wording.duration(seconds)} a sweep on {where}" + ", no retries" * rule.spec.retries
-        )
+        caveat = ", no retries" if rule.spec.retries else ""
+        return f"{wording.duration(seconds)} a sweep on {where}{caveat}"
 
     @property
     def axis_title(self) -> str:

@@ -1,6 +1,6 @@
 """The instruction about to run, in assembly and in plain words."""
 
-from PyQt6.QtCore import QRectF, QSize, Qt
+from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QFontMetrics, QPainter
 from PyQt6.QtWidgets import QSizePolicy
 
@@ -12,11 +12,11 @@ _WRAPPED = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
 
 
 class Narration(Canvas):
-    """Of a fixed height, so that nothing jumps about while the machine plays."""
+    """Its height is fixed, so that nothing jumps about while the machine plays."""
 
     def __init__(self, player: Player, height: float = 6.4) -> None:
         super().__init__("The current instruction")
-        self._player, self._height = player, height
+        self._player, self.preferred_ems = player, (20, height)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         player.moved.connect(self.update)
         player.refused.connect(self.update)
@@ -24,27 +24,24 @@ class Narration(Canvas):
     def background(self) -> str:
         return look.theme.raised
 
-    def sizeHint(self) -> QSize:
-        return QSize(look.em(20), look.em(self._height))
-
     def words(self) -> tuple[str, str, str, str]:
-        """The instruction, its cost, the main sentence and a lesser one."""
+        """The instruction, its cost, the main sentence and a secondary one."""
         snapshot = self._player.snapshot
         if snapshot is None:
             return "", "", "", ""
         frame, action = snapshot.frame, snapshot.action
         if action is None:
-            return "", "", "Running flat out.", "Pause to look at an instruction."
-        main, _, lesser = action.sentence.replace("`", "").partition("\n")
+            return "", "", "Running at full speed.", "Pause to look at an instruction."
+        main, _, secondary = action.sentence.replace("`", "").partition("\n")
         hop = f"{frame.hop} of {action.hops} · " if frame.transfers else ""
         if frame.fault:
             return action.text, "", frame.fault.message.replace("`", ""), ""
         if snapshot.message:
-            main, lesser = snapshot.message, main
-        return action.text, hop + action.detail, main, lesser
+            main, secondary = snapshot.message, main
+        return action.text, hop + action.detail, main, secondary
 
     def draw(self, painter: QPainter) -> None:
-        instruction, detail, main, lesser = self.words()
+        instruction, detail, main, secondary = self.words()
         theme, margin, snapshot = look.theme, look.em(0.6), self._player.snapshot
         box = QRectF(self.rect()).adjusted(margin, look.em(0.3), -margin, -look.em(0.2))
         line = QRectF(box.left(), box.top(), box.width(), look.em(1.5))
@@ -59,14 +56,12 @@ class Narration(Canvas):
         for size in (1.15, 1.05, 0.95, 0.85):
             fonts = look.font(size), look.font(min(size, 0.92) - 0.04 * (size < 1))
             heights = [
-                QFontMetrics(font).boundingRect(box.toRect(), _WRAPPED, text).height()
-                if text
-                else 0
-                for font, text in zip(fonts, (main, lesser), strict=True)
+                QFontMetrics(font).boundingRect(box.toRect(), _WRAPPED, text).height() * bool(text)
+                for font, text in zip(fonts, (main, secondary), strict=True)
             ]
             if sum(heights) <= box.height():
                 break
-        for font, text, ink in zip(fonts, (main, lesser), (colour, theme.muted), strict=True):
+        for font, text, ink in zip(fonts, (main, secondary), (colour, theme.muted), strict=True):
             painter.setFont(font)
             painter.setPen(QColor(ink))
             painter.drawText(box, _WRAPPED, text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtCore import QSignalBlocker, pyqtSignal
 from PyQt6.QtWidgets import QTreeWidgetItem, QTreeWidgetItemIterator, QWidget
 
 from vizpar.gui.panels.inspector import Table
@@ -14,19 +14,25 @@ from vizpar.support.tables import Sheet
 from vizpar.timeline import provenance
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.frame import Index, Mask
+from vizpar.timeline.machine import Topology
 from vizpar.timeline.provenance import Origin, TracedValue
 
-_SOURCE = Qt.ItemDataRole.UserRole
+_Indicator = QTreeWidgetItem.ChildIndicatorPolicy
 _INVITATION = "Right-click the picture, or double-click a variable, to follow its value back."
 
 
-class _Held:
-    """Qt would turn a bare named tuple into a plain one."""
+class _ValueItem(QTreeWidgetItem):
+    """A row of the tree. Its children are the operands of the write, once that has been found."""
 
-    def __init__(self, source: TracedValue) -> None:
+    def __init__(self, source: TracedValue, topology: Topology) -> None:
+        place, value = source.place, source.value
+        state = " is unset" if value is None else f" = {number(value, 6)}"
+        where = topology.name(source.node) if place.plural else "control unit"
+        super().__init__([str(place) if place.index is None else f"{place}{state}", where, ""])
         self.source = source
         self.origin: Origin | None = None
         self.is_traced = False
+        self.setChildIndicatorPolicy(_Indicator.ShowIndicator)
 
 
 class Origins(QWidget):
@@ -39,8 +45,7 @@ class Origins(QWidget):
         self.tree.setRootIsDecorated(True)
         self.note = label(_INVITATION, "small", wrap=True)
         self.back = Action(self, "Back to where I asked", self._go_back, picture="undo-variant")
-        top = row(self.note, Button(self.back, role="flat"))
-        top.setStretch(0, 1)
+        top = row(self.note, Button(self.back, role="flat"), grow=self.note)
         self.setLayout(column(top, self.tree, margin=0.4, gap=0.1))
         self.tree.itemExpanded.connect(self._follow)
         self.tree.currentItemChanged.connect(self._follow)
@@ -52,8 +57,8 @@ class Origins(QWidget):
         """The values listed so far, with the write of each one that has been followed."""
         rows, items = [], QTreeWidgetItemIterator(self.tree)
         while item := items.value():
-            if held := item.data(0, _SOURCE):
-                source, write = held.source, held.origin
+            if isinstance(item, _ValueItem):
+                source, write = item.source, item.origin
                 node = source.node if source.place.plural else None
                 written = (write.line, write.step) if write else (None, None)
                 rows.append((str(source.place), source.value, node, *written))
@@ -82,47 +87,31 @@ class Origins(QWidget):
             self._clear()
             self._asked_at = source.step, node
             self.back.setEnabled(True)
-            root = self.tree.invisibleRootItem()
-            assert root
-            self.tree.setCurrentItem(self._add(root, source))
+            assert self._player.snapshot
+            item = _ValueItem(source, self._player.snapshot.machine.topology)
+            self.tree.addTopLevelItem(item)
+            self.tree.setCurrentItem(item)
             self.traced.emit()
 
         self._player.ask(find, begin)
 
-    def _add(self, parent: QTreeWidgetItem, source: TracedValue) -> QTreeWidgetItem:
-        snapshot, place = self._player.snapshot, source.place
-        assert snapshot
-        value = (
-            ""
-            if place.index is None
-            else " is unset"
-            if source.value is None
-            else f" = {number(source.value, 6)}"
-        )
-        where = snapshot.machine.topology.name(source.node) if place.plural else "control unit"
-        item = QTreeWidgetItem(parent, [f"{place}{value}", where, ""])
-        item.setData(0, _SOURCE, _Held(source))
-        item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
-        return item
-
     def _follow(self, item: QTreeWidgetItem | None) -> None:
         """Goes to the write, lists its operands, and lights up what fed it."""
-        held: _Held | None = item.data(0, _SOURCE) if item else None
-        if not (item and held):
+        if not isinstance(item, _ValueItem):
             return
         self.note.setText("Searching back through the run… (Esc stops)")
 
         def find(debugger: Debugger) -> Mask | None:
-            origin = held.origin or provenance.origin(debugger.history, held.source)
-            fed_by = origin and provenance.contributors(debugger.history, held.source)
-            held.origin = origin
+            origin = item.origin or provenance.origin(debugger.history, item.source)
+            fed_by = origin and provenance.contributors(debugger.history, item.source)
+            item.origin = origin
             debugger.seek(origin.step if origin else debugger.frame.step)
             return fed_by
 
-        self._player.ask(find, lambda fed_by: self._show(item, held, fed_by))
+        self._player.ask(find, lambda fed_by: self._show(item, fed_by))
 
-    def _show(self, item: QTreeWidgetItem, held: _Held, fed_by: Mask | None) -> None:
-        snapshot, origin, source = self._player.snapshot, held.origin, held.source
+    def _show(self, item: _ValueItem, fed_by: Mask | None) -> None:
+        snapshot, origin, source = self._player.snapshot, item.origin, item.source
         assert snapshot
         feeders = int(fed_by.sum()) if fed_by is not None else 0
         is_own = feeders == 1 and fed_by is not None and fed_by[source.node] and source.place.plural
@@ -130,9 +119,8 @@ class Origins(QWidget):
         if source.place.plural:
             self._context.pick(source.node)
         if origin is None:
-            item.setText(
-                2, "no instruction" if source.value is None else "the host, or a hand edit"
-            )
+            writer = "no instruction" if source.value is None else "the host, or a hand edit"
+            item.setText(2, writer)
             self.note.setText("No instruction of the program wrote this.")
         else:
             text = snapshot.machine.listing.source.split("\n")[origin.line - 1].strip()
@@ -140,15 +128,13 @@ class Origins(QWidget):
             item.setToolTip(2, plain_tip(f"{text}\n{origin.text}, at step {origin.step:,}"))
             fed = f" The {feeders:,} that fed it are lit." if feeders > 1 else ""
             self.note.setText(f"The machine is now at the write.{fed} Choose an operand to go on.")
-        if not held.is_traced:
-            held.is_traced = True
+        if not item.is_traced:
+            item.is_traced = True
             for operand in origin.sources if origin else ():
-                self._add(item, operand)
+                item.addChild(_ValueItem(operand, snapshot.machine.topology))
             if origin and origin.omitted:
                 QTreeWidgetItem(item, [f"and {origin.omitted:,} more"])
-            item.setChildIndicatorPolicy(
-                QTreeWidgetItem.ChildIndicatorPolicy.DontShowIndicatorWhenChildless
-            )
+            item.setChildIndicatorPolicy(_Indicator.DontShowIndicatorWhenChildless)
             with QSignalBlocker(self.tree):
                 item.setExpanded(True)
 

@@ -37,9 +37,8 @@ class SourcePanel(QWidget):
             self._show_breakpoints()
 
     def _show_breakpoints(self) -> None:
-        self.code.mark_breakpoints(
-            lines_with_breakpoints(self._context.breakpoints, self._language)
-        )
+        lines = lines_with_breakpoints(self._context.breakpoints, self._language)
+        self.code.mark_breakpoints(lines)
 
     def _show_line(self) -> None:
         if self.isVisible() and (snapshot := self._context.player.snapshot):

@@ -1,27 +1,21 @@
-"""The run so far and the current sweep, both to scrub along, and where the machine stands."""
+"""The timeline: the run so far and the current sweep, which can both be scrubbed along."""
 
-import bisect
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPixmap, QPolygonF
+from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPolygonF
 from PyQt6.QtWidgets import QToolTip
 
 from vizpar.gui.state.context import Context
-from vizpar.gui.widgets.canvas import (
-    CENTRE,
-    RIGHT,
-    Canvas,
-    image_of,
-    pen,
-    readable_on,
-    sharpness,
-    write,
-)
+from vizpar.gui.widgets import canvas
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen, write
 from vizpar.gui.widgets.controls import plain_tip
 from vizpar.gui.widgets.painting import pixel
+from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.support.wording import duration
 from vizpar.timeline import stops
@@ -29,10 +23,30 @@ from vizpar.timeline.frame import Level, Mark, Scope
 from vizpar.timeline.snapshot import Snapshot
 
 _MAX_PHASES = 8
+_PAGE_KEYS: dict[int, int] = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
+_STEP = attrgetter("step")
+
+
+class Track(NamedTuple):
+    """A bar that stands for a range of steps."""
+
+    box: QRectF
+    first: int
+    last: int
+
+    def x_of(self, step: int) -> float:
+        share = (step - self.first) / (self.last - self.first)
+        return self.box.left() + self.box.width() * min(max(share, 0), 1)
+
+    def step_at(self, x: float) -> int:
+        share = (x - self.box.left()) / self.box.width()
+        return self.first + round((self.last - self.first) * min(max(share, 0), 1))
 
 
 class TimelinePanel(Canvas):
     """Three rows: the whole run, the current sweep by phase and slice, and the phases' names."""
+
+    minimum_ems, preferred_ems = (10, 4.6), (40, 4.6)
 
     def __init__(self, context: Context) -> None:
         super().__init__("Timeline")
@@ -41,9 +55,7 @@ class TimelinePanel(Canvas):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._player = context.player
         self._phases: list[str] = []
-        self._sharpness = 1.0
-        self._scrubbing: tuple[QRectF, int, int] | None = None
-        self._bands: tuple[object, QPixmap] | None = None
+        self._scrubbing: Track | None = None
         self._player.loaded.connect(self._list_phases)
         self._player.moved.connect(self.update)
         self._player.refused.connect(self.update)
@@ -51,71 +63,47 @@ class TimelinePanel(Canvas):
     def background(self) -> str:
         return look.theme.window
 
-    def sizeHint(self) -> QSize:
-        return QSize(look.em(40), look.em(4.6))
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(look.em(10), look.em(4.6))
-
-    def tracks(self, snapshot: Snapshot) -> list[tuple[QRectF, int, int]]:
-        """The run's and the sweep's: each one's box, first step and last step."""
+    def tracks(self, snapshot: Snapshot) -> tuple[Track, Track]:
+        """The run's track and the sweep's."""
         left, width = look.em(4.6), self.width() - look.em(5.3)
         end, starts = max(snapshot.furthest.step, 1), snapshot.sweep_starts
-        at = bisect.bisect_right(starts, snapshot.frame.step)
+        at = bisect_right(starts, snapshot.frame.step)
         # Loading is drawn with the first sweep.
         first = starts[at - 1] if at > 1 else 0
         last = starts[max(at, 1)] if max(at, 1) < len(starts) else end
         run = QRectF(left, look.em(0.35), width, look.em(0.55))
         sweep = QRectF(left, look.em(1.3), width, look.em(1.3))
-        return [(run, 0, end), (sweep, first, max(last, first + 1))]
+        return Track(run, 0, end), Track(sweep, first, max(last, first + 1))
 
     def draw(self, painter: QPainter) -> None:
         snapshot, theme = self._player.snapshot, look.theme
         if not snapshot:
             return
-        tracks, self._sharpness = self.tracks(snapshot), sharpness(painter)
-        key = (
-            id(snapshot.marks),
-            len(snapshot.marks),
-            tracks,
-            theme,
-            look.zoom,
-            self.size(),
-            self._sharpness,
-        )
-        if self._bands is None or self._bands[0] != key:
-            self._bands = key, self._draw_bands(snapshot)
-        painter.drawPixmap(0, 0, self._bands[1])
+        tracks = self.tracks(snapshot)
+        key = tracks, self._phases, snapshot.marks
+        self.draw_cached(painter, key, lambda painter: self._draw_tracks(painter, snapshot))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for box, first, last in tracks:
-            x, tip = _x(box, first, last, snapshot.frame.step), look.em(0.35)
-            painter.setPen(pen(theme.accent if self.hasFocus() else theme.text, 2))
-            painter.drawLine(QLineF(x, box.top() - 1, x, box.bottom() + 1))
-            painter.setBrush(QColor(theme.text))
-            top = box.top() - tip * 0.7
-            painter.drawPolygon(
-                QPolygonF(
-                    [QPointF(x - tip / 2, top), QPointF(x + tip / 2, top), QPointF(x, box.top())]
-                )
-            )
-        right = 0.0
+        painter.setPen(pen(theme.accent if self.hasFocus() else theme.text, 2))
+        painter.setBrush(QColor(theme.text))
+        for track in tracks:
+            x, top, size = track.x_of(snapshot.frame.step), track.box.top(), look.em(0.35)
+            painter.drawLine(QLineF(x, top - 1, x, track.box.bottom() + 1))
+            corners = [QPointF(x + side * size / 2, top - size * 0.7) for side in (-1, 1)]
+            painter.drawPolygon(QPolygonF([*corners, QPointF(x, top)]))
+        line = QRectF(look.em(1), look.em(2.95), self.width() - look.em(1.7), look.em(1.45))
         for phase, box in self._chips().items():
-            is_current, right = phase == snapshot.frame.scope.phase and snapshot.action, box.right()
+            is_current = phase == snapshot.frame.scope.phase and snapshot.action
             colour = self._colour(phase)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colour if is_current else mixed(colour, theme.window, 0.75))
-            painter.drawRoundedRect(box, look.em(0.3), look.em(0.3))
-            write(painter, box, phase, readable_on(colour) if is_current else theme.text, CENTRE)
-        line = QRectF(
-            right + look.em(1), look.em(2.95), self.width() - right - look.em(1.7), look.em(1.45)
-        )
-        write(painter, line, standing(snapshot), align=RIGHT)
+            fill = colour if is_current else mixed(colour, theme.window, 0.75)
+            canvas.rounded_box(painter, box, fill, "", look.em(0.3))
+            write(painter, box, phase, canvas.readable_on(colour) if is_current else "", CENTRE)
+            line.setLeft(box.right() + look.em(1))
+        write(painter, line, _position_text(snapshot), align=RIGHT)
 
     def event(self, a0: QEvent | None) -> bool:
         if isinstance(a0, QHelpEvent) and (snapshot := self._player.snapshot):
-            QToolTip.showText(
-                a0.globalPos(), plain_tip(self._tip(snapshot, QPointF(a0.pos()))), self
-            )
+            tip = self._tip(snapshot, QPointF(a0.pos()))
+            QToolTip.showText(a0.globalPos(), plain_tip(tip), self)
             return True
         return super().event(a0)
 
@@ -131,32 +119,30 @@ class TimelinePanel(Canvas):
 
     def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
         if a0 and self._scrubbing:
-            self._player.seek(_step(*self._scrubbing, a0.position().x()))
+            self._player.seek(self._scrubbing.step_at(a0.position().x()))
 
     def keyPressEvent(self, a0: QKeyEvent | None) -> None:
-        way = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}.get(Qt.Key(a0.key())) if a0 else None
-        if way and (snapshot := self._player.snapshot):
+        if a0 and a0.key() in _PAGE_KEYS and (snapshot := self._player.snapshot):
             _, first, last = self.tracks(snapshot)[1]
-            self._player.seek(snapshot.frame.step + way * ((last - first) // 25 + 1))
+            stride = (last - first) // 25 + 1
+            self._player.seek(snapshot.frame.step + _PAGE_KEYS[a0.key()] * stride)
         else:
             super().keyPressEvent(a0)
 
     def _run_to(self, phase: str) -> None:
         self._player.do(lambda d: d.run(until=stops.at_phase(d.machine, phase)), open_ended=True)
 
-    def _track_at(self, snapshot: Snapshot, point: QPointF) -> tuple[QRectF, int, int] | None:
-        return next(
-            (t for t in self.tracks(snapshot) if point.y() < t[0].bottom() + look.em(0.2)), None
-        )
+    def _track_at(self, snapshot: Snapshot, point: QPointF) -> Track | None:
+        y = point.y() - look.em(0.2)
+        return next((track for track in self.tracks(snapshot) if y < track.box.bottom()), None)
 
     def _tip(self, snapshot: Snapshot, point: QPointF) -> str:
         if track := self._track_at(snapshot, point):
-            step = _step(*track, point.x())
-            at = bisect.bisect_right(snapshot.marks, step, key=lambda mark: mark.step)
+            step = track.step_at(point.x())
+            at = bisect_right(snapshot.marks, step, key=_STEP)
             scope = snapshot.marks[at - 1].scope if at else Scope()
-            return ", ".join(
-                filter(None, [*_scope_words(snapshot, scope), scope.phase, f"step {step:,}"])
-            )
+            parts = [*_scope_words(snapshot, scope), scope.phase, f"step {step:,}"]
+            return ", ".join(filter(None, parts))
         if any(box.contains(point) for box in self._chips().values()):
             return "Run on to the next start of this phase"
         return f"History holds {snapshot.history_bytes / 2**20:,.0f} MB of checkpoints (measured)."
@@ -174,61 +160,42 @@ class TimelinePanel(Canvas):
         return QColor(cycle[self._phases.index(phase) % len(cycle)])
 
     def _chips(self) -> dict[str, QRectF]:
-        chips, x = {}, float(look.em(4.6))
+        """The box for each phase's name."""
+        chips, x = {}, look.em(4.6)
         for phase in self._phases[:_MAX_PHASES]:
             width = self.fontMetrics().horizontalAdvance(phase) + look.em(0.7)
-            chips[phase], x = (
-                QRectF(x, look.em(2.95), width, look.em(1.45)),
-                x + width + look.em(0.3),
-            )
+            chips[phase] = QRectF(x, look.em(2.95), width, look.em(1.45))
+            x += width + look.em(0.3)
         return chips
 
-    def _draw_bands(self, snapshot: Snapshot) -> QPixmap:
-        theme, bands = look.theme, QPixmap(self.size() * self._sharpness)
-        bands.setDevicePixelRatio(self._sharpness)
-        bands.fill(Qt.GlobalColor.transparent)
-        run, (box, first, last) = self.tracks(snapshot)
-        starts = snapshot.sweep_starts
-        with QPainter(bands) as painter:
-            painter.setFont(look.font(0.85))
-            for name, track in (("run", run[0]), ("sweep" if starts else "phases", box)):
-                write(
-                    painter,
-                    QRectF(0, track.top(), look.em(4), track.height()),
-                    name,
-                    theme.muted,
-                    RIGHT,
-                )
-                painter.fillRect(track, QColor(theme.line))
-            lit = run[0].adjusted(0, 0, 0, 0)
-            lit.setCoords(_x(*run, first), lit.top(), _x(*run, last), lit.bottom())
-            painter.fillRect(lit, mixed(theme.accent, theme.line, 0.4))
-            painter.setPen(pen(theme.window, 2))
-            ticks = [_x(*run, step) for step in starts[1 :: 1 + len(starts) * 8 // self.width()]]
-            painter.drawLines([QLineF(x, run[0].top(), x, run[0].bottom()) for x in ticks])
-            span = slice(
-                *(
-                    bisect.bisect_left(snapshot.marks, s, key=lambda m: m.step)
-                    for s in (first, last)
-                )
-            )
-            self._draw_sweep(painter, snapshot, snapshot.marks[span])
-        return bands
+    def _draw_tracks(self, painter: QPainter, snapshot: Snapshot) -> None:
+        theme, starts, (run, sweep) = look.theme, snapshot.sweep_starts, self.tracks(snapshot)
+        painter.setFont(look.font(0.85))
+        for name, box in (("run", run.box), ("sweep" if starts else "phases", sweep.box)):
+            write(painter, QRectF(0, box.top(), look.em(4), box.height()), name, theme.muted, RIGHT)
+            painter.fillRect(box, QColor(theme.line))
+        current = QRectF(run.box)
+        current.setLeft(run.x_of(sweep.first))
+        current.setRight(run.x_of(sweep.last))
+        painter.fillRect(current, mixed(theme.accent, theme.line, 0.4))
+        painter.setPen(pen(theme.window, 2))
+        stride = 1 + len(starts) * 8 // self.width()
+        draw_rules(painter, run.box, map(run.x_of, starts[1::stride]))
+        self._draw_sweep(painter, snapshot, sweep)
 
-    def _draw_sweep(self, painter: QPainter, snapshot: Snapshot, marks: Sequence[Mark]) -> None:
-        box, first, last = self.tracks(snapshot)[1]
-        theme, marks = look.theme, marks[:: 1 + len(marks) // self.width()]
-        steps = np.array([mark.step for mark in marks])
-        edges = (box.left() + box.width() * (steps - first) / (last - first)).tolist()
-        # A row of pixels, since a pipeline's sweep has more phases than are worth a call each.
+    def _draw_sweep(self, painter: QPainter, snapshot: Snapshot, track: Track) -> None:
+        theme, (box, first, last) = look.theme, track
+        start, end = (bisect_left(snapshot.marks, step, key=_STEP) for step in (first, last))
+        marks = snapshot.marks[start : end : 1 + (end - start) // self.width()]
+        # Phases are drawn as one row of pixels, since a pipeline's sweep has thousands of them.
         phases = {mark.scope.phase for mark in marks}
         shades = {p: pixel(mixed(self._colour(p), theme.window, 0.45)) for p in phases}
         colours = np.array([0, *(shades[mark.scope.phase] for mark in marks)], np.uint32)
-        across = np.linspace(first, last, int(box.width() * self._sharpness), endpoint=False)
-        painter.drawImage(box, image_of(colours[None, np.searchsorted(steps, across, "right")]))
-        slices = [
-            (x, mark) for x, mark in zip(edges, marks, strict=False) if mark.begins >= Level.SLICE
-        ]
+        pixels = int(box.width() * canvas.sharpness(painter))
+        across = np.linspace(first, last, pixels, endpoint=False)
+        found = np.searchsorted([mark.step for mark in marks], across, "right")
+        painter.drawImage(box, canvas.image_of(colours[None, found]))
+        slices = [(track.x_of(mark.step), mark) for mark in marks if mark.begins >= Level.SLICE]
         wide = look.em(1.8)
         for (left, mark), (right, _) in pairwise([*slices, (box.right(), Mark())]):
             if right - left > 4:
@@ -236,18 +203,14 @@ class TimelinePanel(Canvas):
             if mark.scope.slice is not None and right - left > wide:
                 name = snapshot.machine.slice_name(mark.scope.slice)
                 name = name if right - left > look.em(6) else name.rpartition(" ")[2]
-                write(
-                    painter, QRectF(left, box.top(), right - left, box.height()), name, align=CENTRE
-                )
+                place = QRectF(left, box.top(), right - left, box.height())
+                write(painter, place, name, align=CENTRE)
 
 
-def standing(snapshot: Snapshot) -> str:
+def _position_text(snapshot: Snapshot) -> str:
     frame = snapshot.frame
-    parts = [
-        *_scope_words(snapshot, frame.scope),
-        f"step {frame.step:,}",
-        f"{duration(frame.seconds)} (modelled)",
-    ]
+    parts = _scope_words(snapshot, frame.scope)
+    parts += [f"step {frame.step:,}", f"{duration(frame.seconds)} (modelled)"]
     if snapshot.action and not frame.finished:
         share = frame.active.mean()
         parts.append(f"{share:.0%} active" if share >= 0.1 else f"{100 * share:.2g}% active")
@@ -257,11 +220,3 @@ def standing(snapshot: Snapshot) -> str:
 def _scope_words(snapshot: Snapshot, scope: Scope) -> list[str]:
     sweep = [] if scope.sweep is None else [f"sweep {scope.sweep + 1:,}"]
     return sweep if scope.slice is None else [*sweep, snapshot.machine.slice_name(scope.slice)]
-
-
-def _x(box: QRectF, first: int, last: int, step: int) -> float:
-    return box.left() + box.width() * min(max((step - first) / (last - first), 0), 1)
-
-
-def _step(box: QRectF, first: int, last: int, x: float) -> int:
-    return first + round((last - first) * min(max((x - box.left()) / box.width(), 0), 1))

@@ -1,9 +1,11 @@
 """Variables and registers: the control unit's, and those of the picked node."""
 
+from typing import Any
+
 import numpy as np
-from PyQt6.QtCore import QPoint, QSignalBlocker, Qt
+from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QInputDialog, QMenu, QTreeWidgetItem
+from PyQt6.QtWidgets import QInputDialog, QTreeWidgetItem
 
 from vizpar.document.breakpoints import Breakpoint, spelt
 from vizpar.gui.panels.inspector import Inspector, Table, child_items
@@ -13,6 +15,7 @@ from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import look
 from vizpar.support.tables import Sheet
 from vizpar.timeline.frame import Index, Plane
+from vizpar.timeline.machine import Place
 from vizpar.timeline.snapshot import Snapshot
 
 _MAX_ELEMENTS = 300
@@ -42,8 +45,8 @@ class Variables(Inspector):
         for group in (self._control, self._plural, self._registers):
             group.setFirstColumnSpanned(True)
             group.setExpanded(True)
-        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.tree.customContextMenuRequested.connect(self._offer_menu)
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.tree.addActions(self.commands)
         self.tree.itemExpanded.connect(self.refresh)
         self.tree.itemActivated.connect(self._trace)
         self.tree.itemSelectionChanged.connect(self._enable_commands)
@@ -60,23 +63,20 @@ class Variables(Inspector):
         for group, plural in ((self._control, False), (self._plural, True)):
             group.setFont(0, look.font(bold=True))
             variables = {n: v for n, v in frame.variables.items() if v.plural == plural}
-            for item, (name, variable) in zip(
-                child_items(group, len(variables)), variables.items(), strict=True
-            ):
+            items = child_items(group, len(variables))
+            for item, (name, variable) in zip(items, variables.items(), strict=True):
                 dimensions = "".join(f"[{n}]" for n in variable.shape)
                 item.setText(2, variable.type_name + dimensions)
                 self._fill(item, name, (), variable.on_node(node))
-        registers = machine.registers(frame)
+        registers = _registers(snapshot, node)
         self._registers.setHidden(not registers)
         self._registers.setFont(0, look.font(bold=True))
-        for item, place in zip(
-            child_items(self._registers, len(registers)), registers, strict=True
-        ):
-            plane, at = machine.read(frame, place), node if place.plural else 0
+        items = child_items(self._registers, len(registers))
+        for item, (place, value) in zip(items, registers, strict=True):
             name, _, holds = place.name.partition(" = ")
-            shown = number(plane.values[at].item(), 7) if plane and plane.known[at] else "unset"
-            for column_number, text in enumerate((name, shown, holds)):
-                item.setText(column_number, text)
+            item.setText(0, name)
+            item.setText(1, "unset" if value is None else number(value.item(), 7))
+            item.setText(2, holds)
 
     def sheet(self) -> Sheet:
         """Every element, folded or not, and the registers. An unset value is an empty cell."""
@@ -88,37 +88,24 @@ class Variables(Inspector):
                 values, known = variable.on_node(node)
                 for index in np.ndindex(values.shape):
                     value = values[index] if known[index] else None
-                    rows.append(
-                        (spelt(name, index), value, variable.type_name, where[variable.plural])
-                    )
-            for place in machine.registers(frame):
-                plane, at = machine.read(frame, place), node if place.plural else 0
-                value = plane.values[at] if plane and plane.known[at] else None
+                    element = spelt(name, index)
+                    rows.append((element, value, variable.type_name, where[variable.plural]))
+            for place, value in _registers(snapshot, node):
                 rows.append((place.name, value, "register", where[place.plural]))
         return Sheet.of_rows(("name", "value", "type", "on"), rows)
 
     def selected(self) -> tuple[str, Index] | None:
-        """The chosen variable or element. Only a single value counts."""
+        """The selected variable or element, if it is a single value."""
         items = self.tree.selectedItems()
         return items[0].data(0, _ELEMENT) if items else None
 
     def _fill(self, item: QTreeWidgetItem, name: str, index: Index, plane: Plane) -> None:
         values, known = plane
-        shown = [
-            number(value, 7 if values.size == 1 else 3) if is_known else "unset"
-            for value, is_known in zip(
-                values.flat[:_PREVIEWED].tolist(), known.flat[:_PREVIEWED].tolist(), strict=True
-            )
-        ]
-        text = (
-            "unset"
-            if not known.any()
-            else ", ".join(shown) + (", …" if values.size > _PREVIEWED else "")
-        )
+        text = _preview(plane)
         title, theme = f"[{index[-1]}]" if index else name, look.theme
         changed = item.text(0) == title and item.text(1) != text
         colour = theme.accent if changed else theme.muted if text == "unset" else theme.text
-        # Most rows stay as they are, and telling Qt so would take far longer.
+        # Most rows have not changed, and skipping them is much faster.
         if item.data(1, _SHOWN) != (shown_as := f"{name}{index}{values.shape}{text}{colour}"):
             item.setData(1, _SHOWN, shown_as)
             item.setText(0, title)
@@ -126,10 +113,9 @@ class Variables(Inspector):
             item.setForeground(1, QColor(colour))
             is_single, policy = values.size == 1, QTreeWidgetItem.ChildIndicatorPolicy
             item.setData(0, _ELEMENT, (name, index + (0,) * values.ndim) if is_single else None)
-            item.setChildIndicatorPolicy(
-                policy.DontShowIndicator if is_single else policy.ShowIndicator
-            )
-        while values.ndim > 1 and len(values) == 1:  # An unfolded layer's [0] is not worth a level.
+            indicator = policy.DontShowIndicator if is_single else policy.ShowIndicator
+            item.setChildIndicatorPolicy(indicator)
+        while values.ndim > 1 and len(values) == 1:  # A dimension of length 1 gets no level.
             values, known, index = values[0], known[0], (*index, 0)
         count = min(len(values), _MAX_ELEMENTS) if values.size > 1 and item.isExpanded() else 0
         for i, child in enumerate(child_items(item, count)):
@@ -138,12 +124,6 @@ class Variables(Inspector):
     def _enable_commands(self) -> None:
         for command in self.commands:
             command.setEnabled(self.selected() is not None)
-
-    def _offer_menu(self, point: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions(self.commands)
-        menu.popup(self.tree.mapToGlobal(point))
 
     def _trace(self) -> None:
         if element := self.selected():
@@ -157,8 +137,7 @@ class Variables(Inspector):
         if (element := self.selected()) and (snapshot := self.context.player.snapshot):
             variable = snapshot.frame.variables.get(element[0])
             node = (self.context.node or 0) if variable and variable.plural else None
-            point = Breakpoint("change", spelt(*element), node=node)
-            self.context.add_breakpoint(point)
+            self.context.add_breakpoint(Breakpoint("change", spelt(*element), node=node))
 
     def _edit(self) -> None:
         if not (element := self.selected()):
@@ -177,3 +156,22 @@ class Variables(Inspector):
             self.context.notice.emit(f"“{text[:40]}” is not a number.")
         else:
             self.context.player.do(lambda debugger: debugger.edit(name, index, node, value))
+
+
+def _registers(snapshot: Snapshot, node: int) -> list[tuple[Place, Any]]:
+    """Each register with its value on the node, or with None if it is unset."""
+    found = []
+    for place in snapshot.machine.registers(snapshot.frame):
+        plane, at = snapshot.machine.read(snapshot.frame, place), node if place.plural else 0
+        found.append((place, plane.values[at] if plane and plane.known[at] else None))
+    return found
+
+
+def _preview(plane: Plane) -> str:
+    """A value, or the first few values of an array."""
+    if not plane.known.any():
+        return "unset"
+    size, digits = plane.values.size, 7 if plane.values.size == 1 else 3
+    first = zip(*(part.flat[:_PREVIEWED].tolist() for part in plane), strict=True)
+    shown = [number(value, digits) if is_known else "unset" for value, is_known in first]
+    return ", ".join(shown) + (", …" if size > _PREVIEWED else "")

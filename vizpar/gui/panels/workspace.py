@@ -28,16 +28,14 @@ class Workspace(QMainWindow):
         super().__init__()
         self.context = context
         self.docks: dict[str, QDockWidget] = {}
-        self.front_panels: list[str] = []  # of each set of tabs, the one that is usually in front
+        self.front_panels: list[str] = []  # of each set of tabs, the one in front by default
         self.remembered: QByteArray | None = None  # a layout to start with
         self._default_places: list[object] = []
         self._arranged = self._was_resized = False
         self._shares: list[tuple[Qt.Orientation, dict[str, float]]] = []
         self.setWindowFlags(Qt.WindowType.Widget)
-        options = QMainWindow.DockOption
-        self.setDockOptions(
-            options.AllowNestedDocks | options.AllowTabbedDocks | options.GroupedDragging
-        )
+        kind = QMainWindow.DockOption
+        self.setDockOptions(kind.AllowNestedDocks | kind.AllowTabbedDocks | kind.GroupedDragging)
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
 
     def dock(self, key: str, view: QWidget, title: str = "") -> QDockWidget:
@@ -52,7 +50,7 @@ class Workspace(QMainWindow):
         return dock
 
     def arrange(self) -> None:
-        """Puts every dock in its usual place."""
+        """Puts every dock in its default place."""
 
     def reset_layout(self) -> None:
         for dock in self.docks.values():
@@ -64,7 +62,7 @@ class Workspace(QMainWindow):
         self._default_places = self._places()
 
     def stack(self, first: str, *others: str) -> None:
-        """Makes docks the tabs of one."""
+        """Stacks docks as tabs, with `first` in front."""
         for key in others:
             self.tabifyDockWidget(self.docks[first], self.docks[key])
         self.docks[first].raise_()
@@ -77,13 +75,8 @@ class Workspace(QMainWindow):
         QTimer.singleShot(0, self._apply_shares)  # Again, once the docks have been laid out.
 
     def offered_docks(self) -> dict[str, QDockWidget]:
-        """Without those that do not suit this machine or data."""
-        switches = {name: dock.toggleViewAction() for name, dock in self.docks.items()}
-        return {
-            name: self.docks[name]
-            for name, s in switches.items()
-            if s and s.isVisible() and s.isEnabled()
-        }
+        """The docks that suit this machine and data."""
+        return {key: dock for key, dock in self.docks.items() if _is_offered(dock)}
 
     def reveal(self, key: str) -> None:
         self.docks[key].show()
@@ -96,7 +89,7 @@ class Workspace(QMainWindow):
         raise NotImplementedError
 
     def restore(self, saved: Saved) -> None:
-        """Takes up its own part of what the document has just loaded."""
+        """Applies this workspace's part of a file that the document has just loaded."""
 
     def show_view(self, view: View) -> None:
         for key in (*self.front_panels, *view.panels):
@@ -116,18 +109,15 @@ class Workspace(QMainWindow):
         return replace(view, panels=tuple(k for k, dock in self.docks.items() if in_sight(dock)))
 
     def facts(self) -> Mapping[str, Callable[[], object]]:
-        """Numbers on show that a caption may quote."""
+        """Numbers on screen that a caption may quote."""
         return {}
 
     def own_layout(self) -> QByteArray | None:
-        """None while it is the usual one, which then goes on following the window's size."""
+        """The layout to remember. It is None for the default, which follows the window's size."""
         if not self._arranged:
             return self.remembered
-        return (
-            self.saveState()
-            if self._was_resized or self._places() != self._default_places
-            else None
-        )
+        is_changed = self._was_resized or self._places() != self._default_places
+        return self.saveState() if is_changed else None
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         if not self._arranged:  # Only now is its size known.
@@ -139,10 +129,8 @@ class Workspace(QMainWindow):
 
     def event(self, event: QEvent | None) -> bool:
         kind = event.type() if event else None
-        if (
-            kind == QEvent.Type.MouseButtonPress
-            and self.cursor().shape() != Qt.CursorShape.ArrowCursor
-        ):
+        is_press = kind == QEvent.Type.MouseButtonPress
+        if is_press and self.cursor().shape() != Qt.CursorShape.ArrowCursor:  # It is on a divider.
             self._shares, self._was_resized = [], True
         elif kind == QEvent.Type.Resize:
             QTimer.singleShot(0, self._apply_shares)
@@ -165,10 +153,15 @@ class Workspace(QMainWindow):
         QTimer.singleShot(0, self._retitle)
 
     def _retitle(self) -> None:
-        """A tab names its dock already, and can be dragged, so a title bar would waste a line."""
+        """Hides the title bars of tabbed docks, since the tab has the name and can be dragged."""
         for dock in self.docks.values():
             tabbed = any(other.isVisible() for other in self.tabifiedDockWidgets(dock))
             if tabbed != (dock.titleBarWidget() is not None):
                 dock.setTitleBarWidget(QWidget() if tabbed else None)
         if self.isVisible():
             self.record_view()
+
+
+def _is_offered(dock: QDockWidget) -> bool:
+    toggle = dock.toggleViewAction()
+    return toggle is not None and toggle.isVisible() and toggle.isEnabled()

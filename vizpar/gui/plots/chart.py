@@ -20,7 +20,7 @@ _MAX_DOTS = 20
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Bars stand on the bars before them. A series with no name stays out of the legend."""
+    """Bars are stacked on earlier bars. A series with no name stays out of the legend."""
 
     name: str
     colour: str
@@ -75,9 +75,8 @@ class Chart(Plot):
         self._cursor.setPen(pg.mkPen(look.theme.text, width=look.stroke(1.5)))
         self._cursor.setVisible(cursor is not None)
         self._cursor.setValue(float(across.place(np.array(cursor or 1.0))))
-        self.legend.show_entries(
-            [LegendEntry(s.name, s.colour, s.style) for s in series if s.name and len(s.x)]
-        )
+        named = (each for each in series if each.name and len(each.x))
+        self.legend.show_entries([LegendEntry(s.name, s.colour, s.style) for s in named])
         self.hide_readout()
 
     def words_at(self, point: QPointF | None) -> list[str]:

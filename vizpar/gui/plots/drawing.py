@@ -11,9 +11,9 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF
 
 from vizpar.gui.plots.axis_scale import LINEAR, Numbers
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, pen, write
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, outline, pen, write
 from vizpar.gui.widgets.painting import number
-from vizpar.gui.widgets.shapes import draw_lines
+from vizpar.gui.widgets.shapes import draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 
 Span = tuple[float, float]
@@ -27,7 +27,7 @@ class Axes:
 
     @classmethod
     def inside(cls, outer: QRectF, x: Span, y: Span) -> "Axes":
-        """With room for the figures and titles."""
+        """Leaves room inside `outer` for the tick labels and titles."""
         box = outer.adjusted(_margin(y), look.em(0.2), -look.em(0.3), -look.em(2.5))
         return cls(box, x, y)
 
@@ -35,7 +35,7 @@ class Axes:
         return self.points(np.array([x]), np.array([y]))[0]
 
     def points(self, x: Numbers, y: Numbers) -> QPolygonF:
-        """Those far outside are drawn in, since Qt stalls on huge coordinates."""
+        """Points far outside the box are clamped, since Qt stalls on huge coordinates."""
         across, up = (
             np.clip(np.nan_to_num((values - low) / (high - low)), -20, 20)
             for values, (low, high) in ((x, self.x), (y, self.y))
@@ -50,27 +50,23 @@ class Axes:
 
     def paint(self, painter: QPainter, x_title: str, y_title: str, grid: bool = True) -> None:
         box, theme, line = self.box, look.theme, look.em(1.2)
-        rules = []
-        for value in LINEAR.ticks(*self.x, box.width() / look.em(4.5)):
-            x = self.point(value, 0).x()
-            rules.append(QLineF(x, box.top(), x, box.bottom()))
+        across = LINEAR.ticks(*self.x, box.width() / look.em(4.5))
+        up = LINEAR.ticks(*self.y, box.height() / look.em(3.2))
+        xs, ys = [self.point(x, 0).x() for x in across], [self.point(0, y).y() for y in up]
+        for value, x in zip(across, xs, strict=True):
             place = QRectF(x - 2 * line, box.bottom() + 1, 4 * line, line)
             write(painter, place, number(value, 3), theme.muted, CENTRE)
-        for value in LINEAR.ticks(*self.y, box.height() / look.em(3.2)):
-            y = self.point(0, value).y()
-            rules.append(QLineF(box.left(), y, box.right(), y))
+        for value, y in zip(up, ys, strict=True):
             place = QRectF(box.left() - 3.2 * line, y - line / 2, 3 * line, line)
             write(painter, place, number(value, 3), theme.muted, RIGHT)
-        painter.setPen(pen(mixed(theme.line, theme.panel, 0.5)))
-        for rule in rules * grid:
-            painter.drawLine(rule)
-        painter.setPen(pen(theme.line))
-        painter.drawRect(box)
+        if grid:
+            painter.setPen(pen(mixed(theme.line, theme.panel, 0.5)))
+            draw_rules(painter, box, xs, ys)
+        outline(painter, box, theme.line)
         below = QRectF(box.left(), box.bottom() + line, box.width(), line)
         write(painter, below, x_title, theme.muted, CENTRE)
-        write_upright(
-            painter, QRectF(box.left() - _margin(self.y), box.top(), line, box.height()), y_title
-        )
+        beside = QRectF(box.left() - _margin(self.y), box.top(), line, box.height())
+        write_upright(painter, beside, y_title)
 
 
 def write_upright(painter: QPainter, box: QRectF, text: str) -> None:
@@ -97,7 +93,7 @@ def dots(
 
 
 def stroke(painter: QPainter, points: QPolygonF, colour: str | QColor, width: float) -> None:
-    """Piece by piece, since a wide path takes ten times as long."""
+    """Draws a polyline as separate segments, since a wide path takes ten times as long."""
     painter.setPen(pen(colour, width))
     corners = pg.functions.ndarray_from_qpolygonf(points)
     draw_lines(painter, corners[:-1], corners[1:])
@@ -113,7 +109,7 @@ def blend(under: Numbers, over: Numbers, share: Numbers) -> Numbers:
 
 
 def image_from(colours: Numbers) -> QImage:
-    """(height, width, 3)."""
+    """`colours` has the shape (height, width, 3)."""
     red, green, blue = np.moveaxis((colours + 0.5).astype(np.uint32), -1, 0)
     return image_of(np.uint32(0xFF000000) | red << 16 | green << 8 | blue)
 
@@ -137,12 +133,10 @@ def span_of(values: Numbers, margin: float = 0.06) -> Span:
 
 
 def dashed(painter: QPainter, line: QLineF) -> None:
-    dashes = pen(look.theme.muted)
-    dashes.setStyle(Qt.PenStyle.DashLine)
-    painter.setPen(dashes)
+    painter.setPen(pen(look.theme.muted, style=Qt.PenStyle.DashLine))
     painter.drawLine(line)
 
 
 def _margin(y: Span) -> int:
-    """Left of the axes. Figures of five digits would otherwise run into the title."""
+    """The room left of the axes. Five-digit labels need more, to stay clear of the title."""
     return look.em(4.6 if max(map(abs, y)) >= 10_000 else 3.7)

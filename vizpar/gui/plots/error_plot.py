@@ -83,13 +83,13 @@ class ErrorPlot(Plot):
         self._drawn = [(place(curve.along), self._heights(curve.errors)) for curve in curves]
         crowded = sum(curve.style == "line" for curve in curves) > _MAX_WIDE_LINES
         items = self.items_for([(c.colour, c.style) for c in curves], width=1 if crowded else 2)
-        most = min(max(_POINTS_IN_ALL // max(len(curves), 1), _MIN_POINTS), _MAX_POINTS)
+        limit = min(max(_POINTS_IN_ALL // max(len(curves), 1), _MIN_POINTS), _MAX_POINTS)
         for item, (x, y) in zip(items, self._drawn, strict=True):
-            item.setData(*_thinned(x, y, most))
+            item.setData(*_thinned(x, y, limit))
         self._fit_errors()
 
     def show_target(self, error: float | None) -> None:
-        """Draws a level line. Call `show_curves` afterwards."""
+        """Draws a horizontal line. Call `show_curves` afterwards."""
         line, colour = self._target_line, look.theme.muted
         self._target = float(self._heights(np.array(error))) if error else None
         line.setVisible(self._target is not None)
@@ -135,15 +135,14 @@ class ErrorPlot(Plot):
         return self.y_axis.scaling.place(np.maximum(errors, _SMALLEST_ERROR))
 
     def _fit_errors(self) -> None:
-        """The range moves in steps, so that it does not crawl. A diverging run is cut off."""
+        """The y range changes in steps, so that it holds still. A diverging run is cut off."""
         heights = [y for _, y in self._drawn if len(y)]
         if not heights:
             return
         start, top = max(y[0] for y in heights), max(y.max() for y in heights)
         if self.y_axis.scaling.logarithmic:
-            lowest = min(
-                *(y.min() for y in heights), start if self._target is None else self._target
-            )
+            goal = start if self._target is None else self._target
+            lowest = min(goal, *(y.min() for y in heights))
             lowest = max(lowest, start - _MAX_DECADES)  # or one exact fit flattens the others
             low, high = math.floor(4 * lowest - 0.2) / 4, min(top, start + 1)
             self.plot.setYRange(low, math.ceil(8 * high + 0.2) / 8, padding=0)
@@ -155,10 +154,10 @@ def _error_text(error: float) -> str:
     return f"{error:.3g}"
 
 
-def _thinned(x: Numbers, y: Numbers, most: int) -> tuple[Numbers, Numbers]:
-    """Keeps the lowest and highest of each sliver of the axis, so that roughness still shows."""
-    if len(x) <= most:
+def _thinned(x: Numbers, y: Numbers, limit: int) -> tuple[Numbers, Numbers]:
+    """Keeps the lowest and highest point of each short stretch, so that noise still shows."""
+    if len(x) <= limit:
         return x, y
-    starts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], most // 2)))
+    starts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], limit // 2)))
     chosen = np.r_[0, extremes(y, starts), len(x) - 1]
     return x[chosen], y[chosen]

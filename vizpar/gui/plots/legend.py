@@ -27,20 +27,18 @@ _ROW, _SAMPLE, _GAP = 1.4, 1.4, 1.0  # ems
 
 class LegendEntry(NamedTuple):
     text: str
-    colour: str | QColor = ""  # With none, the entry is a remark.
+    colour: str | QColor = ""  # With no colour, only the text is shown.
     style: Style = "line"
 
 
 def line_pen(colour: str | QColor, style: Style, width: float = 1.5) -> QPen:
-    made = pen(colour, width * look.zoom)
-    made.setStyle(_DASHES.get(style, Qt.PenStyle.SolidLine))
-    return made
+    return pen(colour, width * look.zoom, _DASHES.get(style, Qt.PenStyle.SolidLine))
 
 
 def entry_boxes(
     metrics: QFontMetrics, area: QRectF, entries: Sequence[LegendEntry], stacked: bool = False
 ) -> list[QRectF]:
-    """Entries flow from row to row, or take a row each if `stacked`. They may overrun the foot."""
+    """Entries flow from row to row, or take a row each if `stacked`. They may overflow `area`."""
     boxes: list[QRectF] = []
     box = QRectF(area.left(), area.top(), 0, look.em(_ROW))
     for entry in entries:
@@ -100,7 +98,7 @@ def _paint_sample(painter: QPainter, box: QRectF, entry: LegendEntry) -> None:
 
 
 class PlotLegend(Canvas):
-    """Stands under a plot, and grows to hold all its entries."""
+    """The legend under a plot. It grows to hold all its entries."""
 
     def __init__(self) -> None:
         super().__init__("Legend of the plot")

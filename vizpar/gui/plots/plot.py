@@ -15,7 +15,7 @@ from vizpar.support.wording import count
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
-    """Items are given places and not values, so pyqtgraph itself always sees a linear axis."""
+    """Values are scaled before they are plotted, so pyqtgraph always sees a linear axis."""
 
     def __init__(self, side: str) -> None:
         super().__init__(side)
@@ -61,7 +61,7 @@ class Plot(QWidget):
         self._restyle()
 
     def words_at(self, point: QPointF | None) -> list[str]:
-        """The readout for a point in the plot's own places, or for None outside the plot."""
+        """The readout for a point in plot coordinates. `point` is None outside the plot."""
         raise NotImplementedError
 
     def click_at(self, point: QPointF) -> None:
@@ -91,10 +91,8 @@ class Plot(QWidget):
         return box.mapSceneToView(position) if box.sceneBoundingRect().contains(position) else None
 
     def _hover(self, position: QPointF) -> None:
-        if words := self.words_at(self._inside(position)):
-            self.readout.show_beside(self.plot.mapFromScene(position), words)
-        else:
-            self.readout.hide()
+        words = self.words_at(self._inside(position))
+        self.readout.show_beside(self.plot.mapFromScene(position), words)
 
     def _click(self, event: pg.GraphicsScene) -> None:
         point = self._inside(event.scenePos())
@@ -118,9 +116,8 @@ def _item(colour: str, style: Style, width: float) -> pg.GraphicsObject:
         return pg.BarGraphItem(x0=[0], x1=[1], y0=[0], y1=[0], brush=colour, pen=pg.mkPen(None))
     if style in MARKERS:
         symbol, size = MARKERS[style]
-        rim, fill = (
-            (line_pen(colour, style), None) if style == "ring" else (look.theme.panel, colour)
-        )
+        rim = line_pen(colour, style) if style == "ring" else look.theme.panel
+        fill = None if style == "ring" else colour
         # Cached markers would be pixels in an SVG, and blurred in a large PNG.
         item = pg.ScatterPlotItem(
             symbol=symbol, size=look.em(size), pen=rim, brush=fill, useCache=False

@@ -46,24 +46,20 @@ class CodeView(QsciScintilla):
         self.setReadOnly(not editable)
         self.setCaretWidth(2 if editable else 0)
         self.setFrameShape(QsciScintilla.Shape.NoFrame)
-        self.setAcceptDrops(False)  # A dropped file is the window's to open.
+        self.setAcceptDrops(False)  # The window opens dropped files.
         self.setAutoIndent(True)
         self.setIndentationsUseTabs(False)
         self.setTabWidth(4)
         self.setBackspaceUnindents(True)
-        if editable:  # In a narrow window, the end of a line must not be out of sight.
+        if editable:  # Long lines wrap, so that a narrow window hides nothing.
             self.setWrapMode(QsciScintilla.WrapMode.WrapWord)
             self.setWrapIndentMode(QsciScintilla.WrapIndentMode.WrapIndentIndented)
         self.setScrollWidth(1)
         self.setScrollWidthTracking(True)
         self.setMarginLineNumbers(_NUMBERS, True)
-        symbols = QsciScintilla.MarkerSymbol
-        for symbol, marker in (
-            (symbols.Circle, _BREAKPOINT),
-            (symbols.RightArrow, _ARROW),
-            (symbols.Background, _CURRENT),
-        ):
-            self.markerDefine(symbol, marker)
+        self.markerDefine(QsciScintilla.MarkerSymbol.Circle, _BREAKPOINT)
+        self.markerDefine(QsciScintilla.MarkerSymbol.RightArrow, _ARROW)
+        self.markerDefine(QsciScintilla.MarkerSymbol.Background, _CURRENT)
         self.setMarginMarkerMask(_GUTTER, 1 << _BREAKPOINT | 1 << _ARROW)
         for margin in (_NUMBERS, _GUTTER):
             self.setMarginSensitivity(margin, True)
@@ -83,7 +79,7 @@ class CodeView(QsciScintilla):
             self._current = 0
 
     def mark_current(self, line: int, at_start: bool = False) -> None:
-        """0 for none. A program that has just been opened stays at its top, to be read."""
+        """Line 0 clears the mark. With `at_start`, the first mark does not scroll the view."""
         if line != self._current:
             scroll = self._current or not at_start
             self._current = line
@@ -95,7 +91,7 @@ class CodeView(QsciScintilla):
                 self.reveal(line)
 
     def reveal(self, line: int) -> None:
-        """Scrolls only when it must, and then puts the line in the middle."""
+        """If the line is out of view, scrolls to put it in the middle."""
         room = self.SendScintilla(QsciScintilla.SCI_LINESONSCREEN)
         self.SendScintilla(QsciScintilla.SCI_ENSUREVISIBLE, line - 1)  # It finishes the wrapping.
         row = self.SendScintilla(QsciScintilla.SCI_VISIBLEFROMDOCLINE, line - 1)
@@ -111,7 +107,7 @@ class CodeView(QsciScintilla):
         return self.markerLine(handle) + 1
 
     def mark_error(self, line: int = 0, column: int = 0, message: str = "") -> None:
-        """With no arguments, clears it. With no column, marks the whole line."""
+        """With no arguments, clears the mark. With no column, marks the whole line."""
         if (line, column, message) == self._error and not message:
             return
         self._error = line, column, message
@@ -129,14 +125,14 @@ class CodeView(QsciScintilla):
         self.annotate(line - 1, textwrap.fill(message.replace("`", ""), columns), self._error_style)
 
     def keyPressEvent(self, e: QKeyEvent | None) -> None:
-        """Read-only, it leaves the playback keys to the window."""
+        """When read-only, it passes the playback keys on to the window."""
         assert e
         keys = Qt.Key
         if self.isReadOnly() and e.key() in (keys.Key_Tab, keys.Key_Backtab):
             self.focusNextPrevChild(e.key() == keys.Key_Tab)
         elif self.isReadOnly() and e.key() in (keys.Key_Space, keys.Key_Left, keys.Key_Right):
             e.ignore()
-        elif e.key() == keys.Key_Escape:  # The way out by keyboard, since Tab indents.
+        elif e.key() == keys.Key_Escape:  # Tab indents, so Esc moves the focus on.
             QWidget.focusNextPrevChild(self, True)
             e.ignore()
         else:
@@ -147,20 +143,17 @@ class CodeView(QsciScintilla):
 
     def _restyle(self) -> None:
         theme, lexer, font = look.theme, self._lexer, look.font(mono=True)
-        font.setPointSizeF(
-            look.em(0.92) * 72 / self.logicalDpiY()
-        )  # Scintilla ignores pixel sizes.
+        # Scintilla ignores sizes in pixels.
+        font.setPointSizeF(look.em(0.92) * 72 / self.logicalDpiY())
         lexer.setDefaultPaper(QColor(theme.panel))
         lexer.setDefaultFont(font)
         lexer.setPaper(QColor(theme.panel))
         lexer.setFont(font)
         lexer.setColor(QColor(theme.text))
+        strings = (lexer.CommentLineDoc, lexer.DoubleQuotedString, lexer.SingleQuotedString)
         for colour, styles in (
             (theme.muted, (lexer.Comment, lexer.CommentLine, lexer.CommentDoc)),
-            (
-                theme.good,
-                (lexer.CommentLineDoc, lexer.DoubleQuotedString, lexer.SingleQuotedString),
-            ),
+            (theme.good, strings),
             (theme.accent, (lexer.Keyword,)),
             (mixed(theme.series[1], theme.text, 0.15), (lexer.KeywordSet2,)),
             (theme.series[5], (lexer.Number, lexer.PreProcessor)),
@@ -176,11 +169,8 @@ class CodeView(QsciScintilla):
         self.setSelectionBackgroundColor(mixed(theme.accent, theme.panel, 0.7))
         self.resetSelectionForegroundColor()
         self.setIndicatorForegroundColor(QColor(theme.bad), _SQUIGGLE)
-        for marker, colour in (
-            (_BREAKPOINT, theme.bad),
-            (_ARROW, theme.traffic),
-            (_CURRENT, theme.current),
-        ):
+        markers = {_BREAKPOINT: theme.bad, _ARROW: theme.traffic, _CURRENT: theme.current}
+        for marker, colour in markers.items():
             self.setMarkerBackgroundColor(QColor(colour), marker)
             self.setMarkerForegroundColor(QColor(colour), marker)
         self._error_style.setFont(font)

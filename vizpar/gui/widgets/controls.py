@@ -24,6 +24,7 @@ from vizpar.gui.widgets.keys import key_name, shortcut
 from vizpar.gui.widgets.theme import look
 
 Widget = TypeVar("Widget", bound=QWidget)
+Item = QWidget | QLayout | None
 STRETCH = None  # in a row or a column, takes up the spare room
 
 
@@ -73,26 +74,26 @@ def set_role(widget: QWidget, role: str) -> None:
         style.polish(widget)
 
 
-def row(*items: QWidget | QLayout | None, margin: float = 0, gap: float = 0.5) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), items, margin, gap)
+def row(*items: Item, margin: float = 0, gap: float = 0.5, grow: Item = None) -> QBoxLayout:
+    """`grow` is the widget that takes up the spare room."""
+    return _filled(QHBoxLayout(), items, margin, gap, grow)
 
 
-def column(*items: QWidget | QLayout | None, margin: float = 0, gap: float = 0.4) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, margin, gap)
+def column(*items: Item, margin: float = 0, gap: float = 0.4, grow: Item = None) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, gap, grow)
 
 
 def holder(layout: QLayout, name: str = "") -> QWidget:
-    """Names in the style sheet: panel, bar, notice."""
+    """A widget around a layout. `name` picks its style: panel, bar or notice."""
     widget = QWidget()
     widget.setObjectName(name)
     widget.setLayout(layout)
     return widget
 
 
-Box = TypeVar("Box", bound=QBoxLayout)
-
-
-def _filled(box: Box, items: Iterable[QWidget | QLayout | None], margin: float, gap: float) -> Box:
+def _filled(
+    box: QBoxLayout, items: Iterable[Item], margin: float, gap: float, grow: Item
+) -> QBoxLayout:
     box.setContentsMargins(*[look.em(margin)] * 4)
     box.setSpacing(look.em(gap))
     for item in items:
@@ -101,7 +102,7 @@ def _filled(box: Box, items: Iterable[QWidget | QLayout | None], margin: float, 
         elif isinstance(item, QLayout):
             box.addLayout(item)
         else:
-            box.addWidget(item)
+            box.addWidget(item, int(item is grow))
     return box
 
 
@@ -157,9 +158,10 @@ class Button(QToolButton):
 
 
 class Segments(QWidget):
-    """One choice among a few, all in view. `options` maps each key to its tooltip.
+    """A row of buttons, of which one is selected.
 
-    Code and files use the keys. A key's label is made from it, unless `labels` gives another.
+    `options` maps each key to its tooltip. Code and files use the keys. A button's label is made
+    from its key, unless `labels` gives another.
     """
 
     chosen = pyqtSignal(str)
@@ -204,7 +206,7 @@ class Toggle(QToolButton):
 
 
 class Picker(QComboBox):
-    """A drop-down of (text, value) pairs. `picked` is for the user's own choices only."""
+    """A drop-down of (text, value) pairs. `picked` is emitted only for the user's choices."""
 
     picked = pyqtSignal(object)
 
@@ -213,7 +215,6 @@ class Picker(QComboBox):
         described(self, name, tip)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setMaxVisibleItems(24)
-        self._values: list[Any] = []
         self.offer(options)
         self.activated.connect(self._activated)
 
@@ -223,12 +224,12 @@ class Picker(QComboBox):
 
     def offer(self, options: Iterable[tuple[str, Any]]) -> None:
         pairs = list(options)
-        self._values = [value for _, value in pairs]
+        self._values: list[Any] = [value for _, value in pairs]
         self.clear()
         self.addItems([text for text, _ in pairs])
 
     def show_value(self, value: Any, text: str | None = None) -> None:
-        """A value that is not on offer is added, as `text`."""
+        """Selects a value. If it is not in the list, it is added with the label `text`."""
         if value not in self._values:
             self._values.append(value)
             self.addItem(str(value) if text is None else text)

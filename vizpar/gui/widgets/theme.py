@@ -15,7 +15,7 @@ _PIXELS_PER_EM = 13
 
 @dataclass(frozen=True)
 class Theme:
-    """Networks are cool colours and traffic is warm, and all are safe for colour-blind eyes."""
+    """Networks are cool colours and traffic is warm, and all are safe for colour-blind users."""
 
     name: str
     window: str
@@ -83,11 +83,11 @@ class Look(QObject):
         return THEMES[self.theme_name]
 
     def em(self, count: float = 1.0) -> int:
-        """Pixels in so many heights of the type. Every size is given in these."""
+        """Converts ems (font heights) to pixels. Sizes are in ems, so they follow the zoom."""
         return round(count * _PIXELS_PER_EM * self.zoom)
 
     def stroke(self, width: float) -> float:
-        """Qt counts a cosmetic pen in real pixels. A hairline stays one, as it is much quicker."""
+        """A pen's width in device pixels. A hairline stays at 1, which paints much faster."""
         screen = QApplication.primaryScreen() if width > 1 else None
         return width * screen.devicePixelRatio() if screen else width
 
@@ -113,11 +113,9 @@ class Look(QObject):
 
 
 def mixed(first: str | QColor, second: str | QColor, share_of_second: float) -> QColor:
-    a, b = QColor(first).getRgbF()[:3], QColor(second).getRgbF()[:3]
-    red, green, blue = (
-        (x or 0) + ((y or 0) - (x or 0)) * share_of_second for x, y in zip(a, b, strict=True)
-    )
-    return QColor.fromRgbF(red, green, blue)
+    a, b = QColor(first), QColor(second)
+    pairs = (a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF())
+    return QColor.fromRgbF(*(x + (y - x) * share_of_second for x, y in pairs))
 
 
 def _palette(theme: Theme) -> QPalette:

@@ -2,34 +2,41 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import QEvent, QObject, QPoint, QRect, QTimer
+from PyQt6.QtCore import QEvent, QObject, QPoint, QRect
 from PyQt6.QtWidgets import QWidget
+
+from vizpar.gui.widgets.controls import single_shot
 
 
 def in_sight(view: QWidget) -> bool:
-    """Qt parks the tabs behind outside the window. `visibleRegion` leaves out opaque children."""
+    """Qt counts a dock behind another tab as visible, but moves it outside the window.
+
+    `visibleRegion` is no help, since it leaves out whatever opaque children cover.
+    """
     window = view.window() or view
     place = QRect(view.mapTo(window, QPoint()), view.size())
     return view.isVisible() and place.intersects(window.rect())
 
 
-class Sight(QObject):
-    """A tab that comes to the front gets no show event, so `catch_up` follows its next paint."""
+class VisibilityGate(QObject):
+    """Calls `catch_up` when a view that has skipped some work is next painted.
+
+    It waits for a paint because a tab that comes to the front gets no show event.
+    """
 
     def __init__(self, view: QWidget, catch_up: Callable[[], object]) -> None:
         super().__init__(view)
-        self._view, self._soon = view, QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(catch_up)
+        self._view, self._timer = view, single_shot(self, catch_up)
 
-    def is_seen(self) -> bool:
+    def is_open(self) -> bool:
+        """Whether the view can be seen. If not, `catch_up` is called once it can."""
         if in_sight(self._view):
             return True
         self._view.installEventFilter(self)
         return False
 
     def eventFilter(self, a0: QObject | None, a1: QEvent | None) -> bool:
-        if a0 and a1 and a1.type() == QEvent.Type.Paint:
-            a0.removeEventFilter(self)
-            self._soon.start(0)
+        if a1 and a1.type() == QEvent.Type.Paint:
+            self._view.removeEventFilter(self)
+            self._timer.start()
         return False
