@@ -5,28 +5,10 @@ import math
 import numpy as np
 
 from vizpar.simd.kernels.codes import CHUNK, Op, Scalar, Status
-from vizpar.simd.kernels.memory import (
-    Pointer,
-    Record,
-    active,
-    f32,
-    f64,
-    handler,
-    i32,
-    instruction_of,
-    known_for,
-    known_of,
-    lanes,
-    level_at,
-    locate,
-    mark_written,
-    operand_at,
-    plain,
-    require_set,
-    set_where_active,
-    u8,
-    u32,
-)
+from vizpar.simd.kernels.operands import known_for, lanes, locate, mark_written, require_set
+from vizpar.simd.kernels.planes import active, known_of, set_where_active
+from vizpar.simd.kernels.pointers import Pointer, Record, f32, f64, handler, i32, plain, u8, u32
+from vizpar.simd.kernels.records import instruction_of, level_at, operand_at
 from vizpar.support.compiling import inner
 
 _LARGEST = 2.0**62
@@ -75,7 +57,7 @@ def compute(m: Record) -> None:
                 _compare(op, i32(at), f64(wide_a), f64(wide_b), n)
                 continue
             if op <= Op.NEG:
-                _ring(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
+                _add_or_multiply(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
             elif op <= Op.MOD:
                 _divide_reals(op, f64(wide_out), f64(wide_a), f64(wide_b), n)
             elif op != Op.CONVERT:
@@ -88,11 +70,11 @@ def compute(m: Record) -> None:
         elif scalar == Scalar.FLOAT and op >= Op.LT:
             _compare(op, i32(at), f32(at_a), f32(at_b), n)
         elif scalar == Scalar.FLOAT:
-            _ring(op, f32(at), f32(at_a), f32(at_b), n)
+            _add_or_multiply(op, f32(at), f32(at_a), f32(at_b), n)
         elif op >= Op.LT:
             _compare(op, i32(at), i32(at_a), i32(at_b), n)
         elif op <= Op.NEG:
-            _ring(op, i32(at), i32(at_a), i32(at_b), n)
+            _add_or_multiply(op, i32(at), i32(at_a), i32(at_b), n)
         else:
             _bitwise(op, scalar, at, at_a, at_b, n)
     if out.plural:
@@ -118,7 +100,7 @@ def _require_divisor(m: Record, divisors: int, step: int, plural: int) -> None:
 
 
 @inner()
-def _ring(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
+def _add_or_multiply(op: int, out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
     if op == Op.ADD:
         for i in range(n):
             out[i] = a[i] + b[i]

@@ -4,27 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.simd.kernels.codes import ALWAYS, BLANKED, MAX_CALLS, MEMORY_BYTES, Op, Scalar, Status
-from vizpar.simd.kernels.memory import (
-    Record,
-    active,
-    call_at,
-    call_kernel,
-    clear_bytes,
-    extent_of,
-    f64,
-    function_at,
-    i32,
-    instruction_of,
-    integer,
-    known_of,
-    level_at,
-    locate,
-    operand_at,
-    plain,
-    u8,
-    values_of,
-    words_in,
-)
+from vizpar.simd.kernels.operands import extent_of, integer, locate
+from vizpar.simd.kernels.planes import active, known_of, values_of, words_in
+from vizpar.simd.kernels.pointers import Record, call_kernel, clear_bytes, f64, i32, plain, u8
+from vizpar.simd.kernels.records import call_at, function_at, instruction_of, level_at, operand_at
 from vizpar.support.compiling import inner, kernel
 
 

@@ -6,26 +6,10 @@ The active PEs are listed, their values are collected, and then they are deposit
 import numpy as np
 
 from vizpar.simd.kernels.codes import WRITTEN, Op, Status
-from vizpar.simd.kernels.memory import (
-    Record,
-    active,
-    clear_bytes,
-    extent_of,
-    handler,
-    i32,
-    instruction_of,
-    integer,
-    known_of,
-    lanes,
-    locate,
-    operand_at,
-    plain,
-    require_set,
-    start_of,
-    u8,
-    values_of,
-    words_in,
-)
+from vizpar.simd.kernels.operands import extent_of, integer, lanes, locate, require_set, start_of
+from vizpar.simd.kernels.planes import active, known_of, values_of, words_in
+from vizpar.simd.kernels.pointers import Record, clear_bytes, handler, i32, plain, u8
+from vizpar.simd.kernels.records import instruction_of, operand_at
 from vizpar.support.compiling import inner
 
 
@@ -36,24 +20,24 @@ def move_each(m: Record) -> None:
     to, source = locate(m, row), locate(m, row + 1)
     _list_active(m)
     if op == Op.ROUTER_FETCH or op == Op.ROUTER_SEND:
-        _aim_router(m, row + 2)
+        _find_router_partners(m, row + 2)
     else:
         if op > Op.COPY:
             plan_xnet(m, instruction)
-        _aim_xnet(m, instruction, m.hops)
+        _find_xnet_partners(m, instruction, m.hops)
     fetching = Op.COPY <= op <= Op.ROUTER_FETCH
-    _place(m, row + 1, source)
+    _choose_elements(m, row + 1, source)
     if m.status:
         return
     _collect(m, row + 1, m.partners if fetching else m.listed)
-    _place(m, row, to)
+    _choose_elements(m, row, to)
     if m.status:
         return
     if fetching:
         clear_bytes(known_of(m, to), m.nproc)
     if op == Op.XNETC_SEND and m.hops:
         for hop in range(1, min(m.hops, m.nx) + 1):
-            _aim_xnet(m, instruction, hop)
+            _find_xnet_partners(m, instruction, hop)
             _deposit(m, row, m.partners)
     else:
         _deposit(m, row, m.listed if fetching else m.partners)
@@ -74,7 +58,7 @@ def plan_xnet(m: Record, instruction: Record) -> None:
         return
     count, mask, partners = _list_active(m), u8(active(m)), i32(m.partners)
     for hop in range(1, min(distance, m.nx)):  # A longer path only passes the same PEs again.
-        _aim_xnet(m, instruction, hop)
+        _find_xnet_partners(m, instruction, hop)
         for i in range(count):
             if mask[partners[i]] & 1:
                 m.status = Status.BLOCKED.value
@@ -101,7 +85,7 @@ def _list_active(m: Record) -> int:
 
 
 @inner()
-def _aim_xnet(m: Record, instruction: Record, distance: int) -> None:
+def _find_xnet_partners(m: Record, instruction: Record, distance: int) -> None:
     nx, nproc = m.nx, m.nproc
     dx, dy = instruction.dx * distance % nx, instruction.dy * distance % m.ny
     listed, columns, partners = i32(m.listed), i32(m.listed + 4 * (nproc + 1)), i32(m.partners)
@@ -111,7 +95,7 @@ def _aim_xnet(m: Record, instruction: Record, distance: int) -> None:
 
 
 @inner()
-def _aim_router(m: Record, row: int) -> None:
+def _find_router_partners(m: Record, row: int) -> None:
     """Also sets `m.rounds`: a port serves one PE of its cluster at a time, in each direction."""
     address = locate(m, row)
     require_set(m, row, address)
@@ -138,7 +122,7 @@ def _aim_router(m: Record, row: int) -> None:
 
 
 @inner()
-def _place(m: Record, row: int, address: int) -> None:
+def _choose_elements(m: Record, row: int, address: int) -> None:
     """Fills `m.places` with the element that each listed PE's own subscripts choose."""
     operand, places = operand_at(m, row), i32(m.places)
     for i in range(m.listed_count):

@@ -3,20 +3,10 @@
 import numpy as np
 
 from vizpar.simd.kernels.codes import CHUNK, Op
-from vizpar.simd.kernels.memory import (
-    Record,
-    active,
-    handler,
-    i32,
-    instruction_of,
-    integer,
-    lanes,
-    level_at,
-    locate,
-    plain,
-    require_set,
-    u8,
-)
+from vizpar.simd.kernels.operands import integer, lanes, locate, require_set
+from vizpar.simd.kernels.planes import active
+from vizpar.simd.kernels.pointers import Record, handler, i32, plain, u8
+from vizpar.simd.kernels.records import instruction_of, level_at
 from vizpar.support.compiling import inner
 
 

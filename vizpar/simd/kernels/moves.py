@@ -7,27 +7,10 @@ import numpy as np
 
 from vizpar.simd.kernels.codes import CHUNK, Op, Status
 from vizpar.simd.kernels.listed_moves import plan_xnet
-from vizpar.simd.kernels.memory import (
-    Record,
-    active,
-    copy_bytes,
-    handler,
-    i32,
-    instruction_of,
-    integer,
-    known_for,
-    known_of,
-    lanes,
-    level_at,
-    locate,
-    mark_written,
-    operand_at,
-    plain,
-    set_where_active,
-    u8,
-    values_of,
-    words_in,
-)
+from vizpar.simd.kernels.operands import integer, known_for, lanes, locate, mark_written
+from vizpar.simd.kernels.planes import active, known_of, set_where_active, values_of, words_in
+from vizpar.simd.kernels.pointers import Record, copy_bytes, handler, i32, plain, u8
+from vizpar.simd.kernels.records import instruction_of, level_at, operand_at
 from vizpar.support.compiling import inner
 
 

@@ -4,25 +4,10 @@ import numpy as np
 
 from vizpar.simd.kernels.arithmetic import narrow, widen
 from vizpar.simd.kernels.codes import Op, Scalar, Status
-from vizpar.simd.kernels.memory import (
-    Pointer,
-    Record,
-    active,
-    f32,
-    f64,
-    handler,
-    i32,
-    instruction_of,
-    integer,
-    known_of,
-    locate,
-    mark_written,
-    operand_at,
-    plain,
-    require_set,
-    u8,
-    values_of,
-)
+from vizpar.simd.kernels.operands import integer, locate, mark_written, require_set
+from vizpar.simd.kernels.planes import active, known_of, values_of
+from vizpar.simd.kernels.pointers import Pointer, Record, f32, f64, handler, i32, plain, u8
+from vizpar.simd.kernels.records import instruction_of, operand_at
 from vizpar.support.compiling import inner
 
 

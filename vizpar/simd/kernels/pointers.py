@@ -1,0 +1,72 @@
+"""Raw memory for numba. The interpreter's whole state is one record of addresses, `m`.
+
+Raw pointers keep reference counting out of the loops and the compile short. They are safe
+because `locate` checks every subscript, and a call checks the room for its variables.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from vizpar.support.compiling import kernel
+
+# Neither has a type outside numba.
+Record = Any
+Pointer = Any
+
+# Makes a number an ordinary integer. Numba would compile a callee afresh for each literal.
+plain = cast(Callable[[int], int], np.int64)
+# For a kernel that carries out instructions, and is called by its address.
+handler = kernel(no_cpython_wrapper=True)
+
+
+def viewer(result: Any) -> Any:
+    """Makes a function that treats an address as a pointer or a record of this type."""
+
+    def view(context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            return builder.inttoptr(arguments[0], context.get_value_type(result))
+
+        return result(types.int64), generate
+
+    return intrinsic(view)
+
+
+u8 = viewer(types.CPointer(types.uint8))
+i32 = viewer(types.CPointer(types.int32))
+u32 = viewer(types.CPointer(types.uint32))
+f32 = viewer(types.CPointer(types.float32))
+f64 = viewer(types.CPointer(types.float64))
+
+
+def _copy_bytes(context: Any, to: Any, source: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        to, source = (builder.inttoptr(address, cgutils.voidptr_t) for address in arguments[:2])
+        cgutils.raw_memmove(builder, to, source, arguments[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), generate
+
+
+def _clear_bytes(context: Any, address: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        cgutils.memset(builder, builder.inttoptr(arguments[0], cgutils.voidptr_t), arguments[1], 0)
+
+    return types.void(types.int64, types.int64), generate
+
+
+def _call_kernel(context: Any, address: Any, m: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        function = ir.FunctionType(context.get_value_type(types.none), [arguments[1].type])
+        builder.call(builder.inttoptr(arguments[0], function.as_pointer()), arguments[1:])
+
+    return types.void(types.int64, m), generate
+
+
+call_kernel = intrinsic(_call_kernel)
+copy_bytes = intrinsic(_copy_bytes)
+clear_bytes = intrinsic(_clear_bytes)

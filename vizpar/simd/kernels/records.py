@@ -1,0 +1,43 @@
+"""The rows of the interpreter's tables."""
+
+from numba import from_dtype
+
+from vizpar.simd.kernels import codes
+from vizpar.simd.kernels.pointers import Record, viewer
+from vizpar.support.compiling import inner
+
+_operand = viewer(from_dtype(codes.OPERAND))
+_instruction = viewer(from_dtype(codes.INSTRUCTION))
+_function = viewer(from_dtype(codes.FUNCTION))
+_call = viewer(from_dtype(codes.CALL))
+_level = viewer(from_dtype(codes.LEVEL))
+_OPERAND_BYTES = codes.OPERAND.itemsize
+_INSTRUCTION_BYTES = codes.INSTRUCTION.itemsize
+_FUNCTION_BYTES = codes.FUNCTION.itemsize
+_CALL_BYTES = codes.CALL.itemsize
+_LEVEL_BYTES = codes.LEVEL.itemsize
+
+
+@inner()
+def instruction_of(m: Record) -> Record:
+    return _instruction(m.code + m.pc * _INSTRUCTION_BYTES)
+
+
+@inner()
+def operand_at(m: Record, row: int) -> Record:
+    return _operand(m.operands + row * _OPERAND_BYTES)
+
+
+@inner()
+def function_at(m: Record, index: int) -> Record:
+    return _function(m.functions + index * _FUNCTION_BYTES)
+
+
+@inner()
+def call_at(m: Record, depth: int) -> Record:
+    return _call(m.calls + depth * _CALL_BYTES)
+
+
+@inner()
+def level_at(m: Record, level: int) -> Record:
+    return _level(m.levels + level * _LEVEL_BYTES)
