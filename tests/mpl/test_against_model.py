@@ -18,7 +18,7 @@ def compare(seed, side):
     assert frame.output == world.output, (seed, source)
     for variable in (declaration.variable for declaration in program.globals):
         for index in np.ndindex(variable.shape):
-            found, known = machine.global_variable(frame, variable.name).plane(index)
+            found, known = machine.global_variables(frame)[variable.name].plane(index)
             found = [
                 value if is_set else None
                 for value, is_set in zip(found.tolist(), known, strict=True)

@@ -75,6 +75,7 @@ IN_MAIN = [
     ('printf(§"%n", 1);', "printf supports"),
     ('printf(§"%*d", 3, 1);', "does not support `*`"),
     ("f = -§3000000000;", "3000000000 is too large for an int"),
+    ("s /= §3000000000;", "3000000000 is too large for an int"),
     ("s = -1 < §(3000000000);", "Write 3000000000.0 for a real, or 3000000000u"),
     ("f = s - §2147483648;", "too large for an int"),
     ("printf(§s);", "printf needs a string first"),

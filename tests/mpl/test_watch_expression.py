@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 
 from tests.simd.running import run
+from vizpar.mpl.compiler import compile_program
+from vizpar.mpl.source import Source
 from vizpar.mpl.watch_expression import WatchExpression
+from vizpar.simd.costs import clock_table
 from vizpar.simd.grid import Grid
+from vizpar.simd.machine import ArrayMachine
 from vizpar.support.errors import VizparError
 from vizpar.timeline.frame import ArrayVariable, Frame, Mark
 
@@ -54,3 +58,10 @@ def test_it_can_be_put_to_another_kind_of_machine():
     frame = Frame(0, 0.0, 0, Mark(), np.ones(3, bool), variables)
     question = WatchExpression("w[1] + iproc", SimpleNamespace(nodes=3))
     assert question.answer(frame).values.tolist() == [1, 4, 7]
+
+
+def test_the_hosts_constants_are_those_of_the_frame():
+    expression = WatchExpression("iproc < HIDDEN", GRID)
+    for hidden in (3, 5):
+        program = compile_program(Source("test.mpl", "main() {}"), GRID, {"HIDDEN": hidden})
+        assert expression.holds(ArrayMachine(program, clock_table()).start()).sum() == hidden

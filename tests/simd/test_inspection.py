@@ -112,7 +112,7 @@ def test_edits_that_make_no_sense_are_refused():
 
 def test_a_program_that_never_stops_printing_keeps_the_end():
     machine = machine_of('main() { for (int n = 0; n < 900; n++) printf("%d ", n); }')
-    machine.most_output = 1000
+    machine.max_output = 1000
     output = ended(machine).output
     assert output.startswith("[earlier output left out]") and output.endswith(" 898 899 ")
     assert len(output) < 1000
@@ -128,7 +128,7 @@ def describe_every_step(seed):
         for hop in {0, action.hops // 2, action.hops} if action.hops else ():
             assert machine.inside(frame, hop).transfers is not None
         for name in machine.program.globals:
-            before, after = (machine.global_variable(f, name) for f in (frame, following))
+            before, after = (machine.global_variables(f)[name] for f in (frame, following))
             for index in np.ndindex(after.shape) if after.changed_from(before).any() else ():
                 place, changed = (
                     machine.global_place(frame, name, index),

@@ -80,7 +80,7 @@ class CaseFitter:
 
     def __init__(self, first: Setup, machine: MasParMachine) -> None:
         self._first, self._machine = first.experiment, machine
-        tokens = tokenise(Source(machine.program.name, machine.program.source)).tokens
+        tokens, _ = tokenise(Source(machine.program.name, machine.program.source))
         # The host makes every program declare v[FOLD][…], so that alone claims no folding.
         self._used = {
             str(token)
@@ -88,12 +88,9 @@ class CaseFitter:
             if (before, token, after) != ("[", "FOLD", "]")
         }
         self.not_tried: dict[str, None] = {}  # each with its reason
+        self._is_deep = len(machine.job.network.layers) > 2
         if not self._is_deep:
             self.not_tried["a hidden layer"] = None
-
-    @property
-    def _is_deep(self) -> bool:
-        return len(self._machine.job.network.layers) > 2
 
     def fit(self, case: CheckCase) -> Setup | None:
         """None if the program is not written for it. A setting that it lacks stays as it was."""

@@ -4,7 +4,7 @@ The weights and the error decide. The other variables only show where a failure 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -15,19 +15,12 @@ from vizpar.grading.expected import Approximate, Expectation, SerialSweep, agree
 from vizpar.grading.step_limit import StepLimit
 from vizpar.learn.checks import whole_number
 from vizpar.learn.patterns import Patterns
-from vizpar.machines.maspar.convention import (
-    BACKWARD,
-    BROADCAST,
-    FORWARD,
-    LOAD,
-    PHASES,
-    REDUCE,
-    UPDATE,
-)
+from vizpar.machines.maspar import convention
+from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, LOAD, REDUCE, UPDATE
 from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.machines.placement import Held, Placement
 from vizpar.timeline import stops
-from vizpar.timeline.frame import Frame, Plane, Variable
+from vizpar.timeline.frame import Frame, Plane, Variable, is_element
 from vizpar.timeline.history import History
 from vizpar.timeline.machine import Pauses
 
@@ -47,8 +40,7 @@ class Verdict:
 
 
 class _Failure(Exception):
-    def __init__(self, verdict: Verdict | str) -> None:
-        self.verdict = Verdict(False, verdict) if isinstance(verdict, str) else verdict
+    """Its arguments are those of a `Verdict`, from `message` on."""
 
 
 def check(machine: MasParMachine, sweeps: int = DEFAULT_SWEEPS) -> Verdict:
@@ -67,7 +59,7 @@ def _verdict(machine: MasParMachine, locating: bool) -> Verdict:
     try:
         return _Check(machine, locating).run()
     except _Failure as failure:
-        return failure.verdict
+        return Verdict(False, *failure.args)
 
 
 class _Check:
@@ -101,7 +93,8 @@ class _Check:
         self._placement = self._complete_placement(began)
         self._begin_sweep(began)
         for ended in boundaries:
-            self._check_phase(began, ended)
+            self._began, self._ended = began, ended  # the phase being checked
+            self._check_phase()
             began = ended
         if self._sweeps_done < self._job.sweeps:
             outcome = "stops early" if self._sweeps_done else "never trains"
@@ -114,7 +107,8 @@ class _Check:
 
     def _boundaries(self) -> Iterator[Frame]:
         """The start of each of the convention's phases, and the end of the run."""
-        markers = stops.instructions_where(self._machine, lambda i: i.starts_phase in PHASES)
+        phases = convention.PHASES
+        markers = stops.instructions_where(self._machine, lambda i: i.starts_phase in phases)
         frame = self._history.first
         limit = StepLimit(self._machine, frame)
         while True:
@@ -122,7 +116,7 @@ class _Check:
                 message, difference = explain_fault(self._machine, frame)
                 if self._suspects:
                     self._fail(message)
-                raise _Failure(Verdict(False, message, difference))
+                raise _Failure(message, difference)
             if frame.finished or markers[frame.pc]:
                 yield frame
                 limit.restart(frame)
@@ -159,24 +153,25 @@ class _Check:
         self._serial = SerialSweep(self._job, layout, self._placement, self._patterns, weights)
         self._phase_counts.clear()
 
-    def _check_phase(self, began: Frame, ended: Frame) -> None:
+    def _check_phase(self) -> None:
+        began, ended = self._began, self._ended
         phase, following = began.scope.phase, None if ended.finished else ended.scope.phase
         self._count_phase(began)
         if phase in _EACH_SLICE and self._locating:
-            self._check_slice(began, ended, following)
+            self._check_slice(phase, began.scope.slice, following)
         elif phase == REDUCE and following == UPDATE and self._locating:
             # A program may gather its sums elsewhere, so only what it changed here is compared.
-            self._compare([self._serial.total_sums()], began, ended, only_changed=True)
+            self._compare([self._serial.total_sums()], only_changed=True)
         elif phase == UPDATE:
             weights, self._last_change = self._serial.after_update(self._last_change)
-            for mismatch, _ in self._mismatches(weights, began, ended):
+            for mismatch, _ in self._mismatches(weights):
                 self._fail(f"The weights are wrong after sweep {self._sweep + 1}.", mismatch)
             self._harmless |= set(self._suspects)
             self._suspects.clear()
             self._sweeps_done += 1
             self._begin_sweep(ended)
         if following == UPDATE and self._sweeps_done < self._job.sweeps:
-            self._check_error(began, ended)
+            self._check_error()
 
     def _count_phase(self, began: Frame) -> None:
         phase, line = began.scope.phase, self._machine.line(began)
@@ -193,57 +188,45 @@ class _Check:
                 f"{self._phase_counts[phase]:,} times, for {self._placement.slices:,} slices."
             )
 
-    def _check_slice(self, began: Frame, ended: Frame, following: str | None) -> None:
-        phase, slice_, serial = began.scope.phase, began.scope.slice, self._serial
+    def _check_slice(self, phase: str, slice_: int | None, following: str | None) -> None:
         # Only the program's own `slice` says which patterns the networks have.
         if slice_ is None or not 0 <= slice_ < self._placement.slices:
             return
-        after = {
-            BROADCAST: serial.after_broadcast,
-            FORWARD: serial.after_forward,
-            BACKWARD: serial.after_backward,
-        }
-        self._compare(after[phase](slice_), began, ended)
+        self._compare(self._serial.after(phase, slice_))
         still_apart = following in (*_EACH_SLICE, REDUCE) and not self._phase_counts[REDUCE]
         if phase == BACKWARD and still_apart:
-            self._compare([serial.sums_so_far(slice_)], began, ended)
+            self._compare([self._serial.sums_so_far(slice_)])
 
-    def _check_error(self, began: Frame, ended: Frame) -> None:
-        found = ended.mark.error
+    def _check_error(self) -> None:
+        found = self._ended.mark.error
         if found is None:
             return
         self._has_error = True
         expected, tolerance = self._serial.error()
         if not agrees(found, expected, tolerance):
-            mismatch = Mismatch("error", (), began, ended, expected, found)
+            mismatch = Mismatch("error", (), self._began, self._ended, expected, found)
             self._fail(f"The error of sweep {self._sweep + 1} is wrong.", mismatch)
 
-    def _compare(
-        self,
-        expectations: Iterable[Expectation],
-        began: Frame,
-        ended: Frame,
-        only_changed: bool = False,
-    ) -> None:
+    def _compare(self, expectations: Iterable[Expectation], only_changed: bool = False) -> None:
         """Notes the variables that differ, in case the weights or the error turn out wrong."""
         for expectation in expectations:
-            for mismatch, is_negated in self._mismatches(expectation, began, ended, only_changed):
+            for mismatch, is_negated in self._mismatches(expectation, only_changed):
                 if (name := mismatch.variable) not in self._harmless:
                     negated = is_negated and name in _EITHER_SIGN
                     (self._negated if negated else self._suspects).setdefault(name, mismatch)
 
     def _mismatches(
-        self, expectation: Expectation, began: Frame, ended: Frame, only_changed: bool = False
+        self, expectation: Expectation, only_changed: bool = False
     ) -> Iterator[tuple[Mismatch, bool]]:
         """Each wrong element, and whether it is wrong only in its sign."""
         network, (holdings, numbers, chosen) = self._placement.network, expectation
-        for held, variable in self._declared(holdings, ended):
+        began, ended = self._began, self._ended
+        before, after = map(self._machine.global_variables, (began, ended))
+        for held, variable in _declared(holdings, after):
             entries = self._placement.entries(held)
             compared = chosen & (entries >= 0)
             if only_changed:
-                earlier = self._machine.global_variable(began, held.name)
-                assert earlier
-                compared &= variable.changed_from(earlier, held.element)
+                compared &= variable.changed_from(before[held.name], held.element)
             pes = np.flatnonzero(compared)
             at = np.minimum(network[pes], len(numbers.value) - 1), entries[pes]
             expected, tolerance = numbers.value[at], numbers.tolerance[at]
@@ -258,27 +241,9 @@ class _Check:
             wrong_pes[pes], excess[pes], is_set[pes] = wrong, values - expected, known
             first = float(expected[i]), float(values[i]) if known[i] else None, int(pes[i])
             everywhere = wrong_pes, Plane(excess, is_set)
-            is_negated = bool(
-                np.where(known, agrees(values, -expected, tolerance), may_be_unset).all()
-            )
-            yield Mismatch(held.name, held.element, began, ended, *first, *everywhere), is_negated
-
-    def _declared(self, holdings: list[Held], frame: Frame) -> Iterator[tuple[Held, Variable]]:
-        """Those that the program declares as plural real globals, with enough elements."""
-        last_elements = {held.name: held.element for held in holdings}
-        for held in holdings:
-            variable, last = (
-                self._machine.global_variable(frame, held.name),
-                last_elements[held.name],
-            )
-            if (
-                variable
-                and variable.plural
-                and variable.type_name in ("float", "double")
-                and len(variable.shape) == len(last)
-                and all(i < n for i, n in zip(last, variable.shape, strict=True))
-            ):
-                yield held, variable
+            mismatch = Mismatch(held.name, held.element, began, ended, *first, *everywhere)
+            negated = np.where(known, agrees(values, -expected, tolerance), may_be_unset)
+            yield mismatch, bool(negated.all())
 
     def _fail(self, outcome: str, deciding: Mismatch | None = None) -> NoReturn:
         """Says what went wrong, and where it was first seen."""
@@ -298,4 +263,16 @@ class _Check:
                 for name, value in (("rate", self._job.rate), ("momentum", self._job.momentum))
                 if value and name not in self._machine.program.globals
             ]
-        raise _Failure(Verdict(False, " ".join(sentences), difference, first))
+        raise _Failure(" ".join(sentences), difference, first)
+
+
+def _declared(
+    holdings: list[Held], variables: Mapping[str, Variable]
+) -> Iterator[tuple[Held, Variable]]:
+    """Those that the program declares as plural reals, with enough elements."""
+    last_elements = {held.name: held.element for held in holdings}
+    for held in holdings:
+        variable = variables.get(held.name)
+        is_real = variable and variable.plural and variable.type_name in ("float", "double")
+        if variable and is_real and is_element(last_elements[held.name], variable.shape):
+            yield held, variable

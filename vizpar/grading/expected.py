@@ -1,6 +1,7 @@
 """What the serial engine says that a training program's variables should hold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from vizpar.learn.kernels.updates import momentum_step
 from vizpar.learn.patterns import Doubles, Patterns
 from vizpar.machines.job import Job
 from vizpar.machines.maspar import convention
+from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, by_unit, on_first_pe
 from vizpar.machines.maspar.layout import Layout
 from vizpar.machines.placement import Held, Placement
 from vizpar.support.errors import InputError
@@ -19,6 +21,7 @@ from vizpar.support.errors import InputError
 _ROUNDING = 16 * 2.0**-23
 _SMALLEST = 1e-30  # The engine flushes tinier numbers to zero.
 _MAX_SLOPE = 0.25  # of a sigmoid
+_Placer = Callable[[str, NDArray[np.intp], Layout], Iterator[Held]]  # says which PEs hold what
 
 
 class Approximate(NamedTuple):
@@ -45,12 +48,7 @@ class SerialSweep:
     """One sweep from given weights. These are the machine's own, so that rounding cannot add up."""
 
     def __init__(
-        self,
-        job: Job,
-        layout: Layout,
-        placement: Placement,
-        patterns: Patterns,
-        weights: Floats,
+        self, job: Job, layout: Layout, placement: Placement, patterns: Patterns, weights: Floats
     ) -> None:
         self._job, self._layout, self._placement = job, layout, placement
         self._patterns, self._weights = patterns, weights
@@ -61,38 +59,34 @@ class SerialSweep:
         self._sums = Approximate(*np.zeros((2, placement.networks, len(weights))))
         self._slices_added: set[int] = set()
         self._error_tolerance = 0.0
-        if not np.isfinite(self._whole.gradient).all() or not np.isfinite(
-            self._whole.squared_error
-        ):
+        if not np.isfinite(np.append(self._whole.gradient, self._whole.squared_error)).all():
             raise InputError(
                 f"Serial training itself overflows at a rate of {job.rate:g}, so there is nothing "
                 "to compare with. Lower the rate."
             )
 
-    def after_broadcast(self, slice_: int) -> Iterator[Expectation]:
-        activations, _ = self._layer_values(slice_)
+    def after(self, phase: str, slice_: int) -> Iterator[Expectation]:
+        """What one slice's broadcast, forward or backward phase should leave behind."""
+        activations, deltas = self._layer_values(slice_)
         targets = self._job.D[self._rows(slice_)].astype(np.float64)
-        yield self._of_slice(slice_, self._on_first_layer("x", activations[0]), activations[0])
-        outputs = np.arange(targets.shape[1])
-        held = convention.on_first_pe if self._deep else convention.on_own_pe
-        yield self._of_slice(
-            slice_, held("d", outputs, self._layout), Approximate(targets, 0 * targets)
-        )
-
-    def after_forward(self, slice_: int) -> Iterator[Expectation]:
-        activations, _ = self._layer_values(slice_)
+        x, d, o = activations[0], Approximate(targets, 0 * targets), activations[-1]
+        everywhere = partial(convention.on_every_pe, units=self._network.layers[1])
+        results: dict[str, list[tuple[str, Approximate, _Placer]]]
         if self._deep:
-            yield self._of_slice(slice_, self._by_unit("h", activations[1]), activations[1])
-        outputs = np.arange(self._network.layers[-1])
-        held = convention.on_first_pe if self._deep else convention.by_unit
-        yield self._of_slice(slice_, held("o", outputs, self._layout), activations[-1])
-
-    def after_backward(self, slice_: int) -> Iterator[Expectation]:
-        _, deltas = self._layer_values(slice_)
-        if self._deep:
-            yield self._of_slice(slice_, self._on_first_layer("delta_o", deltas[1]), deltas[1])
-        name = "delta_h" if self._deep else "delta_o"
-        yield self._of_slice(slice_, self._by_unit(name, deltas[0]), deltas[0])
+            results = {
+                BROADCAST: [("x", x, everywhere), ("d", d, on_first_pe)],
+                FORWARD: [("h", activations[1], by_unit), ("o", o, on_first_pe)],
+                BACKWARD: [("delta_o", deltas[1], everywhere), ("delta_h", deltas[0], by_unit)],
+            }
+        else:
+            results = {
+                BROADCAST: [("x", x, everywhere), ("d", d, convention.on_own_pe)],
+                FORWARD: [("o", o, by_unit)],
+                BACKWARD: [("delta_o", deltas[0], by_unit)],
+            }
+        for name, numbers, place in results[phase]:
+            holdings = place(name, np.arange(numbers.value.shape[1]), self._layout)
+            yield Expectation(list(holdings), numbers, self._placement.pattern(slice_) >= 0)
 
     def sums_so_far(self, slice_: int) -> Expectation:
         """Each network's own sums. A network with no pattern in this slice keeps its old ones."""
@@ -100,9 +94,7 @@ class SerialSweep:
         return Expectation(self._holdings("d"), self._sums, self._placement.network >= 0)
 
     def total_sums(self) -> Expectation:
-        total = Approximate(
-            -self._whole.gradient[None].astype(np.float64), self._gradient_tolerance()[None]
-        )
+        total = _for_every_network(-self._whole.gradient, self._gradient_tolerance())
         return Expectation(self._holdings("d"), total, self._placement.network == 0)
 
     def error(self) -> tuple[float, float]:
@@ -119,26 +111,12 @@ class SerialSweep:
         )
         tolerance = job.rate / count * self._gradient_tolerance() + _ROUNDING * np.abs(change)
         tolerance += job.momentum * (last_change.tolerance + _ROUNDING * np.abs(last))
-        weights = Approximate(
-            moved[None].astype(np.float64), (tolerance + 2 * np.spacing(np.abs(moved)))[None]
-        )
-        return (
-            Expectation(self._holdings(""), weights, self._placement.network >= 0),
-            Approximate(change.astype(np.float64), tolerance),
-        )
+        weights = _for_every_network(moved, tolerance + 2 * np.spacing(np.abs(moved)))
+        expectation = Expectation(self._holdings(""), weights, self._placement.network >= 0)
+        return expectation, Approximate(change.astype(np.float64), tolerance)
 
     def _holdings(self, prefix: str) -> list[Held]:
         return convention.weight_holdings(self._network, self._layout, prefix)
-
-    def _by_unit(self, name: str, numbers: Approximate) -> Iterable[Held]:
-        return convention.by_unit(name, np.arange(numbers.value.shape[1]), self._layout)
-
-    def _on_first_layer(self, name: str, numbers: Approximate) -> Iterable[Held]:
-        entries = np.arange(numbers.value.shape[1])
-        return convention.on_every_pe(name, entries, self._layout, self._network.layers[1])
-
-    def _of_slice(self, slice_: int, holdings: Iterable[Held], numbers: Approximate) -> Expectation:
-        return Expectation(list(holdings), numbers, self._placement.pattern(slice_) >= 0)
 
     def _rows(self, slice_: int) -> range:
         first = slice_ * self._placement.networks
@@ -165,9 +143,8 @@ class SerialSweep:
             tolerance = (below.tolerance + _ROUNDING * np.abs(below.value)) @ np.abs(weights).T
             tolerance += _ROUNDING * np.abs(biases)
             is_linear = value is values[-1] and self._network.output == "linear"
-            result.append(
-                Approximate(value, tolerance if is_linear else _MAX_SLOPE * tolerance + _ROUNDING)
-            )
+            tolerance = tolerance if is_linear else _MAX_SLOPE * tolerance + _ROUNDING
+            result.append(Approximate(value, tolerance))
         return result
 
     def _bound_backwards(
@@ -193,18 +170,15 @@ class SerialSweep:
         terms, tolerance = [], []
         for below, delta in zip(activations, deltas, strict=False):
             terms += [_outer(delta.value, below.value), delta.value]
-            spread = _outer(delta.tolerance, abs(below.value)) + _outer(
-                abs(delta.value), below.tolerance
-            )
+            spread = _outer(delta.tolerance, abs(below.value))
+            spread += _outer(abs(delta.value), below.tolerance)
             tolerance += [spread, delta.tolerance]
         products = np.hstack(terms)
         self._sums.value[:rows] += products
         self._sums.tolerance[:rows] += np.hstack(tolerance) + self._sum_rounding() * abs(products)
         outputs = activations[-1]
         residual = abs(self._job.D[self._rows(slice_)] - outputs.value)
-        self._error_tolerance += float(
-            ((2 * residual + outputs.tolerance) * outputs.tolerance).sum()
-        )
+        self._error_tolerance += ((2 * residual + outputs.tolerance) * outputs.tolerance).sum()
 
     def _sum_rounding(self) -> float:
         """A running sum's rounding grows with the number of its terms."""
@@ -217,6 +191,10 @@ class SerialSweep:
     def _gradient_tolerance(self) -> Doubles:
         self._add_all_slices()
         return np.asarray(self._sums.tolerance.sum(axis=0))
+
+
+def _for_every_network(value: Floats, tolerance: Doubles) -> Approximate:
+    return Approximate(value[None].astype(np.float64), tolerance[None])
 
 
 def _outer(deltas: Doubles, activations: Doubles) -> Doubles:

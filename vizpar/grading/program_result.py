@@ -18,7 +18,7 @@ from vizpar.machines.quadrics.machine import QuadricsMachine, saved_networks
 from vizpar.simd.grid import Grid
 from vizpar.simd.machine import ArrayMachine
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import Frame, Variable
+from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
 from vizpar.training.experiment import Experiment, Program
 
@@ -32,14 +32,7 @@ class GlobalVariables(Mapping[str, NDArray[Any]]):
     """
 
     def __init__(self, machine: Machine, frame: Frame) -> None:
-        self._topology, self.variables = machine.topology, dict[str, Variable]()
-        if isinstance(machine, ArrayMachine):
-            found = (
-                (name, machine.global_variable(frame, name)) for name in machine.program.globals
-            )
-            self.variables |= {name: variable for name, variable in found if variable}
-        else:
-            self.variables |= frame.variables
+        self._topology, self.variables = machine.topology, machine.global_variables(frame)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         variable, grid = self.variables[name], self._topology
@@ -65,7 +58,7 @@ class ProgramResult:
 
     def __init__(self, machine: Machine, max_steps: int | None = None) -> None:
         if isinstance(machine, ArrayMachine):
-            machine.most_output = _MAX_OUTPUT
+            machine.max_output = _MAX_OUTPUT
         frame = last_frame(machine, max_steps)
         self.variables, self.output = GlobalVariables(machine, frame), frame.output
         self.instructions, self.seconds = frame.step, frame.seconds  # The seconds are modelled.

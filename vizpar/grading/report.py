@@ -12,6 +12,7 @@ from vizpar.mpl.declarations import OutOfMemory
 from vizpar.simd.machine import ArrayMachine
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError
+from vizpar.support.wording import counted, network_shape
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Kind, Machine
 from vizpar.training.machine_setup import machine_for
@@ -84,10 +85,10 @@ def try_case(
         if not verdict.ok and (last := verdict.last) and (last.output or machine.returned(last)):
             not_tried[f"{case.title} (the program declined it)"] = None
             return None
+    except OutOfMemory:
+        not_tried[f"{case.title} (it does not fit in a PE's memory)"] = None
+        return None
     except SourceError as error:
-        if isinstance(error.__cause__, OutOfMemory):
-            not_tried[f"{case.title} (it does not fit in a PE's memory)"] = None
-            return None
         verdict = Verdict(False, str(error))
     except InputError:
         not_tried[f"{case.title} (serial training overflows at the program's rate)"] = None
@@ -95,31 +96,31 @@ def try_case(
     if verdict.ok:
         passed.append(described)
         return None
-    context = f"The program passed {_count(len(passed), 'case')}, but fails with {described}."
+    context = f"The program passed {counted(len(passed), 'case')}, but fails with {described}."
     message = f"{context}\n{verdict.message}"
     return CheckReport(verdict, message, setup, options, passed, list(not_tried))
 
 
 def _describe(machine: MasParMachine) -> str:
     job, side = machine.job, machine.layout.side
-    layers = "-".join(map(str, job.network.layers))
-    return f"{layers} with {_count(len(job.X), 'pattern')} on {side}×{side} PEs"
+    patterns = counted(len(job.X), "pattern")
+    return f"{network_shape(job.network.layers)} with {patterns} on {side}×{side} PEs"
 
 
 def _cost(machine: MasParMachine, sweeps: int, last: Frame) -> tuple[dict[str, float], str]:
-    """A right program may still be a slow one, so its run is set beside our own program's."""
+    """A correct program may still be slow, so its time is compared with SIMD-BP's."""
     placement, runs = machine.placement(last), last.state.array.profile[:, 2]
     assert placement
     kinds = {i.kind for i, count in zip(machine.listing.instructions, runs, strict=True) if count}
     links = " and ".join(dict.fromkeys(name for kind, name in _LINKS.items() if kind in kinds))
     cost = {"seconds": last.seconds, "networks": placement.networks}
     timing = (
-        f"It takes {last.seconds * 1e3:,.1f} ms (modelled) for {_count(sweeps, 'sweep')} of "
+        f"It takes {last.seconds * 1e3:,.1f} ms (modelled) for {counted(sweeps, 'sweep')} of "
         f"{_describe(machine)}"
     )
     usage = (
         f"It uses {links or 'neither XNet nor the router'}, and runs "
-        f"{_count(placement.networks, 'network')} at once"
+        f"{counted(placement.networks, 'network')} at once"
     )
     with suppress(InputError):  # Our own program may not fit in memory.
         ours = MasParMachine(replace(machine.job, sweeps=sweeps), machine.options)
@@ -128,7 +129,3 @@ def _cost(machine: MasParMachine, sweeps: int, last: Frame) -> tuple[dict[str, f
         timing += f". That is {last.seconds / seconds:,.2f} times SIMD-BP's {seconds * 1e3:,.1f} ms"
         usage += f" (SIMD-BP runs {networks:,})"
     return cost, f"{timing}.\n{usage}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -15,7 +15,7 @@ TOO_LONG = f"The program is too long: at most {MAX_INSTRUCTIONS:,} instructions.
 
 
 class Area:
-    """Hands out addresses from one base: planes for plural things, and words for singular."""
+    """Hands out addresses from one base: planes for plural values, words for singular ones."""
 
     def __init__(self, base: Base) -> None:
         self.base = base
@@ -39,8 +39,7 @@ class Area:
 class Label:
     """A place to jump to, which may not have been reached yet."""
 
-    def __init__(self) -> None:
-        self.pc = -1
+    pc = -1
 
 
 class Assembler:
@@ -48,6 +47,7 @@ class Assembler:
         self.source = source
         self.instructions: list[Instruction] = []
         self.functions = {function: CompiledFunction(function.name) for function in functions}
+        self.entries = {function: Label() for function in functions}
         self.storage: dict[typed.Symbol, Storage] = {}
         self.globals = Area(Base.GLOBAL)
         self.constants: dict[tuple[Scalar, str], Storage] = {}
@@ -56,12 +56,11 @@ class Assembler:
         self.starts_statement = False
         self.levels = 0  # active sets pushed by this function so far
         self._jumps: list[tuple[Instruction, Label]] = []
-        self._calls: list[tuple[Instruction, CompiledFunction]] = []
-        self.begin(functions[0])
 
     def begin(self, function: typed.Function) -> None:
         self.function, self.frame = self.functions[function], Area(Base.CALL)
         self.function.entry = len(self.instructions)
+        self.here(self.entries[function])
         self._outgoing = Area(Base.NEXT_CALL)
         self._free: list[Storage] = []
         for parameter in function.parameters:
@@ -82,8 +81,6 @@ class Assembler:
     def link(self) -> None:
         for instruction, label in self._jumps:
             instruction.target = label.pc
-        for instruction, function in self._calls:
-            instruction.target = function.entry
 
     def emit(
         self, op: Op, *operands: Operand, to: Label | None = None, count: int = 0, text: str = ""
@@ -101,12 +98,11 @@ class Assembler:
         self.function.levels = max(self.function.levels, self.levels)
 
     def emit_call(self, callee: typed.Function) -> None:
-        self.emit(Op.CALL, count=list(self.functions).index(callee), text=callee.name)
-        self._calls.append((self.instructions[-1], self.functions[callee]))
+        number = list(self.functions).index(callee)
+        self.emit(Op.CALL, to=self.entries[callee], count=number, text=callee.name)
 
-    def here(self, label: Label) -> Label:
+    def here(self, label: Label) -> None:
         label.pc = len(self.instructions)
-        return label
 
     def declare(self, symbol: typed.Symbol, is_parameter: bool = False) -> Storage:
         storage = self.storage[symbol] = self.frame.place(symbol, is_parameter)
@@ -142,10 +138,8 @@ class Assembler:
             self._free.remove(storage)
         else:
             number = 1 + sum(r.plural == plural for r in self.function.registers)
-            name, address = (
-                f"{'r' if plural else 's'}{number}",
-                self.frame.take(plural, words_in(scalar)),
-            )
+            name = f"{'r' if plural else 's'}{number}"
+            address = self.frame.take(plural, words_in(scalar))
             storage = Storage(name, scalar, plural, Base.CALL, address, register=True)
             self.function.registers.append(storage)
         return Operand(replace(storage, scalar=scalar), (), source, always_set)
@@ -153,5 +147,6 @@ class Assembler:
     def release(self, *operands: Operand) -> None:
         for operand in operands:
             self.release(*operand.subscripts)
-            if operand.storage.register and not operand.storage.name.endswith("()"):
+            is_result = operand.storage.name.endswith("()")  # of a function, and never reused
+            if operand.storage.register and not is_result:
                 self._free.insert(0, operand.storage)

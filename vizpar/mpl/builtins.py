@@ -1,15 +1,16 @@
 """The built-in functions. Each checks its arguments, and compiles to one instruction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple, Protocol
 
 from lark import Token
 
 from vizpar.mpl import literals, operators
 from vizpar.mpl.operators import convert, scalar_of
 from vizpar.mpl.source import Node, Source, parts
-from vizpar.mpl.typed import Element, Expression, Procedure
+from vizpar.mpl.typed import Element, Expression, Operation
 from vizpar.simd import printing
 from vizpar.simd.instructions import TABLE
 from vizpar.simd.kernels.codes import Op, Scalar
@@ -28,7 +29,10 @@ class ArgumentChecker(Protocol):
     def integer(self, node: Node, what: str, singular: bool = False) -> Expression: ...
 
 
-BuiltIn = Callable[[ArgumentChecker, Node, Token, Sequence[Node]], Expression]
+class BuiltIn(NamedTuple):
+    check: Callable[..., Expression]  # takes the checker, the name, and then the arguments
+    arguments: int | None  # None for any number
+
 
 _MATHS = {opcode.function: op for op, opcode in TABLE.items() if opcode.function}
 _MATHS_PREFIXES = {"fp_": Scalar.FLOAT, "f_": Scalar.FLOAT, "p_": Scalar.DOUBLE, "": Scalar.DOUBLE}
@@ -44,37 +48,19 @@ _PRINTF_SUPPORTS = (
 )
 
 
-def require_count(
-    checker: ArgumentChecker, name: Token, arguments: Sequence[Node], count: int
-) -> None:
-    if len(arguments) != count:
-        noun = "argument" if count == 1 else "arguments"
-        raise checker.error(name, f"`{name}` takes {count} {noun}, not {len(arguments)}.")
+def _maths(op: Op, scalar: Scalar, checker: ArgumentChecker, _: Token, *nodes: Node) -> Expression:
+    values = (convert(checker.value(node), scalar) for node in nodes)
+    return operators.operation(op, scalar, *values)
 
 
-def _maths(op: Op, scalar: Scalar) -> BuiltIn:
-    def check(
-        checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]
-    ) -> Expression:
-        require_count(checker, name, arguments, 2 if op is Op.POW else 1)
-        values = (convert(checker.value(argument), scalar) for argument in arguments)
-        return operators.operation(op, scalar, *values)
-
-    return check
-
-
-def _reduction(op: Op, scalar: Scalar | None) -> BuiltIn:
-    def check(
-        checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]
-    ) -> Expression:
-        require_count(checker, name, arguments, 1)
-        value = checker.value(arguments[0])
-        if op is Op.GLOBAL_OR:
-            value = operators.condition(value)
-        value = convert(value, operators.promoted(value) if scalar is None else scalar)
-        return replace(operators.operation(op, scalar_of(value), value), plural=False)
-
-    return check
+def _reduction(
+    op: Op, scalar: Scalar | None, checker: ArgumentChecker, _: Token, node: Node
+) -> Expression:
+    value = checker.value(node)
+    if op is Op.GLOBAL_OR:
+        value = operators.condition(value)
+    value = convert(value, operators.promoted(value) if scalar is None else scalar)
+    return replace(operators.operation(op, scalar_of(value), value), plural=False)
 
 
 def _plural_place(checker: ArgumentChecker, node: Node) -> Element:
@@ -98,27 +84,20 @@ def _destination(checker: ArgumentChecker, node: Node) -> Element:
     return place
 
 
-def _matrix_sum(op: Op) -> BuiltIn:
-    def check(
-        checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]
-    ) -> Expression:
-        require_count(checker, name, arguments, 7)
-        matrix, vector = _plural_place(checker, arguments[2]), _destination(checker, arguments[6])
-        for node, place in ((arguments[2], matrix), (arguments[6], vector)):
-            if place.scalar is not Scalar.FLOAT:
-                raise checker.error(node, f"`{name}` works on plural floats.")
-        sizes = [checker.integer(arguments[i], "A size", singular=True) for i in (0, 1, 3, 4, 5)]
-        return Procedure(None, False, op, (vector, matrix, *sizes), effects=True)
-
-    return check
+def _matrix_sum(op: Op, checker: ArgumentChecker, name: Token, *arguments: Node) -> Expression:
+    matrix, vector = _plural_place(checker, arguments[2]), _destination(checker, arguments[6])
+    for node, place in ((arguments[2], matrix), (arguments[6], vector)):
+        if place.scalar is not Scalar.FLOAT:
+            raise checker.error(node, f"`{name}` works on plural floats.")
+    sizes = [checker.integer(arguments[i], "A size", singular=True) for i in (0, 1, 3, 4, 5)]
+    return Operation(None, False, op, (vector, matrix, *sizes), effects=True)
 
 
-def _read(checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
-    require_count(checker, name, arguments, 3)
+def _read(checker: ArgumentChecker, _: Token, *arguments: Node) -> Expression:
     stream = checker.integer(arguments[0], "A stream", singular=True)
     count = checker.integer(arguments[2], "A number of bytes", singular=True)
     operands = (_destination(checker, arguments[1]), stream, count)
-    return Procedure(Scalar.INT, True, Op.READ, operands, effects=True)
+    return Operation(Scalar.INT, True, Op.READ, operands, effects=True)
 
 
 def _text(checker: ArgumentChecker, node: Node, message: str) -> str:
@@ -128,18 +107,17 @@ def _text(checker: ArgumentChecker, node: Node, message: str) -> str:
     return text.partition("\0")[0]  # A C string ends at its first zero byte.
 
 
-def _phase(checker: ArgumentChecker, _: Node, name: Token, arguments: Sequence[Node]) -> Expression:
-    require_count(checker, name, arguments, 1)
-    label = _text(checker, arguments[0], 'A phase is named by a string, as in phase("forward").')
+def _phase(checker: ArgumentChecker, _: Token, node: Node) -> Expression:
+    label = _text(checker, node, 'A phase is named by a string, as in phase("forward").')
     if not label.strip() or len(label) > 40 or not label.isprintable():
-        raise checker.error(arguments[0], "A phase's name must be 1 to 40 printable characters.")
-    return Procedure(None, False, Op.PHASE, (), label, effects=True)
+        raise checker.error(node, "A phase's name must be 1 to 40 printable characters.")
+    return Operation(None, False, Op.PHASE, (), label, effects=True)
 
 
-def _printf(
-    checker: ArgumentChecker, node: Node, name: Token, arguments: Sequence[Node]
-) -> Expression:
-    first, *rest = arguments or [node]
+def _printf(checker: ArgumentChecker, name: Token, *arguments: Node) -> Expression:
+    if not arguments:
+        raise checker.error(name, "printf needs a string first.")
+    first, *rest = arguments
     text = _text(checker, first, "printf needs a string first.")
     pieces = list(printing.pieces(text))
     if any("%" in piece for piece in pieces[::2]):
@@ -161,25 +139,25 @@ def _printf(
         if is_integer(scalar) and not is_integer(scalar_of(value)):
             raise checker.error(argument, f"{pieces[slot]} prints an integer: use %f or %g here.")
         values.append(convert(value, scalar))
-    return Procedure(None, False, Op.PRINT, tuple(values), "".join(pieces), effects=True)
+    return Operation(None, False, Op.PRINT, tuple(values), "".join(pieces), effects=True)
 
 
-BUILT_INS: dict[str, BuiltIn] = {
-    "printf": _printf,
-    "phase": _phase,
-    "p_read": _read,
-    "fp_matsumtovex": _matrix_sum(Op.SUM_COLUMNS),
-    "fp_matsumtovey": _matrix_sum(Op.SUM_ROWS),
-    "globalor": _reduction(Op.GLOBAL_OR, None),
-    "abs": _maths(Op.ABS, Scalar.INT),
-    "p_abs": _maths(Op.ABS, Scalar.INT),
+BUILT_INS = {
+    "printf": BuiltIn(_printf, None),
+    "phase": BuiltIn(_phase, 1),
+    "p_read": BuiltIn(_read, 3),
+    "fp_matsumtovex": BuiltIn(partial(_matrix_sum, Op.SUM_COLUMNS), 7),
+    "fp_matsumtovey": BuiltIn(partial(_matrix_sum, Op.SUM_ROWS), 7),
+    "globalor": BuiltIn(partial(_reduction, Op.GLOBAL_OR, None), 1),
+    "abs": BuiltIn(partial(_maths, Op.ABS, Scalar.INT), 1),
+    "p_abs": BuiltIn(partial(_maths, Op.ABS, Scalar.INT), 1),
     **{
-        name + suffix: _reduction(op, scalar)
+        name + suffix: BuiltIn(partial(_reduction, op, scalar), 1)
         for name, op in _REDUCTIONS.items()
         for suffix, scalar in _REDUCTION_SUFFIXES.items()
     },
     **{
-        prefix + name: _maths(op, scalar)
+        prefix + name: BuiltIn(partial(_maths, op, scalar), 2 if op is Op.POW else 1)
         for name, op in _MATHS.items()
         for prefix, scalar in _MATHS_PREFIXES.items()
     },

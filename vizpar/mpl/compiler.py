@@ -1,4 +1,4 @@
-"""Source to a program that the array can run."""
+"""Compiles MPL source to a program that the array can run."""
 
 from collections.abc import Mapping
 
@@ -17,20 +17,16 @@ from vizpar.simd.program import CompiledProgram
 def compile_program(
     source: Source, grid: Grid, constants: Mapping[str, int] | None = None
 ) -> CompiledProgram:
-    """`constants` are the host's. Raises `SourceError`."""
+    """`constants` are names that the host supplies, such as INPUTS. Raises `SourceError`."""
     tree, narration = parse(source)
-    unit = ProgramChecker(Scopes(source, grid, constants or {})).program(tree)
-    return assemble(source, grid, unit, narration, constants or {})
+    scopes = Scopes(source, grid, constants or {})
+    return assemble(scopes, ProgramChecker(scopes).program(tree), narration)
 
 
 def assemble(
-    source: Source,
-    grid: Grid,
-    unit: typed.TranslationUnit,
-    narration: Mapping[int, str],
-    constants: Mapping[str, int],
+    scopes: Scopes, unit: typed.TranslationUnit, narration: Mapping[int, str]
 ) -> CompiledProgram:
-    asm = Assembler(source, [unit.start, *unit.functions])
+    asm = Assembler(scopes.source, [unit.start, *unit.functions])
     for symbol in COORDINATE_SYMBOLS:
         asm.storage[symbol] = asm.globals.place(symbol)
     asm.globals.bytes = 0  # The coordinates take none of a PE's memory.
@@ -43,14 +39,14 @@ def assemble(
         emitter.function(function, Op.RETURN)
     asm.link()
     return CompiledProgram(
-        source.name,
-        source.text,
-        grid,
+        scopes.source.name,
+        scopes.source.text,
+        scopes.grid,
         asm.instructions,
         list(asm.functions.values()),
         {symbol.name: asm.storage[symbol] for symbol in (*unit.globals, *COORDINATE_SYMBOLS)},
         list(asm.constants.values()),
-        constants,
+        scopes.constants,
         asm.globals.words,
         asm.globals.planes,
     )

@@ -14,21 +14,22 @@ from vizpar.mpl.typed import Constant, Declaration, Element, Symbol
 from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.simd.program import UNKNOWN_LENGTH
 from vizpar.simd.scalars import bytes_in
+from vizpar.support.diagnostics import SourceError
 
 MAX_SINGULAR_VALUES = 250_000
 _MAX_DIMENSIONS = 12
 
 
-class OutOfMemory(Exception):
-    """Marks a `SourceError` as being about PE memory, which a host can give advice on."""
+class OutOfMemory(SourceError):
+    """The variables do not fit in a PE's memory. A host can advise on what would."""
 
 
 class DeclarationChecker:
     def __init__(self, expressions: ExpressionChecker) -> None:
         self.expressions = expressions
-        self.scopes, self.error = expressions.scopes, expressions.error
+        self.scopes, self.error = expressions.scopes, expressions.source.error
         self.plural_bytes = 0  # of the globals, and of the function being checked
-        self._singular_values = self._initial_values = 0
+        self._singular_values = self._initial_count = 0
 
     def parameter(self, node: Node) -> tuple[Token | None, Symbol]:
         specifiers, declarator = self.scopes.specifiers(node.children[0]), node.children[1]
@@ -46,27 +47,25 @@ class DeclarationChecker:
         self, specifiers: Specifiers, node: Node, initialiser: Node | None
     ) -> Declaration:
         name, shape = self._declarator(node)
-        given = self._laid_out(initialiser, shape, 0) if initialiser else {}
+        given = self._initial_values(initialiser, shape, 0) if initialiser else {}
         if shape and shape[0] == UNKNOWN_LENGTH:
             if not given:
                 raise self.error(name, f"The array `{name}` needs a size.")
             shape = (max(given) // math.prod(shape[1:]) + 1, *shape[1:])
         symbol = self._symbol(node, name, specifiers, shape)
-        self._account_for(name, symbol)
+        self._reserve_memory(name, symbol)
         self.scopes.declare(name, symbol)
         # C zeroes the elements that are left out, and singular ones start at zero anyway.
         offsets = range(math.prod(shape)) if given and symbol.plural else given
-        self._initial_values += len(offsets)
-        if self._initial_values > MAX_INSTRUCTIONS:
+        self._initial_count += len(offsets)
+        if self._initial_count > MAX_INSTRUCTIONS:
             raise self.error(name, TOO_LONG)
         assignments = []
         for offset in offsets:
-            index = (
-                tuple(constant(int(i)) for i in np.unravel_index(offset, shape)) if shape else ()
-            )
+            index = tuple(constant(int(i)) for i in np.unravel_index(offset, shape))
             value = self.expressions.value(given[offset]) if offset in given else constant(0)
             target = Element(symbol.scalar, symbol.plural, symbol, index)
-            assignments.append(self.expressions.stored(given.get(offset, node), target, value))
+            assignments.append(self.expressions.assignment(given.get(offset, node), target, value))
         fixed = symbol.read_only and not symbol.plural and not shape
         if fixed and assignments and isinstance(assignments[0].value, Constant):
             self.scopes.define(symbol.name, assignments[0].value)
@@ -85,7 +84,7 @@ class DeclarationChecker:
                     raise self.error(dimension, "Only an array's first size may be left out.")
                 shape.append(UNKNOWN_LENGTH)
                 continue
-            shape.append(int(self.expressions.known_integer(size, "An array's size").value))
+            shape.append(int(self.expressions.constant_integer(size, "An array's size").value))
             if shape[-1] < 1:
                 raise self.error(size, f"An array's size must be at least 1, not {shape[-1]}.")
         if math.prod(shape[1:]) > MAX_SINGULAR_VALUES:
@@ -100,20 +99,20 @@ class DeclarationChecker:
             raise self.error(node, "A variable cannot be `void`.")
         return Symbol(str(name), scalar, plural, shape, "const" in words)
 
-    def _account_for(self, name: Token, symbol: Symbol) -> None:
+    def _reserve_memory(self, name: Token, symbol: Symbol) -> None:
         count = math.prod(symbol.shape)
         self.plural_bytes += count * bytes_in(symbol.scalar) if symbol.plural else 0
         self._singular_values += 0 if symbol.plural else count
         if self.plural_bytes > MEMORY_BYTES:
             needed = f"With `{name}`, each PE needs {self.plural_bytes:,} bytes"
             message = f"{needed}, but it has only 16 KB ({MEMORY_BYTES:,})."
-            raise self.error(name, message) from OutOfMemory()
+            raise self.error(name, message, OutOfMemory)
         if self._singular_values > MAX_SINGULAR_VALUES:
             raise self.error(
                 name, f"The control unit holds {MAX_SINGULAR_VALUES:,} values at most."
             )
 
-    def _laid_out(self, node: Node, shape: tuple[int, ...], start: int) -> dict[int, Node]:
+    def _initial_values(self, node: Node, shape: tuple[int, ...], start: int) -> dict[int, Node]:
         """Each initial value by its flat offset. Inner braces may be left out, as in C."""
         if node.data != "braces":
             if shape:
@@ -127,6 +126,6 @@ class DeclarationChecker:
             inner = shape[1:] if child.data == "braces" else ()
             while offset % math.prod(inner):
                 inner = inner[1:]
-            given |= self._laid_out(child, inner, start + offset)
+            given |= self._initial_values(child, inner, start + offset)
             offset += math.prod(inner)
         return given

@@ -1,4 +1,4 @@
-"""Typed expressions to instructions, left to right."""
+"""Turns typed expressions into instructions, which run from left to right."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,8 +26,8 @@ class ExpressionEmitter:
 
     def __init__(self, assembler: Assembler) -> None:
         self.asm = assembler
-        self._places: list[_Place] = []
-        self._old_values: list[Operand | None] = []
+        # For each assignment under way: its target, and the old value if that is its result.
+        self._assigning: list[tuple[_Place, Operand | None]] = []
 
     def effect(self, node: typed.Expression) -> None:
         match node:
@@ -38,7 +38,7 @@ class ExpressionEmitter:
             case typed.Comma():
                 self.effect(node.first)
                 self.effect(node.second)
-            case typed.Procedure(scalar=None):
+            case typed.Operation(scalar=None):
                 operands = self._operands_of(node)
                 self.asm.emit(node.op, *operands, text=node.label)
                 self.asm.release(*operands)
@@ -56,9 +56,9 @@ class ExpressionEmitter:
                 fetched = self._fetch(place)
                 self.asm.release(place.element, *place.where)
                 return fetched
-            case typed.Target():
+            case typed.TargetValue():
                 return self._current_value(node)
-            case typed.Operation() | typed.Procedure():
+            case typed.Operation():
                 return self._operate(node)
             case typed.Choice():
                 return self._choose(node)
@@ -78,11 +78,10 @@ class ExpressionEmitter:
         self, node: typed.Assignment, keep: bool = False, op: Op = Op.STORE
     ) -> Operand | None:
         place = self._locate(node.target, pinned=node.value.effects)
-        self._places.append(place)
-        self._old_values.append(self._fetch(place) if keep and node.yields_old else None)
+        kept = self._fetch(place) if keep and node.yields_old else None
+        self._assigning.append((place, kept))
         value = self.value(node.value)
-        self._places.pop()
-        kept = self._old_values.pop()
+        self._assigning.pop()
         if keep and not kept:
             kept = value = self._pinned(value, node)
         if isinstance(node.target, typed.Remote):
@@ -104,13 +103,14 @@ class ExpressionEmitter:
             operands.append(self._pinned(operand, node) if at_risk and not is_array else operand)
         return operands
 
-    def _operands_of(self, node: typed.Operation | typed.Procedure) -> list[Operand]:
+    def _operands_of(self, node: typed.Operation) -> list[Operand]:
         """A built-in's `&` arguments come first, and are not copied."""
         count = {Op.READ: 1, Op.SUM_COLUMNS: 2, Op.SUM_ROWS: 2}.get(node.op, 0)
         places = [self.value(place) for place in node.operands[:count]]
         return places + self._values(node.operands[count:])
 
     def _pinned(self, operand: Operand, node: typed.Expression) -> Operand:
+        """The same value, in a place where no side effect can change it."""
         if operand.storage.register or operand.storage.constant is not None:
             return operand
         return self._copied(operand, node)
@@ -122,14 +122,13 @@ class ExpressionEmitter:
         return copy
 
     def _locate(self, target: typed.Element | typed.Remote, pinned: bool = False) -> _Place:
-        element = target.element if isinstance(target, typed.Remote) else target
         where = [target.where] if isinstance(target, typed.Remote) else []
-        nodes = [*where, *element.subscripts]
+        nodes = [*where, *target.element.subscripts]
         operands = self._values(nodes, pinned)
         for i in range(len(where), len(nodes)):
             if operands[i].subscripts:  # The interpreter needs a scalar as a subscript.
                 operands[i] = self._copied(operands[i], nodes[i])
-        storage = self.asm.storage[element.symbol]
+        storage = self.asm.storage[target.element.symbol]
         always_set = storage.name in COORDINATES
         operand = Operand(storage, tuple(operands[len(where) :]), always_set=always_set)
         return _Place(target, operand, tuple(operands[: len(where)]))
@@ -144,8 +143,8 @@ class ExpressionEmitter:
             self.asm.emit(Op.COPY, result, place.element)
         return result
 
-    def _current_value(self, node: typed.Target) -> Operand:
-        place, old = self._places[-1], self._old_values[-1]
+    def _current_value(self, node: typed.TargetValue) -> Operand:
+        place, old = self._assigning[-1]
         if old:
             copy = self.asm.register(scalar_of(node), node.plural, node.text)
             self.asm.emit(Op.COPY, copy, old)
@@ -155,7 +154,7 @@ class ExpressionEmitter:
             return self._fetch(place)
         return place.element
 
-    def _operate(self, node: typed.Operation | typed.Procedure) -> Operand:
+    def _operate(self, node: typed.Operation) -> Operand:
         operands = self._operands_of(node)
         if TABLE[node.op].kind is Kind.REDUCTION and not operands[0].storage.plural:
             operands[0] = self._copied(operands[0], replace(node.operands[0], plural=True))

@@ -1,12 +1,11 @@
-"""Typed statements to instructions.
+"""Turns typed statements into instructions.
 
 Where all PEs take the same path, control flow is ordinary jumps. Where they can diverge, the
 construct pushes an active set. Then `break`, `continue` and `return` switch PEs off ("park" them),
 and an empty set skips to the end of the construct.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -30,20 +29,18 @@ class StatementEmitter:
         self.expressions = ExpressionEmitter(assembler)
         self._narration = narration
         self._exits: dict[str, _Exit] = {}
-        self._when_empty: list[Label] = []
+        self._when_empty: Label | None = None  # where to go once no PE is active
 
     def function(self, function: typed.Function, last: Op) -> None:
         asm, end = self.asm, Label()
-        assert function.body
+        assert isinstance(function.body, typed.Block)
         asm.begin(function)
         asm.line, masked = function.line, "return" in function.body.parks
         if masked:
             asm.emit(Op.PUSH, text=f"{function.name}()")
-        self._exits = {"return": _Exit(end, asm.levels if masked else None)}
-        assert isinstance(function.body, typed.Block)
-        with self._skipping_to(end, masked):
-            for statement in function.body.statements:
-                self._statement(statement)
+        exits = {"return": _Exit(end, asm.levels if masked else None)}
+        for statement in function.body.statements:
+            self._nested(statement, end if masked else None, exits)
         asm.here(end)
         asm.line, asm.starts_statement = function.end_line, True
         if masked:
@@ -100,8 +97,7 @@ class StatementEmitter:
     def _if(self, node: typed.If) -> None:
         asm, second, end, masked = self.asm, Label(), Label(), node.condition.plural
         self._test(node.condition, Op.WHERE, second)
-        with self._skipping_to(second, masked):
-            self._statement(node.then)
+        self._nested(node.then, second if masked else None)
         if node.otherwise and not masked:
             asm.emit(Op.JUMP, to=end)
         asm.here(second)
@@ -109,15 +105,13 @@ class StatementEmitter:
             if masked:
                 asm.line = node.line
                 asm.emit(Op.OTHERWISE, to=end, text=node.condition.text)
-            with self._skipping_to(end, masked):
-                self._statement(node.otherwise)
+            self._nested(node.otherwise, end if masked else None)
         self._close(node, end, masked)
 
     def _all(self, node: typed.All) -> None:
         end = Label()
         self.asm.emit(Op.PUSH_ALL, text="all")
-        with self._skipping_to(end, True):
-            self._statement(node.body)
+        self._nested(node.body, end)
         self._close(node, end, True)
 
     def _loop(self, node: typed.Loop) -> None:
@@ -134,20 +128,15 @@ class StatementEmitter:
         asm.here(top)
         if node.tests_first:
             test()
-        has_turn = node.masked and "continue" in node.body.jumps
-        if has_turn:
+        masks_each_turn = node.masked and "continue" in node.body.jumps
+        if masks_each_turn:
             asm.emit(Op.PUSH, text="this turn of the loop")
-        outer = self._exits
-        self._exits = outer | {
-            "break": leaving,
-            "continue": _Exit(again, asm.levels if has_turn else None),
-        }
-        with self._skipping_to(again if has_turn else end, node.masked):
-            self._statement(node.body)
-        self._exits = outer
+        next_turn = _Exit(again, asm.levels if masks_each_turn else None)
+        exits = {"break": leaving, "continue": next_turn}
+        self._nested(node.body, again if masks_each_turn else end if node.masked else None, exits)
         asm.here(again)
         asm.line = node.line
-        if has_turn:
+        if masks_each_turn:
             asm.emit(Op.POP, to=end)
         if node.step:
             asm.starts_statement = True
@@ -178,8 +167,7 @@ class StatementEmitter:
                 else:
                     test = replace(equal, source=f"{node.selector.text} == {case.label.value}")
                     asm.emit(Op.JUMP_UNLESS_ZERO, test, to=start)
-        outer = self._exits
-        self._exits = outer | {"break": _Exit(end, asm.levels + 1 if node.masked else None)}
+        exits = {"break": _Exit(end, asm.levels + 1 if node.masked else None)}
         if node.masked:
             asm.emit(Op.PUSH, text="the switch")
             asm.emit(Op.PUSH_NONE, text="its case")
@@ -192,9 +180,7 @@ class StatementEmitter:
                 wanted = asm.constant(label.value if label else 0)
                 text = f"case {label.text or label.value}" if label else "default"
                 asm.emit(Op.ADMIT, selector if label else matched, wanted, to=following, text=text)
-            with self._skipping_to(following, node.masked):
-                self._statement(case.body)
-        self._exits = outer
+            self._nested(case.body, following if node.masked else None, exits)
         asm.here(starts[-1])
         if node.masked:
             asm.emit(Op.POP)
@@ -209,17 +195,19 @@ class StatementEmitter:
             self.asm.emit(Op.JUMP, to=label)
         else:
             levels = self.asm.levels - level + 1
-            self.asm.emit(Op.PARK, to=self._when_empty[-1], count=levels, text=node.kind)
+            self.asm.emit(Op.PARK, to=self._when_empty, count=levels, text=node.kind)
 
     def _close(self, node: typed.Statement, end: Label, masked: bool) -> None:
         self.asm.here(end)
         if masked:
             self.asm.line = node.line
-            self.asm.emit(Op.POP, to=self._when_empty[-1] if node.parks else None)
+            self.asm.emit(Op.POP, to=self._when_empty if node.parks else None)
 
-    @contextmanager
-    def _skipping_to(self, label: Label, masked: bool) -> Iterator[None]:
-        outer = self._when_empty
-        self._when_empty = [*outer, label] if masked else outer
-        yield
-        self._when_empty = outer
+    def _nested(
+        self, body: typed.Statement, when_empty: Label | None, exits: Mapping[str, _Exit] = {}
+    ) -> None:
+        """Emits a construct's body. `when_empty` is None if it has no active set of its own."""
+        outer = self._when_empty, self._exits
+        self._when_empty, self._exits = when_empty or self._when_empty, {**self._exits, **exits}
+        self._statement(body)
+        self._when_empty, self._exits = outer

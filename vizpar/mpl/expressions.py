@@ -6,27 +6,18 @@ from dataclasses import replace
 
 from lark import Token
 
-from vizpar.mpl import builtins, literals, operators
+from vizpar.mpl import literals, operators, typed
+from vizpar.mpl.builtins import BUILT_INS
 from vizpar.mpl.operators import constant, convert, scalar_of
 from vizpar.mpl.scopes import Scopes
 from vizpar.mpl.source import Node
-from vizpar.mpl.typed import (
-    Assignment,
-    Comma,
-    Constant,
-    Element,
-    Expression,
-    Function,
-    FunctionCall,
-    Remote,
-    Symbol,
-    Target,
-)
+from vizpar.mpl.typed import Assignment, Constant, Element, Expression, Remote, Symbol
 from vizpar.simd.grid import DIRECTIONS
 from vizpar.simd.kernels.codes import Op, Scalar
 from vizpar.simd.program import UNKNOWN_LENGTH
 from vizpar.simd.scalars import bytes_in, is_integer, name_of
 from vizpar.support.diagnostics import SourceError
+from vizpar.support.wording import counted
 
 _XNET = re.compile(rf"xnet([pc]?)({'|'.join(DIRECTIONS)})")
 _XNET_OPS = {
@@ -64,41 +55,40 @@ class ExpressionChecker:
 
     def integer(self, node: Node, what: str, singular: bool = False) -> Expression:
         value = self.value(node)
-        if not is_integer(scalar_of(value)):
-            raise self.error(node, f"{what} must be an integer, but this is a {_type(value)}.")
+        if not is_integer(scalar := scalar_of(value)):
+            raise self.error(node, f"{what} must be an integer, but this is a {name_of(scalar)}.")
         if singular and value.plural:
             raise self.error(node, f"{what} must be singular: the same for every PE.")
         return convert(value, Scalar.INT)
 
-    def known_integer(self, node: Node, what: str) -> Constant:
+    def constant_integer(self, node: Node, what: str) -> Constant:
         value = self.integer(node, what, singular=True)
         if not isinstance(value, Constant):
             raise self.error(node, f"{what} must be a constant, such as a number or a #define.")
         return value
 
-    def fitted(
+    def for_storing(
         self, node: Node, value: Expression, to: Symbol | Expression, name: str
     ) -> Expression:
-        """The value, converted for storing."""
+        """Converts the value to the type of `to`, which a message calls `name`."""
         if value.plural and not to.plural:
             message = f"Each PE has its own value here, but {name} is singular and holds only one."
             raise self.error(node, f"{message} {_TO_SINGULAR}")
         assert to.scalar is not None
         return convert(value, to.scalar)
 
-    def stored(self, node: Node, target: Element | Remote, value: Expression) -> Assignment:
-        element = target.element if isinstance(target, Remote) else target
+    def assignment(self, node: Node, target: Element | Remote, value: Expression) -> Assignment:
+        element = target.element
         if element.plural and not element.symbol.plural:
             message = f"`{element.symbol.name}` is singular, so the PEs cannot each store into it."
             raise self.error(node, message)
-        value = self.fitted(node, value, target, f"`{target.text or element.symbol.name}`")
+        value = self.for_storing(node, value, target, f"`{target.text or element.symbol.name}`")
         return Assignment(target.scalar, target.plural, target, value, effects=True)
 
     def _readable(self, node: Node, value: Expression) -> Expression:
         if value.scalar is None:
             raise self.error(node, f"`{value.text}` gives no value to use.")
-        element = value.element if isinstance(value, Remote) else value
-        if isinstance(element, Element) and element.shape:
+        if isinstance(value, Element | Remote) and value.element.shape:
             raise self.error(node, f"`{value.text}` is an array: choose an element with [ ].")
         if isinstance(value, Remote) and value.fetch is None:
             raise self.error(
@@ -108,9 +98,9 @@ class ExpressionChecker:
 
     def _place(self, node: Node) -> Element | Remote:
         target = self.anything(node)
-        element = target.element if isinstance(target, Remote) else target
-        if not isinstance(target, Element | Remote) or not isinstance(element, Element):
+        if not isinstance(target, Element | Remote):
             raise self.error(node, f"`{target.text}` is not a variable that can be changed.")
+        element = target.element
         if element.shape:
             raise self.error(
                 node, f"`{target.text}` is an array: store into one element at a time."
@@ -143,7 +133,7 @@ class ExpressionChecker:
             return Element(meaning.scalar, meaning.plural, meaning)
         if isinstance(meaning, Constant):
             return meaning
-        if meaning or name in builtins.BUILT_INS:
+        if meaning or name in BUILT_INS:
             raise self.error(name, f"`{name}` is a function: call it with ( ).")
         if name in ("proc", "router") or _XNET.fullmatch(name):
             raise self.error(name, f"`{name}` needs a variable, as in `{name}[1].a`.")
@@ -151,23 +141,16 @@ class ExpressionChecker:
 
     def _index(self, _: Node, array: Node, subscript: Node) -> Expression:
         whole = self.anything(array)
-        element = whole.element if isinstance(whole, Remote) else whole
-        if not isinstance(element, Element) or not element.shape:
+        if not isinstance(whole, Element | Remote) or not whole.element.shape:
             raise self.error(array, f"`{whole.text}` is not an array, so it takes no [ ].")
         one_pe = isinstance(whole, Remote) and whole.send is Op.PROC_WRITE
         index = self.integer(subscript, "An index", singular=one_pe)
-        effects = whole.effects or index.effects
-        element = replace(
-            element,
-            plural=element.plural or index.plural,
-            subscripts=(*element.subscripts, index),
-            effects=effects,
-        )
-        return (
-            replace(whole, element=element, effects=effects)
-            if isinstance(whole, Remote)
-            else element
-        )
+        plural, effects = whole.element.plural or index.plural, whole.effects or index.effects
+        subscripts = (*whole.element.subscripts, index)
+        element = replace(whole.element, plural=plural, subscripts=subscripts, effects=effects)
+        if isinstance(whole, Remote):
+            return replace(whole, element=element, effects=effects)
+        return element
 
     def _member(self, node: Node, prefix: Node, name: Token) -> Expression:
         places: list[Node] = []
@@ -207,23 +190,30 @@ class ExpressionChecker:
             column = operators.binary(Op.ADD, row_start, column)
         return column
 
-    def _call(self, node: Node, name: Token, *arguments: Node) -> Expression:
+    def _call(self, _: Node, name: Token, *arguments: Node) -> Expression:
         function = self.scopes.get(name)
-        if function is None and name in builtins.BUILT_INS:
-            return builtins.BUILT_INS[name](self, node, name, arguments)
+        if function is None and name in BUILT_INS:
+            self._require_count(name, len(arguments), BUILT_INS[name].arguments)
+            return BUILT_INS[name].check(self, name, *arguments)
         if function is None:
-            raise self.scopes.unknown(name, builtins.BUILT_INS)
-        if not isinstance(function, Function):
+            raise self.scopes.unknown(name, BUILT_INS)
+        if not isinstance(function, typed.Function):
             raise self.error(name, f"`{name}` is not a function.")
-        builtins.require_count(self, name, arguments, len(function.parameters))
+        self._require_count(name, len(arguments), len(function.parameters))
         checked = tuple(map(self._argument, arguments, function.parameters))
         result = function.result
         scalar, plural = (result.scalar, result.plural) if result else (None, False)
-        return FunctionCall(scalar, plural, function, checked, effects=True)
+        return typed.FunctionCall(scalar, plural, function, checked, effects=True)
+
+    def _require_count(self, name: Token, given: int, wanted: int | None) -> None:
+        if wanted is not None and given != wanted:
+            raise self.error(name, f"`{name}` takes {counted(wanted, 'argument')}, not {given}.")
 
     def _argument(self, node: Node, parameter: Symbol) -> Expression:
         if not parameter.shape:
-            return self.fitted(node, self.value(node), parameter, f"parameter `{parameter.name}`")
+            return self.for_storing(
+                node, self.value(node), parameter, f"parameter `{parameter.name}`"
+            )
         array = self.anything(node)
         if (
             not isinstance(array, Element)
@@ -257,12 +247,11 @@ class ExpressionChecker:
         scalar, plural, _words = self.scopes.specifiers(type_name)
         if scalar is None:
             effect = self.effect(operand)
-            return Comma(None, False, effect, constant(0), effects=effect.effects)
+            return typed.Comma(None, False, effect, constant(0), effects=effect.effects)
         value = convert(self.value(operand), scalar)
         if isinstance(value, Element | Remote) or (plural and not value.plural):
-            return replace(
-                operators.operation(Op.COPY, scalar, value), plural=plural or value.plural
-            )
+            copy = operators.operation(Op.COPY, scalar, value)
+            return replace(copy, plural=plural or value.plural)
         return value
 
     def _prefix(self, node: Node, sign: Node, operand: Node) -> Expression:
@@ -286,7 +275,7 @@ class ExpressionChecker:
         return self._operate(sign, sign, first, second)
 
     def _refuse_long(self, node: Node) -> None:
-        """For places where reading a `long` as unsigned, as we do, could change the answer."""
+        """We read a `long` literal as unsigned, so refuse it where that could change the answer."""
         if value := literals.long_value(node):
             raise self.error(
                 node,
@@ -315,27 +304,26 @@ class ExpressionChecker:
     def _comma(self, _: Node, left: Node, right: Node) -> Expression:
         first, second = self.effect(left), self.effect(right)
         effects = first.effects or second.effects
-        return Comma(second.scalar, second.plural, first, second, effects=effects)
+        return typed.Comma(second.scalar, second.plural, first, second, effects=effects)
 
     def _assign(self, _: Node, left: Node, sign: Token, right: Node) -> Expression:
         target, value = self._place(left), self.value(right)
+        if sign in ("/=", "%=") and operators.promoted(target) is Scalar.INT:
+            self._refuse_long(right)
         if sign != "=":
             value = self._operate(sign, sign[:-1], self._current(left, target), value)
-        return self.stored(right if value.plural else left, target, value)
+        return self.assignment(right if value.plural else left, target, value)
 
     def _pre_step(self, node: Node, step: Node, operand: Node) -> Assignment:
         target = self._place(operand)
-        value = self._operate(
-            node, str(step.children[0])[0], self._current(operand, target), constant(1)
-        )
-        return self.stored(node, target, value)
+        sign = "+" if step.children == ["++"] else "-"
+        value = self._operate(node, sign, self._current(operand, target), constant(1))
+        return self.assignment(node, target, value)
 
     def _post_step(self, node: Node, operand: Node, step: Node) -> Expression:
         return replace(self._pre_step(node, step, operand), yields_old=True)
 
     def _current(self, node: Node, target: Expression) -> Expression:
-        return Target(self._readable(node, target).scalar, target.plural, text=target.text)
-
-
-def _type(value: Expression) -> str:
-    return name_of(scalar_of(value))
+        return typed.TargetValue(
+            self._readable(node, target).scalar, target.plural, text=target.text
+        )

@@ -1,8 +1,7 @@
-"""Tokens to a tree, with syntax errors that a student can understand."""
+"""Parses tokens into a tree, with syntax errors that a student can understand."""
 
 import functools
 from collections.abc import Iterator, Sequence, Set
-from typing import NamedTuple
 
 from lark import Token, Tree, UnexpectedToken
 
@@ -22,14 +21,9 @@ _PUNCTUATION = {
 }
 
 
-class Parsed(NamedTuple):
-    tree: Node
-    narration: dict[int, str]
-
-
 @functools.lru_cache(maxsize=4)
-def parse(source: Source, start: str = "program") -> Parsed:
-    """Cached, since a training program is compiled again whenever its sizes change."""
+def parse(source: Source, start: str = "program") -> tuple[Node, dict[int, str]]:
+    """The tree and the narration. Cached, since a program is recompiled when its sizes change."""
     tokens, narration = tokenise(source)
     parser = grammar().parse_interactive("", start=start)
     count = 0
@@ -47,7 +41,7 @@ def parse(source: Source, start: str = "program") -> Parsed:
         expected = set(parser.choices())  # type: ignore[no-untyped-call]
         raise _syntax_error(source, tokens, count, expected) from None
     _check_nesting(source, tree)
-    return Parsed(tree, narration)
+    return tree, narration
 
 
 def _check_nesting(source: Source, *trees: Node) -> None:
@@ -104,12 +98,8 @@ def _syntax_error(
         return source.error(token, "This `else` has no `if` just before it. Are braces missing?")
     if token.type in ("CASE", "DEFAULT"):
         return source.error(token, f"`{token}` must be directly inside a `switch`.")
-    if (
-        token.endswith("=")
-        and token.type != "STRING"
-        and "PLUS" in expected
-        and "NAME" not in expected
-    ):
+    after_value = "PLUS" in expected and "NAME" not in expected
+    if token.endswith("=") and after_value:
         return source.error(token, "Only a variable can be assigned to. To compare, write `==`.")
     if ";" in wanted and closer in ("", "}") and starts_statement and "NAME" not in expected:
         return after_previous(f"A `;` is missing after `{previous}`.")

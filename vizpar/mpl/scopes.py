@@ -49,6 +49,7 @@ class Scopes:
     def __init__(self, source: Source, grid: Grid, constants: Mapping[str, int]) -> None:
         self.source = source
         self.grid = grid
+        self.constants = constants
         sizes = {"nproc": grid.nodes, "nxproc": grid.nx, "nyproc": grid.ny}
         self._reserved: dict[str, Meaning] = {name: constant(n) for name, n in sizes.items()}
         self._reserved |= {symbol.name: symbol for symbol in COORDINATE_SYMBOLS}

@@ -11,7 +11,7 @@ Node = Tree[Any]
 
 
 def parts(node: Node) -> list[Any]:
-    """Its children, whose kinds the grammar fixes."""
+    """The node's children, untyped, since the grammar decides which are tokens."""
     return node.children
 
 
@@ -20,10 +20,12 @@ class Source:
     name: str
     text: str
 
-    def error(self, where: Node | Token, message: str) -> SourceError:
+    def error(
+        self, where: Node | Token, message: str, kind: type[SourceError] = SourceError
+    ) -> SourceError:
         position = where if isinstance(where, Token) else where.meta
         line, column = getattr(position, "line", 1), getattr(position, "column", 1)
-        return self.error_at(line or 1, column or 1, message)
+        return kind(message, self.text, line or 1, column or 1, self.name)
 
     def error_at(self, line: int, column: int, message: str) -> SourceError:
         return SourceError(message, self.text, line, column, self.name)

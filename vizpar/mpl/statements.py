@@ -1,8 +1,7 @@
 """Checks statements and functions. Each method is named after its rule in the grammar."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple, TypedDict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from lark import Token
 
@@ -13,38 +12,18 @@ from vizpar.mpl.scopes import Scopes
 from vizpar.mpl.source import Node
 from vizpar.mpl.typed import Function, Statement, Symbol
 
-
-class _Exits(TypedDict):
-    jumps: frozenset[str]
-    parks: frozenset[str]
-
-
-class _Return(NamedTuple):
-    node: Node
-    value: typed.Expression | None
-    is_partial: bool = False  # whether some PEs can reach it while others do not
-
-
-def _exits(parts: Iterable[Statement], masked: bool = False, ends: Iterable[str] = ()) -> _Exits:
-    """The jumps that can leave a statement made of `parts`. Those in `ends` stop at it."""
-    inner = list(parts)
-    jumps = frozenset().union(*(part.jumps for part in inner)).difference(ends)
-    parks = frozenset().union(*(part.parks for part in inner)).difference(ends)
-    return {"jumps": jumps, "parks": jumps if masked else parks}
-
-
-def _sequence(line: int, statements: Sequence[Statement], is_scope: bool = True) -> Statement:
-    return typed.Block(line, statements, is_scope, **_exits(statements))
+_STRAY_JUMPS = {
+    "break": "`break` belongs inside a loop or a switch.",
+    "continue": "`continue` belongs inside a loop.",
+}
 
 
 class ProgramChecker:
     def __init__(self, scopes: Scopes) -> None:
-        self.scopes, self.error = scopes, scopes.source.error
+        self.scopes = scopes
+        self.error, self.error_at = scopes.source.error, scopes.source.error_at
         self.expressions = ExpressionChecker(scopes)
         self.declarations = DeclarationChecker(self.expressions)
-        self._function = Function("", None, ())
-        self._enclosing: list[str] = []
-        self._returns: list[_Return] = []  # of the function being checked
 
     def program(self, tree: Node) -> typed.TranslationUnit:
         definitions = [node for node in tree.children if node.data == "function"]
@@ -63,26 +42,20 @@ class ProgramChecker:
                 raise self.error(node, f"`{function.name}` is declared, but never given a body.")
         main = self.scopes.get("main")
         if not isinstance(main, Function):
-            raise self.scopes.source.error_at(1, 1, "A program starts at `main`, and has none.")
+            raise self.error_at(1, 1, "A program starts at `main`, and has none.")
         if main.parameters:
-            raise self.scopes.source.error_at(main.line, 1, "`main` takes no parameters here.")
+            raise self.error_at(main.line, 1, "`main` takes no parameters here.")
         call = typed.Evaluation(main.line, typed.FunctionCall(None, False, main, ()))
         body = typed.Block(main.line, [*declarations, call])
         start = Function("", None, (), body, main.line, main.end_line)
-        return typed.TranslationUnit(
-            [declaration.symbol for declaration in declarations], start, functions
-        )
+        return typed.TranslationUnit([each.symbol for each in declarations], start, functions)
 
     def _heading(self, node: Node) -> tuple[Function, list[Token | None]]:
         specifiers, name, listed, body = source.parts(node)
         scalar, plural, _ = self.scopes.specifiers(specifiers)
         nodes = listed.children if listed else []
-        if (
-            len(nodes) == 1
-            and nodes[0].children[0].children == ["void"]
-            and not nodes[0].children[1]
-        ):
-            nodes = []
+        if len(nodes) == 1 and nodes[0].children == [Node("specifiers", ["void"]), None]:
+            nodes = []  # f(void)
         parameters = [self.declarations.parameter(each) for each in nodes]
         result = None if scalar is None else Symbol(f"{name}()", scalar, plural)
         function = Function(name.value, result, [symbol for _, symbol in parameters])
@@ -103,34 +76,46 @@ class ProgramChecker:
         if block.data != "block":
             return
         self._function, globals_bytes = function, self.declarations.plural_bytes
-        self._returns = []
+        self._partial_returns: list[tuple[int, int]] = []  # where only some PEs may return
+        self._returns_only_zero = True
         with self.scopes.nested():
             for name, symbol in zip(names, function.parameters, strict=True):
                 if name is None:
                     raise self.error(node, "Each parameter needs a name.")
                 self.scopes.declare(name, symbol)
-            function.body = _sequence(block.meta.line, [*map(self._statement, block.children)])
+            function.body = self._sequence(block.meta.line, block.children)
         self.declarations.plural_bytes = globals_bytes
-        if function.result and not function.result.plural:
-            self._require_one_result(function.name)
-
-    def _require_one_result(self, name: str) -> None:
-        """PEs may leave a singular function early only if it can return nothing but 0."""
-        values = [each.value for each in self._returns if each.value]
-        partial = next((each.node for each in self._returns if each.is_partial), None)
-        if partial and not all(isinstance(v, typed.Constant) and v.value == 0 for v in values):
-            raise self.error(
-                partial,
-                f"Only some PEs may reach this `return`, but `{name}` is singular and has one "
-                f"result for all of them. Make `{name}` plural, or test the condition with "
-                "globalor.",
+        for kind, position in function.body.jumps.items():
+            if kind in _STRAY_JUMPS:
+                raise self.error_at(*position, _STRAY_JUMPS[kind])
+        # PEs may leave a singular function early only if it can return nothing but 0.
+        is_singular = function.result and not function.result.plural
+        if is_singular and self._partial_returns and not self._returns_only_zero:
+            raise self.error_at(
+                *min(self._partial_returns),
+                f"Only some PEs may reach this `return`, but `{function.name}` is singular and has "
+                f"one result for all of them. Make `{function.name}` plural, or test the condition "
+                "with globalor.",
             )
 
-    def _mark_partial(self, first_return: int, where_pes_differ: bool) -> None:
-        """Marks the returns inside the construct that has just been checked."""
-        if where_pes_differ:
-            inside = self._returns[first_return:]
-            self._returns[first_return:] = [each._replace(is_partial=True) for each in inside]
+    def _enclosing(
+        self,
+        statement: Statement,
+        parts: Sequence[Statement],
+        masked: bool = False,
+        ends: Collection[str] = (),
+    ) -> Statement:
+        """Gives a statement the jumps that leave its `parts`, but for the kinds that it `ends`."""
+        jumps = {kind: at for part in reversed(parts) for kind, at in part.jumps.items()}
+        jumps = {kind: at for kind, at in jumps.items() if kind not in ends}
+        parks = {kind for kind in jumps if masked or any(kind in part.parks for part in parts)}
+        if masked and "return" in jumps and not isinstance(statement, typed.All):
+            self._partial_returns.append(jumps["return"])
+        return replace(statement, jumps=jumps, parks=frozenset(parks))
+
+    def _sequence(self, line: int, nodes: Sequence[Node], is_scope: bool = True) -> Statement:
+        statements = [*map(self._statement, nodes)]
+        return self._enclosing(typed.Block(line, statements, is_scope), statements)
 
     def _statement(self, node: Node) -> Statement:
         checked: Statement = getattr(self, f"_{node.data}")(node, *node.children)
@@ -138,7 +123,7 @@ class ProgramChecker:
 
     def _block(self, node: Node, *children: Node) -> Statement:
         with self.scopes.nested():
-            return _sequence(node.meta.line, [*map(self._statement, children)])
+            return self._sequence(node.meta.line, children)
 
     def _empty(self, node: Node) -> Statement:
         return typed.Block(node.meta.line, ())
@@ -153,16 +138,14 @@ class ProgramChecker:
         return operators.condition(self.expressions.value(node))
 
     def _if(self, node: Node, test: Node, then: Node, otherwise: Node | None) -> Statement:
-        condition, first_return = self._condition(test), len(self._returns)
+        condition = self._condition(test)
         branches = [self._statement(branch) for branch in (then, otherwise) if branch]
-        self._mark_partial(first_return, condition.plural)
-        second = branches[1] if otherwise else None
-        exits = _exits(branches, condition.plural)
-        return typed.If(node.meta.line, condition, branches[0], second, **exits)
+        checked = typed.If(node.meta.line, condition, *branches)
+        return self._enclosing(checked, branches, condition.plural)
 
     def _all(self, node: Node, body: Node) -> Statement:
         checked = self._statement(body)
-        return typed.All(node.meta.line, checked, **_exits([checked], masked=True))
+        return self._enclosing(typed.All(node.meta.line, checked), [checked], masked=True)
 
     def _while(self, node: Node, test: Node, body: Node) -> Statement:
         return self._loop(node, test, None, body)
@@ -175,23 +158,16 @@ class ProgramChecker:
     ) -> Statement:
         with self.scopes.nested():
             parts = [self._statement(first), self._loop(node, test, step, body)]
-        return _sequence(node.meta.line, parts)
+        return self._enclosing(typed.Block(node.meta.line, parts), parts)
 
     def _loop(self, node: Node, test: Node | None, step: Node | None, body: Node) -> Statement:
         condition = self._condition(test) if test else operators.constant(1)
         stepping = self.expressions.effect(step) if step else None
-        first_return = len(self._returns)
-        with self._inside("loop"):
-            checked = self._statement(body)
-        own = {"break", "continue"}
+        checked, own = self._statement(body), {"break", "continue"}
         masked = condition.plural or not own.isdisjoint(checked.parks)
-        self._mark_partial(first_return, masked)
-        lines = node.meta.line, (test or node).meta.line
-        exits = _exits([checked], masked, own)
-        tests_first = node.data != "do"
-        return typed.Loop(
-            lines[0], condition, lines[1], checked, stepping, tests_first, masked, **exits
-        )
+        line, test_line, tests_first = node.meta.line, (test or node).meta.line, node.data != "do"
+        loop = typed.Loop(line, condition, test_line, checked, stepping, tests_first, masked)
+        return self._enclosing(loop, [checked], masked, own)
 
     def _switch(self, node: Node, subject: Node, *items: Node) -> Statement:
         selector = self.expressions.integer(subject, "The value in a `switch`")
@@ -204,47 +180,37 @@ class ProgramChecker:
             else:
                 sections[-1][1].append(item)
         cases: dict[float | None, typed.Case] = {}
-        first_return = len(self._returns)
-        with self.scopes.nested(), self._inside("switch"):
+        with self.scopes.nested():
             for heading, nodes in sections:
-                labels = [self.expressions.known_integer(c, "A case") for c in heading.children]
+                labels = [self.expressions.constant_integer(c, "A case") for c in heading.children]
                 key, line = labels[0].value if labels else None, heading.meta.line
                 if key in cases:
                     raise self.error(heading, f"This repeats the case at line {cases[key].line}.")
-                body = _sequence(line, [*map(self._statement, nodes)], is_scope=False)
+                body = self._sequence(line, nodes, is_scope=False)
                 cases[key] = typed.Case(line, labels[0] if labels else None, body)
         bodies = [case.body for case in cases.values()]
         masked = selector.plural or any("break" in body.parks for body in bodies)
-        self._mark_partial(first_return, masked)
-        exits = _exits(bodies, masked, ["break"])
-        switch = typed.Switch(node.meta.line, selector, list(cases.values()), masked, **exits)
-        return typed.Block(node.meta.line, [switch], **exits)
+        switch = typed.Switch(node.meta.line, selector, list(cases.values()), masked)
+        checked = self._enclosing(switch, bodies, masked, {"break"})
+        return self._enclosing(typed.Block(node.meta.line, [checked]), [checked])
 
-    def _break(self, node: Node) -> Statement:
-        if not self._enclosing:
-            raise self.error(node, "`break` belongs inside a loop or a switch.")
-        return typed.Jump(node.meta.line, "break", jumps=frozenset(["break"]))
+    def _jump(self, node: Node, result: typed.Assignment | None = None) -> Statement:
+        kind, line = str(node.data), node.meta.line
+        return typed.Jump(line, kind, result, jumps={kind: (line, node.meta.column)})
 
-    def _continue(self, node: Node) -> Statement:
-        if "loop" not in self._enclosing:
-            raise self.error(node, "`continue` belongs inside a loop.")
-        return typed.Jump(node.meta.line, "continue", jumps=frozenset(["continue"]))
+    _break = _continue = _jump
 
     def _return(self, node: Node, value: Node | None) -> Statement:
-        name, result, stored = self._function.name, self._function.result, None
-        if value and not result:
+        name, result = self._function.name, self._function.result
+        if value is None:
+            return self._jump(node)
+        if result is None:
             raise self.error(value, f"`{name}` is void, so it returns no value.")
-        if value and result:
-            target = typed.Element(result.scalar, result.plural, result, text=f"{name}()")
-            stored = self.expressions.stored(value, target, self.expressions.value(value))
-        self._returns.append(_Return(node, stored.value if stored else None))
-        return typed.Jump(node.meta.line, "return", stored, jumps=frozenset(["return"]))
-
-    @contextmanager
-    def _inside(self, construct: str) -> Iterator[None]:
-        self._enclosing.append(construct)
-        yield
-        self._enclosing.pop()
+        target = typed.Element(result.scalar, result.plural, result, text=f"{name}()")
+        stored = self.expressions.assignment(value, target, self.expressions.value(value))
+        if not (isinstance(stored.value, typed.Constant) and stored.value.value == 0):
+            self._returns_only_zero = False
+        return self._jump(node, stored)
 
 
 def _signature(function: Function) -> list[object]:

@@ -1,10 +1,9 @@
-"""Source to tokens: comments are dropped, and `#define`d names replaced."""
+"""Splits source into tokens, dropping comments and expanding `#define`d names."""
 
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from lark import Lark, Token, UnexpectedCharacters
 
@@ -32,11 +31,6 @@ _UNSUPPORTED = {
 } | {name: _NO_MEMORY.format(name) for name in ("malloc", "p_malloc", "calloc")}
 
 
-class Tokens(NamedTuple):
-    tokens: list[Token]
-    narration: dict[int, str]  # `///` comments, by the line that follows them
-
-
 @functools.cache
 def grammar() -> Lark:
     return Lark(
@@ -48,7 +42,8 @@ def grammar() -> Lark:
     )
 
 
-def tokenise(source: Source) -> Tokens:
+def tokenise(source: Source) -> tuple[list[Token], dict[int, str]]:
+    """Also returns the narration: each `///` comment, by the number of the line after it."""
     if len(source.text) > MAX_CHARACTERS:
         raise source.error_at(1, 1, f"A program may have at most {MAX_CHARACTERS:,} characters.")
     macros: dict[str, list[Token]] = {}
@@ -81,13 +76,12 @@ def tokenise(source: Source) -> Tokens:
         else:
             for token in line:
                 expand(token, token, ())
-    return Tokens(tokens, narration)
+    return tokens, narration
 
 
 def _scan(source: Source) -> Iterator[Token]:
-    scanned: Iterable[Token] = grammar().lex(source.text, dont_ignore=True)
     try:
-        for token in scanned:
+        for token in grammar().lex(source.text, dont_ignore=True):
             if token.startswith("/*") and not token[2:].endswith("*/"):
                 raise source.error(token, "This comment never ends: close it with */.")
             if token.type != "SPACE":

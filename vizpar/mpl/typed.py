@@ -1,6 +1,6 @@
 """The typed tree: every name is resolved, and every conversion written out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vizpar.simd.kernels.codes import Op, Scalar
@@ -49,6 +49,11 @@ class Element(Expression):
     def shape(self) -> tuple[int, ...]:
         return self.symbol.shape[len(self.subscripts) :]
 
+    @property
+    def element(self) -> "Element":
+        """So that the same code can handle an `Element` and a `Remote`."""
+        return self
+
 
 @dataclass(frozen=True)
 class Remote(Expression):
@@ -63,19 +68,11 @@ class Remote(Expression):
 
 @dataclass(frozen=True)
 class Operation(Expression):
-    """One instruction. A reduction's operand is made plural first."""
+    """One instruction: an operator or a built-in."""
 
     op: Op
     operands: tuple[Expression, ...]
-
-
-@dataclass(frozen=True)
-class Procedure(Expression):
-    """A built-in with side effects, as one instruction. Only `p_read` has a result."""
-
-    op: Op
-    operands: tuple[Expression, ...]
-    label: str = ""
+    label: str = ""  # printf's format, or a phase's name
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,7 @@ class Choice(Expression):
 
 
 @dataclass(frozen=True)
-class Target(Expression):
+class TargetValue(Expression):
     """In `a += b`, the value of `a`, whose subscripts must not be worked out twice."""
 
 
@@ -96,7 +93,7 @@ class Target(Expression):
 class Assignment(Expression):
     target: Element | Remote
     value: Expression
-    yields_old: bool = False
+    yields_old: bool = False  # as `a++` does
 
 
 @dataclass(frozen=True)
@@ -114,8 +111,9 @@ class Comma(Expression):
 @dataclass(frozen=True)
 class Statement:
     line: int
-    # The kinds of jump that can leave it, and those among them that only some PEs may take.
-    jumps: frozenset[str] = field(default=frozenset(), kw_only=True)
+    # The kinds of jump that can leave it, each with the line and column of its first use,
+    jumps: Mapping[str, tuple[int, int]] = field(default_factory=dict, kw_only=True)
+    # and those among them that switch PEs off, because they leave an active set.
     parks: frozenset[str] = field(default=frozenset(), kw_only=True)
 
 
@@ -140,7 +138,7 @@ class Evaluation(Statement):
 class If(Statement):
     condition: Expression
     then: Statement
-    otherwise: Statement | None
+    otherwise: Statement | None = None
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ _ANSWER = "the answer"
 _MAX_ELEMENTS = 20_000
 
 
-class _Lenient(ExpressionChecker):
+class _ShorthandChecker(ExpressionChecker):
     """Lets `h` stand for `h[0]` where that is its only element, as it is without folding."""
 
     def value(self, node: Node) -> typed.Expression:
@@ -49,22 +49,20 @@ class WatchExpression:
     def __init__(self, text: str, topology: Topology) -> None:
         self.text = text.strip()
         self._source = Source("expression", self.text)
-        self._tree = parse(self._source, "question").tree.children[0]
+        self._tree = parse(self._source, "question")[0].children[0]
         tokens = self._tree.scan_values(lambda token: getattr(token, "type", "") == "NAME")
         self.names = frozenset(map(str, tokens)) - set(COORDINATES)
         self._grid = topology if isinstance(topology, Grid) else Grid(topology.nodes, 1)
         self._compiled: tuple[object, ArrayExecutor] | None = None
 
     def answer(self, frame: Frame) -> Plane:
-        """Unknown on the nodes where it faults. Raises `VizparError` if no node is to blame."""
-        lent = {
-            name: frame.variables[name] for name in sorted(self.names) if name in frame.variables
-        }
-        constants = (
-            frame.state.array.program.named_constants if isinstance(frame.state, RunState) else {}
-        )
-        executor = self._executor(lent, constants)
-        start, active = _lend(executor.first, lent), np.ones(self._grid.nodes, bool)
+        """Unset on the nodes where it faults. Raises `VizparError` if the fault has no node."""
+        variables = frame.variables
+        used = {name: variables[name] for name in sorted(self.names) if name in variables}
+        is_array = isinstance(frame.state, RunState)
+        constants = frame.state.array.program.named_constants if is_array else {}
+        executor = self._executor(used, constants)
+        start, active = _with_variables(executor.first, used), np.ones(self._grid.nodes, bool)
         while active.any():
             executor.load(start)
             executor.activate(active)
@@ -87,10 +85,10 @@ class WatchExpression:
         return np.asarray(known & (values != 0))
 
     def _executor(
-        self, lent: Mapping[str, Variable], constants: Mapping[str, int]
+        self, used: Mapping[str, Variable], constants: Mapping[str, int]
     ) -> ArrayExecutor:
-        types = [(name, _SCALARS[v.type_name], v.plural, v.shape) for name, v in lent.items()]
-        if self._compiled and self._compiled[0] == types:
+        types = [(name, _SCALARS[v.type_name], v.plural, v.shape) for name, v in used.items()]
+        if self._compiled and self._compiled[0] == (types, constants):
             return self._compiled[1]
         symbols = [typed.Symbol(*each) for each in types]
         scopes = Scopes(self._source, self._grid, constants)
@@ -98,7 +96,7 @@ class WatchExpression:
             if np.prod(symbol.shape) > _MAX_ELEMENTS and symbol.plural:
                 raise VizparError(f"`{symbol.name}` is too large to use in an expression.")
             scopes.define(symbol.name, symbol)
-        value = _Lenient(scopes).value(self._tree)
+        value = _ShorthandChecker(scopes).value(self._tree)
         if value.effects:
             message = "An expression here cannot change a variable. To compare, write `==`."
             raise self._source.error(self._tree, message)
@@ -107,16 +105,14 @@ class WatchExpression:
         store = typed.Evaluation(1, typed.Assignment(answer.scalar, True, target, value))
         start = typed.Function("", None, (), typed.Block(1, [store]), 1, 1)
         unit = typed.TranslationUnit([*symbols, answer], start, ())
-        self._compiled = (
-            types,
-            ArrayExecutor(assemble(self._source, self._grid, unit, {}, {}), clock_table()),
-        )
-        return self._compiled[1]
+        executor = ArrayExecutor(assemble(scopes, unit, {}), clock_table())
+        self._compiled = (types, constants), executor
+        return executor
 
 
-def _lend(state: ArrayState, lent: Mapping[str, Variable]) -> ArrayState:
+def _with_variables(state: ArrayState, used: Mapping[str, Variable]) -> ArrayState:
     words, planes = state.words.copy(), list(state.planes)
-    for name, variable in lent.items():
+    for name, variable in used.items():
         storage = state.program.globals[name]
         span = slice(storage.address, storage.address + storage.size)
         if not variable.plural:

@@ -41,8 +41,8 @@ class ArrayExecutor:
         self.culprits = self._allocate("culprits", nodes, np.bool_)
         self._allocate("reals", max(nodes, 3 * codes.CHUNK), np.float64)
         self._allocate("ports", nodes, np.int32)[:] = grid.router_ports()
-        most_operands = max(len(instruction.operands) for instruction in program.instructions)
-        self.located = self._allocate("located", most_operands + 1, np.int32)
+        max_operands = max(len(instruction.operands) for instruction in program.instructions)
+        self.located = self._allocate("located", max_operands + 1, np.int32)
         self._allocate("lanes", 4 * codes.CHUNK, np.int32)
         for scratch in ("listed", "places", "partners", "carried", "carried_known"):
             self._allocate(scratch, 2 * nodes + 2, np.int32)

@@ -8,7 +8,7 @@ from vizpar.simd.program import Operand
 from vizpar.simd.state import ArrayState
 from vizpar.timeline.frame import Fault
 
-_NAMED = 3
+_MAX_NAMED = 3
 
 
 def explain(executor: ArrayExecutor, status: Status) -> Fault:
@@ -17,12 +17,12 @@ def explain(executor: ArrayExecutor, status: Status) -> Fault:
     value, limit = int(m["culprit_value"]), int(m["culprit_limit"])
     pes = np.flatnonzero(executor.culprits)
     executor.culprits[:] = False
-    names = ", ".join(grid.name(int(pe)) for pe in pes[:_NAMED])
-    more = f" and {len(pes) - _NAMED:,} more" if len(pes) > _NAMED else ""
+    names = ", ".join(grid.name(int(pe)) for pe in pes[:_MAX_NAMED])
+    more = f" and {len(pes) - _MAX_NAMED:,} more" if len(pes) > _MAX_NAMED else ""
     on_pes = f", on {names}{more}" if len(pes) else ""
     match status:
         case Status.UNSET:
-            name = spelt(state, executor.tables.rows[m["culprit_operand"]])
+            name = text_of(state, executor.tables.rows[m["culprit_operand"]])
             message = f"`{name}` is used but was never set{on_pes}."
         case Status.OUT_OF_BOUNDS:
             array = executor.tables.rows[m["culprit_operand"]].storage.name
@@ -62,10 +62,11 @@ def explain(executor: ArrayExecutor, status: Status) -> Fault:
     return Fault(message, instruction.line, pes)
 
 
-def spelt(state: ArrayState, operand: Operand) -> str:
+def text_of(state: ArrayState, operand: Operand) -> str:
     """The expression that a register holds, or a variable with its singular indices filled in."""
     if operand.storage.register:
         return operand.source or operand.storage.name
     return operand.storage.name + "".join(
-        f"[{spelt(state, s) if s.storage.plural else state.number(s)}]" for s in operand.subscripts
+        f"[{text_of(state, s) if s.storage.plural else state.number(s)}]"
+        for s in operand.subscripts
     )

@@ -1,28 +1,20 @@
 """The array as a machine for the debugger. It runs any MPL program."""
 
-import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vizpar.simd import (
-    actions,
-    costs,
-    faults,
-    host_calls,
-    inspection,
-    instructions,
-    subframes,
-)
+from vizpar.simd import actions, costs, faults, host_calls, instructions, profiling, subframes
 from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import Base, Op, Status
 from vizpar.simd.program import COORDINATES, CompiledProgram, Instruction, Storage
-from vizpar.simd.scalars import converted, is_integer, words_in
+from vizpar.simd.scalars import converted, is_integer
 from vizpar.simd.state import ArrayState, VisibleVariables
 from vizpar.support.errors import InputError, VizparError
-from vizpar.timeline.frame import PARTIAL_RESULT, Fault, Frame, Index, Mark, Plane, Scope, Variable
+from vizpar.timeline.frame import Fault, Frame, Index, Mark, Plane, Scope, Variable
 from vizpar.timeline.machine import (
     ActiveSet,
     Call,
@@ -33,8 +25,6 @@ from vizpar.timeline.machine import (
     Profile,
 )
 
-__all__ = ["PARTIAL_RESULT", "ArrayMachine", "RunState"]
-
 
 @dataclass(frozen=True)
 class RunState:
@@ -42,13 +32,13 @@ class RunState:
 
     array: ArrayState
     cursors: tuple[int, ...]  # into the streams
-    phases: Mapping[str, inspection.Totals]  # up to the latest mark
-    at_mark: inspection.Totals
+    phases: Mapping[str, profiling.Totals]  # the time spent in each, up to the latest mark
+    at_mark: profiling.Totals  # and in all
 
 
 class ArrayMachine(Machine):
     clock_seconds = costs.CLOCK_SECONDS
-    most_output = 200_000  # characters; a program that prints more keeps the end
+    max_output = 200_000  # characters; a program that prints more keeps the end
 
     def __init__(
         self, program: CompiledProgram, clocks: Mapping[str, float], streams: Sequence[bytes] = ()
@@ -62,7 +52,7 @@ class ArrayMachine(Machine):
         self._lines = np.array([i.line for i in code], np.intp)
         self._always = np.array([i.op in (Op.PHASE, Op.HALT) for i in code])
         self._if_not_finite = np.array([_non_finite_pause(i) for i in code], np.uint8)
-        self._latest: tuple[Frame, Frame] | None = None
+        self._latest: tuple[Frame, Frame] | None = None  # the last single step, which views repeat
 
     def start(self) -> Frame:
         state = RunState(self.executor.first, (0,) * len(self._streams), {}, np.zeros(3))
@@ -96,11 +86,10 @@ class ArrayMachine(Machine):
                 if status is not Status.RUNNING:
                     fault = faults.explain(executor, status)
                 elif instruction.op is Op.PHASE:
-                    state = self._phase_ended(state, mark.scope.phase)
+                    state = self._charged(state, mark.scope.phase, executor.profile)
                     scope, error = self.on_phase(instruction.text)
-                    mark = mark.then(
-                        int(m["step"]), m["clocks"] * costs.CLOCK_SECONDS, scope, error
-                    )
+                    seconds = m["clocks"] * costs.CLOCK_SECONDS
+                    mark = mark.then(int(m["step"]), seconds, scope, error)
                     passed.append(mark)
                     paused = pauses and (pauses.before[m["pc"]] or pauses.on(mark))
                     if m["step"] < end and not paused:
@@ -108,10 +97,9 @@ class ArrayMachine(Machine):
             except VizparError as error:
                 fault = Fault(str(error), instruction.line, np.zeros(0, np.intp))
             break
-        output = host_calls.appended(frame.output, printed, self.most_output)
-        reached = self._frame(
-            replace(state, array=executor.snapshot()), mark, output, passed, fault
-        )
+        output = host_calls.appended(frame.output, printed, self.max_output)
+        state = replace(state, array=executor.snapshot())
+        reached = self._frame(state, mark, output, passed, fault)
         self._latest = (frame, reached) if steps == 1 else None
         return reached
 
@@ -159,23 +147,18 @@ class ArrayMachine(Machine):
         return self._frame(state, frame.mark, frame.output)
 
     def profile(self, frame: Frame) -> Profile:
-        state: RunState = frame.state
-        spent = inspection.totals(state.array.profile, self._communicates)
-        phases = _charged(state, frame.scope.phase, spent).items()
-        rows = [
-            inspection.profile_row(n or "(no phase)", t, self.topology.nodes) for n, t in phases
-        ]
-        return Profile(inspection.line_profile(state.array, self._lines, self._communicates), rows)
+        array, nodes = frame.state.array, self.topology.nodes
+        phases = self._charged(frame.state, frame.scope.phase, array.profile).phases.items()
+        rows = [profiling.row(name or "(no phase)", spent, nodes) for name, spent in phases]
+        return Profile(profiling.by_line(array, self._lines, self._communicates), rows)
 
     def place(self, frame: Frame, name: str, index: Index) -> Place:
         state: ArrayState = frame.state.array
         return actions.element_of(state, VisibleVariables(state).storage[name], index)
 
-    def global_variable(self, frame: Frame, name: str) -> Variable | None:
-        """Finds it even where a local of the same name hides it."""
-        state: ArrayState = frame.state.array
-        storage = self.program.globals.get(name)
-        return state.variable(storage) if storage else None
+    def global_variables(self, frame: Frame) -> Mapping[str, Variable]:
+        array = frame.state.array
+        return {name: array.variable(storage) for name, storage in self.program.globals.items()}
 
     def returned(self, frame: Frame) -> float:
         """What `main` returned, in a finished frame. If it is plural, the first that is not 0."""
@@ -195,9 +178,8 @@ class ArrayMachine(Machine):
         assert isinstance(address, actions.Address)
         storage = Storage(place.name, address.scalar, address.plural, Base.GLOBAL, address.at)
         state: ArrayState = frame.state.array
-        if address.at + words_in(address.scalar) > len(
-            state.planes if address.plural else state.words
-        ):
+        memory = state.planes if address.plural else state.words
+        if address.at + storage.size > len(memory):
             return None  # It belongs to a call that has ended.
         return state.variable(storage).plane()
 
@@ -214,14 +196,24 @@ class ArrayMachine(Machine):
         ]
 
     def calls(self, frame: Frame) -> Sequence[Call]:
-        return inspection.calls(frame.state.array)
+        state: ArrayState = frame.state.array
+        lines = [self.program.instructions[pc].line for pc in state.pcs()]
+        found = [Call(state.function(depth).name, line) for depth, line in enumerate(lines)]
+        return found[1:] or [Call("(outside main)", lines[0])]
 
     def active_sets(self, frame: Frame) -> Sequence[ActiveSet]:
-        return list(inspection.active_sets(frame.state.array))
+        found = []
+        for level in frame.state.array.levels[1:]:
+            made_by = self.program.instructions[level.pc]
+            condition = f"not ({made_by.text})" if made_by.op is Op.OTHERWISE else made_by.text
+            found.append(ActiveSet(made_by.line, condition, level.active, level.parked))
+        return found
 
-    def _phase_ended(self, state: RunState, phase: str) -> RunState:
-        spent = inspection.totals(self.executor.profile, self._communicates)
-        return replace(state, phases=_charged(state, phase, spent), at_mark=spent)
+    def _charged(self, state: RunState, phase: str, profile: NDArray[np.float64]) -> RunState:
+        """Adds the time since the latest mark to this phase."""
+        spent = profiling.totals(profile, self._communicates)
+        phases = {**state.phases, phase: state.phases.get(phase, 0) + spent - state.at_mark}
+        return replace(state, phases=phases, at_mark=spent)
 
     def _frame(
         self,
@@ -245,22 +237,8 @@ class ArrayMachine(Machine):
             finished=self.program.instructions[array.pc].op is Op.HALT,
             fault=fault,
             passed=tuple(passed),
-            blocks=_Blocks(array, output, passed),
+            blocks=lambda: [*array.blocks(), (output, len(output)), (passed, 300 * len(passed))],
         )
-
-
-class _Blocks:
-    """A frame's memory blocks. Lazy, since only checkpoints need them."""
-
-    def __init__(self, array: ArrayState, output: str, passed: Sequence[Mark]) -> None:
-        self._array, self._own = array, [(output, len(output)), (passed, 300 * len(passed))]
-
-    def __iter__(self) -> Iterator[tuple[object, int]]:
-        return itertools.chain(self._array.blocks(), self._own)
-
-
-def _charged(state: RunState, phase: str, spent: inspection.Totals) -> dict[str, inspection.Totals]:
-    return {**state.phases, phase: state.phases.get(phase, 0) + spent - state.at_mark}
 
 
 def _whole(number: float | None) -> int | None:

@@ -1,4 +1,4 @@
-"""The array at one moment, immutable, and the variables that it holds."""
+"""An immutable copy of the array's state, and the variables that it holds."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vizpar.simd.kernels.codes import Base
+from vizpar.simd.kernels.codes import PARKED_BY, Base
 from vizpar.simd.program import CompiledFunction, CompiledProgram, Operand, Storage
 from vizpar.simd.scalars import from_words, name_of, words_in
 from vizpar.support.caching import cached_property
-from vizpar.timeline.frame import Index, Mask, Plane, Variable
+from vizpar.timeline.frame import Index, Mask, Plane, Variable, is_element
 
 
 class StoredPlane(NamedTuple):
@@ -30,6 +30,14 @@ class StoredLevel(NamedTuple):
     chunks: int
     pc: int
 
+    @property
+    def active(self) -> Mask:
+        return (self.flags & 1).view(bool)
+
+    @property
+    def parked(self) -> dict[str, Mask]:
+        return {how: mask for how, code in PARKED_BY.items() if (mask := self.flags == code).any()}
+
 
 @dataclass(frozen=True, eq=False)
 class ArrayState:
@@ -41,11 +49,11 @@ class ArrayState:
     planes: tuple[StoredPlane, ...]
     levels: tuple[StoredLevel, ...]
     calls: NDArray[np.void]
-    profile: NDArray[np.float64]  # (instructions, 2): clocks, and clocks × active PEs
+    profile: NDArray[np.float64]  # for each instruction: clocks, clocks × active PEs, and runs
 
     @cached_property
     def active(self) -> Mask:
-        return (self.levels[-1].flags & 1).view(bool)
+        return self.levels[-1].active
 
     def blocks(self) -> Iterator[tuple[object, int]]:
         nodes = self.program.grid.nodes
@@ -71,9 +79,8 @@ class ArrayState:
             shape = (length, *shape[1:])
         else:
             field = "planes" if storage.plural else "words"
-            address = storage.address + int(
-                call[field if storage.base is Base.CALL else f"next_{field}"]
-            )
+            start = call[field if storage.base is Base.CALL else f"next_{field}"]
+            address = storage.address + int(start)
         return replace(storage, base=Base.GLOBAL, address=address, shape=shape)
 
     def locals(self, depth: int = -1) -> Iterator[Storage]:
@@ -116,13 +123,14 @@ class StoredVariable(Variable):
         self.shape, self.plural = storage.shape, storage.plural
         self.type_name = name_of(storage.scalar)
 
-    def address(self, index: Index) -> int:
-        """A short index means the first element under it."""
-        if len(index) > len(self.shape) or not all(
-            0 <= i < n for i, n in zip(index, self.shape, strict=False)
-        ):
+    def offset(self, index: Index) -> int:
+        """From the variable's start. A short index means the first element under it."""
+        if not is_element(index, self.shape[: len(index)]):
             raise IndexError(index)
-        return self.storage.address + sum(i * self.storage.stride(d) for d, i in enumerate(index))
+        return sum(i * self.storage.stride(d) for d, i in enumerate(index))
+
+    def address(self, index: Index) -> int:
+        return self.storage.address + self.offset(index)
 
     def plane(self, index: Index = ()) -> Plane:
         scalar, address = self.storage.scalar, self.address(index)
@@ -148,7 +156,7 @@ class StoredVariable(Variable):
     def changed_from(self, earlier: Variable, index: Index | None = None) -> Mask:
         assert isinstance(earlier, StoredVariable)
         width = words_in(self.storage.scalar)
-        first = 0 if index is None else self.address(index) - self.storage.address
+        first = 0 if index is None else self.offset(index)
         span = slice(first, first + (self.storage.size if index is None else width))
         if not self.plural:
             now, then = (v.state.words[v.storage.address :][span] for v in (self, earlier))

@@ -9,7 +9,7 @@ import numpy as np
 from vizpar.support.errors import InputError
 from vizpar.timeline import search, stops
 from vizpar.timeline.frame import Frame, Index, Level, Mask, is_element
-from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, unwatched
+from vizpar.timeline.history import DEFAULT_BUDGET, History, Progress, no_progress
 from vizpar.timeline.landmark import Landmark
 from vizpar.timeline.machine import InstructionInfo, Machine
 from vizpar.timeline.stops import Hit, StopCondition
@@ -45,7 +45,7 @@ class Debugger:
         self.machine = machine
         self.history = History(machine, budget)
         self.breakpoints: Sequence[StopCondition] = ()
-        self.on_progress: Progress = unwatched
+        self.on_progress: Progress = no_progress
         self.frame = self.history.first
         self.hop = 0
         self.message = ""  # why the last move ended, if a breakpoint ended it

@@ -1,8 +1,8 @@
-"""One moment of a machine's run. Frames are immutable, and share what has not changed."""
+"""A machine's state at one step of a run. Frames are immutable, and share what has not changed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -140,8 +140,8 @@ class Frame:
     finished: bool = False
     fault: Fault | None = None
     passed: tuple[Mark, ...] = ()  # the marks reached by the `advance` that made this frame
-    # Every sizeable object that the frame keeps alive, with its bytes, for History's budget.
-    blocks: Iterable[tuple[object, int]] = field(default=(), repr=False)
+    # Lists each large object that the frame keeps alive, with its bytes, for History's budget.
+    blocks: Callable[[], Iterable[tuple[object, int]]] = tuple
     # Set only on the sub-frames that `Machine.inside` makes.
     hop: int = 0
     transfers: Transfers | None = None

@@ -22,7 +22,7 @@ _REPLAYED_AT_ONCE = 32
 _HARMLESS_GAP = 8  # stretches
 
 
-def unwatched(_: Frame) -> None:
+def no_progress(_: Frame) -> None:
     pass
 
 
@@ -33,14 +33,14 @@ class History:
         self.machine = machine
         self.budget = budget
         self.bytes = 0
-        self.marks: dict[int, Mark] = {}  # by step; far from here, only some are kept
-        self.errors: dict[int, float] = {}  # as the machine computed them, by sweep; likewise
+        self.marks: dict[int, Mark] = {}  # by step; distant ones are thinned out
+        self.errors: dict[int, float] = {}  # by sweep, and thinned out in the same way
         self._checkpoints: dict[int, Frame] = {}
-        self._steps: list[int] = []
+        self._steps: list[int] = []  # of the checkpoints, in order
         self._edits: list[int] = []
         self._block_users: Counter[int] = Counter()
-        self._stretch = 1
-        self._unkept_seconds = 0.0
+        self._stretch = 1  # the instructions that take about one screen frame
+        self._since_checkpoint = 0.0  # seconds
         self.first = machine.start()
         self.furthest = self.first.mark.then(0, 0.0, self.first.scope)
         self._record(self.first, (self.first.mark,))
@@ -49,7 +49,7 @@ class History:
     def advance(
         self, frame: Frame, steps: int | None = None, pauses: Pauses | None = None
     ) -> Frame:
-        """Runs one stretch: at most `steps` instructions, and about one screen frame of time."""
+        """Runs at most `steps` instructions, and for at most about one screen frame."""
         checkpoint()
         if frame.halted:
             return frame
@@ -63,12 +63,12 @@ class History:
         self._record(reached, reached.passed)
         if reached.step == next_edit:
             return self._checkpoints[reached.step]
-        self._unkept_seconds += took
-        if self._unkept_seconds > _STRETCH_SECONDS / 2:
+        self._since_checkpoint += took
+        if self._since_checkpoint > _STRETCH_SECONDS / 2:
             self._keep(reached)
         return reached
 
-    def seek(self, step: int, progress: Progress = unwatched) -> Frame:
+    def seek(self, step: int, progress: Progress = no_progress) -> Frame:
         """The frame at `step`, or the last one if the run halts before it."""
         step = max(step, 0)
         frame = self._checkpoints[self._steps[bisect.bisect_right(self._steps, step) - 1]]
@@ -124,7 +124,7 @@ class History:
         self.errors = {s: self.errors[s] for s in (*spread.values(), *near)}
 
     def _keep(self, frame: Frame) -> None:
-        self._unkept_seconds = 0.0
+        self._since_checkpoint = 0.0
         if frame.step in self._checkpoints or frame.fault:
             return
         self._checkpoints[frame.step] = frame
@@ -132,7 +132,7 @@ class History:
         self._count_blocks(frame, +1)
         self._drop_needless(frame.step)
         while self.bytes > self.budget or len(self._steps) > _MAX_CHECKPOINTS:
-            victim = self._least_missed(frame.step)
+            victim = self._cheapest_to_drop(frame.step)
             if victim is None:
                 return
             self._drop(victim)
@@ -147,7 +147,7 @@ class History:
             else:
                 before = step
 
-    def _least_missed(self, here: int) -> int | None:
+    def _cheapest_to_drop(self, here: int) -> int | None:
         """The checkpoint whose loss leaves the smallest gap, for its distance from `here`."""
         far = self._steps[-1] // 16 + 1  # Capping the distance bounds the longest replay.
         neighbours = zip(self._steps, self._steps[1:], self._steps[2:], strict=False)
@@ -163,7 +163,7 @@ class History:
         self._count_blocks(self._checkpoints.pop(step), -1)
 
     def _count_blocks(self, frame: Frame, change: int) -> None:
-        for block, size in frame.blocks:
+        for block, size in frame.blocks():
             before = self._block_users[id(block)]
             self._block_users[id(block)] = before + change
             if before == 0 or before + change == 0:

@@ -1,4 +1,4 @@
-"""Where a run stands, in terms that outlast a change of compiler."""
+"""A position in a run, described so that it can be found again after the compiler changes."""
 
 from dataclasses import dataclass, field
 from itertools import islice

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from vizpar.timeline.frame import Frame, Index, Level, Mark, Mask, Nodes, Plane
+from vizpar.timeline.frame import Frame, Index, Level, Mark, Mask, Nodes, Plane, Variable
 
 ANY_VARIABLE = "*"
 
@@ -114,6 +114,7 @@ class InstructionInfo(NamedTuple):
     sentence: str
     hops: int = 0  # sub-frames after the frame itself: XNet hops or reduction rounds
     writes: tuple[Write, ...] = ()
+    cost: str = ""  # "140 clocks"
 
 
 class Call(NamedTuple):
@@ -180,6 +181,10 @@ class Machine(ABC):
     @abstractmethod
     def profile(self, frame: Frame) -> Profile:
         """Where the time up to this frame went."""
+
+    def global_variables(self, frame: Frame) -> Mapping[str, Variable]:
+        """Includes those that a local of the same name hides."""
+        return frame.variables
 
     def place(self, frame: Frame, name: str, index: Index) -> Place:
         """The place that holds this element. This default treats each array as one place."""

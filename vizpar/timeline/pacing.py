@@ -1,6 +1,5 @@
-"""Playback: which moments of a run to show, and for how long."""
+"""Playback: which frames of a run to show, and for how long."""
 
-import time
 from collections.abc import Iterator
 
 from vizpar.support.cancellation import CancelToken
@@ -10,6 +9,8 @@ from vizpar.timeline.frame import Frame, Scope
 from vizpar.timeline.machine import Kind, Machine
 
 _LOAD = "load"
+# A set-up that takes longer is not skipped. These are the same on every computer.
+_MAX_SET_UP_STEPS, _MAX_SET_UP_SECONDS = 500_000, 0.25  # modelled
 
 # Seconds on screen, at normal speed.
 _UNIT = 0.7
@@ -27,20 +28,26 @@ _LONGEST_COLLECTIVE = 6.0
 def skip_set_up(debugger: Debugger) -> None:
     """Moves a training run to its load phase, by which time its networks are laid out."""
     phases = stops.instructions_where(debugger.machine, lambda i: i.starts_phase == _LOAD)
-    deadline = time.perf_counter() + 1  # A faulty program may never get there.
+
+    def too_far() -> bool:  # A faulty program may never get there.
+        frame = debugger.frame
+        return frame.step > _MAX_SET_UP_STEPS or frame.seconds > _MAX_SET_UP_SECONDS
+
     if phases.any() and not phases[debugger.frame.pc]:
-        with CancelToken(lambda: time.perf_counter() > deadline):
+        with CancelToken(too_far):
             debugger.run(until=stops.on_arrival(phases))
+        if too_far():
+            debugger.seek(0)
 
 
 def play(debugger: Debugger, unit: Unit) -> Iterator[float]:
     """Plays to a breakpoint or the end, yielding the seconds for which to show each position."""
     if unit is not Unit.INSTRUCTION:
         durations = _by_unit(debugger, unit)
+    elif _is_coarse(debugger.machine):
+        durations = _whole_steps(debugger)
     else:
-        durations = (
-            _whole_steps(debugger) if _is_coarse(debugger.machine) else _highlights(debugger)
-        )
+        durations = _highlights(debugger)
     for seconds in durations:
         if debugger.message or debugger.frame.halted:
             return
@@ -78,7 +85,7 @@ def _whole_steps(debugger: Debugger) -> Iterator[float]:
 
 def _by_unit(debugger: Debugger, unit: Unit) -> Iterator[float]:
     """Shows every hop, line or other unit."""
-    anywhere = stops.on_arrival(stops.instructions_where(debugger.machine, lambda _: True))
+    anywhere = stops.on_arrival(stops.everywhere(debugger.machine))
     while True:
         if unit is not Unit.HOP:
             debugger.step(unit)
@@ -101,7 +108,7 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
         notable = stops.at_statement(machine).candidates
     sweep = debugger.frame.scope.sweep
     seen: set[tuple[str, int, int]] = set()
-    toured: set[str] = set()
+    shown_phases: set[str] = set()
 
     def unseen(frame: Frame) -> bool:
         listed = instructions[frame.pc]
@@ -121,15 +128,14 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
     while True:
         yield from _play_hops(debugger)
         scope = debugger.frame.scope
-        debugger.run(
-            until=stops.on_arrival(phases if scope.phase in toured else notable, when=unseen)
-        )
+        candidates = phases if scope.phase in shown_phases else notable
+        debugger.run(until=stops.on_arrival(candidates, when=unseen))
         if debugger.frame.scope.sweep != sweep:
             sweep = debugger.frame.scope.sweep
             seen.clear()
-            toured.clear()
+            shown_phases.clear()
         elif debugger.frame.scope != scope and sweep is not None:
-            toured.add(scope.phase)
+            shown_phases.add(scope.phase)
         if instructions[debugger.frame.pc].starts_phase is not None:
             yield _PHASE
         else:

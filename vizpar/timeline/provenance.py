@@ -9,7 +9,7 @@ from vizpar.timeline import search
 from vizpar.timeline.frame import Frame, Mask
 from vizpar.timeline.history import History
 from vizpar.timeline.machine import Pauses, Place, Read, Write
-from vizpar.timeline.stops import Hit, StopCondition, instructions_where, writers_of
+from vizpar.timeline.stops import everywhere, on_arrival, writers_of
 
 _MAX_SOURCES = 32
 
@@ -50,13 +50,9 @@ def last_write(history: History, source: TracedValue) -> tuple[Frame, Write] | N
         writes = machine.action(frame).writes
         return next((w for w in writes if w.place == source.place and w.nodes[source.node]), None)
 
-    if source.place.register:
-        candidates = instructions_where(machine, lambda _: True)
-    else:
-        candidates = writers_of(machine, {source.place.name})
-    stop = StopCondition(
-        candidates, lambda frame, _: Hit(frame, "found") if write_in(frame) else None
-    )
+    place = source.place
+    candidates = everywhere(machine) if place.register else writers_of(machine, {place.name})
+    stop = on_arrival(candidates, "found", when=lambda frame: write_in(frame) is not None)
     hit = search.backwards(history, history.seek(source.step), [stop])
     write = write_in(hit.frame) if hit.message else None
     return write and (hit.frame, write)
@@ -133,11 +129,7 @@ def _read_on(operand: Read, used_on: Mask, nodes: int) -> Mask:
 
 def _writes_back_from(history: History, end: int) -> Iterator[tuple[tuple[Write, ...], bool]]:
     """Each instruction's writes, latest first, and whether it starts a phase."""
-    everywhere = Pauses(instructions_where(history.machine, lambda _: True))
+    machine, pauses = history.machine, Pauses(everywhere(history.machine))
     for first, stop in search.windows_before(history, end, largest=256):
-        yield from reversed(
-            [
-                (history.machine.action(frame).writes, frame.mark.step == frame.step)
-                for frame in search.walk(history, first, everywhere, stop)
-            ]
-        )
+        frames = search.walk(history, first, pauses, stop)
+        yield from reversed([(machine.action(f).writes, f.mark.step == f.step) for f in frames])

@@ -1,4 +1,4 @@
-"""Running to the nearest stop, forwards or backwards."""
+"""Finds the nearest frame that meets a stop condition, forwards or backwards."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vizpar.timeline.frame import Frame
-from vizpar.timeline.history import History, Progress, unwatched
+from vizpar.timeline.history import History, Progress, no_progress
 from vizpar.timeline.machine import Pauses
-from vizpar.timeline.stops import Hit, StopCondition
+from vizpar.timeline.stops import Hit, StopCondition, everywhere
 
 _FIRST_WINDOW = 32
 _LARGEST_WINDOW = 16384
 
 
 def forwards(
-    history: History, start: Frame, stops: Sequence[StopCondition], progress: Progress = unwatched
+    history: History, start: Frame, stops: Sequence[StopCondition], progress: Progress = no_progress
 ) -> Hit:
     """The first stop after `start` or, if there is none, where the run halted."""
     for frame in walk(history, start, _pauses(history, stops)):
@@ -27,7 +27,7 @@ def forwards(
 
 
 def backwards(
-    history: History, start: Frame, stops: Sequence[StopCondition], progress: Progress = unwatched
+    history: History, start: Frame, stops: Sequence[StopCondition], progress: Progress = no_progress
 ) -> Hit:
     """The last stop before `start` or, if there is none, the first frame."""
     if not stops:
@@ -65,7 +65,7 @@ def windows_before(
 
 
 def _pauses(history: History, stops: Sequence[StopCondition]) -> Pauses:
-    nowhere = np.zeros(len(history.machine.listing.instructions), bool)
+    nowhere = ~everywhere(history.machine)
     before = functools.reduce(np.logical_or, (stop.candidates for stop in stops), nowhere)
     level = min((stop.level for stop in stops if stop.level), default=None)
     return Pauses(before, any(stop.non_finite for stop in stops), level)

@@ -5,11 +5,12 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from vizpar.timeline import stops
 from vizpar.timeline.debugger import Debugger, Edit
 from vizpar.timeline.frame import Frame, Level, Mark, Mask
-from vizpar.timeline.machine import InstructionInfo, Machine
+from vizpar.timeline.machine import InstructionInfo, Machine, Pauses
 
-_LOOK_AHEAD_SECONDS = 2.0  # in all, for one sweep
+_LOOK_AHEAD_SECONDS = 2.0  # of this thread's CPU time, in all, for one sweep
 _RELIST_SECONDS = 0.1  # At full speed, the thousands of marks are listed at most this often.
 _SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
 
@@ -18,9 +19,7 @@ _SWEEP = Level.SWEEP  # Looking it up for each of thousands of marks is slow.
 class Snapshot:
     machine: Machine  # Another thread may call only the methods that just read a frame.
     frame: Frame
-    action: (
-        InstructionInfo | None
-    )  # None while it runs too fast for one instruction to mean anything
+    action: InstructionInfo | None  # None while a move is under way
     message: str
     culprits: Mask | None
     blamed_line: int
@@ -50,9 +49,11 @@ class Observer:
         self._marks: Sequence[Mark] = ()
         self._starts: Sequence[int] = ()
         self._errors: Mapping[int, float] = {}
-        self._scouted: object = None
-        self._scout: Frame | None = None
+        self._looked_from: object = None
+        self._ahead: Frame | None = None
         self._seconds_left = self._listed_at = 0.0
+        # Pausing there makes the timeline end at the same step on every computer.
+        self._at_sweeps = Pauses(~stops.everywhere(debugger.machine), level=Level.SWEEP)
 
     def snapshot(self, passing: Frame | None = None) -> Snapshot:
         """`passing` is the latest frame of a move that is still under way."""
@@ -69,9 +70,9 @@ class Observer:
             machine=debugger.machine,
             frame=passing or debugger.shown(),
             action=None if passing else debugger.action,
-            message="" if passing else debugger.message,
-            culprits=None if passing else debugger.culprits,
-            blamed_line=0 if passing else debugger.blamed_line,
+            message=debugger.message,
+            culprits=debugger.culprits,
+            blamed_line=debugger.blamed_line,
             edits=debugger.edits,
             marks=self._marks,
             sweep_starts=self._starts,
@@ -83,15 +84,15 @@ class Observer:
     def look_ahead(self) -> bool:
         """Runs a copy one stretch towards the end of this sweep. Returns False when done."""
         history, here = self.debugger.history, self.debugger.frame
-        if (here.scope.sweep, self.debugger.edits) != self._scouted:
-            self._scouted = here.scope.sweep, self.debugger.edits
-            self._scout, self._seconds_left = here, _LOOK_AHEAD_SECONDS
-        if self._scout is None:
+        if (here.scope.sweep, self.debugger.edits) != self._looked_from:
+            self._looked_from = here.scope.sweep, self.debugger.edits
+            self._ahead, self._seconds_left = here, _LOOK_AHEAD_SECONDS
+        if self._ahead is None:
             return False
-        began = time.perf_counter()
-        scout = history.advance(self._scout)
-        self._seconds_left -= time.perf_counter() - began
-        sweep = self._scout.scope.sweep  # None while the run is still loading
-        arrived = sweep is not None and scout.scope.sweep != sweep
-        self._scout = None if arrived or scout.halted or self._seconds_left < 0 else scout
+        began = time.thread_time()
+        reached = history.advance(self._ahead, pauses=self._at_sweeps)
+        self._seconds_left -= time.thread_time() - began
+        sweep = self._ahead.scope.sweep  # None while the run is still loading
+        arrived = sweep is not None and reached.scope.sweep != sweep
+        self._ahead = None if arrived or reached.halted or self._seconds_left < 0 else reached
         return True

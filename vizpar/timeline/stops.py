@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from vizpar.timeline.frame import ArrayVariable, Frame, Index, Level, Mask, is_element
+from vizpar.timeline.frame import ArrayVariable, Frame, Index, Level, Mask, Plane, is_element
 from vizpar.timeline.machine import ANY_VARIABLE, Kind, Listed, Machine
 
 
@@ -18,8 +18,8 @@ class Hit(NamedTuple):
     blamed_line: int = 0  # the line that has just run, if it caused the stop
 
 
-# Takes a frame, and a function that returns the next frame.
-Test = Callable[[Frame, Callable[[], Frame]], Hit | None]
+NextFrame = Callable[[], Frame]  # runs one more instruction, if a test needs it
+Test = Callable[[Frame, NextFrame], Hit | None]
 
 
 class StopCondition(NamedTuple):
@@ -42,6 +42,10 @@ def instructions_where(machine: Machine, wanted: Callable[[Listed], bool]) -> Ma
     return np.array([wanted(listed) for listed in machine.listing.instructions], bool)
 
 
+def everywhere(machine: Machine) -> Mask:
+    return np.ones(len(machine.listing.instructions), bool)
+
+
 def writers_of(machine: Machine, names: Set[str]) -> Mask:
     return instructions_where(machine, lambda i: not i.writes.isdisjoint({*names, ANY_VARIABLE}))
 
@@ -59,25 +63,20 @@ def at_statement(machine: Machine, deepest: int | None = None) -> StopCondition:
 
 
 def at_mark(machine: Machine, level: Level) -> StopCondition:
-    nowhere = instructions_where(machine, lambda _: False)
+    nowhere = ~everywhere(machine)
     stop = on_arrival(nowhere, when=lambda f: f.mark.step == f.step and f.mark.begins >= level)
     return stop._replace(level=level)
 
 
-def statement_line(machine: Machine, line: int) -> int | None:
-    """The line on which a breakpoint set on `line` stops: the first from there with code."""
-    lines = (i.line for i in machine.listing.instructions if i.starts_statement and i.line >= line)
-    return min(lines, default=None)
-
-
 def at_line(machine: Machine, line: int, condition: Condition | None = None) -> StopCondition:
-    """With a condition, only when it holds on some active node."""
-    stop_line = statement_line(machine, line)
+    """At the first code from `line` on. A condition must hold there on some active node."""
+    lines = (i.line for i in machine.listing.instructions if i.starts_statement and i.line >= line)
+    stop_line = min(lines, default=None)
     starts = instructions_where(machine, lambda i: i.starts_statement and i.line == stop_line)
     if condition is None:
         return on_arrival(starts, f"Stopped at line {stop_line}.")
 
-    def test(frame: Frame, _: Callable[[], Frame]) -> Hit | None:
+    def test(frame: Frame, _: NextFrame) -> Hit | None:
         nodes = condition.holds(frame) & frame.active
         if not nodes.any():
             return None
@@ -100,7 +99,7 @@ def at_phase(machine: Machine, phase: str) -> StopCondition:
 def when_true(machine: Machine, condition: Condition) -> StopCondition:
     """Just after the condition comes true on some node."""
 
-    def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
+    def test(frame: Frame, following: NextFrame) -> Hit | None:
         nodes = condition.holds(following())
         if not nodes.any() or not (nodes := nodes & ~condition.holds(frame)).any():
             return None
@@ -116,7 +115,7 @@ def on_change(
 ) -> StopCondition:
     """Just after a variable, or one element of it, changes on the watched nodes (None: any)."""
 
-    def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
+    def test(frame: Frame, following: NextFrame) -> Hit | None:
         before, after = frame.variables.get(name), following().variables.get(name)
         if before is None or after is None or frame.depth != following().depth:
             return None
@@ -133,7 +132,7 @@ def on_change(
             message += f" on {name_nodes(machine, nodes)}"
         if index or not after.shape:
             node = int(nodes.argmax())
-            old, new = (_value(*v.plane(index or ()), node) for v in (before, after))
+            old, new = (_value(v.plane(index or ()), node) for v in (before, after))
             message += f", from {old} to {new}"
         return Hit(following(), message + ".", nodes if after.plural else None, machine.line(frame))
 
@@ -143,7 +142,7 @@ def on_change(
 def on_non_finite(machine: Machine) -> StopCondition:
     """Just after a NaN or an infinity is stored in a variable."""
 
-    def test(frame: Frame, following: Callable[[], Frame]) -> Hit | None:
+    def test(frame: Frame, following: NextFrame) -> Hit | None:
         for write in machine.action(frame).writes:
             if write.place.register or following().fault:
                 continue
@@ -161,7 +160,7 @@ def on_non_finite(machine: Machine) -> StopCondition:
                 return Hit(following(), f"{message}{where}.", culprits, machine.line(frame))
         return None
 
-    return StopCondition(instructions_where(machine, lambda _: False), test, non_finite=True)
+    return StopCondition(~everywhere(machine), test, non_finite=True)
 
 
 def name_nodes(machine: Machine, nodes: Mask) -> str:
@@ -170,5 +169,5 @@ def name_nodes(machine: Machine, nodes: Mask) -> str:
     return f"{first} and {others:,} more" if others else first
 
 
-def _value(values: np.ndarray, known: Mask, node: int) -> str:
-    return f"{values[node]:.6g}" if known[node] else "unset"
+def _value(plane: Plane, node: int) -> str:
+    return f"{plane.values[node]:.6g}" if plane.known[node] else "unset"

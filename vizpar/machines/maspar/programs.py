@@ -12,7 +12,6 @@ from vizpar.mpl.source import Source
 from vizpar.simd.grid import LARGEST_SIDE, Grid
 from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.simd.program import CompiledProgram
-from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
 
@@ -56,10 +55,8 @@ def _if_it_fits(job: Job, layout: Layout, source: Source) -> CompiledProgram | N
         program = compile_program(
             source, Grid.square(layout.side), convention.constants_for(job, layout)
         )
-    except SourceError as error:
-        if isinstance(error.__cause__, OutOfMemory):
-            return None
-        raise
+    except OutOfMemory:
+        return None
     return program if program.deepest_bytes() <= MEMORY_BYTES else None
 
 

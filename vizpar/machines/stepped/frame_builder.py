@@ -130,7 +130,7 @@ class FrameBuilder:
             output=self.output,
             finished=self.finished,
             passed=tuple(self.passed),
-            blocks=blocks,
+            blocks=lambda: blocks,
         )
 
 
