@@ -7,10 +7,11 @@ from vizpar.grading.step_limit import StepLimit
 from vizpar.learn.network import Network
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.machines.registry import machines_by_suffix
 from vizpar.support.cancellation import checkpoint
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
-from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment, Program
+from vizpar.training.experiment import Experiment, Program
 from vizpar.training.machine_setup import machine_for
 from vizpar.training.setup import Setup, prepare
 
@@ -25,7 +26,7 @@ def load_program(
 
     `momentum` replaces a default of 0, for a program that declares a momentum.
     """
-    choice = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
+    choice = experiment.machine.with_kind(machines_by_suffix()[program.suffix])
     experiment = replace(experiment, program=program, machine=choice)
     setup = prepare(experiment)
     machine = machine_for(setup, networks=networks)
