@@ -12,7 +12,7 @@ from tests.damage import tally, with_odd_bytes, with_odd_fields
 from tests.data.forms import NAMES, as_text, clean_rows, save
 from vizpar.data.choice import DataChoice
 from vizpar.document import contents, in_force, lessons, saved
-from vizpar.document.breakpoints import Breakpoint, StopCache
+from vizpar.document.breakpoints import Breakpoint, stops_for
 from vizpar.document.contents import OwnTable, SavedTrain
 from vizpar.document.position import Position, go_to
 from vizpar.machines import calibrated
@@ -90,7 +90,7 @@ def reopen(state):
     with CancelToken(lambda: debugger.frame.step >= 5000):
         go_to(debugger, state.at)
     debugger.shown()
-    debugger.breakpoints = StopCache().stops(debugger.machine, state.breakpoints)
+    debugger.breakpoints = stops_for(debugger.machine, state.breakpoints)
     with CancelToken(lambda: debugger.frame.step >= 5000):
         debugger.step(Unit.PHASE)
 

@@ -1,5 +1,6 @@
 """A file means the same after a later release has changed labels, defaults or the compiler."""
 
+import tomllib
 from dataclasses import replace
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED
 from vizpar.document import in_force, lessons, saved
-from vizpar.document.breakpoints import Breakpoint, relocated, with_statements
+from vizpar.document.breakpoints import Breakpoint, language_of, relocated, with_statements
 from vizpar.document.contents import Saved, SavedTrain, Scene, View
 from vizpar.document.position import Position, go_to
 from vizpar.machines.choice import MachineChoice
@@ -57,6 +58,27 @@ def test_new_defaults_do_not_change_a_file(tmp_path, monkeypatch):
     assert settings_of(stored) == before
 
 
+def test_a_new_default_number_of_sweeps_leaves_early_stopping_on(tmp_path, monkeypatch):
+    rows = (f"{n % 7},{n % 5},{n % 11 / 3}\n" for n in range(90))
+    (table := tmp_path / "a.csv").write_text("a,b,y\n" + "".join(rows))
+    stored = through_a_file(Saved(Experiment(DataChoice(str(table)))), tmp_path)
+    assert saved.set_up(stored).stops_early
+    monkeypatch.setattr("vizpar.training.setup.default_sweeps", lambda *_: 17)
+    assert saved.set_up(stored).stops_early
+
+
+def test_a_run_that_cannot_be_trained_is_saved_with_the_rest(tmp_path):
+    state = Saved(CIRCLES, train=SavedTrain(SavedRace((*RUNS, RunConfig(hidden=(10**9,))))))
+    assert through_a_file(state, tmp_path).train == state.train
+
+
+def test_an_added_scene_spells_out_its_defaults(tmp_path):
+    lessons.add_scene(path := tmp_path / "a.toml", Scene(train=SavedTrain(SavedRace(RUNS))))
+    (stored,) = tomllib.loads(path.read_text())["scenes"]
+    assert (stored["view"]["workspace"], stored["view"]["by"]) == ("watch", "instruction")
+    assert (stored["at"]["times"], stored["experiment"]["machine"]["grid"]) == (1, 128)
+
+
 def debugger_for(experiment, source=None):
     program = source and Program("a.mpl", source)
     return Debugger(machine_for(prepare(replace(experiment, program=program))))
@@ -92,6 +114,15 @@ def test_a_breakpoint_follows_its_statement():
     points = with_statements([Breakpoint("line", "", 5, "mpl"), Breakpoint("non-finite")], listing)
     moved = relocated(points, listing._replace(source=f"// two\n// lines\n{LOOP}"))
     assert [point.line for point in moved] == [7, 0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [("cluster", "allreduce"), ("master-worker", "master and workers"), ("fpga", "pipeline")],
+)
+def test_the_names_that_files_give_to_built_in_schedules_do_not_change(kind, key):
+    machine = machine_for(prepare(replace(CIRCLES, machine=MachineChoice(kind))))
+    assert language_of(machine.listing.name) == key
 
 
 def test_version_1_labels_become_keys(tmp_path):

@@ -6,7 +6,7 @@ from tests.data.forms import as_text, clean_rows
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import load_problem
 from vizpar.document.contents import OwnTable
-from vizpar.document.own_table import holding
+from vizpar.document.own_table import with_rows
 
 ROWS = [[a, b, a + 1, f"0{n % 3}"] for n, (a, b, *_) in enumerate(clean_rows())]
 
@@ -21,6 +21,6 @@ ROWS = [[a, b, a + 1, f"0{n % 3}"] for n, (a, b, *_) in enumerate(clean_rows())]
 )
 def test_it_opens_though_the_table_now_reads_differently(header, options, target, noted):
     table = OwnTable("old.csv", f"{header}\n{as_text(ROWS)}".encode())
-    problem = load_problem(holding(DataChoice("old.csv", **options), table))
+    problem = load_problem(with_rows(DataChoice("old.csv", **options), table))
     assert (problem.encoding.targets[0].name, len(problem.table.lines)) == (target, len(ROWS))
     assert ("no longer fit" in " ".join(problem.notes)) == noted

@@ -3,20 +3,17 @@
 A table is written once, under its digest, however often the rest of the document changes.
 """
 
+import json
 import os
 import shutil
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-import msgspec
-
-from vizpar.data.choice import DataChoice
 from vizpar.document import version1
-from vizpar.document.contents import WholeDocument
+from vizpar.document.contents import WholeDocument, data_in, with_data
 from vizpar.document.own_table import packed, unpacked, without_file
 from vizpar.document.saved import MAX_FILE_BYTES, VERSION, check_version, converted, to_plain
 from vizpar.support.errors import InputError
@@ -27,13 +24,20 @@ MAX_WITH_WORK, MAX_WITHOUT_WORK, MAX_BYTES = 100, 3, 2 * 2**30
 _FILE = "document.json"
 
 
-class _AutosaveFile(msgspec.Struct):
-    version: int
+@dataclass(frozen=True)
+class Summary:
     title: str
-    unsaved: tuple[str, ...]
-    ended_well: bool
-    tables: tuple[str | None, ...]  # digests: the experiment's, and then the shelf's
-    document: msgspec.Raw
+    unsaved: tuple[str, ...] = ()  # the work in it that no other file holds, in words
+    ended_well: bool = True  # False if its window crashed or was killed, or is still open
+    irreplaceable: bool = True  # If so, it is deleted only when the user asks.
+
+
+@dataclass(frozen=True)
+class _AutosaveFile:
+    version: int
+    summary: Summary
+    tables: tuple[str | None, ...]  # a digest for each of `data_in(document)`
+    document: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,7 @@ class Autosaved:
     folder: Path
     time: float
     size: int
-    title: str
-    unsaved: tuple[str, ...]  # the work in it that no other file holds, in words
-    ended_well: bool  # False if its window crashed or was killed, or is still open
-
-
-def new_folder() -> Path:
-    return state_folder() / "autosave" / uuid.uuid4().hex
+    summary: Summary
 
 
 def write(folder: Path, whole: WholeDocument, unsaved: Iterable[str], ended_well: bool) -> None:
@@ -55,67 +53,70 @@ def write(folder: Path, whole: WholeDocument, unsaved: Iterable[str], ended_well
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {folder.parent}: {error.strerror}.") from error
-    choices = _choices(whole)
-    tables = {data.table.digest: data.table for data in choices if data.table}
-    for digest, table in tables.items():
-        if not (folder / digest).exists():
-            with replacing(folder / digest) as file:
-                file.write(packed(table))
+    choices = data_in(whole)
+    for data in choices:
+        if data.table and not (folder / data.table.digest).exists():
+            with replacing(folder / data.table.digest) as file:
+                file.write(packed(data.table))
     title = whole.lesson.title if whole.lesson else PurePath(whole.file or choices[0].source).name
+    words = tuple(dict.fromkeys(unsaved))
+    summary = Summary(title, words, ended_well, bool(words) and _is_handmade(whole))
     digests = tuple(data.table.digest if data.table else None for data in choices)
-    plain = to_plain(_with_choices(whole, list(map(without_file, choices))))
-    document = msgspec.Raw(msgspec.json.encode(plain))
-    content = _AutosaveFile(
-        VERSION, title, tuple(dict.fromkeys(unsaved)), ended_well, digests, document
-    )
+    document = to_plain(with_data(whole, map(without_file, choices)))
+    content = to_plain(_AutosaveFile(VERSION, summary, digests, document))
     with replacing(folder / _FILE) as file:
-        file.write(msgspec.json.encode(content))
+        file.write(json.dumps(content).encode())  # msgspec refuses file names that are not UTF-8.
     with suppress(OSError):  # Tables that are no longer used, and what a killed write left.
         for path in folder.iterdir():
-            if path.name not in (_FILE, *tables):
+            if path.name not in (_FILE, *digests):
                 path.unlink()
 
 
 def read(folder: Path) -> WholeDocument:
     content = _content(folder)
-    whole = converted(msgspec.json.decode(content.document), WholeDocument, "The autosaved work")
-    choices = _choices(whole)
+    whole = converted(content.document, WholeDocument, str(folder / _FILE))
+    choices = data_in(whole)
     for number, digest in enumerate(content.tables[: len(choices)]):
         if digest:
-            table = unpacked(read_bytes(folder / PurePath(digest).name, MAX_BYTES))
+            try:
+                table = unpacked(read_bytes(folder / PurePath(digest).name, MAX_BYTES))
+            except InputError as error:
+                raise InputError(f"{error} Any unsaved text is in {folder / _FILE}.") from None
             choices[number] = replace(choices[number], table=table)
-    return _with_choices(whole, choices)
+    return with_data(whole, choices)
 
 
 def find(is_free: Callable[[Path], bool]) -> list[Autosaved]:
-    """Newest first. `is_free` says that no open window is using a folder or a draft.
-
-    A file that is damaged, or from a later release, is left where it is.
-    """
+    """Newest first. `is_free` says that no open window is using a folder or a draft."""
     for draft in filter(is_free, sorted((state_folder() / "drafts").glob("*.json"))):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             _adopt_draft(draft)
     found = []
     for folder in filter(is_free, sorted((state_folder() / "autosave").glob("*/"))):
-        with suppress(OSError, InputError):
-            if not (folder / _FILE).exists():  # Its window was killed during the first write.
-                delete(folder)
-            content, time = _content(folder), (folder / _FILE).stat().st_mtime
-            size = sum(path.stat().st_size for path in folder.iterdir())
-            about = content.title, content.unsaved, content.ended_well
-            found.append(Autosaved(folder, time, size, *about))
+        with suppress(OSError):
+            files = {path: path.stat() for path in folder.iterdir()}
+            if all(path.suffix in ("", ".tmp") for path in files):
+                delete(folder)  # Its first write never finished, so it holds only tables.
+                continue
+            try:
+                summary = _content(folder).summary
+            except InputError:
+                summary = Summary("damaged, or from a newer vizpar")
+            time = max(stat.st_mtime for stat in files.values())
+            size = sum(stat.st_size for stat in files.values())
+            found.append(Autosaved(folder, time, size, summary))
     return sorted(found, key=lambda each: -each.time)
 
 
 def surplus(newest_first: Sequence[Autosaved]) -> Iterator[Autosaved]:
     """Those past the limits. The newest that has unsaved work is kept, whatever its size."""
-    with_work = [each for each in newest_first if each.unsaved]
-    without = [each for each in newest_first if not each.unsaved]
+    replaceable = [each for each in newest_first if not each.summary.irreplaceable]
+    with_work = [each for each in replaceable if each.summary.unsaved]
+    without_work = [each for each in replaceable if not each.summary.unsaved]
     total = 0
-    for group, limit in ((with_work, MAX_WITH_WORK), (without, MAX_WITHOUT_WORK)):
+    for group, limit in ((with_work, MAX_WITH_WORK), (without_work, MAX_WITHOUT_WORK)):
         for number, each in enumerate(group):
-            is_first = not number and group is with_work
-            if is_first or (number < limit and total + each.size <= MAX_BYTES):
+            if each in with_work[:1] or (number < limit and total + each.size <= MAX_BYTES):
                 total += each.size
             else:
                 yield each
@@ -125,35 +126,33 @@ def delete(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _is_handmade(whole: WholeDocument) -> bool:
+    """Whether it has typed text, hand edits, or runs that were pinned or named."""
+    runs = [run for shelved in whole.shelf for run in shelved.runs]
+    runs += whole.train.race.runs if whole.train else ()
+    has_text = any(text.is_unsaved for text in whole.texts)
+    return has_text or bool(whole.at.edits) or any(run.pinned or run.name for run in runs)
+
+
 def _content(folder: Path) -> _AutosaveFile:
     path = folder / _FILE
+    text = read_bytes(path, MAX_FILE_BYTES)
     try:
-        content = msgspec.json.decode(read_bytes(path, MAX_FILE_BYTES), type=_AutosaveFile)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
-    check_version(path, content.version, VERSION)
-    return content
-
-
-def _choices(whole: WholeDocument) -> list[DataChoice]:
-    return [whole.experiment.data, *(shelved.data for shelved in whole.shelf)]
-
-
-def _with_choices(whole: WholeDocument, choices: Sequence[DataChoice]) -> WholeDocument:
-    shelf = (replace(s, data=data) for s, data in zip(whole.shelf, choices[1:], strict=True))
-    return replace(whole, experiment=replace(whole.experiment, data=choices[0]), shelf=(*shelf,))
+    check_version(path, content.get("version") if isinstance(content, dict) else None, VERSION)
+    return converted(content, _AutosaveFile, str(path))
 
 
 def _adopt_draft(path: Path) -> None:
     """Version 1 kept only the editor's text, in a file such as `3f9c.mpl.json`."""
-    draft: Any = msgspec.json.decode(path.read_bytes())
+    draft = json.loads(path.read_bytes())
     if draft["version"] == 1:
         content = version1.upgraded_draft(draft, path.suffixes[-2])
         whole = converted(content, WholeDocument, path.name)
-        folder, time = (
-            state_folder() / "autosave" / path.name.partition(".")[0],
-            path.stat().st_mtime,
-        )
+        folder = state_folder() / "autosave" / path.name.partition(".")[0]
         write(folder, whole, [whole.texts[0].program.name], ended_well=True)
+        time = path.stat().st_mtime
         os.utime(folder / _FILE, (time, time))
         path.unlink()

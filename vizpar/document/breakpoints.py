@@ -61,11 +61,9 @@ def lines_with_breakpoints(breakpoints: Sequence[Breakpoint], language: str) -> 
 
 def toggled(breakpoints: Sequence[Breakpoint], language: str, line: int) -> list[Breakpoint]:
     others = [b for b in breakpoints if (b.on, b.language, b.line) != ("line", language, line)]
-    return (
-        others
-        if len(others) < len(breakpoints)
-        else [*others, Breakpoint("line", "", line, language)]
-    )
+    if len(others) < len(breakpoints):
+        return others
+    return [*others, Breakpoint("line", "", line, language)]
 
 
 def with_statements(breakpoints: Sequence[Breakpoint], listing: Listing) -> tuple[Breakpoint, ...]:
@@ -102,7 +100,7 @@ def element_named(text: str) -> tuple[str, Index | None]:
 
 
 def checked(machine: Machine, frame: Frame, point: Breakpoint) -> Breakpoint:
-    """Raises `VizparError` for a stop that could never fire. Locals need not be in scope yet."""
+    """Raises `VizparError` if it could never fire. Locals need not be in scope yet."""
     written = {name for listed in machine.listing.instructions for name in listed.writes}
     if point.on in ("kind", "phase") and not point.text:
         raise InputError(f"This program has no {point.on} to stop at.")
@@ -114,15 +112,15 @@ def checked(machine: Machine, frame: Frame, point: Breakpoint) -> Breakpoint:
         if variable and index and not is_element(index, variable.shape):
             raise InputError(f"{point.text} is not an element of {spelt(name, variable.shape)}.")
     elif point.on == "condition" or (point.on == "line" and point.text):
-        question = _question(machine, point.text)
-        if not any(name in written and name not in frame.variables for name in question.names):
+        expression = _expression(machine, point.text)
+        if not any(name in written and name not in frame.variables for name in expression.names):
             try:
-                question.answer(frame)
+                expression.answer(frame)
             except SourceError:
                 raise
             except VizparError:
-                pass  # It has no value yet, which is no mistake.
-        if point.on == "condition" and not question.names & (written | frame.variables.keys()):
+                pass  # It has no value yet, which is not a mistake.
+        if point.on == "condition" and not expression.names & (written | frame.variables.keys()):
             raise InputError(
                 "This condition names no variable, so it can never come true. Put it on a line."
             )
@@ -142,38 +140,29 @@ def check_spelling(point: Breakpoint) -> None:
         parse(Source("condition", point.text), "question")
 
 
-class StopCache:
-    """Keeps the stops for the latest machine, since conditions take a while to compile."""
-
-    def __init__(self) -> None:
-        self._key: object = None
-        self._stops: list[StopCondition] = []
-
-    def stops(self, machine: Machine, breakpoints: Sequence[Breakpoint]) -> list[StopCondition]:
-        if self._key != (machine, breakpoints):
-            language = language_of(machine.listing.name)
-            live = (b for b in breakpoints if b.enabled and b.language in ("", language))
-            self._key, self._stops = (machine, breakpoints), [stop_for(machine, b) for b in live]
-        return self._stops
+def stops_for(machine: Machine, breakpoints: Sequence[Breakpoint]) -> list[StopCondition]:
+    """Conditions take a while to compile, so keep the result."""
+    languages = "", language_of(machine.listing.name)
+    return [_stop_for(machine, b) for b in breakpoints if b.enabled and b.language in languages]
 
 
-def stop_for(machine: Machine, point: Breakpoint) -> StopCondition:
+def _stop_for(machine: Machine, point: Breakpoint) -> StopCondition:
     match point.on:
         case "line":
-            condition = _question(machine, point.text) if point.text else None
+            condition = _expression(machine, point.text) if point.text else None
             return stops.at_line(machine, point.line, condition)
         case "kind":
             return stops.at_kind(machine, Kind(point.text))
         case "phase":
             return stops.at_phase(machine, point.text)
         case "condition":
-            return stops.when_true(machine, _question(machine, point.text))
+            return stops.when_true(machine, _expression(machine, point.text))
         case "non-finite":
             return stops.on_non_finite(machine)
     return stops.on_change(machine, *element_named(point.text), lambda f: _watched(point, f))
 
 
-def _question(machine: Machine, text: str) -> "WatchExpression":
+def _expression(machine: Machine, text: str) -> "WatchExpression":
     from vizpar.mpl.watch_expression import WatchExpression  # It imports numba.
 
     return WatchExpression(text, machine.topology)

@@ -3,8 +3,10 @@
 Every name and string in here is a key of the file format, and never a label from the window.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -78,19 +80,10 @@ class ResumeState:
 
     @classmethod
     def of(cls, job: Job) -> "ResumeState":
-        flat = job.network.flat()
-        last = np.zeros_like(flat) if job.last_change is None else job.last_change
-        vectors = (vector.astype("<f4").tobytes() for vector in (flat, last))
-        return cls(
-            job.network.layers,
-            next(vectors),
-            next(vectors),
-            job.rule,
-            job.rate,
-            job.momentum,
-            job.first_sweep,
-            job.sweeps,
-        )
+        weights = job.network.flat().astype("<f4")
+        last = np.zeros_like(weights) if job.last_change is None else job.last_change.astype("<f4")
+        settings = job.rule, job.rate, job.momentum, job.first_sweep, job.sweeps
+        return cls(job.network.layers, weights.tobytes(), last.tobytes(), *settings)
 
     def job(self, setup: Setup) -> Job:
         problem, rule = setup.problem, Rule(self.rule, self.rate, self.momentum)
@@ -99,9 +92,8 @@ class ResumeState:
         sizes = {len(self.weights), len(self.last_change)}
         if sizes != {4 * network.connections} or ends != (problem.X.shape[1], problem.D.shape[1]):
             raise InputError("Its weights do not fit its network.")
-        weights, last = (
-            np.frombuffer(v, "<f4").astype(np.float32) for v in (self.weights, self.last_change)
-        )
+        weights = np.frombuffer(self.weights, "<f4").astype(np.float32)
+        last = np.frombuffer(self.last_change, "<f4").astype(np.float32)
         first = whole_number(self.first_sweep, "The first sweep", 0, 2**31)
         settings = rule.name, rule.rate, rule.momentum, self.sweeps, first
         return Job(network.with_flat(weights), problem.X, problem.D, *settings, last)
@@ -192,3 +184,27 @@ class WholeDocument(Saved):
     shelf: tuple[ShelvedRuns, ...] = ()
     lesson: LessonPlace | None = None
     file: str | None = None  # where the experiment was last opened or saved
+
+
+AnySaved = TypeVar("AnySaved", bound=Saved)
+
+
+def data_in(saved: Saved) -> list[DataChoice]:
+    """The experiment's data, and then that of any shelved runs."""
+    shelf = saved.shelf if isinstance(saved, WholeDocument) else ()
+    return [saved.experiment.data, *(shelved.data for shelved in shelf)]
+
+
+def with_data(saved: AnySaved, choices: Iterable[DataChoice]) -> AnySaved:
+    """With a new choice for each of `data_in(saved)`."""
+    first, *others = choices
+    parts: dict[str, Any] = {"experiment": replace(saved.experiment, data=first)}
+    if isinstance(saved, WholeDocument):
+        parts["shelf"] = tuple(map(ShelvedRuns, others, (each.runs for each in saved.shelf)))
+    return replace(saved, **parts)
+
+
+def safe_name(source: str) -> str:
+    """A table's name, with no folder, and with nothing that a file's name cannot hold."""
+    letters = (c if c.isalnum() or c in " ._-" else "_" for c in PurePath(source).name[-100:])
+    return "".join(letters).strip(". ") or "table"

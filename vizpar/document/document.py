@@ -1,12 +1,12 @@
 """Everything that one window shows. Widgets bind to it, and files and autosave are made from it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any, Protocol
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import Problem
+from vizpar.data.split import DEFAULT_TEST_SHARE, MIN_ROWS_TO_SPLIT
 from vizpar.document.breakpoints import Breakpoint, with_statements
 from vizpar.document.contents import (
     EditorText,
@@ -18,17 +18,19 @@ from vizpar.document.contents import (
     ShelvedRuns,
     View,
     WholeDocument,
+    data_in,
+    safe_name,
+    with_data,
 )
 from vizpar.document.events import Event, Observable
 from vizpar.document.position import Position
 from vizpar.document.scale_settings import ScaleSettings
+from vizpar.document.work import Work, work_in
 from vizpar.machines.job import TrainingMachine
 from vizpar.support.errors import VizparError
 from vizpar.timeline.snapshot import Snapshot
 from vizpar.training.experiment import Experiment, Program, program_in_use
 from vizpar.training.setup import Setup, prepare
-
-Work = dict[object, str]  # things that the user made, each with a few words for it
 
 
 class Background(Protocol):
@@ -46,7 +48,7 @@ class Document:
         self, experiment: Experiment, worker: Background, report: Callable[[VizparError], object]
     ) -> None:
         self.worker, self._report = worker, report
-        self.setup = holding_rows(prepare(experiment))
+        self.setup = with_table_held(prepare(experiment))
         self.experiment = self.setup.experiment  # runs ahead of `setup` while data is being read
         self.view = Observable(View())
         self.breakpoints = Observable[tuple[Breakpoint, ...]](())
@@ -93,7 +95,7 @@ class Document:
             problem = problem or self.setup.problem
 
         def prepared(_: object = None) -> Setup:
-            setup = holding_rows(prepare(experiment, problem))
+            setup = with_table_held(prepare(experiment, problem))
             setup.job()
             return setup
 
@@ -123,7 +125,7 @@ class Document:
     def keep_text(self, text: EditorText) -> None:
         self.texts.set(self.texts.value | {text.program.suffix: text})
 
-    def stand_at(self, snapshot: Snapshot | None, resumed: bool, running: bool) -> None:
+    def set_position(self, snapshot: Snapshot | None, resumed: bool, running: bool) -> None:
         """None while no machine matches the experiment. `resumed` if it began in mid-run."""
         self._snapshot, self._resumed = snapshot, resumed
         if not running:
@@ -133,10 +135,12 @@ class Document:
 
     def load(self, saved: Saved, setup: Setup) -> None:
         """Runs, texts and Scale's settings stay as they are unless `saved` has its own."""
+        saved = replace(saved, experiment=setup.experiment)
+        saved = with_data(saved, map(self._as_known, data_in(saved)))
+        setup = replace(setup, experiment=saved.experiment)
+        if self.setup.has_data_of(saved.experiment):  # The curves then need not start again.
+            setup = replace(setup, problem=self.setup.problem)
         self.opening, self._snapshot = saved, None
-        shown = self.setup
-        if shown.problem.bundled and shown.has_data_of(setup.experiment):
-            setup = replace(setup, problem=shown.problem)  # The curves then need not start again.
         self.adopt(setup)
         self.train.set(saved.train or self.train.value)
         self.scale.set(saved.scale or self.scale.value)
@@ -152,8 +156,8 @@ class Document:
             self.file.set(saved.file)
         else:
             # What earlier files and scenes brought is still in them.
-            brought = dict(_work_in(replace(saved, experiment=setup.experiment)))
-            self._in_a_file = (self._in_a_file & self.work().keys()) | brought.keys()
+            self._in_a_file &= self.work().keys()
+            self._in_a_file |= work_in(saved, setup).keys()
             if not isinstance(saved, Scene):
                 self.lesson.set(None)
         self.loaded.emit(saved)
@@ -193,17 +197,22 @@ class Document:
             file=self.file.value,
         )
 
-    def note_saved(self, saved: Saved) -> None:
+    def note_saved(self, saved: Saved, setup: Setup) -> None:
         """Any other work counts as unsaved again, since this may have replaced its file."""
-        self._in_a_file = {key for key, _ in _work_in(saved)}
+        self._in_a_file = set(work_in(saved, setup))
         self.edited.emit()
 
     def work(self) -> Work:
-        return dict(_work_in(self.whole()))
+        return work_in(self.whole(), self.setup)
 
     def unsaved_work(self) -> Work:
         """What no experiment file or scene can bring back."""
         return {key: words for key, words in self.work().items() if key not in self._in_a_file}
+
+    def _as_known(self, data: DataChoice) -> DataChoice:
+        """A table that comes back from a file is the same data as when it was first read."""
+        known = [self.setup.experiment.data, *(shelved.data for shelved in self.shelf.value)]
+        return next((each for each in known if _identity(each) == _identity(data)), data)
 
     def _typed(self) -> Program | None:
         text = self.texts.value.get(self.setup.experiment.machine.spec.program_suffix or "")
@@ -214,7 +223,7 @@ class Document:
         return None if running and running.source == text.program.source else text.program
 
 
-def holding_rows(setup: Setup) -> Setup:
+def with_table_held(setup: Setup) -> Setup:
     """Puts a table's rows into the experiment, so that no later change to its file affects it."""
     data, table = setup.experiment.data, setup.problem.table
     if table is None or data.table is not None:
@@ -232,23 +241,12 @@ def texts_in(saved: Saved) -> list[EditorText]:
     return list({text.program.suffix: text for text in (*texts, *own)}.values())
 
 
-def _work_in(saved: Saved) -> Iterator[tuple[object, str]]:
-    shelf = [ShelvedRuns(saved.experiment.data, saved.train.race.runs if saved.train else ())]
-    programs = [saved.typed or saved.experiment.program]
-    if isinstance(saved, WholeDocument):
-        shelf += saved.shelf
-        programs = [text.program for text in saved.texts if text.is_unsaved]
-    for program in filter(None, programs):
-        yield program.source, program.name
-    for shelved in shelf:
-        data, words = shelved.data, f"runs on {PurePath(shelved.data.source).name}"
-        if data.table:  # It is the same work, whichever file the rows came from.
-            yield data.table.digest, words
-        for run in shelved.runs:
-            if run.pinned or run.name:
-                rows = data.table.digest if data.table else data
-                yield (rows, run.rule, run.name, run.colour, run.changes), words
-    for edit in saved.at.edits:
-        yield (edit.name, edit.index, edit.node, edit.value), "hand edits"
-    for point in saved.breakpoints:
-        yield point, "breakpoints"
+def _identity(data: DataChoice) -> object:
+    """For a table, only what a file keeps of the choice."""
+    table, share = data.table, data.test_share
+    if table is None:
+        return data
+    if share is None:
+        patterns = len(table.lines) - (data.window or table.window or 0)
+        share = DEFAULT_TEST_SHARE if patterns >= MIN_ROWS_TO_SPLIT else 0
+    return table, safe_name(data.source), share, data.window

@@ -1,13 +1,12 @@
-"""The numbers that a caption can quote, each read from the run as it stands."""
+"""The numbers that a caption can quote, each read from the current run."""
 
 import re
 from collections.abc import Callable, Mapping
 
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Placement
-from vizpar.support.wording import duration
-from vizpar.timeline.frame import Frame
-from vizpar.timeline.machine import InstructionInfo, Machine
+from vizpar.support.wording import duration, network_shape
+from vizpar.timeline.snapshot import Snapshot
 from vizpar.training.setup import Setup
 
 Facts = Mapping[str, Callable[[], object]]  # lazy, since a caption wants few of them
@@ -27,7 +26,7 @@ def filled(caption: str, facts: Facts) -> str:
 def setup_facts(setup: Setup) -> Facts:
     layers, patterns = setup.network.layers, len(setup.problem.X)
     return {
-        "layers": lambda: "-".join(map(str, layers)),
+        "layers": lambda: network_shape(layers),
         "inputs": lambda: layers[0],
         "hidden": lambda: sum(layers[1:-1]),
         "outputs": lambda: layers[-1],
@@ -37,13 +36,10 @@ def setup_facts(setup: Setup) -> Facts:
     }
 
 
-def run_facts(
-    setup: Setup,
-    machine: Machine,
-    frame: Frame,
-    action: InstructionInfo | None,
-    sweep_seconds: float | None,
-) -> Facts:
+def run_facts(setup: Setup, snapshot: Snapshot) -> Facts:
+    machine, frame, action = snapshot.machine, snapshot.frame, snapshot.action
+    sweep_seconds = snapshot.sweep_seconds
+
     def share(of: Callable[..., float]) -> str:
         rows = machine.profile(frame).phases
         return f"{sum(map(of, rows)) / (sum(r.computing + r.communicating for r in rows) or 1):.0%}"

@@ -5,15 +5,14 @@ has changed is fixed at its old value. The others stay defaults, and go on follo
 """
 
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
-from vizpar.document.contents import InForce, RuleInForce, Saved
+from vizpar.document.contents import AnySaved, InForce, RuleInForce, Saved
 from vizpar.learn.rules import RULES, Rule
+from vizpar.support.errors import InputError
 from vizpar.training.experiment import machine_rule
 from vizpar.training.run_config import RunConfig
 from vizpar.training.setup import Setup, prepare
-
-AnySaved = TypeVar("AnySaved", bound=Saved)
 
 
 def with_settings_in_force(saved: AnySaved, setup: Setup) -> AnySaved:
@@ -39,7 +38,8 @@ def setup_as_saved(setup: Setup, saved: InForce) -> Setup:
     if then := saved.rules.get(own):
         setup = keep("batch_size", setup.rule(own).batch_size, then.batch_size)
         setup = keep("momentum", setup.rule(own).momentum, then.momentum)
-        setup = keep("sweeps", setup.sweeps(own), then.sweeps)
+        if not setup.stops_early:  # A fixed number of sweeps would turn early stopping off.
+            setup = keep("sweeps", setup.sweeps(own), then.sweeps)
     rates = {
         name: rule.rate
         for name, rule in saved.rules.items()
@@ -73,9 +73,11 @@ def _settings(rule: Rule, sweeps: int | None = None) -> RuleInForce:
 def _rule_of(run: RunConfig, shared: Setup) -> Rule:
     """The first two cases save going through all the data again."""
     if run.rate is not None and run.momentum is not None:
-        return Rule(
-            run.rule, run.rate, run.momentum, run.batch_size or shared.experiment.batch_size
-        )
+        batch_size = run.batch_size or shared.experiment.batch_size
+        return Rule(run.rule, run.rate, run.momentum, batch_size)
     if {run.rate, run.momentum, run.batch_size, run.hidden, run.seed} == {None}:
         return shared.rule(run.rule)
-    return run.setup(shared).rule()
+    try:
+        return run.setup(shared).rule()
+    except InputError:  # A run that cannot be trained must not keep the rest from being saved.
+        return shared.rule(run.rule)

@@ -42,9 +42,7 @@ def add_scene(path: Path, scene: Scene) -> None:
     import tomlkit  # Only writing needs it.
 
     # TOML has no null, so a scene could not undo `[every_scene]`. Its own version exempts it.
-    own = _differences(to_plain(scene), to_plain(Scene()))
-    own["experiment"] = _differences(to_plain(scene.experiment), None)  # Defaults may change.
-    added = {"caption": scene.caption, "version": VERSION, **own}
+    added = {"caption": scene.caption, "version": VERSION, **_without_nulls(to_plain(scene))}
     if not path.exists():
         text = tomlkit.dumps({"version": VERSION, "title": path.stem, "scenes": [added]})
     else:
@@ -97,18 +95,12 @@ def _merged(common: object, own: object) -> Any:
     return common | {key: _merged(common.get(key), value) for key, value in own.items()}
 
 
-def _differences(given: Any, default: object) -> Any:
-    """A missing key stands for its default, or for null."""
-    if isinstance(given, list | tuple):
-        return [_differences(item, None) for item in given]
-    if not isinstance(given, dict):
-        return given
-    default = default if isinstance(default, dict) else {}
-    return {
-        key: _differences(value, default.get(key))
-        for key, value in given.items()
-        if value is not None and (key not in default or value != default[key])
-    }
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_without_nulls, value))
+    if isinstance(value, dict):
+        return {key: _without_nulls(part) for key, part in value.items() if part is not None}
+    return value
 
 
 def _with_example(scene: Scene) -> Scene:
@@ -119,6 +111,5 @@ def _with_example(scene: Scene) -> Scene:
         raise InputError(
             f"There is no example “{scene.example[:40]}”. Choose from {', '.join(files)}."
         )
-    return replace(
-        scene, experiment=replace(scene.experiment, program=example_program(scene.example))
-    )
+    experiment = replace(scene.experiment, program=example_program(scene.example))
+    return replace(scene, experiment=experiment)

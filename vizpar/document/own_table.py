@@ -16,7 +16,7 @@ import msgspec
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED, load_problem
 from vizpar.data.table import DataTable
-from vizpar.document.contents import OwnTable
+from vizpar.document.contents import OwnTable, safe_name
 from vizpar.support.errors import InputError, explained
 
 _PIECE = 12 * 2**16  # Base64 turns three bytes into four letters, so this suits both ways.
@@ -49,10 +49,9 @@ def unpacked(content: bytes) -> DataTable:
     return table
 
 
-def holding(data: DataChoice, table: OwnTable) -> DataChoice:
+def with_rows(data: DataChoice, table: OwnTable) -> DataChoice:
     """The choice, with the table's rows in it. Nothing stays on disk."""
-    letters = (c if c.isalnum() or c in " ._-" else "_" for c in PurePath(table.name).name[-100:])
-    name = "".join(letters).strip(". ") or "table"
+    name = safe_name(table.name)
     if table.packed:
         return replace(data, source=name, table=unpacked(table.content))
     try:

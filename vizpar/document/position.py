@@ -40,24 +40,20 @@ class Position:
 
 
 def go_to(debugger: Debugger, position: Position) -> None:
-    """From where the debugger stands. Breakpoints are passed over."""
+    """Starts from the debugger's current frame, and ignores breakpoints."""
     machine = debugger.machine
     for edit in position.edits:
         _seek(debugger, edit.step, edit.landmark)
         debugger.edit(edit.name, edit.index, edit.node, float(edit.value))
     if position.step is not None:
         _seek(debugger, position.step, position.landmark)
-    wanted = (
-        position.sweep and position.sweep - 1,
-        position.slice and position.slice - 1,
-        position.phase,
-    )
+    sweep, slice_ = position.sweep and position.sweep - 1, position.slice and position.slice - 1
+    wanted = sweep, slice_, position.phase
     if any(part is not None for part in wanted):
 
         def is_there(frame: Frame) -> bool:
-            return all(
-                w is None or w == found for w, found in zip(wanted, frame.scope, strict=True)
-            )
+            pairs = zip(wanted, frame.scope, strict=True)
+            return all(part in (None, found) for part, found in pairs)
 
         if not is_there(debugger.frame):
             _run_to(debugger, stops.on_arrival(_phase_starts(debugger), "found", is_there))
@@ -89,7 +85,7 @@ def _seek(debugger: Debugger, step: int, landmark: Landmark | None) -> None:
 
 
 def _find(debugger: Debugger, landmark: Landmark, end: int) -> Frame | None:
-    """Failing the same turn of its loop, the statement's first; failing that, the phase's start."""
+    """The same turn of its loop; or else the statement's first run; or else its phase's start."""
     machine, scope = debugger.machine, landmark.scope
 
     def arrivals(start: Frame, candidates: Mask) -> Iterator[Frame]:

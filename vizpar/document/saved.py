@@ -11,9 +11,9 @@ from vizpar.data.problems import BUNDLED
 from vizpar.data.split import DEFAULT_TEST_SHARE
 from vizpar.document import own_table, version1
 from vizpar.document.breakpoints import check_spelling
-from vizpar.document.contents import OwnTable, Saved, SavedTrain, View
+from vizpar.document.contents import AnySaved, OwnTable, Saved, SavedTrain, View
 from vizpar.document.examples import read_program
-from vizpar.document.in_force import AnySaved, setup_as_saved, with_settings_in_force
+from vizpar.document.in_force import setup_as_saved, with_settings_in_force
 from vizpar.learn.rules import Rule
 from vizpar.machines.choice import decode_hook, encode_hook
 from vizpar.support.errors import InputError, VizparError
@@ -47,7 +47,7 @@ def set_up(saved: Saved) -> Setup:
     """Checks all that it can, so that a window need not change before it knows that all is well."""
     experiment, data = saved.experiment, saved.experiment.data
     if saved.table:
-        experiment = replace(experiment, data=own_table.holding(data, saved.table))
+        experiment = replace(experiment, data=own_table.with_rows(data, saved.table))
     elif not data.table and data.source not in BUNDLED:  # It must not make us read a file.
         raise InputError(f"It names the data “{data.source[:60]}”, but does not hold it.")
     for point in saved.breakpoints:
@@ -145,9 +145,8 @@ def converted(content: object, form: type[Form], name: str) -> Form:
 
 
 def _check_view(view: View) -> None:
-    if not (
-        0 <= view.speed <= 1000 and 1 <= view.zoom <= 1000 and all(0 <= c <= 1 for c in view.centre)
-    ):
+    is_centred = all(0 <= share <= 1 for share in view.centre)
+    if not (0 <= view.speed <= 1000 and 1 <= view.zoom <= 1000 and is_centred):
         raise InputError("Its view's speed, zoom or centre is out of range.")
     if view.angles and not np.isfinite(view.angles).all():
         raise InputError("Its view's angles are not numbers.")

@@ -46,12 +46,14 @@ def run(path: Path | None) -> int:
 
 @contextmanager
 def shown_window() -> Iterator[Window]:
-    """Shows the window as the user left it, and sets up errors, Ctrl-C and garbage collection."""
+    """Shows the window as the user left it, and sets up errors, signals and garbage collection."""
     settings = Settings()
     app = application(settings.text("theme"), settings.number("zoom"))
     window = Window()
     sys.excepthook = window.report_bug
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    app.commitDataRequest.connect(window.autosave)  # The user is logging out.
+    _autosave_before_signals(window)
     collector = _collect_on_this_thread(lambda: window.context.player.moving)
     if (geometry := settings.layout("geometry")) and window.restoreGeometry(geometry):
         window.show()
@@ -62,6 +64,20 @@ def shown_window() -> Iterator[Window]:
     window.appeared.connect(window.start, _ONCE_PAINTED)
     yield window
     collector.stop()
+
+
+def _autosave_before_signals(window: Window) -> None:
+    """`kill`, or closing the terminal, still ends the process, but loses no typing."""
+
+    def handle(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        QTimer.singleShot(0, window.autosave)
+        QTimer.singleShot(0, lambda: signal.raise_signal(number))
+
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP, and `nohup` ignores it.
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, handle)
 
 
 def _collect_on_this_thread(is_moving: Callable[[], bool]) -> QTimer:

@@ -90,12 +90,10 @@ def headless_window(theme: str, size: QSize) -> Iterator[HeadlessWindow]:
     sys.excepthook = lambda _, error, __: headless.errors.append(error)
     window.context.failed.connect(headless.errors.append)
     window.context.player.refused.connect(headless.errors.append)
-    fitted = size.scaled(_MIN_WINDOW_SIZE, Qt.AspectRatioMode.KeepAspectRatioByExpanding)
-    window.resize(
-        fitted.expandedTo(
-            size.scaled(DEFAULT_SIZE, Qt.AspectRatioMode.KeepAspectRatio).boundedTo(size)
-        )
-    )
+    modes = Qt.AspectRatioMode
+    smallest = size.scaled(_MIN_WINDOW_SIZE, modes.KeepAspectRatioByExpanding)
+    preferred = size.scaled(DEFAULT_SIZE, modes.KeepAspectRatio).boundedTo(size)
+    window.resize(preferred.expandedTo(smallest))
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.show()
     try:

@@ -3,6 +3,7 @@ from PyQt6.QtCore import Qt
 
 from tests.gui.conftest import idle
 from vizpar.document.examples import EXAMPLES
+from vizpar.gui.shell.autosaver import left_work
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
@@ -171,7 +172,7 @@ def test_unsaved_text_survives_a_run_a_change_of_machine_and_a_quit(debugging, o
         window.settle()
     assert window.close()
     later = open_window()
-    later.autosaver.recover(*later.autosaver.find())
+    later.autosaver.recover(*left_work())
     idle(later, qtbot)
     assert later.workspace.editor.view.text() == PROGRAM + "// mine, and not saved é"
 

@@ -1,21 +1,31 @@
 """Work survives quitting, a crash, and whatever is opened over it."""
 
+import os
 import shutil
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from PyQt6.QtCore import QLockFile
 from PyQt6.QtWidgets import QMessageBox
 
 from tests.gui.conftest import PATIENCE, idle
 from vizpar.data.choice import DataChoice
-from vizpar.document import lessons, saved
+from vizpar.document import autosave, lessons, saved
 from vizpar.document.breakpoints import Breakpoint
-from vizpar.document.contents import Saved, Scene, View
+from vizpar.document.contents import Saved, SavedTrain, Scene, View
+from vizpar.document.examples import EXAMPLES
 from vizpar.document.position import Position
 from vizpar.gui.headless import headless_window
 from vizpar.gui.shell import autosaver
+from vizpar.gui.shell.autosaver import left_work
+from vizpar.gui.state import context
 from vizpar.machines.choice import MachineChoice
+from vizpar.support.cancellation import sleep
 from vizpar.training.experiment import Experiment
+from vizpar.training.run_config import RunConfig, SavedRace
 
 BUTTONS, ROLES = QMessageBox.StandardButton, QMessageBox.ButtonRole
 SMALL = Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=2)
@@ -87,7 +97,7 @@ def weights_of(window):
 
 
 def recover(window, qtbot, number=0):
-    window.autosaver.recover(window.autosaver.find()[number])
+    window.autosaver.recover(left_work()[number])
     return idle(window, qtbot)
 
 
@@ -153,7 +163,7 @@ def test_the_work_of_two_windows_is_offered_once_they_have_closed(new_window, qt
         window.tabs.choose("debug")
         window.workspace.editor.view.setText(text)
         idle(window, qtbot)
-    assert not third.autosaver.find()
+    assert not left_work()
     assert first.close() and second.close()
     third.recovery.look_for_work()
     qtbot.waitUntil(third.recovery.isVisible, timeout=PATIENCE)
@@ -163,7 +173,7 @@ def test_the_work_of_two_windows_is_offered_once_they_have_closed(new_window, qt
         idle(third, qtbot)
         texts.add(third.workspace.editor.view.text())
     assert texts == {"// one", "// two"}
-    assert [each.unsaved for each in third.autosaver.find()] == [("simd_bp.mpl",)]
+    assert [each.summary.unsaved for each in left_work()] == [("simd_bp.mpl",)]
 
 
 def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path, state_folder):
@@ -181,7 +191,9 @@ def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path
     window.workspace.machine.value.choose("value")
     before = idle(window, qtbot)
     whole = window.context.document.whole()
-    qtbot.waitUntil(lambda: (window.autosaver._written or [None])[0] == whole, timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: (window.autosaver._slot.written or [None])[0] == whole, timeout=PATIENCE
+    )
     idle(window, qtbot)
     # What a kill would leave, with no help from closing the window.
     (folder,) = (state_folder / "autosave").glob("*/")
@@ -189,9 +201,9 @@ def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path
     (tmp_path / "mine.csv").unlink()
 
     later = new_window()
-    (left,) = later.autosaver.find()
-    assert not left.ended_well
-    assert left.unsaved == ("if_else.mpl", "runs on mine.csv", "hand edits", "breakpoints")
+    (left,) = left_work()
+    assert not left.summary.ended_well
+    assert left.summary.unsaved == ("if_else.mpl", "runs on mine.csv", "hand edits", "breakpoints")
     after = recover(later, qtbot)
     assert later.notice.text() == ""
     assert (after.frame.step, after.edits) == (before.frame.step, before.edits)
@@ -235,7 +247,7 @@ def test_a_lesson_asks_nothing_and_what_it_replaces_can_be_recovered(
     assert "File > Recover work" in window.notice.text()
     window.lesson.next.trigger()
     idle(window, qtbot)
-    assert len(window.autosaver.find()) == 1 and not asked
+    assert len(left_work()) == 1 and not asked
     recover(window, qtbot)
     assert window.workspace.editor.view.text() == "// mine"
     assert window.context.document.setup.problem.name == "mine.csv"
@@ -330,6 +342,120 @@ def test_a_headless_window_reads_and_writes_no_autosaved_work(window, editing, s
         view.setText("// unsaved")
         headless.wait()
     assert stored() == before and not asked
+
+
+@pytest.mark.parametrize("other", ["file", "example", "own"])
+def test_another_program_opens_over_unsaved_text_with_no_question(
+    window, editing, qtbot, tmp_path, asked, other
+):
+    path, buffer = editing
+    buffer.setText("// mine")
+    (tmp_path / "b.mpl").write_text("main() {}")
+    editor = window.workspace.editor
+    {
+        "file": lambda: window.files.open(tmp_path / "b.mpl"),
+        "example": lambda: editor.open_example(EXAMPLES[0]),
+        "own": editor.open_own_program,
+    }[other]()
+    idle(window, qtbot)
+    assert "main" in buffer.text() and "Recover work" in window.notice.text() and not asked
+    recover(window, qtbot)
+    assert (buffer.text(), buffer.path) == ("// mine", path)
+    assert not left_work()
+
+
+def test_a_pinned_run_is_not_taken_for_a_files_run_with_other_settings(window, qtbot):
+    def pinned(**settings):
+        race = SavedRace((RunConfig(pinned=True, **settings),))
+        return Saved(SMALL, view=View("train"), train=SavedTrain(race))
+
+    window.tabs.choose("train")
+    driver = window.workspace.driver
+    driver.line_up([RunConfig(rate=0.7, pinned=True)])
+    for state in (pinned(rate=0.2), pinned(rate=0.3)):
+        window.context.restore(lambda state=state: state)
+        idle(window, qtbot)
+    driver.mark(driver.race.runs, name="later")
+    recover(window, qtbot)
+    assert [run.rate for run in runs_of(window)] == [0.7]
+    (replaced,) = left_work()
+    assert [run.name for run in autosave.read(replaced.folder).train.race.runs] == ["later"]
+
+
+def test_a_table_is_listed_once_when_its_file_is_opened_again(window, qtbot, tmp_path):
+    driver = train_on(window, qtbot, tmp_path / "mine.csv")
+    driver.mark(driver.race.runs, pinned=True)
+    weights, picker = weights_of(window), window.experiment_bar.data
+    window.files.save(tmp_path / "a.vizpar")
+    for _ in ("from the table", "from other data"):
+        idle(window, qtbot)
+        window.files.open(tmp_path / "a.vizpar")
+        idle(window, qtbot)
+        assert sum("mine.csv" in picker.itemText(n) for n in range(picker.count())) == 1
+        np.testing.assert_array_equal(weights_of(window), weights)
+        assert not window.context.document.unsaved_work() and not left_work()
+        window.context.document.change_data(DataChoice("xor"))
+
+
+def test_a_recovery_that_is_cut_short_deletes_nothing(window, new_window, qtbot, monkeypatch):
+    window.context.player.seek(40)
+    window.context.player.do(lambda debugger: debugger.edit("rate", (), None, 0.25))
+    idle(window, qtbot)
+    assert window.close()
+    later, (left,) = new_window(), left_work()
+    player = later.context.player
+    monkeypatch.setattr(context, "go_to", lambda *_: sleep(PATIENCE / 1000))
+    player.loaded.connect(player.pause)
+    later.autosaver.recover(left)
+    idle(later, qtbot)
+    assert [edit.name for edit in autosave.read(left.folder).at.edits] == ["rate"]
+
+
+def test_work_can_be_recovered_where_no_lock_can_be_made(
+    window, editing, new_window, qtbot, monkeypatch, tmp_path
+):
+    editing[1].setText("// mine")
+    assert window.close()
+    nowhere = str(tmp_path / "missing" / "a.lock")  # as on a full or read-only disk
+    monkeypatch.setattr(autosaver, "_lock_for", lambda _: QLockFile(nowhere))
+    (left,), later = left_work(), new_window()
+    later.autosaver.recover(left)
+    idle(later, qtbot)
+    assert later.workspace.editor.view.text() == "// mine"
+
+
+def test_an_old_lock_counts_only_while_its_window_is_open(window, editing, state_folder):
+    editing[1].setText("// mine")
+    window.autosave()
+    (lock,) = (state_folder / "autosave").glob("*.lock")
+    os.utime(lock, (10**9, 10**9))
+    assert not left_work()
+    assert window.close()
+    lock.write_text("1\npython\nanother-computer\n")
+    os.utime(lock, (10**9, 10**9))
+    assert len(left_work()) == 1
+
+
+TYPES_AND_IS_ENDED = """
+import signal
+from vizpar.gui import app
+from vizpar.gui.shell import autosaver
+
+autosaver.DELAY_MILLISECONDS = 10**6
+app.Window.start = lambda _: None
+with app.shown_window() as window:
+    window.workspace_named("debug").editor.view.setText("// mine")
+    signal.raise_signal(signal.SIGTERM)
+    app.QApplication.exec()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process with no warning")
+def test_the_last_keys_are_kept_when_the_process_is_told_to_end():
+    ended = subprocess.run([sys.executable, "-c", TYPES_AND_IS_ENDED], timeout=PATIENCE / 1000)
+    assert ended.returncode == -signal.SIGTERM
+    (left,) = left_work()
+    assert autosave.read(left.folder).texts[0].program.source == "// mine"
 
 
 def test_the_race_gives_up_its_name_when_its_runs_are_changed(window):

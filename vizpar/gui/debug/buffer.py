@@ -9,7 +9,7 @@ from vizpar.document.contents import EditorText
 from vizpar.document.examples import read_program
 from vizpar.gui.widgets.code_view import CodeView
 from vizpar.gui.widgets.controls import plain_tip
-from vizpar.gui.widgets.dialogs import ask_where_to_save, may_go_on
+from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.errors import VizparError
 from vizpar.support.files import replacing
 from vizpar.training.experiment import Program
@@ -51,7 +51,7 @@ class Buffer(CodeView):
         return self.contents.is_unsaved
 
     def hold(self, program: Program, path: Path | None = None) -> None:
-        """Ask `may_replace` first."""
+        """Over unsaved text, call it through `Context.replace_work`."""
         original = _with_plain_line_ends(program.source)
         self.show_text(EditorText(program, original, str(path.absolute()) if path else None))
 
@@ -81,10 +81,6 @@ class Buffer(CodeView):
             self._reload(source)
         if self.in_conflict != was_in_conflict:
             self._announce()
-
-    def may_replace(self) -> bool:
-        question = f"{self.name}, in the editor, has changes that are not saved. Save them?"
-        return not self.is_unsaved or may_go_on(self, question, self.save)
 
     def save(self, ask: bool = False) -> bool:
         self.follow_file()

@@ -1,6 +1,7 @@
 """The editor: a buffer for each language, kept in step with the machine that is running."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal
@@ -103,12 +104,15 @@ class Editor(QStackedWidget):
         self._take(example_program(example.file), experiment)
 
     def open_own_program(self) -> None:
-        if (buffer := self.buffer) and buffer.may_replace():
+        def clear(buffer: Buffer) -> None:
             buffer.hold(Program(buffer.name, ""))
             self._adopted.pop(buffer.suffix, None)
             self._clear_breakpoints(buffer.suffix)
             self._document.change(program=None)
             self._follow_machine()
+
+        if self.buffer:
+            self._context.replace_work(partial(clear, self.buffer))
 
     def restore(self, saved: Saved) -> None:
         self._show_texts([self._document.texts.value[t.program.suffix] for t in texts_in(saved)])
@@ -127,15 +131,15 @@ class Editor(QStackedWidget):
             buffer.follow_file()
 
     def _take(self, program: Program, experiment: Experiment, path: Path | None = None) -> None:
-        buffer = self.buffers[program.suffix]
-        if not buffer.may_replace():
-            return
-        self._player.pause()
-        self._clear_breakpoints(program.suffix)
-        self._adopted[program.suffix] = program.source
-        buffer.hold(program, path)
-        machine = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
-        self._document.open(replace(experiment, program=program, machine=machine))
+        def take() -> None:
+            self._player.pause()
+            self._clear_breakpoints(program.suffix)
+            self._adopted[program.suffix] = program.source
+            self.buffers[program.suffix].hold(program, path)
+            machine = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
+            self._document.open(replace(experiment, program=program, machine=machine))
+
+        self._context.replace_work(take)
 
     def _follow_machine(self) -> None:
         """Never over unsaved text."""

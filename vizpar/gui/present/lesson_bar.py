@@ -2,11 +2,12 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PyQt6.QtCore import QRectF, QSize, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QColor, QFontMetrics, QPainter
+from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QInputDialog, QSizePolicy, QWidget
 
 from vizpar.document.contents import LessonPlace, Saved, Scene, WholeDocument
@@ -26,6 +27,14 @@ _REFRESH_MILLISECONDS = 200
 QUESTION, SCENE, TODAY = "Predict", "", "Today"
 
 
+class Beat(NamedTuple):
+    """One press of Next."""
+
+    kind: str  # QUESTION, SCENE or TODAY, which is also the caption's heading
+    words: str
+    scene: Scene | None  # None leaves the last one on show
+
+
 class LessonBar(QWidget):
     scene_added = pyqtSignal(Path)
 
@@ -38,32 +47,22 @@ class LessonBar(QWidget):
         self._path = self._title = ""
         self._writer = Worker(self, finishes=True)
         self._writer.failed.connect(context.report)
-        self.beats: list[tuple[str, str, Scene | None]] = []  # kind, words, and the scene to set
+        self.beats: list[Beat] = []
         self.number = 0
         self.is_set = False  # whether the scene is on show yet
         self._has_begun = False  # whether any scene has been
-        self._building = "my lesson.toml"
+        self._last_added_to = "my lesson.toml"
         self.caption, self._place = _Caption(), label(role="small")
         self._place.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.back = Action(
-            self, "Previous scene", lambda: self.show_beat(self.number - 1), "PgUp", "chevron-left"
-        )
-        self.next = Action(
-            self, "Next scene", lambda: self.show_beat(self.number + 1), "PgDown", "chevron-right"
-        )
-        self.again = Action(
-            self, "Set this scene again", lambda: self.show_beat(self.number), picture="restore"
-        )
+        back, again, on = (partial(self._move, by) for by in (-1, 0, 1))
+        self.back = Action(self, "Previous scene", back, "PgUp", "chevron-left")
+        self.next = Action(self, "Next scene", on, "PgDown", "chevron-right")
+        self.again = Action(self, "Set this scene again", again, picture="restore")
         self.leave = Action(self, "Leave the lesson", self.close_lesson, picture="close")
         self.commands = [self.back, self.next, self.again, self.leave]
-        buttons = row(
-            Button(self.back),
-            Button(self.next, role="primary"),
-            *(Button(a, role="flat") for a in self.commands[2:]),
-            gap=0.2,
-        )
-        layout = row(self.caption, column(buttons, self._place, gap=0.1), margin=0.25)
-        self.setLayout(layout)
+        flat = Button(self.again, role="flat"), Button(self.leave, role="flat")
+        buttons = row(Button(self.back), Button(self.next, role="primary"), *flat, gap=0.2)
+        self.setLayout(row(self.caption, column(buttons, self._place, gap=0.1), margin=0.25))
         self._refresh = QTimer(self)
         self._refresh.timeout.connect(self.refresh)
         self._document.loaded.connect(self._follow_document)
@@ -87,7 +86,7 @@ class LessonBar(QWidget):
         if not 0 <= number < len(self.beats):
             return
         before, going_on = self.number, number == self.number + 1
-        scene = self.beats[number][2] or (None if going_on else self._scene_behind(number))
+        scene = self.beats[number].scene or (None if going_on else self._scene_behind(number))
         self.is_set = scene is None
         self._show_caption(number)
         if scene:  # Work that it replaces is autosaved first, with the lesson that went with it.
@@ -97,6 +96,9 @@ class LessonBar(QWidget):
         else:
             self._record()
 
+    def _move(self, by: int) -> None:
+        self.show_beat(self.number + by)
+
     def _record(self) -> None:
         if self.beats:
             self._document.lesson.set(LessonPlace(self._path, self._title, self.number))
@@ -105,7 +107,7 @@ class LessonBar(QWidget):
         return next((scene for *_, scene in reversed(self.beats[: number + 1]) if scene), None)
 
     def _stay_at(self, number: int) -> None:
-        """The scene was not set, so its caption would tell of something that is not on show."""
+        """The scene was not set, so its caption would describe something that is not on show."""
         if self._has_begun:
             self.is_set = True
             self._show_caption(number)
@@ -114,12 +116,12 @@ class LessonBar(QWidget):
 
     def _show_caption(self, number: int) -> None:
         self.number = number
-        for command, enabled in zip(
-            self.commands, (number > 0, number < len(self.beats) - 1, True, True), strict=True
-        ):
-            command.setEnabled(enabled)
+        for command in self.commands:
+            command.setEnabled(True)
+        self.back.setEnabled(number > 0)
+        self.next.setEnabled(number < len(self.beats) - 1)
         # A question shares its scene's number, which is the one that `export --scene` takes.
-        kinds = [kind for kind, *_ in self.beats]
+        kinds = [beat.kind for beat in self.beats]
         place = f"{kinds[:number].count(SCENE) + 1} of {kinds.count(SCENE)}"
         self._place.setText("The end" if kinds[number] == TODAY else place)
         self.refresh()
@@ -135,34 +137,25 @@ class LessonBar(QWidget):
         workspace = self._workspaces.get(scene.view.workspace) if scene else None
         sources: list[Any] = [facts.setup_facts(setup), workspace.facts() if workspace else {}]
         if snapshot and not context.player.status:
-            sources.append(
-                facts.run_facts(
-                    setup, snapshot.machine, snapshot.frame, snapshot.action, snapshot.sweep_seconds
-                )
-            )
+            sources.append(facts.run_facts(setup, snapshot))
         kind, words, _ = self.beats[self.number]
         self.caption.show_words(kind, native_keys(facts.filled(words, ChainMap(*sources))))
 
     def choose_and_add_scene(self) -> None:
         self._context.player.pause()
-        prompt = (
-            "Its caption. A name in braces, such as {nodes} or {time}, is filled in from the run."
-        )
+        prompt = "Its caption. A name in braces, such as {nodes} or {time}, is filled in."
         caption, accepted = QInputDialog.getText(self, "Add this moment as a scene", prompt)
+        if not accepted:
+            return
         title = "Add to a lesson, or name a new one"
-        if accepted and (
-            path := ask_where_to_save(self, title, self._building, "Lessons", confirm=False)
-        ):
+        if path := ask_where_to_save(self, title, self._last_added_to, "Lessons", confirm=False):
             self.add_scene(path, caption)
 
     def add_scene(self, path: Path, caption: str) -> None:
         from vizpar.document import lessons, saved
 
-        self._building, scene, setup = (
-            str(path),
-            self._document.scene(caption),
-            self._document.setup,
-        )
+        self._last_added_to = str(path)
+        scene, setup = self._document.scene(caption), self._document.setup
         self._writer.start(
             lambda _: lessons.add_scene(path, saved.portable(scene, setup)),
             lambda _: self.scene_added.emit(path),
@@ -179,10 +172,10 @@ class LessonBar(QWidget):
         self.beats, self._path, self._title = [], str(path.absolute()), lesson.title
         for scene in lesson.scenes:
             if scene.question:
-                self.beats.append((QUESTION, scene.question, None if self.beats else scene))
-            self.beats.append((SCENE, scene.caption, scene))
+                self.beats.append(Beat(QUESTION, scene.question, None if self.beats else scene))
+            self.beats.append(Beat(SCENE, scene.caption, scene))
         if lesson.today:
-            self.beats.append((TODAY, lesson.today, None))
+            self.beats.append(Beat(TODAY, lesson.today, None))
         self.show()
         self._refresh.start(_REFRESH_MILLISECONDS)
         return True
@@ -197,6 +190,7 @@ class LessonBar(QWidget):
             self.close_lesson()
 
     def act(self, scene: Scene) -> None:
+        """Runs the check or the trace that a scene asks for, once it is on show."""
         workspace, context = self._workspaces[self._document.view.value.workspace], self._context
         self.is_set = self._has_begun = True
         check: Callable[[], None] | None = getattr(workspace, "check_program", None)
@@ -232,16 +226,11 @@ class _Caption(Canvas):
             painter.setFont(look.font(1.3, bold=True))
             painter.setPen(QColor(theme.accent))
             painter.drawText(box, _WRAPPED, self.kind)
-            box.setLeft(
-                box.left() + painter.fontMetrics().horizontalAdvance(self.kind) + look.em(0.9)
-            )
-        fonts = [look.font(size) for size in (1.35, 1.25, 1.15, 1.05, 0.95, 0.85)]
-        fitting = (
-            f
-            for f in fonts
-            if QFontMetrics(f).boundingRect(box.toRect(), _WRAPPED, self.words).height()
-            <= box.height()
-        )
-        painter.setFont(next(fitting, fonts[-1]))
+            width = painter.fontMetrics().horizontalAdvance(self.kind)
+            box.setLeft(box.left() + width + look.em(0.9))
+        for size in (1.35, 1.25, 1.15, 1.05, 0.95, 0.85):  # The largest that fits.
+            painter.setFont(look.font(size))
+            if painter.boundingRect(box, _WRAPPED, self.words).height() <= box.height():
+                break
         painter.setPen(QColor(theme.text))
         painter.drawText(box, _WRAPPED, self.words)

@@ -12,7 +12,7 @@ from vizpar.data.problems import BUNDLED
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.controls import NumberBox, Picker, described, holder, label, plain_tip, row
 from vizpar.gui.widgets.theme import look
-from vizpar.support.wording import counted
+from vizpar.support.wording import counted, network_shape
 from vizpar.training.experiment import machine_rule
 
 _SLIDER_UNITS = 160
@@ -28,16 +28,15 @@ class ExperimentBar(QToolBar):
         self.hidden = described(QLineEdit(), "Hidden units", tip)
         self.slider = described(QSlider(Qt.Orientation.Horizontal), "Hidden units, by dragging")
         self.slider.setRange(0, _SLIDER_UNITS)
-        self.seed = NumberBox(
-            "Seed", "Chooses the starting weights and the shuffle", 0, 2**31 - 1, 1
-        )
-        self.shape = label(role="muted")
+        tip = "Chooses the starting weights and the shuffle"
+        self.seed = NumberBox("Seed", tip, 0, 2**31 - 1, 1)
+        tip = "The network's layers, and the number of training patterns"
+        self.shape = described(label(role="muted"), tip)
         self.own_rate = NumberBox("Rate", "The size of the steps of the machine's rule", 0, 1e6)
         self.pattern_rate = NumberBox("Per-pattern rate", "The size of its steps", 0, 1e6)
         self._own_rule, self._shows_rules = label(role="muted"), True
-        self.momentum = NumberBox(
-            "Momentum", "The share of each change that is repeated", 0, 0.999, 0.1
-        )
+        tip = "The share of each change that is repeated"
+        self.momentum = NumberBox("Momentum", tip, 0, 0.999, 0.1)
         self._add("Data", self.data)
         self._add("Hidden", self.hidden, self.slider)
         self._add("Seed", self.seed)
@@ -46,7 +45,7 @@ class ExperimentBar(QToolBar):
             self._add("Per-pattern rate", self.pattern_rate),
             self._add("Momentum", self.momentum),
         ]
-        # It gives way in a narrow window, and does not push the controls into an overflow.
+        # In a narrow window this is cut off first, so that the controls stay in the bar.
         self.shape.setMinimumWidth(1)
         self.addWidget(self.shape)
 
@@ -126,11 +125,10 @@ class ExperimentBar(QToolBar):
         self.own_rate.show_value(own.rate)
         self.pattern_rate.show_value(setup.rule("pattern").rate)
         self.momentum.show_value(own.momentum)
-        read = "rate" in own.spec.settings, True, "momentum" in own.spec.settings
-        for action, applies in zip(self._rule_settings, read, strict=True):
+        used = "rate" in own.spec.settings, True, "momentum" in own.spec.settings
+        for action, applies in zip(self._rule_settings, used, strict=True):
             action.setVisible(self._shows_rules and applies)
-        self.shape.setText(f"{'-'.join(map(str, layers))} × {len(setup.problem.X):,}")
-        described(self.shape, "The network's layers, and the number of training patterns")
+        self.shape.setText(f"{network_shape(layers)} × {len(setup.problem.X):,}")
         self.hidden.setFixedWidth(look.em(4.6))
         self.slider.setFixedWidth(look.em(8))
 

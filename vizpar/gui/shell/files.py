@@ -1,5 +1,6 @@
 """Opening any file, and saving the experiment."""
 
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject
@@ -16,8 +17,8 @@ class Files(QObject):
     def __init__(self, window: WindowFrame, lesson: LessonBar) -> None:
         super().__init__(window)
         self._window, self._lesson, self._document = window, lesson, window.context.document
-        self.writer = Worker(self, finishes=True)
-        self.writer.failed.connect(window.context.report)
+        self._worker = Worker(self, finishes=True)
+        self._worker.failed.connect(window.context.report)
         lesson.scene_added.connect(self._note_scene)
 
     def choose_and_open(self) -> None:
@@ -33,13 +34,15 @@ class Files(QObject):
         if path.is_file():
             window.settings.add_recent(path)
         if suffix == saved.SUFFIX:
-            window.context.restore(lambda: saved.load(path), loaded=lambda: self._name(path))
+            window.context.restore(partial(saved.load, path), loaded=partial(self._set_file, path))
         elif suffix == lessons.SUFFIX:
             self._lesson.open(path)
         elif suffix == record.SUFFIX:
-            from vizpar.gui.shell.recorded import open_record
+            from vizpar.gui.shell.recorded import RecordedRun
 
-            open_record(window, window.context, path)
+            self._worker.start(
+                lambda _: record.load(path), lambda run: RecordedRun(window, path.name, run).show()
+            )
         else:
             window.tabs.choose("debug" if suffix in MACHINE_FOR_SUFFIX else "train")
             window.workspace.open(path)
@@ -56,14 +59,14 @@ class Files(QObject):
         state, setup = self._document.saved(), self._document.setup
 
         def done(_: None) -> None:
-            self._name(path)
-            self._document.note_saved(state)
+            self._set_file(path)
+            self._document.note_saved(state, setup)
             self._window.settings.add_recent(path)
             self._window.tell(f"Saved {path.name}.", briefly=True)
 
-        self.writer.start(lambda _: saved.save(path, saved.portable(state, setup)), done)
+        self._worker.start(lambda _: saved.save(path, saved.portable(state, setup)), done)
 
-    def _name(self, path: Path) -> None:
+    def _set_file(self, path: Path) -> None:
         self._document.file.set(str(path.absolute()))
 
     def _note_scene(self, path: Path) -> None:

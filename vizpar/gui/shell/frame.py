@@ -1,6 +1,6 @@
 """The window's fixed parts: bars above, a workspace in the middle, and the timeline below."""
 
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, QWidget
 
 from vizpar.document.contents import Saved, View
@@ -13,12 +13,21 @@ from vizpar.gui.shell.transport import Transport
 from vizpar.gui.shell.workspaces import WORKSPACES, workspace_class
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Worker
-from vizpar.gui.widgets.controls import Action, Button, Segments, column, holder, label, row
+from vizpar.gui.widgets.controls import (
+    Action,
+    Button,
+    Segments,
+    column,
+    holder,
+    label,
+    row,
+    single_shot,
+)
 from vizpar.gui.widgets.theme import look
 from vizpar.training.experiment import Experiment
 
 _BRIEFLY_MILLISECONDS = 3000
-_MIN_ROOM = 1240, 660  # pixels that the window needs at the default size
+_MIN_WIDTH, _MIN_HEIGHT = 1240, 660  # pixels that the window needs at the default size
 
 
 class WindowFrame(QMainWindow):
@@ -36,15 +45,12 @@ class WindowFrame(QMainWindow):
         self.transport = Transport(context.player, context.document.view)
         self.experiment_bar = ExperimentBar(context)
         self.timeline, self._stack = TimelinePanel(context), QStackedWidget()
-        self._notice_timer = QTimer(self)
-        self._notice_timer.setSingleShot(True)
-        self._notice_timer.timeout.connect(lambda: self.tell(""))
+        self._notice_timer = single_shot(self, lambda: self.tell(""), _BRIEFLY_MILLISECONDS)
         self.notice = label(wrap=True)
         self.notice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        dismiss = Button(
-            Action(self, "Dismiss", lambda: self.tell(""), picture="close"), role="flat"
-        )
-        self._notice_strip = holder(row(self.notice, dismiss, margin=0.4), "notice")
+        dismiss = Action(self, "Dismiss", lambda: self.tell(""), picture="close")
+        strip = row(self.notice, Button(dismiss, role="flat"), margin=0.4)
+        self._notice_strip = holder(strip, "notice")
         self.body = column(self._notice_strip, self._stack, self.timeline, gap=0.3)
         self.body.setStretch(1, 1)
         self.setCentralWidget(holder(self.body, "bar"))
@@ -83,14 +89,16 @@ class WindowFrame(QMainWindow):
     def tell(self, message: str, briefly: bool = False) -> None:
         self.notice.setText(message)
         self._notice_strip.setVisible(bool(message))
-        self._notice_timer.start(_BRIEFLY_MILLISECONDS) if briefly else self._notice_timer.stop()
+        self._notice_timer.stop()
+        if briefly:
+            self._notice_timer.start()
 
     def set_look(self, theme: str | None = None, zoom: float | None = None) -> None:
         """The zoom is limited to what still fits on this screen."""
         screen = self.screen()
         if zoom and screen:
-            room = screen.size()
-            zoom = min(zoom, max(min(room.width() / _MIN_ROOM[0], room.height() / _MIN_ROOM[1]), 1))
+            fitting = min(screen.size().width() / _MIN_WIDTH, screen.size().height() / _MIN_HEIGHT)
+            zoom = min(zoom, max(fitting, 1))
         look.apply(theme, zoom)
         self.settings.keep("theme" if theme else "zoom", theme or f"{look.zoom:.3f}")
 
@@ -101,20 +109,18 @@ class WindowFrame(QMainWindow):
         top, spacer = QToolBar("Machine"), QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         top.addWidget(self.tabs)
-        self._machine_controls = [
-            top.addWidget(w) for w in (self.machine_picker, spacer, self.transport)
-        ]
+        controls = self.machine_picker, spacer, self.transport
+        self._machine_controls = [top.addWidget(control) for control in controls]
         for bar in (top, self.experiment_bar):
             bar.setMovable(False)
             self.addToolBar(bar)
 
     def _show_workspace(self, key: str) -> None:
         workspace = self.workspace_named(key)
-        for each in self.workspaces.values():  # A hidden one must not set the window's least size.
-            policy = (
-                QSizePolicy.Policy.Preferred if each is workspace else QSizePolicy.Policy.Ignored
-            )
-            each.setSizePolicy(policy, policy)
+        policy = QSizePolicy.Policy
+        for each in self.workspaces.values():  # A hidden one must not set the minimum size.
+            each.setSizePolicy(policy.Ignored, policy.Ignored)
+        workspace.setSizePolicy(policy.Preferred, policy.Preferred)
         for control in (*self._machine_controls, self.timeline, *self.transport.commands):
             if control:
                 control.setVisible(workspace.plays_machine)
@@ -129,13 +135,10 @@ class WindowFrame(QMainWindow):
 
     def _show_loaded(self, saved: Saved) -> None:
         """Train and Scale follow later changes to the experiment, so they must exist from now."""
-        document = self.context.document
-        for key, has_part in (
-            ("train", saved.train or document.shelf.value),
-            ("scale", saved.scale),
-        ):
-            if has_part:
-                self.workspace_named(key)
+        if saved.train or self.context.document.shelf.value:
+            self.workspace_named("train")
+        if saved.scale:
+            self.workspace_named("scale")
         for workspace in self.workspaces.values():
             workspace.restore(saved)
 

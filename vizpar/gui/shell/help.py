@@ -36,13 +36,10 @@ class Manual(QDialog):
         super().__init__(parent)
         self.setWindowTitle("The vizpar manual")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._paths = sorted(
-            manual_folder().glob("*.md"), key=lambda p: (p.name != _FIRST_PAGE, _title(p))
-        )
-        self.pages, self.text = (
-            described(QListWidget(), "Pages"),
-            described(QTextBrowser(), "The page"),
-        )
+        paths = manual_folder().glob("*.md")
+        self._paths = sorted(paths, key=lambda path: (path.name != _FIRST_PAGE, _title(path)))
+        self.pages = described(QListWidget(), "Pages")
+        self.text = described(QTextBrowser(), "The page")
         self.text.setToolTip("")
         self.text.setOpenExternalLinks(True)
         self.pages.addItems(map(_title, self._paths))
@@ -77,22 +74,13 @@ class Shortcuts(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        listed = {
-            title: [
-                (a.text().replace("&", ""), key_name(a.shortcut()))
-                for a in actions
-                if not a.shortcut().isEmpty()
-            ]
-            for title, actions in groups.items()
-        }
-        rows = [
-            f"<tr><td colspan=2><h3>{title}</h3></td></tr>"
-            + "".join(
-                f"<tr><td><b>{html.escape(key)}</b></td><td>{html.escape(name)}</td></tr>"
-                for name, key in pairs
-            )
-            for title, pairs in {**_OTHER_KEYS, **listed}.items()
-        ]
+        listed = {title: _keys_of(actions) for title, actions in groups.items()}
+        rows = []
+        for title, pairs in {**_OTHER_KEYS, **listed}.items():
+            rows.append(f"<tr><td colspan=2><h3>{title}</h3></td></tr>")
+            for name, key in pairs:
+                cells = f"<td><b>{html.escape(key)}</b></td><td>{html.escape(name)}</td>"
+                rows.append(f"<tr>{cells}</tr>")
         self.text = described(QTextBrowser(), "Keys")
         self.text.setHtml(f"<table cellpadding=3>{''.join(rows)}</table>")
         self.setLayout(row(self.text, margin=0.6))
@@ -106,6 +94,11 @@ def show_about(parent: QWidget) -> None:
         "warranty.\n\nThe bundled data:\n\n" + "\n\n".join(sorted(credits))
     )
     QMessageBox.about(parent, "About vizpar", text)
+
+
+def _keys_of(actions: Iterable[QAction]) -> list[tuple[str, str]]:
+    with_keys = (action for action in actions if not action.shortcut().isEmpty())
+    return [(each.text().replace("&", ""), key_name(each.shortcut())) for each in with_keys]
 
 
 def _title(path: Path) -> str:

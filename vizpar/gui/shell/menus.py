@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QMenu
 
 from vizpar.gui.panels.workspace import Workspace
@@ -15,19 +16,19 @@ from vizpar.gui.widgets.theme import THEMES, look
 _ZOOM_STEP = 1.12
 
 
-class Menus:
+class Menus(QObject):
     """Dialogs are imported on first use, so that the window starts sooner."""
 
     def __init__(
         self, window: WindowFrame, files: Files, lesson: LessonBar, recover: QMenu | None
     ) -> None:
+        super().__init__(window)
         self._window, self._files, self._lesson, self._recover = window, files, lesson, recover
         bar = window.menuBar()
         assert bar
         titles = ("&File", "&Run", "&View", "&Lessons", "&Help")
-        self.file, self.run, self.view, self.lessons, self.help = menus = [
-            QMenu(t, window) for t in titles
-        ]
+        menus = [QMenu(title, window) for title in titles]
+        self.file, self.run, self.view, self.lessons, self.help = menus
         for menu in menus:
             bar.addMenu(menu)
         self._recent, self._panels = QMenu("Open &recent", window), QMenu("&Panels", window)
@@ -39,10 +40,10 @@ class Menus:
         self._quit = Action(window, "&Quit", window.close, "Ctrl+Q")
         self._recent.aboutToShow.connect(self._list_recent)
         self._fill_view()
-        self._add_scene = Action(
-            window, "&Add this moment as a scene…", lesson.choose_and_add_scene, "Ctrl+M"
-        )
-        self.lessons.addActions([*lesson.commands, self._add_scene])
+        self.lessons.addActions(lesson.commands)
+        self.lessons.addSeparator()
+        add_scene = "&Add this moment as a scene…"
+        self.lessons.addAction(Action(window, add_scene, lesson.choose_and_add_scene, "Ctrl+M"))
         self.lessons.aboutToShow.connect(self._list_lessons)
         self.help.addAction(Action(window, "&Manual", self._manual, "F1"))
         self.help.addAction(Action(window, "&Keys", self._keys, "Ctrl+/"))
@@ -65,9 +66,8 @@ class Menus:
         self.run.addActions(self._window.transport.commands)
         self.run.addSeparator()
         self.run.addActions(workspace.run_actions)
-        self._panels.addActions(
-            filter(None, (d.toggleViewAction() for d in workspace.docks.values()))
-        )
+        for dock in workspace.docks.values():
+            self._panels.addAction(dock.toggleViewAction())
 
     def _fill_view(self) -> None:
         window = self._window
@@ -81,27 +81,19 @@ class Menus:
         ]
         sizes = [
             Action(window, "&Full screen", window.toggle_full_screen, "F11"),
-            Action(
-                window,
-                "Everything &larger",
-                lambda: window.set_look(zoom=look.zoom * _ZOOM_STEP),
-                "Ctrl++ Ctrl+=",
-            ),
-            Action(
-                window,
-                "Everything &smaller",
-                lambda: window.set_look(zoom=look.zoom / _ZOOM_STEP),
-                "Ctrl+-",
-            ),
+            Action(window, "Everything &larger", partial(self._zoom, _ZOOM_STEP), "Ctrl++ Ctrl+="),
+            Action(window, "Everything &smaller", partial(self._zoom, 1 / _ZOOM_STEP), "Ctrl+-"),
             Action(window, "&Default size", lambda: window.set_look(zoom=1), "Ctrl+0"),
         ]
         for group in (workspaces, themes, sizes):
             self.view.addActions(group)
             self.view.addSeparator()
         self.view.addMenu(self._panels)
-        self.view.addAction(
-            Action(window, "&Reset the layout", lambda: window.workspace.reset_layout())
-        )
+        reset = Action(window, "&Reset the layout", lambda: window.workspace.reset_layout())
+        self.view.addAction(reset)
+
+    def _zoom(self, factor: float) -> None:
+        self._window.set_look(zoom=look.zoom * factor)
 
     def _list_recent(self) -> None:
         self._recent.clear()
@@ -113,23 +105,20 @@ class Menus:
         from vizpar.document.lessons import bundled_lessons, lesson_title
 
         self.lessons.aboutToShow.disconnect(self._list_lessons)
-        first, lesson = self.lessons.actions()[0], self._lesson
+        first = self.lessons.actions()[0]
         for path in bundled_lessons():
             title = lesson_title(path).replace("&", "&&")
-            self.lessons.insertAction(
-                first, Action(self.lessons, title, partial(lesson.open, path))
-            )
+            action = Action(self.lessons, title, partial(self._lesson.open, path))
+            self.lessons.insertAction(first, action)
         self.lessons.insertSeparator(first)
-        self.lessons.insertSeparator(self._add_scene)
 
     def _export(self) -> None:
         from vizpar.gui.export.dialog import ExportDialog
         from vizpar.gui.export.exporter import Exporter
 
         window = self._window
-        dialog = ExportDialog(
-            window.findChild(Exporter) or Exporter(window, lambda: window.workspace)
-        )
+        exporter = window.findChild(Exporter) or Exporter(window, lambda: window.workspace)
+        dialog = ExportDialog(exporter)
         dialog.exported.connect(lambda path: window.tell(f"Exported {path.name}.", briefly=True))
         dialog.open()
 

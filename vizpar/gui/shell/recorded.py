@@ -1,14 +1,9 @@
 """The record of a real run, in the Gantt view."""
 
-from pathlib import Path
-
-import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QWidget
 
 from vizpar.gui.machine.gantt import GanttChart
-from vizpar.gui.state.context import Context
-from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import column, label
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.gantt import Activity
@@ -32,26 +27,9 @@ class RecordedRun(QDialog):
         self.resize(round(parent.width() * 0.9), min(height, round(parent.height() * 0.9)))
 
 
-def open_record(window: QWidget, context: Context, path: Path) -> None:
-    reader = Worker(window)
-
-    def finish() -> None:
-        reader.close()
-        reader.deleteLater()
-
-    def show(run: record.Record) -> None:
-        finish()
-        RecordedRun(window, path.name, run).show()
-
-    reader.failed.connect(context.report)
-    reader.failed.connect(finish)
-    reader.start(lambda _: record.load(path), show)
-
-
 def _shares(run: record.Record) -> str:
     totals = run.gantt.totals().sum(axis=0)
-    shares = totals / np.sum(totals)
+    shares = totals / totals.sum()
     parts = ", ".join(f"{shares[activity]:.0%} {activity.name.lower()}" for activity in Activity)
-    return (
-        f"Over its last {duration(run.gantt.end - run.gantt.start)}, the ranks' time was {parts}."
-    )
+    span = duration(run.gantt.end - run.gantt.start)
+    return f"Over its last {span}, the ranks' time was {parts}."

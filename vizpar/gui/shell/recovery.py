@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
 
-from vizpar.gui.shell.autosaver import Autosaver
+from vizpar.gui.shell.autosaver import Autosaver, forget, left_work
 from vizpar.gui.shell.settings import Settings
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import STRETCH, Action, Button, label, row
@@ -30,9 +30,8 @@ class Recovery(QWidget):
         self.words, self._choices = label(), QMenu(self)
         self.words.setMinimumWidth(1)
         self.recover = Action(self, "Recover this work", self._recover_newest, picture="history")
-        self.dismiss = Action(
-            self, "Not now. It stays under File > Recover work", self._dismiss, picture="close"
-        )
+        not_now = "Not now. It stays under File > Recover work"
+        self.dismiss = Action(self, not_now, self._dismiss, picture="close")
         self._button = Button(self.recover, "Recover")
         self._button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         close = Button(self.dismiss, role="flat")
@@ -43,10 +42,10 @@ class Recovery(QWidget):
 
     def look_for_work(self) -> None:
         if any((state_folder() / name).exists() for name in ("autosave", "drafts")):
-            self._finder.start(lambda _: self._autosaver.find(), self._offer)
+            self._finder.start(lambda _: left_work(), self._offer)
 
     def fill_menu(self) -> None:
-        found = self._autosaver.find()
+        found = left_work()
         self._list(self.menu, found)
         self.menu.addSeparator()
         words = "Delete all of these…" if found else "Nothing to recover"
@@ -55,9 +54,8 @@ class Recovery(QWidget):
         self.menu.addAction(last)
 
     def _offer(self, found: list["Autosaved"]) -> None:
-        """Work that is in no file, or a window that did not close properly, until waved away."""
         since = self._settings.number("dismissed") or 0
-        self.offered = [e for e in found if e.time > since and (e.unsaved or not e.ended_well)]
+        self.offered = [each for each in found if each.time > since and _is_worth_offering(each)]
         self.setVisible(bool(self.offered))
         self._list(self._choices, self.offered)
         self._button.setMenu(self._choices if len(self.offered) > 1 else None)
@@ -87,13 +85,17 @@ class Recovery(QWidget):
     def _forget(self, found: list["Autosaved"]) -> None:
         if may_discard(self, "Delete all of the autosaved work in this menu, with its tables?"):
             self.hide()
-            self._autosaver.forget(found)
+            forget(found)
+
+
+def _is_worth_offering(left: "Autosaved") -> bool:
+    return bool(left.summary.unsaved) or not left.summary.ended_well
 
 
 def _described(left: "Autosaved") -> str:
     """Such as "today at 14:05: life.mpl, breakpoints"."""
     then, now = time.localtime(left.time), time.localtime()
     day = "today" if then[:3] == now[:3] else f"{then.tm_mday} {time.strftime('%B %Y', then)}"
-    what = " ".join((", ".join(left.unsaved) or left.title).split())
+    what = " ".join((", ".join(left.summary.unsaved) or left.summary.title).split())
     what = what if len(what) <= _MAX_LETTERS else f"{what[:_MAX_LETTERS]}…"
     return f"{day} at {time.strftime('%H:%M', then)}: {what}"

@@ -1,12 +1,14 @@
 """Play, pause, step and speed: the commands, and the buttons for them."""
 
+from functools import partial
+
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
 from vizpar.document.contents import View
 from vizpar.document.events import Observable
 from vizpar.gui.state.player import FULL_SPEED, Player
-from vizpar.gui.widgets.controls import Action, Button, Picker, described, label, row
+from vizpar.gui.widgets.controls import Action, Button, Picker, described, label, labelled, row
 from vizpar.gui.widgets.theme import look
 from vizpar.timeline.debugger import Unit
 
@@ -18,17 +20,12 @@ class Transport(QWidget):
     def __init__(self, player: Player, view: Observable[View]) -> None:
         super().__init__()
         self._player, self._view = player, view
-        self.rewind = Action(
-            self, "Go to the start", lambda: player.seek(0), "Alt+Home", "page-first"
-        )
-        self.back = Action(
-            self, "Step back", lambda: player.step(False), "Alt+Left", "step-backward"
-        )
+        rewind, back = partial(player.seek, 0), partial(player.step, False)
+        self.rewind = Action(self, "Go to the start", rewind, "Alt+Home", "page-first")
+        self.back = Action(self, "Step back", back, "Alt+Left", "step-backward")
         self.toggle = Action(self, "Play or pause", self._toggle, "Ctrl+P", "play")
         self.forward = Action(self, "Step forward", player.step, "Alt+Right", "step-forward")
-        self.latest = Action(
-            self, "Go to the furthest point", self._to_furthest, "Alt+End", "page-last"
-        )
+        self.latest = Action(self, "Go to the furthest point", self._to_end, "Alt+End", "page-last")
         self.commands = (self.rewind, self.back, self.toggle, self.forward, self.latest)
         self.play_button = Button(self.toggle, "Play", "primary")
         self.buttons = [self.play_button if a is self.toggle else Button(a) for a in self.commands]
@@ -41,14 +38,8 @@ class Transport(QWidget):
         self.speed.setRange(0, len(_SPEEDS) - 1)
         self.speed.setPageStep(1)
         self._speed_text = label(role="muted")
-        parts = (
-            label("by", "muted"),
-            self.unit,
-            label("Speed", "muted"),
-            self.speed,
-            self._speed_text,
-        )
-        self.setLayout(row(row(*self.buttons, gap=0.2), *parts))
+        pace = label("by", "muted"), self.unit, *labelled(self.speed), self._speed_text
+        self.setLayout(row(row(*self.buttons, gap=0.2), *pace))
 
         self._pace: tuple[Unit, float] | None = None
         self.unit.picked.connect(lambda unit: view.update(by=unit))
@@ -65,7 +56,7 @@ class Transport(QWidget):
         else:
             self._player.play()
 
-    def _to_furthest(self) -> None:
+    def _to_end(self) -> None:
         if self._player.snapshot:
             self._player.seek(self._player.snapshot.furthest.step)
 
@@ -83,9 +74,8 @@ class Transport(QWidget):
             self._speed_text.setText("full speed" if speed == FULL_SPEED else f"{speed:g}×")
 
     def _show(self) -> None:
-        self.play_button.show_as(
-            *(("pause", "Pause") if self._player.running else ("play", "Play"))
-        )
+        picture = "pause" if self._player.running else "play"
+        self.play_button.show_as(picture, picture.capitalize())
         self.play_button.setFixedWidth(look.em(6.4))
         self.speed.setFixedWidth(look.em(7))
         self._speed_text.setFixedWidth(look.em(5))

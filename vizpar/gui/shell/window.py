@@ -38,8 +38,7 @@ class Window(WindowFrame):
         self.recovery = Recovery(self.autosaver, self.settings) if self.autosaver else None
         if self.recovery:
             self.body.insertWidget(0, self.recovery)
-        recover = self.recovery.menu if self.recovery else None
-        self.menus = Menus(self, self.files, self.lesson, recover)
+        Menus(self, self.files, self.lesson, self.recovery.menu if self.recovery else None)
         MenuKeys(self)
         self._offer_the_tour(remembers and not self.settings.text("toured"))
         self.context.document.lesson.connect(self._show_title)
@@ -53,7 +52,12 @@ class Window(WindowFrame):
         if self.recovery:
             self.recovery.look_for_work()
 
-    def stop_offering_the_tour(self) -> None:
+    def autosave(self) -> None:
+        """At once, for when the process is about to be ended from outside."""
+        if self.autosaver:
+            self.autosaver.save_now()
+
+    def _stop_offering_the_tour(self) -> None:
         self._tour.hide()
         if not self.settings.text("toured"):
             self.settings.keep("toured", "yes")
@@ -72,18 +76,15 @@ class Window(WindowFrame):
         lesson = self.context.document.lesson.value
         self.setWindowTitle(f"{lesson.title} – vizpar" if lesson else "vizpar")
         if lesson:
-            self.stop_offering_the_tour()
+            self._stop_offering_the_tour()
 
     def _offer_the_tour(self, offered: bool) -> None:
-        """Quietly, in the menu bar's spare corner, until it is taken or waved away."""
+        """The offer sits in the menu bar's corner, until it is taken or dismissed."""
         tour = partial(self.lesson.open, resource("lessons", "00-tour.toml"))
         take = Action(self, "Take the two-minute tour", tour, picture="compass-outline")
-        decline = Action(self, "No tour, thanks", self.stop_offering_the_tour, picture="close")
-        buttons = (
-            Button(take, "New here? Take the two-minute tour", "flat"),
-            Button(decline, role="flat"),
-        )
-        self._tour = holder(row(*buttons, gap=0), "tour")
+        decline = Action(self, "No tour, thanks", self._stop_offering_the_tour, picture="close")
+        invitation = Button(take, "New here? Take the two-minute tour", "flat")
+        self._tour = holder(row(invitation, Button(decline, role="flat"), gap=0), "tour")
         if offered and (bar := self.menuBar()):
             if bar.isNativeMenuBar():  # As on macOS, where it shows no corner widget.
                 self.body.insertWidget(0, self._tour, 0, Qt.AlignmentFlag.AlignRight)

@@ -1,12 +1,12 @@
-"""What the workspaces share: the document, the machine playing it, and what is picked out."""
+"""What the workspaces share: the document, the machine playing it, and what is selected."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from vizpar.document.breakpoints import Breakpoint, StopCache, relocated
+from vizpar.document.breakpoints import Breakpoint, relocated, stops_for
 from vizpar.document.contents import Saved, View
 from vizpar.document.document import Document
 from vizpar.document.position import go_to
@@ -28,6 +28,11 @@ def _nothing() -> None:
     pass
 
 
+def _replace_unguarded(change: Callback) -> bool:
+    change()
+    return True
+
+
 class Context(QObject):
     picked = pyqtSignal()  # `node`
     lit = pyqtSignal()  # `highlight`
@@ -45,14 +50,14 @@ class Context(QObject):
         self.player = player = Player(self)
         self.node: int | None = None
         self.highlight: tuple[Mask, str] | None = None  # nodes, and what they are
-        self.hurried = False  # nobody is watching, so nothing is held back to be watched
-        self.took_over = False  # whether the machine's job is not the setup's
-        # Called before a file is opened. It returns what to do afterwards, or None to refuse.
-        self.keep_work: Callable[[], Callback | None] = lambda: _nothing
-        self._stops = StopCache()
+        self.hurried = False  # nobody is watching, so training is not slowed down to be seen
+        # Makes a change that may replace unsaved work, or returns False. Autosave takes this over.
+        self.replace_work: Callable[[Callback], bool] = _replace_unguarded
+        self._resumed = False  # whether the machine began part-way through a run
         self._built_for: object = None
-        self._is_shown, self._is_travelling = True, False
-        player.stops_for = lambda machine: self._stops.stops(machine, self.breakpoints)
+        self._is_shown, self._is_seeking = True, False
+        cached_stops = lru_cache(maxsize=1)(stops_for)
+        player.stops_for = lambda machine: cached_stops(machine, self.breakpoints)
         document.changed.connect(self._follow_document)
         document.breakpoints.connect(self.breakpoints_changed.emit)
         document.breakpoints.connect(player.refresh_stops)
@@ -71,14 +76,8 @@ class Context(QObject):
         self.notice.emit(str(error))
         self.failed.emit(error)
 
-    def guarded(self, do: Callable[..., object], *arguments: object) -> None:
-        try:
-            do(*arguments)
-        except VizparError as error:
-            self.report(error)
-
     def pick(self, node: int | None) -> None:
-        """A node that this machine lacks is none: a panel may still be showing a larger one."""
+        """Picks none if there is no such node: a panel may still be showing a larger machine."""
         snapshot = self.player.snapshot
         exists = snapshot and node is not None and 0 <= node < snapshot.machine.topology.nodes
         self.node = node if exists else None
@@ -97,14 +96,13 @@ class Context(QObject):
         self.set_breakpoints([*(b for b in self.breakpoints if b != point), point])
 
     def restart(self, job: Callable[[], Job] | None = None) -> None:
-        """Builds the machine anew. `job`, called off the window's thread, replaces the setup's."""
+        """Builds a new machine. `job`, called off the window's thread, replaces the setup's."""
         setup, player = self.document.setup, self.player
-        self._built_for, self.took_over = _what_machines_use(setup), job is not None
+        self._built_for, self._resumed = _what_machines_use(setup), job is not None
 
         def build() -> Machine:
-            needed = [warm_up.kernels_for(setup.experiment.machine.spec)] + [warm_up.ENGINE] * bool(
-                job
-            )
+            needed = [warm_up.kernels_for(setup.experiment.machine.spec)]
+            needed += [warm_up.ENGINE] if job else []
             warm_up.load(*needed, compiling=lambda: player.set_status(COMPILING))
             from vizpar.training.machine_setup import machine_for  # It imports numba.
 
@@ -128,7 +126,7 @@ class Context(QObject):
         loaded: Callback = _nothing,
         declined: Callback = _nothing,
     ) -> None:
-        """Shows a file or a scene. If anything in it is amiss, nothing changes.
+        """Shows a file or a scene. If anything in it is wrong, nothing changes.
 
         `read` runs off the window's thread. `loaded` follows once the document has changed, and
         `then` once it is on show. `declined` is called if the user keeps their unsaved work.
@@ -141,20 +139,21 @@ class Context(QObject):
             return in_force.runs_as_saved(state, setup), setup
 
         def apply(ready: tuple[Saved, Setup]) -> None:
-            if afterwards := self.keep_work():
-                self._load(*ready, then)
-                afterwards()
+            if self.replace_work(partial(self._load, *ready)):
+                self._seek(ready[0], then)
                 loaded()
             else:
                 declined()
 
-        self._opener.start(prepare, partial(self.guarded, apply))
+        self._opener.start(prepare, apply)
 
-    def _load(self, saved: Saved, setup: Setup, then: Callback) -> None:
+    def _load(self, saved: Saved, setup: Setup) -> None:
+        self.player.pause()
+        self._built_for = _what_machines_use(setup)  # `_seek` builds it.
+        self.document.load(saved, setup)
+
+    def _seek(self, saved: Saved, then: Callback) -> None:
         document, player = self.document, self.player
-        player.pause()
-        self._built_for = _what_machines_use(setup)  # It is built once, below.
-        document.load(saved, setup)
         self.restart(partial(saved.resume.job, document.setup) if saved.resume else None)
         waits_for_machine = self._is_shown
 
@@ -173,23 +172,22 @@ class Context(QObject):
                 show()
 
         player.ask(lambda debugger: go_to(debugger, saved.at), arrive)
-        self._is_travelling = True
+        self._is_seeking = True
         if not waits_for_machine:
             show()
 
     def _stop_opening(self) -> None:
-        self.document.opening, self._is_travelling = None, False
+        self.document.opening, self._is_seeking = None, False
         self._record_position()
 
     def _record_position(self) -> None:
         player = self.player
-        if self._is_travelling and not player.running:  # It was paused, or it failed.
+        if self._is_seeking and not player.running:  # It was paused, or it failed.
             self._stop_opening()
             return
         is_current = not player.status and self.machine_is_current
-        self.document.stand_at(
-            player.snapshot if is_current else None, self.took_over, player.running
-        )
+        snapshot = player.snapshot if is_current else None
+        self.document.set_position(snapshot, self._resumed, player.running)
 
     @property
     def machine_is_current(self) -> bool:
@@ -213,7 +211,7 @@ class Context(QObject):
         self._record_position()
 
     def _forget_nodes(self) -> None:
-        """Both go before any view hears of either."""
+        """Clears the highlight first, so that no view draws it on the new machine."""
         snapshot, self.highlight = self.player.snapshot, None
         if snapshot and self.node is not None and self.node >= snapshot.machine.topology.nodes:
             self.pick(None)

@@ -23,9 +23,9 @@ from vizpar.timeline.stops import StopCondition
 
 FULL_SPEED = float("inf")
 _FRAME_SECONDS = 1 / 60
-_BLUR_AFTER = 0.25  # seconds of running, after which the window is shown its progress
-_WORTH_RETURNING = 128 * 2**20  # bytes of history
-_SPARE_SECONDS = 0.05  # a moment that lasts this long leaves time to look ahead
+_PROGRESS_AFTER = 0.25  # seconds of running, after which the window is shown its progress
+_LARGE_HISTORY = 128 * 2**20  # bytes; after more than this, free memory goes back to the system
+_SPARE_SECONDS = 0.05  # a step that is shown for this long leaves time to look ahead
 
 
 class Player(QObject):
@@ -53,13 +53,13 @@ class Player(QObject):
         self._observer: Observer | None = None
         # Each machine has a number, so that news of one that has been replaced can be dropped.
         self._wanted = self._built = 0
-        self._asked = 0  # commands so far
-        self._again: Callable[[], None] | None = None
+        self._commands_sent = 0
+        self._again: Callable[[], None] | None = None  # repeats `play` or `resume`, while in one
         self._handing_over = threading.Lock()
         self._newest: dict[int, Snapshot] = {}
         self._began = self._published = 0.0
         self._turns = Turns(self._post)
-        self._stretches = 0  # in this turn
+        self._checkpoints = 0  # passed in this turn
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -75,7 +75,7 @@ class Player(QObject):
         self.state_changed.emit()
 
         def run() -> None:
-            was_large = self._observer and self._observer.debugger.history.bytes > _WORTH_RETURNING
+            was_large = self._observer and self._observer.debugger.history.bytes > _LARGE_HISTORY
             self._observer, self._built, self._newest = None, number, {}
             if was_large:
                 return_free_memory()
@@ -101,9 +101,13 @@ class Player(QObject):
         self._post(show)
 
     def do(self, move: Callable[[Debugger], object], open_ended: bool = False) -> None:
-        """Calls `move` on the player's thread, and then shows where the debugger stands."""
+        """Calls `move` on the player's thread, and then shows the debugger's new position."""
         self._set_moving(True, running=open_ended)
-        asked = self._asked
+        number = self._commands_sent
+
+        def finish() -> None:
+            if number == self._commands_sent:
+                self._set_moving(False)
 
         def run() -> None:
             try:
@@ -112,7 +116,7 @@ class Player(QObject):
                     debugger.breakpoints = self.stops_for(debugger.machine)
                     move(debugger)
             finally:
-                self._post(lambda: self._set_moving(False) if asked == self._asked else None)
+                self._post(finish)
                 self._publish()
 
         self._submit(run, Priority.REPLACEABLE if open_ended else Priority.QUEUED)
@@ -172,7 +176,8 @@ class Player(QObject):
         self._commands.close()
 
     def _set_moving(self, moving: bool, running: bool = False) -> None:
-        self.moving, self._asked, self._again = moving, self._asked + 1, None
+        self.moving, self._again = moving, None
+        self._commands_sent += 1
         if running != self.running:
             self.running = running
             self.state_changed.emit()
@@ -199,9 +204,8 @@ class Player(QObject):
         self.moved.emit()
 
     def _submit(self, command: Callable[[], None], priority: Priority) -> None:
-        self._commands.submit(
-            partial(self._carry_out, command), priority, CancelToken(self._give_way)
-        )
+        token = CancelToken(self._give_way)
+        self._commands.submit(partial(self._carry_out, command), priority, token)
 
     # The rest runs on the player's thread.
 
@@ -259,17 +263,17 @@ class Player(QObject):
 
     def _show_progress(self, frame: Frame) -> None:
         now = time.perf_counter()
-        if now - self._began > _BLUR_AFTER and now - self._published > _FRAME_SECONDS:
+        if now - self._began > _PROGRESS_AFTER and now - self._published > _FRAME_SECONDS:
             self._publish(passing=frame)
 
     def _give_way(self) -> None:
         """At each checkpoint: lets the window finish its frame."""
-        self._stretches += 1
+        self._checkpoints += 1
         if self._observer and self._turns.is_over:
-            # Several in one turn mean that stops are being tested, which is done in Python too.
-            holds_gil = self._observer.debugger.machine.holds_gil or self._stretches > 2
+            # Several in one turn mean that breakpoints are being tested, which holds the GIL.
+            holds_gil = self._observer.debugger.machine.holds_gil or self._checkpoints > 2
             self._turns.begin_another(after_waiting=holds_gil)
-            self._stretches = 0
+            self._checkpoints = 0
 
     def _publish(self, passing: Frame | None = None) -> None:
         if self._observer:

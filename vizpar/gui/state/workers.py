@@ -13,7 +13,7 @@ from vizpar.support.errors import VizparError
 from vizpar.support.scheduler import Priority, Scheduler
 
 Result = TypeVar("Result")
-_TURN_SECONDS, _LONGEST_WAIT = 0.002, 1 / 30
+_TURN_SECONDS, _MAX_WAIT_SECONDS = 0.002, 1 / 30
 
 
 class Turns:
@@ -33,7 +33,7 @@ class Turns:
         if after_waiting:
             answered = threading.Event()
             self._post(answered.set)
-            answered.wait(_LONGEST_WAIT)
+            answered.wait(_MAX_WAIT_SECONDS)
         self._began = time.perf_counter()
 
 
@@ -116,7 +116,7 @@ class Worker(QObject):
 
     def close(self) -> None:
         """The window does this for all the workers among its descendants."""
-        self.retire()
+        self.cancel()
         self._scheduler.close()
         self._unfinished.clear()
 

@@ -1,0 +1,43 @@
+"""What counts as the user's work, so that autosave can tell when some of it is replaced."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+from vizpar.document.contents import Saved, ShelvedRuns, WholeDocument
+from vizpar.training.run_config import RunConfig
+from vizpar.training.setup import Setup
+
+Work = dict[object, str]  # things that the user made, each with a few words for it
+
+
+def work_in(saved: Saved, setup: Setup) -> Work:
+    runs = saved.train.race.runs if saved.train else ()
+    shelf = [ShelvedRuns(saved.experiment.data, tuple(_settled(run, setup) for run in runs))]
+    programs = [saved.typed or saved.experiment.program]
+    if isinstance(saved, WholeDocument):
+        shelf += saved.shelf
+        programs = [text.program for text in saved.texts if text.is_unsaved]
+    work: Work = {program.source: program.name for program in programs if program}
+    for shelved in shelf:
+        data, words = shelved.data, f"runs on {PurePath(shelved.data.source).name}"
+        if data.table:  # It is the same work, whichever file the rows came from.
+            work[data.table] = words
+        for run in shelved.runs:
+            if run.pinned or run.name:
+                settings = run.rule, run.rate, run.momentum, run.hidden, run.seed, run.changes
+                work[data.table or data, run.name, run.colour, settings] = words
+    for edit in saved.at.edits:
+        work[edit.name, edit.index, edit.node, edit.value] = "hand edits"
+    return work | dict.fromkeys(saved.breakpoints, "breakpoints")
+
+
+def _settled(run: RunConfig, setup: Setup) -> RunConfig:
+    """With the settings that it takes from the experiment, as a shelved run has them."""
+    rule = setup.rule(run.rule)
+    return replace(
+        run,
+        rate=rule.rate if run.rate is None else run.rate,
+        momentum=rule.momentum if run.momentum is None else run.momentum,
+        hidden=setup.network.layers[1:-1] if run.hidden is None else run.hidden,
+        seed=setup.experiment.seed if run.seed is None else run.seed,
+    )
