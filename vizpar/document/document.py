@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from vizpar.data.choice import DataChoice
-from vizpar.data.problems import Problem
+from vizpar.data.problem import Problem
 from vizpar.data.split import DEFAULT_TEST_SHARE, MIN_ROWS_TO_SPLIT
 from vizpar.document.breakpoints import Breakpoint, with_statements
 from vizpar.document.contents import (
