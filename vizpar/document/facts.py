@@ -50,7 +50,7 @@ def run_facts(setup: Setup, snapshot: Snapshot) -> Facts:
         "step": lambda: frame.step,
         "time": lambda: duration(frame.seconds),
         "hops": lambda: action and action.hops,
-        "cost": lambda: action and action.detail.rpartition(", ")[2],
+        "cost": lambda: action and (action.cost or action.detail),
         "communicating": lambda: share(lambda row: row.communicating),
         "sweep_time": lambda: sweep_seconds and duration(sweep_seconds),
         "speedup": lambda: sweep_seconds and round(_serial_sweep(setup) / sweep_seconds),

@@ -16,10 +16,11 @@ from vizpar.gui.debug.buffer import Buffer
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Task, Worker
 from vizpar.gui.widgets.code_view import CodeView
+from vizpar.machines.registry import machines_by_suffix
 from vizpar.support.diagnostics import SourceError
 from vizpar.support.errors import VizparError
 from vizpar.training import warm_up
-from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment, Program, program_in_use
+from vizpar.training.experiment import Experiment, Program, program_in_use
 
 
 class Editor(QStackedWidget):
@@ -28,7 +29,7 @@ class Editor(QStackedWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self._player, self._document = context, context.player, context.document
-        self.buffers = {suffix: Buffer(suffix) for suffix in MACHINE_FOR_SUFFIX}
+        self.buffers = {suffix: Buffer(suffix) for suffix in machines_by_suffix()}
         self.schedule = CodeView()  # for a machine that runs no programs
         self.problem = ""  # why the text does not compile
         self._schedule_name = ""
@@ -99,7 +100,7 @@ class Editor(QStackedWidget):
         is_delta_rule = example.file == "delta_rule.mpl"
         if is_delta_rule or len(layers) != 3:
             experiment = replace(experiment, hidden=() if is_delta_rule else None)
-        array = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[".mpl"])
+        array = experiment.machine.with_kind(machines_by_suffix()[".mpl"])
         experiment = replace(experiment, machine=array.with_options(grid=example.side))
         self._take(example_program(example.file), experiment)
 
@@ -136,7 +137,7 @@ class Editor(QStackedWidget):
             self._clear_breakpoints(program.suffix)
             self._adopted[program.suffix] = program.source
             self.buffers[program.suffix].hold(program, path)
-            machine = experiment.machine.with_kind(MACHINE_FOR_SUFFIX[program.suffix])
+            machine = experiment.machine.with_kind(machines_by_suffix()[program.suffix])
             self._document.open(replace(experiment, program=program, machine=machine))
 
         self._context.replace_work(take)

@@ -10,7 +10,7 @@ from vizpar.gui.present.lesson_bar import LessonBar
 from vizpar.gui.shell.frame import WindowFrame
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.dialogs import ask_where_to_save
-from vizpar.training.experiment import MACHINE_FOR_SUFFIX
+from vizpar.machines.registry import machines_by_suffix
 
 
 class Files(QObject):
@@ -44,7 +44,7 @@ class Files(QObject):
                 lambda _: record.load(path), lambda run: RecordedRun(window, path.name, run).show()
             )
         else:
-            window.tabs.choose("debug" if suffix in MACHINE_FOR_SUFFIX else "train")
+            window.tabs.choose("debug" if suffix in machines_by_suffix() else "train")
             window.workspace.open(path)
 
     def choose_and_save(self) -> None:
