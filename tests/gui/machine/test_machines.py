@@ -2,23 +2,28 @@
 
 import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtCore import QObject, QPoint, QPointF, Qt
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox
 
 from vizpar.data.choice import DataChoice
 from vizpar.document.breakpoints import Breakpoint
+from vizpar.document.contents import View
 from vizpar.gui.machine.gantt import GanttChart, activity_colours
 from vizpar.gui.machine.lattice import LatticeView
 from vizpar.gui.machine.pipeline import PipelineView, mail_ages
 from vizpar.gui.machine.ranks import RanksView
+from vizpar.gui.panels.machine_time import MachineTimes
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import in_sight
+from vizpar.learn.rules import Rule
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity, Gantt, Messages, Spans
 from vizpar.machines.registry import MACHINES
+from vizpar.machines.topologies import Ranks
 from vizpar.timeline import pacing, stops
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.training.experiment import Experiment
@@ -61,7 +66,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     context, watch = window.context, window.workspace
     panel, player = watch.machine, context.player
     assert isinstance(panel.view, VIEWS[kind])
-    assert panel.chunks.isVisible() == (VIEWS[kind] is RanksView)
+    assert panel.side.chunks.isVisible() == (VIEWS[kind] is RanksView)
     assert not watch.docks["neurons"].isVisible()
 
     # Stepping back by hops restores the very picture.
@@ -109,7 +114,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     # Any value can be painted.
     panel.value.choose(f"{weights}[1]")
     held = player.snapshot.frame.variables[weights].plane((1,)).values
-    assert panel.legend.ramp.title == f"{weights}[1]"
+    assert panel.side.legend.ramp.title == f"{weights}[1]"
     assert np.array_equal(panel.view.painting.numbers.values, held)
     context.light(np.arange(len(held)) == 0, "lit")
     assert panel.view.colours()[0] != panel.view.colours()[1]
@@ -231,7 +236,7 @@ def test_the_grid_fills_round_the_ring_and_the_others_wait_for_a_straggler(open_
     for hop in range(7):
         window.context.player.seek(step, hop)
         window.settle()
-        totals.append(int((panel.chunks.counts == 4).sum()))
+        totals.append(int((panel.side.chunks.counts == 4).sum()))
     assert totals == [0, 0, 0, 4, 8, 12, 16]
     qtbot.waitUntil(lambda: not panel.gantt.worker.busy)
     area = panel.gantt.area()
@@ -261,6 +266,33 @@ def test_the_pipeline_shows_its_delay_and_its_figures(open_window, qtbot):
     assert seconds["pattern"] / seconds["pipelined"] == pytest.approx(2.03, rel=0.01)
 
 
+def test_machine_time_depends_on_the_size_of_a_minibatch(qtbot):
+    machine, setup = MachineChoice("cluster"), prepare(small("cluster"))
+    statuses = [
+        SimpleNamespace(network=setup.network, patterns=64, rule=Rule("minibatch", batch_size=size))
+        for size in (1, 64)
+    ]
+    parent = QObject()
+    times = MachineTimes(parent)
+    with qtbot.waitSignal(times.changed, timeout=60_000):
+        times.request(machine, statuses)
+    times.worker.close()
+    assert times.seconds(statuses[0]) > times.seconds(statuses[1])
+
+
+def test_a_scene_undoes_the_zoom_and_chunks_explain_themselves(open_window, qtbot):
+    window = open_window(small("cluster", nodes=4))
+    panel, chunks = window.workspace.machine, window.workspace.machine.side.chunks
+    panel.view.zoom_by(4)
+    panel.show_view(View())
+    assert panel.view.zoom == 1
+    next_exchange(window)
+    middle = chunks.cell(2, 1).center()
+    assert chunks.words_at(middle) == ["rank 2, chunk 1", "1 of 4 sums"]
+    qtbot.mouseClick(chunks, LEFT, pos=middle.toPoint())
+    assert window.context.node == 2
+
+
 def test_a_recorded_run_can_be_charted(qtbot):
     busy = [
         Spans.of([0, 1], Activity.COMPUTING, 0.0, [1.0, 3.0]),
@@ -270,7 +302,7 @@ def test_a_recorded_run_can_be_charted(qtbot):
     chart = GanttChart()
     qtbot.addWidget(chart)
     chart.resize(600, 200)
-    chart.show(Gantt.of(2, busy, [message], measured=True))
+    chart.show(Gantt.of(2, busy, [message], measured=True), Ranks(2))
     area = chart.area()
 
     def on_rank_0(seconds):
@@ -304,7 +336,7 @@ def test_odd_sizes_are_drawn_in_every_colouring(open_window, choice):
         panel.colouring.choose(colouring)
         panel.view.zoom_by(2)
         assert panel.grab().toImage().pixelColor(1, 1).name() == look.theme.panel
-        assert panel.legend.keys or panel.legend.ramp
+        assert panel.side.legend.keys or panel.side.legend.ramp
 
 
 @pytest.mark.parametrize("kind", VIEWS)

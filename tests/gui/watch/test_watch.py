@@ -83,8 +83,8 @@ def test_a_second_hidden_layer_is_refused_with_what_would_fit(open_window, qtbot
 def test_hovering_and_clicking_name_the_pe_and_its_pattern(open_window, qtbot):
     window = open_window()
     panel = window.workspace.machine
-    boxes = panel.thumbnails.boxes()
-    qtbot.mouseClick(panel.thumbnails, LEFT, pos=boxes[7].center().toPoint())
+    boxes = panel.side.thumbnails.boxes()
+    qtbot.mouseClick(panel.side.thumbnails, LEFT, pos=boxes[7].center().toPoint())
     assert window.settle().frame.active.sum() == 96 * 100
     point = panel.view.box_of(389).center().toPoint()
     qtbot.mouseMove(panel.view, point + QPoint(9, 9))

@@ -38,12 +38,9 @@ def painted(
     name: str,
     highlight: tuple[Mask, str] | None,
 ) -> Painting:
-    """`plane` is the value that goes by `name`, to colour by or to write in the nodes."""
-    frame, nodes, placement = (
-        snapshot.frame,
-        snapshot.machine.topology.nodes,
-        placement_in(snapshot),
-    )
+    """`plane` holds the values of `name`, to colour by or to write in the nodes."""
+    frame, nodes = snapshot.frame, snapshot.machine.topology.nodes
+    placement = placement_in(snapshot)
     picture, lit = _plain(snapshot, colouring, plane, name), highlight
     if frame.fault and len(frame.fault.nodes):
         lit = np.isin(np.arange(nodes), frame.fault.nodes), "at fault"

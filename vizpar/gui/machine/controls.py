@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import QObject, QSignalBlocker, QSize, Qt, pyqtSignal
@@ -45,7 +46,7 @@ class OptionControl:
     """A list or a number box for one option. Three sizes also get a box each."""
 
     def __init__(self, option: Option, edit: Callable[[Any], None]) -> None:
-        self.name, self.note = option.name, label(role="small", wrap=True)
+        self.title, self.note = option.label, label(role="small", wrap=True)
         self.widget: _SnugPicker | NumberBox
         if option.choices or option.type not in (int, float):
             self.widget = _SnugPicker(option.label, option.help)
@@ -59,16 +60,28 @@ class OptionControl:
         for box in self.sides:
             box.edited.connect(lambda: edit(tuple(int(side.value()) for side in self.sides)))
 
+    def add_rows(self, form: QFormLayout) -> None:
+        form.addRow(label(self.title, "muted"), self.widget)
+        if self.sides:
+            form.addRow(label("x, y, z", "muted"), holder(row(*self.sides, gap=0.2)))
+        form.addRow(self.note)
+
+    def show_rows(self, form: QFormLayout, is_shown: bool) -> None:
+        form.setRowVisible(self.widget, is_shown)
+        if self.sides:
+            form.setRowVisible(self.sides[0].parentWidget(), is_shown)
+        form.setRowVisible(self.note, is_shown and bool(self.note.text()))
+
     def present(self, option: Option, options: Any) -> None:
-        value, (least, most) = getattr(options, option.name), option.limits
+        value, (low, high) = getattr(options, option.name), option.limits
         if isinstance(self.widget, NumberBox):
             number = option.in_force(options) if option.in_force else value or 0
-            _show_between(self.widget, *(each / option.unit for each in (number, least, most)))
+            _show_between(self.widget, *(each / option.unit for each in (number, low, high)))
         else:
             titles = option.choices(options) if callable(option.choices) else option.choices
             self.widget.present(titles or {value: str(value)}, value, option.tips)
         for box, side in zip(self.sides, value if self.sides else (), strict=True):
-            _show_between(box, side, 1, most // (math.prod(value) // side))
+            _show_between(box, side, 1, high // (math.prod(value) // side))
         self.note.setText(option.note(options) if option.note else "")
         set_role(self.note, "small")
 
@@ -82,38 +95,22 @@ class MachineControls(QObject):
         """It has a control for each `wanted` option of any machine."""
         super().__init__(parent)
         self._choice, self._rule = MachineChoice(), "batch"
-        self._rows: list[tuple[QFormLayout, QWidget, Callable[[], object]]] = []
+        self._form: QFormLayout | None = None
         self.kind = _SnugPicker("Machine", "The machine to emulate")
         self.rule = _SnugPicker("Rule", "How the weights change")
         declared = [next(iter(by_machine.values())) for by_machine in all_options().values()]
-        self._options = [option for option in declared if option.label and wanted(option)]
-        self._options.sort(key=lambda option: (not option.sets_size, not option.in_bar))
-        self.controls = {
-            option.name: OptionControl(option, self._editor(option.name))
-            for option in self._options
-        }
+        options = [option for option in declared if option.label and wanted(option)]
+        options.sort(key=lambda option: (not option.sets_size, not option.in_bar))
+        self.controls = {o.name: OptionControl(o, partial(self._edit, o.name)) for o in options}
         self.kind.picked.connect(self._choose_kind)
         self.rule.picked.connect(lambda rule: self.edited.emit(self._choice, rule))
 
     def add_rows(self, form: QFormLayout) -> None:
         """A row for every option, and for the rule. Only the chosen machine's are shown."""
-
-        def add(title: str, widget: QWidget, is_shown: Callable[[], object]) -> None:
-            form.addRow(label(title, "muted"), widget) if title else form.addRow(widget)
-            self._rows.append((form, widget, is_shown))
-
-        def add_option(option: Option, control: OptionControl) -> None:
-            def is_shown() -> bool:
-                return option.name in offered_options(self._choice)
-
-            add(option.label, control.widget, is_shown)
-            if control.sides:
-                add("x, y, z", holder(row(*control.sides, gap=0.2)), is_shown)
-            add("", control.note, lambda: is_shown() and control.note.text())
-
-        add("Rule", self.rule, lambda: len(self._choice.spec.rules) > 1)
-        for option in self._options:
-            add_option(option, self.controls[option.name])
+        self._form = form
+        form.addRow(label("Rule", "muted"), self.rule)
+        for control in self.controls.values():
+            control.add_rows(form)
 
     def show(self, choice: MachineChoice, rule: str, error: tuple[str, str] | None = None) -> None:
         """An `error` is an option's name, and the message to put under its control."""
@@ -122,23 +119,23 @@ class MachineControls(QObject):
         self.kind.present(titles, spec.name, {n: each.sentence for n, each in MACHINES.items()})
         sentences = {name: RULES[name].sentence for name in spec.rules}
         self.rule.present({n: RULES[n].title for n in sentences}, spec.rule_for(rule), sentences)
-        for name, option in offered_options(choice).items():
+        offered = offered_options(choice)
+        for name, option in offered.items():
             if name in self.controls:
                 self.controls[name].present(option, choice.options)
         if error:
             self.controls[error[0]].note.setText(error[1])
             set_role(self.controls[error[0]].note, "bad")
-        for form, widget, is_shown in self._rows:
-            form.setRowVisible(widget, bool(is_shown()))
+        if self._form is not None:
+            self._form.setRowVisible(self.rule, len(spec.rules) > 1)
+            for name, control in self.controls.items():
+                control.show_rows(self._form, name in offered)
 
-    def _editor(self, name: str) -> Callable[[Any], None]:
-        def edit(value: Any) -> None:
-            try:
-                self.edited.emit(self._choice.with_options(**{name: value}), self._rule)
-            except InputError as error:  # Such as a calibration that is missing or damaged.
-                self.show(self._choice, self._rule, (name, str(error)))
-
-        return edit
+    def _edit(self, name: str, value: Any) -> None:
+        try:
+            self.edited.emit(self._choice.with_options(**{name: value}), self._rule)
+        except InputError as error:  # Such as a calibration that is missing or damaged.
+            self.show(self._choice, self._rule, (name, str(error)))
 
     def _choose_kind(self, kind: str) -> None:
         """A rule that was chosen for the last machine is dropped if this one cannot run it."""
@@ -148,7 +145,7 @@ class MachineControls(QObject):
 
 
 def offered_options(choice: MachineChoice) -> dict[str, Option]:
-    """Those that have a control and, as things stand, an effect."""
+    """The options that have a control, and that have an effect with the other settings."""
     return {
         name: option
         for name, option in choice.spec.options.declared().items()
@@ -156,9 +153,9 @@ def offered_options(choice: MachineChoice) -> dict[str, Option]:
     }
 
 
-def _show_between(box: NumberBox, value: float, least: float, most: float) -> None:
+def _show_between(box: NumberBox, value: float, low: float, high: float) -> None:
     with QSignalBlocker(box):
-        box.setRange(least, most)
+        box.setRange(low, high)
     box.show_value(value)
 
 

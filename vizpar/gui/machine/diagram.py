@@ -4,35 +4,29 @@ import time
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, QVariantAnimation
-from PyQt6.QtGui import QHideEvent, QKeyEvent, QPainter, QWheelEvent
+from PyQt6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
+from PyQt6.QtGui import QHideEvent, QPainter
 
-from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.machine.node_view import NodeView, Shape
 from vizpar.gui.widgets.canvas import CENTRE, pen, readable_on, write
-from vizpar.gui.widgets.painting import Key, Painting, Pixels, faded, number, pixel
+from vizpar.gui.widgets.painting import Key, Painting, number, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs
 from vizpar.gui.widgets.theme import look
-from vizpar.timeline.frame import Frame, Transfers
-from vizpar.timeline.machine import Kind, Topology
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.machine import Kind
 
-ARROW_KEYS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 _SHORTEST_FLIGHT, _LONGEST_FLIGHT = 0.06, 0.4  # seconds
 _MAX_ZOOM = 32
-_MAX_WIDE_PIXELS = 6000  # A greater length of wide line would take most of a frame.
+_MAX_WIDE_PIXELS = 6000  # Wide lines of more total length would take most of a frame to paint.
 
 
-class Diagram(NodeView):
-    """A hop that follows the one on show is drawn in flight. Any other is drawn as it ends."""
+class Diagram(NodeView[Shape]):
+    """Stepping forward by one hop animates the messages. Any other move shows them arrived."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.setAccessibleDescription("Shift with an arrow key picks a node. Plus and minus zoom.")
-        self.zoom, self.pan = 1.0, QPointF()
+    minimum_ems = 9, 8
+
+    def __init__(self, topology: Shape) -> None:
+        super().__init__(topology)
         self.flown = 1.0  # the share of the latest hop
         self._hopped = 0.0
         self._flight = QVariantAnimation(self)
@@ -40,24 +34,21 @@ class Diagram(NodeView):
         self._flight.setEndValue(1.0)
         self._flight.valueChanged.connect(self._fly)
 
-    @property
-    def transfers(self) -> Transfers | None:
-        return self.frame.transfers if self.frame else None
-
     def centres(self) -> Points:
         raise NotImplementedError
 
     def radii(self) -> NDArray[np.float64]:
         raise NotImplementedError
 
+    def draw_diagram(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
     def centre_of(self, node: int) -> QPointF:
         return QPointF(*self.centres()[node].tolist())
 
-    def present(
-        self, topology: Topology, painting: Painting, frame: Frame | None, kind: Kind
-    ) -> None:
+    def present(self, painting: Painting, frame: Frame | None, kind: Kind) -> None:
         before = self.frame
-        super().present(topology, painting, frame, kind)
+        super().present(painting, frame, kind)
         if not (frame and before) or (frame.step, frame.hop) != (before.step, before.hop):
             now = time.perf_counter()
             seconds, self._hopped = min(0.85 * (now - self._hopped), _LONGEST_FLIGHT), now
@@ -78,17 +69,11 @@ class Diagram(NodeView):
         adds = self.transfers and self.transfers.adds
         return look.theme.front if adds else look.theme.traffic
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(look.em(9), look.em(8))
-
     def fit(self) -> None:
         self.zoom, self.pan = 1.0, QPointF()
         self.update()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
-        """About a point of the widget, or else about the picked node or the first."""
-        if self.topology is None:
-            return
         if about is None:
             about = self.centre_of((self.picked or 0) % self.topology.nodes)
         zoom = min(max(self.zoom * factor, 1), _MAX_ZOOM)
@@ -114,35 +99,11 @@ class Diagram(NodeView):
         nearest = int(distances.argmin())
         return nearest if distances[nearest] <= self.radii()[nearest] + look.em(0.4) else None
 
-    def wheelEvent(self, a0: QWheelEvent | None) -> None:
-        if a0:
-            self.zoom_by(1.3 ** (a0.angleDelta().y() / 120), a0.position())
-
-    def keyPressEvent(self, a0: QKeyEvent | None) -> None:
-        assert a0
-        shifted = a0.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if a0.text() in ("+", "=", "-"):
-            self.zoom_by(0.5 if a0.text() == "-" else 2)
-        elif a0.key() in ARROW_KEYS and shifted and self.topology:
-            way = sum(ARROW_KEYS[Qt.Key(a0.key())])
-            self.clicked.emit(
-                0 if self.picked is None else (self.picked + way) % self.topology.nodes
-            )
-        else:
-            super().keyPressEvent(a0)
-
     def hideEvent(self, a0: QHideEvent | None) -> None:
         self._land()
 
-    def colours(self) -> Pixels:
-        assert self.painting
-        colours, lit = self.painting.colours, self.painting.lit
-        if lit is None:
-            return colours
-        return np.where(lit, pixel(look.theme.traffic), faded(colours, 0.6))
-
     def sizes(self) -> NDArray[np.float64]:
-        """The radii as drawn: a node that is switched off differs by more than its colour."""
+        """The radii as drawn. An idle node is smaller, so that colour is not the only cue."""
         return self.radii() * (np.where(self.frame.active, 1, 0.8) if self.frame else 1)
 
     def travelled(self) -> float:
@@ -163,11 +124,9 @@ class Diagram(NodeView):
         draw_discs(painter, starts + way * (size + room * self.travelled()), size, pixel(colour))
 
     def write_in(self, painter: QPainter, box: QRectF, colour: int, lines: list[str]) -> None:
-        """A node's name, and under it its value."""
-        ink, step = (
-            readable_on(colour) if colour else look.theme.text,
-            painter.fontMetrics().height(),
-        )
+        """Writes lines in the middle of a box that is filled with `colour`."""
+        ink = readable_on(colour) if colour else look.theme.text
+        step = painter.fontMetrics().height()
         for place, text in enumerate(lines):
             line = box.translated(0, (place - (len(lines) - 1) / 2) * step)
             write(painter, line, text, ink, CENTRE)
@@ -179,17 +138,21 @@ class Diagram(NodeView):
         value = numbers.values[node].item()
         return [number(value, 3 if 0.1 <= abs(value) < 1000 else 2 if abs(value) >= 1e-3 else 1)]
 
-    def outline(self, painter: QPainter, node: int) -> None:
+    def outline_node(self, painter: QPainter, node: int) -> None:
         radius = self.sizes()[node] + 3
         painter.drawEllipse(self.centre_of(node), radius, radius)
 
-    def draw_picks(self, painter: QPainter) -> None:
+    def draw(self, painter: QPainter) -> None:
+        if not self.painting:
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.draw_diagram(painter)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for node, width in ((self.pointed_at, 1.5), (self.picked, 2.5)):
-            if node is not None and self.topology and node < self.topology.nodes:
+            if node is not None and node < self.topology.nodes:
                 for colour, extra in ((look.theme.panel, 2.5), (look.theme.text, 0)):
                     painter.setPen(pen(colour, width + extra))
-                    self.outline(painter, node)
+                    self.outline_node(painter, node)
 
     def _fly(self, share: float) -> None:
         self.flown = share

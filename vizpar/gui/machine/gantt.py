@@ -4,20 +4,19 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
+from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QPainter
 
-from vizpar.gui.machine.chunks import label_stride
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
-from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, Canvas, image_of, pen, write
+from vizpar.gui.widgets import canvas
+from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, HoverCanvas, pen, write
 from vizpar.gui.widgets.painting import pixel
-from vizpar.gui.widgets.readout import Readout
-from vizpar.gui.widgets.shapes import draw_lines
+from vizpar.gui.widgets.shapes import draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.gantt import Activity, Gantt
 from vizpar.machines.topologies import Ranks
-from vizpar.support.wording import duration
+from vizpar.support.wording import counted, duration
 from vizpar.timeline.machine import Topology
 
 _MAX_MESSAGES_DRAWN = 300
@@ -33,34 +32,32 @@ def activity_colours() -> dict[Activity, QColor]:
     }
 
 
-class GanttChart(Canvas):
+class GanttChart(HoverCanvas):
     clicked = pyqtSignal(int)  # a node
+    minimum_ems = 12, 6.5
 
     def __init__(self) -> None:
         super().__init__("Gantt chart of computing, sending and waiting")
-        self.setMouseTracking(True)
         self.record: Gantt | None = None
         self.topology: Topology = Ranks(1)
         self.now: float | None = None
         self.picked: int | None = None
         self.note = ""
-        self.readout = Readout(self)
         self._until = 0.0
         self._bars: tuple[object, QImage, NDArray[np.intp]] | None = None
-        self._pointer: QPointF | None = None
 
     def show(
         self,
         record: Gantt | None = None,
         topology: Topology | None = None,
-        until: float = 0.0,
         note: str = "",
+        until: float = 0,
     ) -> None:
-        """`topology` names the rows, which are otherwise ranks. The axis runs on to `until`."""
+        """`topology` names the rows. The time axis runs at least to `until`."""
         if record is not None:
-            self.record, self.topology = record, topology or Ranks(record.nodes)
-            self._until, self.note = max(until, record.end), note
-            self._show_readout()
+            self.record, self.topology, self.note = record, topology or Ranks(record.nodes), note
+            self._until = max(until, record.end)
+            self.update_readout()
             self.update()
         super().show()
 
@@ -74,9 +71,6 @@ class GanttChart(Canvas):
             self.now, self.picked = now, picked
             self.update()
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(look.em(12), look.em(6.5))
-
     def area(self) -> QRectF:
         box = QRectF(self.rect()).adjusted(look.em(5.2), look.em(1.9), -look.em(0.4), -look.em(1.3))
         box.setHeight(min(box.height(), look.em(3) * self.topology.nodes))
@@ -87,9 +81,8 @@ class GanttChart(Canvas):
         if record is None or node is None:
             return []
         area, spans = self.area(), record.spans
-        when = record.start + (point.x() - area.left()) / area.width() * (
-            self._until - record.start
-        )
+        share = (point.x() - area.left()) / area.width()
+        when = record.start + share * (self._until - record.start)
         first, last = np.searchsorted(spans.node, [node, node + 1]).tolist()
         at = first + int(np.searchsorted(spans.end[first:last], when))
         if at == last:
@@ -98,10 +91,7 @@ class GanttChart(Canvas):
         doing = self._message_at(record, node, when) if activity is Activity.SENDING else ""
         doing = doing or renderer_for(self.topology).activity_names[activity]
         took, since = duration(spans.end[at] - start), duration(start - record.start)
-        return [
-            f"{self.topology.name(node)}: {doing}",
-            f"{took}, from {since} ({self._kind()})",
-        ]
+        return [f"{self.topology.name(node)}: {doing}", f"{took}, from {since} ({self._kind()})"]
 
     def _message_at(self, record: Gantt, node: int, when: float) -> str:
         sent = record.messages
@@ -110,20 +100,13 @@ class GanttChart(Canvas):
             ("receiving {} from {}", sent.destination, sent.source),
         ):
             for i in np.flatnonzero((ends == node) & (sent.start <= when) & (when < sent.end)):
-                values = f"{sent.values[i]:,} value{'s' * int(sent.values[i] != 1)}"
+                values = counted(sent.values[i], "value")
                 return words.format(values, self.topology.name(int(others[i])))
         return ""
 
-    def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
-        self._pointer = a0.position() if a0 else None
-        self._show_readout()
-
-    def mouseReleaseEvent(self, a0: QMouseEvent | None) -> None:
-        if a0 and (node := self._node_at(a0.position())) is not None:
+    def click_at(self, point: QPointF) -> None:
+        if (node := self._node_at(point)) is not None:
             self.clicked.emit(node)
-
-    def leaveEvent(self, a0: QEvent | None) -> None:
-        self.mouseMoveEvent(None)
 
     def draw(self, painter: QPainter) -> None:
         record, theme, area = self.record, look.theme, self.area()
@@ -137,25 +120,20 @@ class GanttChart(Canvas):
         tops = area.top() + row * np.arange(record.nodes + 1)
         if row >= 5:
             painter.setPen(pen(theme.panel, 1 if row < look.em(1.2) else 3))
-            draw_lines(
-                painter,
-                *(np.stack([0 * tops + x, tops], axis=1) for x in (area.left(), area.right())),
-            )
+            draw_rules(painter, area, ys=tops)
         painter.setFont(look.font(0.8))
         self._draw_labels(painter, record, area, row)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         sent = record.messages
-        is_clear = 0 < len(sent.start) <= _MAX_MESSAGES_DRAWN and row >= 5
-        if is_clear and np.max(self._x(record, sent.end) - self._x(record, sent.start)) >= 6:
-            painter.setPen(pen(mixed(theme.traffic, "#000000", 0.55)))
-            ends = ((sent.start, sent.source), (sent.end, sent.destination))
-            draw_lines(
-                painter,
-                *(np.stack([self._x(record, t), tops[n] + row / 2], axis=1) for t, n in ends),
-            )
+        if 0 < len(sent.start) <= _MAX_MESSAGES_DRAWN and row >= 5:
+            starts = np.column_stack([self._x(record, sent.start), tops[sent.source] + row / 2])
+            ends = np.column_stack([self._x(record, sent.end), tops[sent.destination] + row / 2])
+            if (ends - starts)[:, 0].max() >= 6:
+                painter.setPen(pen(mixed(theme.traffic, "#000000", 0.55)))
+                draw_lines(painter, starts, ends)
         if self.picked is not None and self.picked < record.nodes:
-            painter.setPen(pen(theme.text, 1.5 if row >= 5 else 1))
-            painter.drawRect(QRectF(area.left(), tops[self.picked], area.width(), row))
+            box = QRectF(area.left(), tops[self.picked], area.width(), row)
+            canvas.outline(painter, box, theme.text, 1.5 if row >= 5 else 1)
         if self.now is not None:
             x = float(self._x(record, np.array(self.now)))
             painter.setPen(pen(theme.text, 2))
@@ -173,20 +151,16 @@ class GanttChart(Canvas):
         if not (self.record and area.contains(point) and self._until > self.record.start):
             return None
         rows = self._rendered(self.record)[1]
-        return int(
-            rows[min(int((point.y() - area.top()) / area.height() * len(rows)), len(rows) - 1)]
-        )
+        row = int((point.y() - area.top()) / area.height() * len(rows))
+        return int(rows[min(row, len(rows) - 1)])
 
     def _rendered(self, record: Gantt) -> tuple[QImage, NDArray[np.intp]]:
-        """The bars, and the node in each row. Its cost follows the pixels, and not the spans."""
+        """The bars, and the node in each row. The work depends on pixels, and not on spans."""
         area = self.area()
         key = record, self._until, area, look.theme
         if self._bars is None or self._bars[0] != key:
-            spans, rows, length = (
-                record.spans,
-                _busiest(record, int(area.height())),
-                self._until - record.start,
-            )
+            spans, length = record.spans, self._until - record.start
+            rows = _busiest(record, int(area.height()))
             width = max(round(area.width() * self.devicePixelRatioF()), 1)
             times = (np.arange(width) + 0.5) / width * length
             # With the nodes laid end to end on one line, one search serves them all.
@@ -194,7 +168,7 @@ class GanttChart(Canvas):
             found = np.searchsorted(starts, rows[:, None] * 2 * length + times, "right")
             palette = np.array([pixel(colour) for colour in activity_colours().values()])
             pixels = palette[np.r_[Activity.WAITING, spans.activity][found]]
-            self._bars = key, image_of(pixels * (times < record.end - record.start)), rows
+            self._bars = key, canvas.image_of(pixels * (times < record.end - record.start)), rows
         return self._bars[1:]
 
     def _draw_heading(self, painter: QPainter) -> None:
@@ -211,37 +185,21 @@ class GanttChart(Canvas):
 
     def _draw_labels(self, painter: QPainter, record: Gantt, area: QRectF, row: float) -> None:
         muted, half = look.theme.muted, look.em(0.6)
-        for node in range(0, record.nodes, label_stride(row, look.em(0.85))):
-            box = QRectF(
-                0, area.top() + (node + 0.5) * row - half, area.left() - look.em(0.4), 2 * half
-            )
-            write(
-                painter,
-                box,
-                self.topology.name(node).partition(" (")[0].removeprefix("the "),
-                muted,
-                RIGHT,
-            )
-        line, length = (
-            QRectF(area.left(), area.bottom() + 2, area.width(), 2 * half),
-            self._until - record.start,
-        )
-        for share, align in ((0, LEFT), (0.5, Qt.AlignmentFlag.AlignCenter), (1, RIGHT)):
-            write(painter, line, duration(share * length), muted, align)
-
-    def _show_readout(self) -> None:
-        if self._pointer and (lines := self.words_at(self._pointer)):
-            self.readout.show_beside(self._pointer.toPoint(), lines)
-        else:
-            self.readout.hide()
+        for node in range(0, record.nodes, canvas.label_stride(row, look.em(0.85))):
+            name = self.topology.name(node).partition(" (")[0].removeprefix("the ")
+            top = area.top() + (node + 0.5) * row - half
+            write(painter, QRectF(0, top, area.left() - look.em(0.4), 2 * half), name, muted, RIGHT)
+        line = QRectF(area.left(), area.bottom() + 2, area.width(), 2 * half)
+        for share, align in ((0, LEFT), (0.5, CENTRE), (1, RIGHT)):
+            write(painter, line, duration(share * (self._until - record.start)), muted, align)
 
 
-def _busiest(record: Gantt, most: int) -> NDArray[np.intp]:
-    """Where nodes share a row of pixels, it shows the one that computes longest: a straggler."""
-    if record.nodes <= most:
+def _busiest(record: Gantt, rows: int) -> NDArray[np.intp]:
+    """The node for each row. If several share one, it is the busiest, so a straggler shows."""
+    if record.nodes <= rows:
         return np.arange(record.nodes)
     spans = record.spans
     working = (spans.activity == Activity.COMPUTING) | (spans.activity == Activity.SERIAL)
     seconds = np.bincount(spans.node, (spans.end - spans.start) * working, record.nodes)
-    edges = np.linspace(0, record.nodes, max(most, 1) + 1).astype(int).tolist()
+    edges = np.linspace(0, record.nodes, max(rows, 1) + 1).astype(int).tolist()
     return np.array([first + seconds[first:last].argmax() for first, last in pairwise(edges)])

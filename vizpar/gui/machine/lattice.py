@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QKeyEvent, QPainter
 
 from vizpar.document.contents import View
-from vizpar.gui.machine.diagram import ARROW_KEYS, Diagram, box_around
+from vizpar.gui.machine.diagram import Diagram, box_around
 from vizpar.gui.widgets.canvas import CENTRE, pen, write
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
@@ -17,38 +18,45 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Mesh
 from vizpar.timeline.frame import Transfers
 
-Places = NDArray[np.float64]  # (points, 3)
+Places = NDArray[Any]  # (points, 3)
 
 _YAW, _PITCH = 0.52, 0.4  # radians
 _YAW_OF_A_LONG_MESH = 0.95
 _TURN_BY_KEY = 0.08
+_TURNING_KEYS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_A: (-1, 0),
+    Qt.Key.Key_D: (1, 0),
+    Qt.Key.Key_W: (0, -1),
+    Qt.Key.Key_S: (0, 1),
+}
 _EYE = 2.6  # its distance, in diagonals of the lattice
 _STUB = 0.5  # of a link that wraps round, drawn at each end
 _MAX_ARROWS = 64
 
 
-class LatticeView(Diagram):
-    def __init__(self) -> None:
-        super().__init__("The mesh of nodes")
-        hint = self.accessibleDescription()
-        self.setAccessibleDescription(f"Drag, or press W, A, S or D, to turn it. {hint}")
+class LatticeView(Diagram[Mesh]):
+    title = "The mesh of nodes"
+    key_help = f"Drag, or press W, A, S or D, to turn it. {Diagram.key_help}"
+
+    def __init__(self, topology: Mesh) -> None:
+        super().__init__(topology)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
-        self.yaw, self.pitch = _YAW, _PITCH
 
     @property
-    def mesh(self) -> Mesh:
-        return self.topology if isinstance(self.topology, Mesh) else Mesh((1, 1, 1))
+    def is_small(self) -> bool:
+        """Whether there are few enough nodes to draw an arrow from each."""
+        return self.topology.nodes <= _MAX_ARROWS
 
     def summing_along(self) -> int | None:
         """The axis on which values are travelling."""
         if not (moving := self.transfers):
             return None
-        ends = self.mesh.coordinates[[moving.source[0], moving.destination[0]]]
+        ends = self.topology.coordinates[[moving.source[0], moving.destination[0]]]
         return int((ends[0] != ends[1]).argmax())
 
     def fit(self) -> None:
         super().fit()
-        *face, depth = self.mesh.shape
+        *face, depth = self.topology.shape
         self.turn_to(_YAW_OF_A_LONG_MESH if depth > 2 * max(face) else _YAW, _PITCH)
 
     def with_camera(self, view: View) -> View:
@@ -71,34 +79,23 @@ class LatticeView(Diagram):
         self.turn(by.x() / look.em(14), by.y() / look.em(14))
 
     def keyPressEvent(self, a0: QKeyEvent | None) -> None:
-        """Left and right alone step the machine, so letters turn it too."""
-        assert a0
-        ways = dict(
-            zip(
-                (Qt.Key.Key_A, Qt.Key.Key_D, Qt.Key.Key_W, Qt.Key.Key_S),
-                ARROW_KEYS.values(),
-                strict=True,
-            )
-        )
-        if a0.key() in ways:
-            self.turn(*(_TURN_BY_KEY * way for way in ways[Qt.Key(a0.key())]))
+        """The arrow keys step the machine, so letters turn the lattice."""
+        if a0 and a0.key() in _TURNING_KEYS:
+            self.turn(*(_TURN_BY_KEY * way for way in _TURNING_KEYS[a0.key()]))
         else:
             super().keyPressEvent(a0)
 
     def centres(self) -> Points:
-        return self._on_screen(self.mesh.coordinates.astype(float))
+        return self._on_screen(self.topology.coordinates)
 
     def radii(self) -> NDArray[np.float64]:
-        nearness = self._seen(self.mesh.coordinates.astype(float))[:, 2]
+        nearness = self._projected(self.topology.coordinates)[:, 2]
         return np.asarray(self._radius() * nearness**2)
 
     def shows_numbers(self) -> bool:
-        return self._radius() >= look.em(1.6) and self.mesh.nodes <= _MAX_ARROWS
+        return self._radius() >= look.em(1.6) and self.is_small
 
-    def draw(self, painter: QPainter) -> None:
-        if not self.painting:
-            return
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    def draw_diagram(self, painter: QPainter) -> None:
         centres, sizes, colours = self.centres(), self.sizes(), self.colours()
         self._draw_links(painter, centres)
         if self.transfers:
@@ -111,69 +108,64 @@ class LatticeView(Diagram):
                 box = box_around(centres[node], 1.2 * sizes[node], sizes[node])
                 self.write_in(painter, box, int(colours[node]), self.value_of(node))
         else:
-            haze = self._haze(self.mesh.coordinates[far_first].astype(float))
+            haze = self._haze(self.topology.coordinates[far_first])
             draw_discs(painter, centres[far_first], sizes[far_first], colours[far_first], haze)
-        self.draw_picks(painter)
         self._draw_axes(painter)
 
     def _turned(self, places: Places) -> Places:
-        """To the right, down the screen, and away from the eye."""
+        """Rotates places into view coordinates: right, down, and away from the eye."""
         (cy, sy), (cp, sp) = ((math.cos(a), math.sin(a)) for a in (self.yaw, self.pitch))
         turning = [[cy, 0, sy], [sy * sp, -cp, -cy * sp], [-sy * cp, -sp, cy * cp]]
         return np.asarray(places @ np.transpose(turning))
 
-    def _seen(self, places: Places) -> Places:
-        """In perspective, with how much each is magnified in place of its depth."""
-        shape = np.array(self.mesh.shape)
+    def _projected(self, places: Places) -> Places:
+        """Places in perspective, as rows of x, y and magnification."""
+        shape = np.array(self.topology.shape)
         turned = self._turned(places - (shape - 1) / 2)
         nearness = 1 / (1 + turned[:, 2:] / (_EYE * np.linalg.norm(shape)))
         return np.hstack([turned[:, :2] * nearness, nearness])
 
     def _haze(self, places: Places) -> NDArray[np.float64]:
         """Opacities. A crowded lattice fades with depth, so that its near faces stand out."""
-        nearness = self._seen(places)[:, 2]
-        is_plain = self.mesh.nodes <= _MAX_ARROWS or (
-            self.painting and self.painting.lit is not None
-        )
-        return np.interp(
-            nearness, (nearness.min(), np.quantile(nearness, 0.8)), (1 if is_plain else 0.3, 1)
-        )
+        nearness = self._projected(places)[:, 2]
+        is_plain = self.is_small or (self.painting and self.painting.lit is not None)
+        far, near = nearness.min(), np.quantile(nearness, 0.8)
+        return np.interp(nearness, (far, near), (1 if is_plain else 0.3, 1))
 
     def _spacing(self) -> float:
         """Pixels between neighbours, such that the corners and their stubs fit."""
-        last, margin = np.array(self.mesh.shape) - 1, _STUB * 0.8
+        last, margin = np.array(self.topology.shape) - 1, _STUB * 0.8
         corners = np.indices((2, 2, 2)).reshape(3, -1).T * (last + 2 * margin) - margin
-        reach = np.abs(self._seen(corners)[:, :2]).max(axis=0)
+        reach = np.abs(self._projected(corners)[:, :2]).max(axis=0)
         return float((np.array([self.width(), self.height()]) / 2 / reach).min()) * self.zoom
 
     def _radius(self) -> float:
-        share = 0.17 if self.mesh.nodes <= _MAX_ARROWS else 0.13
+        share = 0.17 if self.is_small else 0.13
         return min(max(self._spacing() * share, 1.5), look.em(3))
 
     def _on_screen(self, places: Places) -> Points:
-        return np.asarray(self._seen(places)[:, :2] * self._spacing() + self.middle())
+        return np.asarray(self._projected(places)[:, :2] * self._spacing() + self.middle())
 
     def _draw_links(self, painter: QPainter, centres: Points) -> None:
         """A row of nodes is one straight line."""
-        theme, along, places = look.theme, self.summing_along(), self.mesh.coordinates
-        is_small = self.mesh.nodes <= _MAX_ARROWS
-        for axis, size in enumerate(self.mesh.shape):
-            if axis == along and is_small:
+        theme, along, places = look.theme, self.summing_along(), self.topology.coordinates
+        for axis, size in enumerate(self.topology.shape):
+            if axis == along and self.is_small:
                 continue
-            quiet = 0.45 if is_small else 0.7 if along is None else 0.88
+            quiet = 0.45 if self.is_small else 0.7 if along is None else 0.88
             ink, quiet = (theme.traffic, 0.1) if axis == along else (theme.muted, quiet)
             colour = mixed(ink, theme.panel, quiet)
-            painter.setPen(pen(colour, 1.5 if is_small else 1))
+            painter.setPen(pen(colour, 1.5 if self.is_small else 1))
             draw_lines(painter, centres[places[:, axis] == 0], centres[places[:, axis] == size - 1])
 
     def _draw_transfers(
         self, painter: QPainter, moving: Transfers, sizes: NDArray[np.float64]
     ) -> None:
         """A value that wraps round leaves by one face and comes in by the opposite one."""
-        places, step = self.mesh.coordinates.astype(float), np.eye(3)[self.summing_along()]
+        places, step = self.topology.coordinates, np.eye(3)[self.summing_along()]
         source, destination = places[moving.source], places[moving.destination]
         wraps, size = (destination - source) @ step < 0, max(self._radius() * 0.28, 2)
-        if self.mesh.nodes > _MAX_ARROWS:
+        if not self.is_small:
             share = 0.2 + 0.55 * self.travelled()
             packets = np.where(wraps[:, None] & (share > _STUB), destination - step, source)
             packets, size = packets + step * share, max(self._radius() * 0.55, 1.5)
@@ -196,15 +188,14 @@ class LatticeView(Diagram):
             colour = theme.text if axis == along else theme.muted
             painter.setFont(look.font(0.95, bold=axis == along))
             painter.setPen(pen(*((theme.traffic, 3) if axis == along else (colour, 1.2))))
-            draw_arrows(painter, origin, origin + way * look.em(1.7), look.em(0.35))
-            tip = (
-                origin[0] + way * look.em(1.7) + directions(origin, origin + way)[0] * look.em(0.6)
-            )
+            end = origin + way * look.em(1.7)
+            draw_arrows(painter, origin, end, look.em(0.35))
+            tip = end[0] + directions(origin, end)[0] * look.em(0.6)
             write(painter, box_around(tip, look.em(1), look.em(1)), "xyz"[axis], colour, CENTRE)
         painter.setFont(look.font(1, bold=along is not None))
         line = QRectF(look.em(0.2), 0, self.width(), look.em(1.5))
         if along is None or not self.frame:
             write(painter, line, "Drag, or press W A S D, to turn it", theme.muted)
         else:
-            shifts = self.mesh.shape[along] - 1
+            shifts = self.topology.shape[along] - 1
             write(painter, line, f"Along {'xyz'[along]}: shift {self.frame.hop} of {shifts}")

@@ -1,9 +1,9 @@
-"""What the colours mean."""
+"""The legend beside the machine's picture."""
 
 from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QColor, QLinearGradient, QPainter
 
-from vizpar.gui.widgets.canvas import RIGHT, Canvas, hatch, pen, write
+from vizpar.gui.widgets.canvas import RIGHT, Canvas, hatch, outline, write
 from vizpar.gui.widgets.painting import Key, Ramp
 from vizpar.gui.widgets.theme import look
 
@@ -53,8 +53,7 @@ class Legend(Canvas):
             for place, colour in enumerate(colours):
                 stripe = swatch.adjusted(swatch.width() * place / len(colours), 0, 0, 0)
                 painter.fillRect(stripe, QColor(colour))
-            painter.setPen(pen(theme.line))
-            painter.drawRect(swatch)
+            outline(painter, swatch, theme.line)
             write(painter, line.adjusted(look.em(2), 0, 0, 0), text)
             line.translate(0, step)
         if self._columns == 1:

@@ -1,7 +1,7 @@
 """The Gantt chart of the machine that is playing."""
 
-import functools
 from bisect import bisect_left
+from functools import partial
 
 from PyQt6.QtGui import QShowEvent
 
@@ -24,14 +24,14 @@ class LiveGantt(GanttChart):
         self._visibility = VisibilityGate(self, self._follow)
         self._asked: object = None
         self.clicked.connect(context.pick)
-        context.player.loaded.connect(self._start_afresh)
+        context.player.loaded.connect(self._reset)
         context.player.moved.connect(self._follow)
         context.picked.connect(self._follow)
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         self._follow()
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self.worker.cancel()
         self._asked = None
         self.clear()
@@ -43,14 +43,12 @@ class LiveGantt(GanttChart):
         self.mark(snapshot.frame.seconds, self._context.node)
         if snapshot is not self._asked:
             self._asked = snapshot
-            self.worker.ask(
-                lambda _: gantt_of(snapshot.frame), functools.partial(self._adopt, snapshot)
-            )
+            self.worker.ask(lambda _: gantt_of(snapshot.frame), partial(self._adopt, snapshot))
 
     def _adopt(self, snapshot: Snapshot, record: Gantt | None) -> None:
         if record and isinstance(machine := snapshot.machine, TrainingMachine):
             end = _sweep_end(snapshot, record) if machine.charts_whole_sweeps else record.end
-            self.show(record, machine.topology, end, machine.chart_note)
+            self.show(record, machine.topology, machine.chart_note, end)
 
 
 def _sweep_end(snapshot: Snapshot, record: Gantt) -> float:

@@ -1,6 +1,6 @@
 """A node's place in the training: its network, neuron, slice and pattern."""
 
-import functools
+from functools import lru_cache, partial
 
 from vizpar.data.encoding import class_indices
 from vizpar.data.problem import Problem
@@ -10,7 +10,7 @@ from vizpar.machines.placement import Placement
 from vizpar.timeline.snapshot import Snapshot
 
 
-@functools.lru_cache(maxsize=1)
+@lru_cache(maxsize=1)
 def placement_in(snapshot: Snapshot) -> Placement | None:
     """None unless a training program has laid networks on an array."""
     machine = snapshot.machine
@@ -22,9 +22,7 @@ def describe_node(snapshot: Snapshot, problem: Problem, node: int, slice_: int |
     inactive = "off" if renderer_for(machine.topology).has_slices else "idle"
     lines = [machine.topology.name(node) + ("" if frame.active[node] else f", {inactive}")]
     if isinstance(machine, TrainingMachine):
-        lines += machine.describe_node(
-            frame, node, slice_, functools.partial(_pattern_name, problem)
-        )
+        lines += machine.describe_node(frame, node, slice_, partial(_pattern_name, problem))
     return lines
 
 

@@ -11,15 +11,8 @@ from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
 from vizpar.document.breakpoints import Breakpoint, spelt
 from vizpar.document.contents import View
-from vizpar.gui.machine.colouring import (
-    COLOURINGS,
-    NETWORK,
-    SLICE,
-    SUMS,
-    VALUE,
-    default_colouring,
-    painted,
-)
+from vizpar.gui.machine import colouring
+from vizpar.gui.machine.colouring import COLOURINGS, NETWORK, SLICE, SUMS, VALUE
 from vizpar.gui.machine.live_gantt import LiveGantt
 from vizpar.gui.machine.node_info import describe_node, placement_in
 from vizpar.gui.machine.node_view import NodeView
@@ -41,6 +34,8 @@ from vizpar.timeline.frame import PARTIAL_RESULT
 from vizpar.timeline.machine import Kind, Topology
 from vizpar.timeline.snapshot import Snapshot
 
+_GANTT_TIP = "Chart when each node computes, sends and waits"
+
 
 class MachinePanel(QWidget):
     """Without slices it is compact, and its Gantt chart starts folded away."""
@@ -51,29 +46,23 @@ class MachinePanel(QWidget):
         super().__init__()
         self._context, self._player = context, context.player
         self.colouring, self.value = Segments(COLOURINGS), ValuePicker(self._player)
-        self.side, self.stack = MachineSide(context, with_slices), SliceStack()
-        self.legend, self.thumbnails = self.side.legend, self.side.thumbnails
-        self.summary, self.chunks = self.side.summary, self.side.chunks
+        self.side = MachineSide(context, with_slices)
         self.gantt = LiveGantt(context)
         self.gantt_by_default = with_slices
-        self.with_gantt = Toggle(
-            "Gantt", "Chart when each node computes, sends and waits", with_slices
-        )
+        self.with_gantt = Toggle("Gantt", _GANTT_TIP, with_slices)
         self.readout, self.status = Readout(self), Readout(self)
         self._visibility = VisibilityGate(self, self.refresh)
-        self._views: dict[type, NodeView] = {}
-        self._suited: tuple[type, str] | None = None  # the topology and the default colouring
+        self._views: dict[object, NodeView[Any]] = {}
+        self._adapted_to: tuple[type, str] | None = None  # the topology and the default colouring
         self._pages = QStackedWidget()
         self._pages.addWidget(QWidget())
-        self._adopt(self.stack)
         zooms = (
             Action(self, "Zoom in", lambda: self._zoom(2), picture="magnify-plus-outline"),
             Action(self, "Zoom out", lambda: self._zoom(0.5), picture="magnify-minus-outline"),
-            Action(self, "Show it all", lambda: self._zoom(0), picture="fit-to-screen-outline"),
+            Action(self, "Show it all", self._fit, picture="fit-to-screen-outline"),
         )
         buttons = row(*(Button(action, role="flat") for action in zooms), gap=0)
-        top = row(self.colouring, self.value, self.with_gantt, buttons)
-        top.setStretch(1, 1)
+        top = row(self.colouring, self.value, self.with_gantt, buttons, grow=self.value)
         self._gantt_pane = holder(column(self.gantt))
         self._panes = QSplitter(Qt.Orientation.Vertical)
         self._panes.addWidget(holder(row(self._pages, self.side)))
@@ -85,7 +74,7 @@ class MachinePanel(QWidget):
 
         self.value.changed.connect(self._paint_value)
         context.paint_requested.connect(self.value.choose)
-        self._player.loaded.connect(self._suit_machine)
+        self._player.loaded.connect(self._adapt_to_machine)
         for signal in (
             *(self.colouring.chosen, self.with_gantt.toggled, self.value.ready, look.changed),
             *(self._player.moved, self._player.state_changed, context.picked, context.lit),
@@ -94,29 +83,25 @@ class MachinePanel(QWidget):
         for signal in (self.colouring.chosen, self.with_gantt.toggled, self.value.changed):
             signal.connect(self.view_changed)
         if self._player.snapshot:
-            self._suit_machine()
+            self._adapt_to_machine()
 
     @property
-    def view(self) -> NodeView | None:
+    def view(self) -> NodeView[Any] | None:
         page = self._pages.currentWidget()
         return page if isinstance(page, NodeView) else None
 
     def view_from(self, view: View) -> View:
         """Fills in the fields that this panel has controls for."""
-        colouring: Any = self.colouring.choice
-        gantt = self.with_gantt.isChecked()
-        view = replace(
-            view,
-            colouring=colouring,
-            value=self.value.text,
-            gantt=None if gantt == self.gantt_by_default else gantt,
-        )
+        chosen: Any = self.colouring.choice
+        view = replace(view, colouring=chosen, value=self.value.text, gantt=None)
+        if (gantt := self.with_gantt.isChecked()) != self.gantt_by_default:
+            view = replace(view, gantt=gantt)
         return self.view.with_camera(view) if self.view else view
 
     def show_view(self, view: View) -> None:
         if not (snapshot := self._player.snapshot):
             return
-        default = default_colouring(snapshot)
+        default = colouring.default_colouring(snapshot)
         wanted = view.colouring or (VALUE if view.value else default)
         button = self.colouring.buttons[wanted]
         self.value.choose(view.value)
@@ -135,78 +120,72 @@ class MachinePanel(QWidget):
     def refresh(self) -> None:
         if not self._visibility.is_open():
             return
-        snapshot = None if self._player.status else self._player.snapshot
-        if snapshot:
+        snapshot = self._player.snapshot
+        if snapshot and not self._player.status:
             self._show_snapshot(snapshot)
         else:
             self._show_plan()
-        is_timed = self._player.snapshot is not None and isinstance(
-            self._player.snapshot.frame.state, Timed
-        )
+        is_timed = snapshot is not None and isinstance(snapshot.frame.state, Timed)
         self._gantt_pane.setVisible(is_timed and self.with_gantt.isChecked())
         self._show_readout()
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
-        frame, topology, placement = (
-            snapshot.frame,
-            snapshot.machine.topology,
-            placement_in(snapshot),
-        )
-        view, colouring = self._view_for(topology, placement), self.colouring.choice
-        self._bring_up(view, snapshot, placement)
-        view.arrange_for(topology)
-        wants_values = colouring == VALUE or view.shows_numbers() or view.pointed_at is not None
+        frame, chosen = snapshot.frame, self.colouring.choice
+        view = self._bring_up(snapshot.machine.topology, placement_in(snapshot), snapshot)
+        wants_values = chosen == VALUE or view.shows_numbers() or view.pointed_at is not None
         plane, name = self.value.values(snapshot) if wants_values else (None, "")
-        picture = painted(snapshot, colouring, plane, name, self._context.highlight)
+        picture = colouring.painted(snapshot, chosen, plane, name, self._context.highlight)
         kind = snapshot.machine.listing.instructions[frame.pc].kind
-        view.present(topology, picture, None if snapshot.action is None else frame, kind)
+        view.present(picture, None if snapshot.action is None else frame, kind)
         self._show_legend(view, picture)
-        self._show_status(name if colouring == VALUE and not plane else "")
+        self._show_status(name if chosen == VALUE and not plane else "")
 
     def _show_plan(self) -> None:
         """Until the machine has started, it shows where the networks are going to be."""
         setup, player = self._context.document.setup, self._player
         choice, plan = setup.experiment.machine, None
-        if (not self._suited or self._suited[1] == NETWORK) and not player.refusal:
+        if (not self._adapted_to or self._adapted_to[1] == NETWORK) and not player.refusal:
             with suppress(InputError):
                 plan = choice.spec.plan(choice.options, setup.job())
         if plan:
             grid, placement = plan
             picture = painting.by_network(placement.network, placement.network >= 0)
-            view = self._view_for(grid, placement)
-            self._bring_up(view, None, placement)
-            view.present(grid, picture, None, Kind.CONTROL)
+            view = self._bring_up(grid, placement, None)
+            view.present(picture, None, Kind.CONTROL)
             self._show_legend(view, picture)
         elif player.refusal or not player.snapshot:
             self._pages.setCurrentIndex(0)
-            self.legend.show_keys((), None, "")
+            self.side.legend.show_keys((), None, "")
             self.side.present(None, None, self.width())
-        # Rebuilding takes only a moment, too short to be worth a sign.
+        # A rebuild is too brief to be worth a message.
         is_brief = player.snapshot and player.starting
         self._show_status("" if is_brief else player.status)
 
     def _bring_up(
-        self, view: NodeView, snapshot: Snapshot | None, placement: Placement | None
-    ) -> None:
+        self, topology: Topology, placement: Placement | None, snapshot: Snapshot | None
+    ) -> NodeView[Any]:
+        """Puts the right view in front, making it if this is its first use."""
+        is_stack = self.colouring.choice == SLICE and placement is not None
+        kind = SliceStack if is_stack else renderer_for(topology).view
+        if kind not in self._views:
+            self._views[kind] = self._adopt(kind(topology))
+        view = self._views[kind]
         self.side.present(snapshot, placement, self.width())
-        self.stack.slices = self.side.slices
-        self.stack.current = snapshot.frame.scope.slice if snapshot else None
+        if isinstance(view, SliceStack):
+            view.slices = self.side.slices
+            view.current = snapshot.frame.scope.slice if snapshot else None
         view.picked = self._context.node
+        view.set_topology(topology)
         self._pages.setCurrentWidget(view)
+        return view
 
-    def _show_legend(self, view: NodeView, picture: Painting) -> None:
-        named = view.shows_numbers() and picture.numbers and self.colouring.choice != VALUE
+    def _show_legend(self, view: NodeView[Any], picture: Painting) -> None:
+        is_named = view.shows_numbers() and picture.numbers and self.colouring.choice != VALUE
+        note = f"numbers: {picture.numbers_name}" if is_named else ""
         keys = picture.keys + (view.keys() if picture.lit is None else ())
-        self.legend.show_keys(keys, picture.ramp, f"numbers: {picture.numbers_name}" * bool(named))
+        self.side.legend.show_keys(keys, picture.ramp, note)
 
-    def _view_for(self, topology: Topology, placement: Placement | None) -> NodeView:
-        if self.colouring.choice == SLICE and placement:
-            return self.stack
-        if type(topology) not in self._views:
-            self._views[type(topology)] = self._adopt(type(renderer_for(topology)).view())
-        return self._views[type(topology)]
-
-    def _adopt(self, view: NodeView) -> NodeView:
+    def _adopt(self, view: NodeView[Any]) -> NodeView[Any]:
         self._pages.addWidget(view)
         view.hovered.connect(self.refresh)
         view.camera_moved.connect(self.view_changed)
@@ -247,10 +226,10 @@ class MachinePanel(QWidget):
         menu.addAction(Action(menu, "Clear the highlight", lambda: self._context.light(None)))
         menu.popup(view.mapToGlobal(point))
 
-    def _suit_machine(self) -> None:
+    def _adapt_to_machine(self) -> None:
         snapshot, buttons = self._player.snapshot, self.colouring.buttons
         assert snapshot
-        topology, default = snapshot.machine.topology, default_colouring(snapshot)
+        topology, default = snapshot.machine.topology, colouring.default_colouring(snapshot)
         renderer = renderer_for(topology)
         buttons[SLICE].setVisible(renderer.has_slices)
         buttons[SLICE].setEnabled(placement_in(snapshot) is not None)
@@ -258,9 +237,9 @@ class MachinePanel(QWidget):
         self.with_gantt.setVisible(isinstance(snapshot.frame.state, Timed))
         buttons[NETWORK].setEnabled(default != VALUE)
         # Until now the panel has shown a plan, with the default colouring of a placement.
-        is_first = self._suited is None and placement_in(snapshot) is not None
-        before, self._suited = self._suited, (type(topology), default)
-        if self._suited != before and not is_first:
+        is_first = self._adapted_to is None and placement_in(snapshot) is not None
+        before, self._adapted_to = self._adapted_to, (type(topology), default)
+        if self._adapted_to != before and not is_first:
             self.value.choose("")
             self.colouring.choose(default)
             share = renderer.gantt_share
@@ -272,7 +251,11 @@ class MachinePanel(QWidget):
 
     def _zoom(self, factor: float) -> None:
         if self.view:
-            self.view.zoom_by(factor) if factor else self.view.fit()
+            self.view.zoom_by(factor)
+
+    def _fit(self) -> None:
+        if self.view:
+            self.view.fit()
             self.refresh()
 
     def _show_status(self, text: str) -> None:
@@ -284,11 +267,10 @@ class MachinePanel(QWidget):
         if node is None or not (view and view.painting and snapshot):
             self.readout.hide()
             return
-        slice_ = self.stack.pointed_slice if view is self.stack else snapshot.frame.scope.slice
+        slice_ = view.pointed_slice if isinstance(view, SliceStack) else snapshot.frame.scope.slice
         lines = describe_node(snapshot, self._context.document.setup.problem, node, slice_)
         if numbers := view.painting.numbers:
             known, value = numbers.known[node], numbers.values[node].item()
-            lines.append(
-                f"{view.painting.numbers_name}: {painting.number(value) if known else 'never set'}"
-            )
+            text = painting.number(value) if known else "never set"
+            lines.append(f"{view.painting.numbers_name}: {text}")
         self.readout.show_beside(view.mapTo(self, view.pointer.toPoint()), lines)

@@ -8,26 +8,24 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QPainter
 
 from vizpar.gui.machine.diagram import Diagram, box_around
-from vizpar.gui.widgets.canvas import CENTRE, pen, write
+from vizpar.gui.widgets.canvas import CENTRE, label_stride, pen, write
 from vizpar.gui.widgets.painting import Key, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.topologies import Ranks
 from vizpar.timeline.frame import Transfers
+from vizpar.timeline.machine import Topology
 
 _MAX_LABELS_OUTSIDE = 16
 
 
-class RanksView(Diagram):
-    def __init__(self) -> None:
-        super().__init__("The ranks and their messages")
+class RanksView(Diagram[Topology]):
+    title = "The ranks and their messages"
 
     @property
     def ranks(self) -> Ranks:
         """Any other topology is drawn as plain ranks."""
-        if isinstance(self.topology, Ranks):
-            return self.topology
-        return Ranks(self.topology.nodes if self.topology else 1)
+        return self.topology if isinstance(self.topology, Ranks) else Ranks(self.topology.nodes)
 
     def keys(self) -> tuple[Key, ...]:
         slowed = Key((look.theme.series[3],), "straggler")
@@ -40,9 +38,8 @@ class RanksView(Diagram):
         count, master = self.ranks.sharers, self.ranks.has_master
         angles = 2 * math.pi * np.arange(count) / count - (math.pi / 2 if count <= 2 else 0)
         circle = np.stack([np.sin(angles), -np.cos(angles)], axis=1) * (self.ranks.nodes > 1)
-        return np.asarray(
-            np.vstack([np.zeros((int(master), 2)), circle]) * self._sizes()[0] + self.middle()
-        )
+        places = np.vstack([np.zeros((int(master), 2)), circle])
+        return np.asarray(places * self._sizes()[0] + self.middle())
 
     def radii(self) -> NDArray[np.float64]:
         circle, radius = self._sizes()
@@ -50,30 +47,24 @@ class RanksView(Diagram):
         radii[: self.ranks.has_master] = min(0.25 * circle, look.em(4))
         return radii
 
-    def draw(self, painter: QPainter) -> None:
-        if not self.painting:
-            return
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    def draw_diagram(self, painter: QPainter) -> None:
         centres, sizes, colours, ranks = self.centres(), self.sizes(), self.colours(), self.ranks
         if ranks.has_master:
             painter.setPen(pen(look.theme.line))
             draw_lines(painter, centres[1:], np.tile(centres[0], (ranks.nodes - 1, 1)))
-        outwards = directions(np.tile(self.middle(), (ranks.nodes, 1)), centres)
-        # Discs too small to show a colour are drawn out into spokes.
+        outwards = directions(self.middle(), centres)
+        # Discs too small to show their colour are stretched into spokes.
         for reach in np.arange(self._spoke(), 0, -max(self._sizes()[1], 1)).tolist():
             draw_discs(painter, centres + outwards * reach, sizes, colours)
         draw_discs(painter, centres, sizes, colours)
         self._draw_names(painter, centres, sizes, colours.tolist())
         if ranks.straggler is not None:
-            dashes = pen(look.theme.series[3], 2.5)
-            dashes.setStyle(Qt.PenStyle.DashLine)
-            painter.setPen(dashes)
+            painter.setPen(pen(look.theme.series[3], 2.5, Qt.PenStyle.DashLine))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             radius = sizes[ranks.straggler] + look.em(0.35)
             painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
         if self.transfers:
             self._draw_transfers(painter, self.transfers, centres, sizes)
-        self.draw_picks(painter)
 
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""
@@ -90,10 +81,8 @@ class RanksView(Diagram):
     ) -> None:
         ranks, radius = self.ranks, self._sizes()[1]
         has_room = radius >= look.em(0.7)
-        stride = (
-            1 if has_room else 2 ** math.ceil(math.log2(max(ranks.nodes / _MAX_LABELS_OUTSIDE, 1)))
-        )
-        outwards = directions(np.tile(self.middle(), (ranks.nodes, 1)), centres)
+        stride = 1 if has_room else label_stride(_MAX_LABELS_OUTSIDE, ranks.nodes)
+        outwards = directions(self.middle(), centres)
         beyond = radius + self._spoke() + look.em(1)
         for node in range(0, ranks.nodes, stride):
             is_master = ranks.has_master and not node
@@ -118,19 +107,14 @@ class RanksView(Diagram):
         gaps = np.hypot(*(ends - starts).T) - 2 * radius
         if gaps.max() < 2 * size + 4:  # No room between neighbours, so they pass on the inside.
             inwards = 1 - (radius + 2.5 * size) / self._sizes()[0]
-            starts, ends = (
-                (end - self.middle()) * inwards + self.middle() for end in (starts, ends)
-            )
             packets = starts + (ends - starts) * self.travelled()
-            draw_discs(
-                painter, packets, min(size, max(0.6 * radius, 1.2)), pixel(self.message_colour())
-            )
+            packets = (packets - self.middle()) * inwards + self.middle()
+            size = min(size, max(0.6 * radius, 1.2))
+            draw_discs(painter, packets, size, pixel(self.message_colour()))
             return
         # Messages keep to one side, so that the two of a swap can be told apart.
-        swaps = np.isin(
-            moving.source * len(centres) + moving.destination,
-            moving.destination * len(centres) + moving.source,
-        )
+        source, destination, count = moving.source, moving.destination, len(centres)
+        swaps = np.isin(source * count + destination, destination * count + source)
         aside = way[:, ::-1] * (1, -1) * size * 1.3 * swaps[:, None]
         starts = starts + aside + way * (sizes[moving.source] + 1)[:, None]
         ends = ends + aside - way * (sizes[moving.destination] + 2)[:, None]

@@ -1,14 +1,14 @@
 """All that the window knows about each topology: one renderer for each, found in a table."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.gui.machine.array import ArrayView
 from vizpar.gui.machine.lattice import LatticeView
-from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.machine.node_view import NodeView, Shape
 from vizpar.gui.machine.pipeline import PipelineView
 from vizpar.gui.machine.ranks import RanksView
 from vizpar.gui.widgets import painting
@@ -19,13 +19,11 @@ from vizpar.simd.grid import Grid
 from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Topology
 
-Shape = TypeVar("Shape", bound=Topology)
-
 
 class Renderer(Generic[Shape]):
     """This base class draws any topology that has no renderer of its own, as a circle of nodes."""
 
-    view: ClassVar[Callable[[], NodeView]] = RanksView
+    view: ClassVar[type[NodeView[Any]]] = RanksView
     gantt_share = 0.3  # of the panel's height
     activity_names: ClassVar[Mapping[Activity, str]] = {a: a.name.lower() for a in Activity}
     has_slices = False  # whether it can be drawn as a stack of virtual slices

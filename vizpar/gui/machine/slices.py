@@ -2,14 +2,25 @@
 
 import math
 
-from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QPolygonF, QTransform
+from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPolygonF, QTransform
 
 from vizpar.gui.machine.node_view import NodeView
-from vizpar.gui.widgets.canvas import CENTRE, Canvas, hatch, image_of, pen, sharpness, write
+from vizpar.gui.widgets.canvas import (
+    CENTRE,
+    Canvas,
+    hatch,
+    image_of,
+    outline,
+    pen,
+    sharpness,
+    write,
+)
 from vizpar.gui.widgets.painting import Key, by_network
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.placement import Placement
+from vizpar.support.wording import counted
+from vizpar.timeline.machine import Topology
 
 _MAX_SHOWN = 9
 
@@ -27,10 +38,8 @@ class Slices:
 
     def thumbnail(self, number: int, pixels: int) -> QImage:
         """Averaged, since sampling the strips would make false stripes."""
-        picture, smooth = self.picture(number), Qt.TransformationMode.SmoothTransformation
-        return (
-            picture if pixels >= self.side else picture.scaled(pixels, pixels, transformMode=smooth)
-        )
+        side, smooth = min(pixels, self.side), Qt.TransformationMode.SmoothTransformation
+        return self.picture(number).scaled(side, side, transformMode=smooth)
 
     def shown(self, current: int | None) -> list[int]:
         """All of them if they are few; else those around the current one, and the last."""
@@ -45,6 +54,7 @@ class Slices:
 
 class Thumbnails(Canvas):
     clicked = pyqtSignal(int)
+    preferred_ems = 12, 19
 
     def __init__(self) -> None:
         super().__init__("The slices")
@@ -58,16 +68,12 @@ class Thumbnails(Canvas):
             self._slices, self._current = slices, current
             self.update()
 
-    def sizeHint(self) -> QSize:
-        return QSize(look.em(12), look.em(19))
-
     def boxes(self) -> dict[int, QRectF]:
         numbers = self._slices.shown(self._current) if self._slices else []
         top, gap, caption = look.em(1.6), look.em(0.5), look.em(1.5)
         rows = math.ceil(len(numbers) / 3) or 1
-        size = min(
-            (self.width() - 4 - 2 * gap) / 3, (self.height() - top - look.em(1.4)) / rows - caption
-        )
+        row_height = (self.height() - top - look.em(1.4)) / rows
+        size = min((self.width() - 4 - 2 * gap) / 3, row_height - caption)
         return {
             number: QRectF(2 + i % 3 * (size + gap), top + i // 3 * (size + caption), size, size)
             for i, number in enumerate(numbers if size > 8 else [])
@@ -82,36 +88,30 @@ class Thumbnails(Canvas):
         if not self._slices or not (boxes := self.boxes()):
             return
         placement, theme, line = self._slices.placement, look.theme, look.em(1.4)
-        heading = f"{placement.slices:,} slice{'s' * (placement.slices > 1)}"
+        heading = counted(placement.slices, "slice")
         write(painter, QRectF(0, 0, self.width(), line), heading, theme.muted)
         for number, box in boxes.items():
             is_current = number == self._current
             hatch(painter, box)
-            painter.drawImage(
-                box, self._slices.thumbnail(number, round(box.width() * sharpness(painter)))
-            )
-            painter.setPen(pen(theme.front, 3) if is_current else pen(theme.line))
-            painter.drawRect(box)
+            pixels = round(box.width() * sharpness(painter))
+            painter.drawImage(box, self._slices.thumbnail(number, pixels))
+            outline(painter, box, theme.front if is_current else theme.line, 3 if is_current else 1)
             painter.setFont(look.font(0.88, bold=is_current))
             caption = QRectF(box.left(), box.bottom(), box.width(), line)
-            write(
-                painter, caption, str(number + 1), theme.text if is_current else theme.muted, CENTRE
-            )
+            write(painter, caption, str(number + 1), "" if is_current else theme.muted, CENTRE)
         last = placement.slices - 1
         summary = f"last: {placement.working(last):,} of {placement.networks:,} work"
         painter.setFont(look.font(0.88))
         write(painter, QRectF(0, box.bottom() + line, self.width(), line), summary, theme.muted)
 
 
-class SliceStack(NodeView):
+class SliceStack(NodeView[Topology]):
     """The slice that the real array is doing now is drawn live, and pulled out of the stack."""
 
-    def __init__(self) -> None:
-        super().__init__("The stack of virtual slices")
-        self.slices: Slices | None = None
-        self.current: int | None = None
-        self.pointed_slice: int | None = None
-        self._backdrop: tuple[object, QPixmap] | None = None
+    title, key_help = "The stack of virtual slices", "Shift with an arrow key picks a node."
+    slices: Slices | None = None
+    current: int | None = None
+    pointed_slice: int | None = None
 
     def keys(self) -> tuple[Key, ...]:
         return (Key((look.theme.front,), "the slice being run"),)
@@ -128,44 +128,35 @@ class SliceStack(NodeView):
         if not (self.slices and self.painting):
             return
         # Slanted pictures are slow to draw, so all but the live one are kept.
-        key = self.slices, self.current, self.size(), look.zoom, sharpness(painter)
-        if self._backdrop is None or self._backdrop[0] != key:
-            self._backdrop = key, self._draw_backdrop(self.slices, sharpness(painter))
-        painter.drawPixmap(0, 0, self._backdrop[1])
+        self.draw_cached(painter, (self.slices, self.current), self._draw_backdrop)
         if self.current in (transforms := self._transforms()):
             side = self.slices.side
             live = image_of(self.painting.colours.reshape(side, side))
             self._draw_slice(painter, transforms[self.current or 0], live, is_live=True)
 
-    def _draw_backdrop(self, slices: Slices, ratio: float) -> QPixmap:
-        backdrop = QPixmap(self.size() * ratio)
-        backdrop.setDevicePixelRatio(ratio)
-        backdrop.fill(Qt.GlobalColor.transparent)
-        placement, theme = slices.placement, look.theme
-        with QPainter(backdrop) as painter:
-            for number, transform in reversed(self._transforms().items()):
-                self._draw_slice(painter, transform, slices.picture(number), is_live=False)
-                first, working = number * placement.networks, placement.working(number)
-                middle = transform.map(QPointF(1, 0.75)).y()
-                box = QRectF(
-                    self.width() - look.em(9), middle - look.em(1.3), look.em(9), look.em(1.3)
-                )
-                painter.setFont(look.font(1, bold=number == self.current))
-                write(painter, box, f"slice {number + 1}")
-                painter.setFont(look.font(0.85))
-                patterns = f"patterns {first}–{first + working - 1}"
-                write(painter, box.translated(0, look.em(1.2)), patterns, theme.muted)
-        return backdrop
+    def _draw_backdrop(self, painter: QPainter) -> None:
+        assert self.slices
+        placement, width, line = self.slices.placement, look.em(9), look.em(1.3)
+        for number, transform in reversed(self._transforms().items()):
+            self._draw_slice(painter, transform, self.slices.picture(number), is_live=False)
+            first, working = number * placement.networks, placement.working(number)
+            middle = transform.map(QPointF(1, 0.75)).y()
+            box = QRectF(self.width() - width, middle - line, width, line)
+            painter.setFont(look.font(1, bold=number == self.current))
+            write(painter, box, f"slice {number + 1}")
+            painter.setFont(look.font(0.85))
+            patterns = f"patterns {first}–{first + working - 1}"
+            write(painter, box.translated(0, look.em(1.2)), patterns, look.theme.muted)
 
     def _draw_slice(
         self, painter: QPainter, transform: QTransform, image: QImage, is_live: bool
     ) -> None:
-        outline, theme = transform.map(QPolygonF(QRectF(0, 0, 1, 1))), look.theme
+        edge, theme = transform.map(QPolygonF(QRectF(0, 0, 1, 1))), look.theme
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self.palette().alternateBase())
-        painter.drawPolygon(outline)
+        painter.drawPolygon(edge)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, image.width() > 32)
         painter.setTransform(transform, combine=True)
@@ -173,7 +164,7 @@ class SliceStack(NodeView):
         painter.restore()
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(pen(theme.front, 3) if is_live else pen(theme.text, 1))
-        painter.drawPolygon(outline)
+        painter.drawPolygon(edge)
         painter.restore()
 
     def _transforms(self) -> dict[int, QTransform]:
@@ -184,10 +175,8 @@ class SliceStack(NodeView):
         depth = min(height / (1 + 0.5 * (len(numbers) - 1)), 0.7 * room)
         step = min((height - depth) / max(len(numbers) - 1, 1), 1.1 * depth)
         top = 4 + (height - depth - step * (len(numbers) - 1)) / 2
-        places = {
-            number: QTransform(
-                width, 0, -slant, depth, 3 + slant + pull * (number != self.current), top + i * step
-            )
-            for i, number in enumerate(numbers)
-        }
+        places = {}
+        for i, number in enumerate(numbers):
+            left = 3 + slant + pull * (number != self.current)
+            places[number] = QTransform(width, 0, -slant, depth, left, top + i * step)
         return dict(sorted(places.items(), key=lambda item: item[0] != self.current))

@@ -33,24 +33,24 @@ if TYPE_CHECKING:
     from vizpar.mpl.watch_expression import WatchExpression
 
 _MAX_NODES_AT_ONCE, _MAX_WORK_AT_ONCE = 8, 10_000_000
+_Element = tuple[str, Index]  # a variable, and an index into it
 _FOLLOW = "whatever the program is writing"
 
 
 class ValuePicker(QComboBox):
     changed = pyqtSignal()
-    ready = pyqtSignal()  # values that had to be worked out first can now be had
+    ready = pyqtSignal()  # values that were computed in the background have arrived
 
     def __init__(self, player: Player) -> None:
         super().__init__()
-        described(
-            self, "Value to paint", "Pick a variable, or type any MPL expression, such as h > 0.9"
-        )
+        tip = "Pick a variable, or type any MPL expression, such as h > 0.9"
+        described(self, "Value to paint", tip)
         self._player, self._worker = player, Worker(self)
-        self._working_out = CoalescingWorker(self, rest=3)
+        self._reader = CoalescingWorker(self, rest=3)
         self._last: tuple[Plane | None, str] = None, ""
         self._machine: object = None
-        self._followed: tuple[str, Index] | None = None
-        self._question: WatchExpression | VizparError | None = None
+        self._followed: _Element | None = None
+        self._expression: WatchExpression | VizparError | None = None
         self._given: tuple[Plane, str] | None = None  # painted in place of anything in the frame
         self.text = ""  # empty to follow the program
         self.setEditable(True)
@@ -69,14 +69,14 @@ class ValuePicker(QComboBox):
     def choose_plane(self, plane: Plane, name: str) -> None:
         """Paints these values until something else is chosen, or the machine is rebuilt."""
         if self._player.snapshot:
-            self._start_afresh(self._player.snapshot)
+            self._reset(self._player.snapshot)
         self.choose(name, (plane, name))
 
     def choose(self, text: str, given: tuple[Plane, str] | None = None) -> None:
         self._given = given
-        self.text, self._question = "" if text == _FOLLOW else text.strip(), None
+        self.text, self._expression = "" if text == _FOLLOW else text.strip(), None
         self._worker.cancel()
-        self._working_out.cancel()
+        self._reader.cancel()
         self.setEditText(self.text)
         self.changed.emit()
 
@@ -89,10 +89,10 @@ class ValuePicker(QComboBox):
         self.setEditText(self.text)
         super().showPopup()
 
-    def element(self, snapshot: Snapshot) -> tuple[str, Index] | None:
-        """What is painted, unless it is an expression."""
+    def element(self, snapshot: Snapshot) -> _Element | None:
+        """The variable and index that are painted, or None for an expression."""
         if snapshot.machine is not self._machine:
-            self._start_afresh(snapshot)
+            self._reset(snapshot)
         try:
             name, index = element_named(self.text) if self.text else self._follow(snapshot)
         except InputError:
@@ -103,15 +103,13 @@ class ValuePicker(QComboBox):
         return (name, index or ()) if variable and is_element(index or (), variable.shape) else None
 
     def values(self, snapshot: Snapshot) -> tuple[Plane | None, str]:
-        """The plane and its name; or None, and why. While it is worked out, the last one."""
-        element, question = self.element(snapshot), self._question
+        """The plane and its name, or None and the reason. While computing, the previous plane."""
+        element, expression = self.element(snapshot), self._expression
         if self._given:
             return self._given
-        names = [element[0]] if element else getattr(question, "names", ())
-        if slow := _yet_to_work_out(snapshot, names):
-            self._working_out.ask(
-                lambda _: [v.array for v in slow], lambda _: self._catch_up(snapshot)
-            )
+        names = [element[0]] if element else getattr(expression, "names", ())
+        if slow := _not_yet_computed(snapshot, names):
+            self._reader.ask(lambda _: [v.array for v in slow], lambda _: self._catch_up(snapshot))
         else:
             self._last = self._read(snapshot, element)
         return self._last
@@ -120,15 +118,13 @@ class ValuePicker(QComboBox):
         self._last = self._read(snapshot, self.element(snapshot))
         self.ready.emit()
 
-    def _read(
-        self, snapshot: Snapshot, element: tuple[str, Index] | None
-    ) -> tuple[Plane | None, str]:
+    def _read(self, snapshot: Snapshot, element: _Element | None) -> tuple[Plane | None, str]:
         if element:
             name = "partial results" if element[0] == PARTIAL_RESULT else spelt(*element)
             return snapshot.frame.variables[element[0]].plane(element[1]), name
-        return self._ask(snapshot) if self.text else (None, "")
+        return self._evaluate(snapshot) if self.text else (None, "")
 
-    def _follow(self, snapshot: Snapshot) -> tuple[str, Index]:
+    def _follow(self, snapshot: Snapshot) -> _Element:
         frame = snapshot.frame
         if frame.transfers and frame.transfers.adds and PARTIAL_RESULT in frame.variables:
             return PARTIAL_RESULT, ()
@@ -146,8 +142,8 @@ class ValuePicker(QComboBox):
             return self._followed
         return next(((name, (0,) * len(v.shape)) for name, v in _plural(frame).items()), ("", ()))
 
-    def _ask(self, snapshot: Snapshot) -> tuple[Plane | None, str]:
-        if self._question is None:
+    def _evaluate(self, snapshot: Snapshot) -> tuple[Plane | None, str]:
+        if self._expression is None:
             if not self._worker.busy:
                 text, topology = self.text, snapshot.machine.topology
 
@@ -160,29 +156,29 @@ class ValuePicker(QComboBox):
                 self._worker.start(prepare, self._adopt)
             return None, "Compiling the expression…"
         try:
-            if isinstance(self._question, VizparError):
-                raise self._question.with_traceback(None)
-            return self._question.answer(snapshot.frame), self.text
+            if isinstance(self._expression, VizparError):
+                raise self._expression.with_traceback(None)
+            return self._expression.answer(snapshot.frame), self.text
         except VizparError as error:
             return None, error.message if isinstance(error, SourceError) else str(error)
 
-    def _adopt(self, question: "WatchExpression | VizparError | None") -> None:
-        self._question = question
+    def _adopt(self, expression: "WatchExpression | VizparError | None") -> None:
+        self._expression = expression
         self.changed.emit()
 
-    def _start_afresh(self, snapshot: Snapshot) -> None:
+    def _reset(self, snapshot: Snapshot) -> None:
         self._machine = snapshot.machine
         if self._given:
             self._given, self.text = None, ""
             self.setEditText("")
         self._worker.cancel()
-        self._working_out.cancel()
-        self._followed = self._question = None
+        self._reader.cancel()
+        self._followed = self._expression = None
         self._last = None, ""
 
 
-def _yet_to_work_out(snapshot: Snapshot, names: Iterable[str]) -> list[ArrayVariable]:
-    """A mesh makes its passes only when they are read. Many nodes or patterns take a while."""
+def _not_yet_computed(snapshot: Snapshot, names: Iterable[str]) -> list[ArrayVariable]:
+    """Some machines compute a variable only when it is read, which is slow on a large job."""
     job = snapshot.machine.job if isinstance(snapshot.machine, TrainingMachine) else None
     work = job.network.connections * len(job.X) if job else 0
     is_slow = len(snapshot.frame.active) > _MAX_NODES_AT_ONCE or work > _MAX_WORK_AT_ONCE

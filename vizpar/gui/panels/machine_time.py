@@ -12,7 +12,7 @@ from vizpar.training import warm_up
 from vizpar.training.racer import RunStatus
 
 TIP = "Against modelled time on the chosen machine. Per-pattern runs on one of its processors."
-_Key = tuple[tuple[int, ...], int, str, str]  # layers, patterns, rule and output
+_Key = tuple[tuple[int, ...], int, str, str, int | None]  # the arguments of `sweep_seconds`
 
 
 class MachineTimes(QObject):
@@ -57,7 +57,8 @@ class MachineTimes(QObject):
 
 
 def _key(status: RunStatus) -> _Key:
-    return status.network.layers, status.patterns, status.rule.name, status.network.output
+    network, rule = status.network, status.rule
+    return network.layers, status.patterns, rule.name, network.output, rule.batch_size
 
 
 def _seconds(machine: MachineChoice, key: _Key) -> float | None:

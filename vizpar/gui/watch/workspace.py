@@ -50,7 +50,7 @@ class Watch(MachineWorkspace):
         self._offer_neurons()
 
     def _offer_neurons(self) -> None:
-        """Neurons and Flow tell of SIMD-BP, so they are offered only while the array trains."""
+        """Neurons and Flow are offered only while a program trains networks on an array."""
         snapshot = self.context.player.snapshot
         offered = snapshot is None or placement_in(snapshot) is not None
         self._inside = "neurons" if offered else "variables"

@@ -1,9 +1,10 @@
 """The base of the views that paint themselves, and helpers for painting."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
+from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PyQt6.QtGui import QBrush, QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PyQt6.QtWidgets import QWidget
 
@@ -116,6 +117,11 @@ def write(
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, fitted)
 
 
+def label_stride(size: float, room: float) -> int:
+    """Labels need `room` and rows have `size`, so label every nth row. It is a power of two."""
+    return 1 << (math.ceil(room / size) - 1).bit_length()
+
+
 def sharpness(painter: QPainter) -> float:
     """Device pixels per widget pixel. It is over 1 on a dense screen, and in a large export."""
     return painter.deviceTransform().m11()
@@ -158,11 +164,3 @@ def readable_on(background: int | str | QColor) -> QColor:
     colour = QColor.fromRgba(background) if isinstance(background, int) else QColor(background)
     brightness = 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue()
     return QColor("#10151c" if brightness > 135 else "#ffffff")
-
-
-def arrow(start: QPointF, end: QPointF, head: float) -> list[QLineF]:
-    shaft = QLineF(start, end)
-    return [
-        shaft,
-        *(QLineF.fromPolar(head, shaft.angle() + turn).translated(end) for turn in (150, 210)),
-    ]

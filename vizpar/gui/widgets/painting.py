@@ -1,8 +1,8 @@
-"""The colour of every node, for any topology."""
+"""Colours as pixels, and the ways of colouring a machine's nodes."""
 
 import functools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ _NOT_FINITE = "#ff2fd0"
 
 
 class Key(NamedTuple):
-    """A line of the legend. With no colours, it stands for hatching."""
+    """A line of the machine's legend. With no colours, its swatch is hatched."""
 
     colours: tuple[str, ...]
     text: str
@@ -39,26 +39,20 @@ class Painting:
     networks: NDArray[np.int32] | None = None  # each node's, -1 for none
     numbers: Plane | None = None  # to write in the nodes, where there is room
     numbers_name: str = ""
-    lit: Mask | None = field(default=None)  # picked out by a search or a stop
+    lit: Mask | None = None  # highlighted by a search or a breakpoint
 
 
 def pixel(colour: str | QColor) -> np.uint32:
     return np.uint32(QColor(colour).rgba())
 
 
-def dimmed(colour: str) -> QColor:
-    return mixed(colour, look.theme.panel, _DIMMED)
-
-
 def by_network(networks: NDArray[np.int32], active: Mask) -> Painting:
-    """Too many to tell apart, so neighbours take turns at a few colours."""
+    """There are too many networks for a colour each, so a few colours are used in turn."""
     cycle = look.theme.networks
-    palette = np.array([*map(pixel, map(dimmed, cycle)), *map(pixel, cycle)])
+    off = _dimmed(cycle)
+    palette = np.array([*map(pixel, off + cycle)])
     colours = palette[networks % len(cycle) + len(cycle) * active] * (networks >= 0)
-    keys = [
-        Key(cycle, "a network, active"),
-        Key(tuple(dimmed(c).name() for c in cycle), "switched off"),
-    ]
+    keys = [Key(cycle, "a network, active"), Key(off, "switched off")]
     if networks.min() < 0:
         keys.append(Key((), "never used"))
     return Painting(colours, tuple(keys), networks=networks)
@@ -66,28 +60,24 @@ def by_network(networks: NDArray[np.int32], active: Mask) -> Painting:
 
 def by_layer(is_hidden: Mask, active: Mask) -> Painting:
     """For one network that is spread over all the nodes."""
-    cycle = look.theme.networks[:2]
-    palette = np.array([*map(pixel, map(dimmed, cycle)), *map(pixel, cycle)])
-    keys = (
-        Key(cycle[1:], "hidden neuron"),
-        Key(cycle[:1], "output neuron"),
-        Key(tuple(dimmed(c).name() for c in cycle), "not in this step"),
-    )
+    on = look.theme.networks[:2]
+    off = _dimmed(on)
+    palette = np.array([*map(pixel, off + on)])
+    keys = Key(on[1:], "hidden neuron"), Key(on[:1], "output neuron"), Key(off, "not in this step")
     return Painting(palette[is_hidden + 2 * active], keys)
 
 
-def by_activity(active: Mask, used: Mask | bool) -> Painting:
-    on, off = look.theme.accent, mixed(look.theme.line, look.theme.panel, 0.25).name()
+def by_activity(active: Mask, used: Mask) -> Painting:
+    on, off = look.theme.accent, _idle_colour()
     colours = np.where(active, pixel(on), pixel(off) * used)
-    working = int(active.sum())
-    keys = [Key((on,), f"active: {working:,}"), Key((off,), "switched off")]
-    if not np.all(used):
+    keys = [Key((on,), f"active: {active.sum():,}"), Key((off,), "switched off")]
+    if not used.all():
         keys.append(Key((), "never used"))
     return Painting(colours, tuple(keys))
 
 
 def by_value(plane: Plane, name: str, nodes: int) -> Painting:
-    """A diverging map if there are negative values, so that zero is always the quiet colour."""
+    """A diverging map if there are negative values, so that zero has the neutral colour."""
     values, known = (np.broadcast_to(part, nodes) for part in plane)
     finite = known & np.isfinite(values)
     reals = np.where(finite, values, 0).astype(np.float64)
@@ -95,10 +85,8 @@ def by_value(plane: Plane, name: str, nodes: int) -> Painting:
     limit = float(np.abs(reals).max()) or 1.0
     limit = limit if is_whole else _rounded_up(limit)
     low, stops = (-limit, look.theme.diverging) if signed else (0.0, look.theme.sequential)
-    shades = ramp_of(stops)[
-        ((reals / limit - low / limit) * (127.5 if signed else 255)).astype(np.intp)
-    ]
-    colours = np.where(finite, shades, pixel(_NOT_FINITE) * known)
+    levels = ((reals / limit - low / limit) * (127.5 if signed else 255)).astype(np.intp)
+    colours = np.where(finite, ramp_of(stops)[levels], pixel(_NOT_FINITE) * known)
     keys = [] if known.all() else [Key((), "never set")]
     if (known & ~finite).any():
         keys.append(Key((_NOT_FINITE,), "NaN or infinite"))
@@ -116,10 +104,17 @@ def sum_shades(whole: int) -> Pixels:
 def by_sums(counts: NDArray[np.int32], whole: int, active: Mask) -> Painting:
     """`counts` is (nodes, chunks): how many nodes' sums have gone into each chunk."""
     held = np.minimum(counts.mean(axis=1), whole).astype(np.intp)
-    off = mixed(look.theme.line, look.theme.panel, 0.25).name()
-    colours = np.where(active, sum_shades(whole)[held], pixel(off))
+    colours = np.where(active, sum_shades(whole)[held], pixel(_idle_colour()))
     ramp = Ramp(_sum_stops(), "its own", f"all {whole:,}", "sums held")
-    return Painting(colours, (Key((off,), "idle"),), ramp)
+    return Painting(colours, (Key((_idle_colour(),), "idle"),), ramp)
+
+
+def _dimmed(colours: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(mixed(colour, look.theme.panel, _DIMMED).name() for colour in colours)
+
+
+def _idle_colour() -> str:
+    return mixed(look.theme.line, look.theme.panel, 0.25).name()
 
 
 def _sum_stops() -> tuple[str, str]:
@@ -127,13 +122,11 @@ def _sum_stops() -> tuple[str, str]:
 
 
 def faded(colours: Pixels, share: float) -> Pixels:
-    """Towards the background, keeping transparency."""
+    """Blends colours towards the background. Transparent pixels stay transparent."""
     channels = colours.view(np.uint8).reshape(-1, 4)
     background = np.array([pixel(look.theme.panel)]).view(np.uint8)
-    blend = (channels * np.float32(1 - share) + background * np.float32(share) + 0.5).astype(
-        np.uint8
-    )
-    return np.asarray(blend.view(np.uint32).ravel() * (colours != 0))
+    blend = channels * np.float32(1 - share) + background * np.float32(share) + 0.5
+    return np.asarray(blend.astype(np.uint8).view(np.uint32).ravel() * (colours != 0))
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -142,7 +135,7 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def _rounded_up(limit: float) -> float:
-    """So that the scale holds still while the values drift."""
+    """Rounds the end of the scale up, so that it holds still while the values drift."""
     if not 1e-300 < limit < 1e300:
         return limit
     power = 10.0 ** math.floor(math.log10(limit))
