@@ -1,13 +1,10 @@
-"""Standard questions: where to save, and whether to save first."""
+"""Standard questions: where to save, and whether to discard unsaved work."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from vizpar.gui.widgets.controls import plain_tip
-
-_Button = QMessageBox.StandardButton
 
 
 def ask_where_to_save(
@@ -25,16 +22,7 @@ def ask_where_to_save(
     return Path(chosen[0]) if chosen else None
 
 
-def may_go_on(parent: QWidget, question: str, save: Callable[[], bool]) -> bool:
-    """Offers to save work that is about to be lost."""
-    answer = _ask(parent, question, _Button.Save)
-    return save() if answer == _Button.Save else answer == _Button.Discard
-
-
 def may_discard(parent: QWidget, question: str) -> bool:
-    return _ask(parent, question, _Button.Cancel) == _Button.Discard
-
-
-def _ask(parent: QWidget, question: str, default: _Button) -> _Button:
-    choices = default | _Button.Discard | _Button.Cancel
-    return QMessageBox.question(parent, "Unsaved work", plain_tip(question), choices, default)
+    discard, cancel = QMessageBox.StandardButton.Discard, QMessageBox.StandardButton.Cancel
+    text = plain_tip(question)
+    return QMessageBox.question(parent, "Unsaved work", text, discard | cancel, cancel) == discard
