@@ -19,6 +19,7 @@ from vizpar.timeline.machine import (
     ActiveSet,
     Call,
     InstructionInfo,
+    Kind,
     Machine,
     Pauses,
     Place,
@@ -122,6 +123,10 @@ class ArrayMachine(Machine):
         following = self.advance(frame, 1)  # Its price depends on what it finds.
         clocks = following.state.array.clocks - state.clocks
         return actions.describe(state, None if following.fault else clocks)
+
+    def preview(self, frame: Frame) -> Frame | None:
+        writes = self.listing.instructions[frame.pc].kind not in (Kind.CONTROL, Kind.IO)
+        return self.advance(frame, 1) if writes else None
 
     def inside(self, frame: Frame, hop: int) -> Frame:
         return subframes.between(self.executor, frame, self.advance(frame, 1), hop)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame, Index, Level, Mark, Mask, Nodes, Plane, Variable
 
 ANY_VARIABLE = "*"
@@ -117,6 +118,13 @@ class InstructionInfo(NamedTuple):
     cost: str = ""  # "140 clocks"
 
 
+class Explanation(NamedTuple):
+    """A step in words that a newcomer can follow. Every figure is read from the machine."""
+
+    headline: str  # what is happening and why, in at most about 90 characters
+    overview: str = ""  # what the whole picture is; it stays the same from step to step
+
+
 class Call(NamedTuple):
     function: str
     line: int
@@ -181,6 +189,19 @@ class Machine(ABC):
     @abstractmethod
     def profile(self, frame: Frame) -> Profile:
         """Where the time up to this frame went."""
+
+    def explain(self, frame: Frame, action: InstructionInfo | None, noun: str) -> Explanation:
+        """Only reads the frame, which may be a sub-frame. At full speed, `action` is None.
+
+        `noun` is what one pattern is called, such as "digit". The window itself reports a fault.
+        """
+        sentence = action.sentence.partition("\n")[0] if action else "Running at full speed"
+        overview = f"{counted(self.topology.nodes, 'processor')}, running {self.listing.name}."
+        return Explanation(sentence.replace("`", "").removesuffix("."), overview)
+
+    def preview(self, frame: Frame) -> Frame | None:
+        """The next frame, for views that show a step's result. None if that would be slow."""
+        return None
 
     def global_variables(self, frame: Frame) -> Mapping[str, Variable]:
         """Includes those that a local of the same name hides."""

@@ -20,6 +20,7 @@ class Snapshot:
     machine: Machine  # Another thread may call only the methods that just read a frame.
     frame: Frame
     action: InstructionInfo | None  # None while a move is under way
+    following: Frame | None  # after this instruction, if the machine offers a preview
     message: str
     culprits: Mask | None
     blamed_line: int
@@ -70,6 +71,7 @@ class Observer:
             machine=debugger.machine,
             frame=passing or debugger.shown(),
             action=None if passing else debugger.action,
+            following=None if passing else debugger.machine.preview(debugger.frame),
             message=debugger.message,
             culprits=debugger.culprits,
             blamed_line=debugger.blamed_line,

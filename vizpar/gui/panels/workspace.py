@@ -156,8 +156,9 @@ class Workspace(QMainWindow):
         """Hides the title bars of tabbed docks, since the tab has the name and can be dragged."""
         for dock in self.docks.values():
             tabbed = any(other.isVisible() for other in self.tabifiedDockWidgets(dock))
-            if tabbed != (dock.titleBarWidget() is not None):
-                dock.setTitleBarWidget(QWidget() if tabbed else None)
+            is_bare = tabbed or bool(dock.property("untitled"))
+            if is_bare != (dock.titleBarWidget() is not None):
+                dock.setTitleBarWidget(QWidget() if is_bare else None)
         if self.isVisible():
             self.record_view()
 

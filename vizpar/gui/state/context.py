@@ -35,6 +35,7 @@ def _replace_unguarded(change: Callback) -> bool:
 
 class Context(QObject):
     picked = pyqtSignal()  # `node`
+    pointed = pyqtSignal()  # `pointed_node`
     lit = pyqtSignal()  # `highlight`
     breakpoints_changed = pyqtSignal()
     paint_requested = pyqtSignal(str)  # an expression to colour the machine by
@@ -49,6 +50,7 @@ class Context(QObject):
         self.document = document = Document(experiment, reader, self.report)
         self.player = player = Player(self)
         self.node: int | None = None
+        self.pointed_node: int | None = None  # under the pointer in one view, and lit in all
         self.highlight: tuple[Mask, str] | None = None  # nodes, and what they are
         self.hurried = False  # nobody is watching, so training is not slowed down to be seen
         # Makes a change that may replace unsaved work, or returns False. Autosave takes this over.
@@ -84,6 +86,11 @@ class Context(QObject):
         if not self.document.opening:
             self.document.view.update(node=self.node)
         self.picked.emit()
+
+    def point_at(self, node: int | None) -> None:
+        if node != self.pointed_node:
+            self.pointed_node = node
+            self.pointed.emit()
 
     def light(self, nodes: Mask | None, meaning: str = "") -> None:
         self.highlight = None if nodes is None else (nodes, meaning)
@@ -212,7 +219,7 @@ class Context(QObject):
 
     def _forget_nodes(self) -> None:
         """Clears the highlight first, so that no view draws it on the new machine."""
-        snapshot, self.highlight = self.player.snapshot, None
+        snapshot, self.highlight, self.pointed_node = self.player.snapshot, None, None
         if snapshot and self.node is not None and self.node >= snapshot.machine.topology.nodes:
             self.pick(None)
         self.light(None)

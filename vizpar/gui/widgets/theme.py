@@ -15,7 +15,7 @@ _PIXELS_PER_EM = 13
 
 @dataclass(frozen=True)
 class Theme:
-    """Networks are cool colours and traffic is warm, and all are safe for colour-blind users."""
+    """In every picture of a machine, one colour means one thing. None relies on red and green."""
 
     name: str
     window: str
@@ -27,10 +27,14 @@ class Theme:
     accent: str
     on_accent: str
     current: str  # behind the line that is about to run
-    good: str
-    bad: str
-    traffic: str  # where values have passed
-    front: str  # where they are now
+    good: str  # a right answer
+    bad: str  # a wrong answer, or a fault
+    working: str  # a processor that computes or receives, and the values of the forward pass
+    idle: str  # a processor that waits
+    traffic: str  # a value that is being sent, and its sender
+    front: str  # the leading edge of that traffic
+    backward: str  # errors and deltas, on their way back
+    weight: str  # weights, and their changes
     networks: tuple[str, ...]
     series: tuple[str, ...]  # for curves and bars
     diverging: tuple[str, ...]
@@ -49,7 +53,8 @@ THEMES = {
         name="Light", window="#e9edf2", panel="#ffffff", raised="#f3f5f8", line="#cfd6df",
         text="#1b2430", muted="#5a6675", accent="#1668c1", on_accent="#ffffff", current="#fff0c2",
         good="#0b7a55", bad="#c2321f", traffic="#ffb224", front="#c52d00",
-        networks=("#3f73b0", "#69bfe3", "#2f9c8b", "#8f7cc7", "#a5d3c0"),
+        working="#1f6fc4", idle="#e1e7ee", backward="#c2388b", weight="#6a51c7",
+        networks=("#2f74c0", "#5aa5e0", "#3f8ccb", "#7dbbe8"),
         series=_DEEP_SERIES,
         diverging=("#1c5ba3", "#85b6dc", "#f2f0ec", "#f0a070", "#b02a1c"), sequential=_VIRIDIS,
     ),
@@ -57,14 +62,16 @@ THEMES = {
         name="Dark", window="#101318", panel="#1a1e25", raised="#262c36", line="#363e4b",
         text="#e7ebf0", muted="#9aa5b4", accent="#58a8ff", on_accent="#08121f", current="#463c1a",
         good="#4cd0a0", bad="#ff8370", traffic="#f29d1f", front="#fffbe6",
-        networks=("#3f78bf", "#62bfe8", "#2ba391", "#8f7cd0", "#9ad3bd"), series=_BRIGHT_SERIES,
+        working="#4f9ff0", idle="#2d3541", backward="#f07cc0", weight="#ab96ff",
+        networks=("#3577c6", "#62b0ee", "#4592d8", "#86c4f2"), series=_BRIGHT_SERIES,
         diverging=("#8fd0ff", "#2f74b8", "#30353d", "#c2542d", "#ffc48a"), sequential=_VIRIDIS,
     ),
     "contrast": Theme(
         name="High contrast", window="#000000", panel="#000000", raised="#1a1a1a", line="#bbbbbb",
         text="#ffffff", muted="#e0e0e0", accent="#ffe000", on_accent="#000000", current="#4a4200",
         good="#5cffb8", bad="#ff9585", traffic="#ffb000", front="#ffffff",
-        networks=("#3d8bff", "#8fe0ff", "#00b894", "#b79bff", "#c8f5e0"), series=_BRIGHT_SERIES,
+        working="#5aa7ff", idle="#383838", backward="#ff8ad8", weight="#c3adff",
+        networks=("#3d8bff", "#8fe0ff", "#5aa7ff", "#c0ecff"), series=_BRIGHT_SERIES,
         diverging=("#b0e0ff", "#2f84e0", "#303030", "#e0602a", "#ffd9a8"), sequential=_VIRIDIS,
     ),
 }  # fmt: skip

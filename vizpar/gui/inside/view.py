@@ -1,0 +1,64 @@
+"""The base of the views that look inside a machine."""
+
+from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt
+from PyQt6.QtGui import QMouseEvent, QPainter
+
+from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.canvas import Canvas
+from vizpar.gui.widgets.theme import look
+from vizpar.timeline.snapshot import Snapshot
+
+
+class InsideView(Canvas):
+    """Drawn on a page of at least `page_ems`, which is scaled to fill the widget.
+
+    So text and lines grow with the view, as long as its pens are not cosmetic.
+    """
+
+    title = "Inside"
+    page_ems = (54.0, 21.0)
+    minimum_ems = (24, 11)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(self.title)
+        self.context = context
+        self.setMouseTracking(True)
+        for signal in (context.player.moved, context.picked, context.pointed):
+            signal.connect(self.update)
+
+    @property
+    def scale(self) -> float:
+        width, height = map(look.em, self.page_ems)
+        return max(min(self.width() / width, self.height() / height), 0.1)
+
+    @property
+    def page(self) -> QRectF:
+        return QRectF(0, 0, self.width() / self.scale, self.height() / self.scale)
+
+    def suits(self, snapshot: Snapshot) -> bool:
+        """Whether this is the view for that machine. Until it is replaced, it draws nothing."""
+        return True
+
+    def draw_page(self, painter: QPainter, snapshot: Snapshot) -> None:
+        raise NotImplementedError
+
+    def node_at(self, point: QPointF) -> int | None:
+        """The node that is drawn at this point of the page. Other views light it too."""
+        return None
+
+    def draw(self, painter: QPainter) -> None:
+        if (snapshot := self.context.player.snapshot) and self.suits(snapshot):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(self.scale, self.scale)
+            self.draw_page(painter, snapshot)
+
+    def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
+        self.context.point_at(self.node_at(a0.position() / self.scale) if a0 else None)
+
+    def mouseReleaseEvent(self, a0: QMouseEvent | None) -> None:
+        is_left = a0 and a0.button() == Qt.MouseButton.LeftButton
+        if a0 and is_left and (node := self.node_at(a0.position() / self.scale)) is not None:
+            self.context.pick(node)
+
+    def leaveEvent(self, a0: QEvent | None) -> None:
+        self.context.point_at(None)
