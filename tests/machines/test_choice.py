@@ -101,8 +101,18 @@ def test_an_option_cannot_take_a_name_that_a_command_or_function_uses():
             register(spec)
 
 
+def test_an_option_that_no_flag_can_parse_is_refused():
+    spec = copy.copy(MACHINES["fpga"])
+    declared = [("delays", tuple[float, ...], option((), "Delays"))]
+    spec.name = "unparsable"
+    spec.options = make_dataclass("Options", declared, bases=(MachineOptions,), frozen=True)
+    with pytest.raises(InputError, match="No flag or control"):
+        register(spec)
+
+
 def test_a_registered_machine_brings_its_suffix(monkeypatch):
     monkeypatch.setattr(MACHINES["fpga"], "program_suffix", ".vhdl")
+    monkeypatch.setattr(MACHINES["cluster"], "program_suffix", ".mpl")
     assert machines_by_suffix() == {".mpl": "mp1", ".tao": "quadrics", ".vhdl": "fpga"}
 
 

@@ -29,6 +29,8 @@ def register(spec: MachineSpec[Any]) -> None:
     for name, option in spec.options.declared().items():
         if name in _RESERVED:
             raise InputError(f"An option cannot be called {name!r}: vizpar uses that name itself.")
+        if option.label and option.type not in (int, float, str, bool, tuple[int, int, int]):
+            raise InputError(f"No flag or control can take the option {name!r}, so give no label.")
         # Options of one name share a flag, a control and a key in files.
         for kind, other in all_options().get(name, {}).items():
             if other.type != option.type:
@@ -37,8 +39,12 @@ def register(spec: MachineSpec[Any]) -> None:
 
 
 def machines_by_suffix() -> dict[str, str]:
-    """The name of the machine that runs each kind of program, such as ".tao"."""
-    return {spec.program_suffix: name for name, spec in MACHINES.items() if spec.program_suffix}
+    """The name of the first machine that runs each kind of program, such as ".tao"."""
+    found: dict[str, str] = {}
+    for name, spec in MACHINES.items():
+        if spec.program_suffix:
+            found.setdefault(spec.program_suffix, name)
+    return found
 
 
 def machine_named(name: object) -> MachineSpec[Any]:

@@ -5,9 +5,7 @@ from pathlib import PurePath
 
 from vizpar.data.choice import DataChoice
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.registry import MACHINES
-
-MACHINE_FOR_SUFFIX = {m.program_suffix: m.name for m in MACHINES.values() if m.program_suffix}
+from vizpar.machines.registry import machines_by_suffix
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Program:
     def suffix(self) -> str:
         """Anything that is not named as TAO is MPL."""
         suffix = PurePath(self.name).suffix.lower()
-        return suffix if suffix in MACHINE_FOR_SUFFIX else ".mpl"
+        return suffix if suffix in machines_by_suffix() else ".mpl"
 
 
 @dataclass(frozen=True)

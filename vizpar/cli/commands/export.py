@@ -87,9 +87,10 @@ def _read(arguments: argparse.Namespace) -> "Saved":
     from vizpar.document.contents import OwnTable, Saved
     from vizpar.document.examples import read_program
     from vizpar.machines.choice import MachineChoice
+    from vizpar.machines.registry import machines_by_suffix
     from vizpar.mpi import record
     from vizpar.support.files import read_bytes
-    from vizpar.training.experiment import MACHINE_FOR_SUFFIX, Experiment
+    from vizpar.training.experiment import Experiment
 
     path, suffix = arguments.file, arguments.file.suffix.lower()
     if suffix == saved.SUFFIX:
@@ -101,7 +102,7 @@ def _read(arguments: argparse.Namespace) -> "Saved":
         return scenes[int(arguments.scene) - 1]
     if suffix == record.SUFFIX:
         raise InputError(f"A real run's record is shown only in the window: vizpar {path}")
-    if suffix in MACHINE_FOR_SUFFIX:
-        machine = MachineChoice(MACHINE_FOR_SUFFIX[suffix])
+    if kind := machines_by_suffix().get(suffix):
+        machine = MachineChoice(kind)
         return Saved(Experiment(machine=machine, program=read_program(path)))
     return Saved(table=OwnTable(path.name, read_bytes(path, saved.MAX_TABLE_BYTES)))

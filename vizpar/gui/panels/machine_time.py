@@ -11,7 +11,7 @@ from vizpar.support.errors import InputError
 from vizpar.training import warm_up
 from vizpar.training.racer import RunStatus
 
-TIP = "Against modelled time on the chosen machine. Per-pattern runs on one of its processors."
+TIP = "Against modelled time on the chosen machine. Sequential rules get one of its processors."
 _Key = tuple[tuple[int, ...], int, str, str, int | None]  # the arguments of `sweep_seconds`
 
 

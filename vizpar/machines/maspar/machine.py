@@ -12,7 +12,7 @@ from vizpar.machines.maspar import convention
 from vizpar.machines.maspar.convention import LOAD, REDUCE, UPDATE
 from vizpar.machines.maspar.neuron import story_of
 from vizpar.machines.maspar.options import MasParOptions
-from vizpar.machines.maspar.programs import compile_for, own_program
+from vizpar.machines.maspar.programs import compile_for, compile_own
 from vizpar.machines.placement import Held, NeuronStory, Placement
 from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
@@ -28,8 +28,10 @@ class MasParMachine(ArrayMachine, TrainingMachine):
     def __init__(self, job: Job, options: MasParOptions, given: UserProgram | None = None) -> None:
         self.job, self.options = job, options
         self.layout = convention.layout_for(job, options.grid)
-        source = Source(given.name, given.source) if given else own_program(job)
-        program = compile_for(job, self.layout, source, is_own=given is None)
+        if given:
+            program = compile_for(job, self.layout, Source(given.name, given.source))
+        else:
+            program = compile_own(job, self.layout)
         streams = [np.ascontiguousarray(table, np.float32).tobytes() for table in (job.X, job.D)]
         super().__init__(program, clock_table(options.clocks), streams)
         self.holdings = convention.weight_holdings(job.network, self.layout)

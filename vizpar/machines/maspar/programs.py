@@ -14,11 +14,7 @@ from vizpar.simd.kernels.codes import MEMORY_BYTES
 from vizpar.simd.program import CompiledProgram
 from vizpar.support.errors import InputError
 from vizpar.support.resources import resource
-
-
-def own_program(job: Job) -> Source:
-    name = "simd_bp.mpl" if len(job.network.layers) > 2 else "delta_rule.mpl"
-    return Source(name, resource("programs", name).read_text(encoding="utf-8"))
+from vizpar.support.wording import network_shape
 
 
 def compile_alone(source: Source, grid: Grid) -> CompiledProgram | None:
@@ -31,17 +27,18 @@ def compile_alone(source: Source, grid: Grid) -> CompiledProgram | None:
         raise
 
 
-def compile_for(job: Job, layout: Layout, source: Source, is_own: bool) -> CompiledProgram:
-    if not is_own:
-        return compile_program(
-            source, Grid.square(layout.side), convention.constants_for(job, layout)
-        )
-    if program := _if_it_fits(job, layout, source):
+def compile_for(job: Job, layout: Layout, source: Source) -> CompiledProgram:
+    return compile_program(source, Grid.square(layout.side), convention.constants_for(job, layout))
+
+
+def compile_own(job: Job, layout: Layout) -> CompiledProgram:
+    """SIMD-BP, or the delta rule if there is no hidden layer."""
+    if program := _if_it_fits(job, layout):
         return program
-    layers = "-".join(map(str, job.network.layers))
+    layers = network_shape(job.network.layers)
     raise InputError(
         f"A {layers} network with {layout.patterns:,} patterns does not fit in the 16 KB of each "
-        f"PE of a {layout.side}×{layout.side} array. {_advice(job, layout, source)}"
+        f"PE of a {layout.side}×{layout.side} array. {_advice(job, layout)}"
     )
 
 
@@ -50,22 +47,22 @@ def slice_bytes(job: Job) -> int:
     return 4 * (job.network.layers[0] + job.network.layers[-1])
 
 
-def _if_it_fits(job: Job, layout: Layout, source: Source) -> CompiledProgram | None:
+def _if_it_fits(job: Job, layout: Layout) -> CompiledProgram | None:
+    name = "simd_bp.mpl" if len(job.network.layers) > 2 else "delta_rule.mpl"
+    source = Source(name, resource("programs", name).read_text(encoding="utf-8"))
     try:
-        program = compile_program(
-            source, Grid.square(layout.side), convention.constants_for(job, layout)
-        )
+        program = compile_for(job, layout, source)
     except OutOfMemory:
         return None
     return program if program.deepest_bytes() <= MEMORY_BYTES else None
 
 
-def _advice(job: Job, layout: Layout, source: Source) -> str:
+def _advice(job: Job, layout: Layout) -> str:
     other_machines = "Quadrics and the cluster have more memory."
     largest = replace(layout, side=LARGEST_SIDE)
-    if layout != largest and _if_it_fits(job, largest, source):
+    if layout != largest and _if_it_fits(job, largest):
         return f"It would on a {LARGEST_SIDE}×{LARGEST_SIDE} array."
-    if one_slice := _if_it_fits(job, replace(layout, patterns=1), source):
+    if one_slice := _if_it_fits(job, replace(layout, patterns=1)):
         slices = 1 + (MEMORY_BYTES - one_slice.deepest_bytes()) // slice_bytes(job)
         return f"Up to {slices * layout.networks:,} patterns would. {other_machines}"
     inputs, *hidden, outputs = job.network.layers

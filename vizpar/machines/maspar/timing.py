@@ -13,7 +13,7 @@ from vizpar.machines.maspar.formulas import paper_clocks
 from vizpar.machines.maspar.layout import Layout
 from vizpar.machines.maspar.machine import MasParMachine
 from vizpar.machines.maspar.options import MasParOptions
-from vizpar.machines.maspar.programs import compile_for, own_program, slice_bytes
+from vizpar.machines.maspar.programs import compile_own, slice_bytes
 from vizpar.machines.workload import SweepEstimate, SweepTime, Workload
 from vizpar.simd.costs import CLOCK_SECONDS
 from vizpar.simd.kernels.codes import MEMORY_BYTES
@@ -55,10 +55,10 @@ def sweep_cost(
     try:
         machine = MasParMachine(shortened, options)
     except InputError:
-        compile_for(job, layout, own_program(job), is_own=True)  # Its error quotes the real sizes.
+        compile_own(job, layout)  # Its error quotes the real sizes.
         raise
     if machine.program.deepest_bytes() + skipped * slice_bytes(job) > MEMORY_BYTES:
-        compile_for(job, layout, own_program(job), is_own=True)
+        compile_own(job, layout)  # Raises, since the skipped slices would not fit.
 
     def spent(frame: Frame) -> NDArray[np.float64]:
         rows = [row for row in machine.profile(frame).phases if row.label in _IN_A_SWEEP]
