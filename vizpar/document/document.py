@@ -126,7 +126,7 @@ class Document:
         self.texts.set(self.texts.value | {text.program.suffix: text})
 
     def set_position(self, snapshot: Snapshot | None, resumed: bool, running: bool) -> None:
-        """None while no machine matches the experiment. `resumed` if it began in mid-run."""
+        """`snapshot` is None while the machine is out of date. A `resumed` one began mid-run."""
         self._snapshot, self._resumed = snapshot, resumed
         if not running:
             self.edited.emit()

@@ -65,7 +65,7 @@ def with_rows(data: DataChoice, table: OwnTable) -> DataChoice:
 
 
 def _read_version1(data: DataChoice) -> DataTable | None:
-    """The saved roles may name columns that only a misreading, since fixed, gave the table."""
+    """The saved roles may name columns that exist only in version 1's reading of the file."""
     try:
         return load_problem(data).table
     except InputError as error:

@@ -44,7 +44,7 @@ def portable(saved: AnySaved, setup: Setup) -> AnySaved:
 
 
 def set_up(saved: Saved) -> Setup:
-    """Checks all that it can, so that a window need not change before it knows that all is well."""
+    """Checks all that it can first, so that a damaged file leaves the window unchanged."""
     experiment, data = saved.experiment, saved.experiment.data
     if saved.table:
         experiment = replace(experiment, data=own_table.with_rows(data, saved.table))
@@ -66,7 +66,7 @@ def set_up(saved: Saved) -> Setup:
     setup.job()
     for rule, _ in setup.experiment.rates:
         setup.rule(rule)
-    # A version 1 table may now be read differently. The machine says so, and the rest still opens.
+    # A version 1 table may no longer fit the weights. The machine says so; the rest still opens.
     if saved.resume and not (saved.table and not saved.table.packed):
         saved.resume.job(setup)
     return setup
@@ -102,7 +102,7 @@ def load(path: Path) -> Saved:
 
 
 def program_in(path: Path) -> Program:
-    """A source file; or, from a saved experiment, the program as it stood in the editor."""
+    """A source file; or, from a saved experiment, the program that was in the editor."""
     if path.suffix.lower() != SUFFIX:
         return read_program(path)
     saved = load(path)

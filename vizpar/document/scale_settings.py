@@ -29,8 +29,6 @@ class ScaleSettings:
 
     def __post_init__(self) -> None:
         """Settings from a file may be anything. Raises `InputError`."""
-        Workload(
-            (1, 1) if self.layers is None else self.layers,
-            1 if self.patterns is None else self.patterns,
-        )
+        layers = (1, 1) if self.layers is None else self.layers
+        Workload(layers, 1 if self.patterns is None else self.patterns)
         Rule(self.rule)

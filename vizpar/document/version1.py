@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from vizpar.document.version1_training import keep_version1_runs
+from vizpar.document.version1_training import keep_version1_runs, part_of
 
 _RENAMED = {"Stops": "breakpoints"}
 _DOCKS = {
@@ -38,9 +38,9 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         "scale": ("view",),
     }
     for name, fields in labelled.items():
-        part = _part(content, name)
+        part = part_of(content, name)
         part.update({field: key_for(part[field]) for field in fields if field in part})
-    view = _part(content, "view")
+    view = part_of(content, "view")
     if isinstance(view.get("panels"), list):
         view["panels"] = list(map(key_for, view["panels"]))
     if "takeover" in content:
@@ -71,8 +71,3 @@ def upgraded_draft(draft: dict[str, Any], suffix: str) -> dict[str, Any]:
         "view": {"workspace": "debug"},
         "texts": [{"program": {"name": name, "source": draft["text"]}, "path": draft["path"]}],
     }
-
-
-def _part(content: dict[str, Any], name: str) -> dict[str, Any]:
-    part = content.get(name)
-    return part if isinstance(part, dict) else {}

@@ -16,27 +16,24 @@ def keep_version1_runs(content: dict[str, Any]) -> None:
     experiment = content.get("experiment")
     if not isinstance(experiment, dict) or "early_stopping" in experiment:
         return
-    source = _inside(experiment, "data", "source")
+    source = part_of(experiment, "data").get("source")
     if source not in (None, *BUNDLED):
         experiment["early_stopping"] = False
     if source != "xor":
         return
     hidden, seed = experiment.get("hidden"), experiment.get("seed", 0)
     experiment["seed"] = _plain_seed(hidden, seed)
-    runs = _inside(content, "train", "race", "runs")
+    runs = part_of(part_of(content, "train"), "race").get("runs")
     for run in runs if isinstance(runs, list) else ():
         if isinstance(run, dict) and (run.get("hidden"), run.get("seed")) != (None, None):
-            own = (
-                old if run.get(k) is None else run[k]
-                for k, old in (("hidden", hidden), ("seed", seed))
-            )
-            run["seed"] = _plain_seed(*own)
+            own_hidden = hidden if run.get("hidden") is None else run["hidden"]
+            run["seed"] = _plain_seed(own_hidden, seed if run.get("seed") is None else run["seed"])
 
 
-def _inside(part: Any, *keys: str) -> Any:
-    for key in keys:
-        part = part.get(key) if isinstance(part, dict) else None
-    return part
+def part_of(content: dict[str, Any], name: str) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    part = content.get(name)
+    return part if isinstance(part, dict) else {}
 
 
 def _plain_seed(hidden: Any, seed: Any) -> Any:

@@ -191,9 +191,8 @@ def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path
     window.workspace.machine.value.choose("value")
     before = idle(window, qtbot)
     whole = window.context.document.whole()
-    qtbot.waitUntil(
-        lambda: (window.autosaver._slot.written or [None])[0] == whole, timeout=PATIENCE
-    )
+    slot = window.autosaver._slot
+    qtbot.waitUntil(lambda: bool(slot.written) and slot.written.whole == whole, timeout=PATIENCE)
     idle(window, qtbot)
     # What a kill would leave, with no help from closing the window.
     (folder,) = (state_folder / "autosave").glob("*/")

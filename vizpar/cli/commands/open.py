@@ -1,6 +1,7 @@
 """Open the window, on a table, program, experiment, lesson, model or record if one is given."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from vizpar.support.errors import InputError
@@ -21,6 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     from vizpar.gui.shell.system import require_display
 
     require_display()
+    gc.disable()  # Collecting during imports only delays the window, which then does it on a timer.
     from vizpar.gui import app
 
     return app.run(arguments.file)

@@ -1,4 +1,4 @@
-"""The keyboard's focus: where Tab takes it, how it shows, and the keys that it may not keep."""
+"""The keyboard's focus: where Tab takes it, how it shows, and which keys go to the menus."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import in_sight
 
 _WIDTH = 2
-_CONTESTED = Qt.Key.Key_E, Qt.Key.Key_K, Qt.Key.Key_Slash, Qt.Key.Key_Plus, Qt.Key.Key_Minus
+_MENU_KEYS = Qt.Key.Key_E, Qt.Key.Key_K, Qt.Key.Key_Slash, Qt.Key.Key_Plus, Qt.Key.Key_Minus
 
 
 class FocusRing(QWidget):
@@ -67,7 +67,7 @@ class FocusRing(QWidget):
 
 
 class MenuKeys(QObject):
-    """Text fields and the editor have little-known uses for some keys that the menus offer."""
+    """Gives the menus some Ctrl keys that text fields and the editor would otherwise take."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
@@ -86,5 +86,5 @@ class MenuKeys(QObject):
             isinstance(a1, QKeyEvent)
             and a1.type() == QEvent.Type.ShortcutOverride
             and bool(a1.modifiers() & Qt.KeyboardModifier.ControlModifier)
-            and a1.key() in _CONTESTED
+            and a1.key() in _MENU_KEYS
         )

@@ -51,8 +51,9 @@ class WindowFrame(QMainWindow):
         dismiss = Action(self, "Dismiss", lambda: self.tell(""), picture="close")
         strip = row(self.notice, Button(dismiss, role="flat"), margin=0.4)
         self._notice_strip = holder(strip, "notice")
-        self.body = column(self._notice_strip, self._stack, self.timeline, gap=0.3)
-        self.body.setStretch(1, 1)
+        self.body = column(
+            self._notice_strip, self._stack, self.timeline, gap=0.3, grow=self._stack
+        )
         self.setCentralWidget(holder(self.body, "bar"))
         self._add_bars()
 

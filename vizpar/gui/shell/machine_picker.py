@@ -77,7 +77,7 @@ class MachinePicker(QWidget):
         self.more.setVisible(self._needs_popup(names))
 
     def _choose(self, choice: MachineChoice, rule: str) -> None:
-        """A machine's example data stands in for the default data, while it is chosen."""
+        """A machine that has example data replaces the default data, until another is chosen."""
         now = self._document.experiment
         wanted = replace(now, machine=choice, rule=rule)
         if choice.kind != now.machine.kind:

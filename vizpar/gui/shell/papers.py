@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from vizpar.gui.state.workers import Task, Worker
-from vizpar.gui.widgets.controls import STRETCH, Toggle, column, described, label, row, set_role
+from vizpar.gui.widgets.controls import Toggle, column, described, label, row, set_role
 from vizpar.gui.widgets.theme import look
 from vizpar.papers.figure import HEADINGS, KEY, NOT_REPRODUCED, Agreement, Figure
 from vizpar.support.errors import VizparError
@@ -30,8 +30,7 @@ class Papers(QDialog):
         self.differing = Toggle("Only misses and slips", "Hide figures that agree or are unchecked")
         self.text = described(QTextBrowser(), "The papers' figures beside ours")
         self.text.setToolTip("")
-        heading = row(self.status, STRETCH, self.differing)
-        heading.setStretch(0, 100)
+        heading = row(self.status, self.differing, grow=self.status)
         self.setLayout(column(heading, self.text, margin=0.6))
         self.resize(min(look.em(76), parent.width()), round(parent.height() * 0.88))
         self.differing.toggled.connect(self._show)
@@ -92,5 +91,5 @@ def _table(figures: list[Figure]) -> str:
 
 
 def _row(cells: list[str], background: str) -> str:
-    laid = map('<td width="{}%" align={}>{}</td>'.format, _WIDTHS, _SIDES, cells)
-    return f'<tr bgcolor="{background}">{"".join(laid)}</tr>'
+    tagged = map('<td width="{}%" align={}>{}</td>'.format, _WIDTHS, _SIDES, cells)
+    return f'<tr bgcolor="{background}">{"".join(tagged)}</tr>'

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 class CoalescingWorker(Worker):
-    """Finishes what it has begun, then takes the newest request, so a drag never starves it.
+    """Finishes what it has begun, then takes the newest request, so a drag still shows results.
 
     It then rests for `rest` times as long as it worked, to leave the GIL to playback.
     """
@@ -24,7 +24,7 @@ class CoalescingWorker(Worker):
         super().__init__(parent)
         self._rest, self._rested_at = rest, 0.0
         self._waiting: Callable[[], None] | None = None
-        self.failed.connect(self._go_on)
+        self.failed.connect(self._start_waiting)
 
     @property
     def is_behind(self) -> bool:
@@ -40,17 +40,17 @@ class CoalescingWorker(Worker):
             return result
 
         def finish(result: Result) -> None:
-            self._go_on()
+            self._start_waiting()
             then(result)
 
         self._waiting = lambda: self.start(rested, finish)
         if not self.busy:
-            self._go_on()
+            self._start_waiting()
 
     def cancel(self) -> None:
         self._waiting = None
         super().cancel()
 
-    def _go_on(self) -> None:
+    def _start_waiting(self) -> None:
         if self._waiting:
             self._waiting()

@@ -65,7 +65,7 @@ class Task:
 class Worker(QObject):
     """One thread. New work cancels the old, whose results are then dropped.
 
-    One that `finishes` its work, as saving must, is never cancelled: new work waits its turn.
+    With `finishes`, as for saving, work is never cancelled, and new work waits its turn.
     """
 
     failed = pyqtSignal(VizparError)
