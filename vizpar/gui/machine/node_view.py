@@ -39,7 +39,8 @@ class NodeView(Canvas, Generic[Shape]):
         self.frame: Frame | None = None  # None while the machine starts or runs at full speed
         self.kind = Kind.CONTROL  # of the frame's instruction
         self.picked: int | None = None
-        self.pointed_at: int | None = None
+        self.pointed_at: int | None = None  # in this view, or in another
+        self.has_pointer = False
         self.pointer = QPointF()
         self._pressed: QPointF | None = None
         self._dragging = False
@@ -139,6 +140,6 @@ class NodeView(Canvas, Generic[Shape]):
         self._point_at(None)
 
     def _point_at(self, node: int | None) -> None:
-        self.pointed_at = node
+        self.pointed_at, self.has_pointer = node, node is not None
         self.hovered.emit()
         self.update()

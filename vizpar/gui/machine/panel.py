@@ -78,6 +78,7 @@ class MachinePanel(QWidget):
         for signal in (
             *(self.colouring.chosen, self.with_gantt.toggled, self.value.ready, look.changed),
             *(self._player.moved, self._player.state_changed, context.picked, context.lit),
+            context.pointed,
         ):
             signal.connect(self.refresh)
         for signal in (self.colouring.chosen, self.with_gantt.toggled, self.value.changed):
@@ -176,6 +177,8 @@ class MachinePanel(QWidget):
             view.current = snapshot.frame.scope.slice if snapshot else None
         view.picked = self._context.node
         view.set_topology(topology)
+        if not view.has_pointer:
+            view.pointed_at = self._context.pointed_node
         self._pages.setCurrentWidget(view)
         return view
 
@@ -187,6 +190,7 @@ class MachinePanel(QWidget):
 
     def _adopt(self, view: NodeView[Any]) -> NodeView[Any]:
         self._pages.addWidget(view)
+        view.hovered.connect(lambda: self._context.point_at(view.pointed_at))
         view.hovered.connect(self.refresh)
         view.camera_moved.connect(self.view_changed)
         view.resized.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
@@ -264,7 +268,7 @@ class MachinePanel(QWidget):
     def _show_readout(self) -> None:
         view, snapshot = self.view, self._player.snapshot
         node = view.pointed_at if view and snapshot and not self._player.status else None
-        if node is None or not (view and view.painting and snapshot):
+        if node is None or not (view and view.has_pointer and view.painting and snapshot):
             self.readout.hide()
             return
         slice_ = view.pointed_slice if isinstance(view, SliceStack) else snapshot.frame.scope.slice

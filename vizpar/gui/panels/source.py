@@ -1,10 +1,9 @@
-"""The running program, read-only, above its narration."""
+"""The running program, read-only."""
 
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from vizpar.document.breakpoints import language_of, lines_with_breakpoints, toggled
-from vizpar.gui.panels.narration import Narration
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.code_view import CodeView
 from vizpar.gui.widgets.controls import column
@@ -15,8 +14,8 @@ class SourcePanel(QWidget):
         super().__init__()
         self._context = context
         self._language = ""
-        self.code, self.narration = CodeView(), Narration(context.player)
-        self.setLayout(column(self.code, self.narration, gap=0))
+        self.code = CodeView()
+        self.setLayout(column(self.code))
         self.code.gutter_clicked.connect(self.toggle_breakpoint)
         context.player.loaded.connect(self._show_program)
         context.player.moved.connect(self._show_line)

@@ -19,7 +19,7 @@ class Headline(Canvas):
     def __init__(self, context: Context) -> None:
         super().__init__("Headline")
         self._context = context
-        self._shown = Explanation(""), ""
+        self._shown = Explanation(""), "text"
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)

@@ -1,8 +1,11 @@
-"""Watch: the machine, the line that it is running, and the error curves."""
+"""Watch: a headline, the machine, a look inside it, and the error curves."""
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QStatusBar
 
+from vizpar.gui.inside.panel import InsidePanel
 from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.panels.machine_workspace import MachineWorkspace
 from vizpar.gui.panels.origin import Origins
 from vizpar.gui.panels.source import SourcePanel
@@ -10,8 +13,9 @@ from vizpar.gui.panels.variables import Variables
 from vizpar.gui.panels.workspace import LEFT, RIGHT
 from vizpar.gui.state.context import Context
 from vizpar.gui.watch.flow import FlowCharts
+from vizpar.gui.watch.headline import CurrentLine, Headline
 from vizpar.gui.watch.neurons import Neurons
-from vizpar.gui.widgets.controls import Action
+from vizpar.gui.widgets.controls import Action, Button
 from vizpar.gui.widgets.visibility import in_sight
 
 
@@ -22,8 +26,12 @@ class Watch(MachineWorkspace):
         super().__init__(context)
         self.source = SourcePanel(context)
         self.neurons, self.variables = Neurons(context), Variables(context)
-        self._inside = "neurons"  # the panel that a click on a node brings up
-        self.dock("machine", self.machine)
+        self.headline, self.current_line = Headline(context), CurrentLine(context)
+        self.inside = InsidePanel(context)
+        self.setMenuWidget(self.headline)
+        self.setStatusBar(self._foot())
+        self.dock("machine", self.machine).setProperty("untitled", True)
+        self.dock("inside", self.inside).setProperty("optional", True)
         self.dock("program", self.source)
         self.dock("error", self.curves)
         self.dock("neurons", self.neurons).setProperty("optional", True)
@@ -36,35 +44,58 @@ class Watch(MachineWorkspace):
             Action(self, "Run to the next breakpoint", context.player.resume, "F5"),
             Action(self, "Set or clear a breakpoint", self._toggle_breakpoint, "F9"),
         ]
-        context.picked.connect(self._look_inside)
+        context.picked.connect(self._show_picked)
         context.player.loaded.connect(self._name_program)
-        context.player.loaded.connect(self._offer_neurons)
+        context.player.loaded.connect(self._adapt_to_machine)
+
+    def _foot(self) -> QStatusBar:
+        foot, show = QStatusBar(), Action(self, "Show the whole program", self._toggle_program)
+        foot.setSizeGripEnabled(False)
+        foot.addWidget(self.current_line, 1)
+        foot.addPermanentWidget(Button(show, "Whole program", "flat"))
+        return foot
 
     def arrange(self) -> None:
         self.addDockWidget(LEFT, self.docks["machine"])
-        self.addDockWidget(RIGHT, self.docks["program"])
+        self.addDockWidget(RIGHT, self.docks["inside"])
         self.addDockWidget(RIGHT, self.docks["error"])
-        self.stack("error", "neurons", "variables", "origin", "flow")
-        self.share(Qt.Orientation.Horizontal, machine=0.55, program=0.45)
-        self.share(Qt.Orientation.Vertical, program=0.42, error=0.58)
-        self._offer_neurons()
+        self.stack("inside", "neurons")
+        self.stack("error", "program", "variables", "origin", "flow")
+        self.share(Qt.Orientation.Horizontal, machine=0.44, error=0.56)
+        self.share(Qt.Orientation.Vertical, inside=0.5, error=0.36)
+        self._adapt_to_machine()
 
-    def _offer_neurons(self) -> None:
-        """Neurons and Flow are offered only while a program trains networks on an array."""
+    def _adapt_to_machine(self) -> None:
+        """Offers only the panels that have something to show."""
         snapshot = self.context.player.snapshot
-        offered = snapshot is None or placement_in(snapshot) is not None
-        self._inside = "neurons" if offered else "variables"
-        for dock in (self.docks["neurons"], self.docks["flow"]):
-            if (toggle := dock.toggleViewAction()) and not (offered and toggle.isVisible()):
+        has_networks = snapshot is None or placement_in(snapshot) is not None
+        has_inside = snapshot is None or self.inside.view is not None
+        offers = {"neurons": has_networks, "flow": has_networks, "inside": has_inside}
+        for key, offered in offers.items():
+            toggle = self.docks[key].toggleViewAction()
+            if toggle and not (offered and toggle.isVisible()):
                 toggle.setVisible(offered)
-                dock.setVisible(offered)
+                self.docks[key].setVisible(offered)
+                if offered and key == "inside":
+                    self.reveal(key)
+        # The curves say nothing about a program that does not train.
+        is_array = snapshot is not None and renderer_for(snapshot.machine.topology).has_slices
+        front = ["inside", "program" if is_array and not has_networks else "error"]
+        if self.front_panels and self.front_panels != front:
+            self.front_panels = front
+            if not self.docks[front[1]].isHidden():
+                self.reveal(front[1])
+
+    def _toggle_program(self) -> None:
+        self.reveal("error" if in_sight(self.source) else "program")
 
     def _toggle_breakpoint(self) -> None:
         self.source.toggle_breakpoint(self.source.code.cursor_line)
 
-    def _look_inside(self) -> None:
-        if self.context.node is not None and in_sight(self.curves):
-            self.reveal(self._inside)
+    def _show_picked(self) -> None:
+        """An inside view follows the picked node by itself."""
+        if self.context.node is not None and not self.inside.view and in_sight(self.curves):
+            self.reveal("variables")
 
     def _name_program(self) -> None:
         if snapshot := self.context.player.snapshot:
