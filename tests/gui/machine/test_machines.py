@@ -302,7 +302,7 @@ def test_a_recorded_run_can_be_charted(qtbot):
     chart = GanttChart()
     qtbot.addWidget(chart)
     chart.resize(600, 200)
-    chart.show(Gantt.of(2, busy, [message], measured=True), Ranks(2))
+    chart.present(Gantt.of(2, busy, [message], measured=True), Ranks(2))
     area = chart.area()
 
     def on_rank_0(seconds):

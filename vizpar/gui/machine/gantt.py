@@ -46,20 +46,12 @@ class GanttChart(HoverCanvas):
         self._until = 0.0
         self._bars: tuple[object, QImage, NDArray[np.intp]] | None = None
 
-    def show(
-        self,
-        record: Gantt | None = None,
-        topology: Topology | None = None,
-        note: str = "",
-        until: float = 0,
-    ) -> None:
+    def present(self, record: Gantt, topology: Topology, note: str = "", until: float = 0) -> None:
         """`topology` names the rows. The time axis runs at least to `until`."""
-        if record is not None:
-            self.record, self.topology, self.note = record, topology or Ranks(record.nodes), note
-            self._until = max(until, record.end)
-            self.update_readout()
-            self.update()
-        super().show()
+        self.record, self.topology, self.note = record, topology, note
+        self._until = max(until, record.end)
+        self.update_readout()
+        self.update()
 
     def clear(self) -> None:
         self.record = self._bars = None

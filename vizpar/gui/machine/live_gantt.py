@@ -48,7 +48,7 @@ class LiveGantt(GanttChart):
     def _adopt(self, snapshot: Snapshot, record: Gantt | None) -> None:
         if record and isinstance(machine := snapshot.machine, TrainingMachine):
             end = _sweep_end(snapshot, record) if machine.charts_whole_sweeps else record.end
-            self.show(record, machine.topology, machine.chart_note, end)
+            self.present(record, machine.topology, machine.chart_note, end)
 
 
 def _sweep_end(snapshot: Snapshot, record: Gantt) -> float:

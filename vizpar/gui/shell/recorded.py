@@ -20,7 +20,7 @@ class RecordedRun(QDialog):
         hint = label("Point at a bar to see what the rank was doing, and for how long.", "small")
         heading = label(run.title, "sentence", wrap=True)
         self.setLayout(column(heading, self.shares, self.chart, hint, margin=0.8, grow=self.chart))
-        self.chart.show(run.gantt, run.ranks, note="the end of the run")
+        self.chart.present(run.gantt, run.ranks, note="the end of the run")
         height = look.em(12 + 3 * run.ranks.nodes)
         self.resize(round(parent.width() * 0.9), min(height, round(parent.height() * 0.9)))
 
