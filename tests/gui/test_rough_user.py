@@ -107,8 +107,8 @@ def test_closing_during_a_compile_ends_the_compiler(open_window, qtbot, tmp_path
     qtbot.addWidget(window)
     window.show()
     window.start()
-    qtbot.waitUntil(lambda: "Compiling" in window.context.player.status and bool(warm_up._started))
-    compilers = list(warm_up._started)
+    qtbot.waitUntil(lambda: "Compiling" in window.context.player.status and any(warm_up._compilers))
+    compilers = list(warm_up._compilers.values())
     assert window.close()
     assert all(compiler.poll() is not None for compiler in compilers)
 

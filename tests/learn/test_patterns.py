@@ -47,7 +47,8 @@ def test_an_empty_shard_sums_to_zero():
     network, X, D = reference.problem((4, 9, 3), 0)
     empty = Patterns(network, X, D)
     assert not any(np.any(part) for part in empty.normal_equations(network.flat()))
-    assert empty.score(network.flat()) == (0, 0)
+    outputs, error = empty.outputs_and_error(network.flat())
+    assert (outputs.shape, error) == ((0, 3), 0)
 
 
 def test_a_trace_multiplies_out_to_the_patterns_gradient():
@@ -70,11 +71,14 @@ def test_a_trace_multiplies_out_to_the_patterns_gradient():
         ([[2, 1], [0, 1], [3, 4], [1, 0]], [[1, 0], [0, 1], [1, 0], [1, 0]]),
     ],
 )
-def test_score_counts_the_right_classes(outputs, targets):
+def test_outputs_come_with_their_error(outputs, targets):
     size = len(outputs[0])
     identity = np.concatenate([np.eye(size), np.zeros(size)], axis=None)
-    score = Patterns(Network([size, size], output="linear"), outputs, targets).score(identity)
-    assert score == pytest.approx((np.square(np.subtract(outputs, targets)).sum() / 8, 0.75))
+    patterns = Patterns(Network([size, size], output="linear"), outputs, targets)
+    found, error = patterns.outputs_and_error(identity)
+    np.testing.assert_allclose(found, outputs)
+    assert error == pytest.approx(np.square(np.subtract(outputs, targets)).sum() / 8)
+    assert patterns.targets(3).tolist() == targets[:3]
 
 
 def test_the_sigmoid_is_accurate_everywhere_and_keeps_nan():

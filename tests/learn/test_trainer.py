@@ -229,5 +229,4 @@ def test_an_interrupted_run_can_go_on(monkeypatch):
     ("name", "updates"), [("batch", 1), ("pattern", 30), ("minibatch", 5), ("lm", 1)]
 )
 def test_updates_per_sweep(name, updates):
-    trainer = Trainer(*reference.problem((2, 1), 30), Rule(name, batch_size=7))
-    assert trainer.updates_per_sweep == updates
+    assert Rule(name, batch_size=7).updates_per_sweep(30) == updates

@@ -72,3 +72,13 @@ def test_a_change_to_another_file_in_the_folder_compiles_again(load, tmp_path):
 def test_no_folder_for_the_cache(load, tmp_path):
     (tmp_path / "cache").write_text("A file is in the way.")
     assert load()(2) == 4 and not list(tmp_path.rglob("*.nbc"))
+
+
+def test_an_undocumented_option_is_used_only_while_numba_has_it(monkeypatch):
+    def double(x):
+        return 2 * x
+
+    assert compiling.kernel(allocates=False)(double).targetoptions["_nrt"] is False
+    monkeypatch.delattr("numba.core.cpu.CPUTargetOptions")
+    assert "_nrt" not in compiling.kernel(allocates=False)(double).targetoptions
+    assert "no_cpython_wrapper" not in compiling.inner()(double).targetoptions

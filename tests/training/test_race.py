@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from vizpar.data.choice import DataChoice
+from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
 from vizpar.learn.stopping import Stop
 from vizpar.learn.trainer import Trainer
@@ -18,6 +19,7 @@ from vizpar.training.race import MAX_RUNS, Race, check_race
 from vizpar.training.race_results import curves, named_statuses, results
 from vizpar.training.recorder import Recorder
 from vizpar.training.run_config import LINEUPS, Change, RunConfig, SavedRace
+from vizpar.training.scores import score
 from vizpar.training.setup import prepare
 from vizpar.training.surface import SURFACES, descend
 
@@ -49,7 +51,27 @@ def test_runs_match_the_engine_however_they_are_paced():
         outputs = trainer.network.predict(problem.X_test)
         expected = np.square(outputs - problem.D_test).sum() / 2 / len(outputs)
         assert one.status.test_error == pytest.approx(expected, rel=1e-3)
-        assert one.status.accuracy == problem.accuracy(outputs, problem.D_test)
+        assert one.status.accuracy == score(problem, outputs, problem.D_test).accuracy
+
+
+def test_an_undecided_output_is_scored_as_the_command_scores_it(monkeypatch):
+    def blank(layers, *_):
+        return Network(layers).with_flat(np.zeros(Network(layers).connections))
+
+    monkeypatch.setattr(Network, "for_targets", blank)
+    problem = prepare(Experiment(DataChoice("circles"))).problem
+    problem = replace(problem, D_test=problem.D_test * 0)
+    race = Race(prepare(Experiment(DataChoice("circles")), problem))
+    race.advance(0)
+    outputs = race.setup.network.predict(problem.X_test)
+    assert (outputs == 0.5).all()
+    assert race.runs[0].status.accuracy == score(problem, outputs, problem.D_test).accuracy == 1
+
+
+def test_runs_written_by_hand_get_colours_of_their_own():
+    runs = [{}, {"rule": "pattern"}, {"colour": 1}, {"rule": "lm"}]
+    saved = msgspec.convert({"runs": runs}, SavedRace)
+    assert [run.colour for run in saved.runs] == [0, 2, 1, 3]
 
 
 def test_a_change_in_mid_run_reaches_the_machines_job():

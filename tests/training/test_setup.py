@@ -65,7 +65,7 @@ def test_every_problem_learns_under_every_rule(name):
     assert min(scores.values()) >= MIN_SCORE.get(name, 0.88), scores
 
 
-@pytest.mark.parametrize("rule", ["batch", "pattern", "pipelined", "lm"])
+@pytest.mark.parametrize("rule", RULES)
 def test_xor_starts_at_random_and_says_when_it_is_in_a_local_minimum(rule):
     solved = []
     for seed in range(20):

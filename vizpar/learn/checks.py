@@ -11,11 +11,11 @@ from vizpar.support.errors import InputError
 Floats = NDArray[np.float32]
 
 
-def whole_number(value: object, name: str, least: int, most: int | None = None) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    if most is not None and int(value) > most:
-        raise InputError(f"{name} can be at most {most:,}, not {int(value):,}.")
+def whole_number(value: object, name: str, minimum: int, maximum: int | None = None) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
+    if maximum is not None and int(value) > maximum:
+        raise InputError(f"{name} can be at most {maximum:,}, not {int(value):,}.")
     return int(value)
 
 
@@ -40,8 +40,9 @@ def table(values: ArrayLike, name: str, columns: int, role: str) -> Floats:
             f"{name} must have the shape (patterns, {columns}), with a column for each {role} "
             f"of the network, but it has the shape {given.shape}."
         )
-    if rows.size and not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
-        row, column = np.argwhere(~np.isfinite(rows))[0]
+    is_finite = np.isfinite(rows)
+    if not is_finite.all():
+        row, column = np.argwhere(~is_finite)[0]
         raise InputError(
             f"{name}[{row}, {column}] is {given[row, column]}. "
             "Every value must be a finite number that fits in float32."

@@ -1,5 +1,6 @@
 """What every way of making sweeps shares: the error after each one, and the rules for stopping."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from array import array
@@ -24,10 +25,10 @@ _GROWTH_TO_DIVERGE = 1e12
 class Executor(ABC):
     """The engine's `Trainer`, an emulated machine, or the ranks of an MPI job.
 
-    After an interruption such as Ctrl-C, it stands at the end of a whole sweep.
+    After an interruption such as Ctrl-C, its state is that of the last whole sweep.
     """
 
-    _rule: "Rule"
+    rule: "Rule"
     patterns: "Patterns"  # All of the training patterns, or enough to tell whether it is stuck.
 
     def __init__(
@@ -40,9 +41,10 @@ class Executor(ABC):
     ) -> None:
         if not math.isfinite(squared_error):
             raise InputError("The error overflows before any training. Scale X and D to about 1.")
-        self._shape, self._scale = network.copy(), 2 * pattern_count
-        self._errors = array("d", [squared_error / self._scale])
-        # The state and its sweep change in one assignment, so that no interruption parts them.
+        self._shape = copy.copy(network)  # Its weights are never read.
+        self._scale = 2 * pattern_count
+        self._squared_errors = array("d", [squared_error])
+        # The state and its sweep change in one assignment, so an interruption cannot separate them.
         self._progress = start, 0
         target = -1.0 if target_error is None else checked_target(target_error)
         floor = math.nextafter(target * self._scale, math.inf)  # So that an equal E counts.
@@ -52,10 +54,6 @@ class Executor(ABC):
     @abstractmethod
     def _advance(self, sweeps: int) -> Advance:
         """Makes from one to `sweeps` sweeps, starting from the present state."""
-
-    @property
-    def rule(self) -> "Rule":
-        return self._rule
 
     @property
     def network(self) -> Network:
@@ -77,7 +75,7 @@ class Executor(ABC):
 
     def errors_from(self, sweep: int) -> NDArray[np.float64]:
         """`errors[sweep:]`, without copying the rest."""
-        return np.array(self._errors[sweep : self.sweeps_done + 1])
+        return np.frombuffer(self._squared_errors[sweep : self.sweeps_done + 1]) / self._scale
 
     @property
     def machine_seconds(self) -> float | None:
@@ -89,21 +87,22 @@ class Executor(ABC):
         """Advice if the run is stuck. Asking may cost a forward pass."""
         if self._shape.output == "linear":
             return None
-        state, done = self._progress
-        errors = np.array(self._errors[: done + 1])
-        converged = self.stopped is Stop.CONVERGED
-        return stuck_notice(self.patterns, state.weights, errors, self.rule, converged)
+        weights, converged = self._progress[0].weights, self.stopped is Stop.CONVERGED
+        return stuck_notice(self.patterns, weights, self.errors, self.rule, converged)
 
     def run(self, sweeps: int) -> None:
         """Train for `sweeps` more, or until the run stops."""
         goal = self.sweeps_done + whole_number(sweeps, "The number of sweeps", 0)
-        most = goal
+        at_once = goal
         while not self.stopped and self.sweeps_done < goal:
-            result = self._advance(min(goal - self.sweeps_done, most))
+            result = self._advance(min(goal - self.sweeps_done, at_once))
             if not self._accept(result):
-                most = len(result.squared_errors) // 2  # Replay, to find the last sound sweep.
+                at_once = (
+                    len(result.squared_errors) // 2
+                )  # Bisect for the last sweep that was finite.
 
     def _accept(self, result: Advance) -> bool:
+        """Records the sweeps and returns True, unless the run has converged or diverged."""
         state, squared_errors, _ = result
         if not squared_errors:
             self.stopped = Stop.CONVERGED
@@ -113,9 +112,8 @@ class Executor(ABC):
                 self.stopped = Stop.DIVERGED
             return False
         done = self.sweeps_done
-        errors = np.divide(squared_errors, self._scale)
-        self._errors[done + 1 :] = array("d", errors.tobytes())
-        self._progress = state, done + len(errors)
+        self._squared_errors[done + 1 :] = array("d", squared_errors)
+        self._progress = state, done + len(squared_errors)
         if squared_errors[-1] <= self._limits.floor:
             self.stopped = Stop.TARGET
         return True

@@ -20,7 +20,7 @@ from vizpar.learn.kernels.rounds import (
     RoundUpdate,
     run_rounds,
 )
-from vizpar.learn.kernels.strips import DELTAS, OUTPUTS, UNITS, layout_for
+from vizpar.learn.kernels.strips import layout_for
 from vizpar.learn.network import Network
 from vizpar.learn.optimisers import MOMENTUM, Optimiser, OptimiserSettings
 from vizpar.learn.state import NO_LIMITS
@@ -46,15 +46,8 @@ class Sums(NamedTuple):
     squared_error: float
 
 
-class Score(NamedTuple):
-    """E, and the share of patterns whose largest output (or only one, at 0.5) names the class."""
-
-    error: float
-    accuracy: float
-
-
 class Trace(NamedTuple):
-    """One pattern's passage. `activations[0]` is its inputs; `deltas[0]` is the first layer's.
+    """One pattern's values. `activations[0]` is its inputs; `deltas[0]` is the first layer's.
 
     A delta is -∂Ep/∂(net input), so a weight changes by rate × delta × the activation below.
     """
@@ -115,40 +108,37 @@ class Patterns:
     def as_error(self, squared_error: float) -> float:
         return squared_error / (2 * max(self.count, 1))
 
-    def outputs(self, weights: Floats) -> Floats:
-        """(patterns, outputs)."""
-        return self._measure_outputs(weights, self.count)[0]
+    def outputs(self, weights: Floats, limit: int | None = None) -> Floats:
+        """(patterns, outputs), for all the patterns or the first `limit`."""
+        return self.outputs_and_error(weights, limit)[0]
 
-    def first_answers(self, weights: Floats, most: int) -> tuple[Floats, Floats]:
-        """The outputs and the targets of at most so many patterns."""
-        count = min(most, self.count)
-        return self._measure_outputs(weights, count)[0], self._targets(count)
+    def outputs_and_error(self, weights: Floats, limit: int | None = None) -> tuple[Floats, float]:
+        """Both from one forward pass. The error is E."""
+        count = min(limit or self.count, self.count)
+        strips = np.empty((-(-count // STRIP), self.layers[-1], STRIP), np.float32)
+        errors = self.run(self.checked(weights), outputs=strips.ravel(), stop=count)
+        return _by_pattern(strips, count), float(errors[0]) / (2 * max(count, 1))
 
-    def score(self, weights: Floats) -> Score:
-        outputs, squared_error = self._measure_outputs(weights, self.count)
-        right = np.count_nonzero(_classes(outputs) == self._classes)
-        return Score(self.as_error(squared_error), int(right) / max(self.count, 1))
+    def targets(self, count: int) -> Floats:
+        """(patterns, outputs), for the first `count` patterns."""
+        return _by_pattern(self._data()[: -(-count // STRIP), self.layers[0] + 1 :], count)
 
     def trace(self, weights: Floats, pattern: int) -> Trace:
         pattern = whole_number(pattern, "The pattern's number", 0, self.count - 1)
         self.gradient(weights, pattern, pattern + 1)
         strip, lane = divmod(pattern, STRIP)
         values = self.layout.scratch()[lane::STRIP]
-        plan = self.layout.plan
-        inputs = self._data()[strip, : self.layers[0], lane]
-        activations = [values[row[OUTPUTS] // STRIP :][: row[UNITS]].copy() for row in plan]
-        deltas = [-values[row[DELTAS] // STRIP :][: row[UNITS]] for row in plan]
-        return Trace([inputs.copy(), *activations], deltas)
+        activations, deltas = [self._data()[strip, : self.layers[0], lane].copy()], []
+        for layer in self.layout.plan:
+            activations.append(values[layer["outputs"] // STRIP :][: layer["units"]].copy())
+            deltas.append(-values[layer["deltas"] // STRIP :][: layer["units"]])
+        return Trace(activations, deltas)
 
     def normal_equations(self, weights: Floats) -> tuple[Doubles, Doubles, float]:
         """The sums JᵀJ, Jᵀε and εᵀε, with ε = d - o and J = ∂ε/∂w."""
+        flat = self.checked(weights)
         curvature = summed_curvature(
-            self._formulas,
-            self.layout,
-            self.strips,
-            self.count,
-            self.checked(weights),
-            self.threads,
+            self._formulas, self.layout, self.strips, self.count, flat, self.threads
         )
         gradient, squared_error = self.gradient(weights)
         return curvature, gradient.astype(np.float64), squared_error
@@ -217,31 +207,13 @@ class Patterns:
         """A power of two that depends on the problem alone, as the order of sums follows it."""
         by_size = max(patterns // _BLOCK_PATTERNS, 2 if patterns > STRIP else 1)
         by_memory = _MAX_BLOCK_FLOATS // self.layout.tiled_size
-        most = min(by_size, work // _BLOCK_WORK, by_memory, _MAX_BLOCKS)
-        return 1 << max(most.bit_length() - 1, 0)
-
-    def _measure_outputs(self, weights: Floats, count: int) -> tuple[Floats, float]:
-        outputs = np.empty((-(-count // STRIP), self.layers[-1], STRIP), np.float32)
-        errors = self.run(self.checked(weights), outputs=outputs.ravel(), stop=count)
-        return _by_pattern(outputs, count), float(errors[0])
-
-    def _targets(self, count: int) -> Floats:
-        return _by_pattern(self._data()[: -(-count // STRIP), self.layers[0] + 1 :], count)
+        limit = min(by_size, work // _BLOCK_WORK, by_memory, _MAX_BLOCKS)
+        return 1 << max(limit.bit_length() - 1, 0)
 
     def _data(self) -> Floats:
         step = self.strips.data_step
         return self.strips.data[: -(-self.count // STRIP) * step].reshape(-1, step // STRIP, STRIP)
 
-    @cached_property
-    def _classes(self) -> NDArray[np.intp]:
-        return _classes(self._targets(self.count))
-
 
 def _by_pattern(strips: Floats, count: int) -> Floats:
     return strips.transpose(0, 2, 1).reshape(-1, strips.shape[1])[:count]
-
-
-def _classes(outputs: Floats) -> NDArray[np.intp]:
-    if outputs.shape[1] == 1:
-        return (outputs[:, 0] >= 0.5).astype(np.intp)
-    return np.asarray(outputs.argmax(axis=1))

@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from vizpar.learn.checks import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class TrainingState:
+class TrainingState(NamedTuple):
     """Never changed: each sweep makes a new one. Vectors are in the order of `Network.flat`."""
 
     weights: Floats
     change: Floats  # The last update.
     gradient: Floats | None = None  # At `weights`, if the last sweep computed it anyway.
-    memory: Mapping[str, Any] = field(default_factory=dict)  # Anything else that the rule keeps.
+    memory: Mapping[str, Any] = {}  # Anything else that the rule keeps.
 
 
 class Sample(NamedTuple):

@@ -12,13 +12,13 @@ from vizpar.learn.rules import Rule
 if TYPE_CHECKING:
     from vizpar.learn.patterns import Patterns
 
-_STALLED = 0.01  # The share by which the error still falls.
+_STALLED = 0.01  # A stalled error fell by less than this share in the last five sweeps.
 _SATURATED = 0.01  # The distance from 0 or 1.
 _SHARE_OF_ERROR = 0.4
 _SHARE_OF_PATTERNS = 0.05
 _VALUES_JUDGED = 1_000_000  # Judging them all would take longer than a sweep.
 _SWEEPS_TO_SETTLE = 200  # A shorter run may only be slow to start.
-_SETTLED = 0.02  # The share by which the error fell in the last quarter of the run.
+_SETTLED = 0.05  # A settled error fell by less than this share in the last quarter of the run.
 _MAX_FITTED = 64  # More patterns are seldom a truth table, and may be noisy.
 _NOT_LEARNT = 0.4  # An output's distance from its target.
 
@@ -45,9 +45,8 @@ def stuck_notice(
     could_fit = len(patterns.layers) > 2 and len(patterns) <= min(len(weights), _MAX_FITTED)
     if not ((settled or converged) and could_fit):
         return None
-    outputs, targets = patterns.first_answers(weights, len(patterns))
-    missed = int((np.abs(outputs - targets) > _NOT_LEARNT).any(axis=1).sum())
-    if missed < len(patterns) / 5:
+    misses = np.abs(patterns.outputs(weights) - patterns.targets(len(patterns)))
+    if (misses > _NOT_LEARNT).any(axis=1).sum() < len(patterns) / 5:
         return None
     return "Stuck in a local minimum or plateau: try another seed."
 
@@ -59,7 +58,8 @@ def _saturation_notice(
     halfway = recent_errors[len(recent_errors) // 2]
     if len(recent_errors) < 3 or recent_errors[-1] < halfway * (1 - _STALLED):
         return None
-    outputs, targets = patterns.first_answers(weights, _VALUES_JUDGED // patterns.layers[-1] + 1)
+    outputs = patterns.outputs(weights, _VALUES_JUDGED // patterns.layers[-1] + 1)
+    targets = patterns.targets(len(outputs))
     squares = np.square(outputs - targets, dtype=np.float64)
     # A rare class's output starts near 0, and is stuck only if it has fallen well below that.
     lowest = np.clip(targets.mean(axis=0) / 10, _SATURATED / 100, _SATURATED)

@@ -10,6 +10,7 @@ from vizpar.learn.executor import Executor
 from vizpar.learn.network import Network
 from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import Rule
+from vizpar.learn.rules.spec import SweepRequest
 from vizpar.learn.state import Advance, Sample
 from vizpar.learn.stopping import Stop
 from vizpar.support.errors import InputError
@@ -18,7 +19,7 @@ from vizpar.support.errors import InputError
 class Trainer(Executor):
     """Trains a copy of `network`. How the sweeps are split between calls changes no result.
 
-    After an interruption such as Ctrl-C, it stands at the end of a whole sweep and can go on.
+    After an interruption such as Ctrl-C, it can go on from the last whole sweep.
     """
 
     def __init__(
@@ -30,9 +31,8 @@ class Trainer(Executor):
         target_error: float | None = None,
         threads: int | None = None,
     ) -> None:
-        rule.spec.check_size(network.connections)
-        self._rule = rule
-        weights = network.flat()
+        self._rule, weights = rule, network.flat()
+        rule.spec.check_size(len(weights))
         if not np.isfinite(weights).all():
             raise InputError("The network's weights must all be finite numbers.")
         self.patterns = Patterns(network, X, D, threads)
@@ -48,7 +48,7 @@ class Trainer(Executor):
 
     @rule.setter
     def rule(self, rule: Rule) -> None:
-        rule.spec.check_size(self._shape.connections)
+        rule.spec.check_size(self.patterns.layout.connections)
         if self.stopped in (Stop.DIVERGED, Stop.CONVERGED) and rule != self._rule:
             self.stopped = None
         self._rule = rule
@@ -56,10 +56,6 @@ class Trainer(Executor):
     @property
     def last_change(self) -> Floats:
         return self._progress[0].change.copy()
-
-    @property
-    def updates_per_sweep(self) -> int:
-        return self.rule.updates_per_sweep(len(self.patterns))
 
     def run_sampled(self, samples: int) -> list[Sample]:
         """One sweep, and up to `samples` looks inside it: none for a rule that updates once."""
@@ -71,7 +67,8 @@ class Trainer(Executor):
 
     def _advance(self, sweeps: int, samples: int = 0) -> Advance:
         rule, state = self.rule, self._progress[0]
-        return rule.spec.advance(self.patterns, rule, state, sweeps, self._limits, samples)
+        request = SweepRequest(self.patterns, rule, state, sweeps, self._limits, samples)
+        return rule.spec.advance(request)
 
 
 def warm_up(rules: Iterable[str] = ("batch", "pattern", "minibatch")) -> None:

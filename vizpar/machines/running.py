@@ -1,7 +1,6 @@
 """Executors for training that happens elsewhere: on an emulated machine, or on real ranks."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,23 +17,13 @@ from vizpar.timeline.machine import Pauses
 _STEPS_AT_ONCE = 20_000  # Python gets control back after these, to see a Ctrl-C.
 _VALUES_SAMPLED = 1_000_000  # The first patterns are enough to tell whether a run is stuck.
 
-
-class SweepEnd(NamedTuple):
-    """The state of a run at its start, or after a sweep."""
-
-    weights: Floats
-    squared_error: float
-    machine_seconds: float | None = None
-
-    def state(self) -> TrainingState:
-        unknown_change = self.weights[:0]
-        memory = {"machine_seconds": self.machine_seconds}
-        return TrainingState(self.weights, unknown_change, memory=memory)
+SweepEnd = tuple[TrainingState, float]  # At the start or after a sweep, with its Σ (d - o)².
 
 
 class Follower(Executor):
     """Takes the job's sweeps one at a time from `ends`, which begins with the starting weights.
 
+    If `ends` runs out, the rule has converged.
     `pattern_count` is for an MPI rank, whose job may hold only a shard of the patterns.
     """
 
@@ -45,18 +34,14 @@ class Follower(Executor):
         target_error: float | None = None,
         pattern_count: int | None = None,
     ) -> None:
-        self._rule, self._ends = Rule(job.rule, job.rate, job.momentum), ends
+        self.rule, self._ends = Rule(job.rule, job.rate, job.momentum), ends
         sample = _VALUES_SAMPLED // (job.X.shape[1] + job.D.shape[1]) + 1
         self.patterns = Patterns(job.network, job.X[:sample], job.D[:sample], threads=1)
-        first, count = next(ends), pattern_count or len(job.X)
-        super().__init__(job.network, first.state(), first.squared_error, count, target_error)
+        super().__init__(job.network, *next(ends), pattern_count or len(job.X), target_error)
 
     def _advance(self, sweeps: int) -> Advance:
-        end, state = next(self._ends, None), self._progress[0]
-        # A rule that retries its steps leaves the weights alone only once it has converged.
-        if end is None or (self.rule.spec.retries and np.array_equal(end.weights, state.weights)):
-            return Advance(state, [])
-        return Advance(end.state(), [end.squared_error])
+        end = next(self._ends, None)
+        return Advance(end[0], [end[1]]) if end else Advance(self._progress[0], [])
 
 
 def emulate(machine: TrainingMachine, target_error: float | None = None) -> Follower:
@@ -67,9 +52,12 @@ def _sweep_ends(machine: TrainingMachine) -> Iterator[SweepEnd]:
     shards = machine.pattern_sets()
 
     def measured(weights: Floats, seconds: float) -> SweepEnd:
-        return SweepEnd(weights, sum(shard.squared_error(weights) for shard in shards), seconds)
+        unknown_change = weights[:0]
+        state = TrainingState(weights, unknown_change, memory={"machine_seconds": seconds})
+        return state, sum(shard.squared_error(weights) for shard in shards)
 
-    yield measured(machine.job.network.flat(), 0.0)
+    weights, retries = machine.job.network.flat(), Rule(machine.job.rule).spec.retries
+    yield measured(weights, 0.0)
     pauses = Pauses(np.zeros(len(machine.listing.instructions), bool), level=Level.SWEEP)
     frame, sweep = machine.start(), machine.job.first_sweep
     while not frame.finished:
@@ -78,4 +66,7 @@ def _sweep_ends(machine: TrainingMachine) -> Iterator[SweepEnd]:
             raise VizparError(f"{machine.listing.name}:{frame.fault.line}: {frame.fault.message}")
         if frame.finished or (frame.scope.sweep or 0) > sweep:
             sweep += 1
-            yield measured(machine.network(frame).flat(), frame.seconds)
+            before, weights = weights, machine.network(frame).flat()
+            if retries and np.array_equal(before, weights):  # It found no better weights.
+                return
+            yield measured(weights, frame.seconds)

@@ -8,8 +8,8 @@ import sys
 import sysconfig
 import textwrap
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
@@ -41,12 +41,14 @@ class Timings:
     messages: tuple[int, ...] = ()  # their lengths, in values
     apart: bool = False  # whether each rank runs the whole of each sweep by itself
     seconds: float = 0.1  # for each sweep in each round
-    rounds: int = 3  # of which the best counts
+    rounds: int = 3  # of which the median counts
 
 
-@contextmanager
-def started(ranks: int, arguments: Sequence[str]) -> Iterator["subprocess.Popen[str]"]:
-    """Runs this Python on each rank. Ranks that still run when the block ends are stopped."""
+def run(
+    ranks: int, arguments: Sequence[str], timeout: float = TIMEOUT
+) -> subprocess.CompletedProcess[str]:
+    """Runs this Python on each rank. The ranks are stopped on a timeout or a cancellation."""
+    deadline = time.monotonic() + timeout
     check_installed()
     bundled = shutil.which("mpiexec", path=sysconfig.get_path("scripts"))
     if not (launcher := bundled or shutil.which("mpiexec")):
@@ -62,26 +64,17 @@ def started(ranks: int, arguments: Sequence[str]) -> Iterator["subprocess.Popen[
         errors="replace",
     ) as job:
         try:
-            yield job
+            while time.monotonic() < deadline:
+                checkpoint()
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = job.communicate(timeout=0.05)
+                    return subprocess.CompletedProcess(job.args, job.returncode, output, errors)
+            raise VizparError(f"The real run was stopped, as it took over {timeout:g} s.")
         finally:
             job.terminate()  # mpiexec passes this on to its ranks.
             with suppress(subprocess.TimeoutExpired):
                 job.wait(3)
             job.kill()
-
-
-def run(
-    ranks: int, arguments: Sequence[str], timeout: float = TIMEOUT
-) -> "subprocess.CompletedProcess[str]":
-    deadline = time.monotonic() + timeout
-    with started(ranks, arguments) as job:
-        while True:
-            checkpoint()
-            with suppress(subprocess.TimeoutExpired):
-                output, errors = job.communicate(timeout=0.05)
-                return subprocess.CompletedProcess(job.args, job.returncode, output, errors)
-            if time.monotonic() > deadline:
-                raise VizparError(f"The real run was stopped, as it took over {timeout:g} s.")
 
 
 def measure(ranks: int, timings: Timings) -> list[float]:
@@ -95,7 +88,7 @@ def measure(ranks: int, timings: Timings) -> list[float]:
     return msgspec.json.decode(results[-1], type=list[float])
 
 
-def failure_cause(job: "subprocess.CompletedProcess[str]") -> str:
+def failure_cause(job: subprocess.CompletedProcess[str]) -> str:
     """A rank's own message or exception, or else the first paragraph of mpiexec's."""
     output = f"{job.stderr}\n\n{job.stdout}"
     if found := re.findall(r"^(?:vizpar: |(?=[\w.]+Error\b))(.+)", output, re.MULTILINE):

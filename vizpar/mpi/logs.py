@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,14 +33,13 @@ class Log:
 
     def __init__(self, zero: float = 0.0) -> None:
         self.zero = zero  # this rank's clock when the run began
-        self.rounds = self.sums = 0
+        self.rounds = 0
         self.by_sum: deque[list[Interval | MpiCall]] = deque([[]], SUMS_KEPT)
 
     def add(self, event: Interval | MpiCall) -> None:
         self.by_sum[-1].append(event)
 
     def next_sum(self) -> None:
-        self.sums += 1
         self.by_sum.append([])
 
 
@@ -65,5 +64,10 @@ def chart(logs: Sequence[Log]) -> Gantt:
                 sender = calls[call.source]
                 left = max(sender.start, call.start) if call.start < sender.end else sender.start
                 messages.append((call.source, rank, min(left, call.end), call.end, call.values))
+    return measured_gantt(len(logs), busy, messages)
+
+
+def measured_gantt(ranks: int, spans: Sequence[Any], messages: Sequence[Any]) -> Gantt:
+    """From a row for each span and each message, with the fields of `Spans` and `Messages`."""
     sent = [Messages._make(map(np.array, zip(*messages, strict=True)))] if messages else []
-    return Gantt.of(len(logs), [Spans.of(*zip(*busy, strict=True))], sent, measured=True)
+    return Gantt.of(ranks, [Spans.of(*zip(*spans, strict=True))], sent, measured=True)

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import msgspec
-import numpy as np
 
 from vizpar.document.saved import check_version
-from vizpar.machines.gantt import Activity, Gantt, Messages, Spans
+from vizpar.machines.gantt import Activity, Gantt
 from vizpar.machines.topologies import Ranks
+from vizpar.mpi.logs import measured_gantt
 from vizpar.support.errors import InputError
 from vizpar.support.files import read_bytes, replacing
 
@@ -73,8 +73,5 @@ def load(path: Path) -> Record:
         raise InputError(f"{path.name} is damaged: it has no rank {max(named)}.")
     if any(end <= start for *_, start, end in found.spans):
         raise InputError(f"{path.name} is damaged: one of its spans takes no time, or less.")
-    spans = Spans.of(*zip(*found.spans, strict=True))
-    columns = [np.array(column) for column in zip(*found.messages, strict=True)]
-    messages = [Messages._make(columns)] if columns else []
-    gantt = Gantt.of(found.ranks, [spans], messages, measured=True)
+    gantt = measured_gantt(found.ranks, found.spans, found.messages)
     return Record(found.title, Ranks(found.ranks, found.has_master), gantt)

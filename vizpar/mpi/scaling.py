@@ -58,5 +58,5 @@ def check_size(workload: Workload) -> None:
 
 def _processor_counts(master: bool) -> list[int]:
     """At most one rank a core: more would measure only the scheduler."""
-    most = min(max(core_count() - master, 1), MAX_NODES)
-    return [n for n in range(1, most + 1) if n <= 4 or n.bit_count() == 1 or n == most]
+    limit = min(max(core_count() - master, 1), MAX_NODES)
+    return [n for n in range(1, limit + 1) if n <= 4 or n.bit_count() == 1 or n == limit]

@@ -1,6 +1,5 @@
 """The program that timed runs start on each rank. It reads `Timings` and prints their seconds."""
 
-import statistics
 import sys
 from contextlib import suppress
 from time import perf_counter
@@ -59,7 +58,7 @@ def time_message(world: MPI.Intracomm, values: int) -> float:
         log, started = Log(), perf_counter()
         run_schedule(world, schedule, vector, log)
         times.append(perf_counter() - started)
-    return statistics.median(times) / schedule.messages
+    return float(np.median(times)) / schedule.messages
 
 
 def main() -> None:

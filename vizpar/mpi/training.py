@@ -22,7 +22,6 @@ from vizpar.machines.cluster.costs import shards_for
 from vizpar.machines.gantt import Gantt
 from vizpar.machines.job import Job
 from vizpar.machines.running import Follower, SweepEnd
-from vizpar.machines.stepped.descent import last_change
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi.logs import Log, chart
 from vizpar.mpi.sums import SharedPatterns
@@ -80,7 +79,7 @@ def deal(
 
 @contextmanager
 def dismissing_on_failure(world: MPI.Intracomm) -> Iterator[None]:
-    """For rank 0 while it prepares: if it fails, the others leave without a word."""
+    """For rank 0 while it prepares: if it fails, the others exit silently."""
     try:
         yield
     except BaseException:
@@ -126,7 +125,7 @@ def _lead(
         # Only this rank has the held-out rows. The others hear of the stop in their next sum.
         shared.interrupted = True
         with suppress(KeyboardInterrupt):
-            next(ends)
+            next(ends, None)
     shared.finish()
     return run
 
@@ -144,15 +143,12 @@ def ready(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
 
 
 def _sweep_ends(shared: SharedPatterns, share: Share, signals: list[int]) -> Iterator[SweepEnd]:
-    """The starting weights, and then those after each sweep, for as long as they are wanted."""
+    """The starting state, and then the state after each sweep, until the rule converges."""
     job, spec = share.job, data_parallel_rule(share.job.rule)
-    rule = Rule(job.rule, job.rate, job.momentum)
-    swept = spec.begin(shared.total, TrainingState(job.network.flat(), last_change(job)))
-    while True:
-        state, squared_error = swept
-        yield SweepEnd(state.weights, squared_error)
+    rule, start = Rule(job.rule, job.rate, job.momentum), job.network.flat()
+    end: SweepEnd | None = spec.begin(shared.total, TrainingState(start, job.starting_change))
+    while end:
+        yield end
         shared.interrupted |= bool(signals)
-        if moved := spec.sweep(shared.total, rule, state, share.patterns):
-            swept = moved
-        else:  # The same weights come again, which tells the caller that the rule has converged.
-            shared.give_up_trials()
+        end = spec.sweep(shared.total, rule, end[0], share.patterns)
+    shared.give_up_trials()

@@ -16,12 +16,16 @@ from llvmlite import binding
 from vizpar.support.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_UNDOCUMENTED = "_nrt", "no_cpython_wrapper", "no_cfunc_wrapper"
 _setting_the_folder = threading.Lock()  # Numba has one setting, and two threads may be importing.
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """For a function that Python calls: it releases the GIL, and is cached on disk."""
-    jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
+def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """For a function that Python calls: it releases the GIL, and is cached on disk.
+
+    One that makes no arrays runs faster with `allocates=False`, which drops reference counting.
+    """
+    jit = functools.partial(_njit, nogil=True, _nrt=allocates, **options)
 
     def decorate(function: Function) -> Function:
         folder = _cache_for(Path(function.__code__.co_filename).parent)
@@ -71,10 +75,15 @@ def _tolerate_cache_faults(dispatcher: Any) -> None:
 
 def inner(**options: Any) -> Callable[[Function], Function]:
     """For a function that only kernels call. Without Python wrappers it compiles sooner."""
-    decorator = numba.njit(
-        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
-    )
+    decorator = _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
     return cast(Callable[[Function], Function], decorator)
+
+
+def _njit(**options: Any) -> Any:
+    """Numba's undocumented options only save time, so any that it no longer has is left out."""
+    known = getattr(sys.modules.get("numba.core.cpu"), "CPUTargetOptions", None)
+    kept = {n: v for n, v in options.items() if n not in _UNDOCUMENTED or hasattr(known, n)}
+    return numba.njit(error_model="numpy", **kept)
 
 
 def processor_features() -> list[str]:

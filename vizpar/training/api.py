@@ -68,7 +68,7 @@ def train(
 
 
 def _choose_machine(kind: str | None, options: dict[str, Any]) -> MachineChoice | None:
-    choice = MachineChoice(**options) if kind is None else MachineChoice(kind, **options)
     if kind is None and options:
+        MachineChoice(**options)  # It refuses an option that no machine has.
         raise InputError(f"The option {min(options)!r} belongs to a machine: give machine= too.")
-    return None if kind is None else choice
+    return None if kind is None else MachineChoice(kind, **options)

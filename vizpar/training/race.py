@@ -1,11 +1,10 @@
-"""Runs from the same weights on the same data, and what may be done to them."""
+"""A race: several runs on the same data, which can be added, tuned, pinned and restarted."""
 
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 from vizpar.data.choice import DataChoice
@@ -14,13 +13,13 @@ from vizpar.learn.rules import RULES, Rule
 from vizpar.support.cancellation import sleep
 from vizpar.support.errors import InputError
 from vizpar.training.racer import Racer
-from vizpar.training.run_config import LINEUPS, RunConfig, SavedRace
+from vizpar.training.run_config import LINEUPS, RunConfig, SavedRace, free_colour
 from vizpar.training.setup import Setup
 
 MAX_RUNS, MAX_SWEEPS = 64, 1_000_000
 _DEFAULT_TARGET = 0.25  # of the error at the start
-_RACE_SECONDS = 16  # The kernels would finish in a blink, so they are held back to be watched.
-_HEAD_START = 4  # sweeps: the pace is proportional to those done, plus these
+_RACE_SECONDS = 16  # Training is slowed to about this long, so that it can be watched.
+_HEAD_START = 4  # The pace is proportional to the sweeps done plus this many.
 _TICK_SECONDS = 1 / 30
 _LONGEST_ROUND = 0.12  # seconds between two showings, when training cannot keep up
 
@@ -28,7 +27,7 @@ _LONGEST_ROUND = 0.12  # seconds between two showings, when training cannot keep
 class Race:
     """A pinned run is never altered: the change goes to a fresh copy of it.
 
-    Runs drawn `beside_machine` make every sweep that the machine makes, and leave it the cores.
+    Runs drawn `beside_machine` make as many sweeps as the machine, each on only one core.
     """
 
     def __init__(self, setup: Setup, beside_machine: bool = False) -> None:
@@ -64,7 +63,7 @@ class Race:
 
     @property
     def sweep(self) -> int:
-        """Of the run that is furthest behind; once all are over, of the one that went furthest."""
+        """The sweep of the run that is furthest behind, or of the longest once all are over."""
         furthest = max((run.sweeps for run in self.runs), default=0)
         return min((run.sweeps for run in self._going()), default=furthest)
 
@@ -116,8 +115,7 @@ class Race:
 
     def add(self, config: RunConfig) -> Racer:
         _check_count(len(self.runs) + 1)
-        taken = {run.config.colour for run in self.runs}
-        run = self._fresh(replace(config, colour=next(n for n in count() if n not in taken)))
+        run = self._fresh(replace(config, colour=free_colour(r.config for r in self.runs)))
         self.runs += (run,)
         return run
 
@@ -130,32 +128,28 @@ class Race:
         run.config = replace(run.config, **fields)
 
     def restart(self) -> None:
-        """From the same weights, at the latest rates. If all are pinned, they are replayed."""
+        """Restarts the unpinned runs at their latest rates. If all are pinned, it replays them."""
         if all(run.config.pinned for run in self.runs):
             replays = (replace(run.saved(), sweeps_done=0) for run in self.runs)
             self.runs = tuple(Racer(config, self.setup) for config in replays)
-        for run in self.runs:
-            if not run.config.pinned:
-                self._start_over(run)
+        self._restart_unpinned()
 
     def tune(self, run: Racer, **settings: Any) -> Racer:
         """Sets the `rate`, `momentum` or `batch_size`: in mid-run if it can, or else afresh."""
         if not (rule := run.rule):
             return self._start_over(run, **settings)
-        now = {"rate": rule.rate, "momentum": rule.momentum} | settings
-        rule = Rule(rule.name, now["rate"], now["momentum"], settings.get("batch_size"))
+        tuned = replace(rule, **settings)  # This checks them.
         under_way = run.sweeps and not run.is_over(self.limit(run))
         if under_way and not run.config.pinned and "batch_size" not in settings:
-            run.next_settings = rule.rate, rule.momentum
+            run.next_rule = tuned
             return run
-        return self._start_over(run, **now)
+        return self._start_over(run, **{"rate": rule.rate, "momentum": rule.momentum} | settings)
 
     def aim(self, target: float | None, stop: bool) -> None:
+        """Sets the target error, and whether runs stop when they reach it."""
         self.chosen_target, stopped_before, self.stop_at_target = target, self.stop_at_target, stop
         if stop or stopped_before:
-            for run in self.runs:
-                if not run.config.pinned:
-                    self._start_over(run)
+            self._restart_unpinned()
 
     def follow(self, setup: Setup) -> None:
         """Takes up a changed experiment. Only the runs that it affects start again."""
@@ -165,12 +159,9 @@ class Race:
             self._change_data(setup)
             return
         self.setup = setup
-        stale = [
-            run
-            for run in self.runs
-            if _shared_settings(run, run.shared) != _shared_settings(run, setup)
-        ]
-        for run in stale:
+        for run in self.runs:
+            if _shared_settings(run, run.shared) == _shared_settings(run, setup):
+                continue
             if run.config.pinned and len(self.runs) == MAX_RUNS:
                 self._freeze(run)
             else:
@@ -198,14 +189,13 @@ class Race:
                 seen[run.config.rule, place].add(text)
         names = {}
         for run, own in traits.items():
-            apart = [
-                text for place, text in enumerate(own) if len(seen[run.config.rule, place]) > 1
-            ]
-            names[run] = run.config.name or ", ".join([RULES[run.config.rule].title, *apart])
+            rule = run.config.rule
+            apart = [text for place, text in enumerate(own) if len(seen[rule, place]) > 1]
+            names[run] = run.config.name or ", ".join([RULES[rule].title, *apart])
         return names
 
     def _change_data(self, setup: Setup) -> None:
-        """Errors on other data cannot be compared, so runs worth keeping wait for theirs."""
+        """Errors on different data cannot be compared, so runs worth keeping go on the shelf."""
         old, new = self.setup.experiment.data, setup.experiment.data
         unpinned = [_from_the_start(run) for run in self.runs if not run.config.pinned]
         leaves_table = not self.setup.problem.bundled and old.source != new.source
@@ -220,6 +210,11 @@ class Race:
     def _fresh(self, config: RunConfig) -> Racer:
         stop_at = self.target if self.stop_at_target else config.stop_at
         return Racer(replace(config, stop_at=stop_at), self.setup)
+
+    def _restart_unpinned(self) -> None:
+        for run in self.runs:
+            if not run.config.pinned:
+                self._start_over(run)
 
     def _start_over(self, run: Racer, **settings: Any) -> Racer:
         config = replace(_from_the_start(run), **settings)
@@ -266,7 +261,7 @@ def _check_count(runs: int) -> None:
 
 
 def _from_the_start(run: Racer) -> RunConfig:
-    """From its first sweep, with its latest settings."""
+    """A config that starts the run again, with its latest settings."""
     config = replace(run.config, changes=(), sweeps_done=0, stop_at=None)
     if changes := run.saved().changes:
         return replace(config, rate=changes[-1].rate, momentum=changes[-1].momentum)
@@ -291,13 +286,10 @@ def _traits(run: Racer) -> tuple[str, ...]:
     if not run.status:
         return ()
     setup, rule = run.status.setup, run.status.rule
-    first = setup.rule()
-    rate = (
-        f"rate {rule.rate:g}" if first.rate == rule.rate else f"rate {first.rate:g}→{rule.rate:g}"
-    )
+    first = setup.rule().rate
     return (
         f"{hidden_text(setup)} hidden",
-        rate,
+        f"rate {rule.rate:g}" if first == rule.rate else f"rate {first:g}→{rule.rate:g}",
         f"momentum {rule.momentum:g}",
         f"groups of {rule.group_size(run.status.patterns)}",
         f"seed {setup.experiment.seed}",

@@ -1,4 +1,4 @@
-"""A race in figures: its table and its curves."""
+"""The table of results and the curves of a race."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -81,7 +81,7 @@ def _result(run: Racer, name: str, target: float | None) -> Result:
 
 
 def baseline_result(line: Result) -> Result:
-    """That run's baseline, as a line of its own."""
+    """A run's baseline, as a line of the table."""
     return Result(
         "Baseline",
         "",

@@ -1,4 +1,4 @@
-"""A run's place in a race. One thread trains it, and any other may read its `status`."""
+"""One run in a race. One thread trains it, and any other may read its `status`."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from vizpar.data.encoding import class_indices
 from vizpar.learn.checks import Floats
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule, Updates
@@ -21,7 +22,7 @@ from vizpar.training.setup import Setup
 
 if TYPE_CHECKING:
     from vizpar.learn.patterns import Patterns
-    from vizpar.training.recorder import ErrorTrace, Recorder
+    from vizpar.training.recorder import ErrorTrace
 
 _WORTH_THREADS = 50_000_000  # connections × patterns; less leaves the other cores to the window
 # Runs of one shape on the same rows share one copy of them.
@@ -51,7 +52,7 @@ class RunStatus(Run):
         return int(reached.argmax()) if reached.any() else None
 
     def job_at(self, sweep: int, sweeps: int) -> Job:
-        """What is left of `sweeps` after `sweep` of them, for a machine to take over. It is slow.
+        """A job for a machine to continue from `sweep` up to `sweeps`. It trains again to there.
 
         The machine goes on with every training row, even if the run held some out.
         """
@@ -98,16 +99,14 @@ def outputs_of(network: Network, X: Floats) -> Floats:
 
 
 class Racer:
-    """Starting again makes a new `Racer`, so that work still under way cannot touch it."""
+    """A restart makes a new `Racer`, so that sweeps still under way cannot affect it."""
 
     def __init__(self, config: RunConfig, shared: Setup) -> None:
         self.config, self.shared = config, shared
         self.status: RunStatus | None = None
         self.refusal: str | None = None  # why it cannot be trained
-        self.next_settings: tuple[float, float] | None = None  # a new rate and momentum
-        self._started: tuple[Setup, Recorder, Baseline] | None = None
-        self._notice: str | None = None
-        self._next_notice = 0.0
+        self.next_rule: Rule | None = None  # a change of rate or momentum, for the next sweep
+        self._training: _Training | None = None
 
     @property
     def sweeps(self) -> int:
@@ -116,9 +115,7 @@ class Racer:
     @property
     def rule(self) -> Rule | None:
         """With the settings that the next sweep will use."""
-        if self.status and self.next_settings:
-            return Change(0, *self.next_settings).applied_to(self.status.rule)
-        return self.status.rule if self.status else None
+        return self.next_rule or (self.status.rule if self.status else None)
 
     def is_over(self, limit: int) -> bool:
         status = self.status
@@ -140,58 +137,67 @@ class Racer:
         if self.refusal:
             return
         try:
-            self._started = setup, recorder, baseline = self._started or self._start(beside_machine)
+            self._training = self._training or _Training(self.config, self.shared, beside_machine)
         except InputError as error:
             self.refusal = str(error)
             return
-        rule, settings = recorder.executor.rule, self.next_settings
-        if settings and settings != (rule.rate, rule.momentum):
-            recorder.change(*settings)
+        recorder, rule = self._training.recorder, self.next_rule
+        if rule and rule != recorder.executor.rule:
+            recorder.change(rule.rate, rule.momentum)
         recorder.sweeps = limit
         try:
             recorder.advance(max(min(until, limit), self.config.sweeps_done))
         finally:
             with uninterrupted():
-                self._update_status(setup, recorder, baseline)
+                self.status = self._training.status(self.status)
 
-    def _start(self, beside_machine: bool) -> tuple[Setup, "Recorder", Baseline]:
+
+class _Training:
+    """The part of a `Racer` that only the training thread touches."""
+
+    def __init__(self, config: RunConfig, shared: Setup, beside_machine: bool) -> None:
         from vizpar.learn.patterns import Patterns  # These import numba.
         from vizpar.learn.trainer import Trainer, warm_up
         from vizpar.training.recorder import Recorder
         from vizpar.training.validation import job_and_validator
 
-        setup = self.config.setup(self.shared)
+        self._setup = setup = config.setup(shared)
         problem, network = setup.problem, setup.network
-        warm_up([self.config.rule])  # Loading a kernel must not count as training.
+        warm_up([config.rule])  # Loading a kernel must not count as training.
         job, validator = (setup.job(), None) if beside_machine else job_and_validator(setup)
         large = network.connections * len(job.X) > _WORTH_THREADS
         threads = None if large and not beside_machine else 1
-        trainer = Trainer(network, job.X, job.D, setup.rule(), self.config.stop_at, threads)
+        trainer = Trainer(network, job.X, job.D, setup.rule(), config.stop_at, threads)
         key = problem, network.layers, len(job.X), threads
         trainer.patterns = _patterns.setdefault(key, trainer.patterns)
         test = Patterns(network, problem.X_test, problem.D_test, threads)
-        recorder = Recorder(trainer, test, self.config.changes, validator)
-        return setup, recorder, Baseline.of(problem)
+        self.recorder = Recorder(trainer, test, config.changes, validator)
+        self._baseline = Baseline.of(problem)
+        self._classes = class_indices(problem.D_test if test else job.D)
+        self._notice: str | None = None
+        self._next_notice = 0.0
 
-    def _update_status(self, setup: Setup, recorder: "Recorder", baseline: Baseline) -> None:
-        trainer, test, old = recorder.executor, recorder.test, self.status
+    def status(self, old: RunStatus | None) -> RunStatus:
+        """Returns `old` if nothing has changed."""
+        recorder, trainer, test = self.recorder, self.recorder.executor, self.recorder.test
         done = trainer.sweeps_done
         if old and (old.sweeps, old.rule, old.stopped) == (done, trainer.rule, recorder.stopped):
-            return
+            return old
         if recorder.stopped or done >= min(self._next_notice, recorder.sweeps):  # It is costly.
             self._notice, self._next_notice = trainer.notice, done * 1.2 + 2
         run = recorder.result(self._notice)
-        score = (test or trainer.patterns).score(run.network.flat())
-        self.status = RunStatus(
+        outputs, error = (test or trainer.patterns).outputs_and_error(run.network.flat())
+        right = int(np.count_nonzero(class_indices(outputs) == self._classes))
+        return RunStatus(
             **vars(run),
-            setup=setup,
+            setup=self._setup,
             rule=trainer.rule,
             changes=recorder.changes,
             patterns=len(trainer.patterns),
             trace=recorder.trace(),
             test_trace=recorder.test_trace(),
             clock=recorder.clock.arrays(),
-            test_error=score.error if test else None,
-            accuracy=score.accuracy if setup.problem.classes else None,
-            baseline=baseline,
+            test_error=error if test else None,
+            accuracy=right / len(outputs) if self._setup.problem.classes else None,
+            baseline=self._baseline,
         )

@@ -15,9 +15,7 @@ from vizpar.training.run import Doubles, Runner
 from vizpar.training.run_config import Change
 from vizpar.training.validation import Validator
 
-WHOLE_TRACE = (
-    2048  # Sweeps that are all kept in a trace. Each doubling after them adds half as many.
-)
+WHOLE_TRACE = 2048  # A trace keeps all of these sweeps, and half as many from each later doubling.
 # The error is also sampled inside early sweeps, since that is where it moves fastest.
 _SAMPLES_IN_FIRST_SWEEP = 96
 _MAX_SAMPLING_WORK = 400_000_000  # connections × patterns, in one sweep
@@ -44,7 +42,7 @@ class _Points:
 
 
 class Recorder(Runner):
-    """How the sweeps are split between calls changes no curve."""
+    """The curves do not depend on how the sweeps are split between calls."""
 
     executor: Trainer
 
@@ -62,7 +60,7 @@ class Recorder(Runner):
         super().__init__(trainer, 0, validator)
 
     def trace(self) -> ErrorTrace:
-        """Far into a run, only each stretch's lowest and highest E, so that it stays small."""
+        """Late in a long run, it keeps only the lowest and highest E of each group of sweeps."""
         (sweeps, errors), first = self._training.arrays(), self._traced + 1
         rest = self.executor.errors_from(first)
         return ErrorTrace(np.r_[sweeps, first + np.arange(len(rest))], np.r_[errors, rest])
@@ -71,13 +69,12 @@ class Recorder(Runner):
         """At every sweep at first, then less and less often, and at the latest sweep."""
         (sweeps, errors), done = self._testing.arrays(), self.executor.sweeps_done
         if self.test and sweeps[-1] < done:
-            return ErrorTrace(
-                np.r_[sweeps, done], np.r_[errors, self.test.error(self.executor.weights)]
-            )
+            latest = self.test.error(self.executor.weights)
+            return ErrorTrace(np.r_[sweeps, done], np.r_[errors, latest])
         return ErrorTrace(sweeps, errors)
 
     def change(self, rate: float, momentum: float) -> None:
-        """From the next sweep on."""
+        """The new settings apply from the next sweep on."""
         done = self.executor.sweeps_done
         earlier = (change for change in self.changes if change.sweep < done)
         self.changes = (*earlier, Change(done, rate, momentum))
@@ -123,7 +120,7 @@ class Recorder(Runner):
         trainer, done = self.executor, self.executor.sweeps_done
         work = len(trainer.patterns) * trainer.patterns.layout.connections
         count = min(_SAMPLES_IN_FIRST_SWEEP // (done + 1), _MAX_SAMPLING_WORK // work)
-        if not count or trainer.updates_per_sweep == 1:
+        if not count or trainer.rule.updates_per_sweep(len(trainer.patterns)) == 1:
             return False
         for number, sample in enumerate(copy.copy(trainer).run_sampled(count), 1):
             self._training.add([done + sample.fraction], [sample.error])

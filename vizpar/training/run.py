@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vizpar.training.validation import Validator
 
 Doubles = NDArray[np.float64]
-_CHECKS_TO_A_DOUBLING = 32  # of the sweeps done. The first 32 sweeps are all checked.
+_CHECKS_TO_A_DOUBLING = 32  # Each of the first 32 sweeps is checked, and then ever fewer.
 _PATIENCE_FACTOR = 3  # A run goes on until it is this many times as long as it was at its best.
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -53,9 +53,9 @@ class _Best(NamedTuple):
 
 
 class Runner:
-    """Makes up to `sweeps` sweeps. How they are split between calls changes no result.
+    """Makes up to `sweeps` sweeps. The result does not depend on how calls divide them.
 
-    With a `validator`, it keeps the weights of the best sweep, and stops once that is long past.
+    With a `validator`, it keeps the weights of the best sweep, and stops long after that sweep.
     """
 
     def __init__(

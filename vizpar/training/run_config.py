@@ -1,7 +1,8 @@
 """What describes a run in a race, and the ready-made races."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple
 
 from vizpar.learn.rules import RULES, Rule
@@ -65,6 +66,19 @@ class SavedRace:
     target: float | None = None
     stop_at_target: bool = False
 
+    def __post_init__(self) -> None:
+        """A hand-written lesson need not give colours, so a repeated one is replaced."""
+        runs: list[RunConfig] = []
+        for run in self.runs:
+            is_taken = any(run.colour == earlier.colour for earlier in runs)
+            runs.append(replace(run, colour=free_colour([*self.runs, *runs])) if is_taken else run)
+        object.__setattr__(self, "runs", tuple(runs))
+
+
+def free_colour(runs: Iterable[RunConfig]) -> int:
+    taken = {run.colour for run in runs}
+    return next(colour for colour in count() if colour not in taken)
+
 
 class Lineup(NamedTuple):
     title: str
@@ -78,9 +92,8 @@ def _rates(setup: Setup) -> list[RunConfig]:
 
 
 def _momenta(setup: Setup) -> list[RunConfig]:
-    return [
-        RunConfig(rate=setup.rule("batch").rate, momentum=share) for share in (0, 0.5, 0.9, 0.98)
-    ]
+    rate = setup.rule("batch").rate
+    return [RunConfig(rate=rate, momentum=momentum) for momentum in (0, 0.5, 0.9, 0.98)]
 
 
 LINEUPS = {

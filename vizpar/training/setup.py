@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from vizpar.data.problems import Problem, load_problem
+from vizpar.data.problem import Problem
+from vizpar.data.problems import load_problem
 from vizpar.learn.checks import whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
@@ -56,16 +57,9 @@ class Setup:
         return default_sweeps(self.rule(name), self.problem, self.stops_early)
 
     def job(self, rule: str | None = None) -> Job:
-        settings = self.rule(rule)
-        return Job(
-            self.network,
-            self.problem.X,
-            self.problem.D,
-            settings.name,
-            settings.rate,
-            settings.momentum,
-            self.sweeps(rule),
-        )
+        settings, sweeps = self.rule(rule), self.sweeps(rule)
+        X, D = self.problem.X, self.problem.D
+        return Job(self.network, X, D, settings.name, settings.rate, settings.momentum, sweeps)
 
 
 def prepare(experiment: Experiment, problem: Problem | None = None) -> Setup:

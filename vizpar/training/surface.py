@@ -4,13 +4,13 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vizpar.learn.activations import ACTIVATIONS
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
+from vizpar.learn.stopping import Stop
+from vizpar.training.run import Doubles
 
-Doubles = NDArray[np.float64]
 SWEEPS = 40
 _GROUP = 4
 # Inputs that are not centred tilt the bowl, and stretch it into a valley.
@@ -57,7 +57,6 @@ def descend(
     surface: Surface, start: tuple[float, float], rule: str, rate: float, momentum: float
 ) -> Path:
     """The weights after every update that the training engine makes."""
-    from vizpar.learn.stopping import Stop
     from vizpar.learn.trainer import Trainer  # It imports numba.
 
     network = Network([1, 1], output=surface.output).with_flat(start)

@@ -1,7 +1,6 @@
 """Compiles kernels in another process, so that the window keeps the GIL, and then loads them."""
 
 import contextlib
-import functools
 import os
 import subprocess
 import sys
@@ -12,11 +11,12 @@ from typing import Any
 
 from vizpar.learn.rules import RULES
 from vizpar.machines.spec import MachineSpec
-from vizpar.support.cancellation import sleep
+from vizpar.support.cancellation import checkpoint, sleep
 
 ENGINE, EMULATOR = _FOLDERS = "learn/kernels", "simd/kernels"
 _locks = {kernels: threading.Lock() for kernels in _FOLDERS}
 _loaded: set[str] = set()
+_compilers: dict[str, subprocess.Popen[bytes]] = {}
 
 
 def kernels_for(machine: MachineSpec[Any]) -> str:
@@ -26,25 +26,25 @@ def kernels_for(machine: MachineSpec[Any]) -> str:
 def load(*folders: str, compiling: Callable[[], None] = lambda: None) -> None:
     """Calls `compiling` if there will be a wait. The wait can be cancelled."""
     for kernels in folders:
-        _load(kernels, compiling)
+        with _locks[kernels]:
+            if kernels not in _loaded:
+                _load(kernels, compiling)
 
 
 def _load(kernels: str, compiling: Callable[[], None]) -> None:
-    with _locks[kernels]:
-        if kernels in _loaded:
-            return
-        from vizpar.support.compiling import warmed_marker
+    from vizpar.support.compiling import warmed_marker
 
-        marker = warmed_marker(Path(__file__).parents[1] / kernels)
-        if not os.path.exists(marker):  # noqa: PTH110 - it must not raise if it may not look
-            compiling()
-            while _compiler(kernels).poll() is None:
-                sleep(0.05)
-        # If the cache could not be written after all, this compiles them here.
-        call_kernels(kernels)
-        _loaded.add(kernels)
-        with contextlib.suppress(OSError):
-            marker.touch()
+    marker = warmed_marker(Path(__file__).parents[1] / kernels)
+    if not os.path.exists(marker):  # noqa: PTH110 - it must not raise if it may not look
+        compiling()
+        compiler = _compilers.get(kernels) or _start_compiler(kernels)
+        while compiler.poll() is None:
+            sleep(0.05)
+        checkpoint()  # A closing window may have killed it.
+    call_kernels(kernels)  # If the cache could not be written after all, this compiles them here.
+    _loaded.add(kernels)
+    with contextlib.suppress(OSError):
+        marker.touch()
 
 
 def call_kernels(kernels: str, every_rule: bool = False) -> None:
@@ -67,26 +67,16 @@ def call_kernels(kernels: str, every_rule: bool = False) -> None:
     machine.advance(machine.start(), 1)
 
 
-_started: list[subprocess.Popen[bytes]] = []
-
-
-@functools.cache
-def _compiler(kernels: str) -> "subprocess.Popen[bytes]":
+def _start_compiler(kernels: str) -> subprocess.Popen[bytes]:
+    code, quiet = f"import {__name__} as w; w.call_kernels({kernels!r}, True)", subprocess.DEVNULL
     # -P keeps the current folder, which may hold anyone's files, off the module path.
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        f"import {__name__} as w; w.call_kernels({kernels!r}, True)",
-    ]
-    quiet = subprocess.DEVNULL
-    _started.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
-    return _started[-1]
+    command = [sys.executable, "-P", "-c", code]
+    _compilers[kernels] = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+    return _compilers[kernels]
 
 
 def stop_compiling() -> None:
-    while _started:
-        process = _started.pop()
+    while _compilers:
+        _, process = _compilers.popitem()
         process.kill()
         process.wait()
-    _compiler.cache_clear()

@@ -58,9 +58,10 @@ class Formulas:
 def formulas_for(
     hidden: Activation, output: Activation, optimiser: Optimiser
 ) -> tuple[Formulas, int]:
-    """Also the output layer's place among their activations.
+    """Returns the formulas, and the output layer's place among their activations.
 
-    Linear is always there, so that classes and numbers can be learnt with one compilation.
+    If both layers have the same activation, linear takes the second place. Then one compilation
+    serves for classification and for regression.
     """
     linear = ACTIVATIONS["linear"]
     spare = (linear,) if output is hidden and linear.loss is output.loss else ()

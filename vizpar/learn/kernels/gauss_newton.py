@@ -26,14 +26,12 @@ from vizpar.learn.kernels.products import (
     dot_position,
 )
 from vizpar.learn.kernels.strips import (
-    DELTAS,
-    OUTPUTS,
-    UNITS,
-    Integers,
+    Records,
     StripLayout,
     Strips,
     pass_backward,
     pass_forward,
+    records,
 )
 from vizpar.learn.kernels.vectors import (
     address,
@@ -57,14 +55,15 @@ _PANEL_STEP = (_UNIT_PAIRS + _INPUT_PAIRS + 1) * STRIP
 _FLOATS_IN_FLIGHT = 1 << 25
 _PATTERNS_IN_FLOAT32 = 8192
 
+# A block belongs to two layers, `low` and `high`. In the list of pairs, its unit pairs run from
+# `begin` to `middle`, and its input pairs from there to `end`. `sums` is its place in the sums.
+_BLOCK_FIELDS = "low", "high", "begin", "middle", "end", "columns", "sums"
+
 
 class _Pairs(NamedTuple):
-    """`blocks` has a row for each two layers: their numbers, the range of their unit pairs and of
-    their input pairs, and their place in the sums. A pair is two rows and a number of terms."""
-
-    blocks: Integers
-    pairs: Indices
-    hidden: int
+    blocks: Records
+    pairs: Indices  # Each is two rows, and a number of terms.
+    hidden: int  # Units, in all the hidden layers.
     chunk: int
 
 
@@ -120,7 +119,8 @@ def _pairs_for(layout: StripLayout) -> tuple[_Pairs, Indices, int]:
     numbered = split_layers(layers, np.arange(layout.connections, dtype=np.float32))
     numbers = [np.column_stack(layer).astype(np.int32) for layer in numbered]
     positions = np.zeros((layout.connections, layout.connections), np.int32)
-    blocks, tables, listed, size = [], [], 0, LANES
+    blocks: list[tuple[int, ...]] = []
+    tables, listed, size = [], 0, LANES
     for low, high in combinations_with_replacement(range(last + 1), 2):
         u, v, unit_pair = _list_pairs(layers[low + 1], layers[high + 1], low == high, low == last)
         i, j, input_pair = _list_pairs(layers[low] + 1, layers[high] + 1, low == high, False)
@@ -132,7 +132,7 @@ def _pairs_for(layout: StripLayout) -> tuple[_Pairs, Indices, int]:
         terms = np.full_like(u, 1 if high == last else outputs)
         tables += [np.column_stack([left, right, terms]), np.column_stack([i, j, np.ones_like(i)])]
         middle, columns = listed + len(u), round_up(len(i), DOT_COLUMNS)
-        blocks.append((low, high, listed, middle, middle + len(i), size))
+        blocks.append((low, high, listed, middle, middle + len(i), columns, size))
         for unit, row in enumerate(unit_pair[:, None, :, None]):
             place = size + dot_position(row, input_pair[:, None, :], len(u), columns)
             own, other = numbers[low][unit][:, None, None], numbers[high]
@@ -141,7 +141,7 @@ def _pairs_for(layout: StripLayout) -> tuple[_Pairs, Indices, int]:
     roomy = _FLOATS_IN_FLIGHT // (8 * outputs * (hidden + 1) * STRIP)
     chunk = max(min(layout.chunk, 384 // STRIP, roomy), 1)
     table = np.concatenate(tables, dtype=np.int32)
-    return _Pairs(np.array(blocks, np.int64), table, hidden, chunk), positions, size
+    return _Pairs(records(blocks, _BLOCK_FIELDS), table, hidden, chunk), positions, size
 
 
 def _list_pairs(
@@ -161,7 +161,7 @@ def _list_pairs(
     return first.astype(np.int32), second.astype(np.int32), number
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _sum_piece(
     formulas: Formulas,
     strips: Strips,
@@ -176,8 +176,8 @@ def _sum_piece(
 ) -> None:
     keep_compact()
     mode = flush_denormals()
-    plan, last = strips.plan, len(strips.plan) - 1
-    outputs, term_step = plan[last, UNITS], (pairs.hidden + 1) * STRIP
+    plan, top = strips.plan, strips.plan[-1]
+    outputs, term_step = top.units, (pairs.hidden + 1) * STRIP
     for first in range(start, stop, pairs.chunk * STRIP):
         count = min(pairs.chunk, (stop - first + STRIP - 1) // STRIP)
         data = address(strips.data) + first // STRIP * strips.data_step
@@ -185,8 +185,7 @@ def _sum_piece(
             work = address(scratch) + strip * strips.scratch_step
             inputs = data + strip * strips.data_step
             pass_forward(formulas, plan, strips.output, address(weights), inputs, work)
-            values = work + plan[last, OUTPUTS]
-            deltas = work + plan[last, DELTAS]
+            values, deltas = work + top.outputs, work + top.deltas
             for output in range(outputs):
                 store(deltas + output * STRIP, zeros(TILE_WIDTH))
             for output in range(outputs):
@@ -199,31 +198,23 @@ def _sum_piece(
                 store(deltas + output * STRIP, zeros(TILE_WIDTH))
                 kept = address(slopes) + (strip * outputs + output) * term_step
                 for row in range(0, pairs.hidden * STRIP, STRIP):
-                    store(kept + row, load(work + (plan[0, DELTAS] + row), TILE_WIDTH))
+                    store(kept + row, load(work + (plan[0].deltas + row), TILE_WIDTH))
                 store(kept + pairs.hidden * STRIP, own)
 
         units = _Rows(address(slopes), outputs * term_step)
         left, right = address(panels), address(panels) + _UNIT_PAIRS * STRIP
-        for block in range(len(pairs.blocks)):
-            low, high = pairs.blocks[block, 0], pairs.blocks[block, 1]
-            begin, middle, end = (
-                pairs.blocks[block, 2],
-                pairs.blocks[block, 3],
-                pairs.blocks[block, 4],
-            )
-            lower = _inputs_of(strips, data, address(scratch), low)
-            higher = _inputs_of(strips, data, address(scratch), high)
-            columns = (end - middle + DOT_COLUMNS - 1) // DOT_COLUMNS * DOT_COLUMNS
-            for row in range(begin, middle, _UNIT_PAIRS):
-                rows = min(_UNIT_PAIRS, middle - row)
-                _multiply_pairs(left, pairs.pairs, row, rows, units, units, term_step, count)
-                for column in range(middle, end, _INPUT_PAIRS):
-                    some = min(_INPUT_PAIRS, end - column)
-                    _multiply_pairs(
-                        right, pairs.pairs, column, some, lower, higher, term_step, count
-                    )
-                    out = address(sums) + (pairs.blocks[block, 5] + (row - begin) * columns)
-                    step, done = _PANEL_STEP, column - middle
+        for index in range(len(pairs.blocks)):
+            block, listed = pairs.blocks[index], pairs.pairs
+            lower = _inputs_of(strips, data, address(scratch), block.low)
+            higher = _inputs_of(strips, data, address(scratch), block.high)
+            for row in range(block.begin, block.middle, _UNIT_PAIRS):
+                rows, columns = min(_UNIT_PAIRS, block.middle - row), block.columns
+                _multiply_pairs(left, listed, row, rows, units, units, term_step, count)
+                for column in range(block.middle, block.end, _INPUT_PAIRS):
+                    some = min(_INPUT_PAIRS, block.end - column)
+                    _multiply_pairs(right, listed, column, some, lower, higher, term_step, count)
+                    out = address(sums) + (block.sums + (row - block.begin) * columns)
+                    step, done = _PANEL_STEP, column - block.middle
                     add_dots(Dots(left, rows, step, right, some, step, count, out, columns, done))
     restore_denormals(mode)
 
@@ -236,7 +227,7 @@ class _Rows(NamedTuple):
 @inner()
 def _inputs_of(strips: Strips, data: Pointer, scratch: Pointer, layer: int) -> _Rows:
     if layer:
-        return _Rows(scratch + strips.plan[layer - 1, OUTPUTS], strips.scratch_step)
+        return _Rows(scratch + strips.plan[layer - 1].outputs, strips.scratch_step)
     return _Rows(data, strips.data_step)
 
 

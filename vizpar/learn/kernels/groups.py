@@ -1,20 +1,7 @@
 """The minibatch rule for small groups, with a pattern in each row of the scratch."""
 
-import numpy as np
-
 from vizpar.learn.kernels.formulas import HIDDEN, Formulas
-from vizpar.learn.kernels.packing import (
-    DELTAS,
-    INPUTS,
-    OUTPUTS,
-    UNITS,
-    WEIGHTS,
-    WIDTH,
-    Online,
-    move_biases,
-    pass_later_layer,
-    set_output_deltas,
-)
+from vizpar.learn.kernels.packing import Online, move_biases, pass_later_layer, set_output_deltas
 from vizpar.learn.kernels.primitives import LANES
 from vizpar.learn.kernels.processor import keep_compact, variable
 from vizpar.learn.kernels.products import (
@@ -26,7 +13,7 @@ from vizpar.learn.kernels.products import (
     Product,
     multiply,
 )
-from vizpar.learn.kernels.vectors import address, keep_first, load, store
+from vizpar.learn.kernels.vectors import address, keep_lanes, load, store
 from vizpar.support.compiling import inner
 
 
@@ -36,42 +23,41 @@ def learn_groups(formulas: Formulas, online: Online, group: int, start: int, sto
     plan, last = online.plan, len(online.plan) - 1
     weights, size = address(online.packed), online.packed.shape[1]
     scratch, step = address(online.scratch), online.rows.shape[1]
-    settings = online.settings
+    bottom, settings = plan[0], online.settings
     finish = HIDDEN if last > 0 else online.output
     for first in range(start, stop, group):
         count = min(group, stop - first)
         rows = address(online.rows) + first * step
-        out, inputs, width = scratch + plan[0, OUTPUTS], plan[0, INPUTS] + 1, plan[0, WIDTH]
+        out, inputs, width = scratch + bottom.outputs, bottom.inputs + 1, bottom.width
         forward = Product(out, rows, step, 1, weights, inputs, width, finish, out, False, settings)
         _multiply(formulas, forward, count)
-        if last > 0 and plan[0, UNITS] < width:
-            for row in range(count):
-                edge = out + ((row + 1) * width - LANES)
-                store(edge, keep_first(load(edge, 1), plan[0, UNITS] - (width - LANES)))
-        for layer in range(1, last + 1):
+        used = bottom.units - (width - LANES)  # Lanes of the last register.
+        if last > 0 and used < LANES:
+            for end in range(width - LANES, count * width, width):
+                store(out + end, keep_lanes(load(out + end, 1), 0, used))
+        for index in range(1, last + 1):
             for row in range(0, count, TILE_ROWS):
-                pass_later_layer(formulas, TILE_ROWS, online, layer, scratch, row)
-        rate = np.float32(settings.rate / count)
-        for row in range(count):
-            own = scratch + row * plan[last, WIDTH]
-            set_output_deltas(formulas, online, own, rows + row * step, rate)
+                pass_later_layer(formulas, TILE_ROWS, online, index, scratch, row)
+        set_output_deltas(formulas, online, scratch, rows, count)
 
         remember = online.needs_memory or first + count == stop
         add = UPDATE if remember else ADD
-        for layer in range(last, 0, -1):
-            units, pitch, span = plan[layer, UNITS], plan[layer, WIDTH], plan[layer - 1, WIDTH]
-            deltas, own = scratch + plan[layer, DELTAS], weights + plan[layer, WEIGHTS]
-            out, below = scratch + plan[layer - 1, DELTAS], scratch + plan[layer - 1, OUTPUTS]
+        for index in range(last, 0, -1):
+            layer, previous = plan[index], plan[index - 1]
+            units, pitch, span = layer.units, layer.width, previous.width
+            deltas, own = scratch + layer.deltas, weights + layer.weights
+            out, below = scratch + previous.deltas, scratch + previous.outputs
             back = Product(
                 out, deltas, pitch, 1, own, units, span, TIMES_SLOPE, below, False, settings
             )
             _multiply(formulas, back, count)
+            memory = own + size
             update = Product(
-                own, deltas, 1, pitch, below, count, span, add, own + size, False, settings
+                own, deltas, 1, pitch, below, count, span, add, memory, False, settings
             )
             _multiply(formulas, update, units)
-            move_biases(formulas, online, layer, deltas, count, remember)
-        deltas, memory = scratch + plan[0, DELTAS], weights + size
+            move_biases(formulas, online, index, deltas, count, remember)
+        deltas, memory = scratch + bottom.deltas, weights + size
         update = Product(weights, rows, 1, step, deltas, count, width, add, memory, False, settings)
         _multiply(formulas, update, inputs)
 

@@ -20,18 +20,18 @@ from vizpar.learn.state import ErrorLimits
 from vizpar.support.compiling import kernel
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def learn(
     formulas: Formulas,
     online: Online,
     group: int | None,
-    start: int,
-    stop: int,
-    weights: Floats,
-    squared_errors: NDArray[np.float64],
-    limits: ErrorLimits,
     strips: Strips,
     scratch: Floats,
+    weights: Floats,
+    start: int,
+    stop: int,
+    squared_errors: NDArray[np.float64],
+    limits: ErrorLimits,
 ) -> int:
     """Train the packed weights on a range of patterns, and copy them to the flat `weights`.
 
@@ -53,10 +53,8 @@ def learn(
         if not len(squared_errors):
             break
         start = variable(0)
-        nothing = weights[:0]
-        error = sum_patterns(
-            formulas, strips, flat, address(scratch), start, stop, nothing, nothing
-        )
+        work, nothing = address(scratch), weights[:0]
+        error = sum_patterns(formulas, strips, flat, work, start, stop, nothing, nothing)
         squared_errors[measured] = error
         measured += 1
         going = measured < len(squared_errors) and limits.floor < error <= limits.ceiling

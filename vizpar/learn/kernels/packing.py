@@ -25,10 +25,9 @@ from vizpar.learn.kernels.formulas import (
 )
 from vizpar.learn.kernels.primitives import LANES, Pointer
 from vizpar.learn.kernels.products import DOT_COLUMNS, TILE_ROWS
-from vizpar.learn.kernels.strips import Integers
+from vizpar.learn.kernels.strips import Records, records
 from vizpar.learn.kernels.vectors import (
     address,
-    keep_first,
     keep_lanes,
     load,
     outer_add,
@@ -41,22 +40,22 @@ from vizpar.learn.kernels.vectors import (
 from vizpar.learn.optimisers import OptimiserSettings
 from vizpar.support.compiling import inner
 
-# The columns of a plan, which has a row for each layer. WIDTH is its units in whole registers.
-# Then come two offsets into the packed weights, and two into the scratch.
-INPUTS, UNITS, WIDTH, WEIGHTS, BIASES, OUTPUTS, DELTAS = range(7)
+# A plan has a record for each layer. `width` is its units, rounded up to whole registers. `weights`
+# and `biases` are offsets into the packed weights, and `outputs` and `deltas` into the scratch.
+_LAYER_FIELDS = "inputs", "units", "width", "weights", "biases", "outputs", "deltas"
 
 
 class Packing(NamedTuple):
-    plan: Integers
+    plan: Records
     size: int  # Of the packed weights.
     positions: NDArray[np.uint32]  # Of each weight, in flat order.
     scratch_size: int
 
 
 class Online(NamedTuple):
-    """What kernels need to run such a rule."""
+    """What kernels need to run a rule that updates inside a sweep."""
 
-    plan: Integers
+    plan: Records
     packed: Floats  # A row of weights, and a row for each of the optimiser's memories.
     positions: NDArray[np.uint32]
     scratch: Floats
@@ -72,7 +71,8 @@ class Online(NamedTuple):
 def packing_for(layers: tuple[int, ...], group: int) -> Packing:
     """The scratch has a row for each pattern of a group. Single patterns take turns in halves."""
     height = round_up(group, TILE_ROWS) if group > 1 else 1
-    plan, positions = [], []
+    plan: list[tuple[int, ...]] = []
+    positions = []
     weights = scratch = 0
     for index, (inputs, units) in enumerate(pairwise(layers)):
         width, unit, source = round_up(units), np.arange(units), np.arange(inputs)
@@ -86,22 +86,21 @@ def packing_for(layers: tuple[int, ...], group: int) -> Packing:
         plan.append((inputs, units, width, weights, biases, scratch, scratch + height * width))
         weights, scratch = end, scratch + 2 * height * width
     flat = np.concatenate(positions, axis=None).astype(np.uint32)
-    return Packing(np.array(plan, np.int64), weights, flat, scratch * (2 if group == 1 else 1))
+    return Packing(records(plan, _LAYER_FIELDS), weights, flat, scratch * (2 if group == 1 else 1))
 
 
 @inner(forceinline=True)
 def pass_later_layer(
-    formulas: Formulas, rows: int, online: Online, layer: int, scratch: Pointer, row: int
+    formulas: Formulas, rows: int, online: Online, index: int, scratch: Pointer, row: int
 ) -> None:
     """The forward pass of a layer after the first, for `rows` patterns from `row` on."""
-    plan, weights = online.plan, address(online.packed)
-    span, units, width = plan[layer - 1, WIDTH], plan[layer, UNITS], plan[layer, WIDTH]
-    below = scratch + (plan[layer - 1, OUTPUTS] + row * span)
-    own = weights + plan[layer, WEIGHTS]
-    is_hidden = layer < len(plan) - 1
+    layer, previous, weights = online.plan[index], online.plan[index - 1], address(online.packed)
+    span, units, width = previous.width, layer.units, layer.width
+    below, own = scratch + (previous.outputs + row * span), weights + layer.weights
+    is_hidden = index < len(online.plan) - 1
     activation = HIDDEN if is_hidden else online.output
     for first in range(0, units, LANES):
-        net = load(weights + (plan[layer, BIASES] + first), 1, rows, 0)
+        net = load(weights + (layer.biases + first), 1, rows, 0)
         for lane in range(0, min(LANES, units - first), DOT_COLUMNS):
             sums = zeros(rows, DOT_COLUMNS)
             for column in range(0, span, LANES):
@@ -111,33 +110,36 @@ def pass_later_layer(
             own = own + DOT_COLUMNS * span
         output = activate(formulas, activation, net)
         if is_hidden and units - first < LANES:
-            output = keep_first(output, units - first, rows)
-        store(scratch + (plan[layer, OUTPUTS] + row * width + first), output, rows, width)
+            output = keep_lanes(output, 0, units - first, rows)
+        store(scratch + (layer.outputs + row * width + first), output, rows, width)
 
 
 @inner(forceinline=True)
 def set_output_deltas(
-    formulas: Formulas, online: Online, scratch: Pointer, pattern: Pointer, rate: np.float32
+    formulas: Formulas, online: Online, scratch: Pointer, patterns: Pointer, rows: int
 ) -> None:
-    """These deltas are scaled by -rate, and so are all the others that follow from them."""
-    plan, last = online.plan, len(online.plan) - 1
-    targets = pattern + (plan[0, INPUTS] + 1)
-    for first in range(0, plan[last, UNITS], LANES):
-        output = load(scratch + (plan[last, OUTPUTS] + first), 1)
-        miss = loss_gradient(formulas, output, load(targets + first, 1))
-        step = keep_first(scale(miss, -rate), plan[last, UNITS] - first)
-        delta = times_slope(formulas, online.output, output, step)
-        store(scratch + (plan[last, DELTAS] + first), delta)
+    """For `rows` patterns. They are scaled by -rate / rows, and so are all the deltas below."""
+    top, step = online.plan[len(online.plan) - 1], online.rows.shape[1]
+    units, width, factor = top.units, top.width, -np.float32(online.settings.rate / rows)
+    outputs, deltas = scratch + top.outputs, scratch + top.deltas
+    targets = patterns + (online.plan[0].inputs + 1)
+    for first in range(0, units, LANES):
+        for row in range(rows):
+            output = load(outputs + (row * width + first), 1)
+            miss = loss_gradient(formulas, output, load(targets + (row * step + first), 1))
+            miss = keep_lanes(scale(miss, factor), 0, units - first)
+            delta = times_slope(formulas, online.output, output, miss)
+            store(deltas + (row * width + first), delta)
 
 
 @inner(forceinline=True)
 def move_biases(
-    formulas: Formulas, online: Online, layer: int, deltas: Pointer, rows: int, remember: bool
+    formulas: Formulas, online: Online, index: int, deltas: Pointer, rows: int, remember: bool
 ) -> None:
-    """Of a layer after the first. Unless told to `remember`, it just adds the step."""
-    width, size = online.plan[layer, WIDTH], online.packed.shape[1]
+    """For a layer after the first. Unless `remember` is set, it skips the optimiser and adds."""
+    width, size = online.plan[index].width, online.packed.shape[1]
     for first in range(0, width, LANES):
-        biases = address(online.packed) + (online.plan[layer, BIASES] + first)
+        biases = address(online.packed) + (online.plan[index].biases + first)
         step = load(deltas + first, 1)
         for row in range(1, rows):
             step = step + load(deltas + (row * width + first), 1)

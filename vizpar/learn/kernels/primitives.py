@@ -107,11 +107,9 @@ def _define_operator(name: Operation, left: type, right: type, emit: Operation) 
     )
 
 
-def _by_register(instruction: Operation) -> Operation:
-    return lambda builder, *sides: [
-        instruction(builder, *pair) for pair in zip(*sides, strict=True)
-    ]
+def _add_registers(builder: Builder, left: list[Value], right: list[Value]) -> list[Value]:
+    return [builder.fadd(*pair) for pair in zip(left, right, strict=True)]
 
 
-_define_operator(operator.add, RegistersType, RegistersType, _by_register(ir.IRBuilder.fadd))
+_define_operator(operator.add, RegistersType, RegistersType, _add_registers)
 _define_operator(operator.add, types.CPointer, types.Integer, advance)

@@ -25,9 +25,8 @@ def claim(builder: Builder, counters: Value, index: Value, expected: Value) -> V
     """Add one if the counter still holds `expected`, and say whether it did."""
     following = builder.add(expected, integer(1))
     place = advance(builder, counters, index)
-    return builder.extract_value(
-        builder.cmpxchg(place, expected, following, "acq_rel", "acquire"), 1
-    )
+    outcome = builder.cmpxchg(place, expected, following, "acq_rel", "acquire")
+    return builder.extract_value(outcome, 1)
 
 
 @primitive(lambda: types.void)
@@ -38,7 +37,7 @@ def keep_compact(builder: Builder) -> None:
 
 @primitive(lambda constant: types.int64)
 def variable(builder: Builder, constant: int) -> Value:
-    """A whole number for which numba compiles no special version of the functions it goes to."""
+    """Hides that a number is constant, so that numba does not specialise functions for it."""
     return integer(constant)
 
 

@@ -11,14 +11,7 @@ import numpy as np
 from vizpar.learn.kernels.formulas import HIDDEN, Formulas, activate, times_slope, update_rows
 from vizpar.learn.kernels.primitives import LANES, REGISTER_COUNT, Pointer
 from vizpar.learn.kernels.processor import keep_compact
-from vizpar.learn.kernels.vectors import (
-    add_totals,
-    load,
-    outer_add,
-    spread,
-    store,
-    zeros,
-)
+from vizpar.learn.kernels.vectors import add_totals, load, outer_add, spread, store, zeros
 from vizpar.learn.optimisers import OptimiserSettings
 from vizpar.support.compiling import inner
 
@@ -61,15 +54,14 @@ def multiply(
 ) -> int:
     """Rows `start` to `stop` of the product, `count` registers wide, in tiles of `rows` rows.
 
-    Returns the column after.
+    Returns the first column that it has not done.
     """
     keep_compact()
     width, finish = product.width, product.finish
     row = start
     while row < stop:
-        sums = (
-            spread(product.partner + row, count, rows, 1) if product.biased else zeros(rows, count)
-        )
+        biases = product.partner + row
+        sums = spread(biases, count, rows, 1) if product.biased else zeros(rows, count)
         scalars = product.scalars + row * product.row_step
         matrix = product.matrix + column
         for _ in range(product.depth):

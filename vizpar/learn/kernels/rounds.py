@@ -2,8 +2,8 @@
 
 Any number of threads run the kernel at once. Each takes tickets for fixed blocks of patterns, and
 whoever finishes a round's last block sums the blocks in order, steps and opens the next round. So
-the result does not depend on the threads, and none is needed: one that has waited long, because
-another lost its core, just leaves.
+the result does not depend on the threads, and any one of them can do all the work. A thread that
+has waited long, because another lost its core, leaves.
 """
 
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from vizpar.learn.kernels.processor import (
     restore_denormals,
 )
 from vizpar.learn.kernels.products import STRIP
-from vizpar.learn.kernels.strips import Integers, Strips, sum_patterns
+from vizpar.learn.kernels.strips import Strips, sum_patterns
 from vizpar.learn.kernels.updates import update_all
 from vizpar.learn.kernels.vectors import address, load, store, zeros
 from vizpar.learn.optimisers import OptimiserSettings
@@ -53,11 +53,11 @@ class Rounds(NamedTuple):
     positions: NDArray[np.uint32]
     block_gradients: Floats
     block_errors: NDArray[np.float64]
-    counters: Integers
+    counters: NDArray[np.int64]
     max_waits: int  # Turns that a thread waits for a ticket before it leaves.
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def run_rounds(
     formulas: Formulas,
     strips: Strips,
@@ -97,9 +97,8 @@ def run_rounds(
         for block in range(1, blocks):
             squared_error += rounds.block_errors[block]
             for index in range(0, size, LANES):
-                store(
-                    tiled + index, load(tiled + index, 1) + load(tiled + (block * size + index), 1)
-                )
+                total = tiled + index
+                store(total, load(total, 1) + load(total + block * size, 1))
         rounds.squared_errors[number] = squared_error
         for index in range(len(rounds.gradient)):
             rounds.gradient[index] = tiled[rounds.positions[index]]

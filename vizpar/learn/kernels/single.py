@@ -6,27 +6,14 @@ layer that is the previous pattern's update: `pattern` sums the new rows, and `p
 
 from typing import NamedTuple
 
-import numpy as np
-
 from vizpar.learn.kernels.formulas import HIDDEN, Formulas, activate, times_slope, update_by_product
-from vizpar.learn.kernels.packing import (
-    DELTAS,
-    INPUTS,
-    OUTPUTS,
-    UNITS,
-    WEIGHTS,
-    WIDTH,
-    Online,
-    move_biases,
-    pass_later_layer,
-    set_output_deltas,
-)
+from vizpar.learn.kernels.packing import Online, move_biases, pass_later_layer, set_output_deltas
 from vizpar.learn.kernels.primitives import LANES, Pointer
 from vizpar.learn.kernels.processor import keep_compact, variable
 from vizpar.learn.kernels.products import TIMES_SLOPE
 from vizpar.learn.kernels.vectors import (
     address,
-    keep_first,
+    keep_lanes,
     load,
     multiply_add,
     spread,
@@ -61,16 +48,15 @@ def learn_singly(formulas: Formulas, online: Online, start: int, stop: int) -> N
     keep_compact()
     plan, last = online.plan, len(online.plan) - 1
     weights, rows, step = address(online.packed), address(online.rows), online.rows.shape[1]
-    size, rate = online.packed.shape[1], np.float32(online.settings.rate)
-    half = len(online.scratch) // 2
+    bottom, size, half = plan[0], online.packed.shape[1], len(online.scratch) // 2
     before = address(online.scratch)
     now = before + half
     late = online.pipelined and last > 0
     earlier = rows + (start - 1 if start else online.patterns - 1) * step
     finish = HIDDEN if last > 0 else online.output
     if not late:
-        for index in range(0, half, LANES):
-            store(before + index, zeros(1))
+        for lane in range(0, half, LANES):
+            store(before + lane, zeros(1))
 
     # Unless it is meant to be late, the first layer needs one more turn to catch up.
     for pattern in range(start, stop if late else stop + 1):
@@ -78,50 +64,51 @@ def learn_singly(formulas: Formulas, online: Online, start: int, stop: int) -> N
         remember = online.needs_memory or pattern >= stop - 1
         forward = _RowPass(
             weights=weights,
-            rows=plan[0, INPUTS] + 1,
-            width=plan[0, WIDTH],
+            rows=bottom.inputs + 1,
+            width=bottom.width,
             factors=earlier,
-            vector=before + plan[0, DELTAS],
+            vector=before + bottom.deltas,
             remember=remember and (late or pattern > start),
             size=size,
             settings=online.settings,
             scalars=inputs,
             after_update=not late,
-            out=now + plan[0, OUTPUTS],
+            out=now + bottom.outputs,
             finish=finish,
-            units=plan[0, UNITS if last > 0 else WIDTH],
+            units=bottom.units if last > 0 else bottom.width,
             outputs=now,
         )
         _pass_rows(formulas, forward)
         if pattern == stop:
             break
-        for layer in range(1, last + 1):
-            pass_later_layer(formulas, 1, online, layer, now, 0)
-        set_output_deltas(formulas, online, now, inputs, rate)
-        for layer in range(last, 0, -1):
-            source = before if late and layer < last else now
+        for index in range(1, last + 1):
+            pass_later_layer(formulas, 1, online, index, now, 0)
+        set_output_deltas(formulas, online, now, inputs, variable(1))
+        for index in range(last, 0, -1):
+            layer, below = plan[index], plan[index - 1]
+            source = before if late and index < last else now
             backward = _RowPass(
-                weights=weights + plan[layer, WEIGHTS],
-                rows=plan[layer, UNITS],
-                width=plan[layer - 1, WIDTH],
-                factors=source + plan[layer, DELTAS],
-                vector=source + plan[layer - 1, OUTPUTS],
+                weights=weights + layer.weights,
+                rows=layer.units,
+                width=below.width,
+                factors=source + layer.deltas,
+                vector=source + below.outputs,
                 remember=remember,
                 size=size,
                 settings=online.settings,
-                scalars=now + plan[layer, DELTAS],
+                scalars=now + layer.deltas,
                 after_update=False,
-                out=now + plan[layer - 1, DELTAS],
+                out=now + below.deltas,
                 finish=TIMES_SLOPE,
-                units=plan[layer - 1, UNITS],
-                outputs=now + plan[layer - 1, OUTPUTS],
+                units=below.units,
+                outputs=now + below.outputs,
             )
             _pass_rows(formulas, backward)
-            move_biases(formulas, online, layer, backward.factors, variable(1), remember)
+            move_biases(formulas, online, index, backward.factors, variable(1), remember)
         before, now, earlier = now, before, inputs
 
-    for index in range(0, half, LANES):  # The next call finds the pending change in the first half.
-        store(address(online.scratch) + index, load(before + index, 1))
+    for lane in range(0, half, LANES):  # The next call finds the pending change in the first half.
+        store(address(online.scratch) + lane, load(before + lane, 1))
 
 
 @inner(inline="always")
@@ -145,7 +132,7 @@ def _pass_columns(formulas: Formulas, count: int, job: _RowPass, column: int) ->
     vector, place = load(job.vector + column, count), job.weights + column
     # A lone register would wait for its own additions, so there two sums take turns.
     sums, spare = zeros(count), zeros(count)
-    # The loops round alike, so it makes no difference which patterns have their change noted.
+    # All three loops round alike, so the weights do not depend on which of them is taken.
     if job.remember:
         for row in range(job.rows):
             factor = spread(job.factors + row, count)
@@ -178,6 +165,6 @@ def _pass_columns(formulas: Formulas, count: int, job: _RowPass, column: int) ->
     else:
         sums = activate(formulas, job.finish, sums)
         if end > job.units:
-            sums = keep_first(sums, job.units - (end - LANES))
+            sums = keep_lanes(sums, 0, job.units - column)
     store(job.out + column, sums)
     return end

@@ -43,21 +43,26 @@ from vizpar.learn.kernels.vectors import (
 from vizpar.learn.network import count_connections
 from vizpar.support.compiling import inner
 
-Integers = NDArray[np.int64]
+Records = NDArray[np.void]
 
-# The columns of a plan, which has a row for each layer. All but the first three are offsets: into
-# the flat weights, a strip of scratch (twice), and the tiled gradient.
-INPUTS, UNITS, COLUMNS, WEIGHTS, OUTPUTS, DELTAS, GRADIENT = range(7)
+# A plan has a record for each layer. All but the first three fields are offsets: `weights` into the
+# flat weights, `outputs` and `deltas` into a strip of scratch, and `gradient` into the tiled one.
+_LAYER_FIELDS = "inputs", "units", "columns", "weights", "outputs", "deltas", "gradient"
 
 # The gradient's sums across lanes are shared by a chunk of strips, which should stay in cache.
 _MAX_STRIPS = 384 // STRIP
 _CACHED_FLOATS = 80_000
 
 
+def records(rows: list[tuple[int, ...]], fields: tuple[str, ...]) -> Records:
+    """A table of whole numbers, which kernels can read as `table[row].field`."""
+    return np.array(rows, np.dtype([(name, np.int64) for name in fields], align=True))
+
+
 class Strips(NamedTuple):
     """What kernels need to know of a network's shape and its patterns."""
 
-    plan: Integers
+    plan: Records
     data: Floats
     data_step: int
     scratch_step: int
@@ -71,40 +76,36 @@ class StripLayout:
     def __init__(self, layers: tuple[int, ...]) -> None:
         self.layers = layers
         self.connections = count_connections(layers)
-        plan, positions = [], []
+        plan: list[tuple[int, ...]] = []
+        positions = []
         weights = outputs = gradient = 0
-        deltas = sum(units + 1 for units in layers[1:])
+        deltas = sum(units + 1 for units in layers[1:]) * STRIP
         for inputs, units in pairwise(layers):
             columns = round_up(inputs + 1, DOT_COLUMNS)
-            plan.append(
-                (inputs, units, columns, weights, outputs * STRIP, deltas * STRIP, gradient)
-            )
+            plan.append((inputs, units, columns, weights, outputs, deltas, gradient))
             tiled = dot_position(np.arange(units)[:, None], np.arange(inputs + 1), units, columns)
             positions += [gradient + tiled[:, :-1], gradient + tiled[:, -1]]
             weights += (inputs + 1) * units
-            outputs += units + 1
-            deltas += units
+            outputs += (units + 1) * STRIP
+            deltas += units * STRIP
             gradient += units * columns
-        self.plan = np.array(plan, np.int64)
+        self.plan = records(plan, _LAYER_FIELDS)
         # For each weight in flat order, its place in the tiled gradient.
         self.positions = np.concatenate(positions, axis=None).astype(np.uint32)
         self.tiled_size = round_up(gradient)
         # An odd number of rows, so that strips fall in different cache sets.
-        self.scratch_step = (deltas | 1) * STRIP
+        self.scratch_step = (deltas // STRIP | 1) * STRIP
         self.chunk = int(np.clip(_CACHED_FLOATS // self.scratch_step, 256 // STRIP, _MAX_STRIPS))
         self._local = threading.local()
 
     def scratch(self) -> Floats:
         """This thread's own working space."""
         if not hasattr(self._local, "scratch"):
-            self._local.scratch = self.new_scratch(self.chunk)
+            size = self.chunk * self.scratch_step
+            self._local.scratch = aligned_zeros(size + DOT_COLUMNS * STRIP)
+            rows = self._local.scratch[:size].reshape(self.chunk, -1, STRIP)
+            rows[:, self.plan["outputs"] // STRIP + self.plan["units"]] = 1
         scratch: Floats = self._local.scratch
-        return scratch
-
-    def new_scratch(self, strips: int) -> Floats:
-        scratch = aligned_zeros(strips * self.scratch_step + DOT_COLUMNS * STRIP)
-        rows = scratch[: strips * self.scratch_step].reshape(strips, -1, STRIP)
-        rows[:, self.plan[:, OUTPUTS] // STRIP + self.plan[:, UNITS]] = 1
         return scratch
 
     def pack(self, X: Floats, D: Floats, output: int) -> Strips:
@@ -139,7 +140,7 @@ def sum_patterns(
     strip. Either may be empty, to save that work.
     """
     keep_compact()
-    plan, last = strips.plan, len(strips.plan) - 1
+    plan, top = strips.plan, strips.plan[-1]
     squared_error, backward = 0.0, len(gradient) > 0
     first, end = start // STRIP, (stop + STRIP - 1) // STRIP
     while first < end:
@@ -153,18 +154,18 @@ def sum_patterns(
             pattern = (first + strip) * STRIP
             partial = pattern < start or pattern + STRIP > stop
             squares = zeros(TILE_WIDTH)
-            for unit in range(plan[last, UNITS]):
-                output = load(work + (plan[last, OUTPUTS] + unit * STRIP), TILE_WIDTH)
-                target = load(inputs + (plan[0, INPUTS] + 1 + unit) * STRIP, TILE_WIDTH)
+            for unit in range(top.units):
+                output = load(work + (top.outputs + unit * STRIP), TILE_WIDTH)
+                target = load(inputs + (plan[0].inputs + 1 + unit) * STRIP, TILE_WIDTH)
                 squares = add_loss(formulas, squares, output, target)
                 if backward:
                     miss = loss_gradient(formulas, output, target)
                     if partial:
                         miss = keep_lanes(miss, start - pattern, stop - pattern)
                     delta = times_slope(formulas, strips.output, output, miss)
-                    store(work + (plan[last, DELTAS] + unit * STRIP), delta)
+                    store(work + (top.deltas + unit * STRIP), delta)
                 if len(outputs):
-                    store(address(outputs) + (pattern * plan[last, UNITS] + unit * STRIP), output)
+                    store(address(outputs) + (pattern * top.units + unit * STRIP), output)
             if partial:
                 squares = keep_lanes(squares, start - pattern, stop - pattern)
             squared_error += total(squares)
@@ -172,24 +173,25 @@ def sum_patterns(
                 pass_backward(formulas, plan, weights, work)
         if backward:
             below, step = data, strips.data_step
-            for layer in range(last + 1):
-                deltas, units = scratch + plan[layer, DELTAS], plan[layer, UNITS]
-                out, columns = address(gradient) + plan[layer, GRADIENT], plan[layer, COLUMNS]
-                gap = strips.scratch_step
+            for index in range(len(plan)):
+                layer, gap = plan[index], strips.scratch_step
+                deltas, units, columns = scratch + layer.deltas, layer.units, layer.columns
+                out = address(gradient) + layer.gradient
                 add_dots(Dots(deltas, units, gap, below, columns, step, count, out, columns, 0))
-                below, step = scratch + plan[layer, OUTPUTS], strips.scratch_step
+                below, step = scratch + layer.outputs, gap
         first += count
     return squared_error
 
 
 @inner(inline="always")
 def pass_forward(
-    formulas: Formulas, plan: Integers, output: int, weights: Pointer, below: Pointer, work: Pointer
+    formulas: Formulas, plan: Records, output: int, weights: Pointer, below: Pointer, work: Pointer
 ) -> None:
-    for layer in range(len(plan)):
-        inputs, units = plan[layer, INPUTS], plan[layer, UNITS]
-        out, own = work + plan[layer, OUTPUTS], weights + plan[layer, WEIGHTS]
-        finish, biases = output if layer == len(plan) - 1 else HIDDEN, own + units * inputs
+    for index in range(len(plan)):
+        layer = plan[index]
+        inputs, units = layer.inputs, layer.units
+        out, own = work + layer.outputs, weights + layer.weights
+        finish, biases = output if index == len(plan) - 1 else HIDDEN, own + units * inputs
         product = Product(
             out, own, inputs, 1, below, inputs, STRIP, finish, biases, True, NO_SETTINGS
         )
@@ -198,12 +200,12 @@ def pass_forward(
 
 
 @inner(inline="always")
-def pass_backward(formulas: Formulas, plan: Integers, weights: Pointer, work: Pointer) -> None:
+def pass_backward(formulas: Formulas, plan: Records, weights: Pointer, work: Pointer) -> None:
     """From the output layer's deltas to all the others."""
-    for layer in range(len(plan) - 1, 0, -1):
-        inputs, units = plan[layer, INPUTS], plan[layer, UNITS]
-        out, above = work + plan[layer - 1, DELTAS], work + plan[layer, DELTAS]
-        own, outputs = weights + plan[layer, WEIGHTS], work + plan[layer - 1, OUTPUTS]
+    for index in range(len(plan) - 1, 0, -1):
+        layer, below = plan[index], plan[index - 1]
+        inputs, units, own = layer.inputs, layer.units, weights + layer.weights
+        out, above, outputs = work + below.deltas, work + layer.deltas, work + below.outputs
         product = Product(
             out, own, 1, inputs, above, units, STRIP, TIMES_SLOPE, outputs, False, NO_SETTINGS
         )

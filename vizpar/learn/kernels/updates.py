@@ -39,7 +39,7 @@ def descend(
     update_all(_FORMULAS, OptimiserSettings(rate, momentum), weights, change, gradient, rate)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def update_all(
     formulas: Formulas,
     settings: OptimiserSettings,

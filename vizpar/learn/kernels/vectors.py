@@ -1,7 +1,7 @@
 """Vector operations for kernels, in generic LLVM IR at the width of the host's registers.
 
 Kernels call these without the first argument, `builder`. Counts of registers must be constants.
-No operation is reordered, so results do not depend on what the optimiser does.
+No operation is reordered, so results do not depend on how LLVM optimises the code.
 """
 
 import ctypes
@@ -32,7 +32,7 @@ Vectors = list[Value]
 _INT32 = ir.IntType(32)
 _INTEGERS = ir.VectorType(_INT32, LANES)
 _CACHE_LINE = 64
-_SIDE_BY_SIDE = 4
+_SIDE_BY_SIDE = 4  # Registers whose sigmoids are computed together.
 # 2^f for |f| <= 1/2, lowest power first: a minimax fit with a relative error of 1e-7.
 _POWER_OF_TWO = (1.0, 0.693146978, 0.240222421, 0.0555073375, 0.00967151297, 0.00132647274)
 # Adding this rounds to an integer, and leaves that integer's float32 exponent in the low bits.
@@ -73,10 +73,8 @@ def zeros(builder: Builder, *counts: int) -> Vectors:
 @primitive(lambda pointer, count, rows=1, step=0: RegistersType(rows * count))
 def load(builder: Builder, pointer: Value, count: int, rows: int = 1, step: Value = 0) -> Vectors:
     """`count` registers from each of `rows` rows, which lie `step` floats apart."""
-    return [
-        builder.load(place, align=4)
-        for place in register_places(builder, pointer, count, rows, step)
-    ]
+    places = register_places(builder, pointer, count, rows, step)
+    return [builder.load(place, align=4) for place in places]
 
 
 @primitive(_nothing)
@@ -131,22 +129,9 @@ def keep_lanes(
     return kept
 
 
-@primitive(_like_first)
-def keep_first(builder: Builder, values: Vectors, count: Value, rows: int = 1) -> Vectors:
-    """Zero the lanes from `count` on, in the last register of each row."""
-    inside = builder.icmp_signed(
-        "<", _INTEGERS(list(range(LANES))), splat(builder, builder.trunc(count, _INT32))
-    )
-    width = len(values) // rows
-    return [
-        value if index % width else builder.select(inside, value, VECTOR(0.0))
-        for index, value in enumerate(values, 1)
-    ]
-
-
 @primitive(lambda values, rows: RegistersType(rows))
 def totals(builder: Builder, values: Vectors, rows: int) -> Vectors:
-    """For each row of registers, one register that holds their sums, over and over."""
+    """For each row of registers, one register that is filled with their sums, repeated."""
     count = len(values) // rows
     summed = [_totals(builder, values[at : at + LANES]) for at in range(0, len(values), LANES)]
     if rows == 1:
@@ -185,7 +170,7 @@ def sigmoids(builder: Builder, net_inputs: Vectors) -> Vectors:
 def _sigmoids(builder: Builder, xs: Vectors, few: bool) -> Vectors:
     """1 / (1 + 2^n 2^f), with n whole and f small, a stage at a time so that they overlap.
 
-    A `few` take the shortest chain of steps, and many take the fewest multiplications.
+    With `few` registers it uses the shortest chain of steps, and otherwise the fewest operations.
     """
 
     def each(operation: Operation, *operands: Vectors | float) -> Vectors:

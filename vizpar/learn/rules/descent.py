@@ -1,16 +1,11 @@
 """Gradient descent with momentum: once a sweep, in groups, or after every pattern."""
 
-from typing import TYPE_CHECKING
-
 from vizpar.learn.checks import Floats
 from vizpar.learn.optimisers import MOMENTUM, Optimiser
 from vizpar.learn.rules.parallel import GradientRule
-from vizpar.learn.rules.spec import Rule, RuleSpec, Updates
-from vizpar.learn.state import Advance, ErrorLimits, TrainingState
+from vizpar.learn.rules.spec import Rule, RuleSpec, SweepRequest, Updates
+from vizpar.learn.state import Advance
 from vizpar.support.wording import counted
-
-if TYPE_CHECKING:
-    from vizpar.learn.patterns import Patterns
 
 
 class KernelDescent(RuleSpec):
@@ -19,23 +14,10 @@ class KernelDescent(RuleSpec):
     scales_rate = is_plain_descent = True
     optimiser: Optimiser = MOMENTUM
 
-    def advance(
-        self,
-        patterns: "Patterns",
-        rule: Rule,
-        state: TrainingState,
-        sweeps: int,
-        limits: ErrorLimits,
-        samples: int = 0,
-    ) -> Advance:
-        from vizpar.learn.rules.descent_sweeps import batch_sweeps, group_sweeps
+    def advance(self, request: SweepRequest) -> Advance:
+        from vizpar.learn.rules.descent_sweeps import run_sweeps
 
-        count = len(patterns)
-        if self.updates is not Updates.PATTERN and rule.group_size(count) == count:
-            return batch_sweeps(patterns, rule, self.optimiser, state, sweeps, limits)
-        return group_sweeps(
-            patterns, rule, self.optimiser, state, sweeps, limits, samples, self.delays_hidden
-        )
+        return run_sweeps(request, self.optimiser)
 
 
 class Batch(KernelDescent, GradientRule):

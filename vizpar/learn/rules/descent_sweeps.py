@@ -1,6 +1,5 @@
 """Sweeps of gradient descent, run on the kernels."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -12,9 +11,8 @@ from vizpar.learn.kernels.rounds import RoundUpdate
 from vizpar.learn.kernels.updates import update_all
 from vizpar.learn.kernels.vectors import aligned_zeros, round_up
 from vizpar.learn.optimisers import Optimiser, OptimiserSettings
-from vizpar.learn.patterns import Patterns
-from vizpar.learn.rules.spec import Rule
-from vizpar.learn.state import NO_LIMITS, Advance, ErrorLimits, Sample, TrainingState
+from vizpar.learn.rules.spec import SweepRequest, Updates
+from vizpar.learn.state import Advance, Sample, TrainingState
 from vizpar.learn.threads import WORK_PER_CALL, WORK_WORTH_SHARING, beside
 from vizpar.support.cancellation import checkpoint
 
@@ -25,124 +23,88 @@ _LARGE_GROUP = 128
 _CALLS_PER_STATE = 8
 
 
-def group_sweeps(
-    patterns: Patterns,
-    rule: Rule,
-    optimiser: Optimiser,
-    state: TrainingState,
-    sweeps: int,
-    limits: ErrorLimits,
-    samples: int,
-    pipelined: bool,
-) -> Advance:
-    """Sweeps that update after each group of patterns. See `RuleSpec.advance`."""
+def run_sweeps(request: SweepRequest, optimiser: Optimiser) -> Advance:
+    """`RuleSpec.advance` for gradient descent, by the fastest method for the size of a group."""
+    patterns, rule = request.patterns, request.rule
     group = rule.group_size(len(patterns))
-    learner: _LargeGroups | _SmallGroups
+    if group == len(patterns) and rule.spec.updates is not Updates.PATTERN:
+        return _Descent(request, optimiser, group).batch_sweeps()
     if group >= _LARGE_GROUP and patterns.work(group) >= WORK_WORTH_SHARING:
-        learner = _LargeGroups(patterns, rule, optimiser, state)
-    else:
-        learner = _SmallGroups(patterns, rule, optimiser, state, pipelined)
-    taken, start = [], 0
-    for stop in _sample_points(len(patterns), group, samples):
-        learner.learn(start, stop)
-        weights = learner.weights.copy()
-        taken.append(Sample(stop / len(patterns), patterns.error(weights), weights))
-        start = stop
-    squared_errors = learner.finish(start, 1 if samples else sweeps, limits)
-    return Advance(learner.state(), squared_errors, tuple(taken))
+        return _Descent(request, optimiser, group).group_sweeps()
+    return _PackedDescent(request, optimiser, group).group_sweeps()
 
 
-def _sample_points(patterns: int, group: int, samples: int) -> Iterator[int]:
-    """Evenly spaced places between updates, strictly inside the sweep."""
-    updates = -(-patterns // group)
-    pieces = min(samples + 1, updates)
-    return (updates * piece // pieces * group for piece in range(1, pieces))
+class _Descent:
+    """Works on a copy of the state. Threads share each group's gradient, and then it steps."""
 
+    def __init__(self, request: SweepRequest, optimiser: Optimiser, group: int) -> None:
+        self._request, self._patterns, self._group = request, request.patterns, group
+        self._formulas = request.patterns.formulas(optimiser)
+        self._settings = OptimiserSettings(request.rule.rate, request.rule.momentum)
+        self._weights = request.state.weights.copy()
+        self._memory = _copy_memory(request.state, optimiser)
 
-def batch_sweeps(
-    patterns: Patterns,
-    rule: Rule,
-    optimiser: Optimiser,
-    state: TrainingState,
-    sweeps: int,
-    limits: ErrorLimits,
-) -> Advance:
-    count, settings = len(patterns), OptimiserSettings(rule.rate, rule.momentum)
-    formulas, step = patterns.formulas(optimiser), rule.rate / count
-    known = patterns.gradient(state.weights).gradient if state.gradient is None else state.gradient
-    weights, memory = state.weights.copy(), _memory(state, optimiser)
-    update_all(formulas, settings, weights, memory, known, step)
-    gradient = np.empty_like(weights)
-    sweeps = min(sweeps, _CALLS_PER_STATE * WORK_PER_CALL // patterns.work(count) + 1)
-    descent = RoundUpdate(settings, memory, step, limits)
-    errors = patterns.run(weights, sweeps, gradient=gradient, descent=descent, formulas=formulas)
-    return Advance(_state(weights, memory, gradient), errors.tolist())
+    def batch_sweeps(self) -> Advance:
+        request, patterns, weights = self._request, self._patterns, self._weights
+        known = request.state.gradient
+        self._step(patterns.gradient(weights).gradient if known is None else known, self._group)
+        at_once = _CALLS_PER_STATE * WORK_PER_CALL // patterns.work(self._group) + 1
+        sweeps, step = min(request.sweeps, at_once), self._settings.rate / self._group
+        update = RoundUpdate(self._settings, self._memory, step, request.limits)
+        gradient = np.empty_like(weights)
+        errors = patterns.run(
+            weights, sweeps, gradient=gradient, descent=update, formulas=self._formulas
+        )
+        return Advance(_state_of(weights, self._memory, gradient), errors.tolist())
 
+    def group_sweeps(self) -> Advance:
+        """Samples are evenly spaced between updates, and strictly inside the sweep."""
+        request, count = self._request, len(self._patterns)
+        updates = request.rule.updates_per_sweep(count)
+        pieces = min(request.samples + 1, updates)
+        samples, start = [], 0
+        for piece in range(1, pieces):
+            stop = updates * piece // pieces * self._group
+            self._learn(start, stop)
+            weights = self._weights.copy()
+            samples.append(Sample(stop / count, self._patterns.error(weights), weights))
+            start = stop
+        squared_errors = self._finish(start, 1 if request.samples else request.sweeps)
+        return Advance(self._state(), squared_errors, tuple(samples))
 
-def _memory(state: TrainingState, optimiser: Optimiser) -> Floats:
-    """A copy of the optimiser's memories, one after another. It may be new to this run."""
-    size = optimiser.memories * len(state.change)
-    kept = state.memory.get("optimiser", state.change)
-    if len(kept) == size:
-        return np.array(kept)
-    return np.pad(state.change, (0, size - len(state.change)))
+    def _step(self, gradient: Floats, patterns: int) -> None:
+        step = self._settings.rate / patterns
+        update_all(self._formulas, self._settings, self._weights, self._memory, gradient, step)
 
-
-def _state(
-    weights: Floats, memory: Floats, gradient: Floats | None = None, **kept: Floats
-) -> TrainingState:
-    return TrainingState(weights, memory[: len(weights)], gradient, {"optimiser": memory, **kept})
-
-
-class _LargeGroups:
-    """Groups that are worth sharing among threads. Each is summed like a batch."""
-
-    def __init__(
-        self, patterns: Patterns, rule: Rule, optimiser: Optimiser, state: TrainingState
-    ) -> None:
-        self._patterns, self._formulas = patterns, patterns.formulas(optimiser)
-        self._group = rule.group_size(len(patterns))
-        self._settings = OptimiserSettings(rule.rate, rule.momentum)
-        self.weights, self._memory = state.weights.copy(), _memory(state, optimiser)
-
-    def learn(self, start: int, stop: int) -> None:
+    def _learn(self, start: int, stop: int) -> None:
         for first in range(start, stop, self._group):
-            count = min(self._group, stop - first)
-            gradient = self._patterns.gradient(self.weights, first, first + count).gradient
-            step = self._settings.rate / count
-            update_all(self._formulas, self._settings, self.weights, self._memory, gradient, step)
+            end = min(first + self._group, stop)
+            self._step(self._patterns.gradient(self._weights, first, end).gradient, end - first)
 
-    def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
-        self.learn(start, len(self._patterns))
-        return [self._patterns.squared_error(self.weights)]
+    def _finish(self, start: int, sweeps: int) -> list[float]:
+        """Ends the present sweep, and may make more, up to `sweeps`. Returns their errors."""
+        self._learn(start, len(self._patterns))
+        return [self._patterns.squared_error(self._weights)]
 
-    def state(self) -> TrainingState:
-        return _state(self.weights, self._memory)
+    def _state(self) -> TrainingState:
+        return _state_of(self._weights, self._memory)
 
 
-class _SmallGroups:
-    """Groups that are learnt inside a kernel, down to single patterns."""
+class _PackedDescent(_Descent):
+    """Learns small groups or single patterns inside a kernel, on packed weights."""
 
-    def __init__(
-        self,
-        patterns: Patterns,
-        rule: Rule,
-        optimiser: Optimiser,
-        state: TrainingState,
-        pipelined: bool,
-    ) -> None:
-        self._patterns, self._formulas = patterns, patterns.formulas(optimiser)
-        settings = OptimiserSettings(rule.rate, rule.momentum)
-        self._group = group = rule.group_size(len(patterns))
+    def __init__(self, request: SweepRequest, optimiser: Optimiser, group: int) -> None:
+        super().__init__(request, optimiser, group)
+        patterns, pipelined = request.patterns, request.rule.spec.delays_hidden
         packing = packing_for(patterns.layers, group)
         packed = aligned_zeros(1 + optimiser.memories, packing.size)
-        packed[0][packing.positions] = state.weights
-        memory = _memory(state, optimiser).reshape(optimiser.memories, -1)
-        for row in range(len(memory)):
-            packed[1 + row][packing.positions] = memory[row]
+        packed[0].put(packing.positions, self._weights)
+        memory = self._memory.reshape(optimiser.memories, -1)
+        for row in range(optimiser.memories):  # Iterating over an array is slower.
+            packed[1 + row].put(packing.positions, memory[row])
         scratch = aligned_zeros(packing.scratch_size)
-        if pipelined and "pending" in state.memory:
-            scratch[:] = state.memory["pending"]
+        if pipelined and "pending" in request.state.memory:
+            scratch[:] = request.state.memory["pending"]
         self._online = Online(
             plan=packing.plan,
             packed=packed,
@@ -150,62 +112,63 @@ class _SmallGroups:
             scratch=scratch,
             rows=patterns.rows,
             patterns=len(patterns),
-            settings=OptimiserSettings._make(map(np.float32, settings)),
-            needs_memory=optimiser.needs_memory(settings),
+            settings=OptimiserSettings._make(map(np.float32, self._settings)),
+            needs_memory=optimiser.needs_memory(self._settings),
             output=patterns.strips.output,
             pipelined=pipelined,
         )
         self._patterns_per_call = WORK_PER_CALL // (packing.size // 4 + 200) + 1
-        self.weights = np.empty_like(state.weights)
 
-    def learn(self, start: int, stop: int) -> None:
+    def _learn(self, start: int, stop: int) -> None:
         piece = round_up(self._patterns_per_call, self._group)
         for first in range(start, stop, piece):
             checkpoint()
-            self._call(first, min(first + piece, stop), 0, NO_LIMITS)
+            self._call(first, min(first + piece, stop), 0)
 
-    def finish(self, start: int, sweeps: int, limits: ErrorLimits) -> list[float]:
-        """Short sweeps follow one another inside the kernel. Long ones are measured beside it."""
-        count, work = len(self._patterns), self._patterns.work(len(self._patterns))
-        if work < _WORTH_MEASURING_BESIDE:
-            return self._call(
-                start, count, min(sweeps, self._patterns_per_call // count + 1), limits
-            )
-        self.learn(start, count)
+    def _finish(self, start: int, sweeps: int) -> list[float]:
+        """Short sweeps are measured in the kernel. A long one is measured while the next runs."""
+        count, limits = len(self._patterns), self._request.limits
+        if self._patterns.work(count) < _WORTH_MEASURING_BESIDE:
+            return self._call(start, count, min(sweeps, self._patterns_per_call // count + 1))
+        self._learn(start, count)
         errors = []
         if self._patterns.threads > 1:
             helpers = self._patterns.on_threads(self._patterns.threads - 1)
             for _ in range(min(sweeps - 1, _CALLS_PER_STATE * self._patterns_per_call // count)):
-                changing = self.weights, self._online.packed, self._online.scratch
+                changing = self._weights, self._online.packed, self._online.scratch
                 before = [array.copy() for array in changing]
                 measure = partial(helpers.squared_error, before[0])
-                errors.append(beside(partial(self.learn, 0, count), measure))
+                errors.append(beside(partial(self._learn, 0, count), measure))
                 if not limits.floor < errors[-1] <= limits.ceiling:  # That sweep was one too many.
                     for array, was in zip(changing, before, strict=True):
                         array[:] = was
                     return errors
-        return [*errors, self._patterns.squared_error(self.weights)]
+        return [*errors, self._patterns.squared_error(self._weights)]
 
-    def _call(self, start: int, stop: int, sweeps: int, limits: ErrorLimits) -> list[float]:
+    def _call(self, start: int, stop: int, sweeps: int) -> list[float]:
         group, errors = self._group if self._group > 1 else None, np.empty(sweeps)
         strips, scratch = self._patterns.strips, self._patterns.layout.scratch()
-        done = learn(
-            self._formulas,
-            self._online,
-            group,
-            start,
-            stop,
-            self.weights,
-            errors,
-            limits,
-            strips,
-            scratch,
-        )
+        arguments = self._formulas, self._online, group, strips, scratch, self._weights
+        done = learn(*arguments, start, stop, errors, self._request.limits)
         return list(errors[:done].tolist())
 
-    def state(self) -> TrainingState:
+    def _state(self) -> TrainingState:
         online = self._online
+        memory = online.packed[1:].take(online.positions, axis=1).ravel()
         kept = {"pending": online.scratch} if online.pipelined else {}
-        return _state(
-            self.weights, online.packed[1:].take(online.positions, axis=1).ravel(), **kept
-        )
+        return _state_of(self._weights, memory, None, **kept)
+
+
+def _state_of(
+    weights: Floats, memory: Floats, gradient: Floats | None = None, **kept: Floats
+) -> TrainingState:
+    return TrainingState(weights, memory[: len(weights)], gradient, {"optimiser": memory, **kept})
+
+
+def _copy_memory(state: TrainingState, optimiser: Optimiser) -> Floats:
+    """The optimiser's memories, one after another. If it is new to this run, most start at 0."""
+    size = optimiser.memories * len(state.change)
+    kept = state.memory.get("optimiser", state.change)
+    if len(kept) == size:
+        return np.array(kept)
+    return np.pad(state.change, (0, size - len(state.change)))

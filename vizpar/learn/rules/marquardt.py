@@ -1,7 +1,7 @@
 """Levenberg-Marquardt: Δw = -(JᵀJ + μI)⁻¹ Jᵀε, where μ is the damping."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -41,6 +41,7 @@ MAX_WEIGHTS = 8_000
 _MIN_DAMPING = 1e-20
 # For each pair of weights: JᵀJ with its sums and index, and its damped copy, with room to spare.
 _BYTES_PER_PAIR = 40
+_SMALLEST_FLOAT = float(np.finfo(np.float32).tiny)
 _DEFAULT_SWEEPS = 30
 
 NORMAL_EQUATIONS = Summation(
@@ -100,26 +101,28 @@ class LevenbergMarquardt(DataParallelRule):
     ) -> tuple[TrainingState, float] | None:
         """Takes the first trial that lowers the error."""
         curvature, gradient, squared_error = total(NORMAL_EQUATIONS, state.weights)
-        first = state.memory.get("damping", FIRST_DAMPING)
-        for trial, damping in _trials(state.weights, curvature, gradient, first):
+        damping = state.memory.get("damping", FIRST_DAMPING)
+        while solved := _solve(state.weights, curvature, gradient, damping):
+            trial, damping = solved
             if (lowered := total(SQUARED_ERROR, trial)[0]) < squared_error:
                 memory = {"damping": _relaxed(damping)}
                 return TrainingState(trial, trial - state.weights, memory=memory), lowered
+            damping *= 10
         return None
 
     def typical_sweep(self, total: Total, rule: Rule, state: TrainingState, patterns: int) -> None:
-        """One trial, damped so much that it can be solved at the first attempt."""
-        curvature, gradient, _ = total(NORMAL_EQUATIONS, state.weights)
-        trial, _ = next(_trials(state.weights, curvature, gradient, MAX_DAMPING))
-        total(SQUARED_ERROR, trial)
+        """At the largest μ there is exactly one trial."""
+        self.sweep(total, rule, state._replace(memory={"damping": MAX_DAMPING}), patterns)
 
 
-def _trials(
+def _solve(
     weights: Floats, curvature: NDArray[np.floating], gradient: NDArray[np.floating], damping: float
-) -> Iterator[tuple[Floats, float]]:
-    """Weights to try, with their μ: `damping`, ten times that, and so on up to the limit."""
+) -> tuple[Floats, float] | None:
+    """Weights to try, and their μ: `damping`, raised tenfold until there is a solution."""
     from vizpar.learn.kernels.cholesky import solve_in_place
 
+    # Only a hand edit can bring μ to zero, from where no factor would raise it.
+    damping = max(float(damping), _SMALLEST_FLOAT)
     damped = np.empty(curvature.shape)
     while damping < MAX_DAMPING * 2:  # Repeated products of ten are not exact.
         damped[:], step = curvature, np.array(gradient, np.float64)
@@ -129,21 +132,14 @@ def _trials(
             with np.errstate(all="ignore"):
                 moved = (weights - step).astype(np.float32)
             if np.isfinite(moved).all():
-                yield moved, damping
+                return moved, damping
         damping *= 10
+    return None
 
 
 def _relaxed(damping: float) -> float:
     """The μ that the next sweep starts with, after a trial is accepted."""
     return max(damping / 10, _MIN_DAMPING)
-
-
-def _first_trial(
-    weights: Floats, curvature: NDArray[np.floating], gradient: NDArray[np.floating], damping: float
-) -> tuple[Floats, float] | None:
-    # Only a hand edit can bring μ to zero, from where no factor would raise it.
-    damping = max(float(damping), np.finfo(np.float32).tiny.item())
-    return next(_trials(weights, curvature, gradient, damping), None)
 
 
 def _solving(view: StageView) -> str:
@@ -184,7 +180,7 @@ _STAGES = (
         reads=("weights", "curvature", "gradient", "damping"),
         writes=("trial", "damping"),
         sentence=_solving,
-        apply=_first_trial,
+        apply=_solve,
     ),
     SumStage(
         line="trial_error = εᵀε with the trial weights",

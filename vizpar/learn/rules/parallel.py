@@ -8,9 +8,9 @@ import numpy as np
 
 from vizpar.learn.checks import Floats
 from vizpar.learn.network import count_connections
-from vizpar.learn.rules.spec import RULES, Rule, RuleSpec, Updates
+from vizpar.learn.rules.spec import Rule, RuleSpec, SweepRequest, Updates
 from vizpar.learn.rules.stages import StageView, Summation, SumStage, SweepStage, UpdateStage
-from vizpar.learn.state import Advance, ErrorLimits, TrainingState
+from vizpar.learn.state import Advance, TrainingState
 from vizpar.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,10 +55,11 @@ class DataParallelRule(RuleSpec):
 
     @abstractmethod
     def effort(self, layers: Sequence[int]) -> Effort:
-        """By the textbook."""
+        """The textbook count, which the scaling models use unless they are calibrated."""
 
     @abstractmethod
-    def terms(self, layers: Sequence[int]) -> Terms: ...
+    def terms(self, layers: Sequence[int]) -> Terms:
+        """The counts that a calibration is fitted to."""
 
     @abstractmethod
     def kernel_effort(self, weights: int) -> int:
@@ -89,15 +90,8 @@ class DataParallelRule(RuleSpec):
     def start(self, patterns: "Patterns", weights: Floats) -> tuple[TrainingState, float]:
         return self.begin(_total_over(patterns), TrainingState(weights, np.zeros_like(weights)))
 
-    def advance(
-        self,
-        patterns: "Patterns",
-        rule: Rule,
-        state: TrainingState,
-        sweeps: int,
-        limits: ErrorLimits,
-        samples: int = 0,
-    ) -> Advance:
+    def advance(self, request: SweepRequest) -> Advance:
+        patterns, rule, state = request.patterns, request.rule, request.state
         swept = self.sweep(_total_over(patterns), rule, state, len(patterns))
         return Advance(swept[0], [swept[1]]) if swept else Advance(state, [])
 
@@ -174,10 +168,6 @@ class GradientRule(DataParallelRule):
         gradient = total(GRADIENT, state.weights)[0] if state.gradient is None else state.gradient
         moved = self.step(rule, state.weights, state.change, gradient, patterns)
         return self.begin(total, TrainingState(*moved))
-
-
-def data_parallel_rules() -> tuple[str, ...]:
-    return tuple(name for name, spec in RULES.items() if isinstance(spec, DataParallelRule))
 
 
 def data_parallel_rule(name: str) -> DataParallelRule:

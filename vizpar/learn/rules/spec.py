@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,17 @@ class Updates(Enum):
     SWEEP = "once a sweep"
     GROUP = "several times a sweep"
     PATTERN = "after every pattern"
+
+
+class SweepRequest(NamedTuple):
+    """Asks a rule for from one to `sweeps` sweeps, starting at `state`."""
+
+    patterns: "Patterns"
+    rule: "Rule"
+    state: TrainingState
+    sweeps: int
+    limits: ErrorLimits
+    samples: int  # If not 0, it makes one sweep, and looks inside it up to so many times.
 
 
 class RuleSpec(ABC):
@@ -64,7 +75,7 @@ class RuleSpec(ABC):
         return min(math.ceil(wanted / 10) * 10, 2000)
 
     def race_sweeps(self, sweeps: int) -> int:
-        """How many sweeps it runs in a race of so many."""
+        """How many sweeps it makes in a race that is `sweeps` long."""
         return sweeps
 
     def start(self, patterns: "Patterns", weights: Floats) -> tuple[TrainingState, float]:
@@ -72,19 +83,8 @@ class RuleSpec(ABC):
         return TrainingState(weights, np.zeros_like(weights)), patterns.squared_error(weights)
 
     @abstractmethod
-    def advance(
-        self,
-        patterns: "Patterns",
-        rule: "Rule",
-        state: TrainingState,
-        sweeps: int,
-        limits: ErrorLimits,
-        samples: int = 0,
-    ) -> Advance:
-        """Runs from one to `sweeps` sweeps: as many as take a short while and stay within `limits`.
-
-        With `samples`, it runs one sweep, and looks inside it up to so many times.
-        """
+    def advance(self, request: SweepRequest) -> Advance:
+        """Makes as many of the sweeps as take a short while, and stay within the limits."""
 
 
 RULES: dict[str, RuleSpec] = {}

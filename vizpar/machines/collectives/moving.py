@@ -90,7 +90,7 @@ def _evaluate(
     return results
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _fill(
     result: NDArray[np.floating],
     given: NDArray[np.floating],
