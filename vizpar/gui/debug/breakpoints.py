@@ -26,41 +26,29 @@ _EXAMPLES = {
     "line": "a condition, or nothing",
     "change": "h, or w[0][3]",
 }
-_ANYWHERE, _ON_NODE, _IN_NETWORK = "anywhere", "on the picked PE", "in its network"
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_PLACES = (("anywhere", None), ("on the picked PE", "node"), ("in its network", "network"))
 
 
-class Stops(QWidget):
+class BreakpointsPanel(QWidget):
     def __init__(self, context: Context, editor: Editor) -> None:
         super().__init__()
         self._context, self._editor = context, editor
-        self.kind = Picker("Kind of stop", options=_KINDS)
+        self.kind = Picker("Kind of breakpoint", options=_KINDS)
         self.text = described(QLineEdit(), "Condition or variable", "In MPL, tested on every PE")
         self.choice = Picker("Which")
         self.choice.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.where = Picker(
-            "Where to watch", options=[(t, t) for t in (_ANYWHERE, _ON_NODE, _IN_NETWORK)]
-        )
+        self.where = Picker("Where to watch", options=_PLACES)
         self.list = Table("Breakpoints", "Breakpoint", stretching=0)
         self.list.setHeaderHidden(True)
-        self.add = Action(self, "Add this stop", self._add, picture="plus")
-        self.remove = Action(
-            self, "Remove the chosen stop", self._remove, "Del", "trash-can-outline"
-        )
+        self.add = Action(self, "Add this breakpoint", self._add, picture="plus")
+        self.remove = Action(self, "Remove a breakpoint", self._remove, "Del", "trash-can-outline")
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.list.addAction(self.remove)
-        self._hint = label(
-            "Click beside a line in the editor to stop there. Breakpoints work both ways.", "small"
-        )
-        form = row(
-            label("Stop"),
-            self.kind,
-            self.text,
-            self.choice,
-            self.where,
-            Button(self.add),
-            Button(self.remove),
-            gap=0.3,
-        )
+        hint = "Click beside a line in the editor to stop there. Breakpoints also work backwards."
+        self._hint = label(hint, "small")
+        fields = self.kind, self.text, self.choice, self.where
+        form = row(label("Stop"), *fields, Button(self.add), Button(self.remove), gap=0.3)
         self.setLayout(column(form, self._hint, self.list, margin=0.4))
         self.kind.currentIndexChanged.connect(self._show_form)
         self.text.returnPressed.connect(self.add.trigger)
@@ -88,36 +76,27 @@ class Stops(QWidget):
         points = self._context.breakpoints
         self._hint.setVisible(not points)
         with QSignalBlocker(self.list):
-            for item, point in zip(
-                self.list.show_rows([str(p)] for p in points), points, strict=True
-            ):
-                item.setCheckState(
-                    0, Qt.CheckState.Checked if point.enabled else Qt.CheckState.Unchecked
-                )
+            items = self.list.show_rows([str(point)] for point in points)
+            for item, point in zip(items, points, strict=True):
+                item.setCheckState(0, _CHECKED if point.enabled else _UNCHECKED)
 
     def _add(self) -> None:
         on, snapshot, node = self.kind.value, self._context.player.snapshot, self._context.node
         if snapshot is None:
             return
-        point = Breakpoint(
-            on,
-            self.text.text().strip()
-            if on in _EXAMPLES
-            else self.choice.currentText() * (on != "non-finite"),
-        )
+        text = self.text.text().strip() if on in _EXAMPLES else self.choice.currentText()
+        point = Breakpoint(on, "" if on == "non-finite" else text)
         if on == "line":
             language = language_of(snapshot.machine.listing.name)
             point = replace(point, line=self._editor.view.cursor_line, language=language)
-        if on == "change" and self.where.value != _ANYWHERE:
+        if on == "change" and self.where.value:
             if node is None:
                 self._context.notice.emit("First click the PE to watch.")
                 return
-            placement = placement_in(snapshot) if self.where.value == _IN_NETWORK else None
-            point = (
-                replace(point, network=int(placement.network[node]))
-                if placement
-                else replace(point, node=node)
-            )
+            if self.where.value == "network" and (placement := placement_in(snapshot)):
+                point = replace(point, network=int(placement.network[node]))
+            else:
+                point = replace(point, node=node)
         self._context.player.ask(lambda d: checked(d.machine, d.frame, point), self._adopt)
 
     def _adopt(self, point: Breakpoint) -> None:
@@ -139,5 +118,5 @@ class Stops(QWidget):
 
     def _enable(self, item: QTreeWidgetItem) -> None:
         points, at = list(self._context.breakpoints), self.list.indexOfTopLevelItem(item)
-        points[at] = replace(points[at], enabled=item.checkState(0) == Qt.CheckState.Checked)
+        points[at] = replace(points[at], enabled=item.checkState(0) == _CHECKED)
         self._context.set_breakpoints(points)

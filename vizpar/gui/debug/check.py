@@ -1,5 +1,6 @@
-"""The Check panel: the verdict, and the way to the first difference."""
+"""The Check panel: the verdict, and buttons that lead to the first difference."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,7 +26,7 @@ _INVITATION = (
 )
 
 
-class Check(QWidget):
+class CheckPanel(QWidget):
     paint_requested = pyqtSignal(object, str)  # a Plane, and its name
 
     def __init__(self, context: Context) -> None:
@@ -35,26 +36,23 @@ class Check(QWidget):
         self._swapped: tuple[Setup, Setup] | None = None  # the user's own, and the case on show
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.go = Action(self, "Go there", self._go, picture="target")
-        self.paint = Action(self, "Paint the difference", self._paint, picture="palette-outline")
-        self.trace = Action(self, "Where did it come from?", self._trace, picture="source-branch")
-        self.back = Action(self, "Back to my experiment", self._back, picture="arrow-u-left-top")
-        self._buttons = {
-            a: Button(a, a.text()) for a in (self.go, self.paint, self.trace, self.back)
-        }
-        buttons = row(*self._buttons.values(), STRETCH)
+        self.go = self._button("Go there", self._go, "target")
+        self.paint = self._button("Paint the difference", self._paint, "palette-outline")
+        self.trace = self._button("Where did it come from?", self._trace, "source-branch")
+        self.back = self._button("Back to my experiment", self._back, "arrow-u-left-top")
+        buttons = row(self.go, self.paint, self.trace, self.back, STRETCH)
         self.setLayout(column(self.message, buttons, STRETCH, margin=0.6))
-        self.worker.failed.connect(lambda error: self._say(str(error), "bad"))
+        self.worker.failed.connect(lambda error: self._show_status(str(error), "bad"))
         context.document.changed.connect(self._follow_document)
         self._follow_document()
 
     def start(self) -> None:
         """Checks the program in the experiment."""
         setup = self._context.document.setup
-        self._say("Checking this experiment…", "muted")
+        self._show_status("Checking this experiment…", "muted")
 
         def work(task: Task) -> "CheckReport":
-            compiling = partial(task.post, self._say, COMPILING, "muted")
+            compiling = partial(task.post, self._show_status, COMPILING, "muted")
             warm_up.load(warm_up.EMULATOR, warm_up.ENGINE, compiling=compiling)
             # These import numba.
             from vizpar.grading.cases import PAPER_CASE, SMALL_CASES
@@ -62,15 +60,18 @@ class Check(QWidget):
             from vizpar.training.machine_setup import machine_for
 
             def on_case(title: str) -> None:
-                task.post(self._say, f"Checking {title}…", "muted")
+                task.post(self._show_status, f"Checking {title}…", "muted")
 
             cases = (*SMALL_CASES, PAPER_CASE)
             return check_program(setup, machine_for(setup), cases, on_case=on_case)
 
         self.worker.start(work, self._show)
 
+    def _button(self, text: str, do: Callable[[], None], picture: str) -> Button:
+        return Button(Action(self, text, do, picture=picture), text)
+
     def _show(self, report: "CheckReport") -> None:
-        self._say(report.message, "good" if report.verdict.ok else "bad", report)
+        self._show_status(report.message, "good" if report.verdict.ok else "bad", report)
         if not report.failed_case:  # The experiment is never replaced unasked.
             self._go()
 
@@ -80,23 +81,21 @@ class Check(QWidget):
             self._swapped = None
         self.worker.cancel()
         if report and report.failed_case and report.failed_case.experiment == setup.experiment:
-            self._say(report.message, "bad", report)
+            self._show_status(report.message, "bad", report)
         else:
-            self._say(_INVITATION, "muted")
+            self._show_status(_INVITATION, "muted")
 
-    def _say(self, text: str, role: str, report: "CheckReport | None" = None) -> None:
+    def _show_status(self, text: str, role: str, report: "CheckReport | None" = None) -> None:
         self.report, elsewhere = report, self._case_to_open(report)
         difference = report and report.verdict.first_difference
         mismatch = report and report.verdict.mismatch
         self.message.setText(text.replace("`", ""))
         set_role(self.message, role)
-        self._buttons[self.go].setText("Open that case" if elsewhere else self.go.text())
-        self._buttons[self.go].setVisible(bool(difference or elsewhere))
-        self._buttons[self.paint].setVisible(bool(mismatch and mismatch.excess and not elsewhere))
-        self._buttons[self.trace].setVisible(
-            bool(difference and difference.variable and not elsewhere)
-        )
-        self._buttons[self.back].setVisible(self._swapped is not None)
+        self.go.setText("Open that case" if elsewhere else "Go there")
+        self.go.setVisible(bool(difference or elsewhere))
+        self.paint.setVisible(bool(mismatch and mismatch.excess and not elsewhere))
+        self.trace.setVisible(bool(difference and difference.variable and not elsewhere))
+        self.back.setVisible(self._swapped is not None)
 
     def _case_to_open(self, report: "CheckReport | None") -> Setup | None:
         case = report.failed_case if report else None

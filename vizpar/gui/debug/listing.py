@@ -32,12 +32,9 @@ class _Instructions(QAbstractListModel):
         if role == _Role.ToolTipRole:
             return plain_tip(f"{listed.text}\nline {listed.line}, {listed.kind}")
         if role == _Role.ForegroundRole:
-            quiet = theme.muted if listed.kind == "control" else theme.text
-            return (
-                mixed(theme.series[1], theme.text, 0.15)
-                if listed.kind.communicates
-                else QColor(quiet)
-            )
+            if listed.kind.communicates:
+                return mixed(theme.series[1], theme.text, 0.15)
+            return QColor(theme.muted if listed.kind == "control" else theme.text)
         if role == _Role.BackgroundRole and listed.line == self.instructions[self.pc].line:
             return QColor(theme.current if index.row() == self.pc else theme.raised)
         return None
@@ -46,10 +43,8 @@ class _Instructions(QAbstractListModel):
 class ListingPanel(Inspector):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._model, self.view = (
-            _Instructions(self),
-            described(QListView(), "The compiled instructions"),
-        )
+        self._model = _Instructions(self)
+        self.view = described(QListView(), "The compiled instructions")
         self.view.setModel(self._model)
         self.view.setUniformItemSizes(True)
         self.view.setSelectionMode(QListView.SelectionMode.NoSelection)

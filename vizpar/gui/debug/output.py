@@ -13,7 +13,7 @@ from vizpar.timeline.snapshot import Snapshot
 _SHOWN_CHARACTERS = 20_000
 
 
-class Output(Inspector):
+class OutputPanel(Inspector):
     began = pyqtSignal()  # the program has printed for the first time
 
     def __init__(self, context: Context) -> None:
@@ -32,9 +32,8 @@ class Output(Inspector):
         if (output, look.zoom) != self._shown:
             self._shown = output, look.zoom
             self.text.setFont(look.font(mono=True))
-            self.text.setPlainText(
-                "…" * (len(output) > _SHOWN_CHARACTERS) + output[-_SHOWN_CHARACTERS:]
-            )
+            cut = "…" if len(output) > _SHOWN_CHARACTERS else ""
+            self.text.setPlainText(cut + output[-_SHOWN_CHARACTERS:])
             self.text.moveCursor(QTextCursor.MoveOperation.End)
 
     def _announce(self) -> None:

@@ -79,18 +79,16 @@ class ProfilePanel(Inspector):
                     item.setTextAlignment(number, Qt.AlignmentFlag.AlignRight)
                 for number, colour in zip((3, 4), look.theme.series, strict=False):
                     item.setForeground(number, QColor(colour))
-        self.total.setText(
-            f"{spent(snapshot.frame.seconds)}{' clocks' if clock else ''} so far (modelled)"
-        )
+        unit = " clocks" if clock else ""
+        self.total.setText(f"{spent(snapshot.frame.seconds)}{unit} so far (modelled)")
 
     def sheet(self) -> Sheet:
         """Every line or phase, in modelled seconds."""
         by_line, snapshot = self.by.choice == "by-line", self.context.player.snapshot
         lines, phases = snapshot.machine.profile(snapshot.frame) if snapshot else ((), ())
-        figures = "computing_seconds", "communicating_seconds", "active_share"
-        return Sheet.of_rows(
-            ("line" if by_line else "phase", *figures), lines if by_line else phases
-        )
+        first, rows = ("line", lines) if by_line else ("phase", phases)
+        header = first, "computing_seconds", "communicating_seconds", "active_share"
+        return Sheet.of_rows(header, rows)
 
     def _show_line(self, item: QTreeWidgetItem) -> None:
         if isinstance(line := item.data(0, _DATA), int):

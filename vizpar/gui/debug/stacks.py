@@ -25,18 +25,16 @@ def why_off(sets: Sequence[ActiveSet], node: int) -> tuple[int, str] | None:
             break
         parked = next((how for how, nodes in level.parked.items() if nodes[node]), None)
         if parked:
-            found = (
-                depth,
-                f"it ran `{parked}`, and waits for the end of what line {level.line} began",
-            )
+            reason = f"it ran `{parked}`, and waits for the block at line {level.line} to end"
         elif level.condition.startswith(("case ", "default")):
-            found = depth, f"its own case has not come up, at line {level.line}"
+            reason = f"its own case has not come up, at line {level.line}"
         else:
-            found = depth, f"`{level.condition}` is false there, at line {level.line}"
+            reason = f"`{level.condition}` is false there, at line {level.line}"
+        found = depth, reason
     return found
 
 
-class Stacks(Inspector):
+class StacksPanel(Inspector):
     line_chosen = pyqtSignal(int)
 
     def __init__(self, context: Context) -> None:
@@ -52,43 +50,35 @@ class Stacks(Inspector):
     def present(self, snapshot: Snapshot) -> None:
         machine, frame, node = snapshot.machine, snapshot.frame, self.context.node
         calls = [f"{call.function} (line {call.line})" for call in machine.calls(frame)]
-        self.calls.setText(
-            "Calls: "
-            + " → ".join(
-                calls if len(calls) < 9 else [calls[0], f"{len(calls) - 7} more", *calls[-6:]]
-            )
-        )
+        if len(calls) > 8:
+            calls[1:-6] = [f"{len(calls) - 7} more"]
+        self.calls.setText("Calls: " + " → ".join(calls))
         every_level = machine.active_sets(frame)
         found = None if node is None else why_off(every_level, node)
         if node is None:
             self.reason.setText("Click a PE to learn why it is on or off.")
         else:
-            state = (
-                "is active" if frame.active[node] else f"is off: {found[1]}" if found else "is idle"
-            )
+            off = f"is off: {found[1]}" if found else "is idle"
+            state = "is active" if frame.active[node] else off
             self.reason.setText(f"{machine.topology.name(node)} {state}.")
         self._levels = every_level[-_MAX_ROWS:]
-        rows = (
-            (
-                str(s.line),
-                s.condition,
-                f"{s.active.sum():,}",
-                "" if node is None else "on" if s.active[node] else "off",
-            )
-            for s in self._levels
-        )
+        switch = {None: "", True: "on", False: "off"}
+        rows = ((str(n), text, f"{pes:,}", switch[on]) for n, text, pes, on in self._rows())
         for item, level in zip(self.sets.show_rows(rows), self._levels, strict=True):
             is_cause = found and level is every_level[found[0]]
             for number in range(4):
                 item.setForeground(number, QColor(look.theme.bad if is_cause else look.theme.text))
 
     def sheet(self) -> Sheet:
+        header = "line", "condition", "active_pes", "picked_pe_is_active"
+        return Sheet.of_rows(header, self._rows())
+
+    def _rows(self) -> list[tuple[int, str, int, bool | None]]:
         node = self.context.node
-        rows = (
+        return [
             (s.line, s.condition, s.active.sum(), None if node is None else s.active[node])
             for s in self._levels
-        )
-        return Sheet.of_rows(("line", "condition", "active_pes", "picked_pe_is_active"), rows)
+        ]
 
     def _light(self, item: QTreeWidgetItem) -> None:
         level = self._levels[self.sets.indexOfTopLevelItem(item)]

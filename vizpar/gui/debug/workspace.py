@@ -1,4 +1,4 @@
-"""Debug: an editor, the machine, and every way of asking what went wrong."""
+"""The Debug workspace: an editor, the machine, and the debugger's panels."""
 
 from functools import partial
 from pathlib import Path
@@ -8,13 +8,13 @@ from PyQt6.QtWidgets import QMenu, QSplitter, QToolButton, QWidget
 
 from vizpar.document.contents import Saved
 from vizpar.document.examples import EXAMPLES
-from vizpar.gui.debug.breakpoints import Stops
-from vizpar.gui.debug.check import Check
+from vizpar.gui.debug.breakpoints import BreakpointsPanel
+from vizpar.gui.debug.check import CheckPanel
 from vizpar.gui.debug.editor import Editor
 from vizpar.gui.debug.listing import ListingPanel
-from vizpar.gui.debug.output import Output
+from vizpar.gui.debug.output import OutputPanel
 from vizpar.gui.debug.profile import ProfilePanel
-from vizpar.gui.debug.stacks import Stacks
+from vizpar.gui.debug.stacks import StacksPanel
 from vizpar.gui.panels.machine_workspace import MachineWorkspace
 from vizpar.gui.panels.narration import Narration
 from vizpar.gui.panels.origin import Origins
@@ -33,7 +33,7 @@ from vizpar.gui.widgets.controls import (
 )
 from vizpar.timeline.debugger import Unit
 
-# Each has a twin that goes backwards, on the same key with Shift.
+# With Shift, each key moves backwards.
 _MOVES = (
     ("Continue", "F5", "fast-forward", None),
     ("Step over", "F8", "debug-step-over", Unit.OVER),
@@ -48,24 +48,17 @@ class Debug(MachineWorkspace):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, with_slices=False)
-        self.editor, self.listing, self.narration = (
-            Editor(context),
-            ListingPanel(context),
-            Narration(context.player, 4.9),
-        )
-        self.variables = Variables(context)
-        self.output, self.stops, self.check = (
-            Output(context),
-            Stops(context, self.editor),
-            Check(context),
-        )
-        self.stacks, self.profile = Stacks(context), ProfilePanel(context)
+        self.editor, self.listing = Editor(context), ListingPanel(context)
+        self.narration = Narration(context.player, 4.9)
+        self.variables, self.output = Variables(context), OutputPanel(context)
+        self.breakpoints, self.check = BreakpointsPanel(context, self.editor), CheckPanel(context)
+        self.stacks, self.profile = StacksPanel(context), ProfilePanel(context)
         self.origins = Origins(context, self.isVisible)
         self._make_commands()
         for key, view in (
             ("program", self._program_panel()),
             ("output", self.output),
-            ("breakpoints", self.stops),
+            ("breakpoints", self.breakpoints),
             ("check", self.check),
             ("origin", self.origins),
             ("profile", self.profile),
@@ -102,39 +95,22 @@ class Debug(MachineWorkspace):
     def _make_commands(self) -> None:
         editor = self.editor
         self.run = Action(self, "Run the program from its start", self._run, "Ctrl+R", "restart")
-        self.check_serial = Action(
-            self, "Check against serial", self.check_program, "Ctrl+K", "check-all"
-        )
-        self.moves: dict[tuple[str, bool], Action] = {}
+        text = "Check against serial"
+        self.check_serial = Action(self, text, self.check_program, "Ctrl+K", "check-all")
+        self.moves: dict[tuple[str, bool], Action] = {}  # by name, and whether it goes forwards
         for name, key, picture, unit in _MOVES:
-            for forwards in (True, False):
-                words, keys = (name, key) if forwards else (f"{name}, backwards", f"Shift+{key}")
-                move = partial(self._move, unit, forwards)
-                self.moves[name, forwards] = Action(
-                    self, words, move, keys, picture + "|mirrored" * (not forwards)
-                )
-        mark = Action(
-            self,
-            "Set or clear a breakpoint",
-            lambda: editor.toggle_breakpoint(editor.view.cursor_line),
-            "F9",
-        )
+            on, back = partial(self._move, unit, True), partial(self._move, unit, False)
+            self.moves[name, True] = Action(self, name, on, key, picture)
+            text, mirrored = f"{name}, backwards", f"{picture}|mirrored"
+            self.moves[name, False] = Action(self, text, back, f"Shift+{key}", mirrored)
+        mark = Action(self, "Set or clear a breakpoint", self._toggle_breakpoint, "F9")
         self.run_actions = [self.run, self.check_serial, *self.moves.values(), mark]
-        self.save = Action(
-            self,
-            "&Save the program",
-            lambda: editor.buffer and editor.buffer.save(),
-            "Ctrl+S",
-            "content-save-outline",
-        )
-        save_as = Action(
-            self, "Save the program &as…", lambda: editor.buffer and editor.buffer.save(ask=True)
-        )
+        self.save = Action(self, "&Save the program", self._save, "Ctrl+S", "content-save-outline")
+        save_as = Action(self, "Save the program &as…", partial(self._save, ask=True))
         self.examples = QMenu("&Examples", self)
         self.examples.setToolTipsVisible(True)
-        self.examples.addAction(
-            Action(self, "This machine's own training program", editor.open_own_program)
-        )
+        own = Action(self, "This machine's own training program", editor.open_own_program)
+        self.examples.addAction(own)
         self.examples.addSeparator()
         for example in EXAMPLES:
             action = Action(self, example.title, partial(editor.open_example, example))
@@ -143,27 +119,15 @@ class Debug(MachineWorkspace):
         self.file_actions = [*filter(None, [self.examples.menuAction()]), self.save, save_as]
 
     def _program_panel(self) -> QWidget:
-        examples = Button(
-            Action(self, "Open an example", lambda: None, picture="book-open-variant"), "Examples"
-        )
+        action = Action(self, "Open an example", lambda: None, picture="book-open-variant")
+        examples = Button(action, "Examples")
         examples.setMenu(self.examples)
         examples.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        backwards, forwards = (
-            [Button(self.moves[name, way], role="flat") for name, *_ in _MOVES]
-            for way in (False, True)
-        )
-        tools = row(
-            examples,
-            Button(self.save),
-            Button(self.run, "Run", "primary"),
-            Button(self.check_serial, "Check"),
-            STRETCH,
-            row(*backwards, gap=0),
-            label("back | forward", "small"),
-            row(*reversed(forwards), gap=0),
-            margin=0.3,
-            gap=0.3,
-        )
+        run, check = Button(self.run, "Run", "primary"), Button(self.check_serial, "Check")
+        back = [Button(self.moves[name, False], role="flat") for name, *_ in _MOVES]
+        on = [Button(self.moves[name, True], role="flat") for name, *_ in reversed(_MOVES)]
+        steps = row(*back, gap=0), label("back | forward", "small"), row(*on, gap=0)
+        tools = row(examples, Button(self.save), run, check, STRETCH, *steps, margin=0.3, gap=0.3)
         code = QSplitter()
         code.addWidget(self.editor)
         code.addWidget(self.listing)
@@ -171,6 +135,13 @@ class Debug(MachineWorkspace):
         panel = column(tools, code, self.narration, gap=0)
         panel.setStretch(1, 1)
         return holder(panel)
+
+    def _save(self, ask: bool = False) -> None:
+        if buffer := self.editor.buffer:
+            buffer.save(ask)
+
+    def _toggle_breakpoint(self) -> None:
+        self.editor.toggle_breakpoint(self.editor.view.cursor_line)
 
     def _run(self) -> None:
         self.editor.load()
@@ -183,7 +154,7 @@ class Debug(MachineWorkspace):
         self.check.start()
 
     def _move(self, unit: Unit | str | None, forwards: bool) -> None:
-        """Going on with edited text starts it afresh, since the old run no longer matches it."""
+        """Moving forwards after an edit restarts the program, as the old run no longer matches."""
         player, line = self.context.player, self.editor.view.cursor_line
         if forwards and not self.editor.is_running and not player.starting:
             self.editor.load()
