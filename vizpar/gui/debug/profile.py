@@ -1,5 +1,7 @@
 """Where the modelled time went, by phase or by line."""
 
+import textwrap
+
 from PyQt6.QtCore import QModelIndex, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
@@ -13,7 +15,7 @@ from vizpar.support.wording import duration
 from vizpar.timeline.snapshot import Snapshot
 
 _BAR = 1
-_MAX_ROWS = 40
+_MAX_ROWS, _MAX_LETTERS = 40, 36
 _DATA = Qt.ItemDataRole.UserRole
 _BY = {"by-line": "The costliest lines first", "by-phase": "The phases, in the order they began"}
 
@@ -57,7 +59,9 @@ class ProfilePanel(Inspector):
             return f"{seconds / clock:,.0f}" if clock else duration(seconds)
 
         def where(name: int | str) -> str:
-            return name if isinstance(name, str) else f"{name}: {source[name - 1].strip()[:26]}"
+            if isinstance(name, str):
+                return name
+            return f"{name}: " + textwrap.shorten(source[name - 1], _MAX_LETTERS, placeholder=" …")
 
         texts = (
             (

@@ -132,9 +132,7 @@ class Debug(MachineWorkspace):
         code.addWidget(self.editor)
         code.addWidget(self.listing)
         code.setSizes([7500, 2500])
-        panel = column(tools, code, self.narration, gap=0)
-        panel.setStretch(1, 1)
-        return holder(panel)
+        return holder(column(tools, code, self.narration, gap=0, grow=code))
 
     def _save(self, ask: bool = False) -> None:
         if buffer := self.editor.buffer:

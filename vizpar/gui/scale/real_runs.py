@@ -47,9 +47,7 @@ class RealRunsBar(QWidget):
         self.run, self.stop = Button(run, "Run for real"), Button(stop, "Stop")
         self.calibrate = Button(again, "Calibrate")
         self.status = label(wrap=True)
-        layout = row(self.run, self.stop, self.calibrate, self.status)
-        layout.setStretchFactor(self.status, 1)
-        self.setLayout(layout)
+        self.setLayout(row(self.run, self.stop, self.calibrate, self.status, grow=self.status))
         self.worker.failed.connect(self._failed)
         self._show_status(_HINT)
 

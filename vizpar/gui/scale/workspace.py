@@ -69,9 +69,8 @@ class Scale(Workspace):
         for page in (self.status, self.curves, self.collectives, self.map, self.machines):
             self._pages.addWidget(page)
         heading = column(self.headline, self.verdict, gap=0.1)
-        body = column(self.bar, heading, self._pages, self.basis, self.real_runs, margin=0.6)
-        body.setStretchFactor(self._pages, 1)
-        self.setCentralWidget(holder(body, "panel"))
+        body = self.bar, heading, self._pages, self.basis, self.real_runs
+        self.setCentralWidget(holder(column(*body, margin=0.6, grow=self._pages), "panel"))
         self.dock("machine-and-job", self.controls)
 
         for part in (self.controls, self.bar, self.real_runs):

@@ -143,9 +143,7 @@ class BowlPanel(QWidget):
         tip = "The share of each change that is repeated here"
         self.momentum = NumberBox("Momentum on the surface", tip, 0, 0.999, 0.1)
         controls = row(self.output, *labelled(self.rate, self.momentum), STRETCH, margin=0.4)
-        layout = column(controls, bowl, gap=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(controls, bowl, gap=0, grow=bowl))
         self.show_descent(bowl.descent)
         self.output.chosen.connect(self._choose_output)
         self.rate.edited.connect(lambda rate: bowl.change(rate=rate))

@@ -13,7 +13,7 @@ from vizpar.data.problem import Problem
 from vizpar.gui.plots.legend import LegendEntry, entry_boxes, paint_legend
 from vizpar.gui.state.coalescing import CoalescingWorker
 from vizpar.gui.train.driver import Driver, colour_of
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen, write
+from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, Canvas, pen, write
 from vizpar.gui.widgets.controls import plain_tip
 from vizpar.gui.widgets.theme import look
 from vizpar.learn.stopping import Stop
@@ -35,6 +35,10 @@ class ShownRun(NamedTuple):
     name: str
     colour: str
     status: RunStatus
+
+    @property
+    def score(self) -> str:
+        return "diverged" if self.status.stopped is Stop.DIVERGED else self.status.score_text()
 
     @property
     def problem(self) -> Problem:
@@ -126,7 +130,7 @@ class Picture(Canvas):
 
     def paint(self, painter: QPainter, inputs: PictureInputs) -> Probe:
         """On any thread, and to any device."""
-        margin, line = look.em(0.6), look.em(_TITLE_HEIGHT)
+        margin = look.em(0.6)
         area = inputs.box.adjusted(margin, margin / 2, -margin, -margin / 2)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(look.font(0.88))
@@ -135,10 +139,10 @@ class Picture(Canvas):
         foot = min(boxes[-1].bottom() - area.top() if boxes else 0, _MAX_LEGEND_ROWS * look.em(1.4))
         paint_legend(painter, area.adjusted(0, area.height() - foot, 0, 0), entries)
         area.adjust(0, 0, 0, -foot - margin / 2)
-        probes = []
-        for box, run in zip(self._panels(area, len(inputs.runs)), inputs.runs, strict=True):
-            _paint_title(painter, QRectF(box.left(), box.top(), box.width(), line), run)
-            inside = box.adjusted(0, line, 0, 0)
+        panels, probes = self._panels(area, len(inputs.runs)), []
+        two_lines = any(_title_width(run) > panels[0].width() for run in inputs.runs)
+        for box, run in zip(panels, inputs.runs, strict=True):
+            inside = _paint_title(painter, box, run, two_lines)
             if min(inside.width(), inside.height()) > look.em(4):
                 painter.save()
                 probes.append((inside, self.paint_panel(painter, inside, run, inputs.settings)))
@@ -179,22 +183,20 @@ class Picture(Canvas):
         self.update()
 
 
-def _paint_title(painter: QPainter, box: QRectF, run: ShownRun) -> None:
-    """Short of room, it drops the name of the score, then that of the rule, then the score."""
+def _title_width(run: ShownRun) -> int:
+    name = QFontMetrics(look.font(0.92, bold=True)).horizontalAdvance(run.name)
+    return name + QFontMetrics(look.font(0.88)).horizontalAdvance(run.score) + look.em(2)
+
+
+def _paint_title(painter: QPainter, panel: QRectF, run: ShownRun, two_lines: bool) -> QRectF:
+    """Paints the run's name and score, and returns the rest of the panel."""
+    line = QRectF(panel.left(), panel.top(), panel.width(), look.em(_TITLE_HEIGHT))
     painter.setPen(pen(run.colour, look.em(0.3)))
-    y = box.center().y()
-    painter.drawLine(QPointF(box.left() + 2, y), QPointF(box.left() + look.em(0.8), y))
-    box = box.adjusted(look.em(1.3), 0, 0, 0)
-    bold = look.font(0.92, bold=True)
-    score = "diverged" if run.status.stopped is Stop.DIVERGED else run.status.score_text()
-    short_score = score.partition(" ")[2].removeprefix("accuracy ") or score
-    short_name = run.name.partition(", ")[2] or run.name
-    width_of = painter.fontMetrics().horizontalAdvance
-    bold_width_of = QFontMetrics(bold).horizontalAdvance
-    titles = (run.name, score), (run.name, short_score), (short_name, short_score)
-    fitting = ((n, s) for n, s in titles if bold_width_of(n + " ") + width_of(s) <= box.width())
-    name, score = next(fitting, (short_name, ""))
-    write(painter, box, score, look.theme.muted, RIGHT)
-    painter.setFont(bold)
-    write(painter, box, name)
+    y = line.center().y()
+    painter.drawLine(QPointF(line.left() + 2, y), QPointF(line.left() + look.em(0.8), y))
+    painter.setFont(look.font(0.92, bold=True))
+    write(painter, line.adjusted(look.em(1.3), 0, 0, 0), run.name)
     painter.setFont(look.font(0.88))
+    line.translate(0, look.em(1.15) if two_lines else 0)
+    write(painter, line, run.score, look.theme.muted, LEFT if two_lines else RIGHT)
+    return QRectF(line.bottomLeft(), panel.bottomRight())

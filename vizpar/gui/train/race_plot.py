@@ -69,7 +69,7 @@ class RacePlot(QWidget):
         if any(curve.style == "dashed" for curve in self.curves):
             legend.append(LegendEntry("on the test patterns", look.theme.muted, "dashed"))
         if any(curve.style == "ring" for curve in self.curves):
-            legend.append(LegendEntry("best sweep, which is kept", look.theme.muted, "ring"))
+            legend.append(LegendEntry("best sweep, which is kept", look.theme.text, "ring"))
         if not legend:
             hidden = not any(run.config.shown for run in race.runs)
             legend.append(LegendEntry("Every run is hidden." if hidden else self._driver.waiting))
@@ -108,7 +108,8 @@ class RacePlot(QWidget):
             curves.append(Curve(f"{name} (test)", colour_of(run), *test, step, "dashed", owner=run))
         if status.best_sweep is not None:
             kept = np.array([status.best_sweep], float), np.array([status.error])
-            curves.append(Curve(f"{name} (kept)", colour_of(run), *kept, step, "ring", owner=run))
+            # In the run's own colour, the ring would be lost in a rough curve.
+            curves.append(Curve(f"{name} (kept)", look.theme.text, *kept, step, "ring", owner=run))
         if self.axis.choice == REAL:
             return [replace(curve, x=status.seconds_at(curve.sweeps)) for curve in curves]
         return curves
