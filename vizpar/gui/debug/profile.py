@@ -1,13 +1,12 @@
 """Where the modelled time went, by phase or by line."""
 
-import textwrap
-
 from PyQt6.QtCore import QModelIndex, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from vizpar.gui.panels.inspector import Inspector, Table
 from vizpar.gui.state.context import Context
+from vizpar.gui.widgets.canvas import RIGHT
 from vizpar.gui.widgets.controls import STRETCH, Segments, column, label, row
 from vizpar.gui.widgets.theme import look
 from vizpar.support.tables import Sheet
@@ -42,6 +41,8 @@ class ProfilePanel(Inspector):
         headings = ("Where", "", "Share", "Computing", "Communicating", "Active")
         self.table = Table("Profile", *headings, stretching=_BAR)
         self.table.setItemDelegateForColumn(_BAR, _Bars(self))
+        if header := self.table.headerItem():
+            _align_figures(header)
         self.setLayout(column(row(self.by, STRETCH, self.total), self.table, margin=0.4, gap=0.1))
         self.by.chosen.connect(self.refresh)
         self.table.itemClicked.connect(self._show_line)
@@ -61,7 +62,8 @@ class ProfilePanel(Inspector):
         def where(name: int | str) -> str:
             if isinstance(name, str):
                 return name
-            return f"{name}: " + textwrap.shorten(source[name - 1], _MAX_LETTERS, placeholder=" …")
+            line = source[name - 1].strip()
+            return f"{name}: {line[:_MAX_LETTERS]}" + "…" * (len(line) > _MAX_LETTERS)
 
         texts = (
             (
@@ -79,8 +81,7 @@ class ProfilePanel(Inspector):
             for item, each in zip(items, rows, strict=True):
                 item.setData(0, _DATA, each.label)
                 item.setData(_BAR, _DATA, (each.computing / longest, each.communicating / longest))
-                for number in range(2, 6):
-                    item.setTextAlignment(number, Qt.AlignmentFlag.AlignRight)
+                _align_figures(item)
                 for number, colour in zip((3, 4), look.theme.series, strict=False):
                     item.setForeground(number, QColor(colour))
         unit = " clocks" if clock else ""
@@ -97,3 +98,8 @@ class ProfilePanel(Inspector):
     def _show_line(self, item: QTreeWidgetItem) -> None:
         if isinstance(line := item.data(0, _DATA), int):
             self.line_chosen.emit(line)
+
+
+def _align_figures(item: QTreeWidgetItem) -> None:
+    for place in range(_BAR + 1, item.columnCount()):
+        item.setTextAlignment(place, RIGHT)
