@@ -104,7 +104,7 @@ def with_a_table(user, path):
     user.see_every_panel()
     user.do("Change the hidden layer", lambda: document.change(hidden=(24,)), racing)
     user.do("Change the seed", lambda: document.change(seed=1), lambda: not document.worker.busy)
-    user.do("Race every rule", lambda: train.start_race("every-rule"), racing)
+    user.do("Race every rule", lambda: train.driver.line_up("every-rule"), racing)
     user.do("Pause", lambda: driver.play(False))
     train.show_picture("")
     user.export(train.picture, ".png", ".svg")
@@ -157,14 +157,14 @@ def with_a_race(user, runs, sweeps):
     train.driver.full_speed = True
     train.driver.set_sweeps(sweeps)
     entries = [RunConfig(rate=1 + number / 10) for number in range(runs)]
-    user.do("Race flat out", lambda: train.start_race(entries))
+    user.do("Race flat out", lambda: train.driver.line_up(entries))
     user.see_every_panel()
     for axis in train.curves.axis.buttons:
         user.do(f"Plot against {axis}", partial(train.curves.axis.choose, axis))
     user.export("error", ".png", ".svg", ".csv")
     user.do("Export the curves", lambda: train.files.export_curves(user.folder / "curves.csv"))
     train.driver.full_speed = False
-    train.start_race("two-rules")
+    train.driver.line_up("two-rules")
 
 
 def with_a_machine(user, experiment):

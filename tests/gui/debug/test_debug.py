@@ -43,11 +43,11 @@ def move(window, name, forwards=True):
     return snapshot.machine.line(snapshot.frame)
 
 
-def add_stop(window, kind, text=""):
-    stops = window.workspace.stops
-    stops.kind.show_value(kind)
-    stops.text.setText(text)
-    stops.add.trigger()
+def add_breakpoint(window, kind, text=""):
+    panel = window.workspace.breakpoints
+    panel.kind.show_value(kind)
+    panel.text.setText(text)
+    panel.add.trigger()
     window.settle()
 
 
@@ -92,11 +92,11 @@ def test_a_hand_edit_changes_the_future_but_not_the_past(debugging):
 
 def test_conditions_and_watchpoints_name_the_line(debugging):
     window, _ = debugging()
-    add_stop(window, "condition", "iproc == 5 && b > 50")
+    add_breakpoint(window, "condition", "iproc == 5 && b > 50")
     move(window, "Continue")
     snapshot = window.settle()
     assert (snapshot.blamed_line, snapshot.culprits.nonzero()[0].tolist()) == (11, [5])
-    add_stop(window, "change", "a")
+    add_breakpoint(window, "change", "a")
     move(window, "Continue", forwards=False)
     assert window.settle().blamed_line == 7
 
@@ -104,9 +104,9 @@ def test_conditions_and_watchpoints_name_the_line(debugging):
 @pytest.mark.parametrize(
     ("kind", "text"), [("condition", "a +"), ("condition", "nothing > 1"), ("change", "zz")]
 )
-def test_a_stop_that_could_never_fire_is_refused(debugging, kind, text):
+def test_a_breakpoint_that_could_never_fire_is_refused(debugging, kind, text):
     window, _ = debugging()
-    add_stop(window, kind, text)
+    add_breakpoint(window, kind, text)
     assert window.context.breakpoints == ()
     assert window.notice.text()
 
@@ -205,14 +205,14 @@ def test_check_leads_to_a_case_that_fails_and_back(open_window, qtbot):
     qtbot.waitUntil(lambda: debug.check.report is not None, timeout=120_000)
     own, mismatch = document.experiment, debug.check.report.verdict.mismatch
     assert own.data.source == "digits7" and "folding" in debug.check.message.text()
-    debug.check.go.trigger()
+    debug.check.go.click()
     snapshot = window.settle()
     assert snapshot.machine.layout.fold > 1 and "* h[0]" in buffer.text(snapshot.blamed_line - 1)
     assert snapshot.culprits.sum() > 1 and (snapshot.culprits == mismatch.wrong).all()
-    debug.check.paint.trigger()
+    debug.check.paint.click()
     plane, name = debug.machine.value.values(window.settle())
     assert name == "dw[1][0] − serial" and ((abs(plane.values) > 1e-5) == mismatch.wrong).all()
-    debug.check.back.trigger()
+    debug.check.back.click()
     assert document.experiment == own and debug.machine.value.values(window.settle())[1] != name
 
 

@@ -70,7 +70,7 @@ def test_own_data_edits_typing_and_pinned_runs_travel_in_the_file(open_window, q
     window.context.hurried = True
     window.tabs.choose("train")
     runs = window.context.document.train.value.race.runs
-    window.workspace.start_race([replace(runs[0], pinned=True, name="=keep")])
+    window.workspace.driver.line_up([replace(runs[0], pinned=True, name="=keep")])
     window.tabs.choose("debug")
     window.context.player.do(
         lambda d: (d.edit("rate", (), None, 0.25), go_to(d, Position(sweep=2)))

@@ -159,7 +159,7 @@ def test_pin_change_the_rate_and_race_again(open_train, qtbot):
 def test_nothing_is_trained_while_it_is_hidden(open_train):
     train = open_train()
     train.window().tabs.choose("watch")
-    train.start_race("rates")
+    train.driver.line_up("rates")
     assert not train.driver.worker.busy
     train.window().tabs.choose("train")
     train.settle()
@@ -168,7 +168,9 @@ def test_nothing_is_trained_while_it_is_hidden(open_train):
 
 def test_saved_and_restored(open_train):
     train = open_train()
-    train.start_race([RunConfig("minibatch", batch_size=7, name="mine"), RunConfig(hidden=(3, 3))])
+    train.driver.line_up(
+        [RunConfig("minibatch", batch_size=7, name="mine"), RunConfig(hidden=(3, 3))]
+    )
     train.show_picture("network")
     train.settle()
     saved, errors = train.context.document.saved(), [curve.errors for curve in train.curves.curves]
@@ -200,7 +202,7 @@ def test_each_kind_of_data_gets_its_pictures(open_train, qtbot):
 
 def test_a_diverged_run_is_still_pictured_in_another_theme(open_train, qtbot):
     train = open_train("sunspots")
-    train.start_race([RunConfig(rate=1000), RunConfig(hidden=())])
+    train.driver.line_up([RunConfig(rate=1000), RunConfig(hidden=())])
     train.settle()
     assert "lower the rate" in column_of(train.runs.table, race_table.NOTE)[0]
     try:

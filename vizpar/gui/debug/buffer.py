@@ -2,27 +2,28 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import QFileSystemWatcher, QTimer, pyqtSignal
+from PyQt6.QtCore import QFileSystemWatcher, pyqtSignal
 from PyQt6.QtWidgets import QMessageBox
 
 from vizpar.document.contents import EditorText
 from vizpar.document.examples import read_program
 from vizpar.gui.widgets.code_view import CodeView
-from vizpar.gui.widgets.controls import plain_tip
+from vizpar.gui.widgets.controls import plain_tip, single_shot
 from vizpar.gui.widgets.dialogs import ask_where_to_save
 from vizpar.support.errors import VizparError
 from vizpar.support.files import replacing
 from vizpar.training.experiment import Program
 
-_REST_MILLISECONDS, _SETTLE_MILLISECONDS = 350, 150
+_Role = QMessageBox.ButtonRole
+_COMPILE_DELAY, _RELOAD_DELAY = 350, 150  # milliseconds
 
 
 class Buffer(CodeView):
     edited = pyqtSignal(EditorText)
-    rested = pyqtSignal()  # typing has paused
-    emptying = pyqtSignal()  # all of the text is about to be replaced
+    compile_due = pyqtSignal()  # shortly after an edit
+    about_to_be_replaced = pyqtSignal()  # the whole text
     replaced = pyqtSignal()
-    noticed = pyqtSignal(str)  # news of its file
+    notice = pyqtSignal(str)
     failed = pyqtSignal(VizparError)
 
     def __init__(self, suffix: str) -> None:
@@ -31,11 +32,11 @@ class Buffer(CodeView):
         self.path: Path | None = None
         self.in_conflict = False  # whether both the text and its file have changed
         self._original: str | None = ""
-        self._rest, self._settle = QTimer(self), QTimer(self)
-        for timer, then in ((self._rest, self.rested), (self._settle, self.follow_file)):
-            timer.setSingleShot(True)
-            timer.timeout.connect(then)
-        self._watcher: QFileSystemWatcher | None = None
+        self._compile_timer = single_shot(self, self.compile_due.emit, _COMPILE_DELAY)
+        reload_timer = single_shot(self, self.follow_file, _RELOAD_DELAY)
+        self._watcher = QFileSystemWatcher(self)
+        self._watcher.fileChanged.connect(lambda: reload_timer.start())
+        self._watcher.directoryChanged.connect(lambda: reload_timer.start())
         self.textChanged.connect(self._announce)
 
     @property
@@ -50,7 +51,7 @@ class Buffer(CodeView):
     def is_unsaved(self) -> bool:
         return self.contents.is_unsaved
 
-    def hold(self, program: Program, path: Path | None = None) -> None:
+    def load(self, program: Program, path: Path | None = None) -> None:
         """Over unsaved text, call it through `Context.replace_work`."""
         original = _with_plain_line_ends(program.source)
         self.show_text(EditorText(program, original, str(path.absolute()) if path else None))
@@ -58,7 +59,7 @@ class Buffer(CodeView):
     def show_text(self, text: EditorText) -> None:
         self.name, self._original, self.in_conflict = text.program.name, text.original, False
         self._watch(Path(text.path) if text.path else None)
-        self.emptying.emit()
+        self.about_to_be_replaced.emit()
         self.show_source(text.program.source)
         self.replaced.emit()
         self._announce()
@@ -73,7 +74,7 @@ class Buffer(CodeView):
         elif self.is_unsaved and source != self.program.source:
             self.in_conflict = True
             if not was_in_conflict:
-                self.noticed.emit(
+                self.notice.emit(
                     f"{self.name} has changed on disk, and you have unsaved changes here. "
                     "When you save, you can choose which to keep."
                 )
@@ -82,56 +83,52 @@ class Buffer(CodeView):
         if self.in_conflict != was_in_conflict:
             self._announce()
 
-    def save(self, ask: bool = False) -> bool:
+    def save(self, ask: bool = False) -> None:
         self.follow_file()
         path = self.path
         if self.in_conflict and not ask:
             answer = self._ask_about_conflict()
-            if answer == QMessageBox.ButtonRole.ResetRole:
+            if answer == _Role.ResetRole:
                 self._reload(self._on_disk())
-                return True
-            if answer == QMessageBox.ButtonRole.RejectRole:
-                return False
-            ask = answer == QMessageBox.ButtonRole.AcceptRole
+            if answer in (_Role.ResetRole, _Role.RejectRole):
+                return
+            ask = answer == _Role.AcceptRole
         if ask or path is None:
             path = ask_where_to_save(self, "Save the program", str(path or self.name), "Programs")
-        return path is not None and self._write(path)
+        if path:
+            self._write(path)
 
     def _ask_about_conflict(self) -> QMessageBox.ButtonRole:
-        words = f"{self.name} has changed on disk since you began editing it."
-        box, roles = QMessageBox(self), QMessageBox.ButtonRole
-        box.setWindowTitle("The file has changed")
-        box.setIcon(QMessageBox.Icon.Warning)
-        box.setText(plain_tip(words))
-        box.setDefaultButton(box.addButton("Save mine as…", roles.AcceptRole))
-        box.addButton("Replace the file", roles.DestructiveRole)
-        box.addButton("Discard mine", roles.ResetRole)
+        text = plain_tip(f"{self.name} has changed on disk since you began editing it.")
+        box = QMessageBox(QMessageBox.Icon.Warning, "The file has changed", text, parent=self)
+        box.setDefaultButton(box.addButton("Save mine as…", _Role.AcceptRole))
+        box.addButton("Replace the file", _Role.DestructiveRole)
+        box.addButton("Discard mine", _Role.ResetRole)
         box.addButton(QMessageBox.StandardButton.Cancel)
         box.exec()
         box.deleteLater()
         clicked = box.clickedButton()
-        return box.buttonRole(clicked) if clicked else roles.RejectRole
+        return box.buttonRole(clicked) if clicked else _Role.RejectRole
 
-    def _write(self, path: Path) -> bool:
+    def _write(self, path: Path) -> None:
         source = self.program.source
         try:
             with replacing(path) as file:
                 file.write(source.encode())
         except VizparError as error:
             self.failed.emit(error)
-            return False
+            return
         # A buffer is for one language, whatever its file is called.
         is_same_language = Program(path.name, "").suffix == self.suffix
         self.name = path.name if is_same_language else path.name + self.suffix
         self._original, self.in_conflict = source, False
         self._watch(path.absolute())
         self._announce()
-        return True
 
     def _reload(self, source: str | None) -> None:
         if source is not None:
             cursor, top = self.getCursorPosition(), self.firstVisibleLine()
-            self.hold(Program(self.name, source), self.path)
+            self.load(Program(self.name, source), self.path)
             self.setCursorPosition(*cursor)
             self.setFirstVisibleLine(top)
 
@@ -146,22 +143,17 @@ class Buffer(CodeView):
             return ""
 
     def _watch(self, path: Path | None) -> None:
-        """The folder too, since many editors save by putting a new file in the old one's place."""
+        """Watches the folder too, since many editors save by replacing the file with a new one."""
         self.path = path
-        if path and not self._watcher:
-            self._watcher = QFileSystemWatcher(self)
-            for signal in (self._watcher.fileChanged, self._watcher.directoryChanged):
-                signal.connect(lambda: self._settle.start(_SETTLE_MILLISECONDS))
-        if self._watcher:
-            if watched := self._watcher.files() + self._watcher.directories():
-                self._watcher.removePaths(watched)
-            if path and (wanted := [str(p) for p in (path, path.parent) if p.exists()]):
-                self._watcher.addPaths(wanted)
+        if watched := self._watcher.files() + self._watcher.directories():
+            self._watcher.removePaths(watched)
+        if path and (wanted := [str(p) for p in (path, path.parent) if p.exists()]):
+            self._watcher.addPaths(wanted)
 
     def _announce(self) -> None:
         self.edited.emit(self.contents)
-        if not self._rest.isActive():  # Not restarted, so that steady typing is checked too.
-            self._rest.start(_REST_MILLISECONDS)
+        if not self._compile_timer.isActive():  # Steady typing must not keep putting it off.
+            self._compile_timer.start()
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -33,9 +33,9 @@ class Editor(QStackedWidget):
         self.schedule = CodeView()  # for a machine that runs no programs
         self.problem = ""  # why the text does not compile
         self._schedule_name = ""
-        # The source that each buffer last took from a machine. None declines the next one.
+        # The source that each buffer last took from a machine. With None, it ignores the next one.
         self._adopted: dict[str, str | None] = {}
-        self._handles: dict[int, int] = {}
+        self._handles: dict[int, int] = {}  # each breakpoint's line, and its marker
         self._compiler = Worker(self)
         self._compiler.failed.connect(self._show_problem)
         for view in (*self.buffers.values(), self.schedule):
@@ -43,11 +43,11 @@ class Editor(QStackedWidget):
             view.gutter_clicked.connect(self.toggle_breakpoint)
         for buffer in self.buffers.values():
             buffer.failed.connect(context.report)
-            buffer.noticed.connect(context.notice)
+            buffer.notice.connect(context.notice)
             buffer.edited.connect(self._document.keep_text)
-            buffer.emptying.connect(self._handles.clear)
+            buffer.about_to_be_replaced.connect(self._handles.clear)
             buffer.replaced.connect(self._show_breakpoints)
-            buffer.rested.connect(self._compile)
+            buffer.compile_due.connect(self._compile)
             buffer.linesChanged.connect(self._move_breakpoints)
             buffer.edited.connect(self._show_line)
         self._document.changed.connect(self._follow_machine)
@@ -79,10 +79,10 @@ class Editor(QStackedWidget):
         return snapshot is not None and snapshot.machine.listing.source == source
 
     def load(self) -> None:
-        """Starts the machine afresh on the text as it stands."""
+        """Restarts the machine with the current text."""
         buffer, before = self.buffer, self._document.experiment
         if buffer:
-            buffer.follow_file()  # The news of a change may not have arrived yet.
+            buffer.follow_file()  # The file watcher may not have reported a change yet.
         if buffer and not self.is_running and buffer.program != before.program:
             self._adopted[buffer.suffix] = buffer.program.source
             self._document.change(program=buffer.program)
@@ -91,7 +91,7 @@ class Editor(QStackedWidget):
 
     def open(self, path: Path) -> None:
         try:
-            self._take(read_program(path), self._document.experiment, path)
+            self._switch_to(read_program(path), self._document.experiment, path)
         except VizparError as error:
             self._context.report(error)
 
@@ -102,11 +102,11 @@ class Editor(QStackedWidget):
             experiment = replace(experiment, hidden=() if is_delta_rule else None)
         array = experiment.machine.with_kind(machines_by_suffix()[".mpl"])
         experiment = replace(experiment, machine=array.with_options(grid=example.side))
-        self._take(example_program(example.file), experiment)
+        self._switch_to(example_program(example.file), experiment)
 
     def open_own_program(self) -> None:
         def clear(buffer: Buffer) -> None:
-            buffer.hold(Program(buffer.name, ""))
+            buffer.load(Program(buffer.name, ""))
             self._adopted.pop(buffer.suffix, None)
             self._clear_breakpoints(buffer.suffix)
             self._document.change(program=None)
@@ -122,7 +122,7 @@ class Editor(QStackedWidget):
         self._context.set_breakpoints(toggled(self._context.breakpoints, self._language(), line))
 
     def _show_texts(self, texts: list[EditorText]) -> None:
-        """The experiment's own program does not then displace them."""
+        """Shows saved texts, which the experiment's own program must not then replace."""
         running = program_in_use(self._document.experiment)
         for text in texts:
             buffer = self.buffers[text.program.suffix]
@@ -131,19 +131,21 @@ class Editor(QStackedWidget):
             buffer.show_text(text)
             buffer.follow_file()
 
-    def _take(self, program: Program, experiment: Experiment, path: Path | None = None) -> None:
-        def take() -> None:
+    def _switch_to(
+        self, program: Program, experiment: Experiment, path: Path | None = None
+    ) -> None:
+        def switch() -> None:
             self._player.pause()
             self._clear_breakpoints(program.suffix)
             self._adopted[program.suffix] = program.source
-            self.buffers[program.suffix].hold(program, path)
+            self.buffers[program.suffix].load(program, path)
             machine = experiment.machine.with_kind(machines_by_suffix()[program.suffix])
             self._document.open(replace(experiment, program=program, machine=machine))
 
-        self._context.replace_work(take)
+        self._context.replace_work(switch)
 
     def _follow_machine(self) -> None:
-        """Never over unsaved text."""
+        """Shows the machine's program, unless that would replace unsaved text."""
         snapshot, buffer = None if self._player.status else self._player.snapshot, self.buffer
         listing = snapshot and snapshot.machine.listing
         wanted = program_in_use(self._document.experiment)
@@ -152,7 +154,7 @@ class Editor(QStackedWidget):
         if buffer and wanted and wanted.suffix == buffer.suffix:
             is_new = self._adopted.get(buffer.suffix, "") not in (None, wanted.source)
             if is_new and not buffer.is_unsaved:
-                buffer.hold(wanted)
+                buffer.load(wanted)
             self._adopted[buffer.suffix] = wanted.source
         elif listing and not listing.editable:
             self._schedule_name = listing.name
@@ -177,7 +179,7 @@ class Editor(QStackedWidget):
         )
 
     def _move_breakpoints(self) -> None:
-        """They stay with their statements as lines are added and removed."""
+        """Breakpoints stay with their statements as lines are added and removed."""
         moved = {line: self.view.line_of(handle) or line for line, handle in self._handles.items()}
         if any(old != new for old, new in moved.items()):
             points = (
@@ -205,7 +207,7 @@ class Editor(QStackedWidget):
         self._show_line()
 
     def _compile(self) -> None:
-        """Mistakes show as they are typed."""
+        """Compiles the text in the background, so that errors show as they are typed."""
         buffer, setup = self.buffer, self._document.setup
         if buffer is None or self.is_running or not buffer.text():
             self._compiler.cancel()
@@ -214,8 +216,7 @@ class Editor(QStackedWidget):
         typed = replace(setup, experiment=replace(setup.experiment, program=buffer.program))
 
         def build(task: Task) -> None:
-            kernels = warm_up.EMULATOR if buffer.suffix == ".mpl" else warm_up.ENGINE
-            warm_up.load(kernels)
+            warm_up.load(warm_up.kernels_for(typed.experiment.machine.spec))
             from vizpar.training.machine_setup import machine_for  # It imports numba.
 
             machine_for(typed)
@@ -229,9 +230,8 @@ class Editor(QStackedWidget):
             self.view.reveal(error.line)
 
     def _show_problem(self, error: VizparError | None) -> None:
-        self.problem = (
-            f"Line {error.line}: {error.message}" if isinstance(error, SourceError) else ""
-        )
+        self.problem = ""
         if isinstance(error, SourceError):
+            self.problem = f"Line {error.line}: {error.message}"
             self.view.mark_error(error.line, error.column, error.message)
         self._show_line()

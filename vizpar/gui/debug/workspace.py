@@ -170,7 +170,7 @@ class Debug(MachineWorkspace):
     def _show_state(self) -> None:
         editor, buffer = self.editor, self.editor.buffer
         edited = buffer and not editor.is_running and self.context.player.snapshot
-        state = "has a mistake" if editor.problem else "edited: press Run" if edited else ""
+        state = "has an error" if editor.problem else "edited: press Run" if edited else ""
         conflict = "changed on disk" if buffer and buffer.in_conflict else ""
         title = "  ·  ".join(filter(None, [editor.title, conflict, state]))
         self.docks["program"].setWindowTitle(title.replace("&", "&&"))

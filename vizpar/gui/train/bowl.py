@@ -16,7 +16,7 @@ from vizpar.gui.plots.legend import LegendEntry, paint_legend
 from vizpar.gui.train.driver import Driver, colour_of
 from vizpar.gui.train.picture import ARROWS, Picture, PictureInputs, Probe
 from vizpar.gui.widgets.canvas import RIGHT, pen, write
-from vizpar.gui.widgets.controls import STRETCH, NumberBox, Segments, column, labelled, row
+from vizpar.gui.widgets.controls import STRETCH, NumberBox, Segments, column, label, row
 from vizpar.gui.widgets.painting import number
 from vizpar.gui.widgets.theme import Theme, look
 from vizpar.learn.rules import RULES
@@ -142,7 +142,8 @@ class BowlPanel(QWidget):
         self.rate = NumberBox("Rate on the surface", "The size of every rule's steps here", 0, 1e3)
         tip = "The share of each change that is repeated here"
         self.momentum = NumberBox("Momentum on the surface", tip, 0, 0.999, 0.1)
-        controls = row(self.output, *labelled(self.rate, self.momentum), STRETCH, margin=0.4)
+        boxes = label("Rate", "muted"), self.rate, label("Momentum", "muted"), self.momentum
+        controls = row(self.output, *boxes, STRETCH, margin=0.4)
         self.setLayout(column(controls, bowl, gap=0, grow=bowl))
         self.show_descent(bowl.descent)
         self.output.chosen.connect(self._choose_output)

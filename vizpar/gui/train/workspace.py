@@ -1,6 +1,6 @@
 """Train: runs that race from the same weights, their curves, and pictures of what they learn."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,6 @@ from vizpar.gui.train.regions import Regions
 from vizpar.gui.train.weights import Weights
 from vizpar.gui.widgets.controls import single_shot, title_of
 from vizpar.training.race_results import results
-from vizpar.training.run_config import RunConfig
 
 # The first that fits the data is the one that is shown.
 PICTURES: dict[str, type[Picture]] = {
@@ -84,10 +83,6 @@ class Train(Workspace):
 
     def open(self, path: Path) -> None:
         self.files.open(path)
-
-    def start_race(self, runs: str | Iterable[RunConfig]) -> None:
-        """Takes a key of LINEUPS, or the runs themselves. Pinned runs stay."""
-        self.driver.line_up(runs)
 
     def show_picture(self, name: str) -> None:
         """Takes a key of PICTURES. One that does not fit the data is replaced by the default."""
