@@ -44,6 +44,7 @@ def open_window(qtbot, monkeypatch):
                 lambda: not (context.document.worker.busy or context.player.busy), timeout=PATIENCE
             )
             QCoreApplication.processEvents()
+        context.player.motion.hold()
         return context.player.snapshot
 
     yield make

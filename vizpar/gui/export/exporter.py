@@ -68,6 +68,7 @@ class Exporter(QObject):
     def export(self, path: Path, name: str, size: QSize, seconds: float) -> None:
         """Emits `ended` when it is done or has failed. Call `reveal` first."""
         view, suffix = self.views().get(name), path.suffix.lower()
+        self.workspace().context.player.motion.hold()
         try:
             if view is None:  # A file finished opening meanwhile, and changed the workspace.
                 raise InputError(f"The view {name} is no longer shown.")

@@ -23,7 +23,8 @@ class InsideView(Canvas):
         super().__init__(self.title)
         self.context = context
         self.setMouseTracking(True)
-        for signal in (context.player.moved, context.picked, context.pointed):
+        self.motion = context.player.motion
+        for signal in (context.player.moved, self.motion.ticked, context.picked, context.pointed):
             signal.connect(self.update)
 
     @property

@@ -9,6 +9,7 @@ from functools import partial
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
+from vizpar.gui.state.motion import Motion
 from vizpar.gui.state.workers import Turns
 from vizpar.support.cancellation import Cancelled, CancelToken, checkpoint, sleep, uninterrupted
 from vizpar.support.errors import VizparError
@@ -23,6 +24,7 @@ from vizpar.timeline.stops import StopCondition
 
 FULL_SPEED = float("inf")
 _FRAME_SECONDS = 1 / 60
+_STEP_SECONDS = 0.45  # for which the picture moves after a single step
 _PROGRESS_AFTER = 0.25  # seconds of running, after which the window is shown its progress
 _LARGE_HISTORY = 128 * 2**20  # bytes; after more than this, free memory goes back to the system
 _SPARE_SECONDS = 0.05  # a step that is shown for this long leaves time to look ahead
@@ -41,6 +43,7 @@ class Player(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
+        self.motion = Motion(self)
         self.status = ""  # why there is no snapshot, or why it is out of date
         self.starting = False  # whether a machine is being built, and is expected at any moment
         self.refusal: VizparError | None = None
@@ -56,7 +59,8 @@ class Player(QObject):
         self._commands_sent = 0
         self._again: Callable[[], None] | None = None  # repeats `play` or `resume`, while in one
         self._handing_over = threading.Lock()
-        self._newest: dict[int, Snapshot] = {}
+        self._newest: dict[int, tuple[Snapshot, float]] = {}
+        self._shown_for = 0.0  # seconds for which the debugger's position is to be shown
         self._began = self._published = 0.0
         self._turns = Turns(self._post)
         self._checkpoints = 0  # passed in this turn
@@ -139,8 +143,13 @@ class Player(QObject):
     def step(self, forwards: bool = True, unit: Unit | None = None) -> None:
         chosen = unit or self.unit
         long = chosen not in (Unit.HOP, Unit.INSTRUCTION)
+
+        def step(debugger: Debugger) -> None:
+            debugger.step(chosen, forwards)
+            self._shown_for = _STEP_SECONDS if forwards else 0.0
+
         if self._commands.waiting < (3 if long else 50):  # A held key must not run on once let go.
-            self.do(lambda debugger: debugger.step(chosen, forwards))
+            self.do(step)
 
     def seek(self, step: int, hop: int = 0) -> None:
         self.pause()
@@ -194,8 +203,10 @@ class Player(QObject):
 
     def _show_newest(self) -> None:
         with self._handing_over:
-            snapshot = self._newest.pop(self._wanted)
+            snapshot, seconds = self._newest.pop(self._wanted)
         is_new = self.snapshot is None or snapshot.machine is not self.snapshot.machine
+        if is_new or _position(snapshot) != _position(self.snapshot):
+            self.motion.begin(seconds)
         self.snapshot = snapshot
         if is_new:
             self.status, self.starting = "", False
@@ -210,7 +221,7 @@ class Player(QObject):
     # The rest runs on the player's thread.
 
     def _carry_out(self, command: Callable[[], None]) -> None:
-        self._began = time.perf_counter()
+        self._began, self._shown_for = time.perf_counter(), 0.0
         try:
             with suppress(Cancelled):  # After a pause there is time to look ahead too.
                 command()
@@ -252,12 +263,13 @@ class Player(QObject):
             return due - time.perf_counter() > _SPARE_SECONDS
 
         for seconds in pacing.play(debugger, unit):
-            due = max(due, time.perf_counter() - _FRAME_SECONDS) + seconds / self.speed
+            self._shown_for = seconds / self.speed
+            due = max(due, time.perf_counter() - _FRAME_SECONDS) + self._shown_for
             if due - self._published >= _FRAME_SECONDS:
                 self._publish()
             self._look_ahead(has_time)
             sleep(due - time.perf_counter())
-            self._began = time.perf_counter()
+            self._began, self._shown_for = time.perf_counter(), 0.0
             if unit is not self.unit or self.speed == FULL_SPEED:
                 return
 
@@ -280,6 +292,11 @@ class Player(QObject):
             with uninterrupted():
                 snapshot, self._published = self._observer.snapshot(passing), time.perf_counter()
             with self._handing_over:
-                is_announced, self._newest[self._built] = self._built in self._newest, snapshot
+                is_announced = self._built in self._newest
+                self._newest[self._built] = snapshot, self._shown_for
             if not is_announced:
                 self._post(self._show_newest)
+
+
+def _position(snapshot: Snapshot | None) -> tuple[int, int] | None:
+    return (snapshot.frame.step, snapshot.frame.hop) if snapshot else None
