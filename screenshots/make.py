@@ -1,29 +1,225 @@
-"""Makes every picture in this folder from the real window: python screenshots/make.py [NAME...]"""
+"""Draws the pictures of the README and the manual: python screenshots/make.py [NAME...]
 
+Each is a scene of scenes.toml, shown in the real window. The functions here add what a scene cannot
+hold. Each returns the widget to draw, and the parts to number, in the order of the page's table.
+"""
+
+import os
+import re
 import sys
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
-from PyQt6.QtCore import QSize
+from PIL import Image
+from PyQt6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QPainter, QPen
+from PyQt6.QtWidgets import QDockWidget, QToolBar, QToolButton
 
+from vizpar.data.choice import DataChoice
 from vizpar.document.lessons import load_lesson
-from vizpar.gui.headless import headless_window
+from vizpar.gui.headless import HeadlessWindow, headless_window
 from vizpar.gui.shell.system import prepare_headless
+from vizpar.gui.shell.window import Window
+from vizpar.gui.train.preview import Preview
+from vizpar.gui.widgets.theme import look
+from vizpar.support.resources import manual_folder, resource
+from vizpar.training.experiment import Program
 
-FOLDER = Path(__file__).parent
-PICTURE, ANIMATION, SECONDS = QSize(1600, 900), QSize(1366, 768), 24
+FOLDER = Path(__file__).resolve().parent
+WINDOW, SCALE, SECONDS = QSize(1366, 768), 1.5, 24
+HEIGHTS = {"recover": 190}  # Only the top of the window is of interest.
+CALLOUT = QColor("#c2188b")
+CONCRETE = DataChoice(str(resource("datasets", "concrete.csv")))
+
+
+def window(headless, _):
+    w, docks = headless.window, headless.window.workspace.docks
+    bars = w.tabs, w.machine_picker, w.transport, w.experiment_bar
+    return w, [*bars, docks["machine"], docks["program"], docks["error"], w.timeline]
+
+
+def debug(headless, _):
+    w, space = headless.window, headless.window.workspace
+    program = buttons(w, space.check_serial) + [
+        b for b in space.findChildren(QToolButton) if b.menu() is space.examples
+    ]
+    code = [space.editor, space.listing]
+    panels = [space.docks[key] for key in ("breakpoints", "machine", "variables")]
+    return w, [program, buttons(w, *space.moves.values()), code, *panels]
+
+
+def train(headless, _):
+    w, space = headless.window, headless.window.workspace
+    panels = [space.docks[key] for key in ("error", space.picture, "runs")]
+    return w, [w.experiment_bar, space.bar, *panels]
+
+
+def scale(headless, _):
+    w, space = headless.window, headless.window.workspace
+    summary = [space.headline, space.verdict]
+    return w, [space.controls, space.bar, summary, space.curves.chart, space.curves.stack]
+
+
+def lesson(headless, _):
+    w, bar = headless.window, headless.window.lesson
+    play(headless, "07-allreduce.toml", presses=2)
+    return w, [bar.caption, buttons(w, bar.back, bar.next), buttons(w, bar.again, bar.leave)]
+
+
+def first_lecture(headless, _):
+    play(headless, "01-masks.toml", presses=3)
+    return headless.window, []
+
+
+def first_program(headless, scene):
+    experiment = replace(scene.experiment, program=Program("sum.mpl", first_steps_program()))
+    headless.show(replace(scene, example="", experiment=experiment, trace=True))
+    return headless.window, []
+
+
+def first_table(headless, _):
+    w = headless.window
+    w.context.document.change_data(CONCRETE)
+    headless.wait()
+    return w, [w.workspace.docks[key] for key in ("error", "predictions", "runs")]
+
+
+def preview(headless, _):
+    dialog = Preview(headless.window, CONCRETE, seed=0)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    dialog.resize(dialog.width(), look.em(33))
+    dialog.show()
+    headless.wait()
+    return dialog, []
+
+
+def recover(headless, _):
+    """One window is closed with an edited program, and the next one offers it."""
+    first = autosaving_window()
+    first.window.files.open(resource("programs", "life.mpl"))
+    first.wait()
+    first.window.workspace.editor.view.append("// An edit.")
+    first.wait()
+    first.window.close()
+    second = autosaving_window()
+    second.window.recovery.look_for_work()
+    second.wait()
+    assert second.window.recovery.isVisible()
+    return second.window, []
+
+
+STAGES = {
+    stage.__name__.replace("_", "-"): stage
+    for stage in (
+        *(window, debug, train, scale, lesson, preview, recover),
+        *(first_lecture, first_program, first_table),
+    )
+}
+
+
+def autosaving_window():
+    window = Window()
+    window.context.hurried = True
+    window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    window.resize(WINDOW)
+    window.show()
+    headless = HeadlessWindow(window)
+    window.context.restart()
+    headless.wait()
+    return headless
+
+
+def first_steps_program():
+    page = (manual_folder() / "first-program.md").read_text("utf-8")
+    return re.search(r"```c\n(.*?)```", page, re.S)[1]
+
+
+def play(headless, name, presses):
+    """Opens a bundled lesson, and presses Page Down."""
+    headless.window.lesson.open(resource("lessons", name))
+    headless.wait()
+    for _ in range(presses):
+        headless.window.lesson.next.trigger()
+        headless.wait()
+    headless.window.lesson.refresh()
+
+
+def buttons(view, *actions):
+    tips = [action.toolTip() for action in actions]
+    return [b for b in view.findChildren(QToolButton) if b.isVisible() and b.toolTip() in tips]
+
+
+def box_round(view, part):
+    """A part is one widget, or a list of them."""
+    box = QRect()
+    for widget in part if isinstance(part, list) else [part]:
+        box |= QRect(widget.mapTo(view, QPoint()), widget.size())
+    assert box.isValid(), "A numbered part is not on show."
+    margin = -1 if isinstance(part, QDockWidget | QToolBar) else 2  # Those touch their neighbours.
+    box = box.adjusted(-margin, -margin, margin, margin)
+    return QRectF(box & view.rect().adjusted(1, 1, -1, -1))
+
+
+def number(image, view, parts):
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(look.font(1.25, bold=True))
+        painter.setPen(QColor(look.theme.line))
+        painter.drawRect(QRectF(QPointF(), image.deviceIndependentSize()))
+        boxes = [box_round(view, part) for part in parts]
+        painter.setPen(QPen(CALLOUT, 2))
+        for box in boxes:
+            painter.drawRoundedRect(box, 5, 5)
+        painter.setPen(QPen(Qt.GlobalColor.white, 1.5))
+        painter.setBrush(CALLOUT)
+        for count, box in enumerate(boxes, 1):
+            top = box.top() - (18 if box.width() < 400 else 12)  # A button must not be hidden.
+            badge = QRectF(min(box.right() - 20, view.width() - 28), top, 26, 26)
+            painter.drawEllipse(badge)
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(count))
+
+
+def with_palette(image):
+    """A third of the size, which matters since the manual's pictures ship in the wheel.
+
+    The commonest colours are kept exactly, so that pale backgrounds do not merge.
+    """
+    counted = sorted(image.getcolors(image.width * image.height), reverse=True)
+    commonest = [level for _, colour in counted[:48] for level in colour]
+    others = image.quantize(208, Image.Quantize.MAXCOVERAGE).getpalette()
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(commonest + others)
+    return image.quantize(palette=palette, dither=Image.Dither.NONE)
+
+
+def draw(headless, scene, path):
+    headless.show(scene)
+    if path.suffix == ".gif":
+        headless.export(path, None, WINDOW, SECONDS)
+        return
+    stage = STAGES.get(path.stem) if path.is_relative_to(manual_folder()) else None
+    view, parts = stage(headless, scene) if stage else (headless.window, [])
+    view.grab()  # A panel that has come to the front updates after it is painted.
+    headless.wait()
+    image = view.grab(QRect(0, 0, view.width(), HEIGHTS.get(path.stem, view.height())))
+    number(image, view, parts)
+    with_palette(Image.fromqpixmap(image).convert("RGB")).save(path, optimize=True)
+    view.close()
 
 
 def main(names):
     prepare_headless()
+    os.environ["QT_SCALE_FACTOR"] = str(SCALE)
     for scene in load_lesson(FOLDER / "scenes.toml").scenes:
-        path = FOLDER / scene.caption
+        path = FOLDER.parent / scene.caption
         if not names or path.stem in names:
-            size = ANIMATION if path.suffix == ".gif" else PICTURE
-            with headless_window("dark" if "dark" in path.stem else "light", size) as headless:
-                headless.show(scene)
-                headless.export(path, None, size, SECONDS)
-            print(path.name)
+            with headless_window("dark" if "dark" in path.stem else "light", WINDOW) as headless:
+                draw(headless, scene, path)
+            print(scene.caption, flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    with tempfile.TemporaryDirectory() as state:  # Your own autosaved work is left alone.
+        os.environ["VIZPAR_STATE"] = state
+        main(sys.argv[1:])

@@ -12,7 +12,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
+import vizpar
 from tests.data.forms import NAMES, as_text, clean_rows
 from vizpar.cli.main import main, parse
 from vizpar.document.lessons import load_lesson
@@ -23,9 +25,16 @@ from vizpar.support.resources import manual_folder, resource
 
 ROOT = manual_folder().parent
 PAGES = [ROOT / "README.md", *sorted(manual_folder().glob("*.md"))]
+PICTURES = manual_folder() / "pictures"
+WINDOW_PAGES = ["window", "debugging", "train", "scale", "teaching"] + [
+    path.stem for path in manual_folder().glob("first-*.md")
+]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^(mpiexec -n \d+ )?(?:\.venv/bin/)?vizpar\b(.*)", re.M)
-on_each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 @pytest.fixture
@@ -51,7 +60,7 @@ def run_commands(block):
             assert main(words) == ("lab_bug" in line and command == "check"), line
 
 
-@on_each_page
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_examples_run(page, readers_folder):
     names = {}
     for label, block in BLOCK.findall(page.read_text("utf-8")):
@@ -68,15 +77,67 @@ def test_the_examples_run(page, readers_folder):
             assert all(map(set_up, load_lesson(Path("mine.toml")).scenes))
 
 
-@on_each_page
-def test_the_links_lead_somewhere(page):
+def links(page):
+    """The file and the anchor of each link and picture."""
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text("utf-8")))
-    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / file if file else page
-        assert target.exists(), file
+    found = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose)
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
+def test_the_links_lead_somewhere(page):
+    for target, anchor in links(page):
+        assert target.exists(), target
+        if page.parent == manual_folder():  # Only these two folders are in a wheel.
+            assert target.is_relative_to(manual_folder()) or target.is_relative_to(resource())
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_contents_list_every_page():
+    contents = manual_folder() / "README.md"
+    assert {target for target, _ in links(contents)} == set(PAGES[1:]) - {contents}
+
+
+def test_every_picture_exists_is_shown_and_can_be_drawn_again():
+    suffixes = (".png", ".gif")
+    shown = {target for page in PAGES for target, _ in links(page) if target.suffix in suffixes}
+    scenes = load_lesson(ROOT / "screenshots" / "scenes.toml").scenes
+    files = [*PICTURES.iterdir(), *(ROOT / "screenshots").iterdir()]
+    assert shown == {ROOT / scene.caption for scene in scenes}
+    assert shown == {path for path in files if path.suffix in suffixes}
+    for path in shown:
+        with Image.open(path) as picture:
+            picture.verify()
+    assert sum(path.stat().st_size for path in PICTURES.iterdir()) < 2 * 2**20  # They are shipped.
+
+
+def test_names_in_bold_are_in_the_window():
+    sources = [*Path(vizpar.__file__).parent.rglob("*.py"), *resource("lessons").iterdir()]
+    code = "".join(path.read_text("utf-8") for path in sources)
+    texts = re.findall(r'"([^"\n]*)"', code.replace('"""', ""))
+    labels = {text.replace("&", "").replace("-", " ").rstrip("…").lower() for text in texts}
+    for page in WINDOW_PAGES:
+        prose = " ".join((manual_folder() / f"{page}.md").read_text("utf-8").split())
+        bold = " > ".join(re.findall(r"\*\*(.+?)\*\*", prose))
+        names = {name.replace("-", " ").rstrip("…").lower() for name in bold.split(" > ")}
+        assert names - labels <= {"where did sum come from?", "lab: bug 1"}, page  # f-strings
+
+
+def test_the_first_program_has_the_bug_that_its_page_describes():
+    page = (manual_folder() / "first-program.md").read_text("utf-8")
+    wrong = dict(BLOCK.findall(page))["c"]
+    assert "xnetE[1]" in wrong.splitlines()[6 - 1]
+    assert vizpar.run("sum.mpl", source=wrong, grid=4).output == "The total is 8\n"
+    fixed = vizpar.run("sum.mpl", source=wrong.replace("xnetE[1]", "xnetE[hops]"), grid=4)
+    assert (fixed.variables["sum"] == 10).all()
+    bug, right = (
+        resource("programs", name).read_text("utf-8").splitlines()
+        for name in ("lab_bug_1.mpl", "simd_bp.mpl")
+    )
+    assert [n for n, (a, b) in enumerate(zip(bug, right, strict=True), 1) if a != b] == [62]
+    assert "xnetcE[WIDTH - 1]" in bug[64 - 1]
 
 
 @pytest.mark.parametrize(

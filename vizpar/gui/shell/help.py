@@ -1,11 +1,20 @@
 """The manual, the list of shortcuts and the About box."""
 
 import html
+import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from typing import Any
 
-from PyQt6.QtCore import Qt, QUrl
-from PyQt6.QtGui import QAction, QTextCursor
+from PyQt6.QtCore import QSignalBlocker, Qt, QUrl
+from PyQt6.QtGui import (
+    QAction,
+    QColor,
+    QImage,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+)
 from PyQt6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
 
 import vizpar
@@ -15,7 +24,9 @@ from vizpar.gui.widgets.keys import key_name
 from vizpar.gui.widgets.theme import look
 from vizpar.support.resources import manual_folder
 
-_FIRST_PAGE = "window.md"
+_CONTENTS = "README.md"
+_LINK = re.compile(r"\[(.+?)\]\(([\w-]+\.md)\)")
+_PICTURE = QTextDocument.ResourceType.ImageResource.value
 _OTHER_KEYS = {
     "Outside text fields": (
         ("Play or pause", "Space"),
@@ -36,37 +47,98 @@ class Manual(QDialog):
         super().__init__(parent)
         self.setWindowTitle("The vizpar manual")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        paths = manual_folder().glob("*.md")
-        self._paths = sorted(paths, key=lambda path: (path.name != _FIRST_PAGE, _title(path)))
-        self.pages = described(QListWidget(), "Pages")
-        self.text = described(QTextBrowser(), "The page")
-        self.text.setToolTip("")
-        self.text.setOpenExternalLinks(True)
-        self.pages.addItems(map(_title, self._paths))
-        self.pages.setFixedWidth(look.em(17))
-        self.pages.setWordWrap(True)
+        contents = (manual_folder() / _CONTENTS).read_text(encoding="utf-8")
+        titles = {_CONTENTS: "Contents"} | {file: title for title, file in _LINK.findall(contents)}
+        self._files = list(titles)
+        self.pages, self.text = described(QListWidget(), "Pages"), ManualPage()
+        self.pages.addItems(titles.values())
+        self.pages.setFixedWidth(look.em(16))
         self.pages.setSpacing(look.em(0.2))
-        self.text.sourceChanged.connect(self._space_out)
         self.pages.currentRowChanged.connect(self._open)
+        self.text.sourceChanged.connect(self._select_page)
         self.pages.setCurrentRow(0)
         self.setLayout(row(self.pages, self.text, margin=0.6))
-        self.resize(parent.size() * 0.85)
+        self.resize(parent.size() * 0.9)
 
     def _open(self, number: int) -> None:
-        self.text.setSource(QUrl.fromLocalFile(str(self._paths[number])))
+        self.text.setSource(QUrl.fromLocalFile(str(manual_folder() / self._files[number])))
 
-    def _space_out(self) -> None:
-        """Adds margins, since Qt leaves almost none between Markdown paragraphs."""
-        document = self.text.document()
-        assert document
-        block = document.begin()
+    def _select_page(self, url: QUrl) -> None:
+        if url.fileName() in self._files:
+            with QSignalBlocker(self.pages):
+                self.pages.setCurrentRow(self._files.index(url.fileName()))
+
+
+class ManualPage(QTextBrowser):
+    """Shows Markdown as GitHub does: spaced out, with linkable headings and pictures that fit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("The page")
+        self.setOpenExternalLinks(True)
+        # A scroll bar that came and went would change the width that the pictures are scaled to.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._document = QTextDocument(self)
+        self._document.setDocumentMargin(look.em(1))
+        self.setDocument(self._document)
+        self._pictures: dict[QUrl, QImage] = {}
+        self.sourceChanged.connect(self._format)
+
+    def loadResource(self, type: int, name: QUrl) -> Any:
+        if type != _PICTURE:
+            return super().loadResource(type, name)
+        self._pictures[name] = QImage.fromData(super().loadResource(type, name))
+        return self._fitted(self._pictures[name])
+
+    def resizeEvent(self, a0: QResizeEvent | None) -> None:
+        for name, picture in self._pictures.items():
+            self._document.addResource(_PICTURE, name, self._fitted(picture))
+        super().resizeEvent(a0)
+
+    def _fitted(self, picture: QImage) -> QImage:
+        """Scaled here, in the screen's own pixels, because Qt's scaling blurs small text."""
+        ratio = self.devicePixelRatioF()
+        room = self.maximumViewportSize().width() - 2 * self._document.documentMargin()
+        width = min(int(room * ratio), picture.width())
+        fitted = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        fitted.setDevicePixelRatio(ratio)
+        return fitted
+
+    def _format(self, url: QUrl) -> None:
+        cursor, block = QTextCursor(self._document), self._document.begin()
+        cursor.beginEditBlock()  # Otherwise each change would lay the whole page out again.
         while block.isValid():
-            cursor, style = QTextCursor(block), block.blockFormat()
-            if cursor.currentTable() is None and not style.nonBreakableLines():
-                style.setTopMargin(look.em(1.3 if style.headingLevel() > 1 else 0.6))
-                style.setBottomMargin(look.em(0.6))
-                cursor.setBlockFormat(style)
+            cursor.setPosition(block.position())
+            _format_block(cursor)
             block = block.next()
+        cursor.endEditBlock()
+        self.scrollToAnchor(url.fragment())
+
+
+def _format_block(cursor: QTextCursor) -> None:
+    style = cursor.blockFormat()
+    if table := cursor.currentTable():
+        cells = table.format()
+        cells.setCellPadding(look.em(0.4))
+        cells.setCellSpacing(0)
+        cells.setBorderCollapse(False)
+        cells.setBorderStyle(cells.BorderStyle.BorderStyle_Solid)
+        cells.setBorder(0.5)
+        cells.setBorderBrush(QColor(look.theme.line))
+        cells.setTopMargin(look.em(0.5))
+        table.setFormat(cells)
+    elif style.nonBreakableLines():  # A line of code.
+        style.setBackground(QColor(look.theme.raised))
+    else:
+        style.setTopMargin(look.em(1.3 if style.headingLevel() > 1 else 0.6))
+        style.setBottomMargin(look.em(0.6))
+    cursor.setBlockFormat(style)
+    if style.headingLevel():
+        name = re.sub(r"[^\w -]", "", cursor.block().text()).lower().replace(" ", "-")
+        anchor = QTextCharFormat()
+        anchor.setAnchor(True)
+        anchor.setAnchorNames([name])
+        cursor.mergeBlockCharFormat(anchor)
 
 
 class Shortcuts(QDialog):
@@ -99,7 +171,3 @@ def show_about(parent: QWidget) -> None:
 def _keys_of(actions: Iterable[QAction]) -> list[tuple[str, str]]:
     with_keys = (action for action in actions if not action.shortcut().isEmpty())
     return [(each.text().replace("&", ""), key_name(each.shortcut())) for each in with_keys]
-
-
-def _title(path: Path) -> str:
-    return path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
