@@ -7,7 +7,7 @@ import pytest
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED
-from vizpar.document import in_force, lessons, saved
+from vizpar.document import facts, in_force, lessons, saved
 from vizpar.document.breakpoints import Breakpoint, language_of, relocated, with_statements
 from vizpar.document.contents import Saved, SavedTrain, Scene, View
 from vizpar.document.position import Position, go_to
@@ -107,6 +107,14 @@ def test_a_position_in_training_is_found_by_its_sweep_slice_phase_and_statement(
     gone = replace(at.landmark, statement="no longer there")
     go_to(new, replace(at, landmark=gone))
     assert (new.frame.scope, new.frame.step) == (old.frame.scope, old.frame.mark.step)
+
+
+def test_a_captions_cost_is_in_clocks_whatever_else_the_narration_says():
+    debugger = debugger_for(CIRCLES, "plural int a;\nmain() { router[0].a = iproc; }")
+    go_to(debugger, Position(kind="router"))
+    snapshot = Observer(debugger).snapshot()
+    assert "collisions" in snapshot.action.detail
+    assert facts.filled("{cost}", facts.run_facts(prepare(CIRCLES), snapshot)).endswith(" clocks")
 
 
 def test_a_breakpoint_follows_its_statement():

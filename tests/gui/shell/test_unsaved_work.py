@@ -410,6 +410,17 @@ def test_a_recovery_that_is_cut_short_deletes_nothing(window, new_window, qtbot,
     assert [edit.name for edit in autosave.read(left.folder).at.edits] == ["rate"]
 
 
+def test_a_recovered_program_that_does_not_compile_is_not_offered_again(
+    window, editing, new_window, qtbot
+):
+    editing[1].setText("main( {")
+    window.workspace.run.trigger()
+    idle(window, qtbot)
+    assert window.close()
+    recover(later := new_window(), qtbot)
+    assert later.workspace.editor.view.text() == "main( {" and not left_work()
+
+
 def test_work_can_be_recovered_where_no_lock_can_be_made(
     window, editing, new_window, qtbot, monkeypatch, tmp_path
 ):

@@ -77,7 +77,7 @@ class Autosaver(QObject):
         context.replace_work = self._replace_work
 
     def recover(self, left: "Autosaved") -> None:
-        """Its folder is deleted only once all of it is on show, and is autosaved again."""
+        """Its folder is deleted only once all of its work is here, and is autosaved again."""
         from vizpar.document import autosave
 
         def take_over() -> None:
@@ -89,7 +89,12 @@ class Autosaver(QObject):
 
             self._worker.start(move)
 
-        self._context.restore(lambda: autosave.read(left.folder), then=take_over)
+        def loaded() -> None:
+            """Hand edits arrive only once the machine has replayed them, which may not happen."""
+            if (opening := self._document.opening) and not opening.at.edits:
+                take_over()
+
+        self._context.restore(lambda: autosave.read(left.folder), take_over, loaded)
 
     def save_now(self, ended_well: bool = False) -> bool:
         try:
