@@ -13,7 +13,7 @@ from vizpar.learn.rules import RULES, Rule
 from vizpar.support.cancellation import sleep
 from vizpar.support.errors import InputError
 from vizpar.training.racer import Racer
-from vizpar.training.run_config import LINEUPS, RunConfig, SavedRace, free_colour
+from vizpar.training.run_config import LINEUPS, RunConfig, SavedRace, free_colours
 from vizpar.training.setup import Setup
 
 MAX_RUNS, MAX_SWEEPS = 64, 1_000_000
@@ -115,7 +115,8 @@ class Race:
 
     def add(self, config: RunConfig) -> Racer:
         _check_count(len(self.runs) + 1)
-        run = self._fresh(replace(config, colour=free_colour(r.config for r in self.runs)))
+        colour = next(free_colours(run.config for run in self.runs))
+        run = self._fresh(replace(config, colour=colour))
         self.runs += (run,)
         return run
 

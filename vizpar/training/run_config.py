@@ -1,6 +1,6 @@
 """What describes a run in a race, and the ready-made races."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
@@ -68,16 +68,16 @@ class SavedRace:
 
     def __post_init__(self) -> None:
         """A hand-written lesson need not give colours, so a repeated one is replaced."""
-        runs: list[RunConfig] = []
+        runs, seen, unused = [], set(), free_colours(self.runs)
         for run in self.runs:
-            is_taken = any(run.colour == earlier.colour for earlier in runs)
-            runs.append(replace(run, colour=free_colour([*self.runs, *runs])) if is_taken else run)
+            runs.append(replace(run, colour=next(unused)) if run.colour in seen else run)
+            seen.add(run.colour)
         object.__setattr__(self, "runs", tuple(runs))
 
 
-def free_colour(runs: Iterable[RunConfig]) -> int:
+def free_colours(runs: Iterable[RunConfig]) -> Iterator[int]:
     taken = {run.colour for run in runs}
-    return next(colour for colour in count() if colour not in taken)
+    return (colour for colour in count() if colour not in taken)
 
 
 class Lineup(NamedTuple):
