@@ -26,11 +26,11 @@ def train_all(path):
     found = {}
     for collective in collectives:
         for name, (job, target) in jobs.items():
-            plan = None if WORLD.rank else training.deal(job, WORLD.size, collective, target)
+            plan = None if WORLD.rank else training.make_plan(job, WORLD.size, collective, target)
             found[name, collective] = training.train(WORLD, plan)
         job = jobs["lm"][0]
-        share = training.deal(job, WORLD.size, collective, None).shares[WORLD.rank]
-        shared = training.ready(WORLD, share, threads=1)
+        share = training.make_plan(job, WORLD.size, collective, None).shares[WORLD.rank]
+        shared = training.prepare_rank(WORLD, share, threads=1)
         if shared.is_worker:
             shared.serve()
         else:

@@ -10,7 +10,7 @@ from vizpar.cli.saving import ModelSaver
 from vizpar.machines.cluster.options import MASTER_WORKER
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi import record
-from vizpar.mpi.world import all_or_none, join
+from vizpar.mpi.world import abort_on_error, join
 from vizpar.support.errors import InputError
 from vizpar.support.files import check_destination
 from vizpar.support.wording import counted, network_shape
@@ -22,7 +22,7 @@ def train_for_real(
     arguments: argparse.Namespace, prepare: Callable[[argparse.Namespace], Setup]
 ) -> int:
     world = join()
-    with all_or_none(world):
+    with abort_on_error(world):
         from vizpar.mpi import training  # It needs mpi4py, which `join` has just found.
 
     if world.rank:
@@ -33,7 +33,7 @@ def train_for_real(
             _check_record(arguments)
         setup = prepare(arguments)
         job, validator = job_and_validator(setup)
-        plan = training.deal(
+        plan = training.make_plan(
             job, world.size, arguments.collective, arguments.target_error, validator
         )
     saver = ModelSaver(arguments.save, setup.problem.encoding)

@@ -21,8 +21,8 @@ from vizpar.machines.workload import Workload
 from vizpar.mpi.local import Timings
 from vizpar.mpi.logs import Log
 from vizpar.mpi.messages import run_schedule
-from vizpar.mpi.training import Share, ready
-from vizpar.mpi.world import all_or_none, join
+from vizpar.mpi.training import Share, prepare_rank
+from vizpar.mpi.world import abort_on_error, join
 
 _MIN_SWEEPS = 4
 _ROUND_TRIPS = 200
@@ -36,7 +36,7 @@ def time_sweeps(
     random = np.random.default_rng(world.rank)
     X, D = (random.random((count, n), np.float32) for n in (work.layers[0], work.layers[-1]))
     job = Job(Network(work.layers), X, D, work.rule)
-    shared, ends = ready(world, Share(job, work.patterns, collective), threads=1), []
+    shared, ends = prepare_rank(world, Share(job, work.patterns, collective), threads=1), []
     if shared.is_worker:
         shared.serve()
         return 0.0
@@ -63,7 +63,7 @@ def time_message(world: MPI.Intracomm, values: int) -> float:
 
 def main() -> None:
     world = join()
-    with all_or_none(world):
+    with abort_on_error(world):
         asked = msgspec.json.decode(sys.argv[1], type=Timings)
         team = MPI.COMM_SELF if asked.apart else world
         rounds = [

@@ -1,4 +1,4 @@
-"""One training job on all the ranks. Only rank 0 needs the data: it deals out the shards."""
+"""One training job on all the ranks. Only rank 0 needs the data: it sends out the shards."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +25,7 @@ from vizpar.machines.running import Follower, SweepEnd
 from vizpar.machines.topologies import Ranks
 from vizpar.mpi.logs import Log, chart
 from vizpar.mpi.sums import SharedPatterns
-from vizpar.mpi.world import all_or_none, meet, neighbours, threads_for_rank
+from vizpar.mpi.world import abort_on_error, idle_barrier, neighbours, threads_for_rank
 from vizpar.support.errors import InputError
 from vizpar.support.signals import stop_signals
 from vizpar.training.run import Run, Runner
@@ -55,7 +55,7 @@ class RealRun(NamedTuple):
     gantt: Gantt
 
 
-def deal(
+def make_plan(
     job: Job,
     ranks: int,
     collective: str | None,
@@ -83,7 +83,7 @@ def dismissing_on_failure(world: MPI.Intracomm) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        meet(world)
+        idle_barrier(world)
         world.scatter([None] * world.size)
         raise
 
@@ -93,13 +93,13 @@ def train(
 ) -> RealRun | None:
     """Every rank calls this. Rank 0 gives the `plan`, and it alone gets a result."""
     # Ranks must stop at the same sweep, so a signal is only noted when it comes.
-    with all_or_none(world), stop_signals() as signals, np.errstate(all="ignore"):
-        meet(world)
+    with abort_on_error(world), stop_signals() as signals, np.errstate(all="ignore"):
+        idle_barrier(world)
         share: Share | None = world.scatter(plan and plan.shares)
         if share is None:
             return None
         threads = threads_for_rank(world)
-        shared = ready(world, share, threads)
+        shared = prepare_rank(world, share, threads)
         ends = _sweep_ends(shared, share, signals)
         if plan:
             run = _lead(plan, shared, ends, report)
@@ -130,12 +130,12 @@ def _lead(
     return run
 
 
-def ready(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
+def prepare_rank(world: MPI.Intracomm, share: Share, threads: int) -> SharedPatterns:
     """Loads the kernels, so that no time is measured for that, and starts the ranks' clocks."""
     job = share.job
     warm_up([job.rule])
     shard = Patterns(job.network, job.X, job.D, threads)
-    meet(world)
+    idle_barrier(world)
     with neighbours(world) as here:  # One computer has one clock.
         world.Barrier()
         zero = here.bcast(perf_counter())

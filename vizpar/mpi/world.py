@@ -81,7 +81,7 @@ def threads_for_rank(world: "MPI.Intracomm") -> int:
     return max(thread_count(None) // sharing, 1)
 
 
-def meet(world: "MPI.Intracomm") -> None:
+def idle_barrier(world: "MPI.Intracomm") -> None:
     """A barrier for long waits, since MPI's own keeps a core busy."""
     arrived = world.Ibarrier()
     while not arrived.Test():
@@ -89,7 +89,7 @@ def meet(world: "MPI.Intracomm") -> None:
 
 
 @contextmanager
-def all_or_none(world: "MPI.Intracomm") -> Iterator[None]:
+def abort_on_error(world: "MPI.Intracomm") -> Iterator[None]:
     """If a rank fails in here, the others would wait for it for ever, so the job is ended."""
     try:
         yield

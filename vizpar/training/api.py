@@ -54,7 +54,7 @@ def train(
     if rate is None:
         size = measure_data(inputs, targets)
         trainer.rule = settings = default_rule(settings, momentum, net, size)
-        unscaled = settings.spec.scales_rate and size.alone > _LARGE_INPUT**2 * net.layers[0]
+        unscaled = settings.spec.scales_rate and size.long_pattern > _LARGE_INPUT**2 * net.layers[0]
     executor: Executor = trainer
     if choice is not None:
         from vizpar.machines.build import build_machine  # Most runs need no machine loaded.

@@ -35,27 +35,27 @@ class DataSize:
     """How strongly the patterns drive the network."""
 
     patterns: int
-    together: float  # the largest eigenvalue of the inputs' mean outer product: this limits a batch
-    alone: float  # the squared length of a long pattern: this limits a single update
-    longest: float  # likewise, of about the longest
-    wildest_target: float  # in standard deviations
-    commonest_target: float  # the largest mean of a target: for classes, the largest one's share
+    eigenvalue: float  # the largest, of the inputs' mean outer product: this limits a batch
+    long_pattern: float  # the squared length at the 99th percentile: this limits a single update
+    longest_pattern: float  # likewise, of about the longest
+    largest_target: float  # in standard deviations
+    largest_mean: float  # of any target: for classes, the share of the commonest one
 
 
 def measure_data(X: Floats, D: Floats) -> DataSize:
     stride = math.ceil(len(X) / max(_SAMPLED_VALUES // X.shape[1], 200))  # Rows may be sorted.
     sample = X[::stride].astype(np.float64)
     direction = np.random.default_rng(0).normal(size=(X.shape[1],))
-    for _ in range(12):
-        length = float(np.linalg.norm(direction)) or 1.0
+    for _ in range(12):  # Power iteration.
+        length = math.sqrt(direction @ direction) or 1.0
         direction = (sample @ direction) @ sample / (length * len(sample))
+    eigenvalue = max(math.sqrt(direction @ direction), 1)
     lengths = np.sort(np.einsum("ij,ij->i", sample, sample))
-    long = max(lengths[len(lengths) * 99 // 100], lengths.mean())
-    together = max(float(np.linalg.norm(direction)), 1)
-    wildest_input, wildest_target = (float(max(each.max(), -each.min())) for each in (X, D))
-    longest = max(float(lengths[-1]), wildest_input**2)
-    commonest = float(D[:: math.ceil(len(D) / _SAMPLED_TARGETS)].mean(axis=0).max())
-    return DataSize(len(X), together, float(long) + 1, longest + 1, wildest_target, commonest)
+    long = float(max(lengths[len(lengths) * 99 // 100], lengths.mean()))
+    largest_input, largest_target = (float(max(each.max(), -each.min())) for each in (X, D))
+    longest = max(float(lengths[-1]), largest_input**2)
+    largest_mean = float(D[:: math.ceil(len(D) / _SAMPLED_TARGETS)].mean(axis=0).max())
+    return DataSize(len(X), eigenvalue, long + 1, longest + 1, largest_target, largest_mean)
 
 
 def can_stop_early(problem: Problem) -> bool:
@@ -95,20 +95,18 @@ def is_the_papers(problem: Problem) -> bool:
 def default_rule(
     chosen: Rule, momentum: float | None, network: Network, size: DataSize, papers: bool = False
 ) -> Rule:
-    """`chosen` gives the rule's name and batch size. A `momentum` of None means the usual one."""
+    """`chosen` gives the rule's name and batch size. A `momentum` of None means the default."""
     if not chosen.spec.scales_rate:
         return Rule(chosen.name, None, momentum or 0.0, chosen.batch_size)
     group = chosen.group_size(size.patterns)
     batch_rate, pattern_rate = _stable_rates(network, size)
     outputs, is_sigmoid = network.layers[-1], network.output == "sigmoid"
     if chosen.spec.updates is Updates.SWEEP and papers:
-        rate, default = (
-            RULES["batch"].default_rate * min(1, batch_rate / _PAPER_RATE_STABLE_FROM),
-            0.0,
-        )
+        rate = RULES["batch"].default_rate * min(1, batch_rate / _PAPER_RATE_STABLE_FROM)
+        default = 0.0
     elif chosen.spec.updates is Updates.SWEEP:
-        # A class bends the error only by its share, so if all are rare, steps can be longer.
-        rarity = _COMMON_SHARE / max(size.commonest_target, 1 / outputs) if is_sigmoid else 1
+        # A class adds curvature in proportion to its share, so rare ones allow longer steps.
+        rarity = _COMMON_SHARE / max(size.largest_mean, 1 / outputs) if is_sigmoid else 1
         rate, default = batch_rate * max(rarity, 1), _DEFAULT_MOMENTUM
     elif group == 1:
         # Every output jolts the hidden units, and large jolts leave some outputs saturated.
@@ -126,19 +124,19 @@ def default_rule(
 
 def _stable_rates(network: Network, size: DataSize) -> tuple[float, float]:
     """For a batch with momentum, and for single patterns without. The factors are empirical."""
-    together, alone = size.together, size.alone
+    of_batch, of_pattern = size.eigenvalue, size.long_pattern  # Curvatures.
     if hidden := network.layers[1:-1]:
         # A sigmoid's output is about a half, and its slope damps what the inputs contribute.
-        together = 1 + max(hidden) / 4 + together / 10
-        alone = 1 + max(hidden) / 3 + alone / 10
+        of_batch = 1 + max(hidden) / 4 + of_batch / 10
+        of_pattern = 1 + max(hidden) / 3 + of_pattern / 10
     if network.output == "linear":
-        outliers = max(1, size.wildest_target / 4)  # Each one jolts the weights.
+        outliers = max(1, size.largest_target / 4)  # Each one jolts the weights.
         if hidden:
-            return 1 / together, 0.3 / alone / outliers
+            return 1 / of_batch, 0.3 / of_pattern / outliers
         # With no sigmoid to damp it, one long pattern can overshoot further in every sweep.
-        return 1 / together, min(0.05 / alone / outliers, 1 / size.longest)
+        return 1 / of_batch, min(0.05 / of_pattern / outliers, 1 / size.longest_pattern)
     # A sigmoid output's slope is at most 1/4, and curvature goes with its square.
-    return min(16 / together, 4), min(18 / alone, RULES["pattern"].default_rate)
+    return min(16 / of_batch, 4), min(18 / of_pattern, RULES["pattern"].default_rate)
 
 
 def default_sweeps(rule: Rule, problem: Problem, stops_early: bool) -> int:

@@ -57,7 +57,7 @@ class Validator:
 
 
 def job_and_validator(setup: Setup) -> tuple[Job, Validator | None]:
-    """What to train on, and the judge that stops it early, if the setup calls for one."""
+    """What to train on, and the validator that stops it early, if the setup calls for one."""
     if setup.stops_early and (validator := Validator(setup)).rows:
         return validator.job, validator
     return setup.job(), None
