@@ -2,10 +2,14 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPointF, QRectF
 
+from tests.gui.legibility import assert_legible
 from vizpar.gui.app import application
 from vizpar.gui.plots.axis_scale import LINEAR, AxisScale
+from vizpar.gui.plots.drawing import Axes
 from vizpar.gui.plots.error_plot import Curve, ErrorPlot
 from vizpar.gui.plots.legend import LegendEntry, entry_boxes
+from vizpar.gui.widgets.canvas import Canvas
+from vizpar.gui.widgets.theme import look
 
 
 @pytest.mark.parametrize(
@@ -48,3 +52,17 @@ def test_the_readout_gives_the_nearest_point_of_the_nearest_curve(qtbot):
     )
     assert plot.words_at(QPointF(3.01, 0.26)) == ["a", "E = 0.25 after 3 sweeps"]
     assert plot.words_at(QPointF(3.5, 0.6)) == []
+
+
+@pytest.mark.parametrize("top", [5, 50_000, 500_000, 50_000_000])
+def test_long_labels_of_painted_axes_are_whole_and_clear_of_the_title(qtbot, top):
+    class Drawn(Canvas):
+        def draw(self, painter):
+            painter.setFont(look.font(0.88))
+            axes = Axes.inside(QRectF(self.rect()).adjusted(9, 9, -9, -9), (0, 1), (0, top * 1.1))
+            axes.paint(painter, "actual", "the predicted value of the first target")
+
+    application()
+    qtbot.addWidget(drawn := Drawn("Axes"))
+    drawn.resize(400, 360)
+    assert str(top) in assert_legible(drawn)

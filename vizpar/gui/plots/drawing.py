@@ -56,8 +56,9 @@ class Axes:
         for value, x in zip(across, xs, strict=True):
             place = QRectF(x - 2 * line, box.bottom() + 1, 4 * line, line)
             write(painter, place, number(value, 3), theme.muted, CENTRE)
+        margin = _margin(self.y)
         for value, y in zip(up, ys, strict=True):
-            place = QRectF(box.left() - 3.2 * line, y - line / 2, 3 * line, line)
+            place = QRectF(box.left() - margin, y - line / 2, margin - 0.2 * line, line)
             write(painter, place, number(value, 3), theme.muted, RIGHT)
         if grid:
             painter.setPen(pen(mixed(theme.line, theme.panel, 0.5)))
@@ -65,7 +66,7 @@ class Axes:
         outline(painter, box, theme.line)
         below = QRectF(box.left(), box.bottom() + line, box.width(), line)
         write(painter, below, x_title, theme.muted, CENTRE)
-        beside = QRectF(box.left() - _margin(self.y), box.top(), line, box.height())
+        beside = QRectF(box.left() - margin, box.top(), line, box.height())
         write_upright(painter, beside, y_title)
 
 
@@ -138,5 +139,6 @@ def dashed(painter: QPainter, line: QLineF) -> None:
 
 
 def _margin(y: Span) -> int:
-    """The room left of the axes. Five-digit labels need more, to stay clear of the title."""
-    return look.em(4.6 if max(map(abs, y)) >= 10_000 else 3.7)
+    """The room left of the axes. Long labels need more, to stay clear of the title."""
+    digits = min(len(f"{max(map(abs, y)):.0f}"), 9)
+    return look.em(max(3.7, 1.7 + 0.58 * digits))
