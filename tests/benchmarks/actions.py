@@ -6,7 +6,6 @@ Run it on a 1920×1080 display. `python -m tests.benchmarks.actions wide` takes 
 import os
 import sys
 import tempfile
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -99,7 +98,7 @@ def with_a_table(user, path):
     def racing():
         return all(run.status or run.refusal for run in driver.race.runs)
 
-    user.do("Open it", lambda: window.files.open(path), lambda: user.dialog().go.isEnabled())
+    user.do("Open it", lambda: window.files.open(path), lambda: user.dialog().ok.isEnabled())
     user.do("Start the race", user.dialog().proceed, racing)
     user.see_every_panel()
     user.do("Change the hidden layer", lambda: document.change(hidden=(24,)), racing)
@@ -190,7 +189,7 @@ def with_a_machine(user, experiment):
     user.do("Scale", lambda: window.tabs.choose("scale"))
     scale = window.workspace
     for view in ("map", "machines", "collectives", "curves"):
-        user.do(f"Scale: {view}", partial(scale.restore, replace(scale.settings, view=view)))
+        user.do(f"Scale: {view}", partial(scale.change, view=view))
 
 
 def made_up(patterns, inputs, hidden, outputs, kind, rule="batch", **machine):

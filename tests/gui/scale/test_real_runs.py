@@ -50,7 +50,7 @@ def test_scale_plots_real_runs_over_the_calibrated_model(scale, qtbot, monkeypat
     monkeypatch.setattr(scaling, "core_count", lambda: 2)
     scale.real_runs.run.click()
     qtbot.waitUntil(lambda: "measured" in scale.real_runs.status.text(), timeout=PATIENCE)
-    assert scale.settings.machine.calibration == calibrated.load() == MEASURED
+    assert scale.settings.machine.options.calibration == calibrated.load() == MEASURED
     (real,) = (series for series in scale.curves.chart.series if "measured" in series.name)
     assert real.x.tolist() == [1, 2] and real.y[0] == 1 and real.y[1] > 0
     scale.export_csv(path := tmp_path / "scale.csv")
