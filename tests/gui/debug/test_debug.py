@@ -191,6 +191,8 @@ def test_the_lab_check_goes_to_the_bug_and_passes_once_it_is_fixed(open_window, 
     debug.check_serial.trigger()
     qtbot.waitUntil(lambda: debug.check.report is not None, timeout=120_000)
     assert debug.check.report.verdict.ok
+    buffer.setText(buffer.text().replace("+= change", "-= change"))
+    qtbot.waitUntil(lambda: "check it again" in debug.check.message.text())
 
 
 def test_check_leads_to_a_case_that_fails_and_back(open_window, qtbot):

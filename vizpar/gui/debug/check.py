@@ -67,6 +67,12 @@ class CheckPanel(QWidget):
 
         self.worker.start(work, self._show)
 
+    def note_edit(self) -> None:
+        """A pass says nothing about new text. A failure stays, to be read while it is mended."""
+        if self.worker.busy or (self.report and self.report.verdict.ok):
+            self.worker.cancel()
+            self._show_status("The text has changed, so check it again.", "muted")
+
     def _button(self, text: str, do: Callable[[], None], picture: str) -> Button:
         return Button(Action(self, text, do, picture=picture), text)
 

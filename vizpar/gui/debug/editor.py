@@ -25,6 +25,7 @@ from vizpar.training.experiment import Experiment, Program, program_in_use
 
 class Editor(QStackedWidget):
     changed = pyqtSignal()  # `title`, `is_running` or `problem`
+    edited = pyqtSignal()  # the text
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -45,6 +46,7 @@ class Editor(QStackedWidget):
             buffer.failed.connect(context.report)
             buffer.notice.connect(context.notice)
             buffer.edited.connect(self._document.keep_text)
+            buffer.edited.connect(self.edited)
             buffer.about_to_be_replaced.connect(self._handles.clear)
             buffer.replaced.connect(self._show_breakpoints)
             buffer.compile_due.connect(self._compile)

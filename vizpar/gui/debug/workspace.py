@@ -69,6 +69,7 @@ class Debug(MachineWorkspace):
         ):
             self.dock(key, view)
         self.editor.changed.connect(self._show_state)
+        self.editor.edited.connect(self.check.note_edit)
         self.check.paint_requested.connect(self.machine.value.choose_plane)
         self.output.began.connect(lambda: self.reveal("output"))
         self.origins.traced.connect(lambda: self.reveal("origin"))
