@@ -23,7 +23,7 @@ from vizpar.training.run import Runner
 from vizpar.training.setup import prepare
 from vizpar.training.validation import job_and_validator
 
-SEEDS = range(100, 110)  # The defaults were developed on seeds 0 to 5.
+SEEDS = range(100, 120)  # The defaults were developed on seeds 0 to 15.
 CLASS_FLOOR = 0.005  # Added to each share of wrong answers in a ratio, since some are 0.
 
 

@@ -28,6 +28,7 @@ _MAX_SMALL_ROWS, _MAX_SMALL_VALUES = 1000, 250_000
 _SMALL_TABLE_SWEEPS = 3  # times the default, since they are cheap, and end once they do not help
 _ROWS_FOR_FULL_START = 100  # for each input
 _SMALLEST_START = 0.15
+_CLASS_OUTPUT_START = 0.3  # times the default weights. It was chosen by trial.
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def starting_network(
         network.weights[0] *= factor
         if hidden:
             network.biases[0] *= factor
+            network.weights[-1] *= _CLASS_OUTPUT_START if problem.classes else 1
     return network
 
 
