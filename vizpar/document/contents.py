@@ -40,6 +40,8 @@ class View:
     angles: tuple[float, float] | None = None  # the lattice's yaw and pitch, in radians
     gantt: bool | None = None  # None for the workspace's default
     axis: Literal["sweeps", "updates", "machine-time"] = "sweeps"
+    whole_run: bool = False  # whether the curves go on past where the machine is
+    guided: bool = False  # the pace; if so, `by` does not apply
     by: Unit = Unit.INSTRUCTION
     speed: float = 1.0  # 0 for full speed
     playing: bool = False

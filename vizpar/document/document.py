@@ -50,7 +50,7 @@ class Document:
         self.worker, self._report = worker, report
         self.setup = with_table_held(prepare(experiment))
         self.experiment = self.setup.experiment  # runs ahead of `setup` while data is being read
-        self.view = Observable(View())
+        self.view = Observable(View(guided=True))
         self.breakpoints = Observable[tuple[Breakpoint, ...]](())
         self.texts = Observable[dict[str, EditorText]]({})  # by the language's suffix
         self.train = Observable[SavedTrain | None](None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vizpar.support.cancellation import CancelToken
 from vizpar.timeline import stops
 from vizpar.timeline.debugger import Debugger, Unit
-from vizpar.timeline.frame import Frame, Scope
+from vizpar.timeline.frame import Frame, Mask, Scope
 from vizpar.timeline.machine import Kind, Machine
 
 _LOAD = "load"
@@ -44,17 +44,40 @@ def play(debugger: Debugger, unit: Unit) -> Iterator[float]:
     """Plays to a breakpoint or the end, yielding the seconds for which to show each position."""
     if unit is not Unit.INSTRUCTION:
         durations = _by_unit(debugger, unit)
-    elif _is_coarse(debugger.machine):
+    elif is_coarse(debugger.machine):
         durations = _whole_steps(debugger)
     else:
         durations = _highlights(debugger)
+    return until_stopped(debugger, durations)
+
+
+def until_stopped(debugger: Debugger, durations: Iterator[float]) -> Iterator[float]:
     for seconds in durations:
         if debugger.message or debugger.frame.halted:
             return
         yield seconds
 
 
-def _is_coarse(machine: Machine) -> bool:
+def phase_starts(machine: Machine) -> Mask:
+    return stops.instructions_where(machine, lambda i: i.starts_phase is not None)
+
+
+def notable(machine: Machine) -> Mask:
+    """The instructions that are worth showing: those that start a phase, store or communicate."""
+    phases = phase_starts(machine)
+    work = stops.instructions_where(machine, lambda i: i.kind.communicates or i.kind is Kind.STORE)
+    return phases | (work if (work & ~phases).any() else stops.at_statement(machine).candidates)
+
+
+def is_training(frame: Frame) -> bool:
+    return frame.scope.sweep is not None or frame.scope.phase == _LOAD
+
+
+def collective_seconds(rounds: int) -> float:
+    return min(_LONGEST_ROUND * rounds, _LONGEST_COLLECTIVE)
+
+
+def is_coarse(machine: Machine) -> bool:
     """Whether single instructions do the work of whole phases."""
     listing = machine.listing.instructions
     return any(i.starts_phase and i.kind is not Kind.CONTROL for i in listing)
@@ -64,7 +87,7 @@ def _whole_steps(debugger: Debugger) -> Iterator[float]:
     """Shows each phase and message. A slice that sends nothing is skipped, unless it is first."""
     machine = debugger.machine
     instructions = machine.listing.instructions
-    notable = stops.instructions_where(
+    shown = stops.instructions_where(
         machine, lambda i: i.starts_phase is not None or i.kind.communicates
     )
     last_sent: Scope | None = None
@@ -79,7 +102,7 @@ def _whole_steps(debugger: Debugger) -> Iterator[float]:
     while True:
         yield from _play_hops(debugger)
         is_new(debugger.frame)
-        debugger.run(until=stops.on_arrival(notable, when=is_new))
+        debugger.run(until=stops.on_arrival(shown, when=is_new))
         yield _BEFORE_HOPS if debugger.action.hops else _WHOLE_STEP
 
 
@@ -100,20 +123,14 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
     """Shows stores and moves of data. A training run shows each only once in a sweep."""
     machine = debugger.machine
     instructions = machine.listing.instructions
-    phases = stops.instructions_where(machine, lambda i: i.starts_phase is not None)
-    notable = phases | stops.instructions_where(
-        machine, lambda i: i.kind.communicates or i.kind is Kind.STORE
-    )
-    if not (notable & ~phases).any():
-        notable = stops.at_statement(machine).candidates
+    phases, worth_showing = phase_starts(machine), notable(machine)
     sweep = debugger.frame.scope.sweep
     seen: set[tuple[str, int, int]] = set()
     shown_phases: set[str] = set()
 
     def unseen(frame: Frame) -> bool:
         listed = instructions[frame.pc]
-        in_training = frame.scope.sweep is not None or frame.scope.phase == _LOAD
-        if not in_training or listed.starts_phase is not None:
+        if not is_training(frame) or listed.starts_phase is not None:
             return True
         hops = machine.action(frame).hops if listed.kind.communicates else 0
         key = frame.scope.phase, listed.line, hops
@@ -128,7 +145,7 @@ def _highlights(debugger: Debugger) -> Iterator[float]:
     while True:
         yield from _play_hops(debugger)
         scope = debugger.frame.scope
-        candidates = phases if scope.phase in shown_phases else notable
+        candidates = phases if scope.phase in shown_phases else worth_showing
         debugger.run(until=stops.on_arrival(candidates, when=unseen))
         if debugger.frame.scope.sweep != sweep:
             sweep = debugger.frame.scope.sweep
@@ -146,9 +163,9 @@ def _play_hops(debugger: Debugger) -> Iterator[float]:
     """Plays the remaining hops of the current instruction."""
     hops = 0 if debugger.frame.halted else debugger.action.hops
     debugger.message = ""
-    each, in_all = _LONGEST_HOP, _LONGEST_MOVE
-    if hops and _is_coarse(debugger.machine):
-        each, in_all = _LONGEST_ROUND, _LONGEST_COLLECTIVE
+    in_all = min(_LONGEST_HOP * hops, _LONGEST_MOVE)
+    if hops and is_coarse(debugger.machine):
+        in_all = collective_seconds(hops)
     while debugger.hop < hops:
         debugger.hop += 1
-        yield min(each, in_all / hops)
+        yield in_all / hops

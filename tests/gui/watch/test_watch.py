@@ -34,7 +34,7 @@ def test_a_broadcast_is_a_wavefront_that_steps_both_ways(open_window, qtbot):
     window = open_window()
     view, transport = window.workspace.machine.view, window.transport
     assert run_to(window, Kind.XNETC).action.text == "XNETC.S 99, x[0]"
-    window.context.document.view.update(by=Unit.HOP, speed=1)
+    window.context.document.view.update(guided=False, by=Unit.HOP, speed=1)
     for _ in range(5):
         qtbot.mouseClick(transport.buttons[3], LEFT)
     qtbot.mouseClick(transport.buttons[1], LEFT)
@@ -55,7 +55,7 @@ def test_a_broadcast_is_a_wavefront_that_steps_both_ways(open_window, qtbot):
 @pytest.mark.parametrize("unit", [Unit.INSTRUCTION, Unit.LINE, Unit.PHASE, Unit.SLICE, Unit.SWEEP])
 def test_stepping_back_undoes_stepping_forward(open_window, unit):
     window = open_window(Experiment(hidden=(12,), machine=MachineChoice(grid=32)))
-    window.context.document.view.update(by=unit, speed=1)
+    window.context.document.view.update(guided=False, by=unit, speed=1)
     steps = []
     for command in ("forward", "forward", "forward", "back", "back"):
         getattr(window.transport, command).trigger()

@@ -101,7 +101,9 @@ class Workspace(QMainWindow):
         document = self.context.document
         if document.view.value.workspace == self.key and not document.opening:
             old = document.view.value
-            shared = View(old.workspace, node=old.node, by=old.by, speed=old.speed)
+            shared = View(
+                old.workspace, node=old.node, guided=old.guided, by=old.by, speed=old.speed
+            )
             document.view.set(self.view_from(shared))
 
     def view_from(self, view: View) -> View:

@@ -30,19 +30,21 @@ class Transport(QWidget):
         self.play_button = Button(self.toggle, "Play", "primary")
         self.buttons = [self.play_button if a is self.toggle else Button(a) for a in self.commands]
         tip = (
-            "How far a step goes. Playing by instruction passes over bookkeeping and repeats; "
-            "playing by anything else skips nothing."
+            "How it plays, and how far a step goes.\n"
+            "Guided explains one sweep slowly, runs many quickly, and then slows down again.\n"
+            "Playing by instruction passes over bookkeeping and repeats; the others skip nothing."
         )
-        self.unit = Picker("Step size", tip, [(unit.value, unit) for unit in _UNITS])
+        paces = [("Guided pace", None), *((f"By {unit.value}", unit) for unit in _UNITS)]
+        self.unit = Picker("Pace", tip, paces)
         self.speed = described(QSlider(Qt.Orientation.Horizontal), "Speed")
         self.speed.setRange(0, len(_SPEEDS) - 1)
         self.speed.setPageStep(1)
         self._speed_text = label(role="muted")
-        pace = label("by", "muted"), self.unit, *labelled(self.speed), self._speed_text
+        pace = self.unit, *labelled(self.speed), self._speed_text
         self.setLayout(row(row(*self.buttons, gap=0.2), *pace))
 
-        self._pace: tuple[Unit, float] | None = None
-        self.unit.picked.connect(lambda unit: view.update(by=unit))
+        self._pace: tuple[bool, Unit, float] | None = None
+        self.unit.picked.connect(lambda by: view.update(guided=not by, by=by or view.value.by))
         self.speed.valueChanged.connect(self._choose_speed)
         view.connect(self._show_pace)
         player.state_changed.connect(self._show)
@@ -64,11 +66,12 @@ class Transport(QWidget):
         self._view.update(speed=0 if _SPEEDS[position] == FULL_SPEED else _SPEEDS[position])
 
     def _show_pace(self) -> None:
-        unit, wanted = pace = self._view.value.by, self._view.value.speed or FULL_SPEED
+        view, player = self._view.value, self._player
+        guided, unit, wanted = pace = view.guided, view.by, view.speed or FULL_SPEED
         if pace != self._pace:
             speed = next(each for each in _SPEEDS if each >= wanted)
-            self._pace, self._player.unit, self._player.speed = pace, unit, speed
-            self.unit.show_value(unit)
+            self._pace, player.guided, player.unit, player.speed = pace, guided, unit, speed
+            self.unit.show_value(None if guided else unit, f"By {unit.value}")
             with QSignalBlocker(self.speed):
                 self.speed.setValue(_SPEEDS.index(speed))
             self._speed_text.setText("full speed" if speed == FULL_SPEED else f"{speed:g}×")
@@ -77,5 +80,5 @@ class Transport(QWidget):
         picture = "pause" if self._player.running else "play"
         self.play_button.show_as(picture, picture.capitalize())
         self.play_button.setFixedWidth(look.em(6.4))
-        self.speed.setFixedWidth(look.em(7))
+        self.speed.setFixedWidth(look.em(5.5))
         self._speed_text.setFixedWidth(look.em(5))

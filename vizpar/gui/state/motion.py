@@ -6,7 +6,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 _FRAME_MILLISECONDS = 16
 _SHORTEST = 0.05  # seconds; anything quicker would only flicker
-_LONGEST = 1.2  # A step that is shown for longer then rests, so that it can be read.
+LONGEST_MOTION = 1.2  # A step that is shown for longer then rests, so that it can be read.
 
 
 class Motion(QObject):
@@ -33,7 +33,7 @@ class Motion(QObject):
 
     def begin(self, seconds: float) -> None:
         """A new step is about to be shown for this long."""
-        self._began, self._seconds = time.perf_counter(), min(seconds, _LONGEST)
+        self._began, self._seconds = time.perf_counter(), min(seconds, LONGEST_MOTION)
         self.progress = 1.0 if seconds < _SHORTEST else 0.0
         if self.progress == 1:
             self._timer.stop()

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -11,6 +11,7 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
 from vizpar.gui.state.motion import Motion
 from vizpar.gui.state.workers import Turns
+from vizpar.machines.job import TrainingMachine
 from vizpar.support.cancellation import Cancelled, CancelToken, checkpoint, sleep, uninterrupted
 from vizpar.support.errors import VizparError
 from vizpar.support.memory import return_free_memory
@@ -18,6 +19,7 @@ from vizpar.support.scheduler import Priority, Scheduler
 from vizpar.timeline import pacing
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.frame import Frame
+from vizpar.timeline.guide import Guide
 from vizpar.timeline.machine import Machine
 from vizpar.timeline.snapshot import Observer, Snapshot
 from vizpar.timeline.stops import StopCondition
@@ -51,9 +53,12 @@ class Player(QObject):
         self.moving = False  # on a command that the user would think of as the machine moving
         self.speed = 1.0
         self.unit = Unit.INSTRUCTION
+        self.guided = False  # If so, `unit` does not apply.
         self.stops_for: Callable[[Machine], Sequence[StopCondition]] = lambda _: ()
         self._commands = Scheduler("vizpar-player")
         self._observer: Observer | None = None
+        self._guide: Guide | None = None
+        self._is_rushing = False  # If so, snapshots have no instruction, as at full speed.
         # Each machine has a number, so that news of one that has been replaced can be dropped.
         self._wanted = self._built = 0
         self._commands_sent = 0
@@ -80,7 +85,7 @@ class Player(QObject):
 
         def run() -> None:
             was_large = self._observer and self._observer.debugger.history.bytes > _LARGE_HISTORY
-            self._observer, self._built, self._newest = None, number, {}
+            self._observer, self._guide, self._built, self._newest = None, None, number, {}
             if was_large:
                 return_free_memory()
             try:
@@ -90,6 +95,8 @@ class Player(QObject):
                 return
             debugger = Debugger(machine)
             pacing.skip_set_up(debugger)
+            sweeps = machine.job.sweeps if isinstance(machine, TrainingMachine) else 0
+            self._guide = Guide(debugger, sweeps)
             debugger.on_progress, self._observer = self._show_progress, Observer(debugger)
             self._publish()
 
@@ -141,12 +148,17 @@ class Player(QObject):
         self.do(run, open_ended=True)
 
     def step(self, forwards: bool = True, unit: Unit | None = None) -> None:
-        chosen = unit or self.unit
-        long = chosen not in (Unit.HOP, Unit.INSTRUCTION)
+        chosen, is_guided = unit or self.unit, self.guided and not unit
+        long = is_guided or chosen not in (Unit.HOP, Unit.INSTRUCTION)
 
         def step(debugger: Debugger) -> None:
-            debugger.step(chosen, forwards)
-            self._shown_for = _STEP_SECONDS if forwards else 0.0
+            if not (is_guided and self._guide):
+                debugger.step(chosen, forwards)
+            elif forwards:
+                self._show_in_turn(self._guide.step(), lambda: False)
+            else:
+                self._guide.step_back()
+            self._shown_for = _STEP_SECONDS * forwards
 
         if self._commands.waiting < (3 if long else 50):  # A held key must not run on once let go.
             self.do(step)
@@ -221,7 +233,7 @@ class Player(QObject):
     # The rest runs on the player's thread.
 
     def _carry_out(self, command: Callable[[], None]) -> None:
-        self._began, self._shown_for = time.perf_counter(), 0.0
+        self._began, self._shown_for, self._is_rushing = time.perf_counter(), 0.0, False
         try:
             with suppress(Cancelled):  # After a pause there is time to look ahead too.
                 command()
@@ -255,14 +267,33 @@ class Player(QObject):
             if debugger.message or debugger.frame.halted:
                 return
 
+    def playback(self, debugger: Debugger) -> Iterator[float]:
+        """Plays at the chosen pace, yielding the seconds for which to show each position."""
+        guide = self._guide if self.guided else None
+        for seconds in guide.play() if guide else pacing.play(debugger, self.unit):
+            self._is_rushing = bool(guide and guide.is_rushing)
+            yield seconds
+
     def _play_paced(self, debugger: Debugger) -> None:
-        """Until a setting changes. Steps that would last less than a frame are not shown."""
-        unit, due = self.unit, time.perf_counter()
+        """Until a setting changes."""
+        pace = self.guided, self.unit
+
+        def has_changed() -> bool:
+            return pace != (self.guided, self.unit) or self.speed == FULL_SPEED
+
+        try:
+            self._show_in_turn(self.playback(debugger), has_changed)
+        finally:
+            self._is_rushing = False
+
+    def _show_in_turn(self, durations: Iterator[float], is_over: Callable[[], bool]) -> None:
+        """Positions that would last less than a frame are not shown."""
+        due = time.perf_counter()
 
         def has_time() -> bool:
-            return due - time.perf_counter() > _SPARE_SECONDS
+            return due - time.perf_counter() > _SPARE_SECONDS and not self._is_rushing
 
-        for seconds in pacing.play(debugger, unit):
+        for seconds in durations:
             self._shown_for = seconds / self.speed
             due = max(due, time.perf_counter() - _FRAME_SECONDS) + self._shown_for
             if due - self._published >= _FRAME_SECONDS:
@@ -270,7 +301,7 @@ class Player(QObject):
             self._look_ahead(has_time)
             sleep(due - time.perf_counter())
             self._began, self._shown_for = time.perf_counter(), 0.0
-            if unit is not self.unit or self.speed == FULL_SPEED:
+            if is_over():
                 return
 
     def _show_progress(self, frame: Frame) -> None:
@@ -289,6 +320,7 @@ class Player(QObject):
 
     def _publish(self, passing: Frame | None = None) -> None:
         if self._observer:
+            passing = passing or (self._observer.debugger.frame if self._is_rushing else None)
             with uninterrupted():
                 snapshot, self._published = self._observer.snapshot(passing), time.perf_counter()
             with self._handing_over:

@@ -1,0 +1,118 @@
+"""The guided pace. Times here are those that it asks for, so nothing is measured."""
+
+from itertools import groupby, islice
+from typing import NamedTuple
+
+import pytest
+
+from vizpar.data.choice import DataChoice
+from vizpar.document.examples import example_program
+from vizpar.machines.choice import MachineChoice
+from vizpar.machines.registry import MACHINES
+from vizpar.timeline import pacing, stops
+from vizpar.timeline.debugger import Debugger
+from vizpar.timeline.frame import Scope
+from vizpar.timeline.guide import Guide
+from vizpar.training.experiment import Experiment
+from vizpar.training.machine_setup import machine_for
+from vizpar.training.setup import prepare
+
+XOR = Experiment(DataChoice("xor"), hidden=(4,), sweeps=40, machine=MachineChoice(grid=4))
+
+
+class Shown(NamedTuple):
+    is_rushing: bool
+    step: int
+    scope: Scope
+    seconds: float
+
+
+def guided(experiment):
+    debugger = Debugger(machine_for(prepare(experiment)))
+    pacing.skip_set_up(debugger)
+    return debugger, Guide(debugger, experiment.sweeps or 0)
+
+
+def played(debugger, guide):
+    for seconds in guide.play():
+        yield Shown(guide.is_rushing, debugger.frame.step, debugger.frame.scope, seconds)
+
+
+def stretches(debugger, guide):
+    """Each tour and each rush in turn."""
+    return (list(part) for _, part in groupby(played(debugger, guide), lambda s: s.is_rushing))
+
+
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        *(Experiment(machine=MachineChoice(kind), sweeps=40) for kind in MACHINES),
+        Experiment(hidden=(), sweeps=40),
+        Experiment(hidden=(200,), sweeps=40),
+        Experiment(DataChoice("digits7"), (4,), sweeps=40, machine=MachineChoice(grid=8)),
+        Experiment(sweeps=40, program=example_program("simd_bp_tiles.mpl")),
+    ],
+)
+def test_the_first_minute_has_every_phase_slowly_and_then_whole_sweeps(experiment):
+    debugger, guide = guided(experiment)
+    tour, rush = islice(stretches(debugger, guide), 2)
+    phases = {listed.starts_phase for listed in debugger.machine.listing.instructions}
+    assert {shown.scope.phase for shown in tour} >= phases - {None, "load"}
+    assert {shown.scope.sweep for shown in tour} <= {None, 0}
+    assert 5 < sum(shown.seconds for shown in tour) < 57
+    assert [shown.scope.sweep for shown in rush] == list(range(1, len(rush) + 1))
+    assert len(rush) > 1 and rush[0].seconds > rush[-1].seconds
+
+
+def test_tours_and_rushes_alternate_to_the_end_and_change_no_result():
+    debugger, guide = guided(XOR)
+    parts = list(stretches(debugger, guide))
+    assert [part[0].is_rushing for part in parts] == [False, True] * 3
+    plain = Debugger(debugger.machine)
+    plain.run()
+    assert debugger.frame.finished and debugger.history.errors == plain.history.errors
+
+
+def test_a_new_headline_stays_long_enough_to_read():
+    debugger, guide = guided(XOR)
+    seconds = {}
+    for shown in played(debugger, guide):
+        if shown.is_rushing:
+            break
+        words = debugger.machine.explain(debugger.frame, debugger.action, "pattern").headline
+        wording = "".join(filter(str.isalpha, words))
+        seconds[wording] = seconds.get(wording, 0) + shown.seconds
+    assert len(seconds) > 10
+    assert all(time > min(len(wording) / 45, 2.5) for wording, time in seconds.items())
+
+
+@pytest.mark.parametrize("sweep", [0, 5])
+def test_it_stops_at_a_breakpoint_and_goes_on_as_before(sweep):
+    debugger, guide = guided(XOR)
+    update = stops.at_phase(debugger.machine, "update").candidates
+    debugger.breakpoints = [stops.on_arrival(update, "Here.", lambda f: f.scope.sweep == sweep)]
+    list(guide.play())
+    assert (debugger.message, debugger.frame.scope) == ("Here.", (sweep, None, "update"))
+    assert next(played(debugger, guide)).is_rushing == bool(sweep)
+
+
+def test_steps_visit_the_stops_of_the_tour_in_both_directions():
+    tour = list(dict.fromkeys(shown.step for shown in next(stretches(*guided(XOR)))))
+    debugger, guide = guided(XOR)
+    visited = []
+    for _ in range(8):
+        list(guide.step())
+        visited.append(debugger.frame.step)
+        assert debugger.hop == debugger.action.hops
+    assert visited == tour[:8]
+    for step in reversed(visited[1:-1]):
+        guide.step_back()
+        assert debugger.frame.step == step
+    list(guide.step())
+    assert debugger.frame.step == visited[2]
+
+
+def test_a_program_that_does_not_train_is_never_rushed():
+    life = Experiment(machine=MachineChoice(grid=8), program=example_program("life.mpl"))
+    shown = list(islice(played(*guided(life)), 300))
+    assert len(shown) == 300 and not any(each.is_rushing for each in shown)
