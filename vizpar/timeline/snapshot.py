@@ -30,6 +30,8 @@ class Snapshot:
     errors: Mapping[int, float]
     furthest: Mark
     history_bytes: int
+    # The first frames of this phase and of the one before it, if a view has asked for them.
+    phase_starts: Sequence[Frame] = ()
 
     @property
     def sweep_seconds(self) -> float | None:
@@ -50,13 +52,14 @@ class Observer:
         self._marks: Sequence[Mark] = ()
         self._starts: Sequence[int] = ()
         self._errors: Mapping[int, float] = {}
+        self._phase_starts: dict[object, Frame] = {}
         self._looked_from: object = None
         self._ahead: Frame | None = None
         self._seconds_left = self._listed_at = 0.0
         # Pausing there makes the timeline end at the same step on every computer.
         self._at_sweeps = Pauses(~stops.everywhere(debugger.machine), level=Level.SWEEP)
 
-    def snapshot(self, passing: Frame | None = None) -> Snapshot:
+    def snapshot(self, passing: Frame | None = None, recalls: bool = False) -> Snapshot:
         """`passing` is the latest frame of a move that is still under way."""
         debugger, history = self.debugger, self.debugger.history
         version = id(history.marks), len(history.marks), len(history.errors), debugger.edits
@@ -81,7 +84,16 @@ class Observer:
             errors=self._errors,
             furthest=history.furthest,
             history_bytes=history.bytes,
+            phase_starts=self._recall() if recalls and not passing else (),
         )
+
+    def _recall(self) -> list[Frame]:
+        debugger, kept = self.debugger, self._phase_starts
+        here = debugger.frame.mark.step
+        earlier = self._marks[: bisect_left(self._marks, (here,))][-1:]
+        keys = [(step, debugger.edits) for step in (here, *(mark.step for mark in earlier))]
+        self._phase_starts = {key: kept.get(key) or debugger.history.seek(key[0]) for key in keys}
+        return list(self._phase_starts.values())
 
     def look_ahead(self) -> bool:
         """Runs a copy one stretch towards the end of this sweep. Returns False when done."""

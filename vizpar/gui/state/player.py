@@ -55,6 +55,7 @@ class Player(QObject):
         self.unit = Unit.INSTRUCTION
         self.guided = False  # If so, `unit` does not apply.
         self.stops_for: Callable[[Machine], Sequence[StopCondition]] = lambda _: ()
+        self._recalls = False
         self._commands = Scheduler("vizpar-player")
         self._observer: Observer | None = None
         self._guide: Guide | None = None
@@ -184,6 +185,12 @@ class Player(QObject):
         """A run in progress takes up changed breakpoints by starting again from where it is."""
         if self._again:
             self._again()
+
+    def recall_phase_starts(self, wanted: bool) -> None:
+        """Whether snapshots are to have `phase_starts`, which take time to replay."""
+        is_new, self._recalls = wanted and not self._recalls, wanted
+        if is_new and not self.running:
+            self._submit(self._publish, Priority.QUEUED)
 
     def pause(self) -> None:
         """Also cuts short a long step, search or jump."""
@@ -322,7 +329,8 @@ class Player(QObject):
         if self._observer:
             passing = passing or (self._observer.debugger.frame if self._is_rushing else None)
             with uninterrupted():
-                snapshot, self._published = self._observer.snapshot(passing), time.perf_counter()
+                snapshot = self._observer.snapshot(passing, self._recalls)
+                self._published = time.perf_counter()
             with self._handing_over:
                 is_announced = self._built in self._newest
                 self._newest[self._built] = snapshot, self._shown_for
