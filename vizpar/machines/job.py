@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
-from vizpar.machines.placement import NeuronStory, Placement
+from vizpar.machines.placement import Answers, NeuronStory, Placement
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.machine import Machine
@@ -91,6 +91,10 @@ class TrainingMachine(Machine):
 
     def neuron_story(self, frame: Frame, node: int) -> NeuronStory | None:
         """What a node is working out, if it holds one neuron of such a network."""
+        return None
+
+    def answers(self, frame: Frame, slice_: int) -> Answers | None:
+        """What its networks answer in one slice, if it has laid them out on an array."""
         return None
 
     def pattern_sets(self) -> "Sequence[Patterns]":

@@ -33,6 +33,15 @@ class NeuronStory:
     equation: list[str]
 
 
+class Answers(NamedTuple):
+    """A row for each network that has a pattern in one slice."""
+
+    first: int  # network 0's pattern
+    outputs: NDArray[np.float32]
+    targets: NDArray[np.float32]
+    right: NDArray[np.bool_]
+
+
 @dataclass(frozen=True, eq=False)
 class Placement:
     """Where a program has put its networks. A user's program need not follow `Layout`."""
@@ -73,6 +82,18 @@ class Placement:
     def utilisation(self) -> float:
         """The share of the PEs that have a pattern, over all the slices."""
         return self.patterns / (self.slices * self.networks) * self.used / len(self.network)
+
+    @cached_property
+    def heads(self) -> NDArray[np.intp]:
+        """Each network's first PE, or PE 0 if a faulty program has left it none."""
+        heads, found = np.zeros(self.networks, np.intp), (self.neuron == 0) & (self.network >= 0)
+        heads[self.network[found]] = np.flatnonzero(found)
+        return heads
+
+    def members(self, network: int) -> NDArray[np.intp]:
+        """A network's PEs, in the order of their neurons."""
+        pes = np.flatnonzero(self.network == network)
+        return pes[np.argsort(self.neuron[pes], kind="stable")]
 
     def pattern(self, slice_: int) -> NDArray[np.int32]:
         """Each PE's pattern in a slice, or -1."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.simd import actions, costs, faults, host_calls, instructions, profiling, subframes
+from vizpar.simd.calculations import calculation_of
 from vizpar.simd.executor import ArrayExecutor
 from vizpar.simd.kernels import codes
 from vizpar.simd.kernels.codes import Base, Op, Status
@@ -14,6 +15,7 @@ from vizpar.simd.program import COORDINATES, CompiledProgram, Instruction, Stora
 from vizpar.simd.scalars import converted, is_integer
 from vizpar.simd.state import ArrayState, VisibleVariables
 from vizpar.support.errors import InputError, VizparError
+from vizpar.timeline.calculation import Calculation
 from vizpar.timeline.frame import Fault, Frame, Index, Mark, Plane, Scope, Variable
 from vizpar.timeline.machine import (
     ActiveSet,
@@ -47,7 +49,7 @@ class ArrayMachine(Machine):
         self.program, self.topology = program, program.grid
         self.listing = instructions.listing_of(program)
         self.executor = ArrayExecutor(program, clocks)
-        self._streams = streams
+        self._streams, self._clocks = streams, clocks
         code = program.instructions
         self._communicates = np.array([i.kind.communicates for i in self.listing.instructions])
         self._lines = np.array([i.line for i in code], np.intp)
@@ -127,6 +129,11 @@ class ArrayMachine(Machine):
     def preview(self, frame: Frame) -> Frame | None:
         writes = self.listing.instructions[frame.pc].kind not in (Kind.CONTROL, Kind.IO)
         return self.advance(frame, 1) if writes else None
+
+    def calculation(self, frame: Frame, following: Frame) -> Calculation | None:
+        if following.fault:
+            return None
+        return calculation_of(frame.state.array, following.state.array, frame.hop, self._clocks)
 
     def inside(self, frame: Frame, hop: int) -> Frame:
         return subframes.between(self.executor, frame, self.advance(frame, 1), hop)

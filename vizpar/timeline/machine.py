@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from vizpar.support.wording import counted
+from vizpar.timeline.calculation import Calculation
 from vizpar.timeline.frame import Frame, Index, Level, Mark, Mask, Nodes, Plane, Variable
 
 ANY_VARIABLE = "*"
@@ -201,6 +202,10 @@ class Machine(ABC):
 
     def preview(self, frame: Frame) -> Frame | None:
         """The next frame, for views that show a step's result. None if that would be slow."""
+        return None
+
+    def calculation(self, frame: Frame, following: Frame) -> Calculation | None:
+        """What the instruction works out, given its preview. Only reads the frames."""
         return None
 
     def global_variables(self, frame: Frame) -> Mapping[str, Variable]:

@@ -2,11 +2,13 @@
 
 from PyQt6.QtWidgets import QStackedWidget
 
+from vizpar.gui.inside.strip_view import StripView
 from vizpar.gui.inside.view import InsideView
 from vizpar.gui.state.context import Context
+from vizpar.simd.grid import Grid
 
 # By the class of the topology. A machine whose topology is not listed has no inside view.
-INSIDE_VIEWS: dict[type, type[InsideView]] = {}
+INSIDE_VIEWS: dict[type, type[InsideView]] = {Grid: StripView}
 
 
 class InsidePanel(QStackedWidget):

@@ -1,7 +1,6 @@
 """The processor array. Zoomed out, traffic is a wavefront; zoomed in, cells show their values."""
 
 import math
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,44 +9,70 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
 
 from vizpar.document.contents import View
-from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.machine.array_labels import ArrayLabels, growth_for, margins_for
+from vizpar.gui.machine.node_view import NodeView, Subject
+from vizpar.gui.machine.patterns import phase_colour, verdict_colour
+from vizpar.gui.machine.strip import Strip, strip_of
 from vizpar.gui.widgets.canvas import CENTRE, hatch, image_of, outline, pen, readable_on
-from vizpar.gui.widgets.painting import Key, Painting, Pixels, number, pixel
+from vizpar.gui.widgets.lettering import short_number
+from vizpar.gui.widgets.painting import Key, Painting, Pixels, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.simd.grid import Grid
-from vizpar.timeline.frame import Nodes, Transfers
+from vizpar.timeline.frame import Mask, Nodes, Transfers
 from vizpar.timeline.machine import Kind
 
 _XNET = (Kind.XNET, Kind.XNETP, Kind.XNETC)
 # Sizes of a cell, in ems, from which there is room for more.
 _ROOM_FOR_ARROWS, _ROOM_FOR_NUMBERS, _LARGEST_CELL = 1.1, 2.6, 9
-_MAX_ARROWS, _MAX_ROUTES = 900, 160
+_MAX_ARROWS, _MAX_ROUTES, _WORD_BITS = 900, 160, 32
 
 
 class ArrayView(NodeView[Grid]):
     title = "The processor array"
     _outlined: tuple[NDArray[np.int32], list[QLineF]] | None = None
 
+    _subject: Subject | None = None
+    strip: Strip | None = None  # the line that the inside view enlarges
+
+    def annotate(self, subject: Subject | None) -> bool:
+        self._subject, snapshot = subject, subject and subject.snapshot
+        self.strip = strip_of(snapshot, self.picked) if snapshot else None
+        return bool(subject and subject.placement)
+
+    @property
+    def viewport(self) -> QRectF:
+        """What the labels leave for the array."""
+        if not (self._subject and self._subject.placement):
+            return QRectF(self.rect())
+        return QRectF(self.rect()).marginsRemoved(
+            margins_for(growth_for(self.width(), self.height()))
+        )
+
     @property
     def cell(self) -> float:
         """A cell's side in pixels. It is rounded down if that wastes little, so cells are even."""
-        ratio = self.devicePixelRatioF()
-        size = max(min(self.width(), self.height()) - 2, 8) / self.topology.nx * self.zoom * ratio
+        ratio, room = self.devicePixelRatioF(), self.viewport
+        size = (
+            max(min(room.width(), room.height()) - 2 * (room.top() == 0), 8)
+            / self.topology.nx
+            * self.zoom
+            * ratio
+        )
         return (math.floor(size) if math.floor(size) > 0.84 * size else size) / ratio
 
     def minimumSizeHint(self) -> QSize:
         return QSize(140, 140)
 
     def keys(self) -> tuple[Key, ...]:
-        if not (self.frame and self.painting and (moving := self._coloured_transfers())):
+        if not (self.painting and self._coloured_transfers()):
             return ()
-        front, trail = self._traffic_colours()
-        leading = Key((front,), "adding" if moving.adds and self.frame.hop else "value in flight")
+        sending = Key((look.theme.traffic,), "sending a value")
         if self.painting.ramp:
-            return (leading,)
-        behind = "has a copy" if self.kind is Kind.XNETC else "passed through"
-        return leading, Key((trail,), "sent its sum" if moving.adds else behind)
+            return (sending,)
+        return sending, Key(
+            (self._tone(),), "has a copy" if self.kind is Kind.XNETC else "receives"
+        )
 
     def _is_close(self) -> bool:
         return self.cell >= look.em(_ROOM_FOR_ARROWS)
@@ -60,13 +85,6 @@ class ArrayView(NodeView[Grid]):
         moving, shows_values = self.transfers, self.painting and self.painting.ramp
         is_widespread = moving and len(moving.current) > self.topology.nodes // 4
         return None if shows_values and (self._is_close() or is_widespread) else moving
-
-    def _traffic_colours(self) -> tuple[str, str]:
-        """The front and the trail. They are paler when zoomed in, where arrows are drawn."""
-        theme = look.theme
-        if self._is_close():
-            return theme.traffic, mixed(theme.traffic, theme.panel, 0.62).name()
-        return theme.front, theme.traffic
 
     def shows_numbers(self) -> bool:
         return self.cell >= look.em(_ROOM_FOR_NUMBERS)
@@ -92,28 +110,31 @@ class ArrayView(NodeView[Grid]):
         followed = self.picked if about is None else None
         if about is None:
             at = self._origin() if followed is None else self.box_of(followed).center()
-            about = QPointF(min(max(at.x(), 0), self.width()), min(max(at.y(), 0), self.height()))
+            room = self.viewport
+            x, y = max(at.x(), room.left()), max(at.y(), room.top())
+            about = QPointF(min(x, room.right()), min(y, room.bottom()))
         fixed = (about - self._origin()) / (self.cell * self.topology.nx)
         closest = max(self.zoom * look.em(_LARGEST_CELL) / self.cell, 1)
         self.zoom = min(max(self.zoom * factor, 1), closest)
-        self._centre = fixed + (QRectF(self.rect()).center() - about) / (
-            self.cell * self.topology.nx
-        )
+        self._centre = fixed + (self.viewport.center() - about) / (self.cell * self.topology.nx)
         self.drag(QPointF())
         if followed is not None:
             self._bring_into_view(followed)
         self.hovered.emit()
 
     def _bring_into_view(self, node: int) -> None:
-        if not QRectF(self.rect()).contains(self.box_of(node)):
-            self.drag(QRectF(self.rect()).center() - self.box_of(node).center())
+        if not self.viewport.contains(self.box_of(node)):
+            self.drag(self.viewport.center() - self.box_of(node).center())
 
     def drag(self, by: QPointF) -> None:
         side = self.cell * self.topology.nx
         centre = self._centre - by / side
         x, y = (
             min(max(at, room / side / 2), 1 - room / side / 2) if side > room else 0.5
-            for at, room in ((centre.x(), self.width()), (centre.y(), self.height()))
+            for at, room in (
+                (centre.x(), self.viewport.width()),
+                (centre.y(), self.viewport.height()),
+            )
         )
         self._centre = QPointF(x, y)
         self.camera_moved.emit()
@@ -125,7 +146,12 @@ class ArrayView(NodeView[Grid]):
 
     def node_at(self, point: QPointF) -> int | None:
         at = (point - self._origin()) / self.cell
-        inside = self.painting and 0 <= at.x() < self.topology.nx and 0 <= at.y() < self.topology.ny
+        inside = (
+            self.painting
+            and self.viewport.contains(point)
+            and 0 <= at.x() < self.topology.nx
+            and 0 <= at.y() < self.topology.ny
+        )
         return int(at.y()) * self.topology.nx + int(at.x()) if inside else None
 
     def mouseDoubleClickEvent(self, a0: QMouseEvent | None) -> None:
@@ -149,14 +175,23 @@ class ArrayView(NodeView[Grid]):
         colours = self._with_traffic(self.painting).reshape(grid.ny, grid.nx)
         rows, columns = self._visible()
         shown = QRectF(QPointF(columns.start, rows.start), QPointF(columns.stop, rows.stop))
+        painter.save()
+        painter.setClipRect(
+            self.viewport.adjusted(-4, -4, 4, 4) if self.zoom == 1 else self.viewport
+        )
         if not colours.all():
-            hatch(painter, whole.intersected(QRectF(self.rect())))
+            hatch(painter, whole.intersected(self.viewport))
         painter.save()
         painter.translate(origin)
         painter.scale(cell, cell)
         painter.drawImage(shown, image_of(colours[rows, columns]))
         if cell >= look.em(0.8):
             painter.setPen(pen(theme.panel))
+            draw_rules(painter, shown, range(grid.nx)[columns], range(grid.ny)[rows])
+        elif cell >= 3:  # Faint lines are enough to show that the strips are made of squares.
+            faint = QColor(theme.panel)
+            faint.setAlphaF(0.3)
+            painter.setPen(pen(faint))
             draw_rules(painter, shown, range(grid.nx)[columns], range(grid.ny)[rows])
         if self.painting.networks is not None and cell >= 3:
             painter.setPen(pen(theme.panel, 1 if cell < look.em(0.8) else min(cell / 7, 6)))
@@ -169,35 +204,116 @@ class ArrayView(NodeView[Grid]):
         if self.transfers:
             self._draw_transfers(painter, self.transfers)
         self._draw_picks(painter, self.painting)
+        painter.restore()
+        self._draw_labels(painter, self.painting, whole, colours)
+
+    def _draw_labels(
+        self, painter: QPainter, painting: Painting, whole: QRectF, colours: Pixels
+    ) -> None:
+        subject, strip = self._subject, self.strip
+        if not (subject and subject.placement):
+            return
+        answers, chosen = (strip.answers, strip.network) if strip else (None, None)
+        seen, growth = whole.intersected(self.viewport), growth_for(self.width(), self.height())
+        labels = ArrayLabels(
+            subject.placement,
+            subject.problem,
+            answers,
+            chosen,
+            self.topology.nx,
+            whole,
+            seen,
+            growth,
+        )
+        keys = (
+            self._network_keys(painting) if subject.is_by_network else painting.keys + self.keys()
+        )
+
+        def draw_still(onto: QPainter) -> None:
+            labels.draw(onto)
+            labels.draw_keys(onto, keys, painting.ramp)
+
+        if self.is_exporting:
+            draw_still(painter)
+        else:
+            said = answers and (answers.first, answers.outputs.tobytes())
+            key = subject.placement, subject.problem, said, chosen, whole, keys, painting.ramp
+            self.draw_cached(painter, key, draw_still)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        labels.draw_inset(painter, colours)
+
+    def _network_keys(self, painting: Painting) -> tuple[Key, ...]:
+        if painting.lit is not None:
+            return painting.keys[-1:]
+        waiting = Key(painting.keys[1].colours, "waiting")
+        if self._verdicts() is not None:
+            right, wrong = ((verdict_colour(each).name(),) for each in (True, False))
+            return Key(right, "a network that answers well"), Key(wrong, "one that does not yet")
+        working = Key((self._tone(),), "working")
+        return working, Key((look.theme.traffic,), "sending a value"), waiting
+
+    def _tone(self) -> str:
+        has_networks = self.painting and self.painting.networks is not None
+        return phase_colour(self.frame.scope.phase if self.frame and has_networks else "")
+
+    def _verdicts(self) -> Mask | None:
+        """At full speed and at the end there is no step to show, so networks show their answers."""
+        shows_answers = self._subject and self._subject.is_by_network and self.strip
+        if not shows_answers or (self.frame and not self.frame.finished):
+            return None
+        return self.strip.answers.right if self.strip and self.strip.answers else None
 
     def _origin(self) -> QPointF:
-        corner = QRectF(self.rect()).center() - self._centre * (self.cell * self.topology.nx)
+        corner = self.viewport.center() - self._centre * (self.cell * self.topology.nx)
         return QPointF(round(corner.x()), round(corner.y()))
 
     def _visible(self) -> tuple[slice, slice]:
         """The rows and the columns that are in view."""
-        origin, cell, side = self._origin(), self.cell, self.topology.nx
+        seen, cell, side = self.viewport, self.cell, self.topology.nx
+        origin = self._origin() - seen.topLeft()
         rows, columns = (
             slice(max(int(-start / cell), 0), min(math.ceil((room - start) / cell), side))
-            for start, room in ((origin.y(), self.height()), (origin.x(), self.width()))
+            for start, room in ((origin.y(), seen.height()), (origin.x(), seen.width()))
         )
         return rows, columns
 
     def _with_traffic(self, painting: Painting) -> Pixels:
-        frame, moving = self.frame, self._coloured_transfers()
-        if painting.lit is not None or not (frame and moving):
+        frame, moving, networks = self.frame, self._coloured_transfers(), painting.networks
+        if painting.lit is not None:
             return self.colours()
-        colours, (front, trail) = painting.colours.copy(), self._traffic_colours()
-        if frame.hop and not painting.ramp:
-            behind = self._passed(moving, frame.hop) if self.kind in _XNET else moving.source
-            colours[behind] = pixel(trail)
-        colours[moving.current] = pixel(front)
+        colours, tone, theme = painting.colours.copy(), self._tone(), look.theme
+        if networks is not None and (verdicts := self._verdicts()) is not None:
+            palette = np.array([pixel(verdict_colour(each)) for each in (False, True)])
+            judged = (networks >= 0) & (networks < len(verdicts))
+            colours[networks >= len(verdicts)] = pixel(theme.idle)
+            colours[judged] = palette[verdicts[networks[judged]].astype(np.intp)]
+        elif tone != theme.working and not painting.ramp:
+            colours[np.isin(colours, [*map(pixel, theme.networks)])] = pixel(tone)
+        if not (frame and moving):
+            senders = self.strip.tree_senders if self.strip else None
+            if senders is not None and not painting.ramp:
+                colours[senders] = pixel(theme.traffic)
+            return colours
+        if painting.ramp:
+            colours[moving.current] = pixel(theme.traffic)
+        elif self.kind is Kind.XNETC:
+            colours[self._passed(moving, frame.hop)] = pixel(tone)
+            colours[moving.current] = pixel(theme.traffic)
+        else:
+            if self.kind is Kind.XNETP:
+                colours[self._passed(moving, frame.hop)] = pixel(
+                    mixed(theme.traffic, theme.panel, 0.5)
+                )
+            colours[moving.destination] = pixel(tone)
+            colours[moving.source] = pixel(theme.traffic)
+            on_the_way = moving.current[moving.current != moving.destination]
+            colours[on_the_way] = pixel(theme.traffic)
         return colours
 
     def _passed(self, moving: Transfers, hop: int) -> Nodes:
-        """Every PE where an xnetc has left a copy. The other forms get a short tail."""
+        """The PEs where an xnetc has left a copy, or that an xnetp's bits are passing."""
         side = self.topology.nx
-        length = min(hop, side if self.kind is Kind.XNETC else 3)
+        length = min(hop, side if self.kind is Kind.XNETC else _WORD_BITS)
         back = np.arange(1, length + 1)[:, None]
         dx, dy = self._offsets(moving.previous[:1], moving.current[:1])
         y, x = np.divmod(moving.current, side)
@@ -225,7 +341,9 @@ class ArrayView(NodeView[Grid]):
                 painter.fillRect(box.adjusted(inset, inset, -inset, -inset), QColor.fromRgba(shade))
             if painting.numbers and painting.numbers.known[node]:
                 painter.setPen(inks[shade])
-                painter.drawText(box, CENTRE, _short(painting.numbers.values[node].item(), digits))
+                painter.drawText(
+                    box, CENTRE, short_number(painting.numbers.values[node].item(), digits)
+                )
 
     def _draw_transfers(self, painter: QPainter, moving: Transfers) -> None:
         cell, is_close, on_xnet = self.cell, self._is_close(), self.kind in _XNET
@@ -268,6 +386,15 @@ class ArrayView(NodeView[Grid]):
         if self.pointed_at is not None and networks is not None and networks[self.pointed_at] >= 0:
             first, last = np.flatnonzero(networks == networks[self.pointed_at])[[0, -1]].tolist()
             outline(painter, self.box_of(first).united(self.box_of(last)), theme.text, 1.5)
+        if self.strip and painting.lit is None:
+            ends = (self.box_of(int(node)) for node in self.strip.nodes[[0, -1]])
+            around = next(ends).united(next(ends)).adjusted(-2, -2, 2, 2)
+            is_diagonal = (
+                self.strip.network is None
+                and min(around.width(), around.height()) > 2 * self.cell + 4
+            )
+            for colour, width in () if is_diagonal else ((theme.panel, 3.5), (theme.text, 1.6)):
+                outline(painter, around, colour, width)
         lit = np.flatnonzero(painting.lit).tolist() if painting.lit is not None else []
         rings = [(node, theme.bad) for node in lit if len(lit) <= 8]
         for node, colour in [*rings, (self.pointed_at, theme.text), (self.picked, theme.text)]:
@@ -294,17 +421,3 @@ def _borders(laid_out: NDArray[np.int32]) -> list[list[int]]:
     rows, edges = np.nonzero(np.diff(differs, axis=1))
     runs: list[list[int]] = np.column_stack([rows[::2] + 1, edges[::2], edges[1::2]]).tolist()
     return runs
-
-
-def _short(value: float, digits: int) -> str:
-    """At most about `digits` + 3 characters."""
-    if isinstance(value, int) or not math.isfinite(value) or value == int(value):
-        return number(value, digits) if abs(value) < 10 ** (digits + 3) else _exponent(value)
-    if 10**-digits <= abs(value) < 10 ** (digits + 2):
-        decimals = max(digits - max(int(math.log10(abs(value))), 0), 0)
-        return f"{value:.{decimals}f}".replace("-", "−")
-    return _exponent(value)
-
-
-def _exponent(value: float) -> str:
-    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.0e}").replace("-", "−")

@@ -1,17 +1,20 @@
 """The base of the pictures of a machine's nodes, with their pointer and keyboard handling."""
 
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 
+from vizpar.data.problem import Problem
 from vizpar.document.contents import View
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.painting import Key, Painting, Pixels, faded, pixel
 from vizpar.gui.widgets.theme import look
+from vizpar.machines.placement import Placement
 from vizpar.timeline.frame import Frame, Transfers
 from vizpar.timeline.machine import Kind, Topology
+from vizpar.timeline.snapshot import Snapshot
 
 Shape = TypeVar("Shape", bound=Topology)
 _DRAG_PIXELS = 4
@@ -21,6 +24,15 @@ _ARROW_KEYS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
+
+
+class Subject(NamedTuple):
+    """What a view needs to label its picture. Until the machine has started, it has no snapshot."""
+
+    snapshot: Snapshot | None
+    placement: Placement | None
+    problem: Problem
+    is_by_network: bool
 
 
 class NodeView(Canvas, Generic[Shape]):
@@ -69,6 +81,10 @@ class NodeView(Canvas, Generic[Shape]):
         if lit is None:
             return colours
         return np.where(lit, pixel(look.theme.traffic), faded(colours, 0.6))
+
+    def annotate(self, subject: Subject | None) -> bool:
+        """Returns whether the view labels itself, and so needs no legend beside it."""
+        return False
 
     def keys(self) -> tuple[Key, ...]:
         """Lines for the legend, about what the view itself adds."""

@@ -15,7 +15,7 @@ from vizpar.gui.machine import colouring
 from vizpar.gui.machine.colouring import COLOURINGS, NETWORK, SLICE, SUMS, VALUE
 from vizpar.gui.machine.live_gantt import LiveGantt
 from vizpar.gui.machine.node_info import describe_node, placement_in
-from vizpar.gui.machine.node_view import NodeView
+from vizpar.gui.machine.node_view import NodeView, Subject
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.machine.side import MachineSide
 from vizpar.gui.machine.slices import SliceStack
@@ -48,7 +48,7 @@ class MachinePanel(QWidget):
         self.colouring, self.value = Segments(COLOURINGS), ValuePicker(self._player)
         self.side = MachineSide(context, with_slices)
         self.gantt = LiveGantt(context)
-        self.gantt_by_default = with_slices
+        self.gantt_by_default = self._is_roomy = with_slices
         self.with_gantt = Toggle("Gantt", _GANTT_TIP, with_slices)
         self.readout, self.status = Readout(self), Readout(self)
         self._visibility = VisibilityGate(self, self.refresh)
@@ -179,6 +179,9 @@ class MachinePanel(QWidget):
         view.set_topology(topology)
         if not view.has_pointer:
             view.pointed_at = self._context.pointed_node
+        problem, by_network = self._context.document.setup.problem, self.colouring.choice == NETWORK
+        subject = Subject(snapshot, placement, problem, by_network) if self._is_roomy else None
+        self.side.setVisible(not view.annotate(subject))
         self._pages.setCurrentWidget(view)
         return view
 

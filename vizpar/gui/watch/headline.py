@@ -4,6 +4,7 @@ from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QPainter
 from PyQt6.QtWidgets import QSizePolicy
 
+from vizpar.gui.machine.patterns import noun_for
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.canvas import RIGHT, Canvas, write
 from vizpar.gui.widgets.lettering import letter, width_of
@@ -38,7 +39,7 @@ class Headline(Canvas):
         if player.refusal or not (snapshot := player.snapshot):
             return Explanation("The machine cannot start" if player.refusal else ""), "text"
         frame = snapshot.frame
-        noun = "pattern" if problem.pictures is None else "digit"
+        noun = noun_for(problem)
         explanation = snapshot.machine.explain(frame, snapshot.action, noun)
         if frame.fault:
             return _as_headline(f"Line {frame.fault.line}: {frame.fault.message}"), "bad"

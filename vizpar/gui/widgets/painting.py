@@ -13,7 +13,7 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.timeline.frame import Mask, Plane
 
 Pixels = NDArray[np.uint32]  # 0xAARRGGBB; zero is transparent, where views show hatching
-_DIMMED = 0.66
+_DIMMED = 0.86
 _NOT_FINITE = "#ff2fd0"
 
 
@@ -110,7 +110,7 @@ def by_sums(counts: NDArray[np.int32], whole: int, active: Mask) -> Painting:
 
 
 def _dimmed(colours: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(mixed(colour, look.theme.panel, _DIMMED).name() for colour in colours)
+    return tuple(mixed(colour, look.theme.idle, _DIMMED).name() for colour in colours)
 
 
 def _idle_colour() -> str:

@@ -1,27 +1,44 @@
 """The MP-1 with its host: compiles a training program, loads it, and reads the results back."""
 
+import operator
 from collections.abc import Callable, Iterable
-from typing import NoReturn
+from typing import Generic, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
+from vizpar.machines.answers import held_outputs, marked
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
-from vizpar.machines.maspar import convention
-from vizpar.machines.maspar.convention import LOAD, REDUCE, UPDATE
+from vizpar.machines.maspar import convention, headlines
+from vizpar.machines.maspar.convention import BACKWARD, LOAD, REDUCE, UPDATE
 from vizpar.machines.maspar.neuron import story_of
 from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, compile_own
-from vizpar.machines.placement import Held, NeuronStory, Placement
+from vizpar.machines.placement import Answers, Held, NeuronStory, Placement
 from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
 from vizpar.simd.kernels.codes import Scalar
 from vizpar.simd.machine import ArrayMachine
-from vizpar.simd.state import ArrayState
+from vizpar.simd.state import ArrayState, StoredPlane
 from vizpar.support.errors import VizparError
 from vizpar.support.wording import network_shape
 from vizpar.timeline.frame import Frame, Scope
+from vizpar.timeline.machine import Explanation, InstructionInfo
+
+Value = TypeVar("Value")
+
+
+class _Memo(Generic[Value]):
+    """The latest value made from some planes. Frames share the planes that have not changed."""
+
+    _kept: tuple[list[StoredPlane], object, Value] | None = None
+
+    def get(self, planes: list[StoredPlane], key: object, make: Callable[[], Value]) -> Value:
+        kept = self._kept
+        if kept is None or kept[1] != key or not all(map(operator.is_, kept[0], planes)):
+            kept = self._kept = planes, key, make()
+        return kept[2]
 
 
 class MasParMachine(ArrayMachine, TrainingMachine):
@@ -35,13 +52,53 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         streams = [np.ascontiguousarray(table, np.float32).tobytes() for table in (job.X, job.D)]
         super().__init__(program, clock_table(options.clocks), streams)
         self.holdings = convention.weight_holdings(job.network, self.layout)
+        self._is_own = given is None
+        self._placements, self._predictions = _Memo[Placement | None](), _Memo[Answers]()
 
     def with_job(self, job: Job) -> "MasParMachine":
         """Another machine with the same program."""
         return MasParMachine(job, self.options, UserProgram(self.program.name, self.program.source))
 
     def placement(self, frame: Frame) -> Placement | None:
-        return self._placement_in(frame.state.array)
+        array = frame.state.array
+        planes = self._planes(array, ("network", "neuron"))
+        return self._placements.get(planes, None, lambda: self._placement_in(array))
+
+    def _planes(self, array: ArrayState, names: Iterable[str]) -> list[StoredPlane]:
+        named = (self.program.globals.get(name) for name in names)
+        variables = (array.variable(storage) for storage in named if storage and storage.plural)
+        return [plane for variable in variables for plane in variable.stored_planes()]
+
+    def answers(self, frame: Frame, slice_: int) -> Answers | None:
+        """In the backward pass the PEs hold them. Otherwise they follow from the PEs' weights."""
+        job, placement = self.job, self.placement(frame)
+        if placement is None or not (0 <= slice_ < placement.slices and _has_loaded(frame)):
+            return None
+        first, count = slice_ * placement.networks, placement.working(slice_)
+        is_held = frame.scope[1:] == (slice_, BACKWARD)
+        if is_held and (outputs := held_outputs(frame, job, placement, count)) is not None:
+            return marked(job, first, outputs)
+
+        def predict() -> Answers:
+            return marked(job, first, self.network(frame).predict(job.X[first : first + count]))
+
+        weights = self._planes(frame.state.array, {held.name: 0 for held in self.holdings})
+        return self._predictions.get(weights, (first, count), predict)
+
+    def explain(self, frame: Frame, action: InstructionInfo | None, noun: str) -> Explanation:
+        plain, placement = super().explain(frame, action, noun), self.placement(frame)
+        answers = self.answers(frame, (frame.scope.slice or 0) if action else 0)
+        if not (placement and answers):
+            return plain
+        score, headline = headlines.score(self.job, answers), plain.headline
+        if frame.finished:
+            headline = f"Training has finished. Of the networks' answers, {score}"
+        elif action is None:
+            sweep = (frame.scope.sweep or 0) + 1
+            headline = f"Learning at full speed, in sweep {sweep:,}: of these answers, {score}"
+        elif self._is_own:
+            headline = headlines.headline(frame, self.job, placement, answers, noun)
+        return Explanation(headline, headlines.overview(placement, noun))
 
     def _placement_in(self, array: ArrayState) -> Placement | None:
         named = (self.program.globals.get(name) for name in ("network", "neuron"))
@@ -75,13 +132,13 @@ class MasParMachine(ArrayMachine, TrainingMachine):
     def network(self, frame: Frame) -> Network:
         """Before the program has loaded, the starting weights."""
         flat, placement, array = self.job.network.flat(), self.placement(frame), frame.state.array
-        if placement is None or LOAD not in (frame.scope.phase, *frame.state.phases):
+        if placement is None or not _has_loaded(frame):
             return self.job.network.copy()
+        pes = placement.members(0)
         for held in self.holdings:
-            entries = placement.entries(held)
+            entries = np.append(held.entries, -1).take(placement.neuron[pes], mode="clip")
             values, known = array.variable(self.program.globals[held.name]).plane(held.element)
-            first = (placement.network == 0) & (entries >= 0)
-            flat[entries[first]] = np.where(known, values, np.nan)[first]
+            flat[entries[entries >= 0]] = np.where(known[pes], values[pes], np.nan)[entries >= 0]
         return self.job.network.with_flat(flat)
 
     def _load(self) -> None:
@@ -119,6 +176,10 @@ class MasParMachine(ArrayMachine, TrainingMachine):
             address = state.variable(self.program.globals[held.name]).address(held.element)
             values = padded[placement.entries(held)[pes]]
             self.executor.write_plural(address, Scalar.FLOAT, pes, values)
+
+
+def _has_loaded(frame: Frame) -> bool:
+    return LOAD in (frame.scope.phase, *frame.state.phases)
 
 
 def _refuse(duty: str) -> NoReturn:

@@ -1,0 +1,256 @@
+"""The margins of the array's picture: the patterns that go in, the answers, and what is what."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from PyQt6.QtCore import QMarginsF, QPointF, QRectF
+from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPolygonF
+
+from vizpar.data.problem import Problem
+from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, verdict_colour
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, hatch, outline, pen, rounded_box
+from vizpar.gui.widgets.lettering import letter, width_of
+from vizpar.gui.widgets.painting import Key, Pixels, Ramp
+from vizpar.gui.widgets.theme import look
+from vizpar.machines.placement import Answers, Placement
+from vizpar.support.wording import counted
+
+_PAGE_EMS = 45, 36  # In a view of another size, the labels grow or shrink with it.
+_INSET = 4  # cells along each side of the magnified corner
+
+
+class Arrangement(NamedTuple):
+    """How a placement's networks lie. Rows and columns are the array's."""
+
+    shape: str  # "strip" or "tile"
+    upright: int
+    lying: int
+    first_lying_row: int
+    unused: QRectF | None  # in cells, if the unused PEs make one rectangle
+
+
+@lru_cache(maxsize=2)
+def arrangement_of(placement: Placement, side: int) -> Arrangement:
+    laid_out = placement.network.reshape(side, side)
+    across, down = (
+        np.unique(one[(one == other) & (one >= 0)])
+        for one, other in ((laid_out[:, 1:], laid_out[:, :-1]), (laid_out[1:], laid_out[:-1]))
+    )
+    rows, columns = np.nonzero(laid_out < 0)
+    unused = None
+    if len(rows) and len(rows) == (np.ptp(rows) + 1) * (np.ptp(columns) + 1):
+        unused = QRectF(
+            QPointF(columns.min(), rows.min()), QPointF(columns.max() + 1, rows.max() + 1)
+        )
+    if np.isin(across, down).any():
+        return Arrangement("tile", placement.networks, 0, side, unused)
+    first = int(placement.heads[across].min()) // side if len(across) else side
+    return Arrangement("strip", placement.networks - len(across), len(across), first, unused)
+
+
+def growth_for(width: int, height: int) -> float:
+    return min(max(min(width / look.em(_PAGE_EMS[0]), height / look.em(_PAGE_EMS[1])), 0.75), 1.5)
+
+
+def margins_for(growth: float) -> QMarginsF:
+    return QMarginsF(*(look.em(growth * ems) for ems in (1.2, 4.6, 14.4, 1.8)))
+
+
+class ArrayLabels(NamedTuple):
+    placement: Placement
+    problem: Problem
+    answers: Answers | None
+    chosen: int | None  # the network that the inside view shows
+    side: int
+    whole: QRectF  # the array, which may be zoomed far beyond the view
+    seen: QRectF  # the part of it that is in view
+    growth: float
+
+    def _em(self, count: float) -> float:
+        return look.em(count * self.growth)
+
+    @property
+    def _cell(self) -> float:
+        return self.whole.width() / self.side
+
+    def _lines(self, painter: QPainter, top: float, *lines: str, ink: str = "") -> None:
+        """In the right margin. The first line is bold."""
+        left = self.seen.right() + self._em(1.2)
+        for number, line in enumerate(lines):
+            box = QRectF(left, top + number * self._em(1.25), self._em(13.2), self._em(1.25))
+            colour = look.theme.muted if number else ink
+            letter(painter, box, line, 0.93 * self.growth, colour, bold=not number)
+
+    def draw(self, painter: QPainter) -> None:
+        if self.answers:
+            self._draw_patterns(painter, self.answers)
+            self._draw_verdicts(painter, self.answers)
+        placement, em, seen = self.placement, self._em, self.seen
+        shape, upright, lying, row, unused = arrangement_of(placement, self.side)
+        width = placement.used // placement.networks
+        self._lines(
+            painter, seen.top() + em(7.2), "One square is a processor", "It does one neuron's sums."
+        )
+        what = f"of {counted(width, 'processor')}."
+        self._lines(painter, seen.top() + em(10.8), f"One {shape} is a network", what)
+        if seen != self.whole:
+            return
+        split, bottom = seen.top() + row * self._cell, seen.bottom() - em(2.6)
+        spare = len(placement.network) - placement.used
+        notes = [f"{counted(spare, 'processor')} are unused." if spare > 1 else ""]
+        if lying:
+            more = f"{lying:,} more {'lies' if lying == 1 else 'lie'} sideways"
+            bottom = min(bottom, (split + seen.bottom()) / 2 - em(1.2))
+            self._lines(painter, bottom, more, *notes)
+            self._bracket(painter, split + 2, seen.bottom())
+            notes = []
+        working = placement.working(0)
+        notes += [f"Only {working:,} have a {noun_for(self.problem)}."] * (
+            working < placement.networks
+        )
+        stand = "fill the array" if shape == "tile" or not lying else "stand upright"
+        top = min(seen.top() + em(15), bottom - em(2.6))
+        if top > seen.top() + em(13.3):
+            self._lines(painter, top, f"{upright:,} {shape}s {stand}", *filter(None, notes))
+        self._bracket(painter, seen.top(), split - 2)
+        if unused and min(unused.width(), unused.height()) * self._cell > em(4.4):
+            box = QRectF(0, 0, em(4.2), em(1.4))
+            box.moveCenter(seen.topLeft() + unused.center() * self._cell)
+            rounded_box(painter, box, look.theme.panel, "", 3)
+            letter(painter, box, "unused", 0.95 * self.growth, look.theme.muted, CENTRE)
+
+    def _bracket(self, painter: QPainter, top: float, bottom: float) -> None:
+        near, far = self.seen.right() + self._em(0.3), self.seen.right() + self._em(0.65)
+        corners = ((near, top), (far, top), (far, bottom), (near, bottom))
+        painter.setPen(pen(look.theme.muted))
+        painter.drawPolyline(QPolygonF([QPointF(*corner) for corner in corners]))
+
+    def _top_row(self, answers: Answers) -> list[tuple[int, float]]:
+        """The working networks that start in the top row and are in view, and their middles."""
+        row = self.placement.network[: self.side]
+        starts = np.flatnonzero(np.diff(row, prepend=-2))
+        middles = self.whole.left() + (starts + np.diff(starts, append=self.side) / 2) * self._cell
+        return [
+            (network, x)
+            for network, x in zip(row[starts].tolist(), middles.tolist(), strict=True)
+            if 0 <= network < len(answers.right) and self.seen.left() <= x <= self.seen.right()
+        ]
+
+    def _draw_patterns(self, painter: QPainter, answers: Answers) -> None:
+        """There is room for only some of them. Each has a line to its network."""
+        theme, em, seen, heads = look.theme, self._em, self.seen, self._top_row(answers)
+        count = min(len(heads), max(int(seen.width() / em(2.45)), 1))
+        pitch, noun = seen.width() / max(count, 1), noun_for(self.problem)
+        groups = np.array_split(np.arange(len(heads)), count) if count else []
+        for slot, group in enumerate(groups):
+            members = [heads[at] for at in group.tolist()]
+            network, x = next((m for m in members if m[0] == self.chosen), members[len(group) // 2])
+            box = QRectF(0, seen.top() - em(4.5), em(1.9), em(1.9))
+            box.moveLeft(seen.left() + (slot + 0.5) * pitch - box.width() / 2)
+            draw_pattern(painter, box, self.problem, answers.first + network)
+            is_right, said = answers.right[network], class_name(self.problem, answers, network)
+            mark = (said if len(said) <= 2 else "") + ("✓" if is_right else "✗")
+            under = QRectF(box.center().x() - pitch / 2, box.bottom() + 1, pitch, em(1.15))
+            ink = theme.good if is_right else theme.bad
+            letter(painter, under, mark, 0.88 * self.growth, ink, CENTRE, bold=True)
+            is_chosen = network == self.chosen
+            painter.setPen(pen(theme.text if is_chosen else theme.line))
+            painter.drawLine(
+                QPointF(under.center().x(), under.bottom()), QPointF(x, seen.top() - em(0.8))
+            )
+            if is_chosen:
+                outline(
+                    painter,
+                    QRectF(box.topLeft(), QPointF(box.right(), under.bottom())).adjusted(
+                        -3, -2, 3, 0
+                    ),
+                    theme.text,
+                    1.5,
+                )
+        slices, slice_ = self.placement.slices, answers.first // self.placement.networks + 1
+        turn = f"This is slice {slice_:,} of {slices:,}." if slices > 1 else ""
+        self._lines(painter, seen.top() - em(4.7), f"One {noun} per network", turn)
+
+    def _draw_verdicts(self, painter: QPainter, answers: Answers) -> None:
+        """A mark at the head of each network that starts on the top or the left edge."""
+        em, seen, cell, network = self._em, self.seen, self._cell, self.placement.network
+        row = arrangement_of(self.placement, self.side).first_lying_row
+        marks = [
+            (network[x], QRectF(self.whole.left() + x * cell, seen.top() - em(0.8), cell, em(0.6)))
+            for x in range(self.side)
+        ] + [
+            (
+                network[y * self.side],
+                QRectF(seen.left() - em(0.8), seen.top() + y * cell, em(0.6), cell),
+            )
+            for y in range(row, self.side)
+            if seen == self.whole
+        ]
+        colours, room = (
+            [verdict_colour(each) for each in (False, True)],
+            seen.adjusted(-em(1), -em(1), 0, 0),
+        )
+        for number, box in marks:
+            if 0 <= number < len(answers.right):
+                painter.fillRect(box.intersected(room), colours[int(answers.right[number])])
+        right, count = int(answers.right.sum()), len(answers.right)
+        verdict = "right" if self.problem.classes else "close"
+        top = seen.top() - em(1.7)
+        self._lines(painter, top, f"{right:,} of {count:,} answers {verdict}", ink=look.theme.good)
+        bar = QRectF(seen.right() + em(1.2), top + em(1.4), em(12), em(0.6))
+        painter.fillRect(bar, colours[0])
+        bar.setWidth(bar.width() * right / count)
+        painter.fillRect(bar, colours[1])
+
+    def draw_inset(self, painter: QPainter, colours: Pixels) -> None:
+        """The top right corner, magnified, so that its squares can be seen."""
+        em, seen, size = self._em, self.seen, self._em(1.15)
+        corner = QRectF(seen.right() - _INSET * self._cell, seen.top(), *[_INSET * self._cell] * 2)
+        box = QRectF(seen.right() + em(1.6), seen.top() + em(2.1), _INSET * size, _INSET * size)
+        for (y, x), colour in np.ndenumerate(colours[:_INSET, -_INSET:]):
+            square = QRectF(box.left() + x * size, box.top() + y * size, size - 2, size - 1)
+            if colour:
+                painter.fillRect(square, QColor.fromRgba(int(colour)))
+            else:
+                hatch(painter, square)
+        if seen == self.whole:
+            outline(painter, corner, look.theme.muted)
+            outline(painter, box.adjusted(-2, -2, 0, 1), look.theme.muted)
+            painter.drawLine(corner.bottomRight(), box.topLeft() + QPointF(-2, -2))
+
+    def draw_keys(self, painter: QPainter, keys: Sequence[Key], ramp: Ramp | None) -> None:
+        """In one line, under the array."""
+        em, theme, size = self._em, look.theme, 0.92 * self.growth
+        line = QRectF(
+            self.seen.left(), self.seen.bottom() + em(0.4), self.seen.width() + em(13.5), em(1.4)
+        )
+        if ramp:
+            line.setLeft(line.left() + self._draw_ramp(painter, line, ramp))
+        wanted = sum(width_of(key.text, size) + em(2.3) for key in keys)
+        squeeze = min(line.width() / max(wanted, 1), 1)
+        for colours, text in keys:
+            swatch = QRectF(line.left(), line.center().y() - em(0.45), em(0.9), em(0.9))
+            if colours:
+                painter.fillRect(swatch, QColor(colours[0]))
+            else:
+                hatch(painter, swatch)
+            words = line.adjusted(em(1.25) * squeeze, 0, 0, 0)
+            words.setWidth(width_of(text, size) * squeeze + 1)
+            letter(painter, words, text, size, theme.muted)
+            line.setLeft(words.right() + em(1) * squeeze)
+
+    def _draw_ramp(self, painter: QPainter, line: QRectF, ramp: Ramp) -> float:
+        """Returns its width."""
+        em, size, muted = self._em, 0.92 * self.growth, look.theme.muted
+        box = QRectF(line.left(), line.top(), em(12), line.height())
+        box.setWidth(min(width_of(f"{ramp.title[:30]}:  {ramp.low}", size) + 1, em(16)))
+        letter(painter, box, f"{ramp.title[:30]}:  {ramp.low}", size, muted, RIGHT)
+        bar = QRectF(box.right() + em(0.3), line.center().y() - em(0.45), em(7), em(0.9))
+        gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+        for number, colour in enumerate(ramp.colours):
+            gradient.setColorAt(number / (len(ramp.colours) - 1), QColor(colour))
+        painter.fillRect(bar, gradient)
+        box = QRectF(bar.right() + em(0.3), line.top(), em(5), line.height())
+        return box.left() + letter(painter, box, ramp.high, size, muted) + em(1.2) - line.left()

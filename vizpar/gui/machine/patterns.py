@@ -1,0 +1,57 @@
+"""How a pattern, an answer and a phase of the training look, at every scale."""
+
+import numpy as np
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QColor, QPainter
+
+from vizpar.data.encoding import class_indices
+from vizpar.data.problem import Problem
+from vizpar.gui.widgets.canvas import image_of
+from vizpar.gui.widgets.painting import ramp_of
+from vizpar.gui.widgets.theme import look, mixed
+from vizpar.machines.placement import Answers
+
+_MAX_BARS = 16
+
+
+def noun_for(problem: Problem) -> str:
+    """Only the bundled digits come with pictures."""
+    return "pattern" if problem.pictures is None else "digit"
+
+
+def phase_colour(phase: str) -> str:
+    """The colour of the values that a phase works on."""
+    theme = look.theme
+    colours = {"backward": theme.backward, "reduce": theme.weight, "update": theme.weight}
+    return colours.get(phase, theme.working)
+
+
+def verdict_colour(is_right: bool) -> QColor:
+    """For areas. Wrong is paler as well as red, so that the two differ without their hues."""
+    theme = look.theme
+    return QColor(theme.good) if is_right else mixed(theme.bad, theme.panel, 0.5)
+
+
+def class_name(problem: Problem, answers: Answers, network: int, wanted: bool = False) -> str:
+    """The class that a network answers, or else the one that it should."""
+    row = (answers.targets if wanted else answers.outputs)[network : network + 1]
+    return problem.classes[class_indices(row)[0]] if problem.classes else ""
+
+
+def draw_pattern(painter: QPainter, box: QRectF, problem: Problem, pattern: int) -> None:
+    """Its picture if it has one, and otherwise a bar for each of its first inputs."""
+    theme = look.theme
+    if not 0 <= pattern < len(problem.X):
+        return
+    if problem.pictures is not None:
+        levels = (problem.pictures[pattern] * 255).astype(np.intp)
+        painter.drawImage(box, image_of(ramp_of((theme.panel, theme.text))[levels]))
+        return
+    values = problem.X[pattern, :_MAX_BARS]
+    limit, width = max(float(np.abs(values).max()), 1), 0.84 * box.width() / len(values)
+    painter.fillRect(box, QColor(theme.raised))
+    for number, value in enumerate(values.tolist()):
+        left, height = box.left() + 0.08 * box.width() + number * width, value / limit
+        height = (height if abs(height) > 0.06 else 0.06) * 0.45 * box.height()
+        bar = QRectF(left + 0.1 * width, box.center().y(), 0.8 * width, -height)
+        painter.fillRect(bar.normalized(), QColor(theme.muted))

@@ -1,0 +1,351 @@
+"""One line of the array, and a few of its cells, as the close-up shows them. There is no Qt here.
+
+The line is a network's strip. While values cross between networks, or if the program has none, it
+is the row, column or diagonal that they travel along.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from vizpar.machines.job import TrainingMachine
+from vizpar.machines.placement import Answers, Placement
+from vizpar.simd.grid import Grid
+from vizpar.support.caching import cached_property
+from vizpar.timeline.calculation import Calculation, Term, value_on
+from vizpar.timeline.frame import Mask, Nodes, Plane
+from vizpar.timeline.landmark import counters_of
+from vizpar.timeline.machine import Kind
+from vizpar.timeline.snapshot import Snapshot
+
+MAX_ROWS = 8
+_COORDINATES = ("iproc", "ixproc", "iyproc")
+
+
+class StepKind(Enum):
+    REST = auto()  # full speed, or an instruction that changes nothing on the PEs
+    MASK = auto()
+    LOCAL = auto()
+    COPY = auto()  # a value is left on every PE that it passes
+    SEND = auto()
+    ROUTE = auto()
+    ADD = auto()  # a round of a reduction
+
+
+class Role(IntEnum):
+    IDLE = 0
+    WORKING = 1
+    SENDING = 2
+
+
+class CellRow(NamedTuple):
+    place: int  # in the line
+    value: float | None
+    working: Term | None = None  # how the value comes about, on this PE
+    remark: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    snapshot: Snapshot
+    placement: Placement | None
+    calculation: Calculation | None
+    nodes: Nodes
+    network: int | None  # None if the line is not one network
+    focus: int  # the place that the close-up is about
+
+    @cached_property
+    def answers(self) -> Answers | None:
+        return answers_in(self.snapshot)
+
+    @cached_property
+    def places(self) -> Nodes:
+        """Each PE's place in the line, or -1."""
+        places = np.full(self.snapshot.machine.topology.nodes, -1, np.intp)
+        places[self.nodes] = np.arange(len(self.nodes))
+        return places
+
+    @cached_property
+    def step(self) -> StepKind:
+        snapshot, calculation = self.snapshot, self.calculation
+        if calculation is None:
+            is_mask = snapshot.following and self.kind is Kind.MASK
+            return StepKind.MASK if is_mask else StepKind.REST
+        if calculation.combines:
+            return StepKind.ADD if snapshot.frame.transfers else StepKind.REST
+        if snapshot.frame.transfers:
+            return {Kind.XNETC: StepKind.COPY, Kind.ROUTER: StepKind.ROUTE}.get(
+                self.kind, StepKind.SEND
+            )
+        return StepKind.ADD if len(self._pairs_just_sent) else StepKind.LOCAL
+
+    @property
+    def kind(self) -> Kind:
+        return self.snapshot.machine.listing.instructions[self.snapshot.frame.pc].kind
+
+    @cached_property
+    def pairs(self) -> Nodes:
+        """(pairs, 2): the places that values leave and reach."""
+        if not (self.calculation and (moving := self.snapshot.frame.transfers)):
+            return self._pairs_just_sent
+        pairs = np.column_stack([self.places[moving.source], self.places[moving.destination]])
+        return np.asarray(pairs[(pairs >= 0).all(axis=1)])
+
+    @cached_property
+    def _pairs_just_sent(self) -> Nodes:
+        """For a program's own tree, which adds what came from `hops` further along the line."""
+        frame, calculation = self.snapshot.frame, self.calculation
+        if calculation and [part.label for part in calculation.value.parts[:1]] == [
+            calculation.target.label
+        ]:
+            pairs = tree_round(len(self.nodes), counters_of(frame).get("hops", 0))
+            adders = np.flatnonzero(frame.active[self.nodes])
+            is_sum = calculation.value.name == "+" and not calculation.value.parts[1].parts
+            if is_sum and np.array_equal(pairs[:, 1], adders):
+                return pairs
+        return tree_round(0, 0)
+
+    @cached_property
+    def tree_distance(self) -> int:
+        """How far apart the pairs are, if they make one round of a tree. Otherwise 0."""
+        if self.step not in (StepKind.SEND, StepKind.ADD) or not len(self.pairs):
+            return 0
+        distance = int(self.pairs[0, 0] - self.pairs[0, 1])
+        is_round = np.array_equal(self.pairs, tree_round(len(self.nodes), distance))
+        return distance if is_round and not distance & (distance - 1) else 0
+
+    @property
+    def tree_senders(self) -> Mask | None:
+        """While the networks add in their own tree: every PE whose value is being added."""
+        if not (self.placement and self.network is not None and self.step is StepKind.ADD):
+            return None
+        network, distance = self.placement.network, self.tree_distance
+        is_adding = self.snapshot.frame.active[self.placement.heads][network] & (network >= 0)
+        return (
+            is_adding & (self.placement.neuron % (2 * distance) == distance) if distance else None
+        )
+
+    def travelled(self, progress: float = 1) -> float:
+        """The share of the way that the values have come, `progress` through the latest hop."""
+        frame, action = self.snapshot.frame, self.snapshot.action
+        if not (frame.transfers and action):
+            return 1
+        if frame.transfers.adds:
+            return progress if frame.hop else 0
+        return max(frame.hop - 1 + progress, 0) / action.hops
+
+    @cached_property
+    def roles(self) -> Nodes:
+        """A `Role` for each place."""
+        snapshot, step, frame = self.snapshot, self.step, self.snapshot.frame
+        roles = np.zeros(len(self.nodes), np.intp)
+        if step is StepKind.MASK and snapshot.following:
+            roles[snapshot.following.active[self.nodes]] = Role.WORKING
+        elif step in (StepKind.REST, StepKind.LOCAL):
+            roles[frame.active[self.nodes] | (snapshot.action is None)] = Role.WORKING
+        elif frame.transfers and step is StepKind.COPY:
+            roles[self._copied] = Role.WORKING
+            front = self.places[frame.transfers.current]
+            roles[front[front >= 0]] = Role.SENDING if self.travelled() < 1 else Role.WORKING
+        elif frame.transfers and step is StepKind.ROUTE:
+            roles[np.isin(self.nodes, frame.transfers.source)] = Role.SENDING
+            roles[np.isin(self.nodes, frame.transfers.destination)] = Role.WORKING
+        else:
+            roles[self.pairs[:, 0]], roles[self.pairs[:, 1]] = Role.SENDING, Role.WORKING
+        return roles
+
+    @cached_property
+    def _copied(self) -> Mask:
+        """The places that send, or that the copy has reached."""
+        frame, grid = self.snapshot.frame, self.snapshot.machine.topology
+        assert self.calculation and frame.transfers and isinstance(grid, Grid)
+        (dx, dy), back = self.calculation.direction, np.arange(frame.hop + 1)[:, None]
+        y, x = np.divmod(self.nodes, grid.nx)
+        behind = (y - dy * back) % grid.ny * grid.nx + (x - dx * back) % grid.nx
+        return np.asarray(frame.active[behind].any(axis=0))
+
+    @cached_property
+    def shown(self) -> Term:
+        """The variable whose values the cells hold."""
+        if not (calculation := self.calculation) or self.step is StepKind.REST:
+            return _resting_term(self.snapshot, self.placement)
+        if self.step is StepKind.SEND and self.tree_distance:
+            return calculation.value
+        target, arrived = calculation.target, self.travelled() == 1
+        if self.step is StepKind.SEND and not arrived:
+            return calculation.value
+        is_done = (
+            arrived or self.step is StepKind.COPY or (self.travelled() and calculation.combines)
+        )
+        return target._replace(plane=calculation.result) if is_done else target
+
+    def rows(self, focus: int) -> list[CellRow]:
+        return [self._row(place) for place in self._places_round(focus)]
+
+    def _places_round(self, focus: int) -> list[int]:
+        """Both ends of the nearest moves, and then cells between or beside them."""
+        count, chosen = min(MAX_ROWS, len(self.nodes)), set[int]()
+        nearest = self.pairs[np.argsort(np.abs(self.pairs - focus).min(axis=1), kind="stable")]
+        for pair in nearest[:MAX_ROWS].tolist():
+            if len(chosen | {*pair, focus}) <= count:
+                chosen |= {*pair}
+        chosen.add(focus)
+        low, high = min(chosen), max(chosen)
+        low = max(min(low if len(chosen) > 1 else low - low % count, len(self.nodes) - count), 0)
+        even = np.linspace(low, max(high, low + count - 1), count).round().astype(int).tolist()
+        while len(chosen) < count:
+            chosen.add(max(even, key=lambda place: min(abs(place - each) for each in chosen)))
+        return sorted(chosen)
+
+    def _row(self, place: int) -> CellRow:
+        step, calculation, node = self.step, self.calculation, int(self.nodes[place])
+        role, value = self.roles[place], value_on(self.shown.plane, node)
+        if step is StepKind.MASK:
+            return CellRow(place, None, remark="switched on" if role else "switched off")
+        if not calculation or step is StepKind.REST:
+            return CellRow(place, value, remark=self._starting_weight(place))
+        if step is StepKind.LOCAL:
+            return (
+                CellRow(place, value, calculation.value)
+                if role
+                else CellRow(place, None, None, "waiting")
+            )
+        if step is StepKind.COPY:
+            sends, sent = self.snapshot.frame.active[node], value_on(calculation.value.plane, node)
+            remark = "sends it" if sends else "has a copy" if role else "waiting"
+            return CellRow(place, sent if sends else value if role else None, remark=remark)
+        if step is StepKind.ROUTE:
+            return self._routed_row(place, calculation)
+        senders = self.pairs[self.pairs[:, 1] == place, 0]
+        if len(senders):
+            return self._receiving_row(place, int(self.nodes[senders[0]]), calculation)
+        if role and step is StepKind.ADD and not calculation.combines:
+            adder = int(self.nodes[place - self.tree_distance])
+            return CellRow(place, value_on(calculation.value.parts[1].plane, adder))
+        if role:
+            return CellRow(place, value_on(calculation.value.plane, node), remark="sends it")
+        return CellRow(place, None if self.tree_distance else value)
+
+    def _starting_weight(self, place: int) -> str:
+        machine = self.snapshot.machine
+        if not (isinstance(machine, TrainingMachine) and self.placement and self.shown.name == "v"):
+            return ""
+        weights, neuron = machine.job.network.weights[0], self.placement.neuron[self.nodes[place]]
+        if self.network is None or neuron >= len(weights) or not self.snapshot.frame.scope.sweep:
+            return ""
+        return f"it began as {weights[neuron, 0]:.3f}".replace("-", "−")
+
+    def _receiving_row(self, place: int, sender: int, calculation: Calculation) -> CellRow:
+        node, plane = int(self.nodes[place]), calculation.value.plane
+        value = value_on(self.shown.plane, node)
+        if self.step is StepKind.SEND:
+            return CellRow(place, value, remark="receives")
+        if not calculation.combines:
+            return CellRow(place, value, calculation.value)
+        if not (self.travelled() and plane and plane.known[node]):
+            return CellRow(place, value, remark="receives")
+        both = (Term("", Plane(plane.values[[n]], plane.known[[n]])) for n in (node, sender))
+        return CellRow(place, value, Term(calculation.combines, parts=tuple(both)))
+
+    def _routed_row(self, place: int, calculation: Calculation) -> CellRow:
+        moving, node = self.snapshot.frame.transfers, int(self.nodes[place])
+        assert moving
+        if len(senders := moving.source[moving.destination == node]):
+            value = value_on(calculation.result, node) if self.travelled() else None
+            return CellRow(place, value, remark=f"from processor {senders[-1]:,}")
+        if len(receivers := moving.destination[moving.source == node]):
+            value = value_on(calculation.value.plane, node)
+            return CellRow(place, value, remark=f"to processor {receivers[0]:,}")
+        return CellRow(place, None)
+
+
+def tree_round(length: int, distance: int) -> Nodes:
+    """The pairs of one round of a halving tree, as in `Strip.pairs`."""
+    senders = np.arange(distance, length, 2 * distance) if distance > 0 else np.zeros(0, np.intp)
+    return np.column_stack([senders, senders - distance])
+
+
+def answers_in(snapshot: Snapshot) -> Answers | None:
+    """At full speed and between sweeps, the first slice's, so that the patterns stay put."""
+    machine, slice_ = snapshot.machine, snapshot.frame.scope.slice if snapshot.action else 0
+    if not isinstance(machine, TrainingMachine):
+        return None
+    return machine.answers(snapshot.frame, slice_ or 0)
+
+
+@lru_cache(maxsize=1)
+def strip_of(snapshot: Snapshot, picked: int | None) -> Strip:
+    """Through the picked PE. With none picked, it keeps to a line that takes part in the step."""
+    machine, frame, grid = snapshot.machine, snapshot.frame, snapshot.machine.topology
+    assert isinstance(grid, Grid)
+    placement = machine.placement(frame) if isinstance(machine, TrainingMachine) else None
+    calculation = machine.calculation(frame, snapshot.following) if snapshot.following else None
+    moving = frame.transfers if calculation else None
+    involved = moving.destination if moving else np.flatnonzero(frame.active)
+    node = picked if picked is not None and picked < grid.nodes else None
+    if placement and not (moving and _crosses(placement, moving.source, moving.destination)):
+        home = _usual_pe(placement, grid) if node is None else node
+        working = placement.network[involved]
+        if node is None and calculation and len(working) and placement.network[home] not in working:
+            home = int(involved[0])
+        if (network := int(placement.network[home])) >= 0:
+            nodes = placement.members(network)
+            taking_part = np.isin(nodes, involved)
+            focus = np.argmax(taking_part if node is None else nodes == node)
+            return Strip(snapshot, placement, calculation, nodes, network, int(focus))
+    if node is None:
+        node = _liveliest(calculation, involved) if len(involved) else 0
+    direction = calculation.direction if calculation else (0, 0)
+    nodes = _line(grid, node, direction if any(direction) else _along(grid, snapshot, involved))
+    return Strip(snapshot, placement, calculation, nodes, None, int(np.argmax(nodes == node)))
+
+
+def _crosses(placement: Placement, source: Nodes, destination: Nodes) -> bool:
+    return bool((placement.network[source] != placement.network[destination]).any())
+
+
+def _usual_pe(placement: Placement, grid: Grid) -> int:
+    """In a network towards the right of the top row, which has a pattern in most slices."""
+    network = min(int(placement.network[grid.nx * 3 // 4 - 1]), placement.working(0) - 1)
+    return int(placement.heads[max(network, 0)])
+
+
+def _liveliest(calculation: Calculation | None, involved: Nodes) -> int:
+    """The first PE whose result is not 0, since a row of zeros shows little."""
+    if calculation is None or calculation.combines or len(calculation.result.values) == 1:
+        return int(involved[0])
+    return int(involved[np.argmax(calculation.result.values[involved] != 0)])
+
+
+def _along(grid: Grid, snapshot: Snapshot, involved: Nodes) -> tuple[int, int]:
+    """Down a column if a reduction or the active PEs run that way, and otherwise along a row."""
+    moving = snapshot.frame.transfers
+    if moving and moving.adds and len(moving.source):
+        is_upright = (moving.source[0] - moving.destination[0]) % grid.nx == 0
+    else:
+        columns, rows = involved % grid.nx, involved // grid.nx
+        spans = [np.count_nonzero(np.bincount(each)) for each in (columns, rows)]
+        has_tree = "hops" in snapshot.frame.variables and 1 <= spans[1] < grid.ny == spans[0]
+        is_upright = spans[1] > spans[0] or has_tree
+    return (0, 1) if is_upright else (1, 0)
+
+
+def _line(grid: Grid, node: int, direction: tuple[int, int]) -> Nodes:
+    (y, x), (dx, dy), steps = divmod(node, grid.nx), direction, np.arange(grid.nx)
+    if not dy:
+        return y * grid.nx + steps
+    return steps * grid.nx + (x + (steps - y) * dx * dy) % grid.nx
+
+
+def _resting_term(snapshot: Snapshot, placement: Placement | None) -> Term:
+    """A weight if the program trains, and otherwise its first plural variable."""
+    variables = snapshot.frame.variables
+    names = ["v"] * bool(placement) + [name for name in variables if name not in _COORDINATES]
+    name = next((each for each in names if each in variables and variables[each].plural), "iproc")
+    if name not in variables:
+        return Term("")
+    index = (0,) * len(variables[name].shape)
+    return Term(name, variables[name].plane(index), index)

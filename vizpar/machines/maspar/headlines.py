@@ -1,0 +1,132 @@
+"""What SIMD-BP and the delta rule are doing at each step, and why, for a newcomer."""
+
+from collections.abc import Mapping
+from itertools import takewhile
+
+from vizpar.machines.job import Job
+from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, LOAD, REDUCE, UPDATE
+from vizpar.machines.placement import Answers, Placement
+from vizpar.simd import instructions
+from vizpar.simd.kernels.codes import Base, Op
+from vizpar.simd.program import Instruction
+from vizpar.simd.state import ArrayState
+from vizpar.support.wording import counted
+from vizpar.timeline.frame import Frame
+from vizpar.timeline.landmark import counters_of
+
+_MOVE = "move"  # stands for any instruction that sends a value
+_ADDING = "Each network adds up its {neurons}' votes in pairs: {sums} become {halved}"
+_COMPARING = "Each network compares {output} with the right answer, to find its error"
+_CHANGING = "Every network makes the same small change to its weights: this is the learning"
+# By phase, and then by the variable that is being written. "" is for the rest of the phase.
+_HEADLINES: Mapping[str, Mapping[str, str]] = {
+    LOAD: {"": "The {patterns} are dealt out to the networks, which take them one at a time"},
+    BROADCAST: {
+        "": "Each network picks up its next {noun}: {working} at once, in slice {slice}",
+        _MOVE: "{Input} is copied along every strip, because each of its {neurons} needs it",
+    },
+    FORWARD: {
+        "": "Forward pass: each network works out its answer for its own {noun}",
+        "net": "All {busy} multiply {input} by a weight of their own, at the same moment",
+        "h": "Each neuron squashes its total to between 0 and 1: how strongly it fires",
+        "sum": "Each neuron votes on {output}: how strongly it fires, times a weight",
+        "o": "The totals become each network's answer: {score}",
+    },
+    BACKWARD: {
+        "": "Backward pass: each network traces its error back to the weights that caused it",
+        **dict.fromkeys(("miss", "squared", "delta_o", "db"), _COMPARING),
+        _MOVE: "The error in {output} is sent back to the {neurons} that caused it",
+        "blame": "Each neuron takes its share of the blame for the error in {output}",
+        "dw": "Each neuron notes how its vote on {output} should change, to shrink the error",
+        "delta_h": "Each neuron turns its blame into an error of its own",
+        "dv": "Each neuron notes how its weight for {input} should change, to shrink the error",
+    },
+    REDUCE: {
+        "": "The networks add up the changes that they want, to learn from all {patterns}",
+        "error": "The networks add up their errors, which gives the next point on the curve",
+    },
+    UPDATE: {
+        "": "The sweep is over, so the weights are about to change",
+        **dict.fromkeys(
+            ("last", "change"), "Network 0 turns the total into one small change for each weight"
+        ),
+        _MOVE: "The change is copied to all {networks}, so that they stay alike",
+        **dict.fromkeys(("weight", "wanted"), _CHANGING),
+    },
+}
+
+
+def overview(placement: Placement, noun: str) -> str:
+    copies = min(placement.networks, placement.patterns)
+    if copies == 1:
+        return f"{counted(placement.used // placement.networks, 'processor')} train one network."
+    return (
+        f"A computer with {len(placement.network):,} processors trains {copies:,} copies of one "
+        f"neural network at once, each copy on its own {noun}."
+    )
+
+
+def score(job: Job, answers: Answers) -> str:
+    right, verdict = (
+        int(answers.right.sum()),
+        "close" if job.network.output == "linear" else "right",
+    )
+    return f"{right:,} of {len(answers.right):,} {'is' if right == 1 else 'are'} {verdict}"
+
+
+def headline(frame: Frame, job: Job, placement: Placement, answers: Answers, noun: str) -> str:
+    """For the host's own programs only, since it knows their variables by name."""
+    state: ArrayState = frame.state.array
+    phase, counters, layers = frame.scope.phase, counters_of(frame), job.network.layers
+    choices, width = _HEADLINES.get(phase, _HEADLINES[LOAD]), placement.used // placement.networks
+    template = choices.get(_subject(state), choices[""])
+    sums = -(-width // max(counters.get("hops", 1), 1))
+    if phase == FORWARD and state.function().name == "sum_into_first":
+        template = _ADDING if sums > 1 and "hops" in counters else choices[""]
+    working = placement.working(min(frame.scope.slice or 0, placement.slices - 1))
+    i, k = counters.get("i", 0), counters.get("k")
+    is_target = phase == BROADCAST and _sends_target(state)
+    input_ = f"target {i}" if is_target else f"input {i}" if i < layers[0] else "a constant 1"
+    return template.format(
+        noun=noun,
+        patterns=counted(placement.patterns, noun),
+        networks=counted(placement.networks, "network"),
+        neurons=counted(layers[1], "neuron"),
+        busy=counted(working * min(layers[1], width), "neuron"),
+        working=f"{working:,}",
+        slice=f"{(frame.scope.slice or 0) + 1:,} of {placement.slices:,}",
+        input=input_,
+        Input=input_.capitalize(),
+        output="its output" if k is None else f"output {min(k, layers[-1] - 1)}",
+        sums=counted(sums, "sum"),
+        halved=-(-sums // 2),
+        score=score(job, answers),
+    ).replace("neuron' votes", "neuron's vote")
+
+
+def _sends_target(state: ArrayState) -> bool:
+    """The delta rule sends its targets along the strip with the function that sends its inputs."""
+    arrays = (local for local in state.locals() if local.base is Base.PARAMETER)
+    return any(state.owner(array).name == "d" for array in arrays)
+
+
+def _subject(state: ArrayState) -> str:
+    """The variable that the next instructions write, under the same `///` comment."""
+    code = state.program.instructions
+    pc = next((pc for pc in reversed(state.pcs()) if code[pc].narration), None)
+    if pc is None:
+        return ""
+
+    def belongs(instruction: Instruction) -> bool:
+        return instruction.narration == code[pc].narration
+
+    for step in (*takewhile(belongs, code[pc:]), *takewhile(belongs, code[pc::-1])):
+        if step.op is Op.REDUCE_ADD:
+            return "error"
+        if instructions.TABLE[step.op].kind.communicates:
+            return _MOVE
+        for operand in instructions.written(step) if step.op is not Op.DECLARE else ():
+            storage = operand.storage
+            if storage.plural and not storage.register and storage.base is not Base.NEXT_CALL:
+                return storage.name
+    return ""
