@@ -35,7 +35,7 @@ CONCRETE = DataChoice(str(resource("datasets", "concrete.csv")))
 
 def window(headless, _):
     w, docks = headless.window, headless.window.workspace.docks
-    bars = w.tabs, w.machine_picker, w.transport, w.experiment_bar
+    bars = w.tabs, w.picker, w.transport
     return w, [*bars, docks["machine"], docks["program"], docks["error"], w.timeline]
 
 
@@ -52,7 +52,7 @@ def debug(headless, _):
 def train(headless, _):
     w, space = headless.window, headless.window.workspace
     panels = [space.docks[key] for key in ("error", space.picture, "runs")]
-    return w, [w.experiment_bar, space.bar, *panels]
+    return w, [w.picker, space.bar, *panels]
 
 
 def scale(headless, _):

@@ -55,7 +55,7 @@ def assert_up_to_date(window, qtbot):
         qtbot.wait(20)
     workspace, setup = window.workspace, context.document.setup
     assert context.document.experiment == setup.experiment
-    assert window.experiment_bar.shape.text().startswith("-".join(map(str, setup.network.layers)))
+    assert "-".join(map(str, setup.network.layers)) in window.picker.training.shape.text()
     if window.tabs.choice == "train":
         assert workspace.driver.race.setup is setup
     elif window.tabs.choice == "scale":

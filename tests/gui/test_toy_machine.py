@@ -153,12 +153,12 @@ def test_the_scale_command_sweeps_it(capsys):
 
 def test_it_can_be_chosen_stepped_saved_and_scaled_in_the_window(open_window, qtbot, tmp_path):
     window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice("cluster"), sweeps=6))
-    picker, watch, player = window.machine_picker, window.workspace, window.context.player
-    pick(picker.kind, "toy")
+    picker, watch, player = window.picker, window.workspace, window.context.player
+    pick(picker.machine.kind, "toy")
     window.settle()
-    form = {name: control.widget for name, control in picker.controls.controls.items()}
+    form = {name: control.widget for name, control in picker.machine.controls.items()}
     assert {name for name in form if form[name].isVisibleTo(picker.popup)} == {"clerks", "pace"}
-    picker.in_bar.controls["clerks"].widget.setValue(4)
+    picker.machine.controls["clerks"].widget.setValue(4)
     window.settle()
     form["pace"].setValue(2)
     assert window.settle().machine.topology == Desks(4)

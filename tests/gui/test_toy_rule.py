@@ -89,7 +89,7 @@ def test_the_scale_command_prices_it(capsys):
 def test_it_can_be_watched_scaled_and_raced_in_the_window(open_window, qtbot):
     cluster = MachineChoice("cluster", nodes=2, speed=1e9)
     window = open_window(Experiment(DataChoice("circles"), machine=cluster, sweeps=6))
-    pick(window.machine_picker.controls.rule, "sign")
+    pick(window.picker.machine.rule, "sign")
     window.settle()
     setup = window.context.document.setup
     expected = expected_errors(setup.network, setup.problem.X, setup.problem.D, 6)
@@ -102,8 +102,8 @@ def test_it_can_be_watched_scaled_and_raced_in_the_window(open_window, qtbot):
     weights = watched.machine.network(watched.frame).flat()
     error = reference.error(setup.network, weights, setup.problem.X, setup.problem.D)
     assert error == pytest.approx(expected[3], abs=1e-6)
-    assert window.experiment_bar.own_rate.isVisible()
-    assert not window.experiment_bar.momentum.isVisible()
+    assert window.picker.training.own_rate.isVisibleTo(window.picker.popup)
+    assert not window.picker.training.momentum.isVisibleTo(window.picker.popup)
 
     window.tabs.choose("scale")
     idle(window, qtbot)

@@ -70,10 +70,14 @@ def test_nodes_go_out_as_shapes(open_headless, tmp_path):
     assert len(images) <= 1  # The legend's ramp.
 
 
-def test_an_animation_moves_and_leaves_the_machine_where_it_was(open_headless, tmp_path):
+@pytest.mark.parametrize(("guided", "seconds"), [(False, 4), (True, 9)])
+def test_an_animation_moves_and_leaves_the_machine_where_it_was(
+    open_headless, tmp_path, guided, seconds
+):
     headless = open_headless()
+    headless.window.context.document.view.update(guided=guided)
     start = headless.window.settle().frame.step
-    headless.export(tmp_path / "a.gif", "machine", QSize(400, 300), 4)
+    headless.export(tmp_path / "a.gif", "machine", QSize(400, 300), seconds)
     with Image.open(tmp_path / "a.gif") as animation:
         assert animation.n_frames > 3
     assert headless.window.settle().frame.step == start

@@ -127,35 +127,39 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
 
 def test_the_picker_offers_each_machine_its_own_options(open_window):
     window = open_window(replace(small("mp1", grid=8), hidden=(3,)))
-    picker, document = window.machine_picker, window.context.document
-    controls = picker.controls.controls
+    picker, document = window.picker, window.context.document
+    controls = picker.machine.controls
     widgets = {name: control.widget for name, control in controls.items()}
-    widgets |= {"rule": picker.controls.rule, "sides": controls["mesh"].sides[0]}
-    assert picker.kind.count() == len(MACHINES)
+    widgets |= {"rule": picker.machine.rule, "sides": controls["mesh"].sides[0]}
+    assert picker.machine.kind.count() == len(MACHINES)
 
     def offered():
         return {name for name, w in widgets.items() if w.isVisibleTo(picker.popup)}
 
+    assert (
+        picker.accessibleDescription() == "MasPar MP-1, 8×8 · Handwritten digits · 3 hidden neurons"
+    )
     assert offered() == {"grid"} and not window.workspace.machine.gantt.isVisible()
-    pick(window, picker.kind, "quadrics")
+    pick(window, picker.machine.kind, "quadrics")
     assert offered() == {"mesh", "sides"}
     assert pick(window, widgets["mesh"], (2, 2, 8)).machine.topology.nodes == 32
     widgets["sides"].setValue(10_000)
     assert document.experiment.machine.options.mesh == (128, 2, 8)
     widgets["sides"].setValue(1)
 
-    pick(window, picker.kind, "cluster")
+    pick(window, picker.machine.kind, "cluster")
     pick(window, widgets["collective"], "recursive-doubling")
     assert {"collective", "rule", "link", "straggler"} < offered() and "slowdown" not in offered()
     assert pick(window, widgets["straggler"], 7).machine.topology.straggler == 7
     assert "slowdown" in offered()
     pick(window, widgets["link"], "infiniband")
     assert widgets["latency"].value() == 4 and "8 Gbit/s" in controls["link"].note.text()
-    picker.in_bar.controls["nodes"].widget.setValue(3)
+    widgets["nodes"].setValue(3)
     assert window.settle().machine.topology.straggler is None
+    assert picker.accessibleDescription().startswith("Cluster, 3 ranks, ")
     assert pick(window, widgets["rule"], "lm").machine.job.rule == "lm"
     assert window.workspace.curves.rules == ("lm", "pattern")
-    assert pick(window, picker.kind, "master-worker").machine.topology.nodes == 4
+    assert pick(window, picker.machine.kind, "master-worker").machine.topology.nodes == 4
     assert "collective" not in offered()
     for kinds in (QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox):
         for control in filter(
@@ -163,23 +167,26 @@ def test_the_picker_offers_each_machine_its_own_options(open_window):
         ):
             assert control.accessibleName() and control.toolTip()
 
-    assert pick(window, picker.kind, "fpga").machine.job.network.layers == (2, 2, 1)
+    assert pick(window, picker.machine.kind, "fpga").machine.job.network.layers == (2, 2, 1)
     assert not offered()
-    assert pick(window, picker.kind, "mp1").machine.job.network.layers == (7, 3, 10)
+    assert pick(window, picker.machine.kind, "mp1").machine.job.network.layers == (7, 3, 10)
     assert window.workspace.docks["neurons"].isVisible()
 
 
 @pytest.mark.parametrize("zoom", [1, 1.15])
 def test_the_picker_leaves_the_transport_its_room(open_window, qtbot, zoom):
     window = open_window(small("cluster", collective="recursive-doubling"))
-    picker = window.machine_picker
+    picker = window.picker
     try:
         look.apply(zoom=zoom)
         for kind in ("master-worker", "quadrics", "cluster"):
-            pick(window, picker.kind, kind)
+            pick(window, picker.machine.kind, kind)
             qtbot.wait(10)
             assert window.width() == 1366 and window.transport.isVisible()
-            assert picker.more.isVisible() and picker.more.geometry().right() < picker.width()
+            assert picker.geometry().right() < window.transport.x()
+            assert picker.fontMetrics().horizontalAdvance(picker.text()) < picker.width() - look.em(
+                3
+            )
     finally:
         look.apply(zoom=1)
 
@@ -187,7 +194,7 @@ def test_the_picker_leaves_the_transport_its_room(open_window, qtbot, zoom):
 def test_the_fpga_keeps_chosen_data_and_says_what_it_cannot_run(open_window):
     window = open_window(replace(small("cluster"), data=DataChoice("sunspots")))
     panel = window.workspace.machine
-    assert pick(window, window.machine_picker.kind, "fpga").machine.topology.hidden == 3
+    assert pick(window, window.picker.machine.kind, "fpga").machine.topology.hidden == 3
     window.context.document.change(hidden=(2, 2))
     assert window.settle() is None
     assert "exactly one hidden layer" in panel.status.text() and not panel.gantt.isVisible()

@@ -211,7 +211,7 @@ def test_the_whole_document_survives_a_crash(window, new_window, qtbot, tmp_path
     assert later.workspace.machine.value.text == "value"
     assert later.context.breakpoints == (Breakpoint("non-finite"),)
     assert (later.lesson.caption.words, later.windowTitle()) == ("two", "Mine – vizpar")
-    picker = later.experiment_bar.data
+    picker = later.picker.training.data
     picker.setCurrentText("mine.csv (2 runs)")
     picker.activated.emit(picker.currentIndex())
     idle(later, qtbot)
@@ -384,7 +384,7 @@ def test_a_pinned_run_is_not_taken_for_a_files_run_with_other_settings(window, q
 def test_a_table_is_listed_once_when_its_file_is_opened_again(window, qtbot, tmp_path):
     driver = train_on(window, qtbot, tmp_path / "mine.csv")
     driver.mark(driver.race.runs, pinned=True)
-    weights, picker = weights_of(window), window.experiment_bar.data
+    weights, picker = weights_of(window), window.picker.training.data
     window.files.save(tmp_path / "a.vizpar")
     for _ in ("from the table", "from other data"):
         idle(window, qtbot)

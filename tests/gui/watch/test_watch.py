@@ -67,13 +67,13 @@ def test_stepping_back_undoes_stepping_forward(open_window, unit):
 def test_the_layout_follows_the_hidden_size(open_window):
     window = open_window()
     assert (placement(window).networks, placement(window).slices) == (156, 8)
-    window.experiment_bar.slider.setValue(110)
+    window.picker.training.slider.setValue(110)
     assert (placement(window).networks, placement(window).slices) == (146, 9)
 
 
 def test_a_second_hidden_layer_is_refused_with_what_would_fit(open_window, qtbot):
     window = open_window()
-    hidden = window.experiment_bar.hidden
+    hidden = window.picker.training.hidden
     hidden.selectAll()
     qtbot.keyClicks(hidden, "20,20\r")
     assert window.settle() is None

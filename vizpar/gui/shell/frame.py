@@ -1,19 +1,19 @@
-"""The window's fixed parts: bars above, a workspace in the middle, and the timeline below."""
+"""The window's fixed parts: a bar above, a workspace in the middle, and the timeline below."""
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar, QWidget
+from PyQt6.QtWidgets import QMainWindow, QSizePolicy, QStackedWidget, QToolBar
 
 from vizpar.document.contents import Saved, View
 from vizpar.gui.panels.timeline import TimelinePanel
 from vizpar.gui.panels.workspace import Workspace
-from vizpar.gui.shell.experiment_bar import ExperimentBar
-from vizpar.gui.shell.machine_picker import MachinePicker
+from vizpar.gui.shell.experiment_picker import ExperimentPicker
 from vizpar.gui.shell.settings import Settings
 from vizpar.gui.shell.transport import Transport
 from vizpar.gui.shell.workspaces import WORKSPACES, workspace_class
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import (
+    STRETCH,
     Action,
     Button,
     Segments,
@@ -41,9 +41,8 @@ class WindowFrame(QMainWindow):
         self.workspaces: dict[str, Workspace] = {}
         self.tabs = Segments(WORKSPACES)
         self.tabs.setObjectName("workspaces")
-        self.machine_picker = MachinePicker(context.document)
+        self.picker = ExperimentPicker(context)
         self.transport = Transport(context.player, context.document.view)
-        self.experiment_bar = ExperimentBar(context)
         self.timeline, self._stack = TimelinePanel(context), QStackedWidget()
         self._notice_timer = single_shot(self, lambda: self.tell(""), _BRIEFLY_MILLISECONDS)
         self.notice = label(wrap=True)
@@ -55,7 +54,7 @@ class WindowFrame(QMainWindow):
             self._notice_strip, self._stack, self.timeline, gap=0.3, grow=self._stack
         )
         self.setCentralWidget(holder(self.body, "bar"))
-        self._add_bars()
+        self._add_bar()
 
         document = context.document
         self.tabs.chosen.connect(self._show_workspace)
@@ -106,15 +105,11 @@ class WindowFrame(QMainWindow):
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
-    def _add_bars(self) -> None:
-        top, spacer = QToolBar("Machine"), QWidget()
-        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        top.addWidget(self.tabs)
-        controls = self.machine_picker, spacer, self.transport
-        self._machine_controls = [top.addWidget(control) for control in controls]
-        for bar in (top, self.experiment_bar):
-            bar.setMovable(False)
-            self.addToolBar(bar)
+    def _add_bar(self) -> None:
+        bar = QToolBar("Experiment")
+        bar.addWidget(holder(row(self.tabs, self.picker, STRETCH, self.transport, gap=1)))
+        bar.setMovable(False)
+        self.addToolBar(bar)
 
     def _show_workspace(self, key: str) -> None:
         workspace = self.workspace_named(key)
@@ -122,13 +117,9 @@ class WindowFrame(QMainWindow):
         for each in self.workspaces.values():  # A hidden one must not set the minimum size.
             each.setSizePolicy(policy.Ignored, policy.Ignored)
         workspace.setSizePolicy(policy.Preferred, policy.Preferred)
-        for control in (*self._machine_controls, self.timeline, *self.transport.commands):
-            if control:
-                control.setVisible(workspace.plays_machine)
-        self.experiment_bar.show_rule_settings(workspace.plays_machine)
-        self.removeToolBarBreak(self.experiment_bar)
-        if workspace.plays_machine:  # Otherwise there is room for it beside the tabs.
-            self.insertToolBarBreak(self.experiment_bar)
+        for control in (self.transport, self.timeline, *self.transport.commands):
+            control.setVisible(workspace.plays_machine)
+        self.picker.offer_machine(workspace.plays_machine)
         self._stack.setCurrentWidget(workspace)
         self.context.show_workspace(key, workspace.plays_machine)
         workspace.record_view()

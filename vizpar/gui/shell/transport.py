@@ -2,13 +2,12 @@
 
 from functools import partial
 
-from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QSlider, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from vizpar.document.contents import View
 from vizpar.document.events import Observable
 from vizpar.gui.state.player import FULL_SPEED, Player
-from vizpar.gui.widgets.controls import Action, Button, Picker, described, label, labelled, row
+from vizpar.gui.widgets.controls import Action, Button, Picker, row
 from vizpar.gui.widgets.theme import look
 from vizpar.timeline.debugger import Unit
 
@@ -28,7 +27,9 @@ class Transport(QWidget):
         self.latest = Action(self, "Go to the furthest point", self._to_end, "Alt+End", "page-last")
         self.commands = (self.rewind, self.back, self.toggle, self.forward, self.latest)
         self.play_button = Button(self.toggle, "Play", "primary")
-        self.buttons = [self.play_button if a is self.toggle else Button(a) for a in self.commands]
+        self.buttons = [
+            self.play_button if a is self.toggle else Button(a) for a in self.commands[:-1]
+        ]
         tip = (
             "How it plays, and how far a step goes.\n"
             "Guided explains one sweep slowly, runs many quickly, and then slows down again.\n"
@@ -36,16 +37,15 @@ class Transport(QWidget):
         )
         paces = [("Guided pace", None), *((f"By {unit.value}", unit) for unit in _UNITS)]
         self.unit = Picker("Pace", tip, paces)
-        self.speed = described(QSlider(Qt.Orientation.Horizontal), "Speed")
-        self.speed.setRange(0, len(_SPEEDS) - 1)
-        self.speed.setPageStep(1)
-        self._speed_text = label(role="muted")
-        pace = self.unit, *labelled(self.speed), self._speed_text
-        self.setLayout(row(row(*self.buttons, gap=0.2), *pace))
+        speeds = [("Full speed" if s == FULL_SPEED else f"{s:g}× speed", s) for s in _SPEEDS]
+        self.speed = Picker("Speed", "How fast it plays. Full speed shows no steps.", speeds)
+        self.setLayout(row(row(*self.buttons, gap=0.2), self.unit, self.speed, gap=0.4))
 
         self._pace: tuple[bool, Unit, float] | None = None
         self.unit.picked.connect(lambda by: view.update(guided=not by, by=by or view.value.by))
-        self.speed.valueChanged.connect(self._choose_speed)
+        self.speed.picked.connect(
+            lambda speed: view.update(speed=speed if speed < FULL_SPEED else 0)
+        )
         view.connect(self._show_pace)
         player.state_changed.connect(self._show)
         look.changed.connect(self._show)
@@ -62,9 +62,6 @@ class Transport(QWidget):
         if self._player.snapshot:
             self._player.seek(self._player.snapshot.furthest.step)
 
-    def _choose_speed(self, position: int) -> None:
-        self._view.update(speed=0 if _SPEEDS[position] == FULL_SPEED else _SPEEDS[position])
-
     def _show_pace(self) -> None:
         view, player = self._view.value, self._player
         guided, unit, wanted = pace = view.guided, view.by, view.speed or FULL_SPEED
@@ -72,13 +69,9 @@ class Transport(QWidget):
             speed = next(each for each in _SPEEDS if each >= wanted)
             self._pace, player.guided, player.unit, player.speed = pace, guided, unit, speed
             self.unit.show_value(None if guided else unit, f"By {unit.value}")
-            with QSignalBlocker(self.speed):
-                self.speed.setValue(_SPEEDS.index(speed))
-            self._speed_text.setText("full speed" if speed == FULL_SPEED else f"{speed:g}×")
+            self.speed.show_value(speed)
 
     def _show(self) -> None:
         picture = "pause" if self._player.running else "play"
         self.play_button.show_as(picture, picture.capitalize())
         self.play_button.setFixedWidth(look.em(6.4))
-        self.speed.setFixedWidth(look.em(5.5))
-        self._speed_text.setFixedWidth(look.em(5))

@@ -1,16 +1,16 @@
-"""The data, the network and the seed: the choices that every workspace shares."""
+"""The settings that every workspace shares: the data, the network and how it learns."""
 
 import re
 from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QLabel, QLineEdit, QSizePolicy, QSlider, QToolBar, QWidget
+from PyQt6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from vizpar.data.choice import DataChoice
 from vizpar.data.problems import BUNDLED
+from vizpar.gui.machine.controls import new_form
 from vizpar.gui.state.context import Context
-from vizpar.gui.widgets.controls import NumberBox, Picker, described, holder, label, plain_tip, row
+from vizpar.gui.widgets.controls import NumberBox, Picker, described, label, plain_tip, row
 from vizpar.gui.widgets.theme import look
 from vizpar.support.wording import counted, network_shape
 from vizpar.training.experiment import machine_rule
@@ -18,36 +18,36 @@ from vizpar.training.experiment import machine_rule
 _SLIDER_UNITS = 160
 
 
-class ExperimentBar(QToolBar):
+class TrainingForm(QWidget):
     def __init__(self, context: Context) -> None:
-        super().__init__("Experiment")
+        super().__init__()
         self._context, self._document = context, context.document
         self.data = Picker("Data", "The patterns to train on. File > Open reads your own.")
         self._others: dict[DataChoice, str] | None = None
-        tip = "Units in the hidden layer: 0 for none, or 20,20 for two layers"
-        self.hidden = described(QLineEdit(), "Hidden units", tip)
-        self.slider = described(QSlider(Qt.Orientation.Horizontal), "Hidden units, by dragging")
+        tip = "Neurons in the hidden layer: 0 for none, or 20,20 for two layers"
+        self.hidden = described(QLineEdit(), "Hidden neurons", tip)
+        self.slider = described(QSlider(Qt.Orientation.Horizontal), "Hidden neurons, by dragging")
         self.slider.setRange(0, _SLIDER_UNITS)
         tip = "Chooses the starting weights and the shuffle"
         self.seed = NumberBox("Seed", tip, 0, 2**31 - 1, 1)
-        tip = "The network's layers, and the number of training patterns"
-        self.shape = described(label(role="muted"), tip)
+        self.shape = label(role="small", wrap=True)
         self.own_rate = NumberBox("Rate", "The size of the steps of the machine's rule", 0, 1e6)
-        self.pattern_rate = NumberBox("Per-pattern rate", "The size of its steps", 0, 1e6)
+        self.pattern_rate = NumberBox(
+            "Per-pattern rate", "The size of the steps of the rule shown for comparison", 0, 1e6
+        )
         self._own_rule, self._shows_rules = label(role="muted"), True
         tip = "The share of each change that is repeated"
         self.momentum = NumberBox("Momentum", tip, 0, 0.999, 0.1)
-        self._add("Data", self.data)
-        self._add("Hidden", self.hidden, self.slider)
-        self._add("Seed", self.seed)
-        self._rule_settings = [
-            self._add(self._own_rule, self.own_rate),
-            self._add("Per-pattern rate", self.pattern_rate),
-            self._add("Momentum", self.momentum),
-        ]
-        # In a narrow window this is cut off first, so that the controls stay in the bar.
-        self.shape.setMinimumWidth(1)
-        self.addWidget(self.shape)
+        self._form = form = new_form()
+        form.addRow(label("What it learns", "heading"))
+        form.addRow(label("Data", "muted"), self.data)
+        form.addRow(label("Hidden neurons", "muted"), row(self.hidden, self.slider))
+        form.addRow(self.shape)
+        form.addRow(label("Seed", "muted"), self.seed)
+        form.addRow(self._own_rule, self.own_rate)
+        form.addRow(label("Per-pattern rate", "muted"), self.pattern_rate)
+        form.addRow(label("Momentum", "muted"), self.momentum)
+        self.setLayout(form)
 
         self.data.picked.connect(self._document.change_data)
         self.hidden.editingFinished.connect(self._type_hidden)
@@ -64,18 +64,9 @@ class ExperimentBar(QToolBar):
         self._document.shelf.connect(self._show_data)
         self._show()
 
-    def show_rule_settings(self, shown: bool) -> None:
-        self._shows_rules = shown
+    def offer_rule_settings(self, offered: bool) -> None:
+        self._shows_rules = offered
         self._show()
-
-    def _add(self, name: str | QLabel, *controls: QWidget) -> QAction:
-        heading = label(name, "muted") if isinstance(name, str) else name
-        group = holder(row(heading, *controls, gap=0.4))
-        group.setContentsMargins(0, 0, look.em(0.4), 0)
-        group.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        action = self.addWidget(group)
-        assert action
-        return action
 
     def _type_hidden(self) -> None:
         if not self.hidden.isModified():
@@ -83,7 +74,7 @@ class ExperimentBar(QToolBar):
         self.hidden.setModified(False)
         if not re.fullmatch(r"[\d\s,;-]{0,200}", self.hidden.text()):
             self._context.notice.emit(
-                "Give the hidden units as a number, or as a list such as 20,20."
+                "Give the hidden neurons as a number, or as a list such as 20,20."
             )
             self._show()
             return
@@ -99,9 +90,9 @@ class ExperimentBar(QToolBar):
         bundled = {DataChoice(name): spec for name, spec in BUNDLED.items()}
         current = self._document.setup.experiment.data
         others = {
-            shelved.data: f"{_short_name(shelved.data)} ({counted(len(shelved.runs), 'run')})"
+            shelved.data: f"{short_name(shelved.data)} ({counted(len(shelved.runs), 'run')})"
             for shelved in self._document.shelf.value
-        } | {current: _short_name(current)}
+        } | {current: short_name(current)}
         others = {data: text for data, text in others.items() if data not in bundled}
         if others != self._others:
             self._others = others
@@ -126,13 +117,18 @@ class ExperimentBar(QToolBar):
         self.pattern_rate.show_value(setup.rule("pattern").rate)
         self.momentum.show_value(own.momentum)
         used = "rate" in own.spec.settings, True, "momentum" in own.spec.settings
-        for action, applies in zip(self._rule_settings, used, strict=True):
-            action.setVisible(self._shows_rules and applies)
-        self.shape.setText(f"{network_shape(layers)} × {len(setup.problem.X):,}")
+        boxes = self.own_rate, self.pattern_rate, self.momentum
+        for box, applies in zip(boxes, used, strict=True):
+            self._form.setRowVisible(box, self._shows_rules and applies)
+        ends = f"{counted(layers[0], 'input')} and {counted(layers[-1], 'output')}"
+        patterns = counted(len(setup.problem.X), "pattern")
+        self.shape.setText(
+            f"A {network_shape(layers)} network, with {ends}, learns from {patterns}."
+        )
         self.hidden.setFixedWidth(look.em(4.6))
-        self.slider.setFixedWidth(look.em(8))
+        self.slider.setMinimumWidth(look.em(10))
 
 
-def _short_name(data: DataChoice) -> str:
+def short_name(data: DataChoice) -> str:
     name = Path(data.source).name
     return name if len(name) < 28 else f"{name[:26]}…"
