@@ -142,7 +142,7 @@ def test_version_1_labels_become_keys(tmp_path):
     )
     (scene,) = lessons.load_lesson(path).scenes
     assert scene.view == View(
-        "debug", ("breakpoints", "active-sets"), "active", axis="machine-time"
+        "debug", ("breakpoints", "active-sets"), "active", axis="machine-time", whole_run=True
     )
     assert (scene.train.picture, scene.train.axis) == ("two-weights", "real-time")
     assert scene.scale.view == "map"

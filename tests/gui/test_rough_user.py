@@ -45,9 +45,6 @@ def assert_up_to_date(window, qtbot):
         player.pause()
         if window.tabs.choice == "train" and window.workspace.driver.running:
             window.workspace.driver.play(False)
-        for worker in (getattr(w, "curves", None) for w in window.workspaces.values()):
-            if getattr(worker, "racing", False):
-                worker.hideEvent(None)
         return window.is_idle()
 
     for _ in range(3):

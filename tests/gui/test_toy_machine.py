@@ -170,8 +170,8 @@ def test_it_can_be_chosen_stepped_saved_and_scaled_in_the_window(open_window, qt
     view = watch.machine.view
     assert view.isVisible() and view.node_at(view.centre_of(3)) == 3
     assert watch.machine.gantt.record.nodes == 4
-    qtbot.waitUntil(lambda: len(watch.curves.statuses) == 2)
-    times, statuses = watch.curves.times, watch.curves.statuses
+    qtbot.waitUntil(lambda: len(watch.curves.comparison.statuses) == 2)
+    times, statuses = watch.curves.times, watch.curves.comparison.statuses
     times.request(window.context.document.experiment.machine, statuses.values())
     qtbot.waitUntil(lambda: [times.seconds(statuses[r]) for r in ("batch", "pattern")] == [2, 8])
 

@@ -40,7 +40,9 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
     for name, fields in labelled.items():
         part = part_of(content, name)
         part.update({field: key_for(part[field]) for field in fields if field in part})
+    content.setdefault("view", {})
     view = part_of(content, "view")
+    view["whole_run"] = True  # Version 1 always drew the curves to the end of the run.
     if isinstance(view.get("panels"), list):
         view["panels"] = list(map(key_for, view["panels"]))
     if "takeover" in content:

@@ -75,6 +75,9 @@ def _export(arguments: argparse.Namespace, width: int, height: int) -> None:
 
     size = checked_size(width, height)
     saved = _read(arguments) if arguments.file else headless.FIRST_BROADCAST
+    is_stored = arguments.file and arguments.file.suffix.lower() in (".vizpar", ".toml")
+    if not is_stored and (arguments.view or "").lower() == "error":  # It has not begun to train.
+        saved = replace(saved, view=replace(saved.view, whole_run=True))
     if arguments.step is not None:
         saved = replace(saved, at=type(saved.at)(saved.at.edits, arguments.step))
     with headless.headless_window(arguments.theme, size) as window:

@@ -1,6 +1,7 @@
 """The base of the workspaces that show the machine playing."""
 
 from dataclasses import replace
+from typing import Any
 
 from vizpar.document.contents import View
 from vizpar.gui.machine.panel import MachinePanel
@@ -17,12 +18,15 @@ class MachineWorkspace(Workspace):
         self.machine, self.curves = MachinePanel(context, with_slices), Curves(context)
         self.machine.view_changed.connect(self.record_view)
         self.curves.axis.chosen.connect(self.record_view)
+        self.curves.whole_run.toggled.connect(self.record_view)
 
     def view_from(self, view: View) -> View:
         view = self.machine.view_from(super().view_from(view))
-        return replace(view, axis=self.curves.axis.choice)  # type: ignore[arg-type]
+        axis: Any = self.curves.axis.choice
+        return replace(view, axis=axis, whole_run=self.curves.whole_run.isChecked())
 
     def show_view(self, view: View) -> None:
         self.curves.axis.choose(view.axis)
+        self.curves.whole_run.setChecked(view.whole_run)
         self.machine.show_view(view)
         super().show_view(view)

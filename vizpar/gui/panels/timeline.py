@@ -1,4 +1,4 @@
-"""The timeline: the run so far and the current sweep, which can both be scrubbed along."""
+"""The timeline: the whole run and the current sweep, which can both be scrubbed along."""
 
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
@@ -12,17 +12,31 @@ from PyQt6.QtWidgets import QToolTip
 
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets import canvas
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen, write
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, pen
 from vizpar.gui.widgets.controls import plain_tip
+from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import pixel
-from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look, mixed
-from vizpar.support.wording import duration
+from vizpar.machines.job import TrainingMachine
+from vizpar.support.wording import counted, duration
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Level, Mark, Scope
 from vizpar.timeline.snapshot import Snapshot
 
 _MAX_PHASES = 8
+_MARGIN = 8.4  # ems to the left of the tracks, for their names
+# For the phases of training: the name of a colour in the theme, and what the phase is for.
+_KNOWN_PHASES = {
+    "load": ("muted", ""),
+    "broadcast": ("traffic", "share"),
+    "forward": ("working", "answer"),
+    "compute": ("working", ""),
+    "backward": ("backward", "blame"),
+    "output": ("backward", ""),
+    "exchange": ("traffic", ""),
+    "reduce": ("traffic", "add up"),
+    "update": ("weight", "learn"),
+}
 _PAGE_KEYS: dict[int, int] = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 _STEP = attrgetter("step")
 
@@ -56,8 +70,9 @@ class TimelinePanel(Canvas):
         self._player = context.player
         self._phases: list[str] = []
         self._scrubbing: Track | None = None
+        self._shown: object = None
         self._player.loaded.connect(self._list_phases)
-        self._player.moved.connect(self.update)
+        self._player.moved.connect(self._follow)
         self._player.refused.connect(self.update)
 
     def background(self) -> str:
@@ -65,40 +80,53 @@ class TimelinePanel(Canvas):
 
     def tracks(self, snapshot: Snapshot) -> tuple[Track, Track]:
         """The run's track and the sweep's."""
-        left, width = look.em(4.6), self.width() - look.em(5.3)
+        left, width = look.em(_MARGIN), self.width() - look.em(_MARGIN + 1)
         end, starts = max(snapshot.furthest.step, 1), snapshot.sweep_starts
         at = bisect_right(starts, snapshot.frame.step)
+        if not snapshot.action and at == len(starts) > 1:  # This sweep has hardly been seen.
+            at -= 1
         # Loading is drawn with the first sweep.
         first = starts[at - 1] if at > 1 else 0
         last = starts[max(at, 1)] if max(at, 1) < len(starts) else end
         run = QRectF(left, look.em(0.35), width, look.em(0.55))
         sweep = QRectF(left, look.em(1.3), width, look.em(1.3))
-        return Track(run, 0, end), Track(sweep, first, max(last, first + 1))
+        return Track(run, 0, max(end, _expected_end(snapshot))), Track(
+            sweep, first, max(last, first + 1)
+        )
 
     def draw(self, painter: QPainter) -> None:
         snapshot, theme = self._player.snapshot, look.theme
         if not snapshot:
             return
         tracks = self.tracks(snapshot)
-        key = tracks, self._phases, snapshot.marks
+        key = tracks, self._phases, snapshot.marks, snapshot.furthest
         self.draw_cached(painter, key, lambda painter: self._draw_tracks(painter, snapshot))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(pen(theme.accent if self.hasFocus() else theme.text, 2))
         painter.setBrush(QColor(theme.text))
-        for track in tracks:
+        is_in_sweep = snapshot.action or snapshot.frame.step < tracks[1].last
+        for track in tracks if is_in_sweep else tracks[:1]:
             x, top, size = track.x_of(snapshot.frame.step), track.box.top(), look.em(0.35)
             painter.drawLine(QLineF(x, top - 1, x, track.box.bottom() + 1))
             corners = [QPointF(x + side * size / 2, top - size * 0.7) for side in (-1, 1)]
             painter.drawPolygon(QPolygonF([*corners, QPointF(x, top)]))
-        line = QRectF(look.em(1), look.em(2.95), self.width() - look.em(1.7), look.em(1.45))
+        for name, track in zip(_track_names(snapshot), tracks, strict=True):
+            box = QRectF(look.em(0.5), track.box.top(), look.em(_MARGIN - 1.1), track.box.height())
+            is_sweep = track is tracks[1]
+            letter(painter, box, name, 0.92, "" if is_sweep else theme.muted, RIGHT, bold=is_sweep)
+        line = QRectF(look.em(1), look.em(2.95), self.width() - look.em(2), look.em(1.45))
         for phase, box in self._chips().items():
             is_current = phase == snapshot.frame.scope.phase and snapshot.action
             colour = self._colour(phase)
-            fill = colour if is_current else mixed(colour, theme.window, 0.75)
+            fill = colour if is_current else mixed(colour, theme.window, 0.8)
             canvas.rounded_box(painter, box, fill, "", look.em(0.3))
-            write(painter, box, phase, canvas.readable_on(colour) if is_current else "", CENTRE)
+            ink = canvas.readable_on(colour) if is_current else ""
+            letter(painter, box, _phase_words(phase), 0.92, ink, CENTRE)
             line.setLeft(box.right() + look.em(1))
-        write(painter, line, _position_text(snapshot), align=RIGHT)
+        parts = _position_words(snapshot)
+        while parts and width_of("  ·  ".join(parts), 0.92) > line.width():
+            parts.pop(0)
+        letter(painter, line, "  ·  ".join(parts), 0.92, theme.muted, RIGHT)
 
     def event(self, a0: QEvent | None) -> bool:
         if isinstance(a0, QHelpEvent) and (snapshot := self._player.snapshot):
@@ -129,6 +157,23 @@ class TimelinePanel(Canvas):
         else:
             super().keyPressEvent(a0)
 
+    def _follow(self) -> None:
+        """The hops of one instruction do not move it."""
+        if snapshot := self._player.snapshot:
+            frame, is_still = snapshot.frame, snapshot.action is not None
+            busy = int(frame.active.sum())
+            shown = (
+                snapshot.machine,
+                frame.step,
+                busy,
+                is_still,
+                id(snapshot.marks),
+                snapshot.furthest,
+            )
+            if shown != self._shown:
+                self._shown = shown
+                self.update()
+
     def _run_to(self, phase: str) -> None:
         self._player.do(lambda d: d.run(until=stops.at_phase(d.machine, phase)), open_ended=True)
 
@@ -139,6 +184,8 @@ class TimelinePanel(Canvas):
     def _tip(self, snapshot: Snapshot, point: QPointF) -> str:
         if track := self._track_at(snapshot, point):
             step = track.step_at(point.x())
+            if step > snapshot.furthest.step:
+                return "Not run yet. Click to run on to here."
             at = bisect_right(snapshot.marks, step, key=_STEP)
             scope = snapshot.marks[at - 1].scope if at else Scope()
             parts = [*_scope_words(snapshot, scope), scope.phase, f"step {step:,}"]
@@ -156,31 +203,27 @@ class TimelinePanel(Canvas):
         theme = look.theme
         if phase not in self._phases:
             return QColor(theme.line)
+        if phase in _KNOWN_PHASES:
+            return QColor(getattr(theme, _KNOWN_PHASES[phase][0]))
         cycle = (theme.series[-1], theme.series[1], theme.series[0], *theme.series[2:-1])
         return QColor(cycle[self._phases.index(phase) % len(cycle)])
 
     def _chips(self) -> dict[str, QRectF]:
         """The box for each phase's name."""
-        chips, x = {}, look.em(4.6)
+        chips, x = {}, float(look.em(_MARGIN))
         for phase in self._phases[:_MAX_PHASES]:
-            width = self.fontMetrics().horizontalAdvance(phase) + look.em(0.7)
+            width = width_of(_phase_words(phase), 0.92) + look.em(1)
             chips[phase] = QRectF(x, look.em(2.95), width, look.em(1.45))
             x += width + look.em(0.3)
         return chips
 
     def _draw_tracks(self, painter: QPainter, snapshot: Snapshot) -> None:
-        theme, starts, (run, sweep) = look.theme, snapshot.sweep_starts, self.tracks(snapshot)
-        painter.setFont(look.font(0.85))
-        for name, box in (("run", run.box), ("sweep" if starts else "phases", sweep.box)):
-            write(painter, QRectF(0, box.top(), look.em(4), box.height()), name, theme.muted, RIGHT)
-            painter.fillRect(box, QColor(theme.line))
-        current = QRectF(run.box)
-        current.setLeft(run.x_of(sweep.first))
-        current.setRight(run.x_of(sweep.last))
-        painter.fillRect(current, mixed(theme.accent, theme.line, 0.4))
-        painter.setPen(pen(theme.window, 2))
-        stride = 1 + len(starts) * 8 // self.width()
-        draw_rules(painter, run.box, map(run.x_of, starts[1::stride]))
+        theme, (run, sweep) = look.theme, self.tracks(snapshot)
+        for track in (run, sweep):
+            painter.fillRect(track.box, QColor(theme.line))
+        seen = QRectF(run.box)
+        seen.setRight(run.x_of(snapshot.furthest.step))
+        painter.fillRect(seen, mixed(theme.muted, theme.line, 0.35))
         self._draw_sweep(painter, snapshot, sweep)
 
     def _draw_sweep(self, painter: QPainter, snapshot: Snapshot, track: Track) -> None:
@@ -189,7 +232,7 @@ class TimelinePanel(Canvas):
         marks = snapshot.marks[start : end : 1 + (end - start) // self.width()]
         # Phases are drawn as one row of pixels, since a pipeline's sweep has thousands of them.
         phases = {mark.scope.phase for mark in marks}
-        shades = {p: pixel(mixed(self._colour(p), theme.window, 0.45)) for p in phases}
+        shades = {p: pixel(mixed(self._colour(p), theme.window, 0.6)) for p in phases}
         colours = np.array([0, *(shades[mark.scope.phase] for mark in marks)], np.uint32)
         pixels = int(box.width() * canvas.sharpness(painter))
         across = np.linspace(first, last, pixels, endpoint=False)
@@ -203,18 +246,54 @@ class TimelinePanel(Canvas):
             if mark.scope.slice is not None and right - left > wide:
                 name = snapshot.machine.slice_name(mark.scope.slice)
                 name = name if right - left > look.em(6) else name.rpartition(" ")[2]
-                place = QRectF(left, box.top(), right - left, box.height())
-                write(painter, place, name, align=CENTRE)
+                letter(
+                    painter,
+                    QRectF(left, box.top(), right - left, box.height()),
+                    name,
+                    0.85,
+                    "",
+                    CENTRE,
+                )
+        # The phases that belong to no slice are named directly.
+        for mark, following in pairwise([*marks, Mark(last)]):
+            if mark.scope.slice is None:
+                left, right = track.x_of(mark.step), track.x_of(following.step)
+                if width_of(mark.scope.phase, 0.85) + look.em(0.4) < right - left:
+                    place = QRectF(left, box.top(), right - left, box.height())
+                    letter(painter, place, mark.scope.phase, 0.85, "", CENTRE)
 
 
-def _position_text(snapshot: Snapshot) -> str:
+def _expected_end(snapshot: Snapshot) -> int:
+    """The run's last step, if its sweeps are all alike."""
+    machine, starts = snapshot.machine, snapshot.sweep_starts
+    if not isinstance(machine, TrainingMachine) or len(starts) < 2 or snapshot.frame.finished:
+        return 0
+    latest = snapshot.marks[bisect_left(snapshot.marks, starts[-1], key=_STEP)]
+    done = (latest.scope.sweep or 0) - machine.job.first_sweep
+    return starts[0] + (latest.step - starts[0]) * machine.job.sweeps // max(done, 1)
+
+
+def _track_names(snapshot: Snapshot) -> tuple[str, str]:
+    machine, sweep = snapshot.machine, snapshot.frame.scope.sweep
+    if not isinstance(machine, TrainingMachine):
+        return "the run", "its phases"
+    first = machine.job.first_sweep
+    return counted(machine.job.sweeps, "sweep"), f"sweep {(sweep or first) + 1:,}"
+
+
+def _phase_words(phase: str) -> str:
+    purpose = _KNOWN_PHASES.get(phase, ("", ""))[1]
+    return f"{phase}: {purpose}" if purpose else phase
+
+
+def _position_words(snapshot: Snapshot) -> list[str]:
+    """The least important come first."""
     frame = snapshot.frame
-    parts = _scope_words(snapshot, frame.scope)
-    parts += [f"step {frame.step:,}", f"{duration(frame.seconds)} (modelled)"]
+    parts = [f"step {frame.step:,}", f"modelled time {duration(frame.seconds)}"]
     if snapshot.action and not frame.finished:
-        share = frame.active.mean()
-        parts.append(f"{share:.0%} active" if share >= 0.1 else f"{100 * share:.2g}% active")
-    return "  ·  ".join(parts)
+        busy = f"{int(frame.active.sum()):,} of {len(frame.active):,} processors active"
+        parts.insert(0, busy)
+    return parts
 
 
 def _scope_words(snapshot: Snapshot, scope: Scope) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyqtgraph as pg
@@ -18,7 +18,7 @@ from vizpar.support.thinning import extremes
 
 _MAX_POINTS, _MIN_POINTS, _POINTS_IN_ALL = 1200, 120, 2400
 _SMALLEST_ERROR = 1e-12
-_REACH_PIXELS = 30
+REACH_PIXELS = 30
 _MAX_WIDE_LINES = 6
 _MAX_DECADES = 6
 
@@ -38,6 +38,22 @@ class Curve:
     def along(self) -> Numbers:
         return self.sweeps * self.x_per_sweep if self.x is None else self.x
 
+    @property
+    def end(self) -> tuple[float, float]:
+        return float(self.along[-1]), float(self.errors[-1])
+
+    def up_to(self, along: float) -> "Curve":
+        kept = slice(np.searchsorted(self.along, along, "right"))
+        return replace(self, sweeps=self.sweeps[kept], errors=self.errors[kept])
+
+    def words_for(self, point: int) -> str:
+        return f"E = {self.errors[point]:.4g} after {round(self.sweeps[point], 2):,g} sweeps"
+
+    @staticmethod
+    def sheet(curves: Sequence["Curve"]) -> Sheet:
+        parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in curves]
+        return Sheet.stacked(("curve", "sweep", "error"), parts)
+
 
 class ErrorPlot(Plot):
     clicked = pyqtSignal(Curve, float)  # and the sweep
@@ -56,8 +72,7 @@ class ErrorPlot(Plot):
             self.plot.addItem(item, ignoreBounds=True)
 
     def sheet(self) -> Sheet:
-        parts = [(curve.name, (curve.sweeps, curve.errors)) for curve in self.curves]
-        return Sheet.stacked(("curve", "sweep", "error"), parts)
+        return Curve.sheet(self.curves)
 
     def set_axes(
         self,
@@ -85,8 +100,9 @@ class ErrorPlot(Plot):
         items = self.items_for([(c.colour, c.style) for c in curves], width=1 if crowded else 2)
         limit = min(max(_POINTS_IN_ALL // max(len(curves), 1), _MIN_POINTS), _MAX_POINTS)
         for item, (x, y) in zip(items, self._drawn, strict=True):
-            item.setData(*_thinned(x, y, limit))
-        self._fit_errors()
+            item.setData(*thinned(x, y, limit))
+        if span := error_range([y for _, y in self._drawn], self.y_axis.scaling, self._target):
+            self.plot.setYRange(*span, padding=0)
 
     def show_target(self, error: float | None) -> None:
         """Draws a horizontal line. Call `show_curves` afterwards."""
@@ -109,8 +125,7 @@ class ErrorPlot(Plot):
         number, i = nearest
         curve, (x, y) = self.curves[number], self._drawn[number]
         self._dot.setData([x[i]], [y[i]], brush=curve.colour)
-        sweeps = round(curve.sweeps[i], 2)
-        lines = [curve.name, f"E = {curve.errors[i]:.4g} after {sweeps:,g} sweeps"]
+        lines = [curve.name, curve.words_for(i)]
         if curve.x_per_sweep != 1 or curve.x is not None:
             lines.append(f"{self.x_axis.labelText}: {self.x_axis.text(curve.along[i])}")
         return [line for line in (*lines, self.hint(curve)) if line]
@@ -123,7 +138,7 @@ class ErrorPlot(Plot):
     def _nearest(self, point: QPointF) -> tuple[int, int] | None:
         """The curve, and the point on it, that are within reach of the pointer."""
         width, height = self.plot.getViewBox().viewPixelSize()
-        nearest, reach = None, _REACH_PIXELS * look.zoom
+        nearest, reach = None, REACH_PIXELS * look.zoom
         for number, (x, y) in enumerate(self._drawn):
             pixels = np.hypot((x - point.x()) / width, (y - point.y()) / height)
             if pixels.min(initial=reach) < reach:
@@ -131,30 +146,32 @@ class ErrorPlot(Plot):
         return nearest
 
     def _heights(self, errors: Numbers) -> Numbers:
-        errors = np.nan_to_num(errors, nan=1e30, posinf=1e30)
-        return self.y_axis.scaling.place(np.maximum(errors, _SMALLEST_ERROR))
+        return heights_of(errors, self.y_axis.scaling)
 
-    def _fit_errors(self) -> None:
-        """The y range changes in steps, so that it holds still. A diverging run is cut off."""
-        heights = [y for _, y in self._drawn if len(y)]
-        if not heights:
-            return
-        start, top = max(y[0] for y in heights), max(y.max() for y in heights)
-        if self.y_axis.scaling.logarithmic:
-            goal = start if self._target is None else self._target
-            lowest = min(goal, *(y.min() for y in heights))
-            lowest = max(lowest, start - _MAX_DECADES)  # or one exact fit flattens the others
-            low, high = math.floor(4 * lowest - 0.2) / 4, min(top, start + 1)
-            self.plot.setYRange(low, math.ceil(8 * high + 0.2) / 8, padding=0)
-        else:
-            self.plot.setYRange(0, min(top, 2 * start) * 1.05 or 1, padding=0)
+
+def heights_of(errors: Numbers, scale: AxisScale) -> Numbers:
+    return scale.place(np.maximum(np.nan_to_num(errors, nan=1e30, posinf=1e30), _SMALLEST_ERROR))
+
+
+def error_range(
+    curves: Sequence[Numbers], scale: AxisScale, target: float | None = None
+) -> tuple[float, float] | None:
+    """It changes in steps, so that it holds still. A diverging run is cut off."""
+    if not (heights := [y for y in curves if len(y)]):
+        return None
+    start, top = max(y[0] for y in heights), max(y.max() for y in heights)
+    if not scale.logarithmic:
+        return 0, min(top, 2 * start) * 1.05 or 1
+    lowest = min(start if target is None else target, *(y.min() for y in heights))
+    lowest = max(lowest, start - _MAX_DECADES)  # or one exact fit flattens the others
+    return math.floor(4 * lowest - 0.2) / 4, math.ceil(8 * min(top, start + 1) + 0.2) / 8
 
 
 def _error_text(error: float) -> str:
     return f"{error:.3g}"
 
 
-def _thinned(x: Numbers, y: Numbers, limit: int) -> tuple[Numbers, Numbers]:
+def thinned(x: Numbers, y: Numbers, limit: int) -> tuple[Numbers, Numbers]:
     """Keeps the lowest and highest point of each short stretch, so that noise still shows."""
     if len(x) <= limit:
         return x, y

@@ -36,27 +36,25 @@ def line_pen(colour: str | QColor, style: Style, width: float = 1.5) -> QPen:
 
 
 def entry_boxes(
-    metrics: QFontMetrics, area: QRectF, entries: Sequence[LegendEntry], stacked: bool = False
+    metrics: QFontMetrics, area: QRectF, entries: Sequence[LegendEntry]
 ) -> list[QRectF]:
-    """Entries flow from row to row, or take a row each if `stacked`. They may overflow `area`."""
+    """Entries flow from row to row. They may overflow `area`."""
     boxes: list[QRectF] = []
     box = QRectF(area.left(), area.top(), 0, look.em(_ROW))
     for entry in entries:
         box.setWidth(metrics.horizontalAdvance(entry.text) + _text_offset(entry) + 1)
-        if boxes and (stacked or box.right() > area.right()):
+        if boxes and box.right() > area.right():
             box.moveTo(area.left(), box.bottom())
         boxes.append(QRectF(box.x(), box.y(), min(box.width(), area.width()), box.height()))
         box.moveLeft(box.right() + look.em(_GAP))
     return boxes
 
 
-def paint_legend(
-    painter: QPainter, area: QRectF, entries: Sequence[LegendEntry], stacked: bool = False
-) -> None:
+def paint_legend(painter: QPainter, area: QRectF, entries: Sequence[LegendEntry]) -> None:
     """Paints the entries that fit in `area`. It is safe on any thread."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    boxes = entry_boxes(painter.fontMetrics(), area, entries, stacked)
+    boxes = entry_boxes(painter.fontMetrics(), area, entries)
     for entry, box in zip(entries, boxes, strict=True):
         if box.center().y() > area.bottom():
             break
@@ -103,7 +101,6 @@ class PlotLegend(Canvas):
     def __init__(self) -> None:
         super().__init__("Legend of the plot")
         self.entries: Sequence[LegendEntry] = ()
-        self.stacked = False  # Entries whose text keeps changing would otherwise jump about.
         self._height = 0
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
@@ -115,7 +112,7 @@ class PlotLegend(Canvas):
             self.update()
 
     def sizeHint(self) -> QSize:
-        boxes = entry_boxes(QFontMetrics(look.font(0.92)), self._area(), self.entries, self.stacked)
+        boxes = entry_boxes(QFontMetrics(look.font(0.92)), self._area(), self.entries)
         # Two rows at least, so that plots side by side stay level.
         return QSize(look.em(12), round(max([2 * look.em(_ROW), *(b.bottom() for b in boxes)])))
 
@@ -123,7 +120,7 @@ class PlotLegend(Canvas):
         self._fit()
 
     def draw(self, painter: QPainter) -> None:
-        paint_legend(painter, self._area(), self.entries, self.stacked)
+        paint_legend(painter, self._area(), self.entries)
 
     def _area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(look.em(2), 0, 0, 0)

@@ -1,0 +1,82 @@
+"""The error curves keep the machine's time, and say what it has learned."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import Qt
+
+from tests.gui.conftest import idle
+from tests.gui.legibility import assert_legible
+from vizpar.data.choice import DataChoice
+from vizpar.data.encoding import class_indices
+from vizpar.document.examples import example_program
+from vizpar.document.position import Position, go_to
+from vizpar.machines.choice import MachineChoice
+from vizpar.training.experiment import Experiment
+
+DIGITS = Experiment(hidden=(12,), sweeps=40, machine=MachineChoice("cluster"))
+
+
+def at(window, qtbot, **position):
+    def move(debugger):
+        debugger.seek(0)
+        go_to(debugger, Position(**position))
+
+    window.workspace.reveal("error")
+    window.context.player.do(move)
+    return idle(window, qtbot), window.workspace.curves.plot
+
+
+def test_they_end_where_the_machine_is_and_go_back_with_it(open_window, qtbot):
+    window, words = open_window(DIGITS), {}
+    problem = window.context.document.setup.problem
+    for sweep in (6, 31, 1, 6):
+        snapshot, plot = at(window, qtbot, sweep=sweep)
+        batch, pattern, rings = plot.curves
+        assert batch.sweeps[-1] == pattern.sweeps[-1] == plot.learning.now == sweep - 1
+        assert rings.errors.tolist() == [snapshot.errors[done] for done in range(sweep - 1)]
+        answers = class_indices(snapshot.machine.network(snapshot.frame).predict(problem.X_test))
+        right = np.mean(answers == class_indices(problem.D_test))
+        texts = assert_legible(plot)
+        assert any(text.startswith(f"This machine: {right:.0%} right") for text in texts)
+        assert f"now: sweep {sweep}" in texts and ("Yes" in texts[0]) == (sweep > 1)
+        assert words.setdefault(sweep, texts) == texts
+        assert f"sweep {sweep}" in assert_legible(window.timeline)
+
+
+def test_the_whole_run_can_be_shown_and_the_machine_started_from_it(open_window, qtbot):
+    window = open_window(DIGITS)
+    window.workspace.curves.whole_run.click()
+    _, plot = at(window, qtbot)
+    batch = plot.curves[0]
+    assert batch.sweeps[-1] == 40 and window.context.document.view.value.whole_run
+    assert_legible(plot)
+    point = plot._point(20, batch.errors[20]) * plot.scale
+    qtbot.mouseClick(plot, Qt.MouseButton.LeftButton, pos=point.toPoint())
+    player = window.context.player
+    qtbot.waitUntil(lambda: player.snapshot.machine.job.first_sweep == 20, timeout=60_000)
+    player.pause()
+    snapshot, _ = at(window, qtbot, sweep=22)
+    assert snapshot.errors[20] == pytest.approx(batch.errors[20], rel=1e-4)
+
+
+def test_a_machine_that_goes_its_own_way_is_told_from_its_rule(open_window, qtbot):
+    program = example_program("simd_bp.mpl")
+    uphill = replace(program, source=program.source.replace("n] += change", "n] -= change"))
+    small = replace(DIGITS, machine=MachineChoice(grid=64), program=uphill)
+    _, plot = at(open_window(small), qtbot, sweep=12)
+    texts = assert_legible(plot)
+    assert texts[0].startswith("Is it learning? No") and "as it should have gone" in texts
+
+
+@pytest.mark.parametrize("axis", ["sweeps", "updates", "machine-time"])
+@pytest.mark.parametrize("rate", [0.1, 1000])
+def test_a_regression_is_legible_on_every_axis_even_if_it_diverges(open_window, qtbot, axis, rate):
+    window = open_window(replace(DIGITS, data=DataChoice("concrete"), rates=(("batch", rate),)))
+    window.workspace.curves.axis.choose(axis)
+    texts = assert_legible(at(window, qtbot, end=True)[1])
+    assert "finished: 40 sweeps" in texts
+    assert any(
+        t.startswith("This machine: " + ("error" if rate < 1 else "diverged")) for t in texts
+    )
