@@ -1,7 +1,7 @@
 """A training job, and the base of every machine that runs one."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
-from vizpar.machines.placement import Answers, NeuronStory, Placement
+from vizpar.machines.backprop import NetworkValues, Stage
+from vizpar.machines.placement import Answers, Placement
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Frame
+from vizpar.timeline.history import History
 from vizpar.timeline.machine import Machine
+from vizpar.timeline.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from vizpar.learn.patterns import Patterns
@@ -89,9 +92,15 @@ class TrainingMachine(Machine):
         """Where its networks lie, if it has laid them out on an array."""
         return None
 
-    def neuron_story(self, frame: Frame, node: int) -> NeuronStory | None:
-        """What a node is working out, if it holds one neuron of such a network."""
+    def network_values(self, snapshot: Snapshot, network: int) -> NetworkValues | None:
+        """The numbers in one of the networks of its placement."""
         return None
+
+    def equation_steps(
+        self, history: History, here: Frame, forwards: bool
+    ) -> Iterator[tuple[Stage, int]]:
+        """The steps that complete their equations, from the nearest after or before `here`."""
+        return iter(())
 
     def answers(self, frame: Frame, slice_: int) -> Answers | None:
         """What its networks answer in one slice, if it has laid them out on an array."""

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from vizpar.support.caching import cached_property
 from vizpar.timeline.frame import Index, Variable
 
-Reals = NDArray[np.float64]  # NaN where the program has no value yet
-
 
 class Held(NamedTuple):
     """Which of a vector's entries one element of a variable holds, on each neuron's PE."""
@@ -19,18 +17,6 @@ class Held(NamedTuple):
     name: str
     element: Index
     entries: NDArray[np.intp]  # (width,), -1 where it holds none
-
-
-@dataclass(frozen=True, eq=False)
-class NeuronStory:
-    """One PE's part in the training."""
-
-    pattern: int  # -1 for none
-    unit: int  # the PE's first neuron
-    layers: list[Reals]  # the network's inputs and activations, as its PEs hold them now
-    incoming: Reals
-    outgoing: Reals
-    equation: list[str]
 
 
 class Answers(NamedTuple):

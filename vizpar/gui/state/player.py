@@ -159,6 +159,14 @@ class Player(QObject):
                 self._show_in_turn(self._guide.step(), lambda: False)
             else:
                 self._guide.step_back()
+
+        self.step_with(step, forwards, long)
+
+    def step_with(
+        self, move: Callable[[Debugger], None], forwards: bool, long: bool = True
+    ) -> None:
+        def step(debugger: Debugger) -> None:
+            move(debugger)
             self._shown_for = _STEP_SECONDS * forwards
 
         if self._commands.waiting < (3 if long else 50):  # A held key must not run on once let go.
@@ -188,8 +196,8 @@ class Player(QObject):
 
     def recall_phase_starts(self, wanted: bool) -> None:
         """Whether snapshots are to have `phase_starts`, which take time to replay."""
-        is_new, self._recalls = wanted and not self._recalls, wanted
-        if is_new and not self.running:
+        self._recalls, shown = wanted, self.snapshot
+        if wanted and shown and not (shown.phase_starts or self.running or self.status):
             self._submit(self._publish, Priority.QUEUED)
 
     def pause(self) -> None:

@@ -1,11 +1,15 @@
 """Watch: a headline, the machine, a look inside it, and the error curves."""
 
+from collections.abc import Callable, Mapping
+
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QStatusBar
 
 from vizpar.gui.inside.panel import InsidePanel
 from vizpar.gui.machine.node_info import placement_in
 from vizpar.gui.machine.renderers import renderer_for
+from vizpar.gui.neurons.plan import is_small
+from vizpar.gui.neurons.view import Neurons
 from vizpar.gui.panels.machine_workspace import MachineWorkspace
 from vizpar.gui.panels.origin import Origins
 from vizpar.gui.panels.source import SourcePanel
@@ -14,7 +18,6 @@ from vizpar.gui.panels.workspace import LEFT, RIGHT
 from vizpar.gui.state.context import Context
 from vizpar.gui.watch.flow import FlowCharts
 from vizpar.gui.watch.headline import CurrentLine, Headline
-from vizpar.gui.watch.neurons import Neurons
 from vizpar.gui.widgets.controls import Action, Button
 from vizpar.gui.widgets.visibility import in_sight
 
@@ -43,6 +46,7 @@ class Watch(MachineWorkspace):
         self.run_actions = [
             Action(self, "Run to the next breakpoint", context.player.resume, "F5"),
             Action(self, "Set or clear a breakpoint", self._toggle_breakpoint, "F9"),
+            *(self.neurons.back, self.neurons.next),
         ]
         context.picked.connect(self._show_picked)
         context.player.loaded.connect(self._name_program)
@@ -55,15 +59,24 @@ class Watch(MachineWorkspace):
         foot.addPermanentWidget(Button(show, "Whole program", "flat"))
         return foot
 
+    def facts(self) -> Mapping[str, Callable[[], object]]:
+        return self.neurons.facts()
+
     def arrange(self) -> None:
         self.addDockWidget(LEFT, self.docks["machine"])
         self.addDockWidget(RIGHT, self.docks["inside"])
         self.addDockWidget(RIGHT, self.docks["error"])
         self.stack("inside", "neurons")
         self.stack("error", "program", "variables", "origin", "flow")
-        self.share(Qt.Orientation.Horizontal, machine=0.44, error=0.56)
-        self.share(Qt.Orientation.Vertical, inside=0.5, error=0.36)
+        self._share_room("inside")
         self._adapt_to_machine()
+
+    def _share_room(self, inside: str) -> None:
+        """A network that is drawn whole needs more room than the array that holds it."""
+        machine, curves = (0.3, 0.27) if inside == "neurons" else (0.44, 0.36)
+        self._shares = []
+        self.share(Qt.Orientation.Horizontal, machine=machine, **{inside: 1 - machine})
+        self.share(Qt.Orientation.Vertical, **{inside: 0.86 - curves}, error=curves)
 
     def _adapt_to_machine(self) -> None:
         """Offers only the panels that have something to show."""
@@ -80,11 +93,16 @@ class Watch(MachineWorkspace):
                     self.reveal(key)
         # The curves say nothing about a program that does not train.
         is_array = snapshot is not None and renderer_for(snapshot.machine.topology).has_slices
-        front = ["inside", "program" if is_array and not has_networks else "error"]
+        is_whole = has_networks and is_small(self.context.document.setup.network.layers)
+        front = ["neurons" if is_whole else "inside"]
+        front.append("program" if is_array and not has_networks else "error")
         if self.front_panels and self.front_panels != front:
+            if self._shares:
+                self._share_room(front[0])
             self.front_panels = front
-            if not self.docks[front[1]].isHidden():
-                self.reveal(front[1])
+            for key in front:
+                if not self.docks[key].isHidden():
+                    self.reveal(key)
 
     def _toggle_program(self) -> None:
         self.reveal("error" if in_sight(self.source) else "program")

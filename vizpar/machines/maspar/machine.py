@@ -1,7 +1,7 @@
 """The MP-1 with its host: compiles a training program, loads it, and reads the results back."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, NoReturn, TypeVar
 
 import numpy as np
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
 from vizpar.machines.answers import held_outputs, marked
+from vizpar.machines.backprop import NetworkValues, Stage
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.maspar import convention, headlines
+from vizpar.machines.maspar.backprop import NetworkReader, equation_steps
 from vizpar.machines.maspar.convention import BACKWARD, LOAD, REDUCE, UPDATE
-from vizpar.machines.maspar.neuron import story_of
 from vizpar.machines.maspar.options import MasParOptions
 from vizpar.machines.maspar.programs import compile_for, compile_own
-from vizpar.machines.placement import Answers, Held, NeuronStory, Placement
+from vizpar.machines.placement import Answers, Held, Placement
 from vizpar.mpl.source import Source
 from vizpar.simd.costs import clock_table
 from vizpar.simd.kernels.codes import Scalar
@@ -24,7 +25,9 @@ from vizpar.simd.state import ArrayState, StoredPlane
 from vizpar.support.errors import VizparError
 from vizpar.support.wording import network_shape
 from vizpar.timeline.frame import Frame, Scope
+from vizpar.timeline.history import History
 from vizpar.timeline.machine import Explanation, InstructionInfo
+from vizpar.timeline.snapshot import Snapshot
 
 Value = TypeVar("Value")
 
@@ -116,9 +119,15 @@ class MasParMachine(ArrayMachine, TrainingMachine):
             lines.append(f"slice {slice_ + 1}, {name_pattern(placement.pattern(slice_)[node])}")
         return lines
 
-    def neuron_story(self, frame: Frame, node: int) -> NeuronStory | None:
-        placement = self.placement(frame)
-        return story_of(frame, self.job, placement, node) if placement else None
+    def network_values(self, snapshot: Snapshot, network: int) -> NetworkValues | None:
+        if placement := self.placement(snapshot.frame):
+            return NetworkReader(snapshot, self.job, self.layout, placement, network).read()
+        return None
+
+    def equation_steps(
+        self, history: History, here: Frame, forwards: bool
+    ) -> Iterator[tuple[Stage, int]]:
+        return equation_steps(history, here, forwards)
 
     def on_phase(self, phase: str) -> tuple[Scope, float | None]:
         if phase == LOAD:

@@ -1,0 +1,143 @@
+"""The network as circles and lines, with every number in its place."""
+
+import math
+
+import numpy as np
+
+from vizpar.gui.neurons.equations import BACKWARD, FORWARD, WEIGHT, Equation, Equations, figure
+from vizpar.gui.neurons.pen import Box, EmPen, around, colour_of, ems_wide
+from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, Plan, Point, along
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT
+from vizpar.gui.widgets.lettering import short_number
+from vizpar.machines.backprop import NetworkValues, Part, Stage
+
+# What the lines are labelled with, and its heading, at the stages where that is not the weights.
+_ON_LINES = {
+    Stage.WANTED: ("wanted", "wanted changes"),
+    Stage.TOTAL: ("totals", "total changes"),
+    Stage.UPDATE: ("updated", "new weights"),
+}
+
+
+class NetworkDrawing:
+    def __init__(
+        self, values: NetworkValues, plan: Plan, equations: Equations, equation: Equation | None
+    ) -> None:
+        self._values, self._plan, self._equations = values, plan, equations
+        self._lit = {term.key for term in equation.terms} if equation else set()
+        self._result = equation and equation.result.key
+        self._edges = [part for part in (equation.edges if equation else ()) if part in plan.edges]
+        self._stage = stage = values.stage or Stage.INPUTS
+        self._kind, self._heading = _ON_LINES.get(stage, ("weights", "weights"))
+        self._role = equation.result.colour if equation else WEIGHT
+        self._has_pattern = values.pattern >= 0
+
+    def draw(self, pen: EmPen, top: float, outlined: set[Part]) -> None:
+        """The headings go at `top`."""
+        self._draw_headings(pen, top)
+        self._draw_edges(pen, outlined)
+        for part, place in self._plan.places.items():
+            if part.source is None:
+                self._draw_neuron(pen, part, place, part in outlined)
+            else:
+                self._draw_weight(pen, part, place, part in outlined)
+            if part.layer == 0:
+                name, left = self._equations.input_names[part.unit], place[0] - RADIUS - 4.1
+                if ems_wide(name, 0.9) <= 3.8:  # A longer one is in the input's own equation.
+                    pen.text((left, place[1] - 1, 3.8, 2), name, 0.9, "muted", RIGHT)
+
+    def draw_flow(self, pen: EmPen, progress: float) -> None:
+        """Dots that carry the values along the equation's lines."""
+        for part in self._edges if self._role != WEIGHT and progress < 1 else ():
+            share = 1 - progress if self._role == BACKWARD else progress
+            spot = along(*self._plan.edges[part], share)
+            pen.shape(around(spot, 0.8, 0.8), 0.4, colour_of(self._role), colour_of("panel"))
+
+    def _draw_headings(self, pen: EmPen, top: float) -> None:
+        plan, shape = self._plan, self._values.shape
+        nouns = ["input", *["hidden"] * (len(shape) - 2), "output"]
+        for layer, (x, noun) in enumerate(zip(plan.xs, nouns, strict=True)):
+            noun += "s" if len(plan.drawn[layer]) > 1 and noun != "hidden" else ""
+            pen.text(around((x, top + 0.7), 4.4, 1.4), noun, 0.95, "muted", CENTRE)
+            if layer:
+                before = plan.xs[layer - 1]
+                box = around(((before + x) / 2, top + 0.7), x - before - 4, 1.4)
+                pen.text(box, self._heading, 0.95, WEIGHT, CENTRE)
+
+    def _draw_edges(self, pen: EmPen, outlined: set[Part]) -> None:
+        """The stronger the weight, the thicker its line."""
+        layers, edges = self._values.layers, self._plan.edges
+        for part in sorted(edges, key=lambda part: part in self._edges or part in outlined):
+            strength = math.tanh(abs(layers[part.layer].weights[part.unit, part.source]) / 3)
+            width, is_lit = 0.07 + 0.25 * np.nan_to_num(strength), part in self._edges
+            colour = colour_of(self._role) if is_lit else colour_of(WEIGHT, 0.28)
+            if part in outlined and not is_lit:
+                colour = colour_of("text")
+            pen.line(*edges[part], colour, width + 0.05 * is_lit)
+            if is_lit and self._role != WEIGHT:
+                self._draw_arrowhead(pen, part)
+
+    def _draw_arrowhead(self, pen: EmPen, part: Part) -> None:
+        start, end = self._plan.edges[part]
+        labelled = (self._plan.places[part][0] - start[0]) / (end[0] - start[0])
+        spot = complex(*along(start, end, 0.14 if labelled > 0.49 else 0.8))
+        way = (complex(*end) - complex(*start)) * (-1 if self._role == BACKWARD else 1)
+        corners = (spot + way / abs(way) * corner for corner in (0.6, -0.4 + 0.5j, -0.4 - 0.5j))
+        pen.polygon([(z.real, z.imag) for z in corners], colour_of(self._role))
+
+    def _draw_neuron(self, pen: EmPen, part: Part, place: Point, is_outlined: bool) -> None:
+        term, (x, y) = self._equations.term("activations", part), place
+        is_known, is_result = not math.isnan(term.value), term.key == self._result
+        strength = 1.0 if is_result else 0.18 if term.key in self._lit else 0.04
+        rim = colour_of(FORWARD, 1 if term.key in self._lit else 0.55)
+        if is_outlined:
+            ring = around(place, 2 * RADIUS + 0.3, 2 * RADIUS + 0.3)
+            pen.shape(ring, RADIUS + 0.15, colour_of("text"))
+        fill, is_to_come = (
+            colour_of(FORWARD, strength * is_known),
+            self._has_pattern and not is_known,
+        )
+        pen.shape(around(place, 2 * RADIUS, 2 * RADIUS), RADIUS, fill, rim, 0.11, is_to_come)
+        ink = "panel" if is_result and is_known else FORWARD
+        if is_known:
+            pen.text(around((x, y - 0.8), 2.4, 1), term.symbol, 0.9, ink, CENTRE)
+            value = short_number(term.value, 3)
+            pen.text(around((x, y + 0.35), 3.1, 1.2), value, 1.05, ink, CENTRE, is_result)
+        else:
+            pen.text(around(place, 3, 1.2), term.symbol, 1.1, "muted", CENTRE)
+        if not (part.layer and self._has_pattern):
+            return
+        kind, name = ("deltas", "δ") if self._stage >= Stage.ERROR else ("nets", "sum")
+        room = self._plan.tag_room(part.layer)
+        self._draw_label(pen, kind, part, self._plan.tag(part, True), name, room)
+        if part.layer == len(self._plan.drawn) - 1:
+            for kind, name, down in (("targets", "target", -0.8), ("errors", "error", 0.8)):
+                self._draw_label(pen, kind, part, (x + RADIUS + 4, y + down), name, 7.4)
+
+    def _draw_weight(self, pen: EmPen, part: Part, place: Point, is_outlined: bool) -> None:
+        is_bias, is_cramped = self._values.is_bias(part), part.layer in self._plan.staggered
+        room = self._plan.tag_room(part.layer) if is_bias else 3.35 if is_cramped else 6.5
+        box = self._draw_label(pen, self._kind, part, place, "bias" if is_bias else "", room)
+        if is_outlined:
+            clear = colour_of("panel")
+            clear.setAlpha(0)
+            pen.shape(box, 0.3, clear, colour_of("text"), 0.13)
+
+    def _draw_label(
+        self, pen: EmPen, kind: str, part: Part, place: Point, name: str, room: float
+    ) -> Box:
+        """A label that has little room gives fewer digits."""
+        term = self._equations.term(kind, part)
+        if math.isnan(term.value):
+            box = around(place, max(ems_wide(name, 0.9) + 1.2, 2.6), LABEL_HEIGHT - 0.1)
+            pen.blank(box, name, 0.9, term.colour)
+            return box
+        texts = figure(term.value), short_number(term.value, 3), short_number(term.value)
+        sign = "+" if kind in ("wanted", "totals") and term.value > 0 else ""
+        for text in (f"{name} {sign}{each}".strip() for each in texts[2 * (room < 4) :]):
+            width = ems_wide(text, 0.95, term.key == self._result) + 0.4
+            if width <= room:
+                break
+        box = around(place, min(width, room), LABEL_HEIGHT)
+        pen.pill(box, text, 0.95, term.colour, term.key in self._lit, term.key == self._result)
+        return box

@@ -1,0 +1,317 @@
+"""Backpropagation's equations, in symbols and in numbers. Nothing here uses Qt."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vizpar.machines.backprop import NetworkValues, Part, Stage
+from vizpar.support.wording import counted
+
+# Names of the theme's colours.
+FORWARD, BACKWARD, WEIGHT, PLAIN = "working", "backward", "weight", "text"
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class Term(NamedTuple):
+    """A named number. The picture lights the label that has the same `key`."""
+
+    symbol: str
+    value: float  # NaN while it is still to come
+    colour: str
+    key: tuple[str, Part] | None = None
+
+
+Line = Sequence[Term | str]
+
+
+@dataclass(frozen=True)
+class Equation:
+    title: str
+    meaning: str
+    result: Term
+    line: Line  # shown first in symbols, and then in numbers
+    expected: float  # what the line comes to
+    working: Line = ()  # a step between the line and its result, in numbers only
+    edges: tuple[Part, ...] = ()  # the connections that it uses
+    net: float | None = None  # where to mark the sigmoid's curve, if that is drawn
+
+    @property
+    def terms(self) -> list[Term]:
+        return [self.result, *(t for t in (*self.line, *self.working) if isinstance(t, Term))]
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether the program stored something else, by more than float32's rounding."""
+        largest = max((abs(t.value) for t in self.terms if math.isfinite(t.value)), default=0)
+        slack = 1e-3 * abs(self.expected) + 2e-5 * (1 + largest)
+        return abs(self.result.value - self.expected) > slack
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """With `digits` decimals, or more if the number is small."""
+    size = abs(value)
+    if not math.isfinite(value):
+        return "overflow"
+    if abs(value - round(value, 2)) <= 1e-7 * size and size < 1e5:  # such as a rate of 0.9
+        text = f"{round(value, 2) + 0:g}"
+    elif 1e-4 <= size < 1e5:
+        power = math.floor(math.log10(size))
+        text = f"{value:.{max(digits - power - (power < 0), 0)}f}"
+    else:
+        text = re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits - 2}e}")
+    return text.replace("-", "−")
+
+
+class Equations:
+    """Writes out the terms of the neurons that are drawn, and lumps the rest together."""
+
+    def __init__(
+        self, values: NetworkValues, drawn: Sequence[Sequence[int]], input_names: Sequence[str]
+    ) -> None:
+        self.input_names = input_names
+        self._values, self._drawn, self._last = values, drawn, len(values.layers) - 1
+
+    def of_stage(self, stage: Stage, picked: Part) -> Equation:
+        """For the picked part if this stage has an equation for it, or else for a neighbour."""
+        first, output = (self._nearest(picked, layer) for layer in (1, self._last))
+        if stage >= Stage.WANTED:
+            write = {Stage.WANTED: self._wanted, Stage.TOTAL: self._total}.get(stage, self._update)
+            return write(self._weight_near(picked))
+        write, part = {
+            Stage.INPUTS: (self._input, self._nearest(picked, 0)),
+            Stage.SUM: (self._sum, first),
+            Stage.SIGMOID: (self._sigmoid, first),
+            Stage.OUTPUT: (self._activation if self._last > 1 else self._sigmoid, output),
+            Stage.ERROR: (self._error, output),
+            Stage.OUTPUT_DELTA: (self._output_delta, output),
+            Stage.HIDDEN_DELTA: (self._hidden_delta, first),
+        }[stage]
+        return write(part)
+
+    def of_part(self, stage: Stage, part: Part) -> Equation:
+        """The part's own equation: the latest that the machine has reached."""
+        if stage >= Stage.TOTAL or (stage is Stage.WANTED and part.source is not None):
+            return self.of_stage(stage, part)
+        if part.layer == 0:
+            return self._input(part)
+        if part.source is not None:
+            return self._product(part) if stage < Stage.ERROR else self._wanted(part)
+        if part.layer == self._last and stage >= Stage.ERROR:
+            return self._error(part) if stage is Stage.ERROR else self._output_delta(part)
+        if stage >= Stage.HIDDEN_DELTA:
+            return self._hidden_delta(part)
+        return self._sum(part) if stage <= Stage.SUM else self._activation(part)
+
+    def symbol(self, neuron: Part) -> str:
+        letter = "x" if neuron.layer == 0 else "o" if neuron.layer == self._last else "h"
+        return letter + self._subscript(neuron.layer, neuron.unit)
+
+    def term(self, kind: str, part: Part) -> Term:
+        """Every number in the picture and in the equations comes from here."""
+        values, layer, key = self._values, self._values.layers[part.layer], (kind, part)
+        if part.source is not None:
+            name = "w" + self._subscript(part.layer - 1, part.source)
+            symbols = {"weights": "bias" if values.is_bias(part) else name, "wanted": "wanted"}
+            symbols |= {"totals": "total", "last": "last change", "updated": "new"}
+            return Term(symbols[kind], getattr(layer, kind)[part.unit, part.source], WEIGHT, key)
+        symbol, found, colour = {
+            "nets": ("sum", layer.nets, FORWARD),
+            "activations": (self.symbol(part), layer.activations, FORWARD),
+            "deltas": ("δ" + self.symbol(part), layer.deltas, BACKWARD),
+            "targets": ("target", values.targets, PLAIN),
+            "errors": ("error", values.errors, BACKWARD),
+        }[kind]
+        return Term(symbol, found[part.unit], colour, key)
+
+    def _input(self, part: Part) -> Equation:
+        meaning = (
+            "A pattern is one example to learn from. Its numbers go in on the left, and its "
+            "target, on the right, is the answer that the network should give."
+        )
+        x = self.term("activations", part)
+        if name := self.input_names[part.unit]:
+            meaning += f" This input is “{name[:24]}”, on the scale that the network learns on."
+        return Equation("A pattern goes in", meaning, x, [], x.value)
+
+    def _product(self, part: Part) -> Equation:
+        weight, line = self.term("weights", part), self._times_source(part)
+        product = weight.value * float(self._values.sources(part.layer)[part.source])
+        meaning = (
+            "A bias is added to its neuron's sum whatever the inputs are."
+            if self._values.is_bias(part)
+            else "A weight says how much one value counts towards the next neuron's sum."
+        )
+        result, title = Term("share", product, FORWARD), f"The {self._name(part)}"
+        return Equation(title, meaning, result, [weight, *line], product, edges=(part,))
+
+    def _sum(self, part: Part) -> Equation:
+        line, net, edges = self._weighted_sum(part)
+        meaning = "A neuron multiplies each input by its weight, and adds them up with its bias."
+        title = f"The weighted sum of {self._name(part)}"
+        return Equation(title, meaning, self.term("nets", part), line, net, edges=edges)
+
+    def _sigmoid(self, part: Part) -> Equation:
+        net, result = self.term("nets", part), self.term("activations", part)
+        title = f"The value of {self._name(part)}"
+        if self._is_linear(part):
+            meaning = "This output predicts a quantity, so it is simply its weighted sum."
+            return Equation(title, meaning, result, [net], net.value)
+        meaning = "The sigmoid, σ, squashes any sum into a value between 0 and 1."
+        line: Line = ["1 / (1 + exp(−", net, "))"]
+        return Equation(title, meaning, result, line, _sigmoid(net.value), net=net.value)
+
+    def _activation(self, part: Part) -> Equation:
+        line, net, edges = self._weighted_sum(part)
+        result, title = self.term("activations", part), f"The value of {self._name(part)}"
+        if self._is_linear(part):
+            meaning = "This output predicts a quantity, so it is simply a weighted sum."
+            return Equation(title, meaning, result, line, net, edges=edges)
+        meaning = "It weighs the values before it, and the sigmoid, σ, squashes the sum."
+        working: Line = ["σ(", self.term("nets", part), ")"]
+        return Equation(title, meaning, result, ["σ(", *line, ")"], _sigmoid(net), working, edges)
+
+    def _error(self, part: Part) -> Equation:
+        target, output = self.term("targets", part), self.term("activations", part)
+        meaning = "How far the answer falls short of its target. Above 0, the output should rise."
+        title, error = f"The error of {self._name(part)}", self.term("errors", part)
+        return Equation(title, meaning, error, [target, " − ", output], target.value - output.value)
+
+    def _output_delta(self, part: Part) -> Equation:
+        error, result = self.term("errors", part), self.term("deltas", part)
+        title = f"The delta of {self._name(part)}"
+        meaning = "Delta, δ, says how its sum should move"
+        if self._is_linear(part):
+            meaning += ". With no sigmoid, that is simply the error."
+            return Equation(title, meaning, result, [error], error.value)
+        meaning += ": the error, times the slope of the sigmoid at this output."
+        line, slope = self._slope(part)
+        working: Line = [error, " × ", slope]
+        return Equation(title, meaning, result, [error, *line], error.value * slope.value, working)
+
+    def _hidden_delta(self, part: Part) -> Equation:
+        outputs = self._values.layers[2]
+        edges = tuple(Part(2, unit, part.unit) for unit in self._drawn[2])
+        products: list[Line] = [
+            [
+                self.term("weights", edge)._replace(symbol="w" + self._subscript(2, edge.unit)),
+                *(" × ", self.term("deltas", edge.neuron)),
+            ]
+            for edge in edges
+        ]
+        each = outputs.weights[:, part.unit] * outputs.deltas
+        line = _added([*products, *_others(each, self._drawn[2], BACKWARD)])
+        times_slope, slope = self._slope(part)
+        meaning = (
+            "A hidden neuron has no target. It takes its share of the blame back through its "
+            "weights, times the slope of its own sigmoid."
+        )
+        return Equation(
+            f"The delta of {self._name(part)}",
+            meaning,
+            self.term("deltas", part),
+            [*(["(", *line, ")"] if len(each) > 1 else line), *times_slope],
+            each.sum() * slope.value,
+            [Term("blame", each.sum(), BACKWARD), " × ", slope],
+            edges,
+        )
+
+    def _wanted(self, part: Part) -> Equation:
+        delta = self.term("deltas", part.neuron)
+        expected = delta.value * float(self._values.sources(part.layer)[part.source])
+        meaning = (
+            "This pattern wants the weight to move by its neuron's delta, times the value that "
+            "the weight carried. That would make its error smaller."
+        )
+        line = [delta, *(self._times_source(part) or [" × 1"])]
+        title, result = f"A change for the {self._name(part)}", self.term("wanted", part)
+        return Equation(title, meaning, result, line, expected, edges=(part,))
+
+    def _total(self, part: Part) -> Equation:
+        values, total = self._values, self.term("totals", part)
+        shares = values.layers[part.layer].shares[:, part.unit, part.source]
+        noun = "pattern" if values.networks == values.patterns else "network"
+        terms = [Term(f"{noun} {n}", share, WEIGHT) for n, share in enumerate(shares)]
+        if others := values.networks - len(shares):
+            terms.append(Term(f"{others:,} more", total.value - shares.sum(), WEIGHT))
+        meaning = "Each pattern wants its own change to this weight, so they are all added up."
+        if noun == "network":
+            meaning += " Each copy of the network has already added up its own patterns."
+        title, expected = f"The total for the {self._name(part)}", sum(t.value for t in terms)
+        return Equation(title, meaning, total, _added([t] for t in terms), expected, edges=(part,))
+
+    def _update(self, part: Part) -> Equation:
+        values, total = self._values, self.term("totals", part)
+        old, last = self.term("weights", part)._replace(symbol="old"), self.term("last", part)
+        rate, count = Term("rate", values.rate, PLAIN), Term("patterns", values.patterns, PLAIN)
+        line: list[Term | str] = [old, " + ", rate, " × ", total, " / ", count]
+        meaning = "The weight takes a step the way that the patterns want, on average."
+        if values.momentum:
+            line += [" + ", Term("momentum", values.momentum, PLAIN), " × ", last]
+            meaning += " Momentum carries on part of its last step."
+        else:
+            meaning += " The rate sets the size of the step."
+        change = values.rate * total.value / values.patterns + values.momentum * last.value
+        working: Line = [old, " + ", Term("change", change, WEIGHT)]
+        title, new = f"The new {self._name(part)}", self.term("updated", part)
+        return Equation(title, meaning, new, line, old.value + change, working, (part,))
+
+    def _weighted_sum(self, neuron: Part) -> tuple[Line, float, tuple[Part, ...]]:
+        drawn, values = self._drawn[neuron.layer - 1], self._values
+        each = values.layers[neuron.layer].weights[neuron.unit] * values.sources(neuron.layer)
+        edges = tuple(neuron._replace(source=source) for source in drawn)
+        products = [[self.term("weights", edge), *self._times_source(edge)] for edge in edges]
+        bias = self.term("weights", neuron._replace(source=len(each) - 1))
+        return _added([*products, *_others(each[:-1], drawn, FORWARD), [bias]]), each.sum(), edges
+
+    def _times_source(self, weight: Part) -> Line:
+        if weight.source is None or self._values.is_bias(weight):
+            return []
+        return [" × ", self.term("activations", Part(weight.layer - 1, weight.source))]
+
+    def _slope(self, neuron: Part) -> tuple[Line, Term]:
+        own = self.term("activations", neuron)
+        slope = Term("slope", own.value * (1 - own.value), FORWARD)
+        return [" × ", own, " × (1 − ", own, ")"], slope
+
+    def _is_linear(self, neuron: Part) -> bool:
+        return self._values.is_linear and neuron.layer == self._last
+
+    def _nearest(self, picked: Part, layer: int) -> Part:
+        if picked.layer == layer:
+            return picked.neuron
+        joined = (u for u in self._drawn[layer] if (layer + 1, u) == (picked.layer, picked.source))
+        return Part(layer, next(joined, self._drawn[layer][0]))
+
+    def _weight_near(self, picked: Part) -> Part:
+        if picked.layer == 0:
+            return Part(1, self._drawn[1][0], picked.unit)
+        first = self._drawn[picked.layer - 1][0]
+        return picked._replace(source=first) if picked.source is None else picked
+
+    def _name(self, part: Part) -> str:
+        own = self.symbol(part.neuron)
+        if part.source is None:
+            return f"output {own}" if part.layer == self._last else f"neuron {own}"
+        if self._values.is_bias(part):
+            return f"bias of {own}"
+        return f"weight from {self.symbol(Part(part.layer - 1, part.source))} to {own}"
+
+    def _subscript(self, layer: int, unit: int) -> str:
+        return str(unit).translate(_SUBSCRIPTS) if self._values.shape[layer] > 1 else ""
+
+
+def _added(groups: Iterable[Line]) -> list[Term | str]:
+    return [piece for group in groups for piece in (" + ", *group)][1:]
+
+
+def _others(products: np.ndarray, drawn: Sequence[int], colour: str) -> list[Line]:
+    rest = np.delete(products, list(drawn))
+    return [[Term(counted(len(rest), "other"), rest.sum(), colour)]] if len(rest) else []
+
+
+def _sigmoid(net: float) -> float:
+    return (1 + math.tanh(net / 2)) / 2

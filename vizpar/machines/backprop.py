@@ -1,0 +1,86 @@
+"""The numbers of backpropagation in one copy of the network, at one moment of a run."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# NaN is a value that is still to come. Anything that is not finite in the machine is infinite here.
+Reals = NDArray[np.float64]
+
+
+class Stage(IntEnum):
+    """The equations of a gradient step, in order."""
+
+    INPUTS = 0
+    SUM = 1
+    SIGMOID = 2
+    OUTPUT = 3
+    ERROR = 4
+    OUTPUT_DELTA = 5
+    HIDDEN_DELTA = 6
+    WANTED = 7
+    TOTAL = 8
+    UPDATE = 9
+
+
+def stages_of(layers: tuple[int, ...]) -> list[Stage]:
+    hidden_only = (Stage.SIGMOID, Stage.HIDDEN_DELTA)
+    return [stage for stage in Stage if len(layers) > 2 or stage not in hidden_only]
+
+
+class Part(NamedTuple):
+    """A neuron or, with a `source`, one of its weights. Layer 0 holds the inputs."""
+
+    layer: int
+    unit: int
+    source: int | None = None  # a unit of the layer before, or that layer's size for the bias
+
+    @property
+    def neuron(self) -> "Part":
+        return Part(self.layer, self.unit)
+
+
+class LayerValues:
+    """A row for each neuron. A row of weights, or of their changes, ends with the bias."""
+
+    def __init__(self, weights: Reals, nodes: NDArray[np.intp]) -> None:
+        self.weights = weights  # as they were before this sweep's update
+        self.nodes = nodes  # that hold each weight; a neuron is held with its bias
+        self.nets, self.activations, self.deltas = np.full((3, len(weights)), np.nan)
+        # What this pattern wants, what all the patterns want, and the last sweep's changes.
+        self.wanted, self.totals, self.last, self.updated = np.full((4, *weights.shape), np.nan)
+        self.shares = np.zeros((0, *weights.shape))  # of the totals, from the first few networks
+
+
+@dataclass(eq=False)
+class NetworkValues:
+    network: int
+    networks: int  # that have patterns
+    pattern: int  # -1 while it has none
+    patterns: int
+    rate: float
+    momentum: float
+    is_linear: bool  # whether the outputs have no sigmoid
+    layers: list[LayerValues]  # the first has the inputs as its activations, and no weights
+    targets: Reals
+    errors: Reals
+    stage: Stage | None = None  # None before the first pattern, and at full speed
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(layer.activations) for layer in self.layers)
+
+    def sources(self, layer: int) -> Reals:
+        """What a layer's weights multiply, ending with the 1 for its bias."""
+        return np.append(self.layers[layer - 1].activations, 1)
+
+    def node_of(self, part: Part) -> int:
+        return int(
+            self.layers[part.layer].nodes[part.unit, -1 if part.source is None else part.source]
+        )
+
+    def is_bias(self, part: Part) -> bool:
+        return part.source == self.shape[part.layer - 1]
