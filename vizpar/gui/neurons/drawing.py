@@ -6,7 +6,7 @@ import numpy as np
 
 from vizpar.gui.neurons.equations import BACKWARD, FORWARD, WEIGHT, Equation, Equations, figure
 from vizpar.gui.neurons.pen import Box, EmPen, around, colour_of, ems_wide
-from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, Plan, Point, along
+from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, TAG_WIDTH, Plan, Point, along
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT
 from vizpar.gui.widgets.lettering import short_number
 from vizpar.machines.backprop import NetworkValues, Part, Stage
@@ -36,6 +36,10 @@ class NetworkDrawing:
         """The headings go at `top`."""
         self._draw_headings(pen, top)
         self._draw_edges(pen, outlined)
+        for part, (x, y) in self._plan.places.items():
+            if part.source is None and self._plan.tag_room(part.layer) == TAG_WIDTH:
+                card = x, y - RADIUS + 0.15, RADIUS + TAG_WIDTH, 2 * RADIUS - 0.3
+                pen.shape(card, 0.5, colour_of("panel"), colour_of("line"))
         for part, place in self._plan.places.items():
             if part.source is None:
                 self._draw_neuron(pen, part, place, part in outlined)

@@ -125,7 +125,8 @@ class Plan:
             if columns:  # Near the longer layer, where the lines of one column are far apart.
                 fans_out = len(units) >= len(sources)
                 column = sources.index(part.source) if fans_out else units.index(part.unit)
-                share = (column + 0.6) / (columns + 0.1) * _STAGGERED_SHARE
+                step = min(_STAGGERED_SHARE / (columns + 0.1), 4 / (ends[1][0] - ends[0][0]))
+                share = (column + 0.6) * step
                 share = 1 - share if fans_out else share
             self.places[part] = along(*ends, share)
 

@@ -62,7 +62,8 @@ def _equations_in_phase(history: History, start: Frame) -> tuple[dict[Stage, int
     for frame in search.walk(history, start, Pauses(stores, level=Level.PHASE)):
         if frame.mark.step != start.mark.step:
             break
-        if stores[frame.pc] and not frame.halted:
+        is_store = stores[frame.pc] and not frame.halted
+        if is_store and machine.action(frame).writes[0].operands:  # A constant only clears it.
             steps[stages[machine.line(frame)]] = frame.step
     return steps, frame
 
@@ -225,7 +226,7 @@ class NetworkReader:
         return held.reshape(width, fold, count).swapaxes(0, 1).reshape(-1, count)[: self._shape[1]]
 
     def _on_first(self, frame: Frame, name: str, count: int) -> Reals:
-        return _floats(frame, name, self._pes[:1], count)[0]
+        return _floats(frame, name, self._pes[:1], count).ravel()
 
 
 def _floats(frame: Frame, name: str, pes: Nodes, count: int) -> Reals:
@@ -240,7 +241,7 @@ def _floats(frame: Frame, name: str, pes: Nodes, count: int) -> Reals:
     values = np.nan_to_num(words.view(np.float32), nan=np.inf, posinf=np.inf, neginf=-np.inf)
     found = np.full((count, len(pes)), np.nan)
     found[: len(planes)] = np.where([plane.known[pes] for plane in planes], values, np.nan)
-    return np.asarray(found.T)
+    return found.T
 
 
 def _if_fresh(now: Reals, at_start: Reals, expected: ArrayLike) -> Reals:
