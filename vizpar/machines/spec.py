@@ -33,6 +33,7 @@ class MachineSpec(ABC, Generic[Options]):
     # engine's. The window has them compiled first.
     uses_emulator = False
     example_data: str | None = None  # a bundled problem that suits it better than the default
+    example_hidden: tuple[int, ...] | None = None  # for the window to show that problem with
 
     def why_not(self, rule: RuleSpec) -> str | None:
         """Why it cannot run this rule. By default its replicas run plain batch descent."""

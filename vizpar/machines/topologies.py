@@ -35,6 +35,13 @@ class Mesh:
         x, y, z = np.unravel_index(node, self.shape, order="F")
         return f"node {node} (x {x}, y {y}, z {z})"
 
+    def plain_name(self, node: int) -> str:
+        return f"node {node}"
+
+    def followed(self, frame: Frame | None) -> int:
+        """The node to look inside while none is picked. At full speed there is no `frame`."""
+        return 0
+
 
 @dataclass(frozen=True)
 class Ranks:
@@ -53,6 +60,15 @@ class Ranks:
         if self.has_master:
             return f"worker {node}" if node else "the master"
         return f"rank {node}"
+
+    def plain_name(self, node: int) -> str:
+        return self.name(node) if self.has_master else f"computer {node}"
+
+    def followed(self, frame: Frame | None) -> int:
+        """A master has no patterns to show, so it is followed only when it works alone."""
+        if not self.has_master:
+            return 0
+        return int(frame.active[1:].argmax() + frame.active[1:].any()) if frame else 1
 
 
 @dataclass(frozen=True)
@@ -84,9 +100,16 @@ class Pipeline:
         return forward, backward
 
     def name(self, node: int) -> str:
-        if node < self.outputs:
-            return f"CPU {node} (output neuron {node})"
-        return f"CPU {node} (hidden neuron {node - self.outputs})"
+        return f"CPU {node} ({self.plain_name(node)})"
+
+    def plain_name(self, node: int) -> str:
+        is_output = node < self.outputs
+        return f"output neuron {node}" if is_output else f"hidden neuron {node - self.outputs}"
+
+    def followed(self, frame: Frame | None) -> int:
+        """The first hidden neuron that is at work, or else the first output neuron."""
+        hidden = frame.active[self.outputs :] if frame else np.zeros(1, bool)
+        return self.outputs + int(hidden.argmax()) if hidden.any() else 0
 
 
 def contributions_of(frame: Frame) -> NDArray[np.int32] | None:

@@ -1,12 +1,15 @@
 """The rank-by-chunk grid: how many ranks' sums each chunk of each rank's message holds so far."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, pyqtSignal
-from PyQt6.QtGui import QPainter
+from PyQt6.QtGui import QMouseEvent, QPainter
 
 from vizpar.gui.widgets import canvas
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, HoverCanvas, label_stride, write
+from vizpar.gui.widgets.lettering import paragraph
 from vizpar.gui.widgets.painting import sum_shades
 from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look
@@ -17,21 +20,29 @@ _MAX_NUMBERS = 300
 
 class ChunkGrid(HoverCanvas):
     clicked = pyqtSignal(int)  # a rank
+    pointed = pyqtSignal(object)  # a rank, or None
 
     def __init__(self) -> None:
         super().__init__("Contributions, by rank and chunk")
         self.ranks, self.counts = Ranks(1), np.ones((1, 1), np.int32)
-        self.picked: int | None = None
+        self.outlined: Sequence[int | None] = ()
 
-    def present(self, ranks: Ranks, counts: NDArray[np.int32], picked: int | None) -> None:
-        self.ranks, self.counts, self.picked = ranks, counts, picked
+    def present(
+        self, ranks: Ranks, counts: NDArray[np.int32], outlined: Sequence[int | None]
+    ) -> None:
+        self.ranks, self.counts, self.outlined = ranks, counts, outlined
         self.update_readout()
         self.update()
 
+    def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
+        super().mouseMoveEvent(a0)
+        cell = self.cell_at(a0.position()) if a0 else None
+        self.pointed.emit(cell[0] if cell else None)
+
     def cell(self, rank: int, chunk: int) -> QRectF:
-        (ranks, chunks), left, top = self.counts.shape, look.em(2), look.em(2.7)
+        (ranks, chunks), left, top = self.counts.shape, look.em(3.2), look.em(4.4)
         width = (self.width() - left - 1) / chunks
-        height = min(max(self.height() - top - 1, 1) / ranks, look.em(3))
+        height = min(max(self.height() - top - 1, 1) / ranks, look.em(2.6))
         return QRectF(left + chunk * width, top + rank * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
@@ -43,7 +54,7 @@ class ChunkGrid(HoverCanvas):
     def words_at(self, point: QPointF) -> list[str]:
         if not (cell := self.cell_at(point)):
             return []
-        place = f"{self.ranks.name(cell[0])}, chunk {cell[1]}"
+        place = f"{self.ranks.plain_name(cell[0])}, chunk {cell[1]}"
         return [place, f"{self.counts[cell]} of {self.ranks.sharers} sums"]
 
     def click_at(self, point: QPointF) -> None:
@@ -54,8 +65,10 @@ class ChunkGrid(HoverCanvas):
         theme, (ranks, chunks), whole = look.theme, self.counts.shape, self.ranks.sharers
         first, shades = self.cell(0, 0), sum_shades(whole)
         grid = first.united(self.cell(ranks - 1, chunks - 1))
-        title = "Sums held, by rank and chunk" if chunks > 1 else "Sums held, by rank"
-        write(painter, QRectF(0, 0, self.width(), look.em(1.4)), title)
+        who = "workers'" if self.ranks.has_master else "computers'"
+        title = f"How many {who} results each one has added up"
+        title += ", in each chunk of its message" * (chunks > 1)
+        paragraph(painter, QRectF(0, 0, self.width(), look.em(3)), title, 0.92)
         counts = np.minimum(self.counts, whole)
         pixels = shades[counts]
         if chunks == 1:  # Each row is then a bar that fills.
@@ -74,19 +87,21 @@ class ChunkGrid(HoverCanvas):
                 text = str(count) if chunks > 1 else f" {count} of {whole} "
                 ink = canvas.readable_on(int(pixels[rank, chunk if chunks > 1 else -1]))
                 write(painter, self.cell(rank, chunk), text, ink, CENTRE if chunks > 1 else RIGHT)
-        if self.picked is not None and self.picked < ranks:
-            row = self.cell(self.picked, 0).united(self.cell(self.picked, chunks - 1))
-            canvas.outline(painter, row, theme.text, 2)
+        for rank in self.outlined:
+            if rank is not None and rank < ranks:
+                row = self.cell(rank, 0).united(self.cell(rank, chunks - 1))
+                canvas.outline(painter, row, theme.text, 2)
 
     def _draw_labels(self, painter: QPainter, first: QRectF) -> None:
         (ranks, chunks), muted, half = self.counts.shape, look.theme.muted, look.em(1)
         for rank in range(0, ranks, label_stride(first.height(), look.em(0.95))):
-            box = QRectF(0, self.cell(rank, 0).center().y() - half, look.em(1.7), 2 * half)
-            write(painter, box, str(rank), muted, RIGHT)
-        above = QRectF(first.left(), look.em(1.5), first.width(), look.em(1.2))
+            box = QRectF(0, self.cell(rank, 0).center().y() - half, look.em(3), 2 * half)
+            name = "master" if self.ranks.has_master and not rank else str(rank)
+            write(painter, box, name, muted, RIGHT)
+        above = QRectF(first.left(), first.top() - look.em(1.2), first.width(), look.em(1.2))
         if chunks == 1:
-            write(painter, above, "one chunk", muted, CENTRE)
             return
+        write(painter, QRectF(0, above.top(), look.em(3), above.height()), "chunk", muted)
         room = look.em(0.5 + 0.6 * len(str(chunks)))
         for chunk in range(0, chunks, label_stride(first.width(), room)):
             box = above.translated(chunk * first.width(), 0).adjusted(-half, 0, half, 0)

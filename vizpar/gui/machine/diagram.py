@@ -1,38 +1,35 @@
 """The base of the views that draw each node at a place of its own, with messages between them."""
 
-import time
-
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
-from PyQt6.QtGui import QHideEvent, QPainter
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QPainter
 
-from vizpar.gui.machine.node_view import NodeView, Shape
-from vizpar.gui.widgets.canvas import CENTRE, pen, readable_on, write
-from vizpar.gui.widgets.painting import Key, Painting, number, pixel
-from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs
+from vizpar.gui.machine.node_view import NodeView, Shape, Subject
+from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, readable_on
+from vizpar.gui.widgets.lettering import letter
+from vizpar.gui.widgets.painting import Key, number, pixel
+from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
-from vizpar.timeline.frame import Frame
-from vizpar.timeline.machine import Kind
+from vizpar.machines.topologies import Mesh, Pipeline, Ranks
 
-_SHORTEST_FLIGHT, _LONGEST_FLIGHT = 0.06, 0.4  # seconds
 _MAX_ZOOM = 32
 _MAX_WIDE_PIXELS = 6000  # Wide lines of more total length would take most of a frame to paint.
 
 
 class Diagram(NodeView[Shape]):
-    """Stepping forward by one hop animates the messages. Any other move shows them arrived."""
+    """Messages move from sender to receiver as the window's motion runs."""
 
     minimum_ems = 9, 8
+    subject: Subject | None = None  # None unless it labels itself
 
-    def __init__(self, topology: Shape) -> None:
-        super().__init__(topology)
-        self.flown = 1.0  # the share of the latest hop
-        self._hopped = 0.0
-        self._flight = QVariantAnimation(self)
-        self._flight.setStartValue(0.0)
-        self._flight.setEndValue(1.0)
-        self._flight.valueChanged.connect(self._fly)
+    def annotate(self, subject: Subject | None) -> bool:
+        self.subject = subject if subject and subject.has_default_colours else None
+        return self.subject is not None
+
+    def animate(self) -> None:
+        if self.transfers:
+            self.update()
 
     def centres(self) -> Points:
         raise NotImplementedError
@@ -46,28 +43,17 @@ class Diagram(NodeView[Shape]):
     def centre_of(self, node: int) -> QPointF:
         return QPointF(*self.centres()[node].tolist())
 
-    def present(self, painting: Painting, frame: Frame | None, kind: Kind) -> None:
-        before = self.frame
-        super().present(painting, frame, kind)
-        if not (frame and before) or (frame.step, frame.hop) != (before.step, before.hop):
-            now = time.perf_counter()
-            seconds, self._hopped = min(0.85 * (now - self._hopped), _LONGEST_FLIGHT), now
-            follows = frame and before and (frame.step, frame.hop - 1) == (before.step, before.hop)
-            self._land()
-            if follows and seconds > _SHORTEST_FLIGHT:
-                self.flown = 0.0
-                self._flight.setDuration(round(1000 * seconds))
-                self._flight.start()
-
     def keys(self) -> tuple[Key, ...]:
-        if not self.transfers:
-            return ()
-        text = "sum to add" if self.transfers.adds else "copy in flight"
-        return (Key((self.message_colour(),), text),)
+        return (Key((look.theme.traffic,), "a message"),) if self.transfers else ()
 
-    def message_colour(self) -> str:
-        adds = self.transfers and self.transfers.adds
-        return look.theme.front if adds else look.theme.traffic
+    def room(self) -> QRectF:
+        """For the nodes. Labels take a line above, and a line below."""
+        margin = look.em(1.5 * self.growth()) if self.subject else 0
+        return QRectF(self.rect()).adjusted(0, margin, 0, -margin)
+
+    def growth(self) -> float:
+        """Of the labels, in a large view."""
+        return min(max(min(self.width(), self.height()) / look.em(26), 1), 2)
 
     def fit(self) -> None:
         self.zoom, self.pan = 1.0, QPointF()
@@ -77,7 +63,7 @@ class Diagram(NodeView[Shape]):
         if about is None:
             about = self.centre_of((self.picked or 0) % self.topology.nodes)
         zoom = min(max(self.zoom * factor, 1), _MAX_ZOOM)
-        fixed = about - QRectF(self.rect()).center()
+        fixed = about - self.room().center()
         self.pan = fixed - (fixed - self.pan) * (zoom / self.zoom) if zoom > 1 else QPointF()
         self.zoom = zoom
         self.hovered.emit()
@@ -89,7 +75,7 @@ class Diagram(NodeView[Shape]):
             self.update()
 
     def middle(self) -> NDArray[np.float64]:
-        centre = QRectF(self.rect()).center() + self.pan
+        centre = self.room().center() + self.pan
         return np.array([centre.x(), centre.y()])
 
     def node_at(self, point: QPointF) -> int | None:
@@ -99,22 +85,19 @@ class Diagram(NodeView[Shape]):
         nearest = int(distances.argmin())
         return nearest if distances[nearest] <= self.radii()[nearest] + look.em(0.4) else None
 
-    def hideEvent(self, a0: QHideEvent | None) -> None:
-        self._land()
-
     def sizes(self) -> NDArray[np.float64]:
         """The radii as drawn. An idle node is smaller, so that colour is not the only cue."""
         return self.radii() * (np.where(self.frame.active, 1, 0.8) if self.frame else 1)
 
     def travelled(self) -> float:
         """Before the first hop, the messages are still at their senders."""
-        return self.flown if self.frame and self.frame.hop else 0.0
+        return self.eased() if self.frame and self.frame.hop else 0.0
 
     def draw_messages(self, painter: QPainter, starts: Points, ends: Points, size: float) -> None:
         """An arrow each, with a packet of radius `size` on its way to the head."""
-        colour, head = self.message_colour(), min(2.2 * size, look.em(0.8))
+        colour, head = look.theme.traffic, min(2.2 * size, look.em(0.8))
         is_crowded = len(starts) > 64
-        painter.setOpacity(1 if self.frame and self.frame.hop and not is_crowded else 0.45)
+        painter.setOpacity(1 if self.frame and self.frame.hop and not is_crowded else 0.6)
         way, lengths = directions(starts, ends), np.hypot(*(ends - starts).T)
         is_thin = is_crowded or lengths.sum() > _MAX_WIDE_PIXELS
         painter.setPen(pen(colour, 1 if is_thin else min(max(size / 2.2, 1), 3)))
@@ -123,13 +106,42 @@ class Diagram(NodeView[Shape]):
         room = np.maximum(lengths - head - 2 * size, 0)[:, None]
         draw_discs(painter, starts + way * (size + room * self.travelled()), size, pixel(colour))
 
-    def write_in(self, painter: QPainter, box: QRectF, colour: int, lines: list[str]) -> None:
-        """Writes lines in the middle of a box that is filled with `colour`."""
+    def write_in(
+        self, painter: QPainter, box: QRectF, colour: int, lines: list[str], size: float = 0.92
+    ) -> None:
+        """Writes a name, and lines under it, in the middle of a box that is filled with `colour`."""
         ink = readable_on(colour) if colour else look.theme.text
-        step = painter.fontMetrics().height()
         for place, text in enumerate(lines):
-            line = box.translated(0, (place - (len(lines) - 1) / 2) * step)
-            write(painter, line, text, ink, CENTRE)
+            line = box.translated(0, (place - (len(lines) - 1) / 2) * look.em(1.2 * size))
+            letter(painter, line, text, size, ink, CENTRE, bold=not place and len(lines) > 1)
+
+    def call_out(self, painter: QPainter, text: str, targets: Points, on_right: bool = False) -> None:
+        """Names a kind of thing from a top corner, with a line to the nearest that is in sight."""
+        if not self.subject or not len(targets) or self.zoom > 1:
+            return
+        size, width = self.growth(), self.width() / 2 - look.em(0.6)
+        box = QRectF(look.em(0.3) + on_right * self.width() / 2, 0, width, look.em(1.4 * size))
+        taken = letter(painter, box, text, size, align=RIGHT if on_right else LEFT)
+        x = box.right() - taken / 2 if on_right else box.left() + taken / 2
+        start = np.array([[x, box.bottom()]])
+        end = targets[[np.hypot(*(targets - start).T).argmin()]]
+        painter.setPen(pen(look.theme.muted))
+        draw_lines(painter, start, end)
+
+    def rims(self) -> Points:
+        """The upper left edge of each node, for a label to point at."""
+        return self.centres() - self.sizes()[:, None] * (0.6, 0.8)
+
+    def write_foot(self, painter: QPainter, text: str) -> None:
+        if self.subject and self.zoom == 1:
+            box = QRectF(0, self.room().bottom(), self.width(), self.height() - self.room().bottom())
+            letter(painter, box, text, 0.9 * self.growth(), look.theme.muted, CENTRE)
+
+    def outlined(self) -> int | None:
+        """The picked node, or else the one that the view beside this one looks inside."""
+        if self.picked is None and self.subject and isinstance(self.topology, Mesh | Pipeline | Ranks):
+            return self.topology.followed(self.frame)
+        return self.picked
 
     def value_of(self, node: int) -> list[str]:
         numbers = self.painting.numbers if self.painting else None
@@ -148,19 +160,12 @@ class Diagram(NodeView[Shape]):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.draw_diagram(painter)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for node, width in ((self.pointed_at, 1.5), (self.picked, 2.5)):
+        for node, width in ((self.pointed_at, 1.5), (self.outlined(), 2.5)):
             if node is not None and node < self.topology.nodes:
                 for colour, extra in ((look.theme.panel, 2.5), (look.theme.text, 0)):
                     painter.setPen(pen(colour, width + extra))
                     self.outline_node(painter, node)
 
-    def _fly(self, share: float) -> None:
-        self.flown = share
-        self.update()
-
-    def _land(self) -> None:
-        self._flight.stop()
-        self.flown = 1.0
 
 
 def box_around(centre: NDArray[np.float64], half_width: float, half_height: float) -> QRectF:

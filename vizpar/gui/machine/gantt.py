@@ -5,12 +5,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
 from vizpar.gui.widgets import canvas
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, HoverCanvas, pen, write
+from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.shapes import draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
@@ -25,15 +26,16 @@ _MAX_MESSAGES_DRAWN = 300
 def activity_colours() -> dict[Activity, QColor]:
     theme = look.theme
     return {
-        Activity.COMPUTING: QColor(theme.series[0]),
+        Activity.COMPUTING: QColor(theme.working),
         Activity.SENDING: QColor(theme.traffic),
         Activity.WAITING: mixed(theme.muted, theme.panel, 0.65),
-        Activity.SERIAL: QColor(theme.series[3]),
+        Activity.SERIAL: QColor(theme.weight),
     }
 
 
 class GanttChart(HoverCanvas):
     clicked = pyqtSignal(int)  # a node
+    pointed = pyqtSignal(object)  # a node, or None
     minimum_ems = 12, 6.5
 
     def __init__(self) -> None:
@@ -42,6 +44,7 @@ class GanttChart(HoverCanvas):
         self.topology: Topology = Ranks(1)
         self.now: float | None = None
         self.picked: int | None = None
+        self.pointed_at: int | None = None
         self.note = ""
         self._until = 0.0
         self._bars: tuple[object, QImage, NDArray[np.intp]] | None = None
@@ -58,13 +61,17 @@ class GanttChart(HoverCanvas):
         self.readout.hide()
         self.update()
 
-    def mark(self, now: float | None, picked: int | None) -> None:
-        if (now, picked) != (self.now, self.picked):
-            self.now, self.picked = now, picked
+    def mark(self, now: float | None, picked: int | None, pointed_at: int | None) -> None:
+        if (now, picked, pointed_at) != (self.now, self.picked, self.pointed_at):
+            self.now, self.picked, self.pointed_at = now, picked, pointed_at
             self.update()
 
+    def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
+        super().mouseMoveEvent(a0)
+        self.pointed.emit(self._node_at(a0.position()) if a0 else None)
+
     def area(self) -> QRectF:
-        box = QRectF(self.rect()).adjusted(look.em(5.2), look.em(1.9), -look.em(0.4), -look.em(1.3))
+        box = QRectF(self.rect()).adjusted(look.em(6.4), look.em(1.9), -look.em(0.4), -look.em(1.3))
         box.setHeight(min(box.height(), look.em(3) * self.topology.nodes))
         return box
 
@@ -105,7 +112,7 @@ class GanttChart(HoverCanvas):
         painter.fillRect(area, QColor(theme.raised))
         self._draw_heading(painter)
         if record is None or self._until <= record.start:
-            write(painter, area, "Nothing has taken any time yet.", theme.muted, CENTRE)
+            write(painter, area, "A bar for each will show where its time goes.", theme.muted, CENTRE)
             return
         painter.drawImage(area, self._rendered(record)[0])
         row = area.height() / record.nodes
@@ -123,9 +130,10 @@ class GanttChart(HoverCanvas):
             if (ends - starts)[:, 0].max() >= 6:
                 painter.setPen(pen(mixed(theme.traffic, "#000000", 0.55)))
                 draw_lines(painter, starts, ends)
-        if self.picked is not None and self.picked < record.nodes:
-            box = QRectF(area.left(), tops[self.picked], area.width(), row)
-            canvas.outline(painter, box, theme.text, 1.5 if row >= 5 else 1)
+        for node in (self.picked, self.pointed_at):
+            if node is not None and node < record.nodes:
+                box = QRectF(area.left(), tops[node], area.width(), row)
+                canvas.outline(painter, box, theme.text, 1.5 if row >= 5 else 1)
         if self.now is not None:
             x = float(self._x(record, np.array(self.now)))
             painter.setPen(pen(theme.text, 2))
@@ -172,13 +180,14 @@ class GanttChart(HoverCanvas):
         line.setRight(paint_legend_right(painter, line, entries) - look.em(0.4))
         sweep = self.record.sweep if self.record else None
         title = "Time" if sweep is None else f"Sweep {sweep + 1:,}"
-        title += f": {self.note}" * bool(self.note)
-        write(painter, line, f"{title} ({self._kind()})")
+        title += f": {self.note}" if self.note else ", over time" * (sweep is not None)
+        letter(painter, line, f"{title} ({self._kind()})", 0.92)
 
     def _draw_labels(self, painter: QPainter, record: Gantt, area: QRectF, row: float) -> None:
-        muted, half = look.theme.muted, look.em(0.6)
+        muted, half, renderer = look.theme.muted, look.em(0.6), renderer_for(self.topology)
         for node in range(0, record.nodes, canvas.label_stride(row, look.em(0.85))):
-            name = self.topology.name(node).partition(" (")[0].removeprefix("the ")
+            # A measured run's ranks may all be on one computer.
+            name = self.topology.name(node) if record.measured else renderer.short_name(node)
             top = area.top() + (node + 0.5) * row - half
             write(painter, QRectF(0, top, area.left() - look.em(0.4), 2 * half), name, muted, RIGHT)
         line = QRectF(area.left(), area.bottom() + 2, area.width(), 2 * half)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import QKeyEvent, QPainter
 
 from vizpar.document.contents import View
 from vizpar.gui.machine.diagram import Diagram, box_around
-from vizpar.gui.widgets.canvas import CENTRE, pen, write
+from vizpar.gui.widgets.canvas import CENTRE, pen
+from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
@@ -98,19 +99,28 @@ class LatticeView(Diagram[Mesh]):
     def draw_diagram(self, painter: QPainter) -> None:
         centres, sizes, colours = self.centres(), self.sizes(), self.colours()
         self._draw_links(painter, centres)
-        if self.transfers:
-            self._draw_transfers(painter, self.transfers, sizes)
+        messages = self._draw_transfers(painter, self.transfers, sizes) if self.transfers else None
         far_first = np.argsort(self.radii(), kind="stable")
-        if self.shows_numbers():
-            painter.setFont(look.font(min(self._radius() / look.em(2.3), 1.2)))
+        is_named = self.subject and self.is_small and self._radius() >= look.em(0.9)
+        if is_named or self.shows_numbers():
+            size = min(self._radius() / look.em(1.3 if is_named else 2.3), 1.2 * self.growth())
             for node in far_first.tolist():  # One by one, so that nearer nodes hide the text too.
                 draw_discs(painter, centres[[node]], sizes[node], colours[node])
-                box = box_around(centres[node], 1.2 * sizes[node], sizes[node])
-                self.write_in(painter, box, int(colours[node]), self.value_of(node))
+                box = box_around(centres[node], sizes[node], sizes[node])
+                lines = [str(node)] if is_named else self.value_of(node)
+                self.write_in(painter, box, int(colours[node]), lines, size)
         else:
             haze = self._haze(self.topology.coordinates[far_first])
             draw_discs(painter, centres[far_first], sizes[far_first], colours[far_first], haze)
         self._draw_axes(painter)
+        self.call_out(painter, "a node", self.rims())
+        if messages is not None:
+            self.call_out(painter, "a message", messages, on_right=True)
+        elif self.topology.nodes > 1:
+            below = np.flatnonzero(self.topology.coordinates[:, np.argmax(self.topology.shape)])
+            stride = math.prod(self.topology.shape[: np.argmax(self.topology.shape)])
+            self.call_out(painter, "a wire", (centres[below] + centres[below - stride]) / 2, True)
+        self.write_foot(painter, "Darker blue holds more of the sum. Grey is waiting. Drag to turn it.")
 
     def _turned(self, places: Places) -> Places:
         """Rotates places into view coordinates: right, down, and away from the eye."""
@@ -137,7 +147,7 @@ class LatticeView(Diagram[Mesh]):
         last, margin = np.array(self.topology.shape) - 1, _STUB * 0.8
         corners = np.indices((2, 2, 2)).reshape(3, -1).T * (last + 2 * margin) - margin
         reach = np.abs(self._projected(corners)[:, :2]).max(axis=0)
-        return float((np.array([self.width(), self.height()]) / 2 / reach).min()) * self.zoom
+        return float((np.array([self.width(), self.room().height()]) / 2 / reach).min()) * self.zoom
 
     def _radius(self) -> float:
         share = 0.17 if self.is_small else 0.13
@@ -160,8 +170,8 @@ class LatticeView(Diagram[Mesh]):
 
     def _draw_transfers(
         self, painter: QPainter, moving: Transfers, sizes: NDArray[np.float64]
-    ) -> None:
-        """A value that wraps round leaves by one face and comes in by the opposite one."""
+    ) -> Points:
+        """Returns a point on each. One that wraps round leaves by a face and enters the opposite."""
         places, step = self.topology.coordinates, np.eye(3)[self.summing_along()]
         source, destination = places[moving.source], places[moving.destination]
         wraps, size = (destination - source) @ step < 0, max(self._radius() * 0.28, 2)
@@ -171,31 +181,25 @@ class LatticeView(Diagram[Mesh]):
             packets, size = packets + step * share, max(self._radius() * 0.55, 1.5)
             colour = pixel(look.theme.traffic)
             draw_discs(painter, self._on_screen(packets), size, colour, self._haze(packets))
-            return
+            return self._on_screen(packets)
         starts = self._on_screen(np.where(wraps[:, None], destination - _STUB * step, source))
         ends = self._on_screen(destination)
         way = directions(starts, ends)
         starts += way * (sizes[moving.source] * ~wraps)[:, None]
-        painter.setPen(pen(mixed(self.message_colour(), look.theme.panel, 0.4), 2))
+        painter.setPen(pen(mixed(look.theme.traffic, look.theme.panel, 0.4), 2))
         draw_lines(painter, *(self._on_screen(source[wraps] + step * out) for out in (0, _STUB)))
         ends -= way * (sizes[moving.destination] + 2)[:, None]
         self.draw_messages(painter, starts, ends, size)
+        return np.asarray((starts + ends)[~wraps] / 2)
 
     def _draw_axes(self, painter: QPainter) -> None:
         theme, along = look.theme, self.summing_along()
-        origin = np.array([[look.em(2.6), self.height() - look.em(2.8)]], float)
+        origin = np.array([[look.em(2.6), self.room().bottom() - look.em(2.2)]], float)
         for axis, way in enumerate(self._turned(np.eye(3))[:, :2]):
             colour = theme.text if axis == along else theme.muted
-            painter.setFont(look.font(0.95, bold=axis == along))
             painter.setPen(pen(*((theme.traffic, 3) if axis == along else (colour, 1.2))))
             end = origin + way * look.em(1.7)
             draw_arrows(painter, origin, end, look.em(0.35))
             tip = end[0] + directions(origin, end)[0] * look.em(0.6)
-            write(painter, box_around(tip, look.em(1), look.em(1)), "xyz"[axis], colour, CENTRE)
-        painter.setFont(look.font(1, bold=along is not None))
-        line = QRectF(look.em(0.2), 0, self.width(), look.em(1.5))
-        if along is None or not self.frame:
-            write(painter, line, "Drag, or press W A S D, to turn it", theme.muted)
-        else:
-            shifts = self.topology.shape[along] - 1
-            write(painter, line, f"Along {'xyz'[along]}: shift {self.frame.hop} of {shifts}")
+            box = box_around(tip, look.em(1), look.em(1))
+            letter(painter, box, "xyz"[axis], 0.95, colour, CENTRE, bold=axis == along)

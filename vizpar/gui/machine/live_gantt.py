@@ -27,6 +27,8 @@ class LiveGantt(GanttChart):
         context.player.loaded.connect(self._reset)
         context.player.moved.connect(self._follow)
         context.picked.connect(self._follow)
+        context.pointed.connect(self._follow)
+        self.pointed.connect(context.point_at)
 
     def showEvent(self, a0: QShowEvent | None) -> None:
         self._follow()
@@ -40,7 +42,7 @@ class LiveGantt(GanttChart):
         snapshot = self._context.player.snapshot
         if not (snapshot and self._visibility.is_open()):
             return
-        self.mark(snapshot.frame.seconds, self._context.node)
+        self.mark(snapshot.frame.seconds, self._context.node, self._context.pointed_node)
         if snapshot is not self._asked:
             self._asked = snapshot
             self.worker.ask(lambda _: gantt_of(snapshot.frame), partial(self._adopt, snapshot))

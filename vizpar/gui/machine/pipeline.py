@@ -1,48 +1,30 @@
 """A pipeline: hidden processors above, their mailboxes, and the output processors below."""
 
-from itertools import cycle
-
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 
 from vizpar.gui.machine.diagram import Diagram, box_around
-from vizpar.gui.widgets.canvas import CENTRE, image_of, pen, readable_on, rounded_box, write
-from vizpar.gui.widgets.painting import Key, Pixels, number, pixel
+from vizpar.gui.widgets.canvas import CENTRE, image_of, pen
+from vizpar.gui.widgets.lettering import letter, short_number
+from vizpar.gui.widgets.painting import Key, Pixels, pixel
 from vizpar.gui.widgets.shapes import Points, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Pipeline
-from vizpar.timeline.frame import Frame, Transfers
+from vizpar.timeline.frame import Transfers
 
-# The three patterns in the pipeline. Each has its offset from the output layer's pattern, the
-# phase that works on it, and a caption.
-_STAGES = (
-    (-1, "update", "hidden layer learns"),
-    (0, "output", "output layer"),
-    (1, "forward", "hidden layer, forward"),
-)
-_AGES = {-2: "t − 2", -1: "t − 1", 0: "t", 1: "t + 1"}
-_ROWS = ("hidden", "mailboxes", "output")
+_ROWS = (("hidden", "neurons"), ("mailboxes",), ("output", "neurons"))
 _MAX_WIRES = 300
 _Texts = list[list[str]]  # the lines to write in each box; empty if there is no room
-
-
-def mail_ages(pipeline: Pipeline, frame: Frame) -> NDArray[np.int64]:
-    """(forward and backward, hidden): whose values the mailboxes hold, counted from pattern t."""
-    ages = np.repeat([[0], [-1]], pipeline.hidden, axis=1)
-    if frame.scope.phase == "exchange":
-        held = pipeline.mailboxes(frame)
-        for way, name in enumerate(("output", "delta")):
-            ages[way] -= held[way] != frame.variables[name].plane().values[pipeline.outputs :]
-    return ages
 
 
 class PipelineView(Diagram[Pipeline]):
     title = "The processors and their mailboxes"
 
     def keys(self) -> tuple[Key, ...]:
-        mail = Key((_age_colour(0),), "of pattern t"), Key((_age_colour(-1),), "of t − 1")
+        forward, back = (colour.name() for colour in _mail_colours())
+        mail = Key((forward,), "a value, in its mailbox"), Key((back,), "an error, in its mailbox")
         return mail + super().keys()
 
     def shows_numbers(self) -> bool:
@@ -71,34 +53,41 @@ class PipelineView(Diagram[Pipeline]):
         painter.drawRoundedRect(box, look.em(0.4), look.em(0.4))
 
     def draw_diagram(self, painter: QPainter) -> None:
-        self._draw_stages(painter)
-        for place, name in enumerate(_ROWS):
-            box = QRectF(0, self._y(place) - look.em(1), self._left(), look.em(2))
-            write(painter, box, name, look.theme.muted)
+        size, muted = 0.95 * self.growth(), look.theme.muted
+        for place, lines in enumerate(_ROWS):
+            for number, name in enumerate(lines):
+                top = self._y(place) + look.em(1.2 * size) * (number - len(lines) / 2)
+                letter(painter, QRectF(0, top, self._left() - 4, look.em(1.2 * size)), name, size)
+        line = QRectF(0, 0, self.width(), self.room().top())
+        if self.subject:
+            words = "Each neuron has a processor of its own. They talk only through mailboxes."
+            letter(painter, line, words, size, muted, CENTRE)
+        self.write_foot(painter, "Blue is at work, and grey is not. A yellow arrow is a message.")
         painter.setClipRect(QRectF(self.rect()).adjusted(self._left() - 4, 0, 0, 0))
         self._draw_wires(painter)
         pipeline, colours = self.topology, self.colours()
         for nodes, place in ((pipeline.hidden_nodes, 0), (pipeline.output_nodes, 2)):
             named = nodes.tolist() if self._pitch(len(nodes)) >= look.em(3.6) else []
-            names = [[f"CPU {node}", *self.value_of(node)] for node in named]
+            names = [[self._name(node), *self.value_of(node)] for node in named]
             centres, half = self._row(len(nodes), place), self.radii()[nodes[0]]
             self._draw_boxes(painter, centres, half, colours[nodes], names)
         self._draw_mailboxes(painter)
         if self.transfers:
             self._draw_transfers(painter, self.transfers)
 
-    def _left(self) -> float:
-        return look.em(5.2)
+    def _name(self, node: int) -> str:
+        return self.topology.plain_name(node).replace(" neuron", "")
 
-    def _top(self) -> float:
-        return look.em(4.2 if self.height() > look.em(17) else 2.4)
+    def _left(self) -> float:
+        return look.em(5.6 * self.growth())
 
     def _height(self) -> float:
         """Of a processor or a mailbox."""
-        return min((self.height() - self._top()) * 0.19, look.em(5))
+        return min(self.room().height() * 0.19, look.em(5))
 
     def _y(self, place: int) -> float:
-        first, last = self._top() + self._height() / 2, self.height() - self._height() / 2 - 4
+        inset = self._height() / 2 + 6
+        first, last = self.room().top() + inset, self.room().bottom() - inset
         return first + (last - first) * (0, 0.44, 1)[place]
 
     def _pitch(self, count: int) -> float:
@@ -133,33 +122,20 @@ class PipelineView(Diagram[Pipeline]):
             ends = self._ends(hidden + pipeline.outputs, output, way)
             draw_lines(painter, np.vstack(ends[::2]), np.vstack(ends[1::2]))
 
-    def _draw_stages(self, painter: QPainter) -> None:
-        """The one-pattern delay: three patterns are in the pipeline at once."""
-        theme, scope = look.theme, self.frame.scope if self.frame else None
-        width = (self.width() - self._left()) / len(_STAGES)
-        height = self._top() - look.em(1)
-        write(painter, QRectF(0, 0, self._left(), height), "patterns", theme.muted)
-        for place, (age, phase, worker) in enumerate(_STAGES):
-            box = QRectF(self._left() + place * width, 1, width - look.em(0.4), height)
-            is_now, colour = scope and scope.phase == phase, _age_colour(age)
-            fill = QColor(colour) if is_now else mixed(colour, theme.panel, 0.82)
-            rounded_box(painter, box, fill, colour, look.em(0.4))
-            pattern = scope.slice if scope and age == 0 else None
-            name = _AGES[age] if pattern is None else f"t = {pattern}"
-            lines = [name, worker] if height > look.em(2.5) else [name]
-            self.write_in(painter, box, fill.rgba(), lines)
-
     def _draw_mailboxes(self, painter: QPainter) -> None:
-        pipeline, frame = self.topology, self.frame
+        pipeline, snapshot = self.topology, self.subject.snapshot if self.subject else None
+        frame = snapshot.frame if snapshot else self.frame
         centres, half = self._mailboxes(), min(0.21 * self._pitch(pipeline.hidden), look.em(4))
         colours, texts = np.full(len(centres), pixel(look.theme.raised)), []
         if frame:
-            ages = mail_ages(pipeline, frame).T.ravel()
             held = np.column_stack(pipeline.mailboxes(frame)).ravel()
-            palette = np.array([pixel(_age_colour(age)) for age in (-2, -1, 0)])
-            colours = np.where(held == 0, colours, palette[ages + 2])
-            if half >= look.em(1.9):
-                texts = list(map(_mail_text, cycle("hδ"), ages.tolist(), held.tolist()))
+            palette = np.tile([pixel(colour) for colour in _mail_colours()], pipeline.hidden)
+            colours = np.where(held == 0, colours, palette)
+            if half >= look.em(1.7):
+                texts = [
+                    [("value", "error")[place % 2], short_number(value, 3) if value else "empty"]
+                    for place, value in enumerate(held.tolist())
+                ]
         self._draw_boxes(painter, centres, half, colours, texts)
 
     def _draw_boxes(
@@ -176,10 +152,9 @@ class PipelineView(Diagram[Pipeline]):
             painter.setPen(pen(mixed(QColor.fromRgba(colour), look.theme.text, 0.3)))
             painter.setBrush(QColor.fromRgba(colour) if colour else Qt.BrushStyle.BDiagPattern)
             painter.drawRoundedRect(box, corner, corner)
-            if texts and self._height() >= look.em(2.4):
-                self.write_in(painter, box, colour, texts[place])
-            elif texts:
-                write(painter, box, texts[place][0], readable_on(colour), CENTRE)
+            if texts:
+                lines = texts[place][: 1 + (self._height() >= look.em(2.4))]
+                self.write_in(painter, box.adjusted(1, 0, -1, 0), colour, lines, 0.9 * self.growth())
 
     def _draw_transfers(self, painter: QPainter, moving: Transfers) -> None:
         if moving.source[0] >= self.topology.outputs:
@@ -189,10 +164,5 @@ class PipelineView(Diagram[Pipeline]):
         self.draw_messages(painter, np.vstack(ends[::2]), np.vstack(ends[1::2]), look.em(0.42))
 
 
-def _mail_text(symbol: str, age: int, value: float) -> list[str]:
-    return [f"{symbol}({_AGES[age].replace(' ', '')})", number(value, 2)] if value else ["empty"]
-
-
-def _age_colour(age: int) -> str:
-    series = look.theme.series
-    return {-2: look.theme.line, -1: series[3], 0: series[2], 1: series[5]}[age]
+def _mail_colours() -> list[QColor]:
+    return [mixed(look.theme.panel, way, 0.3) for way in (look.theme.working, look.theme.backward)]

@@ -8,11 +8,15 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QPainter
 
 from vizpar.gui.machine.diagram import Diagram, box_around
-from vizpar.gui.widgets.canvas import CENTRE, label_stride, pen, write
+from vizpar.gui.machine.patterns import noun_for
+from vizpar.gui.widgets.canvas import CENTRE, label_stride, pen
+from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
+from vizpar.machines.close_up import ShowsNodes
 from vizpar.machines.topologies import Ranks
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import Transfers
 from vizpar.timeline.machine import Topology
 
@@ -28,7 +32,7 @@ class RanksView(Diagram[Topology]):
         return self.topology if isinstance(self.topology, Ranks) else Ranks(self.topology.nodes)
 
     def keys(self) -> tuple[Key, ...]:
-        slowed = Key((look.theme.series[3],), "straggler")
+        slowed = Key((look.theme.muted,), "dashed: slowed down")
         return super().keys() + (slowed,) * (self.ranks.straggler is not None)
 
     def shows_numbers(self) -> bool:
@@ -59,16 +63,23 @@ class RanksView(Diagram[Topology]):
         draw_discs(painter, centres, sizes, colours)
         self._draw_names(painter, centres, sizes, colours.tolist())
         if ranks.straggler is not None:
-            painter.setPen(pen(look.theme.series[3], 2.5, Qt.PenStyle.DashLine))
+            painter.setPen(pen(look.theme.muted, 2.5, Qt.PenStyle.DashLine))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             radius = sizes[ranks.straggler] + look.em(0.35)
             painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
         if self.transfers:
-            self._draw_transfers(painter, self.transfers, centres, sizes)
+            messages = self._draw_transfers(painter, self.transfers, centres, sizes)
+            self.call_out(painter, "a message", messages, on_right=True)
+        elif ranks.straggler is not None:
+            slow = centres[[ranks.straggler]] + (0, -sizes[ranks.straggler] - look.em(0.35))
+            self.call_out(painter, "the slow one", slow, on_right=True)
+        name = "a worker computer" if ranks.has_master else "a computer"
+        self.call_out(painter, name, self.rims()[ranks.has_master :])
+        self.write_foot(painter, "Darker blue holds more of the sum. Grey is waiting.")
 
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""
-        room = max(min(self.width(), self.height()) / 2 - look.em(0.5), 10) * self.zoom
+        room = max(min(self.width(), self.room().height()) / 2 - look.em(0.5), 10) * self.zoom
         share = min(0.52 * math.pi / self.ranks.sharers, 0.2)
         radius = min(max(room * share / (1 + share), 1.6), look.em(3.2))
         return room - (radius if radius >= look.em(0.7) else look.em(2.5)), radius
@@ -86,21 +97,30 @@ class RanksView(Diagram[Topology]):
         beyond = radius + self._spoke() + look.em(1)
         for node in range(0, ranks.nodes, stride):
             is_master = ranks.has_master and not node
-            box = box_around(centres[node], 1.3 * sizes[node], sizes[node])
+            box = box_around(centres[node], 0.88 * sizes[node], sizes[node])
             if has_room or is_master:
-                lines = ["master" if is_master else str(node), *self.value_of(node)]
+                lines = ["master" if is_master else str(node), *self._second_line(node)]
                 wide = is_master or len(lines) > 1
-                painter.setFont(look.font(min(sizes[node] / look.em(2.35 if wide else 1.1), 1.3)))
-                self.write_in(painter, box, colours[node], lines)
+                size = min(sizes[node] / look.em(2.35 if wide else 1.1), 1.3 * self.growth())
+                self.write_in(painter, box, colours[node], lines, size)
             else:
-                painter.setFont(look.font(0.8))
                 beside = centres[node] + outwards[node] * beyond
                 box = box_around(beside, look.em(1.5), look.em(1))
-                write(painter, box, str(node), look.theme.muted, CENTRE)
+                letter(painter, box, str(node), 0.8, look.theme.muted, CENTRE)
+
+    def _second_line(self, node: int) -> list[str]:
+        """Its share of the patterns, or else the value that is being followed."""
+        subject = self.subject
+        if not (subject and subject.snapshot and isinstance(subject.snapshot.machine, ShowsNodes)):
+            return self.value_of(node)
+        own = subject.snapshot.machine.patterns_of(node)
+        share = counted(len(own), noun_for(subject.problem))
+        return [share] if own and width_of(share, 0.64) <= 1.4 * self._sizes()[1] else []
 
     def _draw_transfers(
         self, painter: QPainter, moving: Transfers, centres: Points, sizes: NDArray[np.float64]
-    ) -> None:
+    ) -> Points:
+        """Returns a point on each message."""
         starts, ends = centres[moving.source], centres[moving.destination]
         radius, way = self._sizes()[1], directions(starts, ends)
         size = min(max(radius * 0.2, look.em(0.3) if len(starts) <= 16 else 2), look.em(0.5))
@@ -110,8 +130,8 @@ class RanksView(Diagram[Topology]):
             packets = starts + (ends - starts) * self.travelled()
             packets = (packets - self.middle()) * inwards + self.middle()
             size = min(size, max(0.6 * radius, 1.2))
-            draw_discs(painter, packets, size, pixel(self.message_colour()))
-            return
+            draw_discs(painter, packets, size, pixel(look.theme.traffic))
+            return np.asarray(packets)
         # Messages keep to one side, so that the two of a swap can be told apart.
         source, destination, count = moving.source, moving.destination, len(centres)
         swaps = np.isin(source * count + destination, destination * count + source)
@@ -119,3 +139,4 @@ class RanksView(Diagram[Topology]):
         starts = starts + aside + way * (sizes[moving.source] + 1)[:, None]
         ends = ends + aside - way * (sizes[moving.destination] + 2)[:, None]
         self.draw_messages(painter, starts, ends, size)
+        return np.asarray((starts + ends) / 2)

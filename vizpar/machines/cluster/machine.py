@@ -9,7 +9,8 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import Rule
 from vizpar.learn.rules.stages import LocalStage, RetryStage, SumStage, UpdateStage
 from vizpar.learn.state import TrainingState
-from vizpar.machines.cluster import steps
+from vizpar.machines.close_up import NodeCloseUp, Flow, first_values, learnt_so_far, scored_share
+from vizpar.machines.cluster import explaining, steps
 from vizpar.machines.cluster.costs import ClusterCosts
 from vizpar.machines.cluster.options import RankOptions
 from vizpar.machines.collectives.patterns import ALLREDUCES
@@ -60,11 +61,34 @@ class ClusterMachine(SteppedMachine):
     def describe_node(
         self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
     ) -> list[str]:
-        shards = self._cluster.costs.shards
-        first = shards[:node].sum()
-        last = first + shards[node] - 1
-        share = f"patterns {first:,} to {last:,}" if shards[node] else "has no patterns"
+        own = self._cluster.patterns_of(node)
+        share = f"patterns {own[0]:,} to {own[-1]:,}" if own else "has no patterns"
         return ["slowed down", share] if node == self._cluster.ranks.straggler else [share]
+
+    def patterns_of(self, node: int) -> range:
+        return self._cluster.patterns_of(node)
+
+    def overview(self, noun: str) -> str:
+        return explaining.overview(self._cluster, noun)
+
+    def headline(self, frame: Frame, noun: str) -> str:
+        return explaining.headline(self._cluster, self.steps[frame.pc], frame, noun)
+
+    def close_up(
+        self, frame: Frame, following: Frame | None, node: int, noun: str, is_racing: bool
+    ) -> NodeCloseUp:
+        cluster, job, step = self._cluster, self.job, self.steps[frame.pc]
+        worked, flow = None, Flow.NOTHING
+        if not is_racing:
+            worked = explaining.worked(cluster, step, frame, following, node, noun)
+            if isinstance(step, steps.SumStep) and frame.active[node]:
+                flow = Flow.FORWARD if "trial" in step.reads else Flow.FORWARD | Flow.BACKWARD
+        worked = worked or learnt_so_far(job.network.flat(), first_values(frame, "weights", node))
+        network = job.network.with_flat(frame.variables["weights"].on_node(node).values)
+        score, share = scored_share(job, network, cluster.patterns_of(node), noun)
+        title = f"Inside {cluster.ranks.plain_name(node)}"
+        title += ", the slow one" * (node == cluster.ranks.straggler)
+        return NodeCloseUp(node, title, worked, network, score, share, flow)
 
     def pattern_sets(self) -> Sequence[Patterns]:
         shards = [patterns for _, patterns in self._cluster.shards]

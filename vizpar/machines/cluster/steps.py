@@ -19,6 +19,7 @@ from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Kind
 
 RuleStage = TypeVar("RuleStage", bound=SweepStage)
+_MAX_PREVIEWED_WORK = 5e9  # multiply-adds in a sweep; more would hold up the picture
 
 
 class Cluster:
@@ -26,7 +27,7 @@ class Cluster:
 
     def __init__(self, job: Job, costs: ClusterCosts) -> None:
         self.job, self.costs, self.ranks = job, costs, costs.ranks
-        edges = np.r_[0, np.cumsum(costs.shards)]
+        self._edges = edges = np.r_[0, np.cumsum(costs.shards)]
         self.shards = [  # of the ranks that have patterns
             (rank, Patterns(job.network, job.X[start:stop], job.D[start:stop]))
             for rank, (start, stop) in enumerate(pairwise(edges))
@@ -34,6 +35,9 @@ class Cluster:
         ]
         shares = costs.shards[self.ranks.has_master :]
         self.share = between(shares.min(), shares.max(), "pattern")
+
+    def patterns_of(self, rank: int) -> range:
+        return range(*self._edges[rank : rank + 2])
 
     def view(self, builder: FrameBuilder) -> StageView:
         master = self.ranks.has_master
@@ -55,6 +59,8 @@ class _StageStep(Step, Generic[RuleStage]):
         self.cluster, self.stage = cluster, stage
         self.text, self.phase = stage.instruction, stage.phase
         self.reads, self.writes = stage.reads, stage.writes
+        work = cluster.costs.rule.kernel_effort(cluster.costs.connections) * len(cluster.job.X)
+        self.is_previewed = work <= _MAX_PREVIEWED_WORK
 
     def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
         return self.detail(), self.stage.sentence(self.cluster.view(builder))

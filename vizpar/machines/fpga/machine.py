@@ -6,7 +6,8 @@ import numpy as np
 
 from vizpar.learn.network import Network
 from vizpar.learn.patterns import Patterns
-from vizpar.machines.fpga import steps
+from vizpar.machines.close_up import NodeCloseUp, Score
+from vizpar.machines.fpga import explaining, steps
 from vizpar.machines.fpga.costs import PipelineCosts
 from vizpar.machines.job import Job
 from vizpar.machines.stepped.frame_builder import FrameBuilder
@@ -33,7 +34,7 @@ class FpgaMachine(SteppedMachine):
         self.charts_whole_sweeps = len(job.X) <= charted
         full = costs.estimate(1)
         speed_up = full.alone / full.time.seconds
-        self.chart_note = f"Pd {full.parallelism:.0%}, speed-up {speed_up:.2f} once full"
+        self.chart_note = f"{speed_up:.2f} times as fast as one processor"
         swap = steps.SwapMail(chip)
         source, program = pseudo_code(
             [
@@ -69,6 +70,28 @@ class FpgaMachine(SteppedMachine):
             name_pattern((slice_ + ahead) % len(self.job.X)),
             f"mailboxes: {forward:.4g} forward, {backward:.4g} back",
         ]
+
+    def patterns_of(self, node: int) -> range:
+        return range(len(self.job.X))
+
+    def overview(self, noun: str) -> str:
+        return explaining.overview(self._chip, noun)
+
+    def headline(self, frame: Frame, noun: str) -> str:
+        return explaining.headline(self._chip, self.steps[frame.pc], frame, noun)
+
+    def close_up(
+        self, frame: Frame, following: Frame | None, node: int, noun: str, is_racing: bool
+    ) -> NodeCloseUp:
+        chip, job, step = self._chip, self.job, None if is_racing else self.steps[frame.pc]
+        return NodeCloseUp(
+            node,
+            f"Inside {chip.pipeline.plain_name(node)}",
+            explaining.worked(chip, step, frame, following, node, noun),
+            score=Score.of(job, self.network(frame), self.patterns_of(node)),
+            share=f"The {counted(len(job.X), noun)}",
+            in_flight=explaining.in_flight(chip, step, frame),
+        )
 
     def slice_name(self, number: int) -> str:
         return f"pattern {number:,}"  # Unlike slices, patterns count from 0.

@@ -74,6 +74,8 @@ def _put(builder: FrameBuilder, name: str, nodes: slice | np.ndarray, values: Fl
 class _ChipStep(Step):
     """Unless it says otherwise, only the hidden neurons take part."""
 
+    is_previewed = True
+
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
 

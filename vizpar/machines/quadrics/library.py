@@ -22,6 +22,7 @@ from vizpar.timeline.machine import Kind
 
 # Keys of `FrameBuilder.notes`. Each network also has `net["ready"]` and `net["inputs"]` there.
 SLOTS, DEALT, PASSES = "slots", "dealt", "passes"
+_MAX_PREVIEWED_INPUTS = 2_000_000  # Reading one node's sums packs all the patterns so far.
 
 
 def allocate(builder: FrameBuilder, net: Net) -> None:
@@ -84,6 +85,13 @@ class VectorAt(NamedTuple):
         row_length, present = builder.notes[DEALT][self.array.name]
         return np.asarray(present[offset // row_length])
 
+    def pattern(self, builder: FrameBuilder, node: int) -> int | None:
+        """Which pattern the host dealt to this place on a node, if it dealt the array at all."""
+        if self.array.name not in builder.notes[DEALT]:
+            return None
+        row = self.offset(builder) // builder.notes[DEALT][self.array.name][0]
+        return int(row * len(builder.clocks) + node)
+
     def read(self, builder: FrameBuilder) -> Vector:
         offset = self.offset(builder)
         flat = builder[self.array.name].reshape(len(builder.clocks), -1)
@@ -114,6 +122,7 @@ class _NetworkPass(Step):
     def __init__(self, net: Net, vector: VectorAt, seconds: float) -> None:
         self.net, self.vector, self.seconds = net, vector, seconds
         self.reads = (net["weights"], vector.array.name)
+        self.is_previewed = net.job.X.size <= _MAX_PREVIEWED_INPUTS
 
     def active(self, builder: FrameBuilder) -> Mask:
         return self.vector.present(builder, self.vector.offset(builder))
@@ -187,7 +196,7 @@ class Backward(_NetworkPass):
 
 
 class Update(Step):
-    phase = "update"
+    phase, is_previewed = "update", True
 
     def __init__(self, net: Net, ends_sweep: bool) -> None:
         self.text, self.net, self.ends_sweep = f"UPDATE {net.name}", net, ends_sweep

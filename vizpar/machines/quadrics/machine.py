@@ -5,20 +5,23 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from vizpar.learn.network import Network
+from vizpar.machines.close_up import COLUMNS, NodeCloseUp, Flow, learnt_so_far, scored_share
 from vizpar.machines.job import Job, UserProgram
-from vizpar.machines.quadrics import library
+from vizpar.machines.quadrics import explaining, library
 from vizpar.machines.quadrics.compiler import Feed, TaoCompiler
 from vizpar.machines.quadrics.costs import CLOCK_SECONDS
 from vizpar.machines.quadrics.parsing import TaoSource
 from vizpar.machines.quadrics.passes import Sum
 from vizpar.machines.quadrics.statements import place_of
-from vizpar.machines.quadrics.symbols import Array, Symbols
+from vizpar.machines.quadrics.symbols import Array, Net, Symbols
 from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.machine import SteppedMachine, check_fits
 from vizpar.machines.topologies import Mesh
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import ArrayVariable, Frame, Index, Scope
-from vizpar.timeline.machine import Place
+from vizpar.timeline.machine import Kind, Place
+
+_FLOWS: Mapping[type, Flow] = {library.Forward: Flow.FORWARD, library.Backward: Flow.BACKWARD}
 
 
 def own_program(job: Job, mesh: Mesh) -> str:
@@ -70,17 +73,54 @@ class QuadricsMachine(SteppedMachine):
         source = TaoSource(given.name, given.source)
         self._symbols = Symbols(source, job, mesh)
         steps, self._feeds = TaoCompiler(self._symbols).compile()
+        self._net = next(iter(self._symbols.nets.values()), None)
         self._slots = {name: network.copy() for name, network in given.networks.items()}
         super().__init__(job, mesh, source.name, source.text, steps, editable=True)
 
     def network(self, frame: Frame) -> Network:
         """The program's first network, which need not have the shape of the job's."""
-        net = next(iter(self._symbols.nets.values()), None)
+        return _network_on(frame, self._net, 0) if self._net else self.job.network.copy()
+
+    def patterns_of(self, node: int) -> range:
+        return range(node, self._dealt_for(self._net), self.topology.nodes)
+
+    def overview(self, noun: str) -> str:
+        dealt = self._dealt_for(self._net)
+        return explaining.overview(self._symbols.mesh, dealt, noun) if dealt else ""
+
+    def headline(self, frame: Frame, noun: str) -> str:
+        step = self.steps[frame.pc]
+        if self._runs_own_program and step.kind is Kind.CONTROL:
+            return f"The nodes obey one program in step, which takes them through their {noun}s"
+        return explaining.headline(step, frame, noun)
+
+    def close_up(
+        self, frame: Frame, following: Frame | None, node: int, noun: str, is_racing: bool
+    ) -> NodeCloseUp:
+        step, mesh = self.steps[frame.pc], self._symbols.mesh
+        worked, flow, title = None, Flow.NOTHING, f"Inside {mesh.name(node)}"
+        if not (is_racing or frame.halted):
+            frames, builder = (frame, following), self._builder(frame)
+            worked = explaining.worked(step, builder, frames, mesh, node, noun)
+            flow = _FLOWS.get(type(step), flow) if frame.active[node] else flow
+        net = getattr(step, "net", None) or self._net
         if net is None:
-            return self.job.network.copy()
-        if not frame.state.notes[net["ready"]]:
-            return net.initial.copy()
-        return net.initial.with_flat(frame.variables[net["weights"]].on_node(0).values)
+            return NodeCloseUp(node, title, worked or explaining.variables_on(frame, node))
+        network = _network_on(frame, net, node)
+        worked = worked or learnt_so_far(net.initial.flat(), network.flat()[:COLUMNS].astype(float))
+        if not self._dealt_for(net):
+            return NodeCloseUp(node, title, worked, network, flow=flow)
+        score, share = scored_share(self.job, network, self.patterns_of(node), noun)
+        return NodeCloseUp(node, title, worked, network, score, share, flow)
+
+    def _dealt_for(self, net: Net | None) -> int:
+        """How many of the data's patterns the nodes hold, or 0 if they do not fit this network."""
+        ends = self.job.X.shape[1], self.job.D.shape[1]
+        if not net or (net.layers[0], net.layers[-1]) != ends:
+            return 0
+        feeds = ((name, feed) for name, feed in self._feeds.items() if feed.role == "inputs")
+        rows = max((_rows_of(self._symbols.arrays[name], feed)[0] for name, feed in feeds), default=0)
+        return min(rows * self.topology.nodes, len(self.job.X))
 
     def describe_node(
         self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
@@ -117,8 +157,7 @@ class QuadricsMachine(SteppedMachine):
     def _deal(self, builder: FrameBuilder, array: Array, feed: Feed) -> None:
         """Pattern p goes to row p // nodes of node p % nodes."""
         nodes, table = self.topology.nodes, self.job.X if feed.role == "inputs" else self.job.D
-        length = array.shape[-1] if len(array.shape) > 1 else feed.width
-        rows = -(-array.size // length)
+        rows, length = _rows_of(array, feed)
         taken = table[: rows * nodes, : min(length, feed.width)]
         dealt = np.zeros((rows * nodes, length), np.float32)
         dealt[: len(taken), : taken.shape[1]] = taken
@@ -128,6 +167,18 @@ class QuadricsMachine(SteppedMachine):
         builder.notes[library.DEALT][array.name] = length, present
         if len(taken) < len(table) or table.shape[1] != feed.width:
             builder.output += _shortfall(array.name, feed, taken.shape, table.shape)
+
+
+def _network_on(frame: Frame, net: Net, node: int) -> Network:
+    if not frame.state.notes[net["ready"]]:
+        return net.initial.copy()
+    return net.initial.with_flat(frame.variables[net["weights"]].on_node(node).values)
+
+
+def _rows_of(array: Array, feed: Feed) -> tuple[int, int]:
+    """How many patterns an array holds on each node, and the length of each."""
+    length = array.shape[-1] if len(array.shape) > 1 else feed.width
+    return -(-array.size // length), length
 
 
 def _shortfall(name: str, feed: Feed, taken: Index, data: Index) -> str:

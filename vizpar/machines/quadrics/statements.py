@@ -22,7 +22,7 @@ def place_of(builder: FrameBuilder, name: str, index: Index, by_element: Set[str
 
 
 class Assign(Step):
-    kind = Kind.STORE
+    kind, is_previewed = Kind.STORE, True
 
     def __init__(
         self, text: str, target: Reference, value: TaoExpression, by_element: Set[str]
@@ -39,7 +39,7 @@ class Assign(Step):
             builder.pay(ComputeCost(CLOCK_SECONDS * max(self._value.operations, 1)))
 
     def narrate(self, builder: FrameBuilder) -> tuple[str, str]:
-        place, values = self._place(builder, self._target), np.ravel(self._value.value(builder))
+        place, values = self.place(builder), np.ravel(self._value.value(builder))
         if self._target.integer:
             return "on the controller", f"The controller sets {place} to {values[0]}."
         if (values == values[0]).all():
@@ -49,8 +49,11 @@ class Assign(Step):
     def action(self, builder: FrameBuilder) -> InstructionInfo:
         operands = tuple(Read(self._place(builder, read)) for read in self._value.reads)
         nodes = np.ones(len(builder[self._target.variable]), bool)
-        write = Write(self._place(builder, self._target), nodes, operands)
+        write = Write(self.place(builder), nodes, operands)
         return InstructionInfo(self.text, *self.narrate(builder), writes=(write,))
+
+    def place(self, builder: FrameBuilder) -> Place:
+        return self._place(builder, self._target)
 
     def _place(self, builder: FrameBuilder, reference: Reference) -> Place:
         return place_of(builder, reference.variable, reference.element(builder), self._by_element)

@@ -7,13 +7,15 @@ from operator import add
 
 import numpy as np
 
+from vizpar.machines.close_up import Score
 from vizpar.machines.job import Job, TrainingMachine
 from vizpar.machines.stepped.frame_builder import Deferred, FrameBuilder, Spent, State
 from vizpar.machines.stepped.step import CannotRun, Halt, Step
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.errors import InputError
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import Fault, Frame, Index, Mark, Scope
-from vizpar.timeline.machine import InstructionInfo, Listing, Pauses, Profile, ProfileRow, Topology
+from vizpar.timeline.machine import Explanation, InstructionInfo, Listing, Pauses, Profile, ProfileRow, Topology
 
 MAX_BYTES = 512 * 2**20
 
@@ -46,10 +48,43 @@ class SteppedMachine(TrainingMachine):
         for number, step in enumerate(steps):
             step.number = number
         self.listing = Listing(name, source, [step.listed() for step in steps], editable)
+        self._previewed: tuple[Frame, Frame] | None = None
 
     @abstractmethod
     def load(self, builder: FrameBuilder) -> None:
         """Sets the variables that a run starts from."""
+
+    def overview(self, noun: str) -> str:
+        """What the whole picture is. Empty if there is no more to say than of any machine."""
+        return ""
+
+    def headline(self, frame: Frame, noun: str) -> str:
+        """What this step does and why. Empty if its own sentence says that best."""
+        return ""
+
+    def explain(self, frame: Frame, action: InstructionInfo | None, noun: str) -> Explanation:
+        plain, overview = super().explain(frame, action, noun), self.overview(noun)
+        if not overview:
+            return plain
+        if frame.finished:
+            sweeps, network = counted(frame.state.sweep, "sweep"), self.network(frame)
+            score = Score.of(self.job, network, range(len(self.job.X))).words(self.job)
+            headline = f"Training is over after {sweeps}, and the network gets {score}"
+        elif action is None:
+            headline = (
+                f"Sweep {frame.state.sweep + 1:,}, at full speed: "
+                f"each sweep through the {noun}s adjusts the weights again"
+            )
+        else:
+            headline = self.headline(frame, noun) or plain.headline
+        return Explanation(headline, overview)
+
+    def preview(self, frame: Frame) -> Frame | None:
+        if frame.halted or not self.steps[frame.pc].is_previewed:
+            return None
+        if not self._previewed or self._previewed[0] is not frame:
+            self._previewed = frame, self.advance(frame, 1)
+        return None if self._previewed[1].fault else self._previewed[1]
 
     def start(self) -> Frame:
         nodes = self.topology.nodes
@@ -65,6 +100,10 @@ class SteppedMachine(TrainingMachine):
     def advance(self, frame: Frame, steps: int, pauses: Pauses | None = None) -> Frame:
         if frame.halted:
             return frame
+        if self._previewed and self._previewed[0] is frame:  # Its work is not done twice.
+            following = self._previewed[1]
+            if steps == 1 or (pauses and pauses.before[following.pc]):
+                return following
         builder = self._builder(frame)
         with np.errstate(all="ignore"):
             for _ in range(1 if pauses and pauses.non_finite else steps):

@@ -1,8 +1,10 @@
 """The step that runs a collective."""
 
+from vizpar.machines.close_up import COLUMNS
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vizpar.machines.collectives import moving
 from vizpar.machines.collectives.pricing import Exchange
@@ -10,8 +12,11 @@ from vizpar.machines.stepped.frame_builder import FrameBuilder
 from vizpar.machines.stepped.step import Step, whole_variable
 from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.wording import counted, duration
-from vizpar.timeline.frame import Mask, Transfers
+from vizpar.timeline.frame import Frame, Mask, Transfers
 from vizpar.timeline.machine import InstructionInfo, Kind, Read, Write
+
+# A sub-frame's note of the first few values of every chunk before its round: (nodes, chunks, few).
+SAMPLES = "samples"
 
 
 class Collective(Step):
@@ -35,8 +40,9 @@ class Collective(Step):
         self.reads = tuple(names)
         self.writes = (*names, CONTRIBUTIONS) if adds else self.reads
         self._exchange, self._sentence, self._then = exchange, sentence, then
-        self._schedule = exchange.schedule
-        self._route = moving.route(self._schedule)
+        self.schedule, self.length, self.adds = exchange.schedule, exchange.length, adds
+        self.chunk_length = self.schedule.chunk_length(self.length)
+        self._route = moving.route(self.schedule)
 
     def run(self, builder: FrameBuilder) -> None:
         self._move(builder, None)
@@ -44,11 +50,12 @@ class Collective(Step):
             self._then(builder)
 
     def run_partly(self, builder: FrameBuilder, hop: int) -> Transfers | None:
-        if not self._schedule.rounds:
+        if not self.schedule.rounds:
             return None
-        if hop and self._schedule.scratch:
-            parts = [builder[name].reshape(self._schedule.nodes, -1) for name in self.reads]
-            builder["received"] = moving.forwarded(self._schedule, np.hstack(parts), hop)
+        builder.notes[SAMPLES] = self._samples(builder, max(hop - 1, 0))
+        if hop and self.schedule.scratch:
+            parts = [builder[name].reshape(self.schedule.nodes, -1) for name in self.reads]
+            builder["received"] = moving.forwarded(self.schedule, np.hstack(parts), hop)
         if hop:
             self._move(builder, hop)
         return transfers_at(self._exchange, hop)
@@ -57,20 +64,42 @@ class Collective(Step):
         return traffic(self._exchange, builder), self._sentence
 
     def action(self, builder: FrameBuilder) -> InstructionInfo:
-        written: Mask = np.zeros(self._schedule.nodes, bool)
+        written: Mask = np.zeros(self.schedule.nodes, bool)
         written[self._route[1]] = True
         places = [whole_variable(builder, name) for name in self.writes]
         writes = tuple(Write(p, written, (Read(p, self._route),), gathers=True) for p in places)
-        return InstructionInfo(self.text, *self.narrate(builder), self._schedule.rounds, writes)
+        return InstructionInfo(self.text, *self.narrate(builder), self.schedule.rounds, writes)
+
+    def values(self, frame: Frame, node: int, chunk: int) -> NDArray[np.float64]:
+        """The first few values of one chunk of a node's message."""
+        start, found = chunk * self.chunk_length, []
+        stop = start + min(COLUMNS, self.chunk_length)
+        for name in self.reads:
+            part = np.ravel(frame.variables[name].on_node(node).values)
+            found.append(part[max(start, 0) : max(stop, 0)])
+            start, stop = start - len(part), stop - len(part)
+        return np.concatenate(found, dtype=float)
+
+    def _samples(self, builder: FrameBuilder, hops: int) -> NDArray[np.floating]:
+        """Each value is summed apart from the rest, so a few can be sent by themselves."""
+        nodes, chunks = self.schedule.nodes, self.schedule.chunks
+        places = np.add.outer(self.chunk_length * np.arange(chunks), np.arange(COLUMNS)).ravel()
+        samples = np.zeros((nodes, len(places)), builder[self.reads[0]].dtype)
+        for name in self.reads:
+            part = builder[name].reshape(nodes, -1)
+            within = (places >= 0) & (places < part.shape[1])
+            samples[:, within] = part[:, places[within]]
+            places -= part.shape[1]
+        return moving.apply(self.schedule, samples, hops).reshape(nodes, chunks, COLUMNS)
 
     def _move(self, builder: FrameBuilder, hops: int | None) -> None:
-        if not self._schedule.rounds:
+        if not self.schedule.rounds:
             return
-        moved = moving.apply_to_parts(self._schedule, [builder[name] for name in self.reads], hops)
+        moved = moving.apply_to_parts(self.schedule, [builder[name] for name in self.reads], hops)
         for name, values in zip(self.reads, moved, strict=True):
             builder[name] = values
         if CONTRIBUTIONS in self.writes:
-            counts = moving.apply(self._schedule, builder[CONTRIBUTIONS].astype(np.float32), hops)
+            counts = moving.apply(self.schedule, builder[CONTRIBUTIONS].astype(np.float32), hops)
             builder[CONTRIBUTIONS] = counts.astype(np.int32)
         builder.pay(self._exchange._replace(hops=hops))
 

@@ -27,6 +27,7 @@ class Step(ABC):
     kind = Kind.COMPUTE
     phase: str | None = None  # the phase that starts at this step, if any
     starts_statement = True
+    is_previewed = False  # whether views show its result before it has run
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     line = 0

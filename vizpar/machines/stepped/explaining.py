@@ -1,0 +1,91 @@
+"""The numbers and words that every machine with copies of a network has in common."""
+
+import numpy as np
+
+from vizpar.machines.close_up import COLUMNS, Role, WorkedRow, WorkedSum, changing, first_values
+from vizpar.machines.stepped.sending import SAMPLES, Collective
+from vizpar.machines.topologies import Mesh, Ranks, contributions_of
+from vizpar.timeline.frame import Frame
+
+GRADIENT_NOTE = "A weight's gradient says how fast the error would rise if that weight rose."
+
+
+def updating(frame: Frame, following: Frame, node: int, weights: str, gradient: str) -> WorkedSum:
+    rows = changing(first_values(frame, weights, node), first_values(following, weights, node))
+    if gradient in frame.variables:
+        rows.insert(0, WorkedRow("", "gradient", first_values(frame, gradient, node), "backward"))
+    note = "Each weight takes a small step against its gradient, so that the error falls."
+    return WorkedSum("It changes its weights", rows, note, frame.variables[weights].shape[0])
+
+
+def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -> WorkedSum:
+    """The message that `node` gets in this round, or else the one that it sends."""
+    schedule, name = step.schedule, topology.plain_name
+    sent = schedule.hop(max(frame.hop, 1))
+    gets, sends = (np.flatnonzero(ends == node) for ends in (sent.destination, sent.source))
+    role: Role = "backward" if step.adds else "weight"
+    if not len(gets) + len(sends):
+        rows = [WorkedRow("", "it holds", step.values(frame, node, 0), role)]
+        note = "It has no message in this round, so it can only wait for the others."
+        return _placed(step, frame, node, 0, WorkedSum("It waits", rows, note, 0))
+    which = int(np.r_[gets, sends][0])
+    source, receiver = int(sent.source[which]), int(sent.destination[which])
+    chunk = 0 if schedule.scratch else int(sent.put[which])
+    now = step.values(frame, receiver, chunk)
+    before = frame.state.notes[SAMPLES][:, chunk, : len(now)]
+    holder, other = ("it", None) if receiver == node else (name(receiver), receiver)
+    label = "from this one" if source == node else f"from {name(source)}"
+    arriving = WorkedRow("+" if sent.adds else "", label, before[source], "traffic", source)
+    result = WorkedRow("=", f"{holder} now has", now, role, other)
+    held = WorkedRow("", f"{holder} {'had' if frame.hop else 'has'}", before[receiver], role, other)
+    part = f"chunk {chunk}" if schedule.chunks > 1 else "a message"
+    if schedule.scratch:
+        rows, title, note = _passed_along(step, frame, topology, node, result)
+    elif sent.adds:
+        rows, title = [held, arriving, result], f"{holder.capitalize()} adds in {part}"
+        note = "Adding the gradients lets every copy learn from the others' work too."
+    else:
+        rows, title = [held, arriving, result], f"{holder.capitalize()} copies {part}"
+        note = "Nothing is added: the numbers that arrive replace those that were there."
+    if not frame.hop:
+        rows, title = [row for row in rows if row is not result], "The first message is ready"
+    if not len(now):
+        rows, note = [], "There are more chunks than numbers, so this chunk is empty."
+    return _placed(step, frame, receiver, chunk, WorkedSum(title, rows, note, 0))
+
+
+def _passed_along(
+    step: Collective, frame: Frame, topology: Mesh | Ranks, node: int, total: WorkedRow
+) -> tuple[list[WorkedRow], str, str]:
+    """On a mesh, a node keeps all that passes through it, and adds them only at the end."""
+    rounds, senders = step.schedule.rounds, step.schedule.hop(1)
+    behind = senders.source[np.argsort(senders.destination)]
+    origins = [node]
+    for _ in range(max(frame.hop, 1)):
+        origins.append(int(behind[origins[-1]]))
+    own, *earlier, latest = frame.state.notes[SAMPLES][origins, 0, : np.size(total.values)]
+    rows = [WorkedRow("", "its own", own, "backward")]
+    if earlier:
+        label = f"{len(earlier):,} that came earlier"
+        rows.append(WorkedRow("+", label, np.sum(earlier, axis=0), "backward"))
+    label = f"from {topology.plain_name(origins[-1])}"
+    rows.append(WorkedRow("+", label, latest, "traffic", origins[-1]))
+    if frame.hop < rounds:
+        note = f"It keeps each one and passes it on. It will add them once it has all {rounds + 1}."
+        return rows, "It collects its row's gradients", note
+    note = "Every node in the row adds the same numbers, and so gets the same sum."
+    return [*rows, total], "It adds up its row's gradients", note
+
+
+def _placed(step: Collective, frame: Frame, node: int, chunk: int, worked: WorkedSum) -> WorkedSum:
+    """Says where in the message the columns are, and what they are."""
+    start, counts = chunk * step.chunk_length, contributions_of(frame)
+    first = frame.variables[step.reads[0]]
+    is_weights = len(first.shape) == 1 and min(start + COLUMNS, step.length) <= first.shape[0]
+    return worked._replace(
+        length=step.length,
+        start=start,
+        is_message=True,
+        item="weight" if is_weights else "number",
+        summed=counts[node] if counts is not None and step.adds else None,
+    )
