@@ -21,7 +21,7 @@ Role = Literal["working", "traffic", "backward", "weight"]  # the names of the t
 
 
 class WorkedRow(NamedTuple):
-    sign: Literal["", "+", "×", "="]
+    sign: Literal["", "+", "−", "×", "="]
     label: str
     values: ArrayLike
     role: Role

@@ -1,6 +1,5 @@
 """Pictures of what one node holds: its patterns, its network, or a pipeline's stages."""
 
-import math
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -19,7 +18,7 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.learn.network import Network
 from vizpar.machines.close_up import Flow, InFlight, Score
 
-_SMALLEST_TILE, _LARGEST_TILE = 1.7, 4.5  # ems
+_SMALLEST_TILE, _LARGEST_TILE = 1.7, 6  # ems
 _MAX_NEURONS, _MAX_LAYERS = 10, 6  # that are drawn
 _SHADES = 3  # of the weights' lines
 
@@ -33,8 +32,8 @@ class PatternTiles:
         self._area = area = box.adjusted(0, em(1.8), 0, -em(4.2))
         count, most = len(score.right), max(int(area.width() // em(_SMALLEST_TILE)), 1)
         fitting = (n for n in range(1, most) if -(-count // n) * area.width() / n <= area.height())
-        self._across = max(next(fitting, most), math.ceil(area.width() / em(_LARGEST_TILE)))
-        self._side = area.width() / self._across
+        self._across = next(fitting, most)
+        self._side = min(area.width() / self._across, em(_LARGEST_TILE))
         page = self._across * max(int(area.height() // self._side), 1)
         tried = score.patterns[:count]
         first = tried.index(wanted) // page * page if wanted in tried else 0
@@ -77,7 +76,7 @@ class PatternTiles:
         is_right = self._right[:, None, None]
         tiles[: len(levels), :-1, :-1] = np.where(is_right, right[levels], wrong[levels])
         sheet = tiles.reshape(rows, across, height + 1, -1).swapaxes(1, 2)
-        area = QRectF(self._area.x(), self._area.y(), self._area.width(), rows * self._side)
+        area = QRectF(self._area.x(), self._area.y(), across * self._side, rows * self._side)
         painter.drawImage(area, image_of(sheet.reshape(rows * (height + 1), -1)))
 
     def _draw_bars(self, painter: QPainter) -> None:
@@ -86,7 +85,9 @@ class PatternTiles:
             painter.fillRect(tile, fill)
             if self._side >= look.em(3):
                 rim = 0.1 * self._side
-                draw_pattern(painter, tile.adjusted(rim, rim, -rim, -3 * rim), self._problem, pattern)
+                draw_pattern(
+                    painter, tile.adjusted(rim, rim, -rim, -3 * rim), self._problem, pattern
+                )
                 tile.setTop(tile.bottom() - 3 * rim)
             name = f"{pattern} " * (self._side >= look.em(3))
             letter(painter, tile, name + "✗✓"[is_right], 0.9, readable_on(fill), CENTRE)
@@ -104,7 +105,9 @@ class NetworkSketch:
         self._radius = min(0.34 * pitch, em(0.6))
         for x, size in zip(xs, layers, strict=True):
             steps = np.arange(count := min(size, _MAX_NEURONS)) - (count - 1) / 2
-            self._places.append(np.column_stack([np.full(count, x), area.center().y() + pitch * steps]))
+            self._places.append(
+                np.column_stack([np.full(count, x), area.center().y() + pitch * steps])
+            )
 
     def line_of(self, weight: int) -> tuple[Points, Points] | None:
         """For a weight's place in `Network.flat`. None for a bias, or one that is not drawn."""
@@ -120,7 +123,9 @@ class NetworkSketch:
         box, theme, em = self.box, look.theme, look.em
         heading = QRectF(box.left(), box.top(), box.width(), em(1.5))
         letter(painter, heading, "Its copy of the network", 1.05)
-        for weights, (below, above) in zip(self.network.weights, pairwise(self._places), strict=False):
+        for weights, (below, above) in zip(
+            self.network.weights, pairwise(self._places), strict=False
+        ):
             sizes = np.nan_to_num(np.abs(weights[: len(above), : len(below)]), posinf=0)
             shades = np.minimum(sizes * (_SHADES / (sizes.max() or 1)), _SHADES - 1).astype(int)
             for shade in range(_SHADES):
@@ -171,7 +176,9 @@ class NetworkSketch:
 def stage_boxes(box: QRectF, count: int) -> list[QRectF]:
     top = box.top() + look.em(1.8)
     pitch = min((box.bottom() - top) / count, look.em(7))
-    return [QRectF(box.left(), top + n * pitch, box.width(), pitch - look.em(1.2)) for n in range(count)]
+    return [
+        QRectF(box.left(), top + n * pitch, box.width(), pitch - look.em(1.2)) for n in range(count)
+    ]
 
 
 def draw_stages(

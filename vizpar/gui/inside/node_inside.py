@@ -78,7 +78,9 @@ class NodeInside(InsideView):
         weights = self._weights(page)
 
         def draw_still(onto: QPainter) -> None:
-            line = QRectF(look.em(0.8), look.em(0.3), self.page.width() - look.em(1.6), look.em(1.6))
+            line = QRectF(
+                look.em(0.8), look.em(0.3), self.page.width() - look.em(1.6), look.em(1.6)
+            )
             letter(onto, line, close_up.title, 1.1, bold=True)
             if tiles:
                 tiles.draw(onto, close_up.share, page.score)

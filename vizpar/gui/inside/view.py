@@ -1,5 +1,7 @@
 """The base of the views that look inside a machine."""
 
+from collections.abc import Callable
+
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt
 from PyQt6.QtGui import QMouseEvent, QPainter
 
@@ -52,6 +54,22 @@ class InsideView(Canvas):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(self.scale, self.scale)
             self.draw_page(painter, snapshot)
+
+    def draw_still(self, painter: QPainter, key: object, draw: Callable[[QPainter], None]) -> None:
+        """For the part of the page that does not move. It is drawn again when `key` changes."""
+
+        def draw_scaled(onto: QPainter) -> None:
+            onto.setRenderHint(QPainter.RenderHint.Antialiasing)
+            onto.scale(self.scale, self.scale)
+            draw(onto)
+
+        painter.save()
+        painter.scale(1 / self.scale, 1 / self.scale)
+        if self.is_exporting:
+            draw_scaled(painter)
+        else:
+            self.draw_cached(painter, key, draw_scaled)
+        painter.restore()
 
     def mouseMoveEvent(self, a0: QMouseEvent | None) -> None:
         self.context.point_at(self.node_at(a0.position() / self.scale) if a0 else None)

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPolygonF
 
 from vizpar.gui.inside.strip_diagram import stroke
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, readable_on, rounded_box
-from vizpar.gui.widgets.lettering import letter, paragraph, short_number
+from vizpar.gui.widgets.lettering import letter, paragraph, short_number, width_of
 from vizpar.gui.widgets.painting import sum_shades
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.close_up import COLUMNS, WorkedRow, WorkedSum
@@ -24,12 +25,13 @@ def cell_texts(worked: WorkedSum) -> list[list[str]]:
     finest, widest = (math.floor(math.log10(end(sizes, default=1))) for end in (min, max))
     decimals = max(min(max(2 - finest, 2), _MAX_DECIMALS - max(widest, 0)), 0)
 
-    def text(value: float) -> str:
-        if not 0.5 * 10**-decimals <= abs(value) < 1e6 or (value.is_integer() and abs(value) < 10):
-            return short_number(value, 3)
-        return f"{value:.{decimals}f}".replace("-", "−")
+    def texts(row: NDArray[np.float64]) -> list[str]:
+        is_whole = (row == row.round()).all()
+        if is_whole or not 10.0**-decimals <= np.abs(row).max(initial=0) < 1e6:
+            return [short_number(value, 3) for value in row.tolist()]
+        return [f"{value:z.{decimals}f}".replace("-", "−") for value in row.tolist()]
 
-    return [[text(value) for value in row.tolist()] for row in rows]
+    return list(map(texts, rows))
 
 
 class WorkedTable:
@@ -38,11 +40,13 @@ class WorkedTable:
         self.worked, self.box, self._sharers, em = worked, box, sharers, look.em
         self.texts = cell_texts(worked)
         self.columns = max(map(len, self.texts), default=0)
-        self._width = min((box.width() - em(10)) / COLUMNS, em(7))
+        self._width = min((box.width() - em(10.4)) / COLUMNS, em(7))
         left = box.right() - COLUMNS * self._width
         self._bar = QRectF(left, box.top() + em(2), COLUMNS * self._width, em(1.1))
         self._body = QRectF(left, box.top() + em(5.6), self._bar.width(), box.height() - em(8.6))
         self._pitch = min(self._body.height() / 4, em(3))
+        widest = max((width_of(text) for row in self.texts for text in row), default=1)
+        self._size = min((self._width - 9) / widest, 1)  # of the numbers
 
     def cell(self, row: int, column: int) -> QRectF:
         left, top = self._body.left() + column * self._width, self._body.top() + row * self._pitch
@@ -62,17 +66,19 @@ class WorkedTable:
         letter(painter, QRectF(box.left(), box.top(), box.width(), em(1.5)), worked.title, 1.05)
         if worked.length > self.columns > 0:
             self._draw_bar(painter)
+        heads = QRectF(box.left(), self._body.top() - em(1.1), 0, em(1.1))
+        heads.setRight(self._body.left() - em(1.6))
+        if self.columns and not worked.columns:
+            letter(painter, heads, f"{worked.item} no.", 0.85, muted, RIGHT)
         for column in range(self.columns):
-            name = worked.columns[column] if worked.columns else ""
-            name = name or f"{worked.item} {worked.start + column:,}"
-            head = self.cell(0, column).translated(0, -em(1.3))
-            head.setHeight(em(1.1))
+            name = worked.columns[column] if worked.columns else f"{worked.start + column:,}"
+            head = QRectF(self.cell(0, column).left(), heads.top(), self._width - 4, heads.height())
             letter(painter, head, name, 0.85, muted, CENTRE)
         for number, row in enumerate(worked.rows):
             first = self.cell(number, 0)
             sign = QRectF(first.left() - em(1.3), first.top(), em(1.2), first.height())
             letter(painter, sign, row.sign, 1.1, align=CENTRE, bold=True)
-            label = QRectF(box.left(), first.top(), sign.left() - box.left(), first.height())
+            label = QRectF(box.left(), first.top(), heads.width(), first.height())
             letter(painter, label, row.label, 0.95, align=RIGHT, bold=row.sign == "=")
             if row.sign == "=" and self.columns:
                 painter.setPen(stroke(look.theme.text, 1.2))
@@ -98,7 +104,7 @@ class WorkedTable:
                     cell.translate((1 - arriving) ** 2 * (self.box.right() - cell.left()), 0)
                 rounded_box(painter, cell, fill, "", 3)
                 if cell.right() <= self.box.right():
-                    letter(painter, cell.adjusted(1, 0, -1, 0), text, 1, ink, CENTRE)
+                    letter(painter, cell.adjusted(1, 0, -1, 0), text, self._size, ink, CENTRE)
                 if place == column or (row.node is not None and row.node == node):
                     painter.setPen(stroke(theme.text, 1.6))
                     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -106,8 +112,11 @@ class WorkedTable:
 
     def _draw_bar(self, painter: QPainter) -> None:
         worked, bar, theme = self.worked, self._bar, look.theme
-        label = QRectF(self.box.left(), bar.top(), bar.left() - self.box.left() - 6, bar.height())
-        whole = "the whole message" if worked.is_message else f"all {worked.length:,} {worked.item}s"
+        label = QRectF(self.box.left(), bar.top(), 0, bar.height())
+        label.setRight(bar.left() - look.em(1.6))
+        whole = (
+            "the whole message" if worked.is_message else f"all {worked.length:,} {worked.item}s"
+        )
         letter(painter, label, whole, 0.9, theme.muted, RIGHT)
         if worked.summed is None:
             painter.fillRect(bar, mixed(theme.panel, theme.muted, 0.25))

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QMouseEvent, QPainter
 
 from vizpar.gui.widgets import canvas
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, HoverCanvas, label_stride, write
-from vizpar.gui.widgets.lettering import paragraph
+from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.painting import sum_shades
 from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look
@@ -42,7 +42,9 @@ class ChunkGrid(HoverCanvas):
     def cell(self, rank: int, chunk: int) -> QRectF:
         (ranks, chunks), left, top = self.counts.shape, look.em(3.2), look.em(4.4)
         width = (self.width() - left - 1) / chunks
-        height = min(max(self.height() - top - 1, 1) / ranks, look.em(2.6))
+        height = min(
+            max(self.height() - top - 1, 1) / ranks, max(width, look.em(1.2)), look.em(2.2)
+        )
         return QRectF(left + chunk * width, top + rank * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
@@ -65,10 +67,10 @@ class ChunkGrid(HoverCanvas):
         theme, (ranks, chunks), whole = look.theme, self.counts.shape, self.ranks.sharers
         first, shades = self.cell(0, 0), sum_shades(whole)
         grid = first.united(self.cell(ranks - 1, chunks - 1))
-        who = "workers'" if self.ranks.has_master else "computers'"
-        title = f"How many {who} results each one has added up"
-        title += ", in each chunk of its message" * (chunks > 1)
-        paragraph(painter, QRectF(0, 0, self.width(), look.em(3)), title, 0.92)
+        line = QRectF(look.em(0.6), 0, self.width() - look.em(0.6), look.em(1.4))
+        letter(painter, line, "Results added up so far")
+        by = "on each computer" if chunks == 1 else "a row for each computer"
+        letter(painter, line.translated(0, line.height()), by, 0.9, theme.muted)
         counts = np.minimum(self.counts, whole)
         pixels = shades[counts]
         if chunks == 1:  # Each row is then a bar that fills.

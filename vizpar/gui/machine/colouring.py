@@ -5,19 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.machine.patterns import step_colour
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.widgets import painting
 from vizpar.gui.widgets.painting import Key, Painting
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.topologies import contributions_of
 from vizpar.timeline.frame import PARTIAL_RESULT, Mask, Plane
+from vizpar.timeline.machine import Kind
 from vizpar.timeline.snapshot import Snapshot
 
 NETWORK, SLICE, SUMS, ACTIVE, VALUE = "network", "slice", "sums", "active", "value"
 COLOURINGS = {
     NETWORK: "Colour each copy of the network",
     SLICE: "Show the virtual slices that the array does in turn",
-    SUMS: "Show how many nodes' sums each node has gathered",
+    SUMS: "Show what each node is doing, and how many nodes' sums it has gathered",
     ACTIVE: "Show which processors obey this instruction",
     VALUE: "Colour by a variable, or by any expression",
 }
@@ -69,6 +71,10 @@ def _plain(snapshot: Snapshot, colouring: str, plane: Plane | None, name: str) -
         return painting.by_activity(active, networks >= 0)
     renderer = renderer_for(topology)
     if colouring == SUMS and (counts := contributions_of(frame)) is not None:
-        ranks = renderer.ranks()
+        ranks, listed = renderer.ranks(), snapshot.machine.listing.instructions[frame.pc]
+        if snapshot.action is None or listed.kind is not Kind.REDUCTION:
+            return painting.by_activity(active, networks >= 0, step_colour(snapshot))
         return painting.by_sums(counts, ranks.sharers if ranks else topology.nodes, active)
-    return renderer.by_network(networks, active)
+    if renderer.has_layers:
+        return painting.by_activity(active, networks >= 0, step_colour(snapshot))
+    return painting.by_network(networks, active)

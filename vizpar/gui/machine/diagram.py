@@ -6,12 +6,15 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QPainter
 
 from vizpar.gui.machine.node_view import NodeView, Shape, Subject
-from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, pen, readable_on
-from vizpar.gui.widgets.lettering import letter
+from vizpar.gui.machine.patterns import step_colour
+from vizpar.gui.state.motion import Motion
+from vizpar.gui.widgets.canvas import CENTRE, pen, readable_on
+from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key, number, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.topologies import Mesh, Pipeline, Ranks
+from vizpar.timeline.machine import Kind
 
 _MAX_ZOOM = 32
 _MAX_WIDE_PIXELS = 6000  # Wide lines of more total length would take most of a frame to paint.
@@ -22,12 +25,17 @@ class Diagram(NodeView[Shape]):
 
     minimum_ems = 9, 8
     subject: Subject | None = None  # None unless it labels itself
+    _motion: Motion | None = None
 
     def annotate(self, subject: Subject | None) -> bool:
         self.subject = subject if subject and subject.has_default_colours else None
         return self.subject is not None
 
-    def animate(self) -> None:
+    def follow(self, motion: Motion) -> None:
+        self._motion = motion
+        motion.ticked.connect(self._animate)
+
+    def _animate(self) -> None:
         if self.transfers:
             self.update()
 
@@ -91,7 +99,9 @@ class Diagram(NodeView[Shape]):
 
     def travelled(self) -> float:
         """Before the first hop, the messages are still at their senders."""
-        return self.eased() if self.frame and self.frame.hop else 0.0
+        if not (self.frame and self.frame.hop):
+            return 0.0
+        return self._motion.eased if self._motion else 1.0
 
     def draw_messages(self, painter: QPainter, starts: Points, ends: Points, size: float) -> None:
         """An arrow each, with a packet of radius `size` on its way to the head."""
@@ -100,7 +110,7 @@ class Diagram(NodeView[Shape]):
         painter.setOpacity(1 if self.frame and self.frame.hop and not is_crowded else 0.6)
         way, lengths = directions(starts, ends), np.hypot(*(ends - starts).T)
         is_thin = is_crowded or lengths.sum() > _MAX_WIDE_PIXELS
-        painter.setPen(pen(colour, 1 if is_thin else min(max(size / 2.2, 1), 3)))
+        painter.setPen(pen(colour, 1 if is_thin else min(max(size / 1.8, 1), 4)))
         draw_arrows(painter, starts, ends, head)
         painter.setOpacity(1)
         room = np.maximum(lengths - head - 2 * size, 0)[:, None]
@@ -115,15 +125,23 @@ class Diagram(NodeView[Shape]):
             line = box.translated(0, (place - (len(lines) - 1) / 2) * look.em(1.2 * size))
             letter(painter, line, text, size, ink, CENTRE, bold=not place and len(lines) > 1)
 
-    def call_out(self, painter: QPainter, text: str, targets: Points, on_right: bool = False) -> None:
+    def call_out(
+        self, painter: QPainter, text: str, targets: Points, on_right: bool = False
+    ) -> None:
         """Names a kind of thing from a top corner, with a line to the nearest that is in sight."""
         if not self.subject or not len(targets) or self.zoom > 1:
             return
-        size, width = self.growth(), self.width() / 2 - look.em(0.6)
-        box = QRectF(look.em(0.3) + on_right * self.width() / 2, 0, width, look.em(1.4 * size))
-        taken = letter(painter, box, text, size, align=RIGHT if on_right else LEFT)
-        x = box.right() - taken / 2 if on_right else box.left() + taken / 2
-        start = np.array([[x, box.bottom()]])
+        size, centres, gap = self.growth(), self.centres(), self.radii().max() + look.em(1)
+        width, height = width_of(text, size) + 1, look.em(1.4 * size)
+        left = (
+            centres[:, 0].max() - width / 2 + gap
+            if on_right
+            else centres[:, 0].min() - gap - width / 2
+        )
+        left = min(max(left, 2), self.width() - width - look.em(0.6))
+        box = QRectF(left, max(centres[:, 1].min() - gap - height, 0), width, height)
+        letter(painter, box, text, size)
+        start = np.array([[box.center().x(), box.bottom()]])
         end = targets[[np.hypot(*(targets - start).T).argmin()]]
         painter.setPen(pen(look.theme.muted))
         draw_lines(painter, start, end)
@@ -132,14 +150,38 @@ class Diagram(NodeView[Shape]):
         """The upper left edge of each node, for a label to point at."""
         return self.centres() - self.sizes()[:, None] * (0.6, 0.8)
 
-    def write_foot(self, painter: QPainter, text: str) -> None:
+    def colours_mean(self) -> str:
+        if not self.frame:
+            return "All at work, too fast to show each message."
+        if self.kind is Kind.REDUCTION:
+            words = "A deeper blue holds more of the sum."
+        else:
+            theme, snapshot = look.theme, self.subject.snapshot if self.subject else None
+            meanings = {
+                theme.weight: "Violet works on weights.",
+                theme.backward: "Pink works on errors.",
+            }
+            words = meanings.get(step_colour(snapshot) if snapshot else "", "Blue is at work.")
+        return words if self.frame.active.all() else f"{words} Grey waits."
+
+    def write_foot(self, painter: QPainter, more: str = "") -> None:
+        """Says what the colours mean at this step."""
+        text = f"{self.colours_mean()} {more}".strip()
+        if self.painting and self.painting.lit is not None:
+            text = f"Yellow: {self.painting.keys[-1].text}"
         if self.subject and self.zoom == 1:
-            box = QRectF(0, self.room().bottom(), self.width(), self.height() - self.room().bottom())
+            box = QRectF(
+                0, self.room().bottom(), self.width(), self.height() - self.room().bottom()
+            )
             letter(painter, box, text, 0.9 * self.growth(), look.theme.muted, CENTRE)
 
     def outlined(self) -> int | None:
         """The picked node, or else the one that the view beside this one looks inside."""
-        if self.picked is None and self.subject and isinstance(self.topology, Mesh | Pipeline | Ranks):
+        if (
+            self.picked is None
+            and self.subject
+            and isinstance(self.topology, Mesh | Pipeline | Ranks)
+        ):
             return self.topology.followed(self.frame)
         return self.picked
 
@@ -165,7 +207,6 @@ class Diagram(NodeView[Shape]):
                 for colour, extra in ((look.theme.panel, 2.5), (look.theme.text, 0)):
                     painter.setPen(pen(colour, width + extra))
                     self.outline_node(painter, node)
-
 
 
 def box_around(centre: NDArray[np.float64], half_width: float, half_height: float) -> QRectF:

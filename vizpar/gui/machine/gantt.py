@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
-from vizpar.gui.machine.renderers import renderer_for
+from vizpar.gui.machine.renderers import Renderer, renderer_for
 from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
 from vizpar.gui.widgets import canvas
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, HoverCanvas, pen, write
@@ -112,7 +112,7 @@ class GanttChart(HoverCanvas):
         painter.fillRect(area, QColor(theme.raised))
         self._draw_heading(painter)
         if record is None or self._until <= record.start:
-            write(painter, area, "A bar for each will show where its time goes.", theme.muted, CENTRE)
+            write(painter, area, "Nothing has taken any time yet.", theme.muted, CENTRE)
             return
         painter.drawImage(area, self._rendered(record)[0])
         row = area.height() / record.nodes
@@ -185,9 +185,10 @@ class GanttChart(HoverCanvas):
 
     def _draw_labels(self, painter: QPainter, record: Gantt, area: QRectF, row: float) -> None:
         muted, half, renderer = look.theme.muted, look.em(0.6), renderer_for(self.topology)
+        if record.measured:  # Its ranks may all be on one computer.
+            renderer = Renderer(self.topology)
         for node in range(0, record.nodes, canvas.label_stride(row, look.em(0.85))):
-            # A measured run's ranks may all be on one computer.
-            name = self.topology.name(node) if record.measured else renderer.short_name(node)
+            name = renderer.short_name(node)
             top = area.top() + (node + 0.5) * row - half
             write(painter, QRectF(0, top, area.left() - look.em(0.4), 2 * half), name, muted, RIGHT)
         line = QRectF(area.left(), area.bottom() + 2, area.width(), 2 * half)

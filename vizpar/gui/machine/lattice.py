@@ -120,7 +120,7 @@ class LatticeView(Diagram[Mesh]):
             below = np.flatnonzero(self.topology.coordinates[:, np.argmax(self.topology.shape)])
             stride = math.prod(self.topology.shape[: np.argmax(self.topology.shape)])
             self.call_out(painter, "a wire", (centres[below] + centres[below - stride]) / 2, True)
-        self.write_foot(painter, "Darker blue holds more of the sum. Grey is waiting. Drag to turn it.")
+        self.write_foot(painter, "Drag to turn it.")
 
     def _turned(self, places: Places) -> Places:
         """Rotates places into view coordinates: right, down, and away from the eye."""
@@ -144,7 +144,7 @@ class LatticeView(Diagram[Mesh]):
 
     def _spacing(self) -> float:
         """Pixels between neighbours, such that the corners and their stubs fit."""
-        last, margin = np.array(self.topology.shape) - 1, _STUB * 0.8
+        last, margin = np.array(self.topology.shape) - 1, _STUB * 0.7
         corners = np.indices((2, 2, 2)).reshape(3, -1).T * (last + 2 * margin) - margin
         reach = np.abs(self._projected(corners)[:, :2]).max(axis=0)
         return float((np.array([self.width(), self.room().height()]) / 2 / reach).min()) * self.zoom

@@ -45,7 +45,11 @@ class LiveGantt(GanttChart):
         self.mark(snapshot.frame.seconds, self._context.node, self._context.pointed_node)
         if snapshot is not self._asked:
             self._asked = snapshot
-            self.worker.ask(lambda _: gantt_of(snapshot.frame), partial(self._adopt, snapshot))
+            # Until any time has passed, it charts the first step.
+            frame = (
+                snapshot.frame if snapshot.frame.seconds else snapshot.following or snapshot.frame
+            )
+            self.worker.ask(lambda _: gantt_of(frame), partial(self._adopt, snapshot))
 
     def _adopt(self, snapshot: Snapshot, record: Gantt | None) -> None:
         if record and isinstance(machine := snapshot.machine, TrainingMachine):

@@ -8,6 +8,7 @@ from PyQt6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 
 from vizpar.data.problem import Problem
 from vizpar.document.contents import View
+from vizpar.gui.state.motion import Motion
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.painting import Key, Painting, Pixels, faded, pixel
 from vizpar.gui.widgets.theme import look
@@ -33,6 +34,7 @@ class Subject(NamedTuple):
     placement: Placement | None
     problem: Problem
     is_by_network: bool
+    has_default_colours: bool
 
 
 class NodeView(Canvas, Generic[Shape]):
@@ -85,6 +87,9 @@ class NodeView(Canvas, Generic[Shape]):
     def annotate(self, subject: Subject | None) -> bool:
         """Returns whether the view labels itself, and so needs no legend beside it."""
         return False
+
+    def follow(self, motion: Motion) -> None:
+        """For a view that moves smoothly through each step."""
 
     def keys(self) -> tuple[Key, ...]:
         """Lines for the legend, about what the view itself adds."""

@@ -180,8 +180,11 @@ class MachinePanel(QWidget):
         if not view.has_pointer:
             view.pointed_at = self._context.pointed_node
         problem, by_network = self._context.document.setup.problem, self.colouring.choice == NETWORK
-        subject = Subject(snapshot, placement, problem, by_network) if self._is_roomy else None
-        self.side.setVisible(not view.annotate(subject))
+        default = colouring.default_colouring(snapshot) if snapshot else NETWORK
+        subject = Subject(
+            snapshot, placement, problem, by_network, self.colouring.choice == default
+        )
+        self.side.show_legend(not view.annotate(subject if self._is_roomy else None))
         self._pages.setCurrentWidget(view)
         return view
 
@@ -193,6 +196,7 @@ class MachinePanel(QWidget):
 
     def _adopt(self, view: NodeView[Any]) -> NodeView[Any]:
         self._pages.addWidget(view)
+        view.follow(self._player.motion)
         view.hovered.connect(lambda: self._context.point_at(view.pointed_at))
         view.hovered.connect(self.refresh)
         view.camera_moved.connect(self.view_changed)

@@ -10,6 +10,7 @@ from vizpar.gui.widgets.canvas import image_of
 from vizpar.gui.widgets.painting import ramp_of
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.placement import Answers
+from vizpar.timeline.snapshot import Snapshot
 
 _MAX_BARS = 16
 
@@ -24,6 +25,12 @@ def phase_colour(phase: str) -> str:
     theme = look.theme
     colours = {"backward": theme.backward, "reduce": theme.weight, "update": theme.weight}
     return colours.get(phase, theme.working)
+
+
+def step_colour(snapshot: Snapshot) -> str:
+    """For a node that does a whole pass or update in one step."""
+    phase = snapshot.frame.scope.phase if snapshot.action else ""
+    return look.theme.weight if phase in ("solve", "broadcast") else phase_colour(phase)
 
 
 def verdict_colour(is_right: bool) -> QColor:

@@ -62,7 +62,7 @@ class PipelineView(Diagram[Pipeline]):
         if self.subject:
             words = "Each neuron has a processor of its own. They talk only through mailboxes."
             letter(painter, line, words, size, muted, CENTRE)
-        self.write_foot(painter, "Blue is at work, and grey is not. A yellow arrow is a message.")
+        self.write_foot(painter, "A yellow arrow is a message." * bool(self.transfers))
         painter.setClipRect(QRectF(self.rect()).adjusted(self._left() - 4, 0, 0, 0))
         self._draw_wires(painter)
         pipeline, colours = self.topology, self.colours()
@@ -74,6 +74,13 @@ class PipelineView(Diagram[Pipeline]):
         self._draw_mailboxes(painter)
         if self.transfers:
             self._draw_transfers(painter, self.transfers)
+
+    def value_of(self, node: int) -> list[str]:
+        """A picture that labels itself shows each neuron's latest output."""
+        if not (self.subject and (snapshot := self.subject.snapshot)):
+            return super().value_of(node)
+        output = (snapshot.following or snapshot.frame).variables["output"].on_node(node).values
+        return [short_number(float(output), 3)] if output else []
 
     def _name(self, node: int) -> str:
         return self.topology.plain_name(node).replace(" neuron", "")
@@ -154,7 +161,9 @@ class PipelineView(Diagram[Pipeline]):
             painter.drawRoundedRect(box, corner, corner)
             if texts:
                 lines = texts[place][: 1 + (self._height() >= look.em(2.4))]
-                self.write_in(painter, box.adjusted(1, 0, -1, 0), colour, lines, 0.9 * self.growth())
+                self.write_in(
+                    painter, box.adjusted(1, 0, -1, 0), colour, lines, 0.9 * self.growth()
+                )
 
     def _draw_transfers(self, painter: QPainter, moving: Transfers) -> None:
         if moving.source[0] >= self.topology.outputs:

@@ -75,7 +75,7 @@ class RanksView(Diagram[Topology]):
             self.call_out(painter, "the slow one", slow, on_right=True)
         name = "a worker computer" if ranks.has_master else "a computer"
         self.call_out(painter, name, self.rims()[ranks.has_master :])
-        self.write_foot(painter, "Darker blue holds more of the sum. Grey is waiting.")
+        self.write_foot(painter)
 
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""

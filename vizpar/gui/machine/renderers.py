@@ -3,20 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic
 
-import numpy as np
-from numpy.typing import NDArray
-
 from vizpar.gui.machine.array import ArrayView
 from vizpar.gui.machine.lattice import LatticeView
 from vizpar.gui.machine.node_view import NodeView, Shape
 from vizpar.gui.machine.pipeline import PipelineView
 from vizpar.gui.machine.ranks import RanksView
-from vizpar.gui.widgets import painting
-from vizpar.gui.widgets.painting import Painting
 from vizpar.machines.gantt import Activity
 from vizpar.machines.topologies import Mesh, Pipeline, Ranks
 from vizpar.simd.grid import Grid
-from vizpar.timeline.frame import Mask
 from vizpar.timeline.machine import Topology
 
 
@@ -25,9 +19,14 @@ class Renderer(Generic[Shape]):
 
     view: ClassVar[type[NodeView[Any]]] = RanksView
     gantt_share = 0.3  # of the panel's height
-    activity_names: ClassVar[Mapping[Activity, str]] = {a: a.name.lower() for a in Activity}
+    activity_names: ClassVar[Mapping[Activity, str]] = {
+        Activity.COMPUTING: "computing",
+        Activity.SENDING: "sending",
+        Activity.WAITING: "waiting",
+        Activity.SERIAL: "updating",
+    }
     has_slices = False  # whether it can be drawn as a stack of virtual slices
-    has_layers = False  # whether `by_network` has something to show even with no placement
+    has_layers = False  # whether it is one network, spread over all the nodes
     adds_last = False  # whether its nodes gather all the terms of a sum before they add any
     painted_in_transit = ""  # the variable to colour by while messages travel, if not theirs
 
@@ -37,12 +36,12 @@ class Renderer(Generic[Shape]):
     def summary(self) -> str:
         return ""
 
+    def short_name(self, node: int) -> str:
+        return self.topology.name(node).partition(" (")[0]
+
     def ranks(self) -> Ranks | None:
         """The rows of the grid of chunks, if that is shown beside the picture."""
         return None
-
-    def by_network(self, networks: NDArray[np.int32], active: Mask) -> Painting:
-        return painting.by_network(networks, active)
 
 
 class GridRenderer(Renderer[Grid]):
@@ -59,6 +58,9 @@ class MeshRenderer(Renderer[Mesh]):
 
 
 class RanksRenderer(Renderer[Ranks]):
+    def short_name(self, node: int) -> str:
+        return self.topology.plain_name(node).removeprefix("the ")
+
     def ranks(self) -> Ranks:
         return self.topology
 
@@ -67,16 +69,16 @@ class PipelineRenderer(Renderer[Pipeline]):
     view, gantt_share, has_layers = PipelineView, 0.28, True
     activity_names: ClassVar = {
         Activity.COMPUTING: "computing",
-        Activity.SENDING: "mailbox",
-        Activity.WAITING: "stalled",
+        Activity.SENDING: "sending",
+        Activity.WAITING: "waiting",
     }
     painted_in_transit = "output"  # The mailboxes show their own values.
 
     def summary(self) -> str:
         return f"{self.topology.nodes:,} processors\n{2 * self.topology.hidden:,} mailboxes"
 
-    def by_network(self, networks: NDArray[np.int32], active: Mask) -> Painting:
-        return painting.by_layer(networks >= self.topology.outputs, active)
+    def short_name(self, node: int) -> str:
+        return self.topology.plain_name(node).replace(" neuron", "")
 
 
 RENDERERS: dict[type, type[Renderer[Any]]] = {

@@ -15,7 +15,7 @@ from vizpar.machines.topologies import contributions_of
 from vizpar.timeline.frame import Level
 from vizpar.timeline.snapshot import Snapshot
 
-_SHARE_FOR_CHUNKS = 0.4  # of the panel's width
+_SHARE_FOR_CHUNKS = 0.37  # of the panel's width
 
 
 class MachineSide(QWidget):
@@ -33,6 +33,7 @@ class MachineSide(QWidget):
         self.chunks.hide()
         self.thumbnails.clicked.connect(self._go_to_slice)
         self.chunks.clicked.connect(context.pick)
+        self.chunks.pointed.connect(context.point_at)
 
     def present(self, snapshot: Snapshot | None, placement: Placement | None, room: int) -> None:
         """`room` is the width of the whole panel."""
@@ -46,16 +47,23 @@ class MachineSide(QWidget):
         slice_ = snapshot.frame.scope.slice if snapshot else None
         self.thumbnails.present(self.slices if self._is_roomy else None, slice_)
         ranks = renderer.ranks() if renderer else None
-        counts = contributions_of(snapshot.frame) if snapshot and ranks else None
+        counts = (
+            contributions_of(snapshot.following or snapshot.frame) if snapshot and ranks else None
+        )
         width = look.em(12.5 if self._is_roomy else 10.5)
         if ranks and counts is not None:
-            self.chunks.present(ranks, counts, self._context.node)
+            self.chunks.present(ranks, counts, (self._context.node, self._context.pointed_node))
             width = max(width, int(room * _SHARE_FOR_CHUNKS))
         self.chunks.setVisible(counts is not None)
         self.thumbnails.setVisible(placement is not None and self._is_roomy)
         self.summary.setVisible(self._is_roomy and counts is None)
         self.legend.lay_out(columns=1 if counts is None else 2)
         self.setFixedWidth(width)
+
+    def show_legend(self, is_needed: bool) -> None:
+        """A picture that labels itself has only the chunks beside it."""
+        self.legend.setVisible(is_needed)
+        self.setVisible(is_needed or not self.chunks.isHidden())
 
     def _go_to_slice(self, number: int) -> None:
         player = self._context.player

@@ -35,6 +35,20 @@ def letter(
     return width
 
 
+def paragraph(
+    painter: QPainter, box: QRectF, text: str, size: float = 1.0, colour: str | QColor = ""
+) -> None:
+    """One line if that fits, and otherwise two."""
+    words, line = text.split(), QRectF(box.x(), box.y(), box.width(), look.em(1.3 * size))
+    fitting = (
+        n for n in range(len(words), 0, -1) if width_of(" ".join(words[:n]), size) <= box.width()
+    )
+    first = max(next(fitting, 1), len(words) // 2)
+    for part in (words[:first], words[first:]):
+        letter(painter, line, " ".join(part), size, colour)
+        line.translate(0, line.height())
+
+
 def width_of(text: str, size: float = 1.0, bold: bool = False, mono: bool = False) -> float:
     return _width(text, look.em(size), bold, mono)
 

@@ -58,17 +58,8 @@ def by_network(networks: NDArray[np.int32], active: Mask) -> Painting:
     return Painting(colours, tuple(keys), networks=networks)
 
 
-def by_layer(is_hidden: Mask, active: Mask) -> Painting:
-    """For one network that is spread over all the nodes."""
-    on = look.theme.networks[:2]
-    off = _dimmed(on)
-    palette = np.array([*map(pixel, off + on)])
-    keys = Key(on[1:], "hidden neuron"), Key(on[:1], "output neuron"), Key(off, "not in this step")
-    return Painting(palette[is_hidden + 2 * active], keys)
-
-
-def by_activity(active: Mask, used: Mask) -> Painting:
-    on, off = look.theme.accent, _idle_colour()
+def by_activity(active: Mask, used: Mask, colour: str = "") -> Painting:
+    on, off = colour or look.theme.working, _idle_colour()
     colours = np.where(active, pixel(on), pixel(off) * used)
     keys = [Key((on,), f"active: {active.sum():,}"), Key((off,), "switched off")]
     if not used.all():

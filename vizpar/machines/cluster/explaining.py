@@ -149,13 +149,13 @@ def _own_gradient(
     weights, rows = frame.variables["weights"].on_node(rank).values, []
     for place, pattern in enumerate(own[:_PATTERNS_SHOWN]):
         part = shard.gradient(weights, place, place + 1).gradient[:COLUMNS]
-        label = f"from its {('first', 'second')[place]} {noun}"
+        label = f"from its {('1st', '2nd')[place]} {noun}"
         rows.append(WorkedRow("+" if place else "", label, part, "backward", pattern=pattern))
     if following:
         total = first_values(following, "gradient", rank)
         if others := len(own) - len(rows):
             rest = total - np.sum([row.values for row in rows], axis=0)
-            rows.append(WorkedRow("+", f"from the other {others:,}", rest, "backward"))
+            rows.append(WorkedRow("+", f"from {others:,} more", rest, "backward"))
         rows.append(WorkedRow("=", "its gradient", total, "backward"))
     return WorkedSum("It adds up its gradient", rows, GRADIENT_NOTE, cluster.costs.connections)
 

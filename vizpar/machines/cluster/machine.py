@@ -9,7 +9,7 @@ from vizpar.learn.patterns import Patterns
 from vizpar.learn.rules import Rule
 from vizpar.learn.rules.stages import LocalStage, RetryStage, SumStage, UpdateStage
 from vizpar.learn.state import TrainingState
-from vizpar.machines.close_up import NodeCloseUp, Flow, first_values, learnt_so_far, scored_share
+from vizpar.machines.close_up import Flow, NodeCloseUp, first_values, learnt_so_far, scored_share
 from vizpar.machines.cluster import explaining, steps
 from vizpar.machines.cluster.costs import ClusterCosts
 from vizpar.machines.cluster.options import RankOptions

@@ -30,10 +30,14 @@ def in_flight(chip: Chip, step: Step | None, frame: Frame) -> list[InFlight]:
     is_first = (frame.state.sweep, now) == (chip.job.first_sweep, 0)
     following = now if is_filling else (now + 1) % count
     previous = None if is_first else (now - 1) % count
-    forward, output, learning = (isinstance(step, k) for k in (HiddenForward, OutputLearn, HiddenLearn))
+    forward, output, learning = (
+        isinstance(step, k) for k in (HiddenForward, OutputLearn, HiddenLearn)
+    )
     return [
         InFlight(following, "hidden neurons", "are starting on it", "working", forward),
-        InFlight(None if is_filling else now, "output neurons", "answer it, and learn", "working", output),
+        InFlight(
+            None if is_filling else now, "output neurons", "answer it, and learn", "working", output
+        ),
         InFlight(previous, "hidden neurons", "learn from it, one late", "weight", learning),
     ]
 
@@ -41,7 +45,11 @@ def in_flight(chip: Chip, step: Step | None, frame: Frame) -> list[InFlight]:
 def headline(chip: Chip, step: Step, frame: Frame, noun: str) -> str:
     following, now, previous = (stage.pattern for stage in in_flight(chip, step, frame))
     if isinstance(step, HiddenForward):
-        why = "to fill the pipeline" if now is None else f"without waiting to hear about {noun} {now:,}"
+        why = (
+            "to fill the pipeline"
+            if now is None
+            else f"without waiting to hear about {noun} {now:,}"
+        )
         return f"The hidden neurons start on {noun} {following:,}, {why}"
     if isinstance(step, SwapMail):
         return f"The layers swap mail: values for {noun} {now:,} go forward, and older errors come back"
@@ -95,7 +103,7 @@ def worked(
         pattern, error = now, held(following, "delta")[0]
         inputs = np.r_[1, pipeline.mailboxes(frame)[0]]
         title = f"It answers {output:.2f}, and should say {job.D[now, node]:.3g}"
-        note = f"So its error (delta) is {error:.3g}."
+        note = f"Its error (delta) is {error:.3g}."
     note += f" Each change is {job.rate:g} × error × input" + ", plus momentum" * bool(job.momentum)
     rows = [WorkedRow("", "input", inputs[shown], "working", pattern=pattern)]
     rows += changing(weights[shown], held(following, "weights")[shown])
@@ -106,7 +114,9 @@ def _mail(chip: Chip, frame: Frame, node: int) -> WorkedSum | None:
     """The mailboxes of this hidden neuron, or of the one that this output neuron is visiting."""
     pipeline, moving = chip.pipeline, frame.transfers
     if node < pipeline.outputs:
-        ends = zip(moving.source.tolist(), moving.destination.tolist(), strict=True) if moving else ()
+        ends = (
+            zip(moving.source.tolist(), moving.destination.tolist(), strict=True) if moving else ()
+        )
         if (visited := next((max(pair) for pair in ends if node in pair), None)) is None:
             return None
         node = visited

@@ -61,8 +61,13 @@ def worked(
         return updating(frame, following, node, step.net["weights"], step.net["gradient"])
     if isinstance(step, Assign):
         place = step.place(builder)
-        old, new = (f.variables[place.name].on_node(node).values[place.index] for f in (frame, following))
-        rows = [WorkedRow("", "before", [old], "working"), WorkedRow("=", "after", [new], "working")]
+        old, new = (
+            f.variables[place.name].on_node(node).values[place.index] for f in (frame, following)
+        )
+        rows = [
+            WorkedRow("", "before", [old], "working"),
+            WorkedRow("=", "after", [new], "working"),
+        ]
         return WorkedSum("It sets a variable", rows, "", 1, 0, "variable", [str(place)])
     if isinstance(step, Forward):
         outputs = following.variables[step.net["out"]].on_node(node).values
@@ -71,7 +76,7 @@ def worked(
         rows = [WorkedRow("", "it answers", outputs[start:][:COLUMNS], "working", pattern=pattern)]
         if pattern is not None and len(outputs) == step.net.job.D.shape[1]:
             targets = step.net.job.D[pattern, start:][:COLUMNS]
-            rows.append(WorkedRow("", "the right answer", targets, "working"))
+            rows.append(WorkedRow("−", "the right answer", targets, "working"))
             rows.append(WorkedRow("=", "it is out by", rows[0].values - targets, "backward"))
         note = f"The {noun} goes in on the left of the network, and these come out on the right."
         return WorkedSum(f"It answers one {noun}", rows, note, len(outputs), start, "output")

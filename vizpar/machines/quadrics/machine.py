@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from vizpar.learn.network import Network
-from vizpar.machines.close_up import COLUMNS, NodeCloseUp, Flow, learnt_so_far, scored_share
+from vizpar.machines.close_up import COLUMNS, Flow, NodeCloseUp, learnt_so_far, scored_share
 from vizpar.machines.job import Job, UserProgram
 from vizpar.machines.quadrics import explaining, library
 from vizpar.machines.quadrics.compiler import Feed, TaoCompiler
@@ -119,7 +119,9 @@ class QuadricsMachine(SteppedMachine):
         if not net or (net.layers[0], net.layers[-1]) != ends:
             return 0
         feeds = ((name, feed) for name, feed in self._feeds.items() if feed.role == "inputs")
-        rows = max((_rows_of(self._symbols.arrays[name], feed)[0] for name, feed in feeds), default=0)
+        rows = max(
+            (_rows_of(self._symbols.arrays[name], feed)[0] for name, feed in feeds), default=0
+        )
         return min(rows * self.topology.nodes, len(self.job.X))
 
     def describe_node(

@@ -66,7 +66,7 @@ def _passed_along(
     own, *earlier, latest = frame.state.notes[SAMPLES][origins, 0, : np.size(total.values)]
     rows = [WorkedRow("", "its own", own, "backward")]
     if earlier:
-        label = f"{len(earlier):,} that came earlier"
+        label = f"{len(earlier):,} from earlier"
         rows.append(WorkedRow("+", label, np.sum(earlier, axis=0), "backward"))
     label = f"from {topology.plain_name(origins[-1])}"
     rows.append(WorkedRow("+", label, latest, "traffic", origins[-1]))
@@ -86,6 +86,6 @@ def _placed(step: Collective, frame: Frame, node: int, chunk: int, worked: Worke
         length=step.length,
         start=start,
         is_message=True,
-        item="weight" if is_weights else "number",
+        item="weight" if is_weights else "value",
         summed=counts[node] if counts is not None and step.adds else None,
     )

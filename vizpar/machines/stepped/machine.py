@@ -15,7 +15,15 @@ from vizpar.machines.topologies import CONTRIBUTIONS
 from vizpar.support.errors import InputError
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Fault, Frame, Index, Mark, Scope
-from vizpar.timeline.machine import Explanation, InstructionInfo, Listing, Pauses, Profile, ProfileRow, Topology
+from vizpar.timeline.machine import (
+    Explanation,
+    InstructionInfo,
+    Listing,
+    Pauses,
+    Profile,
+    ProfileRow,
+    Topology,
+)
 
 MAX_BYTES = 512 * 2**20
 

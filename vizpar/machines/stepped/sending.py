@@ -1,11 +1,11 @@
 """The step that runs a collective."""
 
-from vizpar.machines.close_up import COLUMNS
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vizpar.machines.close_up import COLUMNS
 from vizpar.machines.collectives import moving
 from vizpar.machines.collectives.pricing import Exchange
 from vizpar.machines.stepped.frame_builder import FrameBuilder
