@@ -6,7 +6,7 @@ from enum import Flag, auto
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
 from vizpar.machines.answers import are_right
@@ -23,7 +23,7 @@ Role = Literal["working", "traffic", "backward", "weight"]  # the names of the t
 class WorkedRow(NamedTuple):
     sign: Literal["", "+", "−", "×", "="]
     label: str
-    values: ArrayLike
+    values: NDArray[np.floating]
     role: Role
     node: int | None = None  # that holds these values, if it is another
     pattern: int | None = None  # that they come from
@@ -130,4 +130,4 @@ def scored_share(job: Job, network: Network, own: range, noun: str) -> tuple[Sco
     """A node with no patterns is scored on everyone's."""
     if own:
         return Score.of(job, network, own), f"Its own {counted(len(own), noun)}"
-    return Score.of(job, network, range(len(job.X))), f"The others' {noun}s (it has none)"
+    return Score.of(job, network, range(len(job.X))), f"Everyone's {noun}s"

@@ -14,11 +14,10 @@ from vizpar.document.breakpoints import Breakpoint
 from vizpar.document.contents import View
 from vizpar.gui.machine.gantt import GanttChart, activity_colours
 from vizpar.gui.machine.lattice import LatticeView
-from vizpar.gui.machine.pipeline import PipelineView, mail_ages
+from vizpar.gui.machine.pipeline import PipelineView
 from vizpar.gui.machine.ranks import RanksView
 from vizpar.gui.panels.machine_time import MachineTimes
 from vizpar.gui.widgets.theme import look
-from vizpar.gui.widgets.visibility import in_sight
 from vizpar.learn.rules import Rule
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.gantt import Activity, Gantt, Messages, Spans
@@ -74,7 +73,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     before = panel.view.grab().toImage()
     player.step(unit=Unit.HOP)
     assert window.settle().frame.hop == 1
-    qtbot.waitUntil(lambda: panel.view.flown == 1)
+    qtbot.waitUntil(lambda: player.motion.progress == 1)
     assert panel.view.grab().toImage() != before
     player.step(False, Unit.HOP)
     assert (window.settle().frame.step, player.snapshot.frame.hop) == (start.step, 0)
@@ -104,7 +103,7 @@ def test_every_machine_can_be_debugged(open_window, qtbot, kind):
     qtbot.mouseClick(panel.view, LEFT, pos=place)
     window.settle()
     assert context.node == 1
-    qtbot.waitUntil(lambda: in_sight(watch.variables))
+    assert watch.inside.view.laid_out(player.snapshot).close_up.node == 1
     weights = "net_weights" if kind == "quadrics" else "weights"
     context.trace_requested.emit(weights, (0,))
     qtbot.waitUntil(lambda: bool((top := watch.origins.tree.topLevelItem(0)) and top.text(2)))
@@ -167,7 +166,7 @@ def test_the_picker_offers_each_machine_its_own_options(open_window):
         ):
             assert control.accessibleName() and control.toolTip()
 
-    assert pick(window, picker.machine.kind, "fpga").machine.job.network.layers == (2, 2, 1)
+    assert pick(window, picker.machine.kind, "fpga").machine.job.network.layers == (2, 4, 1)
     assert not offered()
     assert pick(window, picker.machine.kind, "mp1").machine.job.network.layers == (7, 3, 10)
     assert window.workspace.docks["neurons"].isVisible()
@@ -260,10 +259,11 @@ def test_the_pipeline_shows_its_delay_and_its_figures(open_window, qtbot):
     window = open_window(small("fpga"))
     for _ in range(3):
         snapshot = next_exchange(window, 2)
-    assert mail_ages(snapshot.machine.topology, snapshot.frame).tolist() == [[0, -1], [-1, -2]]
+    stages = window.workspace.inside.view.laid_out(snapshot).close_up.in_flight
+    assert [stage.pattern for stage in stages] == [3, 2, 1]
     gantt, curves = window.workspace.machine.gantt, window.workspace.curves
     qtbot.waitUntil(lambda: bool(gantt.note))
-    assert "Pd 75%, speed-up 2.03" in gantt.note
+    assert "2.03 times as fast" in gantt.note
 
     curves.axis.choose("machine-time")
     qtbot.waitUntil(lambda: len(curves.plot.curves) == 3)
@@ -295,7 +295,7 @@ def test_a_scene_undoes_the_zoom_and_chunks_explain_themselves(open_window, qtbo
     assert panel.view.zoom == 1
     next_exchange(window)
     middle = chunks.cell(2, 1).center()
-    assert chunks.words_at(middle) == ["rank 2, chunk 1", "1 of 4 sums"]
+    assert chunks.words_at(middle) == ["computer 2, chunk 1", "1 of 4 sums"]
     qtbot.mouseClick(chunks, LEFT, pos=middle.toPoint())
     assert window.context.node == 2
 

@@ -36,7 +36,7 @@ class PatternTiles:
         self._side = min(area.width() / self._across, em(_LARGEST_TILE))
         page = self._across * max(int(area.height() // self._side), 1)
         tried = score.patterns[:count]
-        first = tried.index(wanted) // page * page if wanted in tried else 0
+        first = tried.index(wanted) // page * page if wanted and wanted in tried else 0
         self.shown, self._right = tried[first : first + page], score.right[first : first + page]
 
     def tile(self, pattern: int) -> QRectF:
@@ -136,13 +136,16 @@ class NetworkSketch:
         for number, (places, size) in enumerate(zip(self._places, layers, strict=False)):
             for x, y in places.tolist():
                 disc(painter, x, y, self._radius, theme.working if flow else theme.muted)
+            if size > len(places):
+                for aside in (-4, 0, 4):
+                    disc(painter, x + aside, self._area.bottom() + 2, 1, theme.muted)
             name = "input" if not number else "output" if number == len(layers) - 1 else "hidden"
-            label = QRectF(places[0, 0] - room / 2, self._area.bottom() + 2, room, em(1.1))
+            label = QRectF(places[0, 0] - room / 2, self._area.bottom() + 6, room, em(1.1))
             letter(painter, label, f"{size:,}", 0.9, align=CENTRE, bold=True)
             if room >= em(3):
                 name += "s" * (size > 1 and name != "hidden")
                 letter(painter, label.translated(0, em(1.1)), name, 0.85, theme.muted, CENTRE)
-        line = QRectF(box.left(), self._area.bottom() + em(2.7), box.width(), em(1.3))
+        line = QRectF(box.left(), self._area.bottom() + em(2.9), box.width(), em(1.3))
         for way, text, colour in (
             (Flow.FORWARD, "answers go forward →", theme.working),
             (Flow.BACKWARD, "← errors come back", theme.backward),

@@ -15,7 +15,7 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.close_up import COLUMNS, WorkedRow, WorkedSum
 
 _MAX_DECIMALS = 5
-_ARRIVED = 0.65  # of a step's progress, after which its result appears
+_ARRIVED, _SHOWN = 0.45, 0.65  # of a step's progress: its result appears between these
 
 
 def cell_texts(worked: WorkedSum) -> list[list[str]]:
@@ -85,30 +85,32 @@ class WorkedTable:
                 right, y = self.cell(number, self.columns - 1).right(), first.top() - 3
                 painter.drawLine(QPointF(first.left(), y), QPointF(right, y))
         top = self._body.top() + self._pitch * max(len(worked.rows), 3) + em(0.3)
-        paragraph(painter, QRectF(box.left(), top, box.width(), em(2.6)), worked.note, 0.92, muted)
+        note = worked.note.replace(" -", " −")
+        paragraph(painter, QRectF(box.left(), top, box.width(), em(2.6)), note, 0.92, muted)
 
     def draw_moving(
         self, painter: QPainter, progress: float, node: int | None, column: int | None
     ) -> None:
-        """A message slides in, and then the result appears. `node` and `column` are pointed at."""
+        """A message drops in, and then the result appears. `node` and `column` are pointed at."""
         theme, arriving = look.theme, min(progress / _ARRIVED, 1)
         for number, (row, texts) in enumerate(zip(self.worked.rows, self.texts, strict=True)):
             is_sent, is_result = row.role == "traffic", row.sign == "="
-            shown = max(progress - _ARRIVED, 0) / (1 - _ARRIVED) if is_result else 1
+            shown = float(np.interp(progress, (_ARRIVED, _SHOWN), (0, 1))) if is_result else 1
             strength = 1 if is_sent else 0.16 + 0.84 * shown * is_result
             fill = mixed(theme.panel, getattr(theme, row.role), strength)
             ink = mixed(fill, readable_on(fill), shown)
+            painter.setOpacity(arriving if is_sent else 1)
             for place, text in enumerate(texts):
                 cell = self.cell(number, place)
                 if is_sent:
-                    cell.translate((1 - arriving) ** 2 * (self.box.right() - cell.left()), 0)
+                    cell.translate(0, -((1 - arriving) ** 2) * self._pitch)
                 rounded_box(painter, cell, fill, "", 3)
-                if cell.right() <= self.box.right():
-                    letter(painter, cell.adjusted(1, 0, -1, 0), text, self._size, ink, CENTRE)
+                letter(painter, cell.adjusted(1, 0, -1, 0), text, self._size, ink, CENTRE)
                 if place == column or (row.node is not None and row.node == node):
                     painter.setPen(stroke(theme.text, 1.6))
                     painter.setBrush(Qt.BrushStyle.NoBrush)
                     painter.drawRoundedRect(cell, 3, 3)
+        painter.setOpacity(1)
 
     def _draw_bar(self, painter: QPainter) -> None:
         worked, bar, theme = self.worked, self._bar, look.theme

@@ -119,7 +119,7 @@ class Diagram(NodeView[Shape]):
     def write_in(
         self, painter: QPainter, box: QRectF, colour: int, lines: list[str], size: float = 0.92
     ) -> None:
-        """Writes a name, and lines under it, in the middle of a box that is filled with `colour`."""
+        """Writes a name, with any lines under it, in a box that is filled with `colour`."""
         ink = readable_on(colour) if colour else look.theme.text
         for place, text in enumerate(lines):
             line = box.translated(0, (place - (len(lines) - 1) / 2) * look.em(1.2 * size))
@@ -127,24 +127,25 @@ class Diagram(NodeView[Shape]):
 
     def call_out(
         self, painter: QPainter, text: str, targets: Points, on_right: bool = False
-    ) -> None:
-        """Names a kind of thing from a top corner, with a line to the nearest that is in sight."""
+    ) -> bool:
+        """Names a thing from a top corner, unless the line to it would cross a node."""
         if not self.subject or not len(targets) or self.zoom > 1:
-            return
+            return False
         size, centres, gap = self.growth(), self.centres(), self.radii().max() + look.em(1)
         width, height = width_of(text, size) + 1, look.em(1.4 * size)
-        left = (
-            centres[:, 0].max() - width / 2 + gap
-            if on_right
-            else centres[:, 0].min() - gap - width / 2
-        )
-        left = min(max(left, 2), self.width() - width - look.em(0.6))
+        x = centres[:, 0].max() + gap if on_right else centres[:, 0].min() - gap
+        left = min(max(x - width / 2, 2), self.width() - width - look.em(0.6))
         box = QRectF(left, max(centres[:, 1].min() - gap - height, 0), width, height)
+        start = np.array([box.center().x(), box.bottom()])
+        line = targets[np.hypot(*(targets - start).T).argmin()] - start
+        along = np.clip((centres - start) @ line / max(line @ line, 1), 0, 1)
+        misses = np.hypot(*(start + along[:, None] * line - centres).T) - 0.9 * self.sizes()
+        if misses.min() < 0 and self.radii().max() > look.em(0.7):
+            return False
         letter(painter, box, text, size)
-        start = np.array([[box.center().x(), box.bottom()]])
-        end = targets[[np.hypot(*(targets - start).T).argmin()]]
         painter.setPen(pen(look.theme.muted))
-        draw_lines(painter, start, end)
+        draw_lines(painter, start[None], (start + line)[None])
+        return True
 
     def rims(self) -> Points:
         """The upper left edge of each node, for a label to point at."""
@@ -154,15 +155,15 @@ class Diagram(NodeView[Shape]):
         if not self.frame:
             return "All at work, too fast to show each message."
         if self.kind is Kind.REDUCTION:
-            words = "A deeper blue holds more of the sum."
+            words = "Deeper blue: more added up."
         else:
             theme, snapshot = look.theme, self.subject.snapshot if self.subject else None
             meanings = {
-                theme.weight: "Violet works on weights.",
-                theme.backward: "Pink works on errors.",
+                theme.weight: "Violet: working on weights.",
+                theme.backward: "Pink: working on errors.",
             }
-            words = meanings.get(step_colour(snapshot) if snapshot else "", "Blue is at work.")
-        return words if self.frame.active.all() else f"{words} Grey waits."
+            words = meanings.get(step_colour(snapshot) if snapshot else "", "Blue: at work.")
+        return words if self.frame.active.all() else f"{words} Grey: waiting."
 
     def write_foot(self, painter: QPainter, more: str = "") -> None:
         """Says what the colours mean at this step."""

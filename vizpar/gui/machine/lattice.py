@@ -171,7 +171,7 @@ class LatticeView(Diagram[Mesh]):
     def _draw_transfers(
         self, painter: QPainter, moving: Transfers, sizes: NDArray[np.float64]
     ) -> Points:
-        """Returns a point on each. One that wraps round leaves by a face and enters the opposite."""
+        """Returns a point on each. One that wraps round leaves by one face, and re-enters."""
         places, step = self.topology.coordinates, np.eye(3)[self.summing_along()]
         source, destination = places[moving.source], places[moving.destination]
         wraps, size = (destination - source) @ step < 0, max(self._radius() * 0.28, 2)

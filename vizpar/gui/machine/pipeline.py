@@ -14,7 +14,7 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Pipeline
 from vizpar.timeline.frame import Transfers
 
-_ROWS = (("hidden", "neurons"), ("mailboxes",), ("output", "neurons"))
+_ROWS = (("hidden", "layer"), ("mailboxes",), ("output", "layer"))
 _MAX_WIRES = 300
 _Texts = list[list[str]]  # the lines to write in each box; empty if there is no room
 
@@ -62,7 +62,7 @@ class PipelineView(Diagram[Pipeline]):
         if self.subject:
             words = "Each neuron has a processor of its own. They talk only through mailboxes."
             letter(painter, line, words, size, muted, CENTRE)
-        self.write_foot(painter, "A yellow arrow is a message." * bool(self.transfers))
+        self.write_foot(painter, "Yellow: a message." * bool(self.transfers))
         painter.setClipRect(QRectF(self.rect()).adjusted(self._left() - 4, 0, 0, 0))
         self._draw_wires(painter)
         pipeline, colours = self.topology, self.colours()

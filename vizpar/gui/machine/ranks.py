@@ -67,15 +67,16 @@ class RanksView(Diagram[Topology]):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             radius = sizes[ranks.straggler] + look.em(0.35)
             painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
+        unnamed = ""
         if self.transfers:
             messages = self._draw_transfers(painter, self.transfers, centres, sizes)
-            self.call_out(painter, "a message", messages, on_right=True)
+            if not self.call_out(painter, "a message", messages, on_right=True):
+                unnamed = "Yellow: a message."
         elif ranks.straggler is not None:
-            slow = centres[[ranks.straggler]] + (0, -sizes[ranks.straggler] - look.em(0.35))
-            self.call_out(painter, "the slow one", slow, on_right=True)
+            unnamed = "Dashed: slow."
         name = "a worker computer" if ranks.has_master else "a computer"
         self.call_out(painter, name, self.rims()[ranks.has_master :])
-        self.write_foot(painter)
+        self.write_foot(painter, unnamed)
 
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""

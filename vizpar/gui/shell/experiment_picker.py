@@ -65,7 +65,9 @@ class ExperimentPicker(PopupButton):
             self._before_example = None
             if (example := choice.spec.example_data) and wanted.data == DataChoice():
                 self._before_example = wanted
-                wanted = _on_data_of(Experiment(DataChoice(example)), wanted)
+                wanted = _on_data_of(
+                    Experiment(DataChoice(example), choice.spec.example_hidden), wanted
+                )
         self._document.open(wanted)
         self._show()
 

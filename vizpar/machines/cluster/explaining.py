@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from vizpar.learn.rules import Rule
+from vizpar.learn.rules.parallel import GradientRule
 from vizpar.machines.close_up import COLUMNS, WorkedRow, WorkedSum, changing, first_values
 from vizpar.machines.cluster.options import MASTER_WORKER
-from vizpar.machines.cluster.steps import Cluster, LocalStep, RetryStep, SumStep
+from vizpar.machines.cluster.steps import Cluster, LocalStep, RetryStep, SumStep, UpdateStep
 from vizpar.machines.stepped.explaining import GRADIENT_NOTE, message, updating
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import NextSweep, Step
@@ -121,9 +123,9 @@ def worked(
     if isinstance(step, RetryStep) and "trial_error" in step.reads:
         before, after = _errors(cluster, frame)
         rows = [
-            WorkedRow("", "before the step", [before], "backward"),
-            WorkedRow("+", "change", [after - before], "backward"),
-            WorkedRow("=", "after the step", [after], "backward"),
+            WorkedRow("", "before the step", np.r_[before], "backward"),
+            WorkedRow("+", "change", np.r_[after - before], "backward"),
+            WorkedRow("=", "after the step", np.r_[after], "backward"),
         ]
         note = "A step is kept only if it makes the error smaller."
         return WorkedSum("Was the trial step any good?", rows, note, 1, 0, "number", ["error"])
@@ -131,8 +133,15 @@ def worked(
         return None
     if isinstance(step, SumStep) and "gradient" in step.writes:
         return _own_gradient(cluster, frame, following, rank, noun)
+    rule, job = cluster.costs.rule, cluster.job
+    if isinstance(step, UpdateStep) and isinstance(rule, GradientRule) and following:
+        by = rule.describe(Rule(job.rule, job.rate, job.momentum), len(job.X))[1]
+        return updating(
+            frame, following, rank, ("weights", "gradient"), by.replace("pattern", noun)
+        )
     if isinstance(step, LocalStep) and "weights" in step.writes and following:
-        return updating(frame, following, rank, "weights", "gradient")
+        rows = changing(*(first_values(each, "weights", rank) for each in (frame, following)))
+        return WorkedSum("It changes its weights", rows, "Every copy changes alike.", size)
     tried = following if "trial" in step.writes else frame if "trial" in step.reads else None
     if tried:
         old, new = first_values(frame, "weights", rank), first_values(tried, "trial", rank)

@@ -8,6 +8,7 @@ from vizpar.machines.close_up import (
     WorkedRow,
     WorkedSum,
     changing,
+    first_values,
     learnt_so_far,
 )
 from vizpar.machines.fpga.steps import Chip, HiddenForward, HiddenLearn, OutputLearn, SwapMail
@@ -34,11 +35,9 @@ def in_flight(chip: Chip, step: Step | None, frame: Frame) -> list[InFlight]:
         isinstance(step, k) for k in (HiddenForward, OutputLearn, HiddenLearn)
     )
     return [
-        InFlight(following, "hidden neurons", "are starting on it", "working", forward),
-        InFlight(
-            None if is_filling else now, "output neurons", "answer it, and learn", "working", output
-        ),
-        InFlight(previous, "hidden neurons", "learn from it, one late", "weight", learning),
+        InFlight(following, "The hidden layer", "makes a start on it", "working", forward),
+        InFlight(None if is_filling else now, "The output layer", "answers it", "working", output),
+        InFlight(previous, "The hidden layer", "learns from it", "weight", learning),
     ]
 
 
@@ -52,13 +51,13 @@ def headline(chip: Chip, step: Step, frame: Frame, noun: str) -> str:
         )
         return f"The hidden neurons start on {noun} {following:,}, {why}"
     if isinstance(step, SwapMail):
-        return f"The layers swap mail: values for {noun} {now:,} go forward, and older errors come back"
+        return f"The layers swap mail: {noun} {now:,} goes forward, and the last error comes back"
     if isinstance(step, OutputLearn):
         return f"The output layer answers {noun} {now:,}, finds its error, and corrects its weights"
     if isinstance(step, HiddenLearn):
         if previous is None:
             return "No error has come back yet, so the hidden neurons have nothing to learn from"
-        return f"Meanwhile the hidden neurons learn from {noun} {previous:,}, whose error has just come back"
+        return f"Meanwhile the hidden neurons learn from {noun} {previous:,}, one {noun} late"
     return f"Every {noun} in the pipeline moves on by one stage"
 
 
@@ -111,21 +110,24 @@ def worked(
 
 
 def _mail(chip: Chip, frame: Frame, node: int) -> WorkedSum | None:
-    """The mailboxes of this hidden neuron, or of the one that this output neuron is visiting."""
+    """The message that this neuron sends or gets in this round, if there is one."""
     pipeline, moving = chip.pipeline, frame.transfers
-    if node < pipeline.outputs:
-        ends = (
-            zip(moving.source.tolist(), moving.destination.tolist(), strict=True) if moving else ()
+    if not (moving and (moving.source == node).any() | (moving.destination == node).any()):
+        return None
+    which = ((moving.source == node) | (moving.destination == node)).argmax()
+    source, destination = int(moving.source[which]), int(moving.destination[which])
+    hidden, is_back = max(source, destination), source < destination
+    sent = first_values(frame, "delta" if is_back else "output", hidden)
+    rows = [WorkedRow("", f"from {pipeline.plain_name(source)}", sent, "traffic", source)]
+    if frame.hop:
+        box = first_values(frame, "backward_mailbox" if is_back else "forward_mailbox", hidden)
+        rows.append(WorkedRow("=", "in the mailbox", box, "backward" if is_back else "working"))
+    if is_back:
+        title, name = "An error is copied back", "error"
+        note = (
+            f"It tells {pipeline.plain_name(hidden)} how to change, so as to do better next time."
         )
-        if (visited := next((max(pair) for pair in ends if node in pair), None)) is None:
-            return None
-        node = visited
-    posted = [frame.variables[name].on_node(node).values for name in ("output", "delta")]
-    boxes = [box[node - pipeline.outputs] for box in pipeline.mailboxes(frame)]
-    rows = [
-        WorkedRow("", "to be posted", posted, "traffic", node),
-        WorkedRow("=", "in the mailbox", boxes, "working"),
-    ]
-    note = "Its value is copied forward to the output layer, and then its error is copied back."
-    title = f"The mailboxes of {pipeline.plain_name(node)}"
-    return WorkedSum(title, rows, note, 2, 0, "mailbox", ["value", "error"])
+    else:
+        title, name = "A value is copied forward", "value"
+        note = "The output layer needs a value from every hidden neuron before it can answer."
+    return WorkedSum(title, rows, note, 1, 0, "mailbox", [name])

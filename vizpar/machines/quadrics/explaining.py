@@ -1,5 +1,7 @@
 """What the Quadrics is doing at each step and why, for a newcomer, and the numbers on one node."""
 
+import numpy as np
+
 from vizpar.machines.close_up import COLUMNS, WorkedRow, WorkedSum, first_values
 from vizpar.machines.quadrics.library import Backward, Forward, Initialize, Update
 from vizpar.machines.quadrics.statements import Assign
@@ -58,15 +60,19 @@ def worked(
     if not (following and frame.active[node]):
         return None
     if isinstance(step, Update):
-        return updating(frame, following, node, step.net["weights"], step.net["gradient"])
+        net = step.net
+        rate, momentum, count = (builder[net[n]][node] for n in ("rate", "momentum", "patterns"))
+        by = f"{rate:g} times the mean gradient of all {count:,.0f} {noun}s"
+        by += f", plus {momentum:g} of the last change" * bool(momentum)
+        return updating(frame, following, node, (net["weights"], net["gradient"]), by)
     if isinstance(step, Assign):
         place = step.place(builder)
         old, new = (
             f.variables[place.name].on_node(node).values[place.index] for f in (frame, following)
         )
         rows = [
-            WorkedRow("", "before", [old], "working"),
-            WorkedRow("=", "after", [new], "working"),
+            WorkedRow("", "before", np.r_[old], "working"),
+            WorkedRow("=", "after", np.r_[new], "working"),
         ]
         return WorkedSum("It sets a variable", rows, "", 1, 0, "variable", [str(place)])
     if isinstance(step, Forward):

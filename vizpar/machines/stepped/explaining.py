@@ -5,17 +5,21 @@ import numpy as np
 from vizpar.machines.close_up import COLUMNS, Role, WorkedRow, WorkedSum, changing, first_values
 from vizpar.machines.stepped.sending import SAMPLES, Collective
 from vizpar.machines.topologies import Mesh, Ranks, contributions_of
+from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
 
 GRADIENT_NOTE = "A weight's gradient says how fast the error would rise if that weight rose."
 
 
-def updating(frame: Frame, following: Frame, node: int, weights: str, gradient: str) -> WorkedSum:
+def updating(
+    frame: Frame, following: Frame, node: int, names: tuple[str, str], by: str
+) -> WorkedSum:
+    """`names` are of the weights and the gradient. `by` says how far the weights move."""
+    weights, gradient = names
     rows = changing(first_values(frame, weights, node), first_values(following, weights, node))
-    if gradient in frame.variables:
-        rows.insert(0, WorkedRow("", "gradient", first_values(frame, gradient, node), "backward"))
-    note = "Each weight takes a small step against its gradient, so that the error falls."
-    return WorkedSum("It changes its weights", rows, note, frame.variables[weights].shape[0])
+    slopes = WorkedRow("", "(its gradient)", first_values(frame, gradient, node), "backward")
+    note, size = f"Each weight moves downhill, by {by}.", frame.variables[weights].shape[0]
+    return WorkedSum("It changes its weights", [slopes, *rows], note, size)
 
 
 def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -> WorkedSum:
@@ -34,9 +38,9 @@ def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -
     now = step.values(frame, receiver, chunk)
     before = frame.state.notes[SAMPLES][:, chunk, : len(now)]
     holder, other = ("it", None) if receiver == node else (name(receiver), receiver)
-    label = "from this one" if source == node else f"from {name(source)}"
+    label = f"from {name(source)}"
     arriving = WorkedRow("+" if sent.adds else "", label, before[source], "traffic", source)
-    result = WorkedRow("=", f"{holder} now has", now, role, other)
+    result = WorkedRow("=", "it now has" if other is None else "and now has", now, role, other)
     held = WorkedRow("", f"{holder} {'had' if frame.hop else 'has'}", before[receiver], role, other)
     part = f"chunk {chunk}" if schedule.chunks > 1 else "a message"
     if schedule.scratch:
@@ -66,7 +70,7 @@ def _passed_along(
     own, *earlier, latest = frame.state.notes[SAMPLES][origins, 0, : np.size(total.values)]
     rows = [WorkedRow("", "its own", own, "backward")]
     if earlier:
-        label = f"{len(earlier):,} from earlier"
+        label = counted(len(earlier), "earlier message")
         rows.append(WorkedRow("+", label, np.sum(earlier, axis=0), "backward"))
     label = f"from {topology.plain_name(origins[-1])}"
     rows.append(WorkedRow("+", label, latest, "traffic", origins[-1]))
