@@ -41,6 +41,7 @@ class WorkedSum(NamedTuple):
     columns: Sequence[str] = ()  # their names, if they are not just numbered
     is_message: bool = False
     summed: NDArray[np.int32] | None = None  # for each chunk, how many nodes' sums it holds
+    sharers: int = 1  # how many such sums make a whole one
 
 
 class Flow(Flag):
@@ -93,6 +94,9 @@ class NodeCloseUp:
 @runtime_checkable
 class ShowsNodes(Protocol):
     job: Job
+
+    def followed(self, frame: Frame | None) -> int:
+        """The node to look inside while none is picked. At full speed there is no `frame`."""
 
     def patterns_of(self, node: int) -> range:
         """The patterns that a node works through."""

@@ -22,6 +22,11 @@ class Mesh:
         return math.prod(self.shape)
 
     @property
+    def sharers(self) -> int:
+        """How many share out the patterns."""
+        return self.nodes
+
+    @property
     def shifts(self) -> int:
         """In one sum over all the nodes."""
         return sum(self.shape) - 3
@@ -37,10 +42,6 @@ class Mesh:
 
     def plain_name(self, node: int) -> str:
         return f"node {node}"
-
-    def followed(self, frame: Frame | None) -> int:
-        """The node to look inside while none is picked. At full speed there is no `frame`."""
-        return 0
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,6 @@ class Ranks:
 
     def plain_name(self, node: int) -> str:
         return self.name(node) if self.has_master else f"computer {node}"
-
-    def followed(self, frame: Frame | None) -> int:
-        """A master has no patterns to show, so it is followed only when it works alone."""
-        if not self.has_master:
-            return 0
-        return int(frame.active[1:].argmax() + frame.active[1:].any()) if frame else 1
 
 
 @dataclass(frozen=True)
@@ -105,11 +100,6 @@ class Pipeline:
     def plain_name(self, node: int) -> str:
         is_output = node < self.outputs
         return f"output neuron {node}" if is_output else f"hidden neuron {node - self.outputs}"
-
-    def followed(self, frame: Frame | None) -> int:
-        """The first hidden neuron that is at work, or else the first output neuron."""
-        hidden = frame.active[self.outputs :] if frame else np.zeros(1, bool)
-        return self.outputs + int(hidden.argmax()) if hidden.any() else 0
 
 
 def contributions_of(frame: Frame) -> NDArray[np.int32] | None:

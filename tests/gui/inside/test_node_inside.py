@@ -87,7 +87,7 @@ def test_messages_move_with_the_windows_motion(open_window, case):
         window.settle()
     for view in (watch.machine.view, watch.inside.view):
         pictures = []
-        for progress in (0.2, 0.55, 1):
+        for progress in (0.1, 0.3, 1):
             player.motion.hold(progress)
             pictures.append(view.grab().toImage())
         assert pictures[0] != pictures[1] != pictures[2]

@@ -12,7 +12,6 @@ from vizpar.gui.machine.patterns import noun_for
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.close_up import NodeCloseUp, ShowsNodes
-from vizpar.machines.topologies import Mesh, Pipeline, Ranks
 from vizpar.timeline.snapshot import Snapshot
 
 _SHARES = 0.2, 0.25  # of the page's width, for the patterns and for the network or the stages
@@ -44,9 +43,9 @@ class NodeInside(InsideView):
     def laid_out(self, snapshot: Snapshot) -> NodePage:
         machine, context, is_racing = snapshot.machine, self.context, snapshot.action is None
         topology, frame = machine.topology, snapshot.frame
-        assert isinstance(machine, ShowsNodes) and isinstance(topology, Mesh | Ranks | Pipeline)
+        assert isinstance(machine, ShowsNodes)
         pointed = context.pointed_node if self._pointer is None else None
-        choices = pointed, context.node, topology.followed(None if is_racing else frame)
+        choices = pointed, context.node, machine.followed(None if is_racing else frame)
         node = next(n for n in choices if n is not None and n < topology.nodes)
         key = frame, is_racing, node, self.page, look.zoom
         if self._page and self._page.key == key:
@@ -60,7 +59,6 @@ class NodeInside(InsideView):
             rest.setLeft(boxes[-1].right() + em(1.3) if part else rest.left())
         score, network = close_up.score, close_up.network
         wanted = next((row.pattern for row in close_up.worked.rows if row.pattern), None)
-        sharers = topology.sharers if isinstance(topology, Ranks) else topology.nodes
         self._page = NodePage(
             key,
             close_up,
@@ -68,7 +66,7 @@ class NodeInside(InsideView):
             PatternTiles(score, boxes[0], problem, wanted) if score else None,
             NetworkSketch(network, boxes[1]) if network else None,
             boxes[1],
-            WorkedTable(close_up.worked, rest, sharers),
+            WorkedTable(close_up.worked, rest),
         )
         return self._page
 

@@ -35,9 +35,8 @@ def cell_texts(worked: WorkedSum) -> list[list[str]]:
 
 
 class WorkedTable:
-    def __init__(self, worked: WorkedSum, box: QRectF, sharers: int) -> None:
-        """`sharers` is how many nodes' sums make a whole one."""
-        self.worked, self.box, self._sharers, em = worked, box, sharers, look.em
+    def __init__(self, worked: WorkedSum, box: QRectF) -> None:
+        self.worked, self.box, em = worked, box, look.em
         self.texts = cell_texts(worked)
         self.columns = max(map(len, self.texts), default=0)
         self._width = min((box.width() - em(10.4)) / COLUMNS, em(7))
@@ -123,7 +122,7 @@ class WorkedTable:
         if worked.summed is None:
             painter.fillRect(bar, mixed(theme.panel, theme.muted, 0.25))
         else:
-            shades = sum_shades(self._sharers)[np.minimum(worked.summed, self._sharers)]
+            shades = sum_shades(worked.sharers)[np.minimum(worked.summed, worked.sharers)]
             painter.drawImage(bar, image_of(shades[None, :]))
         left = bar.left() + bar.width() * worked.start / worked.length
         width = max(bar.width() * self.columns / worked.length, 2)

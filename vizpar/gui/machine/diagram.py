@@ -13,7 +13,7 @@ from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key, number, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.topologies import Mesh, Pipeline, Ranks
+from vizpar.machines.close_up import ShowsNodes
 from vizpar.timeline.machine import Kind
 
 _MAX_ZOOM = 32
@@ -178,12 +178,9 @@ class Diagram(NodeView[Shape]):
 
     def outlined(self) -> int | None:
         """The picked node, or else the one that the view beside this one looks inside."""
-        if (
-            self.picked is None
-            and self.subject
-            and isinstance(self.topology, Mesh | Pipeline | Ranks)
-        ):
-            return self.topology.followed(self.frame)
+        machine = self.subject.snapshot.machine if self.subject and self.subject.snapshot else None
+        if self.picked is None and isinstance(machine, ShowsNodes):
+            return machine.followed(self.frame)
         return self.picked
 
     def value_of(self, node: int) -> list[str]:

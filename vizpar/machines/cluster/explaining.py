@@ -140,8 +140,10 @@ def worked(
             frame, following, rank, ("weights", "gradient"), by.replace("pattern", noun)
         )
     if isinstance(step, LocalStep) and "weights" in step.writes and following:
-        rows = changing(*(first_values(each, "weights", rank) for each in (frame, following)))
-        return WorkedSum("It changes its weights", rows, "Every copy changes alike.", size)
+        old, new = (first_values(each, "weights", rank) for each in (frame, following))
+        return WorkedSum(
+            "It changes its weights", changing(old, new), "Every copy changes alike.", size
+        )
     tried = following if "trial" in step.writes else frame if "trial" in step.reads else None
     if tried:
         old, new = first_values(frame, "weights", rank), first_values(tried, "trial", rank)

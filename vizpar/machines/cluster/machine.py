@@ -65,6 +65,12 @@ class ClusterMachine(SteppedMachine):
         share = f"patterns {own[0]:,} to {own[-1]:,}" if own else "has no patterns"
         return ["slowed down", share] if node == self._cluster.ranks.straggler else [share]
 
+    def followed(self, frame: Frame | None) -> int:
+        """A master has no patterns to show, so it is followed only when it works alone."""
+        if not self._cluster.ranks.has_master:
+            return 0
+        return int(frame.active[1:].argmax() + frame.active[1:].any()) if frame else 1
+
     def patterns_of(self, node: int) -> range:
         return self._cluster.patterns_of(node)
 

@@ -71,6 +71,10 @@ class FpgaMachine(SteppedMachine):
             f"mailboxes: {forward:.4g} forward, {backward:.4g} back",
         ]
 
+    def followed(self, frame: Frame | None) -> int:
+        """The first hidden neuron that is at work, or else the first output neuron."""
+        return int((frame.active & self._chip.costs.is_hidden).argmax()) if frame else 0
+
     def patterns_of(self, node: int) -> range:
         return range(len(self.job.X))
 

@@ -81,6 +81,9 @@ class QuadricsMachine(SteppedMachine):
         """The program's first network, which need not have the shape of the job's."""
         return _network_on(frame, self._net, 0) if self._net else self.job.network.copy()
 
+    def followed(self, frame: Frame | None) -> int:
+        return 0
+
     def patterns_of(self, node: int) -> range:
         return range(node, self._dealt_for(self._net), self.topology.nodes)
 

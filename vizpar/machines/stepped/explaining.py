@@ -28,10 +28,11 @@ def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -
     sent = schedule.hop(max(frame.hop, 1))
     gets, sends = (np.flatnonzero(ends == node) for ends in (sent.destination, sent.source))
     role: Role = "backward" if step.adds else "weight"
+    blank = WorkedSum("", (), "", step.length, is_message=True, sharers=topology.sharers)
     if not len(gets) + len(sends):
         rows = [WorkedRow("", "it holds", step.values(frame, node, 0), role)]
         note = "It has no message in this round, so it can only wait for the others."
-        return _placed(step, frame, node, 0, WorkedSum("It waits", rows, note, 0))
+        return _placed(step, frame, node, 0, blank._replace(title="It waits", rows=rows, note=note))
     which = int(np.r_[gets, sends][0])
     source, receiver = int(sent.source[which]), int(sent.destination[which])
     chunk = 0 if schedule.scratch else int(sent.put[which])
@@ -55,7 +56,7 @@ def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -
         rows, title = [row for row in rows if row is not result], "The first message is ready"
     if not len(now):
         rows, note = [], "There are more chunks than numbers, so this chunk is empty."
-    return _placed(step, frame, receiver, chunk, WorkedSum(title, rows, note, 0))
+    return _placed(step, frame, receiver, chunk, blank._replace(title=title, rows=rows, note=note))
 
 
 def _passed_along(
@@ -87,9 +88,7 @@ def _placed(step: Collective, frame: Frame, node: int, chunk: int, worked: Worke
     first = frame.variables[step.reads[0]]
     is_weights = len(first.shape) == 1 and min(start + COLUMNS, step.length) <= first.shape[0]
     return worked._replace(
-        length=step.length,
         start=start,
-        is_message=True,
         item="weight" if is_weights else "value",
         summed=counts[node] if counts is not None and step.adds else None,
     )
