@@ -28,15 +28,16 @@ from vizpar.training.experiment import Program
 
 FOLDER = Path(__file__).resolve().parent
 WINDOW, SCALE, SECONDS = QSize(1366, 768), 1.5, 24
-HEIGHTS = {"recover": 190}  # Only the top of the window is of interest.
+HEIGHTS = {"recover": 165}  # Only the top of the window is of interest.
 CALLOUT = QColor("#c2188b")
 CONCRETE = DataChoice(str(resource("datasets", "concrete.csv")))
 
 
 def window(headless, _):
     w, docks = headless.window, headless.window.workspace.docks
-    bars = w.tabs, w.picker, w.transport
-    return w, [*bars, docks["machine"], docks["program"], docks["error"], w.timeline]
+    bars = w.tabs, w.picker, w.transport, w.workspace.headline
+    panels = [docks[key] for key in ("machine", "inside", "error")]
+    return w, [*bars, *panels, w.workspace.statusBar(), w.timeline]
 
 
 def debug(headless, _):
@@ -155,7 +156,7 @@ def box_round(view, part):
     box = QRect()
     for widget in part if isinstance(part, list) else [part]:
         box |= QRect(widget.mapTo(view, QPoint()), widget.size())
-    assert box.isValid(), "A numbered part is not on show."
+    assert box.intersects(view.rect()), "A numbered part is not on show."
     margin = -1 if isinstance(part, QDockWidget | QToolBar) else 2  # Those touch their neighbours.
     box = box.adjusted(-margin, -margin, margin, margin)
     return QRectF(box & view.rect().adjusted(1, 1, -1, -1))
@@ -174,8 +175,10 @@ def number(image, view, parts):
         painter.setPen(QPen(Qt.GlobalColor.white, 1.5))
         painter.setBrush(CALLOUT)
         for count, box in enumerate(boxes, 1):
-            top = box.top() - (18 if box.width() < 400 else 12)  # A button must not be hidden.
-            badge = QRectF(min(box.right() - 20, view.width() - 28), top, 26, 26)
+            if box.height() > 120:  # A panel has room inside. A bar is numbered on its top edge.
+                badge = QRectF(box.right() - 34, box.bottom() - 46, 26, 26)
+            else:
+                badge = QRectF(min(box.right() - 20, view.width() - 28), box.top() - 17, 26, 26)
             painter.drawEllipse(badge)
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(count))
 
