@@ -11,7 +11,6 @@ from vizpar.simd.kernels.codes import Base, Op
 from vizpar.simd.program import Instruction, Operand
 from vizpar.simd.scalars import bytes_in
 from vizpar.simd.state import ArrayState
-from vizpar.support.wording import counted
 from vizpar.timeline.calculation import Calculation, Term
 from vizpar.timeline.frame import Plane
 from vizpar.timeline.machine import Kind
@@ -22,6 +21,13 @@ _SYMBOLS = {
     Op.GE: "≥", Op.EQ: "==", Op.NE: "≠",
 }  # fmt: skip
 _FOLDS = {Op.REDUCE_MAX: ("max", np.maximum), Op.REDUCE_MIN: ("min", np.minimum)}
+_PLAIN_AND_PIPED = Op.XNET_SEND, Op.XNETP_SEND
+_XNET_NOTES = {
+    Kind.XNET: "xnet moves all {bits} bits one hop before it starts the next: {plain:,} clocks.",
+    Kind.XNETP: "xnetp streams the {bits} bits straight through, in {piped:,} clocks. "
+    "Hop by hop would take {plain:,}.",
+    Kind.XNETC: "xnetc streams the {bits} bits past every processor, and each keeps a copy.",
+}
 
 
 def calculation_of(
@@ -48,7 +54,13 @@ def calculation_of(
         return sent._replace(note="The router connects any two processors, however far apart.")
     dx, dy, _ = DIRECTIONS[instruction.text]
     direction = (-dx, -dy) if op in routes.FETCHES else (dx, dy)
-    return sent._replace(direction=direction, note=_xnet_note(state, instruction, clocks))
+    distance = max(int(state.number(instruction.operands[2])), 0)
+    prices = (costs.price(replace(instruction, op=op), clocks) for op in _PLAIN_AND_PIPED)
+    plain, piped = (round(price.clocks + distance * price.per_hop) for price in prices)
+    note = _XNET_NOTES[kind].format(
+        bits=8 * bytes_in(read.storage.scalar), plain=plain, piped=piped
+    )
+    return sent._replace(direction=direction, note=note, clocks=(plain, piped))
 
 
 def _stored(state: ArrayState, operand: Operand) -> Term:
@@ -156,18 +168,3 @@ def _round(state: ArrayState, instruction: Instruction, hop: int) -> Calculation
     term = summed._replace(plane=before)
     note = "All the pairs work at once, so each round halves the number of values."
     return Calculation(term, term, now, combines=name, note=note)
-
-
-def _xnet_note(state: ArrayState, instruction: Instruction, clocks: Mapping[str, float]) -> str:
-    distance = max(int(state.number(instruction.operands[2])), 0)
-    plain, piped = (
-        counted(round(price.clocks + distance * price.per_hop), "clock")
-        for op in (Op.XNET_SEND, Op.XNETP_SEND)
-        for price in [costs.price(replace(instruction, op=op), clocks)]
-    )
-    bits, kind = 8 * bytes_in(instruction.operands[1].storage.scalar), instruction.op.name
-    if kind.startswith("XNET_"):
-        return f"xnet moves all {bits} bits one hop before it starts the next hop: {plain}."
-    if kind.startswith("XNETC"):
-        return f"xnetc streams the bits past every processor, and each keeps a copy: {piped}."
-    return f"xnetp streams the {bits} bits straight through: {piped}. Hop by hop it takes {plain}."

@@ -54,6 +54,7 @@ class Calculation(NamedTuple):
     direction: tuple[int, int] = (0, 0)  # in which a value moves on a grid, at each hop
     combines: str = ""  # a reduction's operator: "+", "max" or "min"
     note: str = ""  # about how the value travels, and what that costs
+    clocks: tuple[int, int] | None = None  # for an XNet move: hop by hop, and streamed
 
 
 def value_on(plane: Plane | None, node: int) -> float | None:

@@ -44,12 +44,9 @@ def test_a_broadcast_is_a_wavefront_that_steps_both_ways(open_window, qtbot):
         frame.variables["x"].plane((0,)).known.reshape(128, 128)[:7, 9].tolist()
         == [1] * 5 + [0] * 2
     )
-    assert colour_of(view, 4 * 128 + 9) == QColor(look.theme.front)
-    assert colour_of(view, 2 * 128 + 9) == QColor(look.theme.traffic)
-    assert colour_of(view, 6 * 128 + 9) not in (
-        QColor(look.theme.front),
-        QColor(look.theme.traffic),
-    )
+    assert colour_of(view, 4 * 128 + 9) == QColor(look.theme.traffic)
+    assert colour_of(view, 2 * 128 + 9).name() in look.theme.networks
+    assert colour_of(view, 6 * 128 + 9).name() not in (*look.theme.networks, look.theme.traffic)
 
 
 @pytest.mark.parametrize("unit", [Unit.INSTRUCTION, Unit.LINE, Unit.PHASE, Unit.SLICE, Unit.SWEEP])
@@ -83,15 +80,18 @@ def test_a_second_hidden_layer_is_refused_with_what_would_fit(open_window, qtbot
 def test_hovering_and_clicking_name_the_pe_and_its_pattern(open_window, qtbot):
     window = open_window()
     panel = window.workspace.machine
+    panel.colouring.choose("slice")
     boxes = panel.side.thumbnails.boxes()
     qtbot.mouseClick(panel.side.thumbnails, LEFT, pos=boxes[7].center().toPoint())
     assert window.settle().frame.active.sum() == 96 * 100
+    panel.colouring.choose("network")
+    qtbot.wait(20)
     point = panel.view.box_of(389).center().toPoint()
     qtbot.mouseMove(panel.view, point + QPoint(9, 9))
     qtbot.mouseMove(panel.view, point)
     assert "network 5, neuron 3\nslice 8, pattern 1097" in panel.readout.text()
     qtbot.mouseClick(panel.view, LEFT, pos=point)
-    qtbot.waitUntil(lambda: "PE 389" in window.workspace.neurons.title.text())
+    assert panel.view.strip.network == 5
 
 
 def test_the_machine_marks_its_own_error_on_the_batch_curve(open_window, qtbot):

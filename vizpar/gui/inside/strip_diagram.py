@@ -9,25 +9,22 @@ from PyQt6.QtGui import QColor, QPainter, QPen
 
 from vizpar.data.problem import Problem
 from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, phase_colour
-from vizpar.gui.machine.strip import StepKind, Strip, tree_round
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of
+from vizpar.gui.machine.strip import Role, StepKind, Strip, tree_round
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, write
 from vizpar.gui.widgets.lettering import letter, short_number, width_of
 from vizpar.gui.widgets.painting import pixel, ramp_of
 from vizpar.gui.widgets.shapes import Points, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Answers
+from vizpar.machines.variable_roles import BY_INPUT, BY_OUTPUT
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Plane
+from vizpar.timeline.machine import Kind
 
 Heights = NDArray[np.float64]
 Number = TypeVar("Number", bound=np.generic)
-# The variables of SIMD-BP whose last subscript is an input, and those where it is an output.
-_BY_INPUT = frozenset({"x", "v", "dv", "last_v"})
-_BY_OUTPUT = frozenset(
-    {"w", "dw", "last_w", "b", "db", "last_b", "sum", "incoming", "o", "d", "delta_o"}
-)
-_MAX_FAN, _MAX_FAINT, _MAX_NAMED, _MAX_NAME_LENGTH = 25, 10, 14, 10
+_MAX_FAN, _MAX_FAINT, _MAX_NAMED, _MAX_NAME_LENGTH = 25, 10, 14, 16
 
 
 def stroke(colour: str | QColor, width: float = 1) -> QPen:
@@ -39,11 +36,11 @@ def disc(painter: QPainter, x: float, y: float, radius: float, fill: str | QColo
     painter.drawEllipse(QPointF(x, y), radius, radius)
 
 
-def role_colours(strip: Strip) -> tuple[str, str, str]:
+def role_colours(strip: Strip) -> tuple[str, ...]:
     """In the order of `Role`."""
     snapshot, theme = strip.snapshot, look.theme
     phase = snapshot.frame.scope.phase if snapshot.action else "update"
-    return theme.idle, phase_colour(phase) if strip.placement else theme.working, theme.traffic
+    return theme.idle, phase_colour(phase if strip.placement else ""), theme.traffic, theme.bad
 
 
 class StripDiagram:
@@ -57,23 +54,23 @@ class StripDiagram:
             self.layers = machine.job.network.layers
         self.body = box.adjusted(0, em(1.6), 0, -em(1.9))
         self.tone, count = role_colours(strip)[1], len(strip.nodes)
-        self.pitch = min(self.body.height() / count, em(2))
+        self.pitch = min(self.body.height() / count, em(3))
         self.inputs_x, self.outputs_x = self._x(0.215), self._x(0.765)
         top = self.body.center().y() - self.pitch * count / 2
         self.cells = QRectF(self._x(0.45), top, em(1.3), self.pitch * count)
         self.ys = top + self.pitch * (np.arange(count) + 0.5)
-        self.input, self.output = self._subscript(_BY_INPUT), self._subscript(_BY_OUTPUT)
+        self.input, self.output = self._subscript(BY_INPUT), self._subscript(BY_OUTPUT)
 
     def _x(self, share: float) -> float:
         return self.box.left() + share * self.box.width()
 
     def _column(self, count: int) -> Heights:
-        pitch = min(self.body.height() / count, look.em(2))
+        pitch = min(self.body.height() / count, look.em(3))
         return self.body.center().y() + pitch * (np.arange(count) - (count - 1) / 2)
 
     def _subscript(self, names: frozenset[str]) -> int | None:
         """The input or the output that this step is about."""
-        calculation, is_input = self.strip.calculation, names is _BY_INPUT
+        calculation, is_input = self.strip.calculation, names is BY_INPUT
         if not (calculation and self.layers and (is_input or len(self.layers) > 2)):
             return None
         terms = (calculation.target, *calculation.value.leaves())
@@ -96,6 +93,8 @@ class StripDiagram:
             self._draw_values(painter)
         if self.strip.tree_distance:
             self._draw_tree(painter)
+        elif not self.layers and self.strip.calculation and self.strip.calculation.clocks:
+            self._draw_clocks(painter, *self.strip.calculation.clocks)
         elif len(self.strip.pairs) and self.strip.step is not StepKind.COPY:
             for start, end in self.ys[_thinned(self.strip.pairs, _MAX_FAN)].tolist():
                 reach = min(abs(end - start) / 2 + 2, look.em(4))
@@ -114,17 +113,63 @@ class StripDiagram:
             sizes = np.abs(self._values(strip.shown.plane))
             levels = 90 + 165 * sizes / sizes.max() if sizes.any() else np.full(len(sizes), 255)
             shades = ramp_of((theme.idle, self.tone))[levels.astype(np.intp)]
-            colours = np.where(strip.roles > 0, shades, colours)
+            colours = np.where(strip.roles == Role.WORKING, shades, colours)
         painter.drawImage(self.cells, image_of(colours[:, None]))
         if self.pitch >= 1.8:
             painter.setPen(QPen(QColor(theme.panel), min(self.pitch / 4, 2)))
             edges = self.ys[1:] - self.pitch / 2
             draw_lines(painter, _at(self.cells.left(), edges), _at(self.cells.right(), edges))
+        if (
+            not self.layers
+            and strip.step in (StepKind.COPY, StepKind.SEND)
+            and not strip.tree_distance
+        ):
+            self._draw_journey(painter, progress)
         if strip.step is StepKind.LOCAL and 0 < progress < 1:
             for start, end in self._lit_edges():
                 painter.setPen(stroke(self.tone, 5))
                 pulses = start + (end - start) * progress
                 draw_lines(painter, pulses, pulses + 0.01)
+
+    def _draw_journey(self, painter: QPainter, progress: float) -> None:
+        """Where the values have got to, beside a line that is not a network."""
+        strip, em, action = self.strip, look.em, self.strip.snapshot.action
+        start, end = self.ys[_thinned(strip.pairs, _MAX_FAN).T]
+        if strip.step is StepKind.COPY:
+            self._draw_bars(
+                painter, self._values(strip.shown.plane) * (strip.roles == Role.WORKING)
+            )
+        if not (len(start) and action):
+            return
+        near = np.abs(end - start) <= (action.hops + 0.5) * self.pitch  # The others wrap round.
+        start, end, x = start[near], end[near], self.cells.right() + em(0.7)
+        now = _at(x, start + (end - start) * strip.travelled(progress))
+        painter.setPen(stroke(look.theme.traffic, 1.5))
+        draw_lines(painter, _at(x, start), now)
+        painter.setPen(stroke(look.theme.traffic, 8 if len(start) < 9 else 4))
+        draw_lines(painter, now, now + 0.01)
+        foot = QRectF(self.box.left(), self.box.bottom() - em(1.5), self.box.width(), em(1.5))
+        words = f"hop {strip.snapshot.frame.hop} of {action.hops}"
+        letter(painter, foot, words, 1, self.tone, CENTRE, bold=True)
+
+    def _draw_clocks(self, painter: QPainter, plain: int, piped: int) -> None:
+        """What this move costs, beside what the other kind of move would."""
+        theme, em, is_plain = look.theme, look.em, self.strip.kind is Kind.XNET
+        left = self.cells.right() + em(2)
+        line = QRectF(left, self.body.center().y() - em(4.6), self.box.right() - left, em(1.4))
+        letter(painter, line, "Time for this move", 1, bold=True)
+        for name, clocks, is_used in (
+            ("a whole word at each hop", plain, is_plain),
+            ("bits streamed through", piped, not is_plain),
+        ):
+            line.translate(0, em(1.9))
+            letter(painter, line, name, 0.92, "" if is_used else theme.muted)
+            line.translate(0, em(1.4))
+            width = max(0.5 * line.width() * clocks / max(plain, piped, 1), 2)
+            bar = QRectF(left, line.top() + em(0.2), width, em(1))
+            painter.fillRect(bar, QColor(theme.traffic if is_used else theme.line))
+            words, ink = line.adjusted(width + em(0.4), 0, 0, 0), "" if is_used else theme.muted
+            letter(painter, words, counted(clocks, "clock"), 0.92, ink, bold=is_used)
 
     def _lit_edges(self) -> list[tuple[Points, Points]]:
         """The connections that this step uses or changes, in the direction of its values."""
@@ -135,7 +180,7 @@ class StripDiagram:
         if self.input is not None:
             start = _at(self.inputs_x, np.full(len(ys), self._column(self.layers[0])[self.input]))
             edges.append((start, _at(self.cells.left(), ys)))
-        if self.output is not None and not strip.tree_distance:
+        if self.output is not None and strip.step in (StepKind.LOCAL, StepKind.COPY):
             end = _at(self.outputs_x, np.full(len(ys), self._column(self.layers[-1])[self.output]))
             edges.append((_at(self.cells.right(), ys), end))
         is_backward = strip.snapshot.frame.scope.phase == "backward"
@@ -161,19 +206,17 @@ class StripDiagram:
         for start, end in self._lit_edges():
             painter.setPen(stroke(self.tone, 1 if len(start) > 8 else 2))
             draw_lines(painter, start, end)
-        neurons, count = counted(layers[1], "neuron"), len(strip.nodes)
-        self._heading(painter, self.inputs_x, counted(layers[0], "input"), 0.17)
-        shared = f"{neurons} on {count} processors" if layers[1] != count else neurons
-        self._heading(painter, self.cells.center().x(), shared, 0.34)
+        self._heading(painter, self.inputs_x, counted(layers[0], "input"), 0.2)
+        self._heading(painter, self.cells.center().x(), counted(layers[1], "neuron"), 0.3)
         self._heading(painter, self._x(0.86), counted(layers[-1], "output"), 0.28)
         self._draw_layer(painter, self.inputs_x, inputs, self.input)
         self._draw_layer(painter, self.outputs_x, outputs, self.output)
         foot = QRectF(self.box.left(), self.box.bottom() - em(1.5), self.box.width(), em(1.5))
         phase = strip.snapshot.frame.scope.phase if strip.snapshot.action else ""
         words = {"broadcast": "forward  →", "forward": "forward  →", "backward": "←  backward"}
-        way = QRectF(self.inputs_x - em(1), foot.top(), 0.24 * foot.width(), foot.height())
+        way = QRectF(foot.left(), foot.top(), 0.24 * foot.width(), foot.height())
         letter(painter, way, words.get(phase, ""), 1, self.tone, CENTRE, bold=True)
-        foot.setLeft(self._x(0.46))
+        foot.setLeft(self._x(0.27))
         answers, network, noun = strip.answers, strip.network or 0, noun_for(self.problem)
         if not (answers and network < len(answers.right)):
             letter(painter, foot, f"It has no {noun} now, and waits", 1, theme.muted, RIGHT)
@@ -190,7 +233,7 @@ class StripDiagram:
 
     def _draw_layer(self, painter: QPainter, x: float, ys: Heights, lit: int | None) -> None:
         theme, shown = look.theme, _thinned(ys, 64)
-        radius = min(look.em(0.42), 0.42 * self.body.height() / len(shown))
+        radius = min(look.em(0.42 if len(ys) > 4 else 0.55), 0.42 * self.body.height() / len(shown))
         painter.setPen(stroke(theme.muted, min(radius / 4, 1)))
         for y in shown.tolist():
             disc(painter, x, y, radius, theme.panel)
@@ -207,25 +250,37 @@ class StripDiagram:
             outputs, targets = (
                 (each - low) / np.where(span, span, 1) for each in (outputs, targets)
             )
-        names = problem.output_names if problem.classes and len(ys) <= _MAX_NAMED else ()
-        names = tuple(name[:_MAX_NAME_LENGTH] for name in names[: len(ys)] if len(ys) > 1)
-        left = self.outputs_x + em(0.8)
-        room = min(max((width_of(name, 0.92) for name in names), default=0), em(3.6))
-        height = min(em(0.85), 0.7 * self.body.height() / len(ys))
-        for name, y in zip(names, ys.tolist(), strict=False):
-            letter(painter, QRectF(left, y - em(0.6), room, em(1.2)), name, 0.92)
-        left += room + em(0.35) * bool(names)
+        left, pitch = self.outputs_x + em(0.9), min(self.body.height() / len(ys), em(3))
+        height = min(em(0.85), 0.7 * pitch)
+        names = problem.output_names if problem.classes and 1 < len(ys) <= _MAX_NAMED else ()
+        room = max((width_of(name, 0.92) for name in names), default=0)
+        if room > em(2):  # Long names go above their bars, if there is room.
+            height, lift = min(height, 0.3 * pitch), min(em(1.1), 0.7 * pitch)
+            painter.setFont(look.font(min(max(0.92 * (self.box.right() - left) / room, 0.68), 0.8)))
+            for name, y in zip(names if pitch > em(1.35) else (), ys.tolist(), strict=False):
+                write(
+                    painter,
+                    QRectF(left, y - height / 2 - lift, self.box.right() + em(0.9) - left, lift),
+                    name,
+                )
+        elif names:
+            for name, y in zip(names, ys.tolist(), strict=False):
+                letter(painter, QRectF(left, y - em(0.6), room + 1, em(1.2)), name, 0.92)
+            left += room + em(0.35)
         whole, ink = self.box.right() - left, theme.good if answers.right[network] else theme.bad
         chosen = int(outputs.argmax())
         for k in {*_thinned(np.arange(len(ys)), 64).tolist(), chosen, int(targets.argmax())}:
             got, wanted = (whole * min(max(float(each[k]), 0), 1) for each in (outputs, targets))
             bar = QRectF(left, float(ys[k]) - height / 2, max(got, 1), height)
+            painter.fillRect(
+                QRectF(left, bar.top(), whole * (len(ys) < 4), height), QColor(theme.idle)
+            )
             is_answer = k == chosen or problem.classes is None
             painter.fillRect(
                 bar, QColor(ink) if is_answer else mixed(theme.muted, theme.panel, 0.45)
             )
-            if wanted:
-                painter.setPen(stroke(theme.good))
+            if wanted or len(ys) == 1:
+                painter.setPen(stroke(theme.good if problem.classes else theme.text))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(QRectF(left, bar.top(), wanted, height))
 
@@ -238,11 +293,11 @@ class StripDiagram:
             got, wanted = (short_number(x) for x in problem.encoding.in_units(both)[:, 0].tolist())
             return f"{says} {got}; the truth is {wanted}"
         got, wanted = (
-            class_name(problem, answers, network, each)[:_MAX_NAME_LENGTH] for each in (False, True)
+            name if len(name) <= _MAX_NAME_LENGTH else name[: _MAX_NAME_LENGTH - 1] + "…"
+            for name in (class_name(problem, answers, network, each) for each in (False, True))
         )
-        return f"{says} {got}: " + (
-            "right ✓" if answers.right[network] else f"wrong, it is {wanted}"
-        )
+        is_right = answers.right[network]
+        return f"{says} {got}: right ✓" if is_right else f"{says} {got}, not {wanted} ✗"
 
     def _values(self, plane: Plane | None) -> Heights:
         """Along the line, with 0 for those that are unset or not finite."""
@@ -253,19 +308,23 @@ class StripDiagram:
 
     def _draw_values(self, painter: QPainter) -> None:
         """A bar for the value on each PE of a line that is not a network."""
-        strip, theme, plane = self.strip, look.theme, self.strip.shown.plane
+        strip, plane = self.strip, self.strip.shown.plane
         if strip.calculation and strip.step in (StepKind.SEND, StepKind.ADD):
             plane = strip.calculation.value.plane or plane
         noun = "network" if crosses_networks(strip) else "processor"
         self._heading(
             painter, self.cells.center().x() + look.em(1), counted(len(self.ys), noun), 0.3
         )
-        values = self._values(plane)
+        self._heading(painter, self._x(0.17), "their values", 0.25)
+        if strip.step is not StepKind.COPY:  # Then each bar is drawn as its copy arrives.
+            self._draw_bars(painter, self._values(plane))
+
+    def _draw_bars(self, painter: QPainter, values: Heights) -> None:
+        theme = look.theme
         low, high = min(values.min(), 0), max(values.max(), 0)
-        left, right = self.box.left(), self.cells.left() - look.em(0.8)
+        left, right = self._x(0.04), self._x(0.36)
         scale = (right - left) / (high - low or 1)
         zero = left - low * scale if high > low else right
-        self._heading(painter, (left + right) / 2 - look.em(0.8), "their values", 0.25)
         painter.setPen(stroke(theme.line))
         painter.drawLine(QPointF(zero, self.cells.top()), QPointF(zero, self.cells.bottom()))
         painter.setPen(QPen(QColor(self.tone), 0.8 * self.pitch, cap=Qt.PenCapStyle.FlatCap))

@@ -41,13 +41,15 @@ class ArrayView(NodeView[Grid]):
         return bool(subject and subject.placement)
 
     @property
+    def _growth(self) -> float:
+        return growth_for(self.width(), self.height(), self.topology.nx)
+
+    @property
     def viewport(self) -> QRectF:
         """What the labels leave for the array."""
         if not (self._subject and self._subject.placement):
             return QRectF(self.rect())
-        return QRectF(self.rect()).marginsRemoved(
-            margins_for(growth_for(self.width(), self.height()))
-        )
+        return QRectF(self.rect()).marginsRemoved(margins_for(self._growth))
 
     @property
     def cell(self) -> float:
@@ -214,12 +216,13 @@ class ArrayView(NodeView[Grid]):
         if not (subject and subject.placement):
             return
         answers, chosen = (strip.answers, strip.network) if strip else (None, None)
-        seen, growth = whole.intersected(self.viewport), growth_for(self.width(), self.height())
+        seen, growth = whole.intersected(self.viewport), self._growth
         labels = ArrayLabels(
             subject.placement,
             subject.problem,
             answers,
             chosen,
+            strip.fold if strip else 1,
             self.topology.nx,
             whole,
             seen,
@@ -240,7 +243,7 @@ class ArrayView(NodeView[Grid]):
             key = subject.placement, subject.problem, said, chosen, whole, keys, painting.ramp
             self.draw_cached(painter, key, draw_still)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        labels.draw_inset(painter, colours)
+        labels.draw_inset(painter, colours, strip.nodes if strip else subject.placement.members(0))
 
     def _network_keys(self, painting: Painting) -> tuple[Key, ...]:
         if painting.lit is not None:
@@ -282,13 +285,14 @@ class ArrayView(NodeView[Grid]):
         if painting.lit is not None:
             return self.colours()
         colours, tone, theme = painting.colours.copy(), self._tone(), look.theme
+        working = self._working_colours(networks)
         if networks is not None and (verdicts := self._verdicts()) is not None:
             palette = np.array([pixel(verdict_colour(each)) for each in (False, True)])
             judged = (networks >= 0) & (networks < len(verdicts))
             colours[networks >= len(verdicts)] = pixel(theme.idle)
             colours[judged] = palette[verdicts[networks[judged]].astype(np.intp)]
-        elif tone != theme.working and not painting.ramp:
-            colours[np.isin(colours, [*map(pixel, theme.networks)])] = pixel(tone)
+        elif tone != theme.working and self.frame and not painting.ramp:
+            colours = np.where(self.frame.active & (colours != 0), working, colours)
         if not (frame and moving):
             senders = self.strip.tree_senders if self.strip else None
             if senders is not None and not painting.ramp:
@@ -297,18 +301,28 @@ class ArrayView(NodeView[Grid]):
         if painting.ramp:
             colours[moving.current] = pixel(theme.traffic)
         elif self.kind is Kind.XNETC:
-            colours[self._passed(moving, frame.hop)] = pixel(tone)
+            passed = self._passed(moving, frame.hop)
+            colours[passed] = working[passed]
             colours[moving.current] = pixel(theme.traffic)
         else:
             if self.kind is Kind.XNETP:
                 colours[self._passed(moving, frame.hop)] = pixel(
                     mixed(theme.traffic, theme.panel, 0.5)
                 )
-            colours[moving.destination] = pixel(tone)
+            colours[moving.destination] = working[moving.destination]
             colours[moving.source] = pixel(theme.traffic)
             on_the_way = moving.current[moving.current != moving.destination]
             colours[on_the_way] = pixel(theme.traffic)
         return colours
+
+    def _working_colours(self, networks: NDArray[np.int32] | None) -> Pixels:
+        """The phase's colour, in a few shades so that neighbouring networks differ."""
+        theme, tone = look.theme, self._tone()
+        if networks is None or not (self._subject is None or self._subject.is_by_network):
+            return np.full(self.topology.nodes, pixel(tone))
+        shades = (mixed(tone, theme.idle, share) for share in (0.05, 0.35, 0.2, 0.45))
+        palette = np.array([*map(pixel, theme.networks if tone == theme.working else shades)])
+        return np.asarray(palette.take(networks, mode="wrap"))
 
     def _passed(self, moving: Transfers, hop: int) -> Nodes:
         """The PEs where an xnetc has left a copy, or that an xnetp's bits are passing."""

@@ -10,15 +10,18 @@ from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPolygonF
 
 from vizpar.data.problem import Problem
 from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, verdict_colour
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, hatch, outline, pen, rounded_box
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, hatch, image_of, outline, pen, rounded_box
 from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key, Pixels, Ramp
+from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.placement import Answers, Placement
 from vizpar.support.wording import counted
+from vizpar.timeline.frame import Nodes
 
 _PAGE_EMS = 45, 36  # In a view of another size, the labels grow or shrink with it.
-_INSET = 4  # cells along each side of the magnified corner
+_MARGIN_EMS = 1.2, 4.6, 14.4, 1.8
+_INSET_COLUMNS, _INSET_ROWS = 9, 4
 
 
 class Arrangement(NamedTuple):
@@ -50,12 +53,18 @@ def arrangement_of(placement: Placement, side: int) -> Arrangement:
     return Arrangement("strip", placement.networks - len(across), len(across), first, unused)
 
 
-def growth_for(width: int, height: int) -> float:
-    return min(max(min(width / look.em(_PAGE_EMS[0]), height / look.em(_PAGE_EMS[1])), 0.75), 1.5)
+def growth_for(width: int, height: int, side: int) -> float:
+    """The labels give up a little of their size, if that gives every cell another pixel."""
+    growth = min(max(min(width / look.em(_PAGE_EMS[0]), height / look.em(_PAGE_EMS[1])), 0.75), 1.5)
+    left, top, right, bottom = (ems * look.em() for ems in _MARGIN_EMS)
+    rooms = (width - 2, left + right), (height - 2, top + bottom)
+    least = max(0.75 * growth, min(growth, 0.92))
+    array = min(room - least * margins for room, margins in rooms) // side * side
+    return min(growth, *((room - array) / margins for room, margins in rooms))
 
 
 def margins_for(growth: float) -> QMarginsF:
-    return QMarginsF(*(look.em(growth * ems) for ems in (1.2, 4.6, 14.4, 1.8)))
+    return QMarginsF(*(ems * look.em() * growth for ems in _MARGIN_EMS))
 
 
 class ArrayLabels(NamedTuple):
@@ -63,6 +72,7 @@ class ArrayLabels(NamedTuple):
     problem: Problem
     answers: Answers | None
     chosen: int | None  # the network that the inside view shows
+    fold: int  # neurons on each PE
     side: int
     whole: QRectF  # the array, which may be zoomed far beyond the view
     seen: QRectF  # the part of it that is in view
@@ -91,7 +101,10 @@ class ArrayLabels(NamedTuple):
         shape, upright, lying, row, unused = arrangement_of(placement, self.side)
         width = placement.used // placement.networks
         self._lines(
-            painter, seen.top() + em(7.2), "One square is a processor", "It does one neuron's sums."
+            painter,
+            seen.top() + em(7.2),
+            "One square is a processor",
+            f"It acts as {counted(self.fold, 'neuron')}.",
         )
         what = f"of {counted(width, 'processor')}."
         self._lines(painter, seen.top() + em(10.8), f"One {shape} is a network", what)
@@ -169,8 +182,10 @@ class ArrayLabels(NamedTuple):
                     theme.text,
                     1.5,
                 )
-        slices, slice_ = self.placement.slices, answers.first // self.placement.networks + 1
-        turn = f"This is slice {slice_:,} of {slices:,}." if slices > 1 else ""
+        placement, last = self.placement, answers.first + len(answers.right)
+        slice_ = answers.first // placement.networks + 1
+        turn = f"{answers.first + 1:,}–{last:,} of {placement.patterns:,} (slice {slice_:,})"
+        turn = turn if placement.slices > 1 else "All of them at once."
         self._lines(painter, seen.top() - em(4.7), f"One {noun} per network", turn)
 
     def _draw_verdicts(self, painter: QPainter, answers: Answers) -> None:
@@ -204,21 +219,36 @@ class ArrayLabels(NamedTuple):
         bar.setWidth(bar.width() * right / count)
         painter.fillRect(bar, colours[1])
 
-    def draw_inset(self, painter: QPainter, colours: Pixels) -> None:
-        """The top right corner, magnified, so that its squares can be seen."""
-        em, seen, size = self._em, self.seen, self._em(1.15)
-        corner = QRectF(seen.right() - _INSET * self._cell, seen.top(), *[_INSET * self._cell] * 2)
-        box = QRectF(seen.right() + em(1.6), seen.top() + em(2.1), _INSET * size, _INSET * size)
-        for (y, x), colour in np.ndenumerate(colours[:_INSET, -_INSET:]):
-            square = QRectF(box.left() + x * size, box.top() + y * size, size - 2, size - 1)
-            if colour:
-                painter.fillRect(square, QColor.fromRgba(int(colour)))
-            else:
-                hatch(painter, square)
-        if seen == self.whole:
-            outline(painter, corner, look.theme.muted)
-            outline(painter, box.adjusted(-2, -2, 0, 1), look.theme.muted)
-            painter.drawLine(corner.bottomRight(), box.topLeft() + QPointF(-2, -2))
+    def draw_inset(self, painter: QPainter, colours: Pixels, line: Nodes) -> None:
+        """Magnifies the start of the outlined line of PEs, so that its squares can be seen."""
+        em, seen, size, theme = self._em, self.seen, self._em(1.15), look.theme
+        across, down = min(_INSET_COLUMNS, self.side), _INSET_ROWS
+        y, x = divmod(int(line[0]), self.side)
+        left = min(max(x - across // 2, 0), self.side - across)
+        top = min(max(y - (line[-1] - line[0] < self.side), 0), self.side - down)
+        box = QRectF(seen.right() + em(1.4), seen.top() + em(2.1), across * size, down * size)
+        painter.drawImage(box, image_of(colours[top : top + down, left : left + across]))
+        painter.setPen(pen(theme.panel, 2))
+        steps = np.arange(1, across) * size
+        draw_rules(
+            painter, box, (box.left() + steps).tolist(), (box.top() + steps[: down - 1]).tolist()
+        )
+        outline(painter, box, theme.line)
+        rows, columns = np.divmod(line[[0, -1]], self.side)
+        corner = box.topLeft() - QPointF(left, top) * size
+        outlined = QRectF(
+            QPointF(columns.min(), rows.min()) * size,
+            QPointF(columns.max() + 1, rows.max() + 1) * size,
+        )
+        painter.save()
+        painter.setClipRect(box.adjusted(-2, -2, 2, 2))
+        outline(painter, outlined.translated(corner), theme.text, 1.6)
+        painter.restore()
+        start = self.whole.topLeft() + QPointF(x + 1, y + 2) * self._cell
+        if seen == self.whole and start.x() > seen.center().x() and start.y() < box.bottom():
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(pen(theme.text))
+            painter.drawLine(start, box.topLeft())
 
     def draw_keys(self, painter: QPainter, keys: Sequence[Key], ramp: Ramp | None) -> None:
         """In one line, under the array."""

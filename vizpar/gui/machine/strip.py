@@ -4,6 +4,7 @@ The line is a network's strip. While values cross between networks, or if the pr
 is the row, column or diagonal that they travel along.
 """
 
+import math
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
@@ -39,6 +40,7 @@ class Role(IntEnum):
     IDLE = 0
     WORKING = 1
     SENDING = 2
+    AT_FAULT = 3
 
 
 class CellRow(NamedTuple):
@@ -60,6 +62,20 @@ class Strip:
     @cached_property
     def answers(self) -> Answers | None:
         return answers_in(self.snapshot)
+
+    @property
+    def fold(self) -> int:
+        """How many neurons of the first layer share a PE."""
+        machine, placement = self.snapshot.machine, self.placement
+        if not (placement and isinstance(machine, TrainingMachine)):
+            return 1
+        return -(-machine.job.network.layers[1] * placement.networks // placement.used)
+
+    @cached_property
+    def first_neuron(self) -> int:
+        """PEs take their neurons in turn, counted by `f`."""
+        turn = counters_of(self.snapshot.frame).get("f", 0) if self.calculation else 0
+        return turn * len(self.nodes) if 0 < turn < self.fold else 0
 
     @cached_property
     def places(self) -> Nodes:
@@ -155,13 +171,15 @@ class Strip:
             roles[np.isin(self.nodes, frame.transfers.destination)] = Role.WORKING
         else:
             roles[self.pairs[:, 0]], roles[self.pairs[:, 1]] = Role.SENDING, Role.WORKING
+        if frame.fault:
+            roles[np.isin(self.nodes, frame.fault.nodes)] = Role.AT_FAULT
         return roles
 
     @cached_property
     def _copied(self) -> Mask:
         """The places that send, or that the copy has reached."""
-        frame, grid = self.snapshot.frame, self.snapshot.machine.topology
-        assert self.calculation and frame.transfers and isinstance(grid, Grid)
+        frame, grid = self.snapshot.frame, grid_of(self.snapshot)
+        assert self.calculation
         (dx, dy), back = self.calculation.direction, np.arange(frame.hop + 1)[:, None]
         y, x = np.divmod(self.nodes, grid.nx)
         behind = (y - dy * back) % grid.ny * grid.nx + (x - dx * back) % grid.nx
@@ -189,7 +207,7 @@ class Strip:
         """Both ends of the nearest moves, and then cells between or beside them."""
         count, chosen = min(MAX_ROWS, len(self.nodes)), set[int]()
         nearest = self.pairs[np.argsort(np.abs(self.pairs - focus).min(axis=1), kind="stable")]
-        for pair in nearest[:MAX_ROWS].tolist():
+        for pair in apart(nearest[: 4 * MAX_ROWS].tolist()):
             if len(chosen | {*pair, focus}) <= count:
                 chosen |= {*pair}
         chosen.add(focus)
@@ -203,6 +221,8 @@ class Strip:
     def _row(self, place: int) -> CellRow:
         step, calculation, node = self.step, self.calculation, int(self.nodes[place])
         role, value = self.roles[place], value_on(self.shown.plane, node)
+        if role == Role.AT_FAULT:
+            return CellRow(place, value, remark="at fault")
         if step is StepKind.MASK:
             return CellRow(place, None, remark="switched on" if role else "switched off")
         if not calculation or step is StepKind.REST:
@@ -262,10 +282,23 @@ class Strip:
         return CellRow(place, None)
 
 
+def grid_of(snapshot: Snapshot) -> Grid:
+    return Grid.square(math.isqrt(snapshot.machine.topology.nodes))
+
+
 def tree_round(length: int, distance: int) -> Nodes:
     """The pairs of one round of a halving tree, as in `Strip.pairs`."""
     senders = np.arange(distance, length, 2 * distance) if distance > 0 else np.zeros(0, np.intp)
     return np.column_stack([senders, senders - distance])
+
+
+def apart(pairs: list[list[int]]) -> list[list[int]]:
+    """Those whose stretches of the line do not overlap, giving way to the earlier ones."""
+    kept: list[list[int]] = []
+    for pair in pairs:
+        if all(max(pair) <= min(other) or max(other) <= min(pair) for other in kept):
+            kept.append(pair)
+    return kept
 
 
 def answers_in(snapshot: Snapshot) -> Answers | None:
@@ -279,13 +312,14 @@ def answers_in(snapshot: Snapshot) -> Answers | None:
 @lru_cache(maxsize=1)
 def strip_of(snapshot: Snapshot, picked: int | None) -> Strip:
     """Through the picked PE. With none picked, it keeps to a line that takes part in the step."""
-    machine, frame, grid = snapshot.machine, snapshot.frame, snapshot.machine.topology
-    assert isinstance(grid, Grid)
+    machine, frame, grid = snapshot.machine, snapshot.frame, grid_of(snapshot)
     placement = machine.placement(frame) if isinstance(machine, TrainingMachine) else None
     calculation = machine.calculation(frame, snapshot.following) if snapshot.following else None
     moving = frame.transfers if calculation else None
     involved = moving.destination if moving else np.flatnonzero(frame.active)
     node = picked if picked is not None and picked < grid.nodes else None
+    if node is None and frame.fault and len(frame.fault.nodes):
+        node = int(frame.fault.nodes[0])
     if placement and not (moving and _crosses(placement, moving.source, moving.destination)):
         home = _usual_pe(placement, grid) if node is None else node
         working = placement.network[involved]

@@ -61,7 +61,7 @@ class ValuePicker(QComboBox):
         self.setMinimumWidth(look.em(6))
         editor = self.lineEdit()
         assert editor
-        editor.setPlaceholderText("a variable, or an expression")
+        editor.setPlaceholderText("an expression")
         editor.returnPressed.connect(lambda: self.choose(self.currentText()))
         self.textActivated.connect(self.choose)
         self._worker.failed.connect(self._adopt)

@@ -111,21 +111,21 @@ def _sends_target(state: ArrayState) -> bool:
 
 
 def _subject(state: ArrayState) -> str:
-    """The variable that the next instructions write, under the same `///` comment."""
+    """The variable that the next instructions write, under one `///` comment or on one line."""
     code = state.program.instructions
-    pc = next((pc for pc in reversed(state.pcs()) if code[pc].narration), None)
-    if pc is None:
-        return ""
+    pc = next((pc for pc in reversed(state.pcs()) if code[pc].narration), state.pc)
 
     def belongs(instruction: Instruction) -> bool:
-        return instruction.narration == code[pc].narration
+        is_in_reach = bool(code[pc].narration) or instruction.line == code[pc].line
+        return is_in_reach and instruction.narration == code[pc].narration
 
     for step in (*takewhile(belongs, code[pc:]), *takewhile(belongs, code[pc::-1])):
         if step.op is Op.REDUCE_ADD:
             return "error"
         if instructions.TABLE[step.op].kind.communicates:
             return _MOVE
-        for operand in instructions.written(step) if step.op is not Op.DECLARE else ():
+        is_set_up = all(operand.storage.constant is not None for operand in step.operands[1:])
+        for operand in () if is_set_up else instructions.written(step):
             storage = operand.storage
             if storage.plural and not storage.register and storage.base is not Base.NEXT_CALL:
                 return storage.name
