@@ -17,6 +17,7 @@ from vizpar.gui.widgets.lettering import short_number
 from vizpar.machines.choice import MachineChoice
 from vizpar.support.resources import resource
 from vizpar.timeline import stops
+from vizpar.timeline.calculation import value_on
 from vizpar.timeline.machine import Kind
 from vizpar.training.experiment import Experiment, Program
 
@@ -192,9 +193,10 @@ def test_every_step_has_a_legible_and_true_picture(open_window, experiment):
         close_up, is_new = parts(window)[1], frame.pc not in seen
         seen.add(frame.pc)
         assert not is_new or "{" not in read_the_screen(window)[0]
-        for row in close_up.rows:
-            close_up.digits = 8
-            written = close_up.equation(row)[2:].translate(str.maketrans("−×÷", "-*/"))
+        for row in (row for row in close_up.rows if row.working):
+            node = close_up.strip.nodes[row.place]
+            written = row.working.written(lambda term, node=node: f"({value_on(term.plane, node)})")
+            written = written.translate(str.maketrans("−×", "-*"))
             if re.fullmatch(r"[-+*() .\de]+", written):
                 assert eval(written) == pytest.approx(row.value, rel=1e-4, abs=1e-6)
                 checked += 1

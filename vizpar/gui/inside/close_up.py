@@ -22,7 +22,7 @@ from vizpar.machines.variable_roles import PLAIN_NAMES
 from vizpar.timeline.calculation import Term, value_on
 from vizpar.timeline.machine import Kind
 
-_SMALLEST_SIZE = 0.62  # ems
+_SMALLEST_SIZE = 0.66  # ems
 _WORD_BITS, _BITS_ACROSS = 32, 4
 
 
@@ -36,7 +36,7 @@ class CloseUp:
         self.top = self.body.center().y() - self.pitch * len(rows) / 2
         is_update = strip.placement and strip.snapshot.frame.scope.phase == "update"
         largest = max((abs(row.value) for row in rows if row.value), default=1)
-        self.digits = 5 if is_update else 3 + (largest < 0.1) + (largest < 0.01)
+        self.digits = 5 if is_update else _digits_for(largest)
         self.left, self.width = box.left() + em(5.4), em(3.2 + 0.5 * self.digits)
         self._places = [row.place for row in rows]
         self._ys = [self.cell(number).center().y() for number in range(len(rows))]
@@ -61,14 +61,15 @@ class CloseUp:
         node = int(self.strip.nodes[row.place])
         if not (row.working and row.working.parts):
             return ""
-        parts = [value_on(part.plane, node) for part in row.working.parts]
-        sign, shown = "=", [round(each, self.digits) for each in parts if each is not None]
-        if row.working.name == "+" and len(shown) == 2 and row.value is not None:
-            # Rounded numbers do not always add up in their last digit.
-            sign = "≈" if abs(sum(shown) - round(row.value, self.digits)) > 1e-7 else "="
+        values = [value_on(part.plane, node) for part in row.working.parts]
+        addends = [round(each, self.digits) for each in values if each is not None]
+        if row.working.name != "+" or len(addends) != 2 or row.value is None:
+            return "= " + row.working.written(lambda term: _factor(value_on(term.plane, node)))
+        # Rounded numbers do not always add up in their last digit.
+        sign = "≈" if abs(sum(addends) - round(row.value, self.digits)) > 1e-7 else "="
         return f"{sign} {row.working.written(lambda term: self.number(value_on(term.plane, node)))}"
 
-    def draw(self, painter: QPainter, progress: float, eased: float) -> None:
+    def draw_still(self, painter: QPainter) -> None:
         strip, theme, em = self.strip, look.theme, look.em
         colours, has_lane = role_colours(strip), bool(len(strip.pairs))
         lane = self.width + em(1.9) if strip.step in (StepKind.SEND, StepKind.COPY) else em(2.2)
@@ -98,8 +99,6 @@ class CloseUp:
             equation = equations[number]
             letter(painter, words, equation or row.remark, size, "" if equation else theme.muted)
         self._draw_gaps(painter)
-        if has_lane and strip.step is not StepKind.ROUTE:
-            self._draw_moves(painter, progress if strip.kind is not Kind.XNET else eased)
         self._draw_note(painter)
 
     def _name(self, place: int) -> str:
@@ -148,12 +147,12 @@ class CloseUp:
                 y = self.top + (number + 1) * self.pitch
                 disc(painter, self.left + self.width / 2 + offset, y, 0.9, look.theme.muted)
 
-    def _draw_moves(self, painter: QPainter, progress: float) -> None:
+    def draw_moving(self, painter: QPainter, progress: float) -> None:
         strip, theme, em = self.strip, look.theme, look.em
         pairs = [pair for pair in strip.pairs.tolist() if {*pair} <= {*self._places}]
         edge, share = self.left + self.width + 2, strip.travelled(progress)
         is_adding, x = strip.step is StepKind.ADD, edge + em(1)
-        for source, destination in apart(pairs):
+        for source, destination in () if strip.step is StepKind.ROUTE else apart(pairs):
             at = source + share * (destination - source)
             start, y, end = np.interp([source, at, destination], self._places, self._ys).tolist()
             lean = 2 if end > start else -2  # so that one arrow can end where the next begins
@@ -225,6 +224,14 @@ class CloseUp:
             words = f"{count:,} processors obey this one instruction, each with its own numbers."
             return words if count > 1 else "Only one processor obeys this instruction."
         return action.sentence.rpartition("\n")[2].replace("`", "").replace("PE", "processor")
+
+
+def _digits_for(size: float) -> int:
+    return 3 + (size < 0.1) + (size < 0.01)
+
+
+def _factor(value: float | None) -> str:
+    return "unset" if value is None else short_number(value, _digits_for(abs(value)))
 
 
 def _bits_of(value: float) -> int:

@@ -10,14 +10,14 @@ from PyQt6.QtGui import QColor, QPainter, QPen
 from vizpar.data.problem import Problem
 from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, phase_colour
 from vizpar.gui.machine.strip import Role, StepKind, Strip, tree_round
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, write
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, pen, write
 from vizpar.gui.widgets.lettering import letter, short_number, width_of
 from vizpar.gui.widgets.painting import pixel, ramp_of
 from vizpar.gui.widgets.shapes import Points, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Answers
-from vizpar.machines.variable_roles import BY_INPUT, BY_OUTPUT
+from vizpar.machines.variable_roles import BY_INPUT, BY_OUTPUT, PLAIN_NAMES
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Plane
 from vizpar.timeline.machine import Kind
@@ -115,10 +115,12 @@ class StripDiagram:
             shades = ramp_of((theme.idle, self.tone))[levels.astype(np.intp)]
             colours = np.where(strip.roles == Role.WORKING, shades, colours)
         painter.drawImage(self.cells, image_of(colours[:, None]))
-        if self.pitch >= 1.8:
-            painter.setPen(QPen(QColor(theme.panel), min(self.pitch / 4, 2)))
+        if self.pitch * painter.transform().m22() >= 2.6:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.setPen(pen(theme.panel, 1 if self.pitch < 9 else 2))
             edges = self.ys[1:] - self.pitch / 2
             draw_lines(painter, _at(self.cells.left(), edges), _at(self.cells.right(), edges))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if (
             not self.layers
             and strip.step in (StepKind.COPY, StepKind.SEND)
@@ -194,7 +196,7 @@ class StripDiagram:
     def _draw_network(self, painter: QPainter) -> None:
         strip, theme, layers, em = self.strip, look.theme, self.layers, look.em
         inputs, outputs = self._column(layers[0]), self._column(layers[-1])
-        painter.setPen(stroke(mixed(theme.line, theme.panel, 0.3), 0.6))
+        painter.setPen(pen(mixed(theme.line, theme.panel, 0.45)))
         some = _thinned(self.ys, _MAX_FAINT + 4)
         _connect(painter, self.inputs_x, _thinned(inputs, _MAX_FAINT), self.cells.left(), some)
         if len(layers) > 2 and not strip.tree_distance:
@@ -204,7 +206,7 @@ class StripDiagram:
         elif len(layers) == 2 and len(outputs) == len(self.ys):
             draw_lines(painter, _at(self.cells.right(), self.ys), _at(self.outputs_x, outputs))
         for start, end in self._lit_edges():
-            painter.setPen(stroke(self.tone, 1 if len(start) > 8 else 2))
+            painter.setPen(pen(self.tone) if len(start) > 12 else stroke(self.tone, 2))
             draw_lines(painter, start, end)
         self._heading(painter, self.inputs_x, counted(layers[0], "input"), 0.2)
         self._heading(painter, self.cells.center().x(), counted(layers[1], "neuron"), 0.3)
@@ -315,7 +317,8 @@ class StripDiagram:
         self._heading(
             painter, self.cells.center().x() + look.em(1), counted(len(self.ys), noun), 0.3
         )
-        self._heading(painter, self._x(0.17), "their values", 0.25)
+        name = PLAIN_NAMES.get(strip.shown.name) if strip.placement else None
+        self._heading(painter, self._x(0.17), f"each one's {name or 'value'}", 0.35)
         if strip.step is not StepKind.COPY:  # Then each bar is drawn as its copy arrives.
             self._draw_bars(painter, self._values(plane))
 

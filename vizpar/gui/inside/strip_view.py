@@ -16,7 +16,9 @@ from vizpar.gui.machine.strip import Strip, grid_of, strip_of
 from vizpar.gui.widgets.canvas import rounded_box
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look, mixed
+from vizpar.machines.job import TrainingMachine
 from vizpar.support.wording import counted
+from vizpar.timeline.machine import Kind
 from vizpar.timeline.snapshot import Snapshot
 
 _DIAGRAM_SHARE = 0.555  # of the page's width
@@ -28,9 +30,11 @@ class StripView(InsideView):
     _drawn: tuple[StripDiagram, CloseUp] | None = None
 
     def suits(self, snapshot: Snapshot) -> bool:
-        return (
-            renderer_for(snapshot.machine.topology).has_slices and self.context.machine_is_current
-        )
+        """While a machine is rebuilt for other data, the old one's answers would not fit it."""
+        machine, problem = snapshot.machine, self.context.document.setup.problem
+        job = machine.job if isinstance(machine, TrainingMachine) else problem
+        fits = (job.X.shape, job.D.shape) == (problem.X.shape, problem.D.shape)
+        return fits and renderer_for(machine.topology).has_slices
 
     def parts(self, snapshot: Snapshot) -> tuple[StripDiagram, CloseUp]:
         """If a cell of the strip is pointed at, the close-up moves to take it in."""
@@ -65,10 +69,16 @@ class StripView(InsideView):
             _draw_link(onto, diagram, close_up)
             self._draw_titles(onto, diagram, close_up)
             diagram.draw_still(onto)
+            close_up.draw_still(onto)
 
         places = [row.place for row in close_up.rows]
-        moment = snapshot.machine, snapshot.edits, frame.step, snapshot.action is None
-        key = moment, places, strip.nodes[[0, -1]].tolist(), strip.tree_distance
+        # At full speed, the picture changes only when the weights do.
+        step = frame.step if snapshot.action else strip.answers and strip.answers.outputs.tobytes()
+        cells = [
+            (row.place, row.value, row.remark, strip.roles[row.place]) for row in close_up.rows
+        ]
+        line = strip.nodes[[0, -1]].tolist(), strip.tree_distance
+        key = snapshot.machine, snapshot.edits, step, repr(cells), line
         painter.save()
         painter.scale(1 / scale, 1 / scale)
         if self.is_exporting:
@@ -77,7 +87,10 @@ class StripView(InsideView):
             self.draw_cached(painter, key, draw_still)
         painter.restore()
         diagram.draw_moving(painter, self.motion.progress)
-        close_up.draw(painter, self.motion.progress, self.motion.eased)
+        is_hopping = (
+            strip.kind is Kind.XNET
+        )  # A whole word stops at each PE, and a stream does not.
+        close_up.draw_moving(painter, self.motion.eased if is_hopping else self.motion.progress)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(stroke(look.theme.text, 1.6))
         for node in {self.context.node, self.context.pointed_node}:

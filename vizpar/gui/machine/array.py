@@ -19,7 +19,7 @@ from vizpar.gui.widgets.painting import Key, Painting, Pixels, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.simd.grid import Grid
-from vizpar.timeline.frame import Mask, Nodes, Transfers
+from vizpar.timeline.frame import Frame, Mask, Nodes, Transfers
 from vizpar.timeline.machine import Kind
 
 _XNET = (Kind.XNET, Kind.XNETP, Kind.XNETC)
@@ -33,12 +33,23 @@ class ArrayView(NodeView[Grid]):
     _outlined: tuple[NDArray[np.int32], list[QLineF]] | None = None
 
     _subject: Subject | None = None
+    _shown: object = None
     strip: Strip | None = None  # the line that the inside view enlarges
 
     def annotate(self, subject: Subject | None) -> bool:
         self._subject, snapshot = subject, subject and subject.snapshot
         self.strip = strip_of(snapshot, self.picked) if snapshot else None
         return bool(subject and subject.placement)
+
+    def present(self, painting: Painting, frame: Frame | None, kind: Kind) -> None:
+        """At full speed, many frames pass before the answers change."""
+        self.painting, self.frame, self.kind = painting, frame, kind
+        answers, shown = self.strip.answers if self.strip else None, None
+        if answers and self._verdicts() is not None and painting.lit is None:
+            shown = answers.outputs.tobytes(), self.picked, self.pointed_at, frame
+        if shown is None or shown != self._shown or self.shows_numbers():
+            self.update()
+        self._shown = shown
 
     @property
     def _growth(self) -> float:
@@ -181,8 +192,10 @@ class ArrayView(NodeView[Grid]):
         painter.setClipRect(
             self.viewport.adjusted(-4, -4, 4, 4) if self.zoom == 1 else self.viewport
         )
-        if not colours.all():
-            hatch(painter, whole.intersected(self.viewport))
+        if not colours.all():  # Hatching is slow, so it covers only the cells that may show it.
+            ys, xs = (np.flatnonzero(~colours.all(axis=axis)).tolist() for axis in (1, 0))
+            first, last = (self.box_of(ys[end] * grid.nx + xs[end]) for end in (0, -1))
+            hatch(painter, first.united(last).intersected(self.viewport))
         painter.save()
         painter.translate(origin)
         painter.scale(cell, cell)

@@ -12,7 +12,7 @@ from vizpar.data.problem import Problem
 from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, verdict_colour
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, hatch, image_of, outline, pen, rounded_box
 from vizpar.gui.widgets.lettering import letter, width_of
-from vizpar.gui.widgets.painting import Key, Pixels, Ramp
+from vizpar.gui.widgets.painting import Key, Pixels, Ramp, pixel
 from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.placement import Answers, Placement
@@ -192,24 +192,20 @@ class ArrayLabels(NamedTuple):
         """A mark at the head of each network that starts on the top or the left edge."""
         em, seen, cell, network = self._em, self.seen, self._cell, self.placement.network
         row = arrangement_of(self.placement, self.side).first_lying_row
-        marks = [
-            (network[x], QRectF(self.whole.left() + x * cell, seen.top() - em(0.8), cell, em(0.6)))
-            for x in range(self.side)
-        ] + [
-            (
-                network[y * self.side],
-                QRectF(seen.left() - em(0.8), seen.top() + y * cell, em(0.6), cell),
-            )
-            for y in range(row, self.side)
-            if seen == self.whole
-        ]
-        colours, room = (
-            [verdict_colour(each) for each in (False, True)],
-            seen.adjusted(-em(1), -em(1), 0, 0),
+        colours = [verdict_colour(each) for each in (False, True)]
+        marks = np.append(
+            np.array([*map(pixel, colours)])[answers.right.astype(np.intp)], np.uint32(0)
         )
-        for number, box in marks:
-            if 0 <= number < len(answers.right):
-                painter.fillRect(box.intersected(room), colours[int(answers.right[number])])
+        top_row, left_column = network[: self.side], network[row * self.side :: self.side]
+        above = QRectF(self.whole.left(), seen.top() - em(0.8), self.whole.width(), em(0.6))
+        beside = QRectF(seen.left() - em(0.8), seen.top() + row * cell, em(0.6), 0)
+        beside.setBottom(seen.bottom())
+        painter.save()
+        painter.setClipRect(seen.adjusted(-em(1) * (seen == self.whole), -em(1), 0, 0))
+        for box, networks in ((above, top_row[None]), (beside, left_column[:, None])):
+            if networks.size:
+                painter.drawImage(box, image_of(marks[np.minimum(networks, len(marks) - 1)]))
+        painter.restore()
         right, count = int(answers.right.sum()), len(answers.right)
         verdict = "right" if self.problem.classes else "close"
         top = seen.top() - em(1.7)

@@ -330,11 +330,16 @@ def strip_of(snapshot: Snapshot, picked: int | None) -> Strip:
             taking_part = np.isin(nodes, involved)
             focus = np.argmax(taking_part if node is None else nodes == node)
             return Strip(snapshot, placement, calculation, nodes, network, int(focus))
-    if node is None:
+    is_free = node is None and placement is not None and len(involved) > 0
+    if is_free:  # A line in the middle of the array is easier to see than one on its edge.
+        node = int(involved[len(involved) // 3])
+    elif node is None:
         node = _liveliest(calculation, involved) if len(involved) else 0
+    assert node is not None
     direction = calculation.direction if calculation else (0, 0)
     nodes = _line(grid, node, direction if any(direction) else _along(grid, snapshot, involved))
-    return Strip(snapshot, placement, calculation, nodes, None, int(np.argmax(nodes == node)))
+    focus = np.argmax(np.isin(nodes, involved) if is_free else nodes == node)
+    return Strip(snapshot, placement, calculation, nodes, None, int(focus))
 
 
 def _crosses(placement: Placement, source: Nodes, destination: Nodes) -> bool:

@@ -73,7 +73,7 @@ class Watch(MachineWorkspace):
 
     def _share_room(self, inside: str) -> None:
         """A network that is drawn whole needs more room than the array that holds it."""
-        machine, curves = (0.3, 0.27) if inside == "neurons" else (0.44, 0.36)
+        machine, curves = (0.3, 0.27) if inside == "neurons" else (0.455, 0.36)
         self._shares = []
         self.share(Qt.Orientation.Horizontal, machine=machine, **{inside: 1 - machine})
         self.share(Qt.Orientation.Vertical, **{inside: 0.86 - curves}, error=curves)

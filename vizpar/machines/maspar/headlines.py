@@ -30,7 +30,7 @@ _HEADLINES: Mapping[str, Mapping[str, str]] = {
         "net": "All {busy} multiply {input} by a weight of their own, at the same moment",
         "h": "Each neuron squashes its total to between 0 and 1: how strongly it fires",
         "sum": "Each neuron votes on {output}: how strongly it fires, times a weight",
-        "o": "The totals become each network's answer: {score}",
+        "o": "The totals become each network's outputs: {score}",
     },
     BACKWARD: {
         "": "Backward pass: each network traces its error back to the weights that caused it",
@@ -67,11 +67,8 @@ def overview(placement: Placement, noun: str) -> str:
 
 
 def score(job: Job, answers: Answers) -> str:
-    right, verdict = (
-        int(answers.right.sum()),
-        "close" if job.network.output == "linear" else "right",
-    )
-    return f"{right:,} of {len(answers.right):,} {'is' if right == 1 else 'are'} {verdict}"
+    verdict = "close" if job.network.output == "linear" else "right"
+    return f"{answers.right.sum():,} of {counted(len(answers.right), 'answer')} are {verdict}"
 
 
 def headline(frame: Frame, job: Job, placement: Placement, answers: Answers, noun: str) -> str:

@@ -23,7 +23,7 @@ from vizpar.simd.kernels.codes import Scalar
 from vizpar.simd.machine import ArrayMachine
 from vizpar.simd.state import ArrayState, StoredPlane
 from vizpar.support.errors import VizparError
-from vizpar.support.wording import network_shape
+from vizpar.support.wording import counted, network_shape
 from vizpar.timeline.frame import Frame, Scope
 from vizpar.timeline.history import History
 from vizpar.timeline.machine import Explanation, InstructionInfo
@@ -95,10 +95,10 @@ class MasParMachine(ArrayMachine, TrainingMachine):
             return plain
         score, headline = headlines.score(self.job, answers), plain.headline
         if frame.finished:
-            headline = f"Training has finished. Of the networks' answers, {score}"
+            headline = f"Training has finished, and {score}"
         elif action is None:
-            sweep = (frame.scope.sweep or 0) + 1
-            headline = f"Learning at full speed, in sweep {sweep:,}: of these answers, {score}"
+            sweeps = counted(frame.scope.sweep or 0, "sweep")
+            headline = f"Learning at full speed: after {sweeps} through the data, {score}"
         elif self._is_own:
             headline = headlines.headline(frame, self.job, placement, answers, noun)
         return Explanation(headline, headlines.overview(placement, noun))
