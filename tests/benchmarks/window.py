@@ -1,6 +1,7 @@
-"""The real window: stalls while each view plays, start-up against bare pyqtgraph, and memory.
+"""The real window: paints and stalls while it plays, start-up against bare pyqtgraph, and memory.
 
-Run it on a 1920×1080 display. `python -m tests.benchmarks.window 30` adds a soak of 30 minutes.
+Run it on a 1920×1080 display. `python -m tests.benchmarks.window guided` measures only the guided
+pace, in under two minutes. `python -m tests.benchmarks.window 30` adds a soak of 30 minutes.
 """
 
 import os
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -20,10 +22,12 @@ from vizpar.document.contents import Saved, View
 from vizpar.document.position import Position
 from vizpar.gui import app
 from vizpar.machines.choice import MachineChoice
+from vizpar.machines.registry import MACHINES
 from vizpar.training.experiment import Experiment
 
 SECONDS = 5
 TICK_MILLISECONDS = 16
+LATE_MILLISECONDS = 25  # A frame this late is seen as a dropped one.
 
 # Each prints once its first picture is painted.
 FIRST_PICTURE = """
@@ -59,7 +63,7 @@ def scenes():
     summing = Position(kind="reduction")
     mesh, ring = MachineChoice("quadrics", mesh=(8, 8, 8)), MachineChoice("cluster", nodes=256)
     return {
-        "MP-1, the first screen": playing(),
+        "MP-1, by instruction": playing(),
         "MP-1, an expression painted, 4×": playing(value="w[0][1] * 2", speed=4),
         "MP-1, zoomed to numbers": playing(Position(kind="xnetc"), zoom=8, speed=4),
         "MP-1, the slice stack": playing(colouring="slice", speed=4),
@@ -100,11 +104,46 @@ class Meter(QObject):
     def __init__(self, window):
         super().__init__(window)
         self.window, self.paints = window, 0
+        self.frames, self._moving = defaultdict(list), None
         window.installEventFilter(self)
 
     def eventFilter(self, watched, event):
-        self.paints += event.type() == QEvent.Type.UpdateRequest
+        """The window gets one update request for each repaint, whatever views it covers."""
+        if event.type() == QEvent.Type.UpdateRequest:
+            self.paints += 1
+            self._note_frame()
         return False
+
+    def _note_frame(self):
+        """Times the gap after each paint that showed something in motion. A step then rests."""
+        player, now = (
+            self.window.context.player,
+            np.array([time.perf_counter(), time.thread_time()]),
+        )
+        if self._moving:
+            part, began = self._moving
+            self.frames[part].append(1000 * (now - began))
+        self._moving = None
+        if player.running and (snapshot := player.snapshot):
+            action = snapshot.action
+            if player.motion.progress < 1 or (action and 0 < snapshot.frame.hop < action.hops):
+                self._moving = "one sweep, slowly" if action else "many sweeps", now
+
+    def report_guided(self, kind, seconds, speed):
+        spec, shown = MACHINES[kind], []
+        data = DataChoice(spec.example_data) if spec.example_data else DataChoice()
+        view = View(guided=True, playing=True, speed=speed)
+        saved = Saved(Experiment(data, machine=MachineChoice(kind)), view=view)
+        self.window.context.restore(lambda: saved, lambda: shown.append(True))
+        self.gaps(lambda _: shown)
+        self.frames.clear()
+        stall = self.gaps(lambda spent: spent > seconds).max()
+        for part, frames in self.frames.items():
+            gaps, cpu = np.transpose(frames)
+            figures = len(gaps), 1000 / gaps.mean(), 100 * np.mean(gaps > LATE_MILLISECONDS)
+            costs = (f"{cost:.1f}" for cost in (cpu.mean(), np.percentile(cpu, 95)))
+            name = f"{spec.title}, {speed}×: {part}"
+            print_row(name, *(f"{figure:.0f}" for figure in figures), *costs, f"{stall:.0f}")
 
     def gaps(self, done):
         ticks, timer, loop = [time.perf_counter()], QTimer(), QEventLoop()
@@ -134,9 +173,19 @@ class Meter(QObject):
         print_row(name, opening, *(f"{figure:.0f}" for figure in figures))
 
 
-def main(soak_minutes=0):
-    os.environ["VIZPAR_STATE"] = tempfile.mkdtemp()
-    start_up()
+def guided(meter):
+    """The MP-1's whole first minute. The others go twice as fast, so that they reach a rush."""
+    size = meter.window.size()
+    print_heading(
+        f"The guided pace at {size.width()}×{size.height()}, while the picture moves",
+        *("Part", "Paints", "Paints/s", f"Over {LATE_MILLISECONDS} ms apart, %"),
+        *("CPU a frame, ms", "95th percentile", "Longest stall in either part, ms"),
+    )
+    for kind in MACHINES:
+        meter.report_guided(kind, *((54, 1) if kind == "mp1" else (12, 2)))
+
+
+def every_view(meter, soak_minutes):
     print_heading(
         "The window, playing",
         *(
@@ -148,19 +197,31 @@ def main(soak_minutes=0):
         ),
         *("History, MB", "The rest, MB"),
     )
+    meter.report("Starting, with kernels cached")
+    for name in ("debug", "train", "scale"):
+        QTimer.singleShot(0, partial(meter.window.tabs.choose, name))
+        meter.report(f"The first click on {name}", seconds=2)
+    for name, saved in scenes().items():
+        meter.report(name, saved)
+    endless = Saved(Experiment(sweeps=10**6), view=View(playing=True, speed=0))
+    for minute in range(1, soak_minutes + 1):
+        meter.report(f"Flat out, minute {minute}", endless if minute == 1 else None, 60)
+
+
+def main(argument="0"):
+    os.environ["VIZPAR_STATE"] = tempfile.mkdtemp()
+    if argument != "guided":
+        start_up()
     with app.shown_window() as window:
+        window.setGeometry(window.screen().geometry())  # Xvfb alone does not maximise it.
         meter = Meter(window)
-        meter.report("Starting, with kernels cached")
-        for name in ("debug", "train", "scale"):
-            QTimer.singleShot(0, partial(window.tabs.choose, name))
-            meter.report(f"The first click on {name}", seconds=2)
-        for name, saved in scenes().items():
-            meter.report(name, saved)
-        endless = Saved(Experiment(sweeps=10**6), view=View(playing=True, speed=0))
-        for minute in range(1, soak_minutes + 1):
-            meter.report(f"Flat out, minute {minute}", endless if minute == 1 else None, 60)
+        if argument == "guided":
+            meter.gaps(lambda spent: window.context.player.snapshot and spent > 3)
+        else:
+            every_view(meter, int(argument))
+        guided(meter)
         window.close()
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -52,6 +52,12 @@ class Comparison(QObject):
     def accuracy(self, rule: str, sweep: int) -> float | None:
         return self._runs.accuracy.get((rule, sweep)) if self._runs else None
 
+    def has_reached(self, sweep: int) -> bool:
+        runs = self._runs
+        return runs is not None and all(
+            (r.config.rule, sweep) in runs.accuracy for r in runs.race.runs
+        )
+
     def reach(self, setup: Setup, sweep: int) -> None:
         rules = machine_rule(setup.experiment), SEQUENTIAL
         last = setup.sweeps(rules[0])

@@ -36,6 +36,7 @@ _AXES = {
 }
 _AXIS_TITLES = {SWEEPS: "sweeps through the data", UPDATES: "updates", TIME: "modelled time"}
 _MAX_RINGS = 32
+_AHEAD = 2  # sweeps
 _SHORTEST_AXIS = 10  # sweeps
 _APART = 0.04  # of the first error. A machine that is further from its rule has gone wrong.
 _SETTLED = 0.01  # The error has fallen by less than this share in the latter half of the run.
@@ -44,11 +45,13 @@ _SETTLED = 0.01  # The error has fallen by less than this share in the latter ha
 class Curves(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self._scorer = context, CoalescingWorker(self, rest=4)
+        self._context, self._scorer = context, CoalescingWorker(self, rest=2)
         self.times, self.comparison = machine_time.MachineTimes(self), Comparison(self)
         self._visibility = VisibilityGate(self, self._redraw)
+        self._motion = context.player.motion
         self._followed: object = None
         self._scored: object = None
+        self._awaits_comparison = True
         self._accuracy: float | None = None  # the machine's
         self.axis = Segments(_AXES)
         tip = "Draw the lines to the end of the run. Click on one to start the machine there."
@@ -73,11 +76,13 @@ class Curves(QWidget):
         self.plot.clicked.connect(self._open_machine)
         context.document.changed.connect(self._redraw)
         context.player.moved.connect(self._follow_machine)
+        self._motion.ticked.connect(self._follow_motion)
+        self.comparison.changed.connect(self._follow_comparison)
         for signal in (self.axis.chosen, self.whole_run.toggled):
             signal.connect(self._choose_scales)
         for signal in (
             *(context.player.refused, look.changed),
-            *(self.log_x.toggled, self.log_y.toggled, self.times.changed, self.comparison.changed),
+            *(self.log_x.toggled, self.log_y.toggled, self.times.changed),
         ):
             signal.connect(self._redraw)
 
@@ -114,6 +119,14 @@ class Curves(QWidget):
                 self._followed = state
                 self._redraw()
 
+    def _follow_motion(self) -> None:
+        if (snapshot := self._context.player.snapshot) and not snapshot.action:
+            self._redraw()
+
+    def _follow_comparison(self) -> None:
+        if self._awaits_comparison:
+            self._redraw()
+
     def _score(self, snapshot: Snapshot) -> None:
         machine, problem = snapshot.machine, self._context.document.setup.problem
         if self._scored != self._followed and problem.classes:
@@ -141,7 +154,9 @@ class Curves(QWidget):
         done, own = _sweeps_done(snapshot), self.rules[0]
         last = max(setup.sweeps(own), done) if self.whole_run.isChecked() else done
         if trains or self.whole_run.isChecked():
-            self.comparison.reach(setup, last)
+            # It keeps a little ahead, so that it is ready when the machine gets there.
+            self.comparison.reach(setup, last + _AHEAD)
+            self._awaits_comparison = not self.comparison.has_reached(last)
             self.plot.present(self._learning(snapshot if trains else None, done, last))
         else:
             title = "This program trains no network" if snapshot else "The machine has not started"
@@ -154,20 +169,22 @@ class Curves(QWidget):
             modelled = (s for rule, s in statuses.items() if not self._is_timed_by_program(rule))
             self.times.request(setup.experiment.machine, modelled)
         per_sweep = {rule: self._per_sweep(rule, statuses.get(rule)) for rule in self.rules}
-        lines = {}
+        # While whole sweeps go by, the curves grow smoothly through the latest one.
+        now = max(done - 1 + self._motion.progress, 0) if snapshot and not snapshot.action else done
+        drawn, lines = last if self.whole_run.isChecked() else now, {}
         for rule, colour in zip(self.rules, (theme.working, theme.muted), strict=True):
             if (status := statuses.get(rule)) and per_sweep[rule]:
-                sweeps, heights = status.trace
-                shown = slice(np.searchsorted(sweeps, last, "right"))
-                points, step = (sweeps[shown], heights[shown]), per_sweep[rule]
                 style: Style = "line" if rule == own else "dotted"
-                lines[rule] = Curve(RULES[rule].title, colour, *points, step, style, owner=rule)
+                line = Curve(
+                    RULES[rule].title, colour, *status.trace, per_sweep[rule], style, owner=rule
+                )
+                lines[rule] = line.up_to(drawn * per_sweep[rule])
         errors = _machine_errors(snapshot)
         rings = self._rings(errors, per_sweep[own], last)
         shortest = min(filter(None, per_sweep.values()), default=1.0)
         is_log = self.log_x.isChecked()
         longest = (max(per_sweep.values()) if is_log else per_sweep[own]) or shortest
-        end = longest * max(last, min(_SHORTEST_AXIS, setup.sweeps(own)), 1)
+        end = longest * max(drawn, min(_SHORTEST_AXIS, setup.sweeps(own)), 1)
         if not is_log:  # A slower rule would run off the plot.
             lines = {rule: line.up_to(end) for rule, line in lines.items()}
         finished = snapshot is not None and snapshot.frame.finished
@@ -183,7 +200,7 @@ class Curves(QWidget):
             AxisScale(is_log, (shortest if axis != SWEEPS else 0.1) if is_log else None),
             AxisScale(self.log_y.isChecked()),
             end,
-            done * per_sweep[own],
+            now * per_sweep[own],
             f"finished: {counted(done, 'sweep')}" if finished else f"now: sweep {done + 1:,}",
         )
 
@@ -226,7 +243,7 @@ class Curves(QWidget):
         if line is None:
             refusal = self.comparison.refusal(rule) and "it cannot run with these settings"
             return EndLabel(name, refusal or detail, look.theme.muted, None)
-        sweeps = int(line.sweeps[-1])
+        sweeps = math.ceil(line.sweeps[-1])
         name += _score_words(self.comparison.accuracy(rule, sweeps), line.errors[-1])
         return EndLabel(name + self._time_words(rule, sweeps), detail, line.colour, line.end)
 
@@ -302,7 +319,7 @@ def _verdicts(errors: Sequence[float]) -> tuple[str, str]:
     """Whether the machine is learning, from its own errors: in full, and in brief."""
     if len(errors) < 2:
         early = "Is it learning? Too early to say"
-        return f"{early}: it has only just begun", early
+        return f"{early}: each sweep through the data adds one point", early
     first, last = errors[0], errors[-1]
     change = f"from {first:.3g} to {last:.3g}"
     if not math.isfinite(last):

@@ -43,8 +43,13 @@ class Curve:
         return float(self.along[-1]), float(self.errors[-1])
 
     def up_to(self, along: float) -> "Curve":
-        kept = slice(np.searchsorted(self.along, along, "right"))
-        return replace(self, sweeps=self.sweeps[kept], errors=self.errors[kept])
+        """If it is cut between two points, it ends between them."""
+        count = int(np.searchsorted(self.along, along, "right"))
+        sweeps, errors = self.sweeps[:count], self.errors[:count]
+        if 0 < count < len(self.sweeps) and self.along[count - 1] < along:
+            sweeps = np.r_[sweeps, along / self.x_per_sweep]
+            errors = np.r_[errors, np.interp(along, self.along, self.errors)]
+        return replace(self, sweeps=sweeps, errors=errors)
 
     def words_for(self, point: int) -> str:
         return f"E = {self.errors[point]:.4g} after {round(self.sweeps[point], 2):,g} sweeps"

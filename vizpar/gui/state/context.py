@@ -57,6 +57,7 @@ class Context(QObject):
         self.replace_work: Callable[[Callback], bool] = _replace_unguarded
         self._resumed = False  # whether the machine began part-way through a run
         self._built_for: object = None
+        self._wanted: tuple[Setup | None, object] = None, None
         self._is_shown, self._is_seeking = True, False
         cached_stops = lru_cache(maxsize=1)(stops_for)
         player.stops_for = lambda machine: cached_stops(machine, self.breakpoints)
@@ -198,7 +199,9 @@ class Context(QObject):
 
     @property
     def machine_is_current(self) -> bool:
-        return _what_machines_use(self.document.setup) == self._built_for
+        if self._wanted[0] is not (setup := self.document.setup):  # Views ask in every frame.
+            self._wanted = setup, _what_machines_use(setup)
+        return self._wanted[1] == self._built_for
 
     def show_workspace(self, key: str, shows_machine: bool) -> None:
         """While nobody can see the machine, it is not rebuilt for every change."""
