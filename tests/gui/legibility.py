@@ -31,7 +31,7 @@ class _Engine(QPaintEngine):
     def drawTextItem(self, at, item):
         if item.text().strip():
             ink = QFontMetricsF(item.font()).tightBoundingRect(item.text()).translated(at)
-            transform = self.painter().transform()
+            transform = self.painter().deviceTransform()  # It has the offset of a child widget.
             pixels = item.font().pixelSize() * abs(transform.determinant()) ** 0.5
             self.texts.append((item.text(), transform.mapRect(ink), pixels))
 

@@ -73,6 +73,10 @@ class NetworkValues:
     def shape(self) -> tuple[int, ...]:
         return tuple(len(layer.activations) for layer in self.layers)
 
+    @property
+    def has_overflowed(self) -> bool:
+        return any(np.isinf(part).any() for layer in self.layers for part in vars(layer).values())
+
     def sources(self, layer: int) -> Reals:
         """What a layer's weights multiply, ending with the 1 for its bias."""
         return np.append(self.layers[layer - 1].activations, 1)

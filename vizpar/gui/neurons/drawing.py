@@ -105,8 +105,8 @@ class NetworkDrawing:
         ink = "panel" if is_result and is_known else FORWARD
         if is_known:
             pen.text(around((x, y - 0.8), 2.4, 1), term.symbol, 0.9, ink, CENTRE)
-            value = short_number(term.value, 3)
-            pen.text(around((x, y + 0.35), 3.1, 1.2), value, 1.05, ink, CENTRE, is_result)
+            value = short_number(term.value, 2 if self._plan.staggered and term.value < 0 else 3)
+            pen.text(around((x, y + 0.3), 3.3, 1.2), value, 1.0, ink, CENTRE, is_result)
         else:
             pen.text(around(place, 3, 1.2), term.symbol, 1.1, "muted", CENTRE)
         if not (part.layer and self._has_pattern):

@@ -46,7 +46,7 @@ class Equation:
     @property
     def disagrees(self) -> bool:
         """Whether the program stored something else, by more than float32's rounding."""
-        largest = max((abs(t.value) for t in self.terms if math.isfinite(t.value)), default=0)
+        largest = max((abs(t.value) for t in self.terms if not math.isnan(t.value)), default=0)
         slack = 1e-3 * abs(self.expected) + 2e-5 * (1 + largest)
         return abs(self.result.value - self.expected) > slack
 

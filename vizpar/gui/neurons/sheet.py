@@ -101,7 +101,10 @@ def _draw_row(pen: EmPen, x: float, y: float, row: list[_Word], size: float) -> 
     for word in row:
         box, term = (x, y - 0.7 * size, word.width(size), 1.4 * size), word.term
         if not (term and word.is_number):
-            pen.text(box, word.text, size, term.colour if term else "text")
+            indent = ems_wide(" ", size) * word.text.startswith(" ")
+            pen.text(
+                (x + indent, *box[1:]), word.text.strip(), size, term.colour if term else "text"
+            )
         elif math.isnan(term.value):
             pen.blank(box, word.text, 0.85 * size, term.colour)
         else:

@@ -237,7 +237,8 @@ class Neurons(InsideView):
         equations = Equations(values, drawn, names)
         if self.picked not in plan.places:  # Training has made other connections stronger.
             self.picked = Part(1, self._unit)
-        if values.stage is not None and (values.pattern >= 0 or values.stage >= Stage.TOTAL):
+        has_work = values.pattern >= 0 or values.stage in (Stage.TOTAL, Stage.UPDATE)
+        if values.stage is not None and has_work and not values.has_overflowed:
             write = equations.of_part if is_own else equations.of_stage
             equation = write(values.stage, self.picked)
         self.setAccessibleDescription(_spoken(equation) if equation else "")
@@ -340,6 +341,8 @@ def _about(values: NetworkValues, picked: str) -> str:
 
 def _without_equation(values: NetworkValues, snapshot: Snapshot) -> tuple[str, str]:
     sweep = snapshot.frame.scope.sweep
+    if values.has_overflowed:
+        return "The numbers have overflowed", "They grew too large to hold. Try a lower rate."
     if snapshot.action is None and sweep is not None:
         return f"Sweep {sweep + 1:,}", (
             f"Each sweep works through {counted(values.patterns, 'pattern')}, and then moves every "
