@@ -20,6 +20,7 @@ from vizpar.timeline.frame import Fault, Frame, Index, Mark, Plane, Scope, Varia
 from vizpar.timeline.machine import (
     ActiveSet,
     Call,
+    Explanation,
     InstructionInfo,
     Kind,
     Machine,
@@ -125,6 +126,13 @@ class ArrayMachine(Machine):
         following = self.advance(frame, 1)  # Its price depends on what it finds.
         clocks = following.state.array.clocks - state.clocks
         return actions.describe(state, None if following.fault else clocks)
+
+    def explain(self, frame: Frame, action: InstructionInfo | None, noun: str) -> Explanation:
+        overview = (
+            f"Each square is one of {self.topology.nodes:,} processors (PEs). They all run "
+            f"{self.listing.name} in step, each on its own numbers."
+        )
+        return super().explain(frame, action, noun)._replace(overview=overview)
 
     def preview(self, frame: Frame) -> Frame | None:
         writes = self.listing.instructions[frame.pc].kind not in (Kind.CONTROL, Kind.IO)

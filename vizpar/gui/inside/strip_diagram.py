@@ -38,8 +38,8 @@ def disc(painter: QPainter, x: float, y: float, radius: float, fill: str | QColo
 
 def role_colours(strip: Strip) -> tuple[str, ...]:
     """In the order of `Role`."""
-    snapshot, theme = strip.snapshot, look.theme
-    phase = snapshot.frame.scope.phase if snapshot.action else "update"
+    theme, shows_weights = look.theme, strip.step is StepKind.REST
+    phase = "update" if shows_weights else strip.snapshot.frame.scope.phase
     return theme.idle, phase_colour(phase if strip.placement else ""), theme.traffic, theme.bad
 
 
@@ -217,7 +217,7 @@ class StripDiagram:
         phase = strip.snapshot.frame.scope.phase if strip.snapshot.action else ""
         words = {"broadcast": "forward  →", "forward": "forward  →", "backward": "←  backward"}
         way = QRectF(foot.left(), foot.top(), 0.24 * foot.width(), foot.height())
-        letter(painter, way, words.get(phase, ""), 1, self.tone, CENTRE, bold=True)
+        letter(painter, way, words.get(phase, ""), 1, phase_colour(phase), CENTRE, bold=True)
         foot.setLeft(self._x(0.27))
         answers, network, noun = strip.answers, strip.network or 0, noun_for(self.problem)
         if not (answers and network < len(answers.right)):

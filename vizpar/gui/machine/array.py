@@ -218,6 +218,8 @@ class ArrayView(NodeView[Grid]):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.transfers:
             self._draw_transfers(painter, self.transfers)
+        if self.strip and self.painting.lit is None:
+            self._outline_strip(painter, self.strip)
         self._draw_picks(painter, self.painting)
         painter.restore()
         self._draw_labels(painter, self.painting, whole, colours)
@@ -245,8 +247,10 @@ class ArrayView(NodeView[Grid]):
             self._network_keys(painting) if subject.is_by_network else painting.keys + self.keys()
         )
 
+        numbers = painting.numbers_name if painting.numbers and self.shows_numbers() else ""
+
         def draw_still(onto: QPainter) -> None:
-            labels.draw(onto)
+            labels.draw(onto, numbers)
             labels.draw_keys(onto, keys, painting.ramp)
 
         if self.is_exporting:
@@ -254,7 +258,7 @@ class ArrayView(NodeView[Grid]):
         else:
             said = answers and (answers.first, answers.outputs.tobytes())
             key = subject.placement, subject.problem, said, chosen, whole, keys, painting.ramp
-            self.draw_cached(painter, key, draw_still)
+            self.draw_cached(painter, (key, numbers), draw_still)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         labels.draw_inset(painter, colours, strip.nodes if strip else subject.placement.members(0))
 
@@ -304,8 +308,11 @@ class ArrayView(NodeView[Grid]):
             judged = (networks >= 0) & (networks < len(verdicts))
             colours[networks >= len(verdicts)] = pixel(theme.idle)
             colours[judged] = palette[verdicts[networks[judged]].astype(np.intp)]
-        elif tone != theme.working and self.frame and not painting.ramp:
-            colours = np.where(self.frame.active & (colours != 0), working, colours)
+        elif tone != theme.working and networks is not None and not painting.ramp:
+            is_working = colours == np.array([*map(pixel, theme.networks)]).take(
+                networks, mode="wrap"
+            )
+            colours = np.where(is_working, working, colours)
         if not (frame and moving):
             senders = self.strip.tree_senders if self.strip else None
             if senders is not None and not painting.ramp:
@@ -408,20 +415,25 @@ class ArrayView(NodeView[Grid]):
         in_cells = tails + inset + drop, tips - inset + drop
         return [points * self.cell + (origin.x(), origin.y()) for points in in_cells]
 
+    def _outline_strip(self, painter: QPainter, strip: Strip) -> None:
+        """Over a picture of values, such as Life, the line is thin, so that it hides nothing."""
+        first, last = (self.box_of(node) for node in strip.nodes[[0, -1]].tolist())
+        theme, around = look.theme, first.united(last)
+        if strip.network is None and min(around.width(), around.height()) > 1.5 * self.cell:
+            return  # It is a diagonal.
+        if strip.placement:
+            for colour, width in ((theme.panel, 3.5), (theme.text, 1.6)):
+                outline(painter, around.adjusted(-2, -2, 2, 2), colour, width)
+        else:
+            outline(
+                painter, around.adjusted(-0.5, -0.5, 0.5, 0.5), mixed(theme.muted, theme.line, 0.5)
+            )
+
     def _draw_picks(self, painter: QPainter, painting: Painting) -> None:
         theme, networks = look.theme, painting.networks
         if self.pointed_at is not None and networks is not None and networks[self.pointed_at] >= 0:
             first, last = np.flatnonzero(networks == networks[self.pointed_at])[[0, -1]].tolist()
             outline(painter, self.box_of(first).united(self.box_of(last)), theme.text, 1.5)
-        if self.strip and painting.lit is None:
-            ends = (self.box_of(int(node)) for node in self.strip.nodes[[0, -1]])
-            around = next(ends).united(next(ends)).adjusted(-2, -2, 2, 2)
-            is_diagonal = (
-                self.strip.network is None
-                and min(around.width(), around.height()) > 2 * self.cell + 4
-            )
-            for colour, width in () if is_diagonal else ((theme.panel, 3.5), (theme.text, 1.6)):
-                outline(painter, around, colour, width)
         lit = np.flatnonzero(painting.lit).tolist() if painting.lit is not None else []
         rings = [(node, theme.bad) for node in lit if len(lit) <= 8]
         for node, colour in [*rings, (self.pointed_at, theme.text), (self.picked, theme.text)]:

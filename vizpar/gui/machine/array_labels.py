@@ -93,7 +93,8 @@ class ArrayLabels(NamedTuple):
             colour = look.theme.muted if number else ink
             letter(painter, box, line, 0.93 * self.growth, colour, bold=not number)
 
-    def draw(self, painter: QPainter) -> None:
+    def draw(self, painter: QPainter, numbers: str) -> None:
+        """`numbers` names the values that are written in the cells, if any are."""
         if self.answers:
             self._draw_patterns(painter, self.answers)
             self._draw_verdicts(painter, self.answers)
@@ -108,14 +109,16 @@ class ArrayLabels(NamedTuple):
         )
         what = f"of {counted(width, 'processor')}."
         self._lines(painter, seen.top() + em(10.8), f"One {shape} is a network", what)
+        if numbers:
+            self._lines(painter, seen.top() + em(14.4), "The numbers are", numbers[:30])
         if seen != self.whole:
             return
         split, bottom = seen.top() + row * self._cell, seen.bottom() - em(2.6)
         spare = len(placement.network) - placement.used
         notes = [f"{counted(spare, 'processor')} are unused." if spare > 1 else ""]
-        if lying:
+        if lying and bottom > seen.top() + em(17):
             more = f"{lying:,} more {'lies' if lying == 1 else 'lie'} sideways"
-            bottom = min(bottom, (split + seen.bottom()) / 2 - em(1.2))
+            bottom = min(bottom, max((split + seen.bottom()) / 2 - em(1.2), seen.top() + em(17)))
             self._lines(painter, bottom, more, *notes)
             self._bracket(painter, split + 2, seen.bottom())
             notes = []
@@ -125,7 +128,7 @@ class ArrayLabels(NamedTuple):
         )
         stand = "fill the array" if shape == "tile" or not lying else "stand upright"
         top = min(seen.top() + em(15), bottom - em(2.6))
-        if top > seen.top() + em(13.3):
+        if top > seen.top() + em(13.3) and not numbers:
             self._lines(painter, top, f"{upright:,} {shape}s {stand}", *filter(None, notes))
         self._bracket(painter, seen.top(), split - 2)
         if unused and min(unused.width(), unused.height()) * self._cell > em(4.4):
@@ -182,9 +185,8 @@ class ArrayLabels(NamedTuple):
                     theme.text,
                     1.5,
                 )
-        placement, last = self.placement, answers.first + len(answers.right)
-        slice_ = answers.first // placement.networks + 1
-        turn = f"{answers.first + 1:,}–{last:,} of {placement.patterns:,} (slice {slice_:,})"
+        placement, slice_ = self.placement, answers.first // self.placement.networks + 1
+        turn = f"{len(answers.right):,} of {placement.patterns:,} (slice {slice_:,})"
         turn = turn if placement.slices > 1 else "All of them at once."
         self._lines(painter, seen.top() - em(4.7), f"One {noun} per network", turn)
 

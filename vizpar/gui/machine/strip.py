@@ -5,7 +5,7 @@ is the row, column or diagonal that they travel along.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -58,6 +58,7 @@ class Strip:
     nodes: Nodes
     network: int | None  # None if the line is not one network
     focus: int  # the place that the close-up is about
+    _rows: dict[int, list[CellRow]] = field(default_factory=dict)
 
     @cached_property
     def answers(self) -> Answers | None:
@@ -74,7 +75,8 @@ class Strip:
     @cached_property
     def first_neuron(self) -> int:
         """PEs take their neurons in turn, counted by `f`."""
-        turn = counters_of(self.snapshot.frame).get("f", 0) if self.calculation else 0
+        is_folded = self.calculation and self.fold > 1
+        turn = counters_of(self.snapshot.frame).get("f", 0) if is_folded else 0
         return turn * len(self.nodes) if 0 < turn < self.fold else 0
 
     @cached_property
@@ -201,7 +203,9 @@ class Strip:
         return target._replace(plane=calculation.result) if is_done else target
 
     def rows(self, focus: int) -> list[CellRow]:
-        return [self._row(place) for place in self._places_round(focus)]
+        if focus not in self._rows:
+            self._rows[focus] = [self._row(place) for place in self._places_round(focus)]
+        return self._rows[focus]
 
     def _places_round(self, focus: int) -> list[int]:
         """Both ends of the nearest moves, and then cells between or beside them."""

@@ -98,7 +98,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
             headline = f"Training has finished, and {score}"
         elif action is None:
             sweeps = counted(frame.scope.sweep or 0, "sweep")
-            headline = f"Learning at full speed: after {sweeps} through the data, {score}"
+            headline = f"Fast forward: after {sweeps} through the data, {score}"
         elif self._is_own:
             headline = headlines.headline(frame, self.job, placement, answers, noun)
         return Explanation(headline, headlines.overview(placement, noun))
