@@ -111,3 +111,9 @@ class TrainingMachine(Machine):
         from vizpar.learn.patterns import Patterns  # Listing the machines must not load numba.
 
         return [Patterns(self.job.network, self.job.X, self.job.D)]
+
+
+def job_in_training(machine: Machine) -> Job | None:
+    """None if its program trains no network."""
+    has_sweeps = any(i.starts_phase not in (None, "load") for i in machine.listing.instructions)
+    return machine.job if has_sweeps and isinstance(machine, TrainingMachine) else None

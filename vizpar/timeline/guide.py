@@ -17,6 +17,7 @@ _NEW_PICTURE = 1.0  # another kind of instruction under a headline that has been
 _REPEAT, _QUICKEST = 0.5, 0.25  # The same thing with other numbers gets quicker each time.
 _LONGEST_TOUR = 54.0  # A long program is hurried as it nears this.
 _RUSH = 12.0
+_RUSH_BEAT = 0.12  # Figures that change more often than this cannot be read.
 _ONE_STEP = 0.7
 
 _SLICES_NAMED, _SLICES_IN_FULL = 8, 3  # the latter where a slice is only a few instructions
@@ -100,14 +101,18 @@ class Guide:
         debugger, rush = self._debugger, self._rush
         growth = math.log((rush.stop + _HEAD_START) / (rush.start + _HEAD_START)) / _RUSH
         spent = 0.0
-        while (sweep := debugger.frame.scope.sweep) in rush and spent < 1.1 * _RUSH:
-            seconds = math.log1p(1 / ((sweep or 0) + _HEAD_START)) / growth
-            yield seconds
+        while (sweep := debugger.frame.scope.sweep or -1) in rush and spent < 1.1 * _RUSH:
+            at = sweep + _HEAD_START
+            count = min(math.ceil(at * math.expm1(growth * _RUSH_BEAT)), rush.stop - sweep)
+            yield (seconds := math.log1p(count / at) / growth)
             began = time.perf_counter()
-            debugger.step(Unit.SWEEP)
+            for _ in range(count):
+                debugger.step(Unit.SWEEP)
+                if debugger.message or debugger.frame.halted:
+                    yield 0
+                if time.perf_counter() - began > 2 * _RUSH_BEAT:
+                    break
             spent += max(seconds, time.perf_counter() - began)
-            if debugger.message or debugger.frame.halted:
-                yield 0
 
     def _hold(self, seconds: float, rests: bool = True) -> Iterator[float]:
         """Shows this instruction, and then its hops."""

@@ -13,7 +13,7 @@ from vizpar.data.encoding import class_indices
 from vizpar.document.examples import example_program
 from vizpar.document.position import Position, go_to
 from vizpar.machines.choice import MachineChoice
-from vizpar.training.experiment import Experiment
+from vizpar.training.experiment import Experiment, Program
 
 DIGITS = Experiment(hidden=(12,), sweeps=40, machine=MachineChoice("cluster"))
 
@@ -80,3 +80,30 @@ def test_a_regression_is_legible_on_every_axis_even_if_it_diverges(open_window, 
     assert any(
         t.startswith("This machine: " + ("error" if rate < 1 else "diverged")) for t in texts
     )
+
+
+def test_no_score_outlives_its_machine(open_window, qtbot):
+    window = open_window(DIGITS)
+    assert "% right" in at(window, qtbot, sweep=3)[1].learning.labels[0].name
+    window.context.document.open(replace(DIGITS, data=DataChoice("concrete")))
+    window.settle()
+    assert "This machine: error" in at(window, qtbot, sweep=3)[1].learning.labels[0].name
+    program = Program("sum.tao", "real a\na = 1.0\n")
+    window.context.document.open(Experiment(machine=MachineChoice("quadrics"), program=program))
+    window.settle()
+    assert assert_legible(at(window, qtbot)[1]) == ["This program trains no network"]
+    assert "the run" in assert_legible(window.timeline)
+
+
+def test_guided_playback_can_be_paused_and_stepped_while_sweeps_go_by(open_window, qtbot):
+    window = open_window(replace(DIGITS, sweeps=100_000))
+    player = window.context.player
+    window.context.document.view.update(speed=10)
+    window.transport.toggle.trigger()
+    qtbot.waitUntil(lambda: (player.snapshot.frame.scope.sweep or 0) > 2, timeout=60_000)
+    window.transport.toggle.trigger()
+    paused = idle(window, qtbot)
+    assert paused.action
+    assert window.workspace.curves.plot.learning.now == paused.frame.scope.sweep
+    window.transport.forward.trigger()
+    assert 0 < window.settle().frame.step - paused.frame.step < 4

@@ -26,8 +26,14 @@ class InsideView(Canvas):
         self.context = context
         self.setMouseTracking(True)
         self.motion = context.player.motion
-        for signal in (context.player.moved, self.motion.ticked, context.picked, context.pointed):
+        for signal in (context.player.moved, context.picked, context.pointed):
             signal.connect(self.update)
+        self.motion.ticked.connect(self._follow_motion)
+
+    def _follow_motion(self) -> None:
+        """While whole sweeps go by, there is no step to animate."""
+        if (snapshot := self.context.player.snapshot) and snapshot.action:
+            self.update()
 
     @property
     def scale(self) -> float:

@@ -27,7 +27,7 @@ class _Runs(NamedTuple):
     accuracy: dict[tuple[str, int], float | None]  # by rule and sweep
 
 
-class Comparison(QObject):
+class ReferenceRuns(QObject):
     """Trains by the machine's rule and by per-pattern, only as far as it is asked to."""
 
     changed = pyqtSignal()
@@ -36,6 +36,7 @@ class Comparison(QObject):
         super().__init__(parent)
         self.worker = CoalescingWorker(self)
         self._runs: _Runs | None = None
+        self._setup: Setup | None = None
         self._made_for: object = None
         self._asked = -1
 
@@ -59,6 +60,9 @@ class Comparison(QObject):
         )
 
     def reach(self, setup: Setup, sweep: int) -> None:
+        if setup is self._setup and sweep <= self._asked:
+            return
+        self._setup = setup
         rules = machine_rule(setup.experiment), SEQUENTIAL
         last = setup.sweeps(rules[0])
         wanted = setup.problem, setup.network.layers, [*map(setup.rule, rules)], last

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from vizpar.gui.machine.patterns import noun_for
 from vizpar.gui.panels import machine_time
-from vizpar.gui.panels.comparison import SEQUENTIAL, Comparison, accuracy_of
+from vizpar.gui.panels.comparison import SEQUENTIAL, ReferenceRuns, accuracy_of
 from vizpar.gui.plots.axis_scale import AxisScale
 from vizpar.gui.plots.error_plot import Curve
 from vizpar.gui.plots.learning_plot import EndLabel, Learning, LearningPlot
@@ -46,11 +46,13 @@ class Curves(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self._scorer = context, CoalescingWorker(self, rest=2)
-        self.times, self.comparison = machine_time.MachineTimes(self), Comparison(self)
+        self.times, self.comparison = machine_time.MachineTimes(self), ReferenceRuns(self)
         self._visibility = VisibilityGate(self, self._redraw)
         self._motion = context.player.motion
         self._followed: object = None
         self._scored: object = None
+        self._scored_machine: object = None
+        self._grows_from = self._done = 0  # sweeps
         self._awaits_comparison = True
         self._accuracy: float | None = None  # the machine's
         self.axis = Segments(_AXES)
@@ -129,6 +131,9 @@ class Curves(QWidget):
 
     def _score(self, snapshot: Snapshot) -> None:
         machine, problem = snapshot.machine, self._context.document.setup.problem
+        if machine is not self._scored_machine:
+            self._scorer.cancel()
+            self._scored_machine, self._accuracy = machine, None
         if self._scored != self._followed and problem.classes:
             assert isinstance(machine, TrainingMachine)
             self._scored = self._followed
@@ -145,13 +150,15 @@ class Curves(QWidget):
         if not self._visibility.is_open():
             return
         snapshot, setup = self._snapshot(), self._context.document.setup
-        trains = snapshot is not None and isinstance(snapshot.machine, TrainingMachine)
+        trains = snapshot is not None and self._context.player.job is not None
         if snapshot and trains:
             self._score(snapshot)
         else:
             self._scorer.cancel()
-            self._accuracy = self._scored = None
+            self._accuracy = self._scored = self._scored_machine = None
         done, own = _sweeps_done(snapshot), self.rules[0]
+        if done != self._done:
+            self._grows_from, self._done = min(self._done, done), done
         last = max(setup.sweeps(own), done) if self.whole_run.isChecked() else done
         if trains or self.whole_run.isChecked():
             # It keeps a little ahead, so that it is ready when the machine gets there.
@@ -169,8 +176,9 @@ class Curves(QWidget):
             modelled = (s for rule, s in statuses.items() if not self._is_timed_by_program(rule))
             self.times.request(setup.experiment.machine, modelled)
         per_sweep = {rule: self._per_sweep(rule, statuses.get(rule)) for rule in self.rules}
-        # While whole sweeps go by, the curves grow smoothly through the latest one.
-        now = max(done - 1 + self._motion.progress, 0) if snapshot and not snapshot.action else done
+        # While whole sweeps go by, the curves grow smoothly through the latest ones.
+        behind = 1 - self._motion.progress if snapshot and not snapshot.action else 0
+        now = done - behind * (done - self._grows_from)
         drawn, lines = last if self.whole_run.isChecked() else now, {}
         for rule, colour in zip(self.rules, (theme.working, theme.muted), strict=True):
             if (status := statuses.get(rule)) and per_sweep[rule]:
@@ -180,7 +188,7 @@ class Curves(QWidget):
                 )
                 lines[rule] = line.up_to(drawn * per_sweep[rule])
         errors = _machine_errors(snapshot)
-        rings = self._rings(errors, per_sweep[own], last)
+        rings = self._rings([each for each in errors if each[0] <= now], per_sweep[own], last)
         shortest = min(filter(None, per_sweep.values()), default=1.0)
         is_log = self.log_x.isChecked()
         longest = (max(per_sweep.values()) if is_log else per_sweep[own]) or shortest

@@ -17,7 +17,7 @@ from vizpar.gui.widgets.controls import plain_tip
 from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.theme import look, mixed
-from vizpar.machines.job import TrainingMachine
+from vizpar.machines.job import Job
 from vizpar.support.wording import counted, duration
 from vizpar.timeline import stops
 from vizpar.timeline.frame import Level, Mark, Scope
@@ -90,7 +90,7 @@ class TimelinePanel(Canvas):
         last = starts[max(at, 1)] if max(at, 1) < len(starts) else end
         run = QRectF(left, look.em(0.35), width, look.em(0.55))
         sweep = QRectF(left, look.em(1.3), width, look.em(1.3))
-        return Track(run, 0, max(end, _expected_end(snapshot))), Track(
+        return Track(run, 0, max(end, _expected_end(snapshot, self._player.job))), Track(
             sweep, first, max(last, first + 1)
         )
 
@@ -110,7 +110,7 @@ class TimelinePanel(Canvas):
             painter.drawLine(QLineF(x, top - 1, x, track.box.bottom() + 1))
             corners = [QPointF(x + side * size / 2, top - size * 0.7) for side in (-1, 1)]
             painter.drawPolygon(QPolygonF([*corners, QPointF(x, top)]))
-        for name, track in zip(_track_names(snapshot), tracks, strict=True):
+        for name, track in zip(_track_names(snapshot, self._player.job), tracks, strict=True):
             box = QRectF(look.em(0.5), track.box.top(), look.em(_MARGIN - 1.1), track.box.height())
             is_sweep = track is tracks[1]
             letter(painter, box, name, 0.92, "" if is_sweep else theme.muted, RIGHT, bold=is_sweep)
@@ -263,22 +263,21 @@ class TimelinePanel(Canvas):
                     letter(painter, place, mark.scope.phase, 0.85, "", CENTRE)
 
 
-def _expected_end(snapshot: Snapshot) -> int:
+def _expected_end(snapshot: Snapshot, job: Job | None) -> int:
     """The run's last step, if its sweeps are all alike."""
-    machine, starts = snapshot.machine, snapshot.sweep_starts
-    if not isinstance(machine, TrainingMachine) or len(starts) < 2 or snapshot.frame.finished:
+    starts = snapshot.sweep_starts
+    if not job or len(starts) < 2 or snapshot.frame.finished:
         return 0
     latest = snapshot.marks[bisect_left(snapshot.marks, starts[-1], key=_STEP)]
-    done = (latest.scope.sweep or 0) - machine.job.first_sweep
-    return starts[0] + (latest.step - starts[0]) * machine.job.sweeps // max(done, 1)
+    done = (latest.scope.sweep or 0) - job.first_sweep
+    return starts[0] + (latest.step - starts[0]) * job.sweeps // max(done, 1)
 
 
-def _track_names(snapshot: Snapshot) -> tuple[str, str]:
-    machine, sweep = snapshot.machine, snapshot.frame.scope.sweep
-    if not isinstance(machine, TrainingMachine):
+def _track_names(snapshot: Snapshot, job: Job | None) -> tuple[str, str]:
+    if not job:
         return "the run", "its phases"
-    first = machine.job.first_sweep
-    return counted(machine.job.sweeps, "sweep"), f"sweep {(sweep or first) + 1:,}"
+    sweep = snapshot.frame.scope.sweep or job.first_sweep
+    return counted(job.sweeps, "sweep"), f"sweep {sweep + 1:,}"
 
 
 def _phase_words(phase: str) -> str:

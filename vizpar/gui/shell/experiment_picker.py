@@ -104,8 +104,9 @@ def _machine_words(choice: MachineChoice) -> list[str]:
         value = getattr(choice.options, name)
         if option.in_bar and value != getattr(spec.options(), name):
             titles = option.choices(choice.options) if callable(option.choices) else option.choices
-            noun = f"{spec.node}s" if option.sets_size else option.label.lower()
-            words = (titles or {}).get(value) or f"{value} {noun}"
+            words = (titles or {}).get(value) or f"{option.label.lower()} {value}"
+            if option.sets_size and option.type is int and not titles:
+                words = counted(value, spec.node)
             changes.insert(0 if option.sets_size else len(changes), words)
     return [spec.title.partition(" with ")[0], *changes]
 

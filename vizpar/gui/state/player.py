@@ -11,7 +11,7 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
 from vizpar.gui.state.motion import Motion
 from vizpar.gui.state.workers import Turns
-from vizpar.machines.job import TrainingMachine
+from vizpar.machines.job import Job, job_in_training
 from vizpar.support.cancellation import Cancelled, CancelToken, checkpoint, sleep, uninterrupted
 from vizpar.support.errors import VizparError
 from vizpar.support.memory import return_free_memory
@@ -45,6 +45,7 @@ class Player(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
+        self.job: Job | None = None  # what the machine in `snapshot` is training, if anything
         self.motion = Motion(self)
         self.status = ""  # why there is no snapshot, or why it is out of date
         self.starting = False  # whether a machine is being built, and is expected at any moment
@@ -96,8 +97,8 @@ class Player(QObject):
                 return
             debugger = Debugger(machine)
             pacing.skip_set_up(debugger)
-            sweeps = machine.job.sweeps if isinstance(machine, TrainingMachine) else 0
-            self._guide = Guide(debugger, sweeps)
+            job = job_in_training(machine)
+            self._guide = Guide(debugger, job.sweeps if job else 0)
             debugger.on_progress, self._observer = self._show_progress, Observer(debugger)
             self._publish()
 
@@ -236,7 +237,7 @@ class Player(QObject):
             self.motion.begin(seconds)
         self.snapshot = snapshot
         if is_new:
-            self.status, self.starting = "", False
+            self.status, self.starting, self.job = "", False, job_in_training(snapshot.machine)
             self.loaded.emit()
             self.state_changed.emit()
         self.moved.emit()
