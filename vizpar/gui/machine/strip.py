@@ -325,7 +325,7 @@ def strip_of(snapshot: Snapshot, picked: int | None) -> Strip:
     if node is None and frame.fault and len(frame.fault.nodes):
         node = int(frame.fault.nodes[0])
     if placement and not (moving and _crosses(placement, moving.source, moving.destination)):
-        home = _usual_pe(placement, grid) if node is None else node
+        home = usual_pe(placement, grid) if node is None else node
         working = placement.network[involved]
         if node is None and calculation and len(working) and placement.network[home] not in working:
             home = int(involved[0])
@@ -350,7 +350,7 @@ def _crosses(placement: Placement, source: Nodes, destination: Nodes) -> bool:
     return bool((placement.network[source] != placement.network[destination]).any())
 
 
-def _usual_pe(placement: Placement, grid: Grid) -> int:
+def usual_pe(placement: Placement, grid: Grid) -> int:
     """In a network towards the right of the top row, which has a pattern in most slices."""
     network = min(int(placement.network[grid.nx * 3 // 4 - 1]), placement.working(0) - 1)
     return int(placement.heads[max(network, 0)])

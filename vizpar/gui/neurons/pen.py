@@ -39,10 +39,9 @@ class EmPen:
     ) -> None:
         letter(self.painter, self.rect(box), text, size, colour_of(role), align, bold)
 
-    def paragraph(self, box: Box, text: str, size: float, role: str = "text") -> float:
+    def paragraph(self, corner: Point, width: float, text: str, size: float, role: str) -> float:
         """Returns the y under its last line."""
-        left, y, width, _ = box
-        lines = [""]
+        (left, y), lines = corner, [""]
         for word in text.split():
             if lines[-1] and ems_wide(f"{lines[-1]} {word}", size) > width:
                 lines.append("")

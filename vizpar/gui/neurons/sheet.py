@@ -27,7 +27,7 @@ class _Word(NamedTuple):
 def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
     left, top, width, height = box
     pen.text((left, top, width, 1.9), equation.title, 1.3, bold=True)
-    y = pen.paragraph((left, top + 2, width, 0), equation.meaning, 1.0, "muted") + 0.6
+    y = pen.paragraph((left, top + 2), width, equation.meaning, 1.0, "muted") + 0.6
     bottom = top + height - 2.8 * equation.disagrees
     for size in _SIZES:  # The largest that fits.
         gutter = ems_wide(f"{equation.result.symbol} = ", size)
@@ -55,7 +55,7 @@ def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
         pen.pill(place, text, size, result.colour, True, is_result=True)
     if equation.disagrees:
         words = f"The program stored that, but the line comes to {figure(equation.expected)}."
-        pen.paragraph((left, y + 0.1, width, 0), words, 1.0, "bad")
+        pen.paragraph((left, y + 0.1), width, words, 1.0, "bad")
     elif equation.net is not None and (room := min(bottom - y - 0.4, _CURVE_HEIGHT)) > 4:
         _draw_sigmoid(
             pen, (left + 2, y + 0.4, min(width - 4, 20), room), equation.net, result.value
