@@ -59,8 +59,10 @@ class Score(NamedTuple):
     right: Mask  # for each that was tried
 
     @classmethod
-    def of(cls, job: Job, network: Network, patterns: range) -> "Score":
-        tried = np.array(patterns[: max(_MAX_SCORING_WORK // network.connections, 1)], np.intp)
+    def of(cls, job: Job, network: Network, patterns: range, among: int = 1) -> "Score":
+        """`among` is how many such scores are wanted at once."""
+        most = max(_MAX_SCORING_WORK // (among * network.connections), 1)
+        tried = np.array(patterns[:most], np.intp)
         return cls(patterns, are_right(job, network.predict(job.X[tried]), job.D[tried]))
 
     def words(self, job: Job) -> str:
@@ -100,6 +102,9 @@ class ShowsNodes(Protocol):
 
     def patterns_of(self, node: int) -> range:
         """The patterns that a node works through."""
+
+    def network_on(self, frame: Frame, node: int) -> Network:
+        """The network that a node holds, or is part of."""
 
     def close_up(
         self, frame: Frame, following: Frame | None, node: int, noun: str, is_racing: bool

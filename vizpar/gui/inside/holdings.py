@@ -9,9 +9,9 @@ from PyQt6.QtGui import QColor, QPainter
 
 from vizpar.data.problem import Problem
 from vizpar.gui.inside.strip_diagram import disc, stroke
-from vizpar.gui.machine.patterns import draw_pattern, noun_for, verdict_colour
+from vizpar.gui.machine.patterns import draw_pattern, verdict_colour
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, readable_on, rounded_box
-from vizpar.gui.widgets.lettering import letter
+from vizpar.gui.widgets.lettering import letter, short_number
 from vizpar.gui.widgets.painting import ramp_of
 from vizpar.gui.widgets.shapes import Points, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
@@ -85,7 +85,7 @@ class PatternTiles:
             painter.fillRect(tile, fill)
             if self._side >= look.em(3):
                 rim = 0.1 * self._side
-                draw_pattern(
+                _draw_example(
                     painter, tile.adjusted(rim, rim, -rim, -3 * rim), self._problem, pattern
                 )
                 tile.setTop(tile.bottom() - 3 * rim)
@@ -176,6 +176,19 @@ class NetworkSketch:
             disc(painter, x, y, 2.4, look.theme.backward if is_back else look.theme.working)
 
 
+def _draw_example(painter: QPainter, box: QRectF, problem: Problem, pattern: int) -> None:
+    """A pattern of only a few numbers is written out."""
+    inputs, targets = problem.X[pattern].tolist(), problem.D[pattern].tolist()
+    if len(inputs) > 2 or len(targets) > 1:
+        draw_pattern(painter, box, problem, pattern)
+        return
+    painter.fillRect(box, QColor(look.theme.raised))
+    line = QRectF(box.left() + 1, box.top() + 2, box.width() - 2, box.height() / 2 - 2)
+    for text in (", ".join(short_number(x, 1) for x in inputs), f"→ {short_number(targets[0], 1)}"):
+        letter(painter, line, text, 1, align=CENTRE)
+        line.translate(0, line.height())
+
+
 def stage_boxes(box: QRectF, count: int) -> list[QRectF]:
     top = box.top() + look.em(1.8)
     pitch = min((box.bottom() - top) / count, look.em(7))
@@ -188,9 +201,9 @@ def draw_stages(
     painter: QPainter, box: QRectF, stages: Sequence[InFlight], problem: Problem, moved: float
 ) -> None:
     """Patterns go down through the stages. `moved` is how far each has come from the one above."""
-    theme, noun, em = look.theme, noun_for(problem), look.em
+    theme, em = look.theme, look.em
     heading = QRectF(box.left(), box.top(), box.width(), em(1.5))
-    letter(painter, heading, f"Three {noun}s in flight", 1.05)
+    letter(painter, heading, "Three patterns in flight", 1.05)
     cards = stage_boxes(box, len(stages))
     side = min(cards[0].height() - em(1), em(3.8))
     for stage, card in zip(stages, cards, strict=True):
@@ -199,7 +212,7 @@ def draw_stages(
         rounded_box(painter, card, fill, "", 5)
         line = QRectF(card.left() + side + em(1.1), card.center().y() - em(1.95), 0, em(1.3))
         line.setRight(card.right() - em(0.3))
-        name = "empty, so far" if stage.pattern is None else f"{noun} {stage.pattern:,}"
+        name = "empty, so far" if stage.pattern is None else f"pattern {stage.pattern:,}"
         for text in (name, stage.who, stage.doing):
             letter(painter, line, text, 0.95, readable_on(fill), bold=text is name)
             line.translate(0, em(1.3))
@@ -210,7 +223,7 @@ def draw_stages(
         if stage.pattern is not None:
             picture = QRectF(card.left() + em(0.5), card.center().y() - side / 2, side, side)
             picture.translate(0, (moved - 1) * (card.top() - cards[max(number - 1, 0)].top()))
-            draw_pattern(painter, picture, problem, stage.pattern)
+            _draw_example(painter, picture, problem, stage.pattern)
 
 
 def outline_tile(painter: QPainter, tile: QRectF, width: float) -> None:

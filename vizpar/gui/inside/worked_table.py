@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPolygonF
+from PyQt6.QtGui import QPainter, QPolygonF
 
 from vizpar.gui.inside.strip_diagram import stroke
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, readable_on, rounded_box
@@ -125,8 +125,10 @@ class WorkedTable:
             shades = sum_shades(worked.sharers)[np.minimum(worked.summed, worked.sharers)]
             painter.drawImage(bar, image_of(shades[None, :]))
         left = bar.left() + bar.width() * worked.start / worked.length
-        width = max(bar.width() * self.columns / worked.length, 2)
-        painter.fillRect(QRectF(left, bar.top(), width, bar.height()), QColor(theme.text))
+        width = max(bar.width() * self.columns / worked.length, 1)
+        painter.setPen(stroke(theme.text, 1.4))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(QRectF(left, bar.top(), width, bar.height()))
         first, last, y = self.cell(0, 0), self.cell(0, self.columns - 1), bar.bottom()
         low = first.top() - look.em(1.4)
         corners = (left, y), (left + width, y), (last.right(), low), (first.left(), low)

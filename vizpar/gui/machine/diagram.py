@@ -1,22 +1,28 @@
 """The base of the views that draw each node at a place of its own, with messages between them."""
 
-import numpy as np
-from numpy.typing import NDArray
-from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QPainter
+from collections.abc import Callable
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QPainter, QPen
+
+from vizpar.document.contents import View
 from vizpar.gui.machine.node_view import NodeView, Shape, Subject
-from vizpar.gui.machine.patterns import step_colour
+from vizpar.gui.machine.patterns import step_colour, verdict_colour
 from vizpar.gui.state.motion import Motion
 from vizpar.gui.widgets.canvas import CENTRE, pen, readable_on
 from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key, number, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
-from vizpar.machines.close_up import ShowsNodes
+from vizpar.machines.close_up import Score, ShowsNodes
 from vizpar.timeline.machine import Kind
 
 _MAX_ZOOM = 32
+_MAX_GAUGES = 17
+_LABEL_TRIES = 3
+_CIRCLE = 360 * 16  # as Qt measures arcs
 _MAX_WIDE_PIXELS = 6000  # Wide lines of more total length would take most of a frame to paint.
 
 
@@ -26,6 +32,7 @@ class Diagram(NodeView[Shape]):
     minimum_ems = 9, 8
     subject: Subject | None = None  # None unless it labels itself
     _motion: Motion | None = None
+    _packets: tuple[Callable[[float], Points], float, ArrayLike] | None = None
 
     def annotate(self, subject: Subject | None) -> bool:
         self.subject = subject if subject and subject.has_default_colours else None
@@ -114,7 +121,13 @@ class Diagram(NodeView[Shape]):
         draw_arrows(painter, starts, ends, head)
         painter.setOpacity(1)
         room = np.maximum(lengths - head - 2 * size, 0)[:, None]
-        draw_discs(painter, starts + way * (size + room * self.travelled()), size, pixel(colour))
+        self.send_packets(lambda share: starts + way * (size + room * share), size)
+
+    def send_packets(
+        self, places: Callable[[float], Points], size: float, opacity: ArrayLike = 1
+    ) -> None:
+        """`places` says where they are at each share of the hop. Nothing else moves."""
+        self._packets = places, size, opacity
 
     def write_in(
         self, painter: QPainter, box: QRectF, colour: int, lines: list[str], size: float = 0.92
@@ -137,10 +150,14 @@ class Diagram(NodeView[Shape]):
         left = min(max(x - width / 2, 2), self.width() - width - look.em(0.6))
         box = QRectF(left, max(centres[:, 1].min() - gap - height, 0), width, height)
         start = np.array([box.center().x(), box.bottom()])
-        line = targets[np.hypot(*(targets - start).T).argmin()] - start
-        along = np.clip((centres - start) @ line / max(line @ line, 1), 0, 1)
-        misses = np.hypot(*(start + along[:, None] * line - centres).T) - 0.9 * self.sizes()
-        if misses.min() < 0 and self.radii().max() > look.em(0.7):
+        clearance = 0.9 * self.sizes() * (self.radii().max() > look.em(0.7))
+
+        def is_clear(line: NDArray[np.float64]) -> bool:
+            along = np.clip((centres - start) @ line / max(line @ line, 1), 0, 1)
+            return bool((np.hypot(*(start + along[:, None] * line - centres).T) >= clearance).all())
+
+        nearest = (targets - start)[np.hypot(*(targets - start).T).argsort()[:_LABEL_TRIES]]
+        if (line := next(filter(is_clear, nearest), None)) is None:
             return False
         letter(painter, box, text, size)
         painter.setPen(pen(look.theme.muted))
@@ -153,7 +170,7 @@ class Diagram(NodeView[Shape]):
 
     def colours_mean(self) -> str:
         if not self.frame:
-            return "All at work, too fast to show each message."
+            return "Too fast to show each message."
         if self.kind is Kind.REDUCTION:
             words = "Deeper blue: more added up."
         else:
@@ -165,9 +182,35 @@ class Diagram(NodeView[Shape]):
             words = meanings.get(step_colour(snapshot) if snapshot else "", "Blue: at work.")
         return words if self.frame.active.all() else f"{words} Grey: waiting."
 
-    def write_foot(self, painter: QPainter, more: str = "") -> None:
+    def shares_right(self) -> dict[int, float]:
+        """At full speed, how many of its own patterns each of a few nodes gets right."""
+        snapshot = self.subject.snapshot if self.subject else None
+        if not snapshot or snapshot.action or self.topology.nodes > _MAX_GAUGES:
+            return {}
+        machine, shares = snapshot.machine, {}
+        for node in range(self.topology.nodes):
+            if isinstance(machine, ShowsNodes) and (own := machine.patterns_of(node)):
+                network = machine.network_on(snapshot.frame, node)
+                score = Score.of(machine.job, network, own, among=self.topology.nodes)
+                shares[node] = float(score.right.mean())
+        return shares
+
+    def draw_gauges(self, painter: QPainter) -> bool:
+        """A rim round each node, which turns from wrong to right. Returns whether there are any."""
+        shares, centres, sizes = self.shares_right(), self.centres(), self.sizes()
+        for node, share in shares.items():
+            box, turn = box_around(centres[node], *[0.88 * sizes[node]] * 2), round(share * _CIRCLE)
+            for is_right, start, span in ((True, 0, turn), (False, turn, _CIRCLE - turn)):
+                rim = QPen(verdict_colour(is_right), 0.28 * sizes[node])
+                rim.setCapStyle(Qt.PenCapStyle.FlatCap)
+                painter.setPen(rim)
+                painter.drawArc(box, _CIRCLE // 4 - start, -span)
+        return bool(shares)
+
+    def write_foot(self, painter: QPainter, more: str = "", has_gauges: bool = False) -> None:
         """Says what the colours mean at this step."""
-        text = f"{self.colours_mean()} {more}".strip()
+        text = "Green rim: how many it gets right." if has_gauges else self.colours_mean()
+        text = f"{text} {more}".strip()
         if self.painting and self.painting.lit is not None:
             text = f"Yellow: {self.painting.keys[-1].text}"
         if self.subject and self.zoom == 1:
@@ -198,13 +241,26 @@ class Diagram(NodeView[Shape]):
         if not self.painting:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.draw_diagram(painter)
+        if self.is_exporting or not self.transfers:
+            self._cached = None
+            self._draw_still(painter)
+        else:
+            camera = self.zoom, QPointF(self.pan), self.with_camera(View())
+            self.draw_cached(painter, (self.painting, camera), self._draw_still)
+        if self._packets:
+            places, size, opacity = self._packets
+            draw_discs(painter, places(self.travelled()), size, pixel(look.theme.traffic), opacity)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for node, width in ((self.pointed_at, 1.5), (self.outlined(), 2.5)):
             if node is not None and node < self.topology.nodes:
                 for colour, extra in ((look.theme.panel, 2.5), (look.theme.text, 0)):
                     painter.setPen(pen(colour, width + extra))
                     self.outline_node(painter, node)
+
+    def _draw_still(self, painter: QPainter) -> None:
+        self._packets = None
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.draw_diagram(painter)
 
 
 def box_around(centre: NDArray[np.float64], half_width: float, half_height: float) -> QRectF:

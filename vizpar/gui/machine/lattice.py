@@ -13,7 +13,6 @@ from vizpar.document.contents import View
 from vizpar.gui.machine.diagram import Diagram, box_around
 from vizpar.gui.widgets.canvas import CENTRE, pen
 from vizpar.gui.widgets.lettering import letter
-from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Mesh
@@ -114,13 +113,15 @@ class LatticeView(Diagram[Mesh]):
             draw_discs(painter, centres[far_first], sizes[far_first], colours[far_first], haze)
         self._draw_axes(painter)
         self.call_out(painter, "a node", self.rims())
+        more = "Drag to turn it."
         if messages is not None:
-            self.call_out(painter, "a message", messages, on_right=True)
+            if not self.call_out(painter, "a message", messages, on_right=True):
+                more = f"Yellow: a message. {more}"
         elif self.topology.nodes > 1:
             below = np.flatnonzero(self.topology.coordinates[:, np.argmax(self.topology.shape)])
             stride = math.prod(self.topology.shape[: np.argmax(self.topology.shape)])
             self.call_out(painter, "a wire", (centres[below] + centres[below - stride]) / 2, True)
-        self.write_foot(painter, "Drag to turn it.")
+        self.write_foot(painter, more, self.draw_gauges(painter))
 
     def _turned(self, places: Places) -> Places:
         """Rotates places into view coordinates: right, down, and away from the eye."""
@@ -176,12 +177,14 @@ class LatticeView(Diagram[Mesh]):
         source, destination = places[moving.source], places[moving.destination]
         wraps, size = (destination - source) @ step < 0, max(self._radius() * 0.28, 2)
         if not self.is_small:
-            share = 0.2 + 0.55 * self.travelled()
-            packets = np.where(wraps[:, None] & (share > _STUB), destination - step, source)
-            packets, size = packets + step * share, max(self._radius() * 0.55, 1.5)
-            colour = pixel(look.theme.traffic)
-            draw_discs(painter, self._on_screen(packets), size, colour, self._haze(packets))
-            return self._on_screen(packets)
+
+            def packets(travelled: float) -> Points:
+                share = 0.2 + 0.55 * travelled
+                origins = np.where(wraps[:, None] & (share > _STUB), destination - step, source)
+                return self._on_screen(origins + step * share)
+
+            self.send_packets(packets, max(self._radius() * 0.55, 1.5), self._haze(source))
+            return packets(0.5)
         starts = self._on_screen(np.where(wraps[:, None], destination - _STUB * step, source))
         ends = self._on_screen(destination)
         way = directions(starts, ends)

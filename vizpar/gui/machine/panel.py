@@ -182,7 +182,7 @@ class MachinePanel(QWidget):
         problem, by_network = self._context.document.setup.problem, self.colouring.choice == NETWORK
         default = colouring.default_colouring(snapshot) if snapshot else NETWORK
         subject = Subject(
-            snapshot, placement, problem, by_network, self.colouring.choice == default
+            snapshot, placement, problem, by_network, self.colouring.choice == default != VALUE
         )
         self.side.show_legend(not view.annotate(subject if self._is_roomy else None))
         self._pages.setCurrentWidget(view)

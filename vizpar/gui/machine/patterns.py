@@ -30,7 +30,8 @@ def phase_colour(phase: str) -> str:
 def step_colour(snapshot: Snapshot) -> str:
     """For a node that does a whole pass or update in one step."""
     phase = snapshot.frame.scope.phase if snapshot.action else ""
-    return look.theme.weight if phase in ("solve", "broadcast") else phase_colour(phase)
+    like = {"solve": "update", "broadcast": "update", "reduce": "backward"}
+    return phase_colour(like.get(phase, phase))
 
 
 def verdict_colour(is_right: bool) -> QColor:

@@ -14,7 +14,6 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Pipeline
 from vizpar.timeline.frame import Transfers
 
-_ROWS = (("hidden", "layer"), ("mailboxes",), ("output", "layer"))
 _MAX_WIRES = 300
 _Texts = list[list[str]]  # the lines to write in each box; empty if there is no room
 
@@ -54,10 +53,12 @@ class PipelineView(Diagram[Pipeline]):
 
     def draw_diagram(self, painter: QPainter) -> None:
         size, muted = 0.95 * self.growth(), look.theme.muted
-        for place, lines in enumerate(_ROWS):
+        counts = {"hidden": self.topology.hidden, "output": self.topology.outputs}
+        hidden, output = ([f"{n:,} {name}", "neuron" + "s" * (n > 1)] for name, n in counts.items())
+        for place, lines in enumerate((hidden, ["mailboxes"], output)):
             for number, name in enumerate(lines):
                 top = self._y(place) + look.em(1.2 * size) * (number - len(lines) / 2)
-                letter(painter, QRectF(0, top, self._left() - 4, look.em(1.2 * size)), name, size)
+                letter(painter, QRectF(2, top, self._left() - 6, look.em(1.2 * size)), name, size)
         line = QRectF(0, 0, self.width(), self.room().top())
         if self.subject:
             words = "Each neuron has a processor of its own. They talk only through mailboxes."
@@ -67,7 +68,7 @@ class PipelineView(Diagram[Pipeline]):
         self._draw_wires(painter)
         pipeline, colours = self.topology, self.colours()
         for nodes, place in ((pipeline.hidden_nodes, 0), (pipeline.output_nodes, 2)):
-            named = nodes.tolist() if self._pitch(len(nodes)) >= look.em(3.6) else []
+            named = nodes.tolist() if self._pitch(len(nodes)) >= look.em(3.3) else []
             names = [[self._name(node), *self.value_of(node)] for node in named]
             centres, half = self._row(len(nodes), place), self.radii()[nodes[0]]
             self._draw_boxes(painter, centres, half, colours[nodes], names)
@@ -86,7 +87,7 @@ class PipelineView(Diagram[Pipeline]):
         return self.topology.plain_name(node).replace(" neuron", "")
 
     def _left(self) -> float:
-        return look.em(5.6 * self.growth())
+        return look.em(6 * self.growth())
 
     def _height(self) -> float:
         """Of a processor or a mailbox."""
@@ -151,7 +152,8 @@ class PipelineView(Diagram[Pipeline]):
         """Draws one row of boxes, given from left to right. `half` is half a box's width."""
         first, last = (box_around(centres[end], half, self._height() / 2) for end in (0, -1))
         if half < 3:
-            painter.drawImage(first.united(last), image_of(colours[None, :]))
+            stripes = np.outer(colours, [1, 1, 1, half < 1]).astype(np.uint32)  # with gaps, if room
+            painter.drawImage(first.united(last), image_of(stripes.reshape(1, -1)))
             return
         corner = min(look.em(0.4), half / 3)
         for place in np.flatnonzero(abs(centres[:, 0] - self.width() / 2) < self.width()).tolist():

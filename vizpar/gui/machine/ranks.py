@@ -11,7 +11,7 @@ from vizpar.gui.machine.diagram import Diagram, box_around
 from vizpar.gui.machine.patterns import noun_for
 from vizpar.gui.widgets.canvas import CENTRE, label_stride, pen
 from vizpar.gui.widgets.lettering import letter, width_of
-from vizpar.gui.widgets.painting import Key, pixel
+from vizpar.gui.widgets.painting import Key
 from vizpar.gui.widgets.shapes import Points, directions, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.close_up import ShowsNodes
@@ -67,16 +67,19 @@ class RanksView(Diagram[Topology]):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             radius = sizes[ranks.straggler] + look.em(0.35)
             painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
-        unnamed = ""
+        # Numbers stand outside a crowded circle, where the lines of labels would cross them.
+        is_crowded, has_gauges = self._sizes()[1] < look.em(0.7), self.draw_gauges(painter)
+        unnamed = ["Each dot is a computer."] * is_crowded
         if self.transfers:
             messages = self._draw_transfers(painter, self.transfers, centres, sizes)
-            if not self.call_out(painter, "a message", messages, on_right=True):
-                unnamed = "Yellow: a message."
+            if is_crowded or not self.call_out(painter, "a message", messages, on_right=True):
+                unnamed.append("Yellow: a message.")
         elif ranks.straggler is not None:
-            unnamed = "Dashed: slow."
-        name = "a worker computer" if ranks.has_master else "a computer"
-        self.call_out(painter, name, self.rims()[ranks.has_master :])
-        self.write_foot(painter, unnamed)
+            unnamed.append("Dashed: slow.")
+        if not is_crowded:
+            name = "a worker computer" if ranks.has_master else "a computer"
+            self.call_out(painter, name, self.rims()[ranks.has_master :])
+        self.write_foot(painter, " ".join(unnamed), has_gauges)
 
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""
@@ -128,11 +131,12 @@ class RanksView(Diagram[Topology]):
         gaps = np.hypot(*(ends - starts).T) - 2 * radius
         if gaps.max() < 2 * size + 4:  # No room between neighbours, so they pass on the inside.
             inwards = 1 - (radius + 2.5 * size) / self._sizes()[0]
-            packets = starts + (ends - starts) * self.travelled()
-            packets = (packets - self.middle()) * inwards + self.middle()
+            first, last = (
+                (end - self.middle()) * inwards + self.middle() for end in (starts, ends)
+            )
             size = min(size, max(0.6 * radius, 1.2))
-            draw_discs(painter, packets, size, pixel(look.theme.traffic))
-            return np.asarray(packets)
+            self.send_packets(lambda share: first + (last - first) * share, size)
+            return np.asarray(first)
         # Messages keep to one side, so that the two of a swap can be told apart.
         source, destination, count = moving.source, moving.destination, len(centres)
         swaps = np.isin(source * count + destination, destination * count + source)

@@ -56,7 +56,10 @@ class ClusterMachine(SteppedMachine):
         super().__init__(job, ranks, name, source, program)
 
     def network(self, frame: Frame) -> Network:
-        return self.job.network.with_flat(frame.variables["weights"].on_node(0).values)
+        return self.network_on(frame, 0)
+
+    def network_on(self, frame: Frame, node: int) -> Network:
+        return self.job.network.with_flat(frame.variables["weights"].on_node(node).values)
 
     def describe_node(
         self, frame: Frame, node: int, slice_: int | None, name_pattern: Callable[[int], str]
@@ -90,7 +93,7 @@ class ClusterMachine(SteppedMachine):
             if isinstance(step, steps.SumStep) and frame.active[node]:
                 flow = Flow.FORWARD if "trial" in step.reads else Flow.FORWARD | Flow.BACKWARD
         worked = worked or learnt_so_far(job.network.flat(), first_values(frame, "weights", node))
-        network = job.network.with_flat(frame.variables["weights"].on_node(node).values)
+        network = self.network_on(frame, node)
         score, share = scored_share(job, network, cluster.patterns_of(node), noun)
         title = f"Inside {cluster.ranks.plain_name(node)}"
         title += ", the slow one" * (node == cluster.ranks.straggler)

@@ -17,10 +17,10 @@ from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
 
 
-def overview(chip: Chip, noun: str) -> str:
+def overview(chip: Chip) -> str:
     return (
         f"A chip with {chip.pipeline.nodes:,} processors, one for each neuron of a neural network. "
-        f"It works like an assembly line, on three {noun}s at once."
+        f"It works like an assembly line, on three examples (or “patterns”) at once."
     )
 
 
@@ -41,28 +41,30 @@ def in_flight(chip: Chip, step: Step | None, frame: Frame) -> list[InFlight]:
     ]
 
 
-def headline(chip: Chip, step: Step, frame: Frame, noun: str) -> str:
+def headline(chip: Chip, step: Step, frame: Frame) -> str:
     following, now, previous = (stage.pattern for stage in in_flight(chip, step, frame))
     if isinstance(step, HiddenForward):
         why = (
             "to fill the pipeline"
             if now is None
-            else f"without waiting to hear about {noun} {now:,}"
+            else f"without waiting to hear about pattern {now:,}"
         )
-        return f"The hidden neurons start on {noun} {following:,}, {why}"
+        return f"The hidden neurons start on pattern {following:,}, {why}"
     if isinstance(step, SwapMail):
-        return f"The layers swap mail: {noun} {now:,} goes forward, and the last error comes back"
+        return f"The layers swap mail: pattern {now:,} goes forward, and the last error comes back"
     if isinstance(step, OutputLearn):
-        return f"The output layer answers {noun} {now:,}, finds its error, and corrects its weights"
+        return (
+            f"The output layer answers pattern {now:,}, finds its error, and corrects its weights"
+        )
     if isinstance(step, HiddenLearn):
         if previous is None:
             return "No error has come back yet, so the hidden neurons have nothing to learn from"
-        return f"Meanwhile the hidden neurons learn from {noun} {previous:,}, one {noun} late"
-    return f"Every {noun} in the pipeline moves on by one stage"
+        return f"Meanwhile the hidden neurons learn from pattern {previous:,}, one pattern late"
+    return "Every pattern in the pipeline moves on by one stage"
 
 
 def worked(
-    chip: Chip, step: Step | None, frame: Frame, following: Frame | None, node: int, noun: str
+    chip: Chip, step: Step | None, frame: Frame, following: Frame | None, node: int
 ) -> WorkedSum:
     """A neuron's weights start with its bias, whose input is always 1."""
     pipeline, job = chip.pipeline, chip.job
@@ -85,7 +87,7 @@ def worked(
     if isinstance(step, HiddenForward):
         inputs = np.r_[1, job.X[ahead]]
         rows = [
-            WorkedRow("", f"{noun} {ahead:,}", inputs[shown], "working", pattern=ahead),
+            WorkedRow("", f"pattern {ahead:,}", inputs[shown], "working", pattern=ahead),
             WorkedRow("×", "weight", weights[shown], "weight"),
             WorkedRow("=", "product", (inputs * weights)[shown], "working"),
         ]
@@ -97,12 +99,12 @@ def worked(
     if is_hidden:
         pattern, error = previous, held(frame, "backward_mailbox")[0]
         inputs = np.r_[1, job.X[now - 1 if now else -1]]
-        title, note = f"It learns from the last {noun}", f"Its error (delta) is {error:.3g}."
+        title, note = "It learns from the last pattern", f"Its error signal is {error:.3g}."
     else:
         pattern, error = now, held(following, "delta")[0]
         inputs = np.r_[1, pipeline.mailboxes(frame)[0]]
         title = f"It answers {output:.2f}, and should say {job.D[now, node]:.3g}"
-        note = f"Its error (delta) is {error:.3g}."
+        note = f"Its error signal is {error:.3g}."
     note += f" Each change is {job.rate:g} × error × input" + ", plus momentum" * bool(job.momentum)
     rows = [WorkedRow("", "input", inputs[shown], "working", pattern=pattern)]
     rows += changing(weights[shown], held(following, "weights")[shown])

@@ -22,7 +22,7 @@ _MAX_CHARTED_MESSAGES = 100_000
 
 
 class FpgaMachine(SteppedMachine):
-    """A slice of its scope is one pattern."""
+    """A slice of its scope is one pattern. It never says "digit 2", which would mean a 2."""
 
     def __init__(self, job: Job) -> None:
         costs = PipelineCosts(job.network.layers)
@@ -71,6 +71,9 @@ class FpgaMachine(SteppedMachine):
             f"mailboxes: {forward:.4g} forward, {backward:.4g} back",
         ]
 
+    def network_on(self, frame: Frame, node: int) -> Network:
+        return self.network(frame)
+
     def followed(self, frame: Frame | None) -> int:
         """The first hidden neuron that is at work, or else the first output neuron."""
         return int((frame.active & self._chip.costs.is_hidden).argmax()) if frame else 0
@@ -79,10 +82,10 @@ class FpgaMachine(SteppedMachine):
         return range(len(self.job.X))
 
     def overview(self, noun: str) -> str:
-        return explaining.overview(self._chip, noun)
+        return explaining.overview(self._chip)
 
     def headline(self, frame: Frame, noun: str) -> str:
-        return explaining.headline(self._chip, self.steps[frame.pc], frame, noun)
+        return explaining.headline(self._chip, self.steps[frame.pc], frame)
 
     def close_up(
         self, frame: Frame, following: Frame | None, node: int, noun: str, is_racing: bool
@@ -91,9 +94,9 @@ class FpgaMachine(SteppedMachine):
         return NodeCloseUp(
             node,
             f"Inside {chip.pipeline.plain_name(node)}",
-            explaining.worked(chip, step, frame, following, node, noun),
+            explaining.worked(chip, step, frame, following, node),
             score=Score.of(job, self.network(frame), self.patterns_of(node)),
-            share=f"The {counted(len(job.X), noun)}",
+            share=f"The {counted(len(job.X), 'pattern')}",
             in_flight=explaining.in_flight(chip, step, frame),
         )
 

@@ -19,7 +19,7 @@ def overview(mesh: Mesh, patterns: int, noun: str) -> str:
     if mesh.nodes == 1:
         return f"One processor (or “node”) trains a neural network on {counted(patterns, noun)}."
     return (
-        f"{mesh.nodes:,} processors (or “nodes”), wired as a {sides} grid, train copies of one "
+        f"{mesh.nodes:,} processors (or “nodes”), wired in a grid of {sides}, train copies of one "
         f"neural network, each on its own share of {counted(patterns, noun)}."
     )
 
@@ -33,7 +33,7 @@ def headline(step: Step, frame: Frame, noun: str) -> str:
     if isinstance(step, Forward):
         return f"Forward pass: {each.lower()} works out its answer for a {noun} of its own"
     if isinstance(step, Backward):
-        return f"Backward pass: {each.lower()} traces its error back to the weights that caused it"
+        return f"Backward pass: {each.lower()} traces its error back to its weights"
     if isinstance(step, Collective):
         axis, shifts = step.text.removeprefix("SUM.")[0].lower(), step.schedule.rounds
         return (

@@ -79,7 +79,10 @@ class QuadricsMachine(SteppedMachine):
 
     def network(self, frame: Frame) -> Network:
         """The program's first network, which need not have the shape of the job's."""
-        return _network_on(frame, self._net, 0) if self._net else self.job.network.copy()
+        return self.network_on(frame, 0)
+
+    def network_on(self, frame: Frame, node: int) -> Network:
+        return _network_on(frame, self._net, node) if self._net else self.job.network.copy()
 
     def followed(self, frame: Frame | None) -> int:
         return 0
@@ -95,7 +98,10 @@ class QuadricsMachine(SteppedMachine):
         step = self.steps[frame.pc]
         if self._runs_own_program and step.kind is Kind.CONTROL:
             return f"The nodes obey one program in step, which takes them through their {noun}s"
-        return explaining.headline(step, frame, noun)
+        words, turn = explaining.headline(step, frame, noun), frame.scope.slice
+        if self._runs_own_program and turn is not None:
+            words += f": turn {turn + 1:,} of {len(self.patterns_of(0)):,}"
+        return words
 
     def close_up(
         self, frame: Frame, following: Frame | None, node: int, noun: str, is_racing: bool

@@ -17,7 +17,7 @@ def updating(
     """`names` are of the weights and the gradient. `by` says how far the weights move."""
     weights, gradient = names
     rows = changing(first_values(frame, weights, node), first_values(following, weights, node))
-    slopes = WorkedRow("", "(its gradient)", first_values(frame, gradient, node), "backward")
+    slopes = WorkedRow("", "total gradient", first_values(frame, gradient, node), "backward")
     note, size = f"Each weight moves downhill, by {by}.", frame.variables[weights].shape[0]
     return WorkedSum("It changes its weights", [slopes, *rows], note, size)
 
