@@ -125,8 +125,8 @@ def test_the_update_shows_the_weights_that_the_next_frame_has():
     shown = None
     for snapshot in snapshots("ring"):
         if shown:
-            assert np.array_equal(shown.rows[-1].values, held(snapshot.frame, "weights", 3)[:4])
-            gradient, _, change, _ = (row.values for row in shown.rows)
+            assert np.array_equal(shown.rows[-1].values, held(snapshot.frame, "weights", 3)[:3])
+            gradient, change = held(snapshot.frame, "gradient", 3)[:3], shown.rows[1].values
             assert change == pytest.approx(-snapshot.machine.job.rate * gradient / 1188, abs=1e-7)
             return
         shown = close_up(snapshot, 3).worked if snapshot.frame.scope.phase == "update" else None

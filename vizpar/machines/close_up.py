@@ -14,7 +14,7 @@ from vizpar.machines.job import Job
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame, Mask
 
-COLUMNS = 4  # values that are shown with their numbers
+COLUMNS = 3  # values that are shown with their numbers
 _MAX_SCORING_WORK = 4_000_000  # multiply-adds, since scores are found on the window's thread
 
 Role = Literal["working", "traffic", "backward", "weight"]  # the names of the theme's colours

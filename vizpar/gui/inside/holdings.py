@@ -10,17 +10,19 @@ from PyQt6.QtGui import QColor, QPainter
 from vizpar.data.problem import Problem
 from vizpar.gui.inside.strip_diagram import disc, stroke
 from vizpar.gui.machine.patterns import draw_pattern, verdict_colour
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, readable_on, rounded_box
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, readable_on, rounded_box
 from vizpar.gui.widgets.lettering import letter, short_number
-from vizpar.gui.widgets.painting import ramp_of
 from vizpar.gui.widgets.shapes import Points, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.learn.network import Network
 from vizpar.machines.close_up import Flow, InFlight, Score
 
-_SMALLEST_TILE, _LARGEST_TILE = 1.7, 6  # ems
+_SMALLEST_TILE, _LARGEST_TILE = 2.6, 6  # ems
 _MAX_NEURONS, _MAX_LAYERS = 10, 6  # that are drawn
 _SHADES = 3  # of the weights' lines
+# The ends of two strokes each, in a circle of radius 1.
+_TICK = (-0.5, 0), (-0.15, 0.4), (-0.15, 0.4), (0.5, -0.4)
+_CROSS = (-0.4, -0.4), (0.4, 0.4), (-0.4, 0.4), (0.4, -0.4)
 
 
 class PatternTiles:
@@ -29,7 +31,7 @@ class PatternTiles:
     def __init__(self, score: Score, box: QRectF, problem: Problem, wanted: int | None) -> None:
         """The page is the one that has the pattern `wanted`."""
         self.score, self.box, self._problem, em = score, box, problem, look.em
-        self._area = area = box.adjusted(0, em(1.8), 0, -em(4.2))
+        self._area = area = box.adjusted(0, em(1.8), 0, -em(4))
         count, most = len(score.right), max(int(area.width() // em(_SMALLEST_TILE)), 1)
         fitting = (n for n in range(1, most) if -(-count // n) * area.width() / n <= area.height())
         self._across = next(fitting, most)
@@ -50,10 +52,10 @@ class PatternTiles:
     def draw(self, painter: QPainter, heading: str, words: str) -> None:
         box, theme, em = self.box, look.theme, look.em
         letter(painter, QRectF(box.left(), box.top(), box.width(), em(1.5)), heading, 1.05)
-        if self._problem.pictures is None:
-            self._draw_bars(painter)
-        else:
-            self._draw_pictures(painter, self._problem.pictures)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for pattern, is_right in zip(self.shown, self._right.tolist(), strict=True):
+            self._draw_tile(painter, pattern, is_right)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         top = self.tile(self.shown[-1]).bottom()
         line = QRectF(box.left(), top, box.width(), em(1.2))
         if more := len(self.score.patterns) - len(self.shown):
@@ -65,32 +67,22 @@ class PatternTiles:
         line.moveTop(bar.bottom() + em(0.4))
         letter(painter, line, words, 1.1, theme.good, bold=True)
 
-    def _draw_pictures(self, painter: QPainter, pictures: np.ndarray) -> None:
-        """As one image, since at full speed they are drawn for every frame."""
-        theme, across = look.theme, self._across
-        wrong = ramp_of((mixed(theme.panel, theme.bad, 0.13).name(), theme.bad))
-        right = ramp_of((theme.good, theme.panel))
-        levels = (pictures[self.shown.start : self.shown.stop : self.shown.step] * 255).astype(int)
-        rows, (height, width) = -(-len(levels) // across), levels.shape[1:]
-        tiles = np.zeros((rows * across, height + 1, width + 1), np.uint32)
-        is_right = self._right[:, None, None]
-        tiles[: len(levels), :-1, :-1] = np.where(is_right, right[levels], wrong[levels])
-        sheet = tiles.reshape(rows, across, height + 1, -1).swapaxes(1, 2)
-        area = QRectF(self._area.x(), self._area.y(), across * self._side, rows * self._side)
-        painter.drawImage(area, image_of(sheet.reshape(rows * (height + 1), -1)))
-
-    def _draw_bars(self, painter: QPainter) -> None:
-        for pattern, is_right in zip(self.shown, self._right.tolist(), strict=True):
-            tile, fill = self.tile(pattern).adjusted(1, 1, -1, -1), verdict_colour(is_right)
-            painter.fillRect(tile, fill)
-            if self._side >= look.em(3):
-                rim = 0.1 * self._side
-                _draw_example(
-                    painter, tile.adjusted(rim, rim, -rim, -3 * rim), self._problem, pattern
-                )
-                tile.setTop(tile.bottom() - 3 * rim)
-            name = f"{pattern} " * (self._side >= look.em(3))
-            letter(painter, tile, name + "✗✓"[is_right], 0.9, readable_on(fill), CENTRE)
+    def _draw_tile(self, painter: QPainter, pattern: int, is_right: bool) -> None:
+        tile, theme = self.tile(pattern).adjusted(1.5, 1.5, -1.5, -1.5), look.theme
+        rim, radius, colour = (
+            0.12 * tile.width(),
+            look.em(0.45),
+            theme.good if is_right else theme.bad,
+        )
+        painter.setPen(stroke(colour, 1.3))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(tile, 2, 2)
+        _draw_example(painter, tile.adjusted(rim, rim, -rim, -rim), self._problem, pattern)
+        x, y = tile.right() - radius + 1, tile.bottom() - radius + 1
+        disc(painter, x, y, radius, colour)
+        ends = (np.array(_TICK if is_right else _CROSS) * radius + (x, y)).reshape(2, 2, 2)
+        painter.setPen(stroke(theme.panel, 1.3))
+        draw_lines(painter, ends[:, 0], ends[:, 1])
 
 
 class NetworkSketch:
@@ -229,4 +221,4 @@ def draw_stages(
 def outline_tile(painter: QPainter, tile: QRectF, width: float) -> None:
     painter.setPen(stroke(look.theme.text, width))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRect(tile.adjusted(-1, -1, -1, -1))
+    painter.drawRect(tile)

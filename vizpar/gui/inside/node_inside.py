@@ -14,7 +14,7 @@ from vizpar.gui.widgets.theme import look
 from vizpar.machines.close_up import NodeCloseUp, ShowsNodes
 from vizpar.timeline.snapshot import Snapshot
 
-_SHARES = 0.2, 0.25  # of the page's width, for the patterns and for the network or the stages
+_SHARES = 0.215, 0.245  # of the page's width, for the patterns and for the network or the stages
 
 
 class NodePage(NamedTuple):

@@ -39,13 +39,13 @@ class WorkedTable:
         self.worked, self.box, em = worked, box, look.em
         self.texts = cell_texts(worked)
         self.columns = max(map(len, self.texts), default=0)
-        self._width = min((box.width() - em(10.4)) / COLUMNS, em(7))
+        self._width = min((box.width() - em(11)) / COLUMNS, em(7))
         left = box.right() - COLUMNS * self._width
         self._bar = QRectF(left, box.top() + em(2), COLUMNS * self._width, em(1.1))
         self._body = QRectF(left, box.top() + em(5.6), self._bar.width(), box.height() - em(8.6))
-        self._pitch = min(self._body.height() / 4, em(3))
+        self._pitch = min(self._body.height() / max(len(worked.rows), 3), em(2.7))
         widest = max((width_of(text) for row in self.texts for text in row), default=1)
-        self._size = min((self._width - 9) / widest, 1)  # of the numbers
+        self._size = min((self._width - 14) / widest, 1.1)  # of the numbers
 
     def cell(self, row: int, column: int) -> QRectF:
         left, top = self._body.left() + column * self._width, self._body.top() + row * self._pitch
@@ -78,7 +78,7 @@ class WorkedTable:
             sign = QRectF(first.left() - em(1.3), first.top(), em(1.2), first.height())
             letter(painter, sign, row.sign, 1.1, align=CENTRE, bold=True)
             label = QRectF(box.left(), first.top(), heads.width(), first.height())
-            letter(painter, label, row.label, 0.95, align=RIGHT, bold=row.sign == "=")
+            letter(painter, label, row.label, 1, align=RIGHT, bold=row.sign == "=")
             if row.sign == "=" and self.columns:
                 painter.setPen(stroke(look.theme.text, 1.2))
                 right, y = self.cell(number, self.columns - 1).right(), first.top() - 3

@@ -147,7 +147,7 @@ class Diagram(NodeView[Shape]):
         size, centres, gap = self.growth(), self.centres(), self.radii().max() + look.em(1)
         width, height = width_of(text, size) + 1, look.em(1.4 * size)
         x = centres[:, 0].max() + gap if on_right else centres[:, 0].min() - gap
-        left = min(max(x - width / 2, 2), self.width() - width - look.em(0.6))
+        left = min(max(x - width / 2, look.em(0.8)), self.width() - width - look.em(0.6))
         box = QRectF(left, max(centres[:, 1].min() - gap - height, 0), width, height)
         start = np.array([box.center().x(), box.bottom()])
         clearance = 0.9 * self.sizes() * (self.radii().max() > look.em(0.7))
@@ -172,7 +172,8 @@ class Diagram(NodeView[Shape]):
         if not self.frame:
             return "Too fast to show each message."
         if self.kind is Kind.REDUCTION:
-            words = "Deeper blue: more added up."
+            shades = np.unique(self.colours()[self.frame.active])
+            words = "Deeper blue: more added up." if len(shades) > 1 else "Blue: at work."
         else:
             theme, snapshot = look.theme, self.subject.snapshot if self.subject else None
             meanings = {

@@ -115,6 +115,8 @@ class LatticeView(Diagram[Mesh]):
         self.call_out(painter, "a node", self.rims())
         more = "Drag to turn it."
         if messages is not None:
+            if self.is_small and self.topology.shape[self.summing_along() or 0] > 2:
+                more = "Each line wraps round."
             if not self.call_out(painter, "a message", messages, on_right=True):
                 more = f"Yellow: a message. {more}"
         elif self.topology.nodes > 1:
@@ -145,7 +147,8 @@ class LatticeView(Diagram[Mesh]):
 
     def _spacing(self) -> float:
         """Pixels between neighbours, such that the corners and their stubs fit."""
-        last, margin = np.array(self.topology.shape) - 1, _STUB * 0.7
+        last = np.array(self.topology.shape) - 1
+        margin = _STUB * (0.7 if last.max() > 1 else 0.5)
         corners = np.indices((2, 2, 2)).reshape(3, -1).T * (last + 2 * margin) - margin
         reach = np.abs(self._projected(corners)[:, :2]).max(axis=0)
         return float((np.array([self.width(), self.room().height()]) / 2 / reach).min()) * self.zoom
@@ -185,6 +188,14 @@ class LatticeView(Diagram[Mesh]):
 
             self.send_packets(packets, max(self._radius() * 0.55, 1.5), self._haze(source))
             return packets(0.5)
+        if self.topology.shape[self.summing_along() or 0] == 2:  # Two neighbours simply swap.
+            starts, ends = self._on_screen(source), self._on_screen(destination)
+            way = directions(starts, ends)
+            aside = way[:, ::-1] * (1, -1) * 1.3 * size
+            starts += aside + way * sizes[moving.source, None]
+            ends += aside - way * (sizes[moving.destination, None] + 2)
+            self.draw_messages(painter, starts, ends, size)
+            return np.asarray((starts + ends) / 2)
         starts = self._on_screen(np.where(wraps[:, None], destination - _STUB * step, source))
         ends = self._on_screen(destination)
         way = directions(starts, ends)

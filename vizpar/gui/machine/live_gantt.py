@@ -54,7 +54,9 @@ class LiveGantt(GanttChart):
     def _adopt(self, snapshot: Snapshot, record: Gantt | None) -> None:
         if record and isinstance(machine := snapshot.machine, TrainingMachine):
             end = _sweep_end(snapshot, record) if machine.charts_whole_sweeps else record.end
-            self.present(record, machine.topology, machine.chart_note, end)
+            is_over = record.sweep is not None and record.sweep != snapshot.frame.scope.sweep
+            note = machine.chart_note or "the one just finished" * is_over
+            self.present(record, machine.topology, note, end)
 
 
 def _sweep_end(snapshot: Snapshot, record: Gantt) -> float:

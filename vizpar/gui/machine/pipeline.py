@@ -9,12 +9,12 @@ from vizpar.gui.machine.diagram import Diagram, box_around
 from vizpar.gui.widgets.canvas import CENTRE, image_of, pen
 from vizpar.gui.widgets.lettering import letter, short_number
 from vizpar.gui.widgets.painting import Key, Pixels, pixel
-from vizpar.gui.widgets.shapes import Points, draw_lines
+from vizpar.gui.widgets.shapes import Points, draw_arrows
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Pipeline
 from vizpar.timeline.frame import Transfers
 
-_MAX_WIRES = 300
+_MAX_WIRES, _MAX_ARROWS = 300, 16
 _Texts = list[list[str]]  # the lines to write in each box; empty if there is no room
 
 
@@ -76,6 +76,11 @@ class PipelineView(Diagram[Pipeline]):
         if self.transfers:
             self._draw_transfers(painter, self.transfers)
 
+    def colours_mean(self) -> str:
+        if self.frame and not self.transfers and self.frame.scope.slice is not None:
+            return "Coloured: the layer in this step. The other one works at the same time."
+        return super().colours_mean()
+
     def value_of(self, node: int) -> list[str]:
         """A picture that labels itself shows each neuron's latest output."""
         if not (self.subject and (snapshot := self.subject.snapshot)):
@@ -125,10 +130,12 @@ class PipelineView(Diagram[Pipeline]):
         pairs = pipeline.hidden * pipeline.outputs
         drawn = np.arange(0, pairs, (pairs // _MAX_WIRES + 1) | 1)
         hidden, output = np.divmod(drawn, pipeline.outputs)
-        painter.setPen(pen(look.theme.line, 1.5 if pairs <= 16 else 1))
+        painter.setPen(pen(look.theme.line, 1.5 if pairs <= _MAX_ARROWS else 1))
         for way in (0, 1)[: 1 + (pairs <= _MAX_WIRES)]:
             ends = self._ends(hidden + pipeline.outputs, output, way)
-            draw_lines(painter, np.vstack(ends[::2]), np.vstack(ends[1::2]))
+            ends = ends[::-1] if way else ends
+            head = look.em(0.6) * (pairs <= _MAX_ARROWS)
+            draw_arrows(painter, np.vstack(ends[::2]), np.vstack(ends[1::2]), head)
 
     def _draw_mailboxes(self, painter: QPainter) -> None:
         pipeline, snapshot = self.topology, self.subject.snapshot if self.subject else None

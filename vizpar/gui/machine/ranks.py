@@ -13,7 +13,7 @@ from vizpar.gui.widgets.canvas import CENTRE, label_stride, pen
 from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key
 from vizpar.gui.widgets.shapes import Points, directions, draw_discs, draw_lines
-from vizpar.gui.widgets.theme import look
+from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.close_up import ShowsNodes
 from vizpar.machines.topologies import Ranks
 from vizpar.support.wording import counted
@@ -21,6 +21,7 @@ from vizpar.timeline.frame import Transfers
 from vizpar.timeline.machine import Topology
 
 _MAX_LABELS_OUTSIDE = 16
+_MAX_WIRED = 12  # More ranks have too many wires to draw.
 
 
 class RanksView(Diagram[Topology]):
@@ -53,9 +54,9 @@ class RanksView(Diagram[Topology]):
 
     def draw_diagram(self, painter: QPainter) -> None:
         centres, sizes, colours, ranks = self.centres(), self.sizes(), self.colours(), self.ranks
-        if ranks.has_master:
-            painter.setPen(pen(look.theme.line))
-            draw_lines(painter, centres[1:], np.tile(centres[0], (ranks.nodes - 1, 1)))
+        wires = self._wires()
+        painter.setPen(pen(mixed(look.theme.line, look.theme.panel, 0.4 * (not ranks.has_master))))
+        draw_lines(painter, *centres[wires])
         outwards = directions(self.middle(), centres)
         # Discs too small to show their colour are stretched into spokes.
         for reach in np.arange(self._spoke(), 0, -max(self._sizes()[1], 1)).tolist():
@@ -65,7 +66,7 @@ class RanksView(Diagram[Topology]):
         if ranks.straggler is not None:
             painter.setPen(pen(look.theme.muted, 2.5, Qt.PenStyle.DashLine))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            radius = sizes[ranks.straggler] + look.em(0.35)
+            radius = sizes[ranks.straggler] + look.em(0.6)
             painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
         # Numbers stand outside a crowded circle, where the lines of labels would cross them.
         is_crowded, has_gauges = self._sizes()[1] < look.em(0.7), self.draw_gauges(painter)
@@ -74,12 +75,21 @@ class RanksView(Diagram[Topology]):
             messages = self._draw_transfers(painter, self.transfers, centres, sizes)
             if is_crowded or not self.call_out(painter, "a message", messages, on_right=True):
                 unnamed.append("Yellow: a message.")
-        elif ranks.straggler is not None:
+        elif not is_crowded:
+            self.call_out(painter, "a wire", centres[wires].mean(axis=0), on_right=True)
+        if ranks.straggler is not None:
             unnamed.append("Dashed: slow.")
         if not is_crowded:
             name = "a worker computer" if ranks.has_master else "a computer"
             self.call_out(painter, name, self.rims()[ranks.has_master :])
         self.write_foot(painter, " ".join(unnamed), has_gauges)
+
+    def _wires(self) -> NDArray[np.intp]:
+        """(2, wires). Any rank can reach any other, but workers talk only to their master."""
+        nodes = self.ranks.nodes
+        if self.ranks.has_master:
+            return np.array([np.zeros(nodes - 1), np.arange(1, nodes)], np.intp)
+        return np.array(np.triu_indices(nodes if nodes <= _MAX_WIRED else 0, 1), np.intp)
 
     def _sizes(self) -> tuple[float, float]:
         """The radius of the circle, and of a rank on it."""

@@ -20,6 +20,7 @@ from vizpar.gui.watch.flow import FlowCharts
 from vizpar.gui.watch.headline import CurrentLine, Headline
 from vizpar.gui.widgets.controls import Action, Button
 from vizpar.gui.widgets.visibility import in_sight
+from vizpar.machines.close_up import ShowsNodes
 
 
 class Watch(MachineWorkspace):
@@ -95,7 +96,11 @@ class Watch(MachineWorkspace):
         is_array = snapshot is not None and renderer_for(snapshot.machine.topology).has_slices
         is_whole = has_networks and is_small(self.context.document.setup.network.layers)
         front = ["neurons" if is_whole else "inside"]
-        front.append("program" if is_array and not has_networks else "error")
+        machine = snapshot.machine if snapshot else None
+        has_no_data = isinstance(machine, ShowsNodes) and not machine.patterns_of(
+            machine.followed(None)
+        )
+        front.append("program" if (is_array and not has_networks) or has_no_data else "error")
         if self.front_panels and self.front_panels != front:
             if self._shares:
                 self._share_room(front[0])

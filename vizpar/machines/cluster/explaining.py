@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from vizpar.learn.rules import Rule
-from vizpar.learn.rules.parallel import GradientRule
 from vizpar.machines.close_up import COLUMNS, WorkedRow, WorkedSum, changing, first_values
 from vizpar.machines.cluster.options import MASTER_WORKER
-from vizpar.machines.cluster.steps import Cluster, LocalStep, RetryStep, SumStep, UpdateStep
+from vizpar.machines.cluster.steps import Cluster, LocalStep, RetryStep, SumStep
 from vizpar.machines.stepped.explaining import GRADIENT_NOTE, message, updating
 from vizpar.machines.stepped.sending import Collective
 from vizpar.machines.stepped.step import NextSweep, Step
@@ -14,7 +12,7 @@ from vizpar.support.wording import between, counted
 from vizpar.timeline.frame import Frame
 
 _RING = (
-    "Each computer passes a chunk of its {sums} to the next, which adds it to its own",
+    "Each computer passes a piece (a chunk) of its {sums} to the next, which adds it in",
     "The chunks are fully added up, and are now copied round the ring to everyone",
 )
 # By collective: for a round that adds, and for one that copies.
@@ -91,8 +89,8 @@ def _summing(cluster: Cluster, step: SumStep, noun: str) -> str:
         return f"Each {who} tries the new weights on its own {share}, to see if they are better"
     if slowest == ranks.straggler and len(cluster.shards) > 1:
         return (
-            f"Each {who} works through its own {noun}s, but {ranks.plain_name(slowest)} is slow, "
-            "so the rest must wait for it"
+            f"All start on their own {noun}s, but {ranks.plain_name(slowest)} is slow: "
+            "the rest will finish first, and wait"
         )
     if "curvature" in step.writes:
         return f"Each {who} measures how the error slopes and curves, on its own {share}"
@@ -133,17 +131,8 @@ def worked(
         return None
     if isinstance(step, SumStep) and "gradient" in step.writes:
         return _own_gradient(cluster, frame, following, rank, noun)
-    rule, job = cluster.costs.rule, cluster.job
-    if isinstance(step, UpdateStep) and isinstance(rule, GradientRule) and following:
-        by = rule.describe(Rule(job.rule, job.rate, job.momentum), len(job.X))[1]
-        return updating(
-            frame, following, rank, ("weights", "gradient"), by.replace("pattern", noun)
-        )
     if isinstance(step, LocalStep) and "weights" in step.writes and following:
-        old, new = (first_values(each, "weights", rank) for each in (frame, following))
-        return WorkedSum(
-            "It changes its weights", changing(old, new), "Every copy changes alike.", size
-        )
+        return updating(frame, following, rank, "weights")
     tried = following if "trial" in step.writes else frame if "trial" in step.reads else None
     if tried:
         old, new = first_values(frame, "weights", rank), first_values(tried, "trial", rank)

@@ -69,8 +69,11 @@ class ClusterMachine(SteppedMachine):
         return ["slowed down", share] if node == self._cluster.ranks.straggler else [share]
 
     def followed(self, frame: Frame | None) -> int:
-        """A master has no patterns to show, so it is followed only when it works alone."""
-        if not self._cluster.ranks.has_master:
+        """A straggler comes first. A master has no patterns, so it waits until it works alone."""
+        ranks = self._cluster.ranks
+        if ranks.straggler and (frame is None or frame.active[ranks.straggler]):
+            return ranks.straggler
+        if not ranks.has_master:
             return 0
         return int(frame.active[1:].argmax() + frame.active[1:].any()) if frame else 1
 

@@ -104,8 +104,10 @@ def worked(
         pattern, error = now, held(following, "delta")[0]
         inputs = np.r_[1, pipeline.mailboxes(frame)[0]]
         title = f"It answers {output:.2f}, and should say {job.D[now, node]:.3g}"
-        note = f"Its error signal is {error:.3g}."
-    note += f" Each change is {job.rate:g} × error × input" + ", plus momentum" * bool(job.momentum)
+        note = f"That gap, times the neuron's slope, is an error signal of {error:.3g}."
+    note += f" Each change is {job.rate:g} × signal × input" + ", plus momentum" * bool(
+        job.momentum
+    )
     rows = [WorkedRow("", "input", inputs[shown], "working", pattern=pattern)]
     rows += changing(weights[shown], held(following, "weights")[shown])
     return WorkedSum(title, rows, f"{note}.", size, columns=columns)

@@ -36,9 +36,11 @@ def headline(step: Step, frame: Frame, noun: str) -> str:
         return f"Backward pass: {each.lower()} traces its error back to its weights"
     if isinstance(step, Collective):
         axis, shifts = step.text.removeprefix("SUM.")[0].lower(), step.schedule.rounds
+        if shifts == 1:
+            return f"Each node swaps results with its neighbour along {axis}, and both add them up"
         return (
-            f"Nodes pass their results along {axis}, so that each row of {shifts + 1:,} can add "
-            f"them up: shift {max(frame.hop, 1):,} of {shifts:,}"
+            f"Nodes pass their results along {axis}, so that each line of {shifts + 1:,} can add "
+            f"them up: round {max(frame.hop, 1):,} of {shifts:,}"
         )
     if isinstance(step, Update):
         weights = counted(step.net.costs.connections, "weight")
@@ -60,11 +62,7 @@ def worked(
     if not (following and frame.active[node]):
         return None
     if isinstance(step, Update):
-        net = step.net
-        rate, momentum, count = (builder[net[n]][node] for n in ("rate", "momentum", "patterns"))
-        by = f"{rate:g} times the mean gradient of all {count:,.0f} {noun}s"
-        by += f", plus {momentum:g} of the last change" * bool(momentum)
-        return updating(frame, following, node, (net["weights"], net["gradient"]), by)
+        return updating(frame, following, node, step.net["weights"])
     if isinstance(step, Assign):
         place = step.place(builder)
         old, new = (

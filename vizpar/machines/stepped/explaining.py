@@ -11,15 +11,10 @@ from vizpar.timeline.frame import Frame
 GRADIENT_NOTE = "A weight's gradient says how fast the error would rise if that weight rose."
 
 
-def updating(
-    frame: Frame, following: Frame, node: int, names: tuple[str, str], by: str
-) -> WorkedSum:
-    """`names` are of the weights and the gradient. `by` says how far the weights move."""
-    weights, gradient = names
+def updating(frame: Frame, following: Frame, node: int, weights: str) -> WorkedSum:
     rows = changing(first_values(frame, weights, node), first_values(following, weights, node))
-    slopes = WorkedRow("", "total gradient", first_values(frame, gradient, node), "backward")
-    note, size = f"Each weight moves downhill, by {by}.", frame.variables[weights].shape[0]
-    return WorkedSum("It changes its weights", [slopes, *rows], note, size)
+    note = "Each weight moves a little, the way that the added-up results say will lower the error."
+    return WorkedSum("It changes its weights", rows, note, frame.variables[weights].shape[0])
 
 
 def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -> WorkedSum:
@@ -48,7 +43,9 @@ def message(step: Collective, frame: Frame, topology: Mesh | Ranks, node: int) -
         rows, title, note = _passed_along(step, frame, topology, node, result)
     elif sent.adds:
         rows, title = [held, arriving, result], f"{holder.capitalize()} adds in {part}"
-        note = "Adding the gradients lets every copy learn from the others' work too."
+        note = "Adding these results pools everyone's work."
+        if step.reads[0].endswith("gradient"):
+            note += " They are gradients, which say how to change each weight."
     else:
         rows, title = [held, arriving, result], f"{holder.capitalize()} copies {part}"
         note = "Nothing is added: the numbers that arrive replace those that were there."
@@ -77,9 +74,9 @@ def _passed_along(
     rows.append(WorkedRow("+", label, latest, "traffic", origins[-1]))
     if frame.hop < rounds:
         note = f"It keeps each one and passes it on. It will add them once it has all {rounds + 1}."
-        return rows, "It collects its row's gradients", note
-    note = "Every node in the row adds the same numbers, and so gets the same sum."
-    return [*rows, total], "It adds up its row's gradients", note
+        return rows, "It collects its neighbours' results", note
+    note = "Every node in the line adds the same numbers, and so gets the same sum."
+    return [*rows, total], "It adds up its neighbours' results", note
 
 
 def _placed(step: Collective, frame: Frame, node: int, chunk: int, worked: WorkedSum) -> WorkedSum:

@@ -79,9 +79,9 @@ class SteppedMachine(TrainingMachine):
             score = Score.of(self.job, network, range(len(self.job.X))).words(self.job)
             headline = f"Training is over after {sweeps}, and the network gets {score}"
         elif action is None:
+            sweep = frame.state.sweep + 1
             headline = (
-                f"Sweep {frame.state.sweep + 1:,}, at full speed: "
-                f"each sweep through the {noun}s adjusts the weights again"
+                f"Fast forward, sweep {sweep:,}: the network goes through all its {noun}s again"
             )
         else:
             headline = self.headline(frame, noun) or plain.headline
