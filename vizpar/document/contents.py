@@ -14,6 +14,7 @@ from vizpar.data.choice import DataChoice
 from vizpar.document.breakpoints import Breakpoint
 from vizpar.document.position import Position
 from vizpar.document.scale_settings import ScaleSettings
+from vizpar.document.staging import Staging
 from vizpar.learn.checks import whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
@@ -144,7 +145,7 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Scene(Saved):
+class Scene(Staging, Saved):
     caption: str = ""  # {names} are filled in from the run
     question: str = ""  # put to the class before the scene is revealed
     example: str = ""  # a bundled program, in place of `experiment.program`

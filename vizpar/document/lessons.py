@@ -79,6 +79,12 @@ def _lesson_in(path: Path, text: str) -> Lesson:
         for scene in scenes
     ]
     lesson = converted(content, Lesson, path.name)
+    for number, scene in enumerate(lesson.scenes):
+        before = lesson.scenes[max(number - 1, 0)]
+        try:
+            scene.check_staging(scene.view.workspace, before.view.workspace)
+        except InputError as error:
+            raise InputError(f"{path.name}, scene {number + 1}: {error}") from None
     return replace(lesson, scenes=tuple(map(_with_example, lesson.scenes)))
 
 

@@ -45,17 +45,22 @@ class HeadlessWindow:
             raise self.errors[0]
 
     def show(self, saved: Saved) -> None:
-        """Shows it paused. A lesson's scene also runs its check or its trace."""
+        """Shows it paused. A lesson's scene has its caption, and runs its check or its trace."""
         paused = replace(saved, view=replace(saved.view, playing=False))
-        self.window.context.restore(lambda: paused)
+        if isinstance(paused, Scene):
+            self.window.stage_switch.is_for_export = True
+            self.window.lesson.show_alone(paused)
+        else:
+            self.window.lesson.close_lesson()
+            self.window.context.restore(lambda: paused)
         self.wait()
-        if isinstance(saved, Scene):
-            self.window.lesson.act(saved)
-            self.wait()
+        self.window.lesson.refresh()
 
     def export(self, path: Path, view: str | None, size: QSize, seconds: float) -> None:
-        views, name = self.exporter.views(), key_for(view or WINDOW)  # Titles are accepted too.
-        if name not in views:
+        name = key_for(view or WINDOW)  # Titles are accepted too.
+        if name != WINDOW:
+            self.window.lesson.close_lesson()  # The stage gives the views back.
+        if name not in (views := self.exporter.views()):
             raise InputError(
                 f"This workspace has no view “{view}”. Choose from {', '.join(views)}."
             )

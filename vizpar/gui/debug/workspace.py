@@ -119,6 +119,9 @@ class Debug(MachineWorkspace):
             self.examples.addAction(action)
         self.file_actions = [*filter(None, [self.examples.menuAction()]), self.save, save_as]
 
+    def stage_views(self) -> dict[str, QWidget]:
+        return {"program": self.editor}
+
     def _program_panel(self) -> QWidget:
         action = Action(self, "Open an example", lambda: None, picture="book-open-variant")
         examples = Button(action, "Examples")

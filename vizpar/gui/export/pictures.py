@@ -2,32 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QPoint, QRect, QSize
 from PyQt6.QtGui import QColor, QImage, QPainter
 from PyQt6.QtSvg import QSvgGenerator
-from PyQt6.QtWidgets import (
-    QAbstractButton,
-    QAbstractSlider,
-    QAbstractSpinBox,
-    QComboBox,
-    QHBoxLayout,
-    QLabel,
-    QLineEdit,
-    QMainWindow,
-    QWidget,
-)
+from PyQt6.QtWidgets import QMainWindow, QWidget
 
 from vizpar.gui.export.portable import PortableSvg, css_font
 from vizpar.gui.widgets.canvas import Canvas
+from vizpar.gui.widgets.controls import controls_in
 from vizpar.gui.widgets.theme import look
 from vizpar.support.errors import InputError
 from vizpar.support.files import replacing
 
 MIN_SIDE, MAX_SIDE = 100, 8000
-_CONTROLS = (QAbstractButton, QAbstractSpinBox, QAbstractSlider, QComboBox, QLineEdit)
 
 
 def checked_size(width: int, height: int) -> QSize:
@@ -92,8 +81,7 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
     if isinstance(view, QMainWindow):  # A window is drawn as it is.
         yield scale
         return
-    found = *view.findChildren(_CONTROLS), *_field_labels(view)
-    controls = [control for control in found if not control.isHidden()]
+    controls = [control for control in controls_in(view) if not control.isHidden()]
     focus = view.focusWidget() if view.isAncestorOf(view.focusWidget()) else None
     for control in controls:
         control.hide()
@@ -111,15 +99,6 @@ def _as_figure(view: QWidget, size: QSize) -> Iterator[float]:
         _lay_out(view)
         if focus:
             focus.setFocus()
-
-
-def _field_labels(view: QWidget) -> Iterator[QLabel]:
-    """The labels that stand just before a drop-down or a number box."""
-    for layout in view.findChildren(QHBoxLayout):
-        items = filter(None, map(layout.itemAt, range(layout.count())))
-        for name, field in pairwise(item.widget() for item in items):
-            if isinstance(name, QLabel) and isinstance(field, QComboBox | QAbstractSpinBox):
-                yield name
 
 
 def _lay_out(view: QWidget) -> None:

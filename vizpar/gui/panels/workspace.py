@@ -114,6 +114,14 @@ class Workspace(QMainWindow):
         """Numbers on screen that a caption may quote."""
         return {}
 
+    def has_final_facts(self) -> bool:
+        """False while they are still being worked out."""
+        return True
+
+    def stage_views(self) -> dict[str, QWidget]:
+        """What the stage shows under these names, in place of a dock's whole panel."""
+        return {"headline": headline} if (headline := self.menuWidget()) else {}
+
     def own_layout(self) -> QByteArray | None:
         """The layout to remember. It is None for the default, which follows the window's size."""
         if not self._arranged:

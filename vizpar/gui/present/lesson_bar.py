@@ -1,29 +1,29 @@
 """Plays a lesson: a captioned scene at a time, each one live."""
 
-from collections import ChainMap
+import hashlib
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
-from PyQt6.QtCore import QRectF, QSize, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QColor, QPainter
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
 from PyQt6.QtWidgets import QInputDialog, QSizePolicy, QWidget
 
 from vizpar.document.contents import LessonPlace, Saved, Scene, WholeDocument
+from vizpar.document.staging import Staging
 from vizpar.gui.panels.machine_workspace import MachineWorkspace
 from vizpar.gui.panels.workspace import Workspace
+from vizpar.gui.present.caption import Caption
+from vizpar.gui.present.figures import SceneFigures, sayable, with_figures
 from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Worker
-from vizpar.gui.widgets.canvas import Canvas
-from vizpar.gui.widgets.controls import Action, Button, column, label, row
+from vizpar.gui.widgets.controls import Action, Button, column, holder, label, row
 from vizpar.gui.widgets.dialogs import ask_where_to_save
-from vizpar.gui.widgets.keys import native_keys
-from vizpar.gui.widgets.theme import look
-from vizpar.support.errors import VizparError
+from vizpar.support.errors import InputError, VizparError
 
-_WRAPPED = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
 _REFRESH_MILLISECONDS = 200
+_CAPTION_EMS = 1.35, 1.25, 1.15, 1.05, 0.95, 0.85
 QUESTION, SCENE, TODAY = "Predict", "", "Today"
 
 
@@ -35,15 +35,27 @@ class Beat(NamedTuple):
     scene: Scene | None  # None leaves the last one on show
 
 
-class LessonBar(QWidget):
-    scene_added = pyqtSignal(Path)
+class Bookmarks(Protocol):
+    def number(self, key: str) -> float | None: ...
 
-    def __init__(self, context: Context, workspaces: Mapping[str, Workspace]) -> None:
+    def keep(self, key: str, value: str | None) -> None: ...
+
+
+class LessonBar(QWidget):
+    """The bar is hidden while the stage is on show. The stage follows `changed`."""
+
+    scene_added = pyqtSignal(Path)
+    changed = pyqtSignal()
+
+    def __init__(
+        self, context: Context, workspaces: Mapping[str, Workspace], bookmarks: Bookmarks
+    ) -> None:
         """`workspaces` are those that the window has made so far."""
         super().__init__()
         self.setObjectName("lesson")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._context, self._document, self._workspaces = context, context.document, workspaces
+        self._bookmarks = bookmarks
         self._path = self._title = ""
         self._writer = Worker(self, finishes=True)
         self._writer.failed.connect(context.report)
@@ -51,95 +63,190 @@ class LessonBar(QWidget):
         self.number = 0
         self.is_set = False  # whether the scene is on show yet
         self._has_begun = False  # whether any scene has been
+        self._is_loaded = False  # whether the document holds the scene yet
+        self._wants_instrument = False  # in place of the stage
+        self._figures: SceneFigures | None = None
         self._last_added_to = "my lesson.toml"
-        self.caption, self._place = _Caption(), label(role="small")
+        self.caption, self._place = Caption(_CAPTION_EMS, 3.7), label(role="small")
+        self.caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._place.setAlignment(Qt.AlignmentFlag.AlignCenter)
         back, again, on = (partial(self._move, by) for by in (-1, 0, 1))
+        self.first = Action(self, "First scene", partial(self.show_beat, 0), "Ctrl+PgUp")
         self.back = Action(self, "Previous scene", back, "PgUp", "chevron-left")
         self.next = Action(self, "Next scene", on, "PgDown", "chevron-right")
-        self.again = Action(self, "Set this scene again", again, picture="restore")
+        self.again = Action(self, "Set this scene again", again, "Shift+F3", "restore")
+        self.instrument = Action(self, "The stage, or all controls", self._toggle_stage, "F3")
         self.leave = Action(self, "Leave the lesson", self.close_lesson, picture="close")
-        self.commands = [self.back, self.next, self.again, self.leave]
-        flat = Button(self.again, role="flat"), Button(self.leave, role="flat")
+        self.commands = [self.first, self.back, self.next, self.again, self.instrument, self.leave]
+        self._again, self._to_stage = Button(self.again), Button(self.instrument, "Stage (F3)")
+        flat = self._again, self._to_stage, Button(self.leave)
+        for button in flat:
+            button.setProperty("role", "flat")
         buttons = row(Button(self.back), Button(self.next, role="primary"), *flat, gap=0.2)
-        self.setLayout(row(self.caption, column(buttons, self._place, gap=0.1), margin=0.25))
+        self._buttons = holder(column(buttons, self._place, gap=0.1))
+        self.setLayout(row(self.caption, self._buttons, margin=0.4))
         self._refresh = QTimer(self)
         self._refresh.timeout.connect(self.refresh)
         self._document.loaded.connect(self._follow_document)
         self.close_lesson()
 
+    @property
+    def scene(self) -> Scene | None:
+        """The one that is set. During a question, that is the one before."""
+        return self._scene_behind(self.number)
+
+    @property
+    def is_staged(self) -> bool:
+        """Whether this beat was written for the stage. A question goes with its answer."""
+        if not self.beats:
+            return False
+        is_question = self.beats[self.number].kind == QUESTION
+        scene = self._scene_behind(self.number + is_question)
+        return bool(scene and scene.show)
+
+    @property
+    def is_on_stage(self) -> bool:
+        """Choosing another workspace than the scene's also leaves the stage."""
+        in_front = self._document.view.value.workspace
+        has_left = self.is_set and self.scene is not None and self.scene.view.workspace != in_front
+        return self.is_staged and not (self._wants_instrument or has_left)
+
+    @property
+    def staging(self) -> Staging:
+        kind, scene = self.beats[self.number].kind, self.scene
+        if not (scene and self._is_loaded) or kind == TODAY:
+            return Staging()
+        if kind == QUESTION and (answer := self.beats[self.number + 1].scene):
+            return Staging(answer.question_shows, scene.split, scene.stacked)
+        return scene
+
+    @property
+    def saying(self) -> tuple[str, str, dict[str, str], bool]:
+        """The arguments of `Caption.say`."""
+        (kind, words, _), values = self.beats[self.number], self._values
+        return kind, sayable(words, values), values, self.is_staged
+
+    @property
+    def place(self) -> str:
+        """A question shares its scene's number, which is the one that `export --scene` takes."""
+        kinds = [beat.kind for beat in self.beats]
+        place = f"{kinds[: self.number].count(SCENE) + 1} of {kinds.count(SCENE)}"
+        return "The end" if kinds[self.number] == TODAY else place
+
+    @property
+    def difference(self) -> str:
+        if self._figures:
+            return self._figures.difference()
+        return "This is recovered work, and not the scene." if self.is_set else ""
+
+    @property
+    def _values(self) -> dict[str, str]:
+        return self._figures.values if self._figures else {}
+
+    def filled(self, text: str) -> str:
+        return text and with_figures(text, self._values)
+
     def open(self, path: Path) -> None:
+        """At the beat where it was closed."""
         if self._read(path):
-            self.number, self._has_begun = 0, False
-            self.show_beat(0)
+            beat = int(self._bookmarks.number(self._bookmark) or 0)
+            self.number = beat if beat < len(self.beats) else 0
+            self._has_begun = self._wants_instrument = False
+            self.show_beat(self.number)
+
+    def show_alone(self, scene: Scene) -> None:
+        """For an export: the scene and its caption, with no lesson around them."""
+        self.beats, self._path, self.number = [Beat(SCENE, scene.caption, scene)], "", 0
+        self._buttons.hide()
+        self.show_beat(0)
 
     def close_lesson(self) -> None:
-        self.beats = []
+        self.beats, self._figures = [], None
         self._refresh.stop()
-        self.hide()
         self._document.lesson.set(None)
+        self._buttons.show()
         for command in self.commands:
             command.setEnabled(False)
+        self.refresh()
 
     def show_beat(self, number: int) -> None:
-        """A question leaves the last scene on show, so that the picture does not give it away."""
+        """A question leaves the last scene set, so that the picture does not give it away."""
         if not 0 <= number < len(self.beats):
             return
-        before, going_on = self.number, number == self.number + 1
+        before = self.number, self._figures
+        going_on = number == self.number + 1 and self.is_set
         scene = self.beats[number].scene or (None if going_on else self._scene_behind(number))
-        self.is_set = scene is None
-        self._show_caption(number)
+        self.number, self.is_set, self._is_loaded = number, scene is None, scene is None
         if scene:  # Work that it replaces is autosaved first, with the lesson that went with it.
+            self._figures = None
             self._context.restore(
-                lambda: scene, lambda: self.act(scene), self._record, lambda: self._stay_at(before)
+                lambda: scene,
+                partial(self._act, scene),
+                self._record,
+                lambda: self._stay_at(*before),
             )
+            self.refresh()
         else:
             self._record()
+
+    def refresh(self) -> None:
+        if self.beats:
+            if self._figures:
+                self._figures.read()
+                if lacking := self._figures.lacking():
+                    self._figures.missing.clear()
+                    self._context.report(InputError(f"This scene has no figure {lacking[0]}."))
+            for command in self.commands:
+                command.setEnabled(True)
+            self.back.setEnabled(self.number > 0)
+            self.next.setEnabled(self.number < len(self.beats) - 1)
+            self.instrument.setEnabled(self.is_staged)
+            self._to_stage.setVisible(self.is_staged)
+            self._again.show_as("restore", "Set it again" * bool(self.difference))
+            self._place.setText(" · ".join(filter(None, (self.place, self.difference))))
+            self.caption.say(*self.saying)
+        self.changed.emit()
 
     def _move(self, by: int) -> None:
         self.show_beat(self.number + by)
 
+    def _toggle_stage(self) -> None:
+        self._wants_instrument = self.is_on_stage
+        if self.scene and not self._wants_instrument:
+            self._document.view.update(workspace=self.scene.view.workspace)
+        self.refresh()
+
+    @property
+    def _bookmark(self) -> str:
+        return f"lessons/{hashlib.sha256(os.fsencode(self._path)).hexdigest()[:16]}"
+
     def _record(self) -> None:
-        if self.beats:
+        self._is_loaded = True
+        if self.beats and self._path:
             self._document.lesson.set(LessonPlace(self._path, self._title, self.number))
+            is_part_way = 0 < self.number < len(self.beats) - 1
+            self._bookmarks.keep(self._bookmark, str(self.number) if is_part_way else None)
+        self.refresh()
 
     def _scene_behind(self, number: int) -> Scene | None:
         return next((scene for *_, scene in reversed(self.beats[: number + 1]) if scene), None)
 
-    def _stay_at(self, number: int) -> None:
+    def _stay_at(self, number: int, figures: SceneFigures | None) -> None:
         """The scene was not set, so its caption would describe something that is not on show."""
         if self._has_begun:
-            self.is_set = True
-            self._show_caption(number)
+            self.number, self._figures = number, figures
+            self.is_set = self._is_loaded = True
+            self.refresh()
         else:
             self.close_lesson()
 
-    def _show_caption(self, number: int) -> None:
-        self.number = number
-        for command in self.commands:
-            command.setEnabled(True)
-        self.back.setEnabled(number > 0)
-        self.next.setEnabled(number < len(self.beats) - 1)
-        # A question shares its scene's number, which is the one that `export --scene` takes.
-        kinds = [beat.kind for beat in self.beats]
-        place = f"{kinds[:number].count(SCENE) + 1} of {kinds.count(SCENE)}"
-        self._place.setText("The end" if kinds[number] == TODAY else place)
-        self.refresh()
-
-    def refresh(self) -> None:
-        """The caption's numbers follow the run."""
-        from vizpar.document import facts
-
-        context = self._context
-        setup, snapshot = context.document.setup, context.player.snapshot
-        # The scene's own workspace: another may have a different figure under the same name.
-        scene = self._scene_behind(self.number)
-        workspace = self._workspaces.get(scene.view.workspace) if scene else None
-        sources: list[Any] = [facts.setup_facts(setup), workspace.facts() if workspace else {}]
-        if snapshot and not context.player.status:
-            sources.append(facts.run_facts(setup, snapshot))
-        kind, words, _ = self.beats[self.number]
-        self.caption.show_words(kind, native_keys(facts.filled(words, ChainMap(*sources))))
+    def _read_figures(self, scene: Scene) -> None:
+        """Also for the question or the closing words that follow the scene."""
+        numbers = range(len(self.beats))
+        texts = [self.beats[n].words for n in numbers if self._scene_behind(n) is scene]
+        texts += [mark.label for mark in scene.marks]
+        if workspace := self._workspaces.get(scene.view.workspace):
+            self._figures = SceneFigures(scene, workspace, texts)
 
     def choose_and_add_scene(self) -> None:
         self._context.player.pause()
@@ -176,7 +283,6 @@ class LessonBar(QWidget):
             self.beats.append(Beat(SCENE, scene.caption, scene))
         if lesson.today:
             self.beats.append(Beat(TODAY, lesson.today, None))
-        self.show()
         self._refresh.start(_REFRESH_MILLISECONDS)
         return True
 
@@ -184,15 +290,20 @@ class LessonBar(QWidget):
         """Recovered work keeps its own state, so its scene is not set again."""
         place = saved.lesson if isinstance(saved, WholeDocument) else None
         if place and self._read(Path(place.path)):
-            self.is_set = self._has_begun = True
-            self._show_caption(min(max(place.beat, 0), len(self.beats) - 1))
+            self.is_set = self._has_begun = self._is_loaded = self._wants_instrument = True
+            self.number, self._figures = min(max(place.beat, 0), len(self.beats) - 1), None
+            self.refresh()
         elif not isinstance(saved, Scene):
             self.close_lesson()
 
-    def act(self, scene: Scene) -> None:
+    def _act(self, scene: Scene) -> None:
         """Runs the check or the trace that a scene asks for, once it is on show."""
+        if scene is not self.scene:  # The lesson has gone on, or been closed, meanwhile.
+            return
         workspace, context = self._workspaces[self._document.view.value.workspace], self._context
-        self.is_set = self._has_begun = True
+        self.is_set = self._has_begun = self._is_loaded = True
+        self._read_figures(scene)
+        self.refresh()
         check: Callable[[], None] | None = getattr(workspace, "check_program", None)
         if scene.check and check:
             check()
@@ -200,37 +311,3 @@ class LessonBar(QWidget):
         if scene.trace and snapshot and isinstance(workspace, MachineWorkspace):  # noqa: SIM102
             if element := workspace.machine.value.element(snapshot):
                 context.trace_requested.emit(*element)
-
-
-class _Caption(Canvas):
-    def __init__(self) -> None:
-        super().__init__("Caption")
-        self.kind, self.words = SCENE, ""
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-
-    def background(self) -> str:
-        return look.theme.panel
-
-    def sizeHint(self) -> QSize:
-        return QSize(look.em(20), look.em(3.7))
-
-    def show_words(self, kind: str, words: str) -> None:
-        if (kind, words) != (self.kind, self.words):
-            self.kind, self.words = kind, words
-            self.setAccessibleDescription(words)
-            self.update()
-
-    def draw(self, painter: QPainter) -> None:
-        box, theme = QRectF(self.rect()).adjusted(look.em(0.6), 0, 0, 0), look.theme
-        if self.kind:
-            painter.setFont(look.font(1.3, bold=True))
-            painter.setPen(QColor(theme.accent))
-            painter.drawText(box, _WRAPPED, self.kind)
-            width = painter.fontMetrics().horizontalAdvance(self.kind)
-            box.setLeft(box.left() + width + look.em(0.9))
-        for size in (1.35, 1.25, 1.15, 1.05, 0.95, 0.85):  # The largest that fits.
-            painter.setFont(look.font(size))
-            if painter.boundingRect(box, _WRAPPED, self.words).height() <= box.height():
-                break
-        painter.setPen(QColor(theme.text))
-        painter.drawText(box, _WRAPPED, self.words)

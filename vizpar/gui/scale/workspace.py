@@ -10,7 +10,7 @@ from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QStackedWidget
+from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from vizpar.document.contents import Saved
 from vizpar.document.scale_settings import ScaleSettings
@@ -105,6 +105,12 @@ class Scale(Workspace):
             turn = words.crossover(curve)
             facts |= {"best": curve.best.processors, "crossover": turn and turn.processors}
         return {name: partial(facts.get, name) for name in facts}
+
+    def has_final_facts(self) -> bool:
+        return not self.worker.busy
+
+    def stage_views(self) -> dict[str, QWidget]:
+        return {"figure": self._pages, "headline": self.headline}
 
     def change(self, **fields: Any) -> None:
         self._adopt(replace(self.settings, **fields))

@@ -50,9 +50,8 @@ class WindowFrame(QMainWindow):
         dismiss = Action(self, "Dismiss", lambda: self.tell(""), picture="close")
         strip = row(self.notice, Button(dismiss, role="flat"), margin=0.4)
         self._notice_strip = holder(strip, "notice")
-        self.body = column(
-            self._notice_strip, self._stack, self.timeline, gap=0.3, grow=self._stack
-        )
+        self.instrument = holder(column(self._stack, self.timeline, gap=0.3, grow=self._stack))
+        self.body = column(self._notice_strip, self.instrument, gap=0.3, grow=self.instrument)
         self.setCentralWidget(holder(self.body, "bar"))
         self._add_bar()
 
@@ -100,13 +99,13 @@ class WindowFrame(QMainWindow):
             fitting = min(screen.size().width() / _MIN_WIDTH, screen.size().height() / _MIN_HEIGHT)
             zoom = min(zoom, max(fitting, 1))
         look.apply(theme, zoom)
-        self.settings.keep("theme" if theme else "zoom", theme or f"{look.zoom:.3f}")
+        self.settings.keep("theme" if theme else "zoom", theme or f"{look.chosen_zoom:.3f}")
 
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def _add_bar(self) -> None:
-        bar = QToolBar("Experiment")
+        self.bar = bar = QToolBar("Experiment")
         bar.addWidget(holder(row(self.tabs, self.picker, STRETCH, self.transport, gap=1)))
         bar.setMovable(False)
         self.addToolBar(bar)

@@ -93,7 +93,7 @@ class Menus(QObject):
         self.view.addAction(reset)
 
     def _zoom(self, factor: float) -> None:
-        self._window.set_look(zoom=look.zoom * factor)
+        self._window.set_look(zoom=look.chosen_zoom * factor)
 
     def _list_recent(self) -> None:
         self._recent.clear()

@@ -16,6 +16,7 @@ from vizpar.gui.shell.frame import WindowFrame
 from vizpar.gui.shell.menus import Menus
 from vizpar.gui.shell.recovery import Recovery
 from vizpar.gui.shell.settings import Settings
+from vizpar.gui.shell.stage_switch import StageSwitch
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import Action, Button, holder, row
 from vizpar.support.resources import resource
@@ -31,7 +32,8 @@ class Window(WindowFrame):
         """Unless it `remembers`, it reads and writes no settings and no autosaved work."""
         super().__init__(experiment or Experiment(), Settings(on_disk=remembers))
         self.setAcceptDrops(True)
-        self.lesson = LessonBar(self.context, self.workspaces)
+        self.lesson = LessonBar(self.context, self.workspaces, self.settings)
+        self.stage_switch = StageSwitch(self, self.lesson)
         self.files, self.focus_ring = Files(self, self.lesson), FocusRing(self)
         self.body.insertWidget(1, self.lesson)
         self.autosaver = Autosaver(self, self.context) if remembers else None
@@ -129,8 +131,8 @@ class Window(WindowFrame):
             if a0:
                 a0.ignore()
             return
-        self.remember_layout()
         self.lesson.close_lesson()
+        self.remember_layout()
         workers = self.findChildren(Worker)
         for worker in workers:  # All are told first, since one may be waiting for another.
             worker.cancel()

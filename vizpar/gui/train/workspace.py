@@ -99,6 +99,9 @@ class Train(Workspace):
             for column in result._fields
         }
 
+    def has_final_facts(self) -> bool:
+        return self.driver.race.is_over and not self.driver.worker.busy
+
     def restore(self, saved: Saved) -> None:
         """The runs are computed again, on the document's data."""
         self.driver.restore(saved)

@@ -2,11 +2,15 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QLocale, QObject, QSignalBlocker, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QAction, QValidator
 from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
     QBoxLayout,
     QButtonGroup,
     QComboBox,
@@ -14,6 +18,7 @@ from PyQt6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -56,6 +61,22 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def labelled(*controls: QWidget) -> list[QWidget]:
     """For a row: each control, after a label with its name."""
     return [part for each in controls for part in (label(each.accessibleName(), "muted"), each)]
+
+
+def controls_in(view: QWidget) -> list[QWidget]:
+    """What a view leaves out when it is shown as a figure: its controls, and their labels."""
+    fields = QAbstractSpinBox, QComboBox
+    kinds = *fields, Segments, QAbstractButton, QAbstractSlider, QLineEdit
+    found: list[QWidget] = view.findChildren(kinds)
+    outermost = [
+        each for each in found if not any(o.isAncestorOf(each) for o in found if o != each)
+    ]
+    for layout in view.findChildren(QHBoxLayout):
+        items = filter(None, map(layout.itemAt, range(layout.count())))
+        for name, field in pairwise(item.widget() for item in items):
+            if isinstance(name, QLabel) and isinstance(field, fields):
+                outermost.append(name)
+    return outermost
 
 
 def single_shot(parent: QObject, then: Callable[[], object], milliseconds: int = 0) -> QTimer:

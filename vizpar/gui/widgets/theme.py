@@ -1,5 +1,6 @@
 """Colours and sizes. Views read `look.theme` as they paint, and follow `look.changed`."""
 
+import math
 from dataclasses import asdict, dataclass
 from string import Template
 
@@ -11,6 +12,8 @@ from vizpar.support.resources import resource
 
 SMALLEST_ZOOM, LARGEST_ZOOM = 0.8, 2.5
 _PIXELS_PER_EM = 13
+SMALLEST_ON_STAGE = 0.025  # The least height of its text, as a share of the window's.
+_SMALL_TYPE = 0.88  # ems
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ class Look(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.theme_name = "light"
-        self.zoom = 1.0
+        self.zoom = self.chosen_zoom = 1.0  # They differ while the stage is on show.
+        self.smallest_type = 0  # in pixels, on the stage
 
     @property
     def theme(self) -> Theme:
@@ -101,13 +105,20 @@ class Look(QObject):
     def font(self, size: float = 1.0, bold: bool = False, mono: bool = False) -> QFont:
         kind = QFontDatabase.SystemFont
         font = QFontDatabase.systemFont(kind.FixedFont if mono else kind.GeneralFont)
-        font.setPixelSize(max(self.em(size), 1))
+        font.setPixelSize(max(self.em(size), self.smallest_type, 1))
         font.setBold(bold)
         return font
 
+    def fit_stage(self, height: int) -> None:
+        """Sizes everything for the back row. A height of 0 goes back to the chosen zoom."""
+        if (smallest := math.ceil(SMALLEST_ON_STAGE * height)) != self.smallest_type:
+            self.smallest_type = smallest
+            self.apply()
+
     def apply(self, theme_name: str | None = None, zoom: float | None = None) -> None:
         self.theme_name = theme_name if theme_name in THEMES else self.theme_name
-        self.zoom = min(max(zoom or self.zoom, SMALLEST_ZOOM), LARGEST_ZOOM)
+        self.chosen_zoom = min(max(zoom or self.chosen_zoom, SMALLEST_ZOOM), LARGEST_ZOOM)
+        self.zoom = self.smallest_type / _SMALL_TYPE / _PIXELS_PER_EM or self.chosen_zoom
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.setPalette(_palette(self.theme))

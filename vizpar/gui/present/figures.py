@@ -1,0 +1,86 @@
+"""The figures in a scene's words. Each is read once, so a caption never changes under a class."""
+
+import re
+from collections import ChainMap
+from collections.abc import Iterable
+from typing import Any
+
+from vizpar.document.contents import Scene
+from vizpar.gui.panels.workspace import Workspace
+
+_FIGURE = re.compile(r"\{[\w.]+\}")
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+")
+_WAITING = "Working out the figures."
+
+
+class SceneFigures:
+    """Make it at the moment that the scene is set."""
+
+    def __init__(self, scene: Scene, workspace: Workspace, texts: Iterable[str]) -> None:
+        self._workspace, self._context = workspace, workspace.context
+        self.values: dict[str, str] = {}  # by the name with its braces
+        self.missing = {name for text in texts for name in _FIGURE.findall(text)}
+        self._colouring: object = None
+        self._settings, self._moment = self._settings_now(), self._moment_now()
+        self._plays = scene.view.playing
+        self.read()
+
+    def read(self) -> None:
+        """Reads those that have no value yet, as long as the run is still the scene's."""
+        from vizpar.document import facts  # The window starts without it.
+
+        context, workspace = self._context, self._workspace
+        if not self.missing or self._has_changed() or self._has_moved():
+            return
+        setup, snapshot = context.document.setup, context.player.snapshot
+        sources: list[Any] = [facts.setup_facts(setup)]
+        if workspace.has_final_facts():
+            sources.append(workspace.facts())
+        if snapshot and workspace.plays_machine and not context.player.status:
+            sources.append(facts.run_facts(setup, snapshot))
+        for name in tuple(self.missing):
+            if (value := facts.filled(name, ChainMap(*sources))) != facts.UNKNOWN:
+                self.values[name] = value
+                self.missing.remove(name)
+
+    def lacking(self) -> list[str]:
+        """The figures that the scene asks for, and will never have."""
+        may_come = self._plays or not self._workspace.has_final_facts()
+        return [] if may_come or self.difference() else sorted(self.missing)
+
+    def difference(self) -> str:
+        """How the run differs from the one that the caption describes, if it does."""
+        if self._has_changed():
+            return "The settings are no longer this scene's."
+        return "The run has left this scene's moment." if self._has_moved() else ""
+
+    def _has_changed(self) -> bool:
+        return self._settings_now() != self._settings
+
+    def _has_moved(self) -> bool:
+        return not self._plays and self._moment_now() != self._moment
+
+    def _settings_now(self) -> object:
+        document, key = self._context.document, self._workspace.key
+        view, train = document.view.value, document.train.value
+        if view.workspace == key:  # The document knows only how the workspace in front is set.
+            self._colouring = view.colouring, view.value, view.axis
+        own = {"train": train and (train.race, train.axis), "scale": document.scale.value}
+        return document.setup.experiment, own.get(key), self._colouring
+
+    def _moment_now(self) -> object:
+        snapshot = self._context.player.snapshot
+        if not (snapshot and self._workspace.plays_machine):
+            return None
+        return snapshot.frame.step, snapshot.frame.hop, snapshot.edits
+
+
+def sayable(text: str, values: dict[str, str]) -> str:
+    """Without the sentences whose figures are not known yet."""
+    sentences = _BETWEEN_SENTENCES.split(" ".join(text.split()))
+    kept = [each for each in sentences if all(name in values for name in _FIGURE.findall(each))]
+    return " ".join(kept) if kept else _WAITING
+
+
+def with_figures(text: str, values: dict[str, str]) -> str:
+    return _FIGURE.sub(lambda name: values[name[0]], sayable(text, values))

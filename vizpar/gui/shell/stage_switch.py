@@ -1,0 +1,85 @@
+"""Swaps the whole instrument for the stage, and back, as a lesson asks."""
+
+from functools import cached_property
+from typing import Any
+
+from PyQt6.QtCore import QEvent, QObject
+from PyQt6.QtWidgets import QWIDGETSIZE_MAX
+
+from vizpar.gui.present.lesson_bar import LessonBar
+from vizpar.gui.shell.frame import WindowFrame
+from vizpar.gui.widgets.controls import single_shot
+from vizpar.gui.widgets.theme import look
+
+_RESIZE_MILLISECONDS = 120  # Restyling is too slow to do throughout a drag.
+
+
+class StageSwitch(QObject):
+    def __init__(self, window: WindowFrame, lesson: LessonBar) -> None:
+        super().__init__(window)
+        self._window, self._lesson = window, lesson
+        self.is_on = False
+        self.is_for_export = False  # If so, there is no menu and there are no buttons.
+        self._refit = single_shot(self, self._fit, _RESIZE_MILLISECONDS)
+        lesson.changed.connect(self._follow)
+        window.workspace_shown.connect(lesson.refresh)
+
+    @cached_property
+    def stage(self) -> Any:
+        from vizpar.gui.present.stage import Stage  # The window starts without it.
+
+        stage = Stage(self._window.context, self._lesson)
+        self._window.body.addWidget(stage, 1)
+        stage.hide()
+        return stage
+
+    def eventFilter(self, a0: QObject | None, a1: QEvent | None) -> bool:
+        if a1 and a1.type() in (QEvent.Type.Resize, QEvent.Type.WindowStateChange):
+            self._refit.start()
+        return False
+
+    def _follow(self) -> None:
+        lesson = self._lesson
+        if lesson.is_on_stage != self.is_on:
+            self.is_on = lesson.is_on_stage
+            (self._enter if self.is_on else self._leave)()
+        lesson.setVisible(bool(lesson.beats) and not self.is_on)
+        if self.is_on:
+            if not lesson.is_set:
+                self.stage.hold()
+            self.stage.follow(self._window.workspace)
+            if self._window.focusWidget() in (None, self._window):
+                self.stage.setFocus()
+
+    def _enter(self) -> None:
+        """The instrument waits outside the window. Hiding it would stop Train and Scale."""
+        window, instrument = self._window, self._window.instrument
+        size = instrument.size() / look.zoom
+        window.bar.hide()
+        self._lesson.hide()
+        window.body.removeWidget(instrument)
+        self._fit()
+        instrument.resize(size * look.zoom)  # So that its docks keep their proportions.
+        instrument.move(-2 * instrument.width() - window.width(), 0)
+        self.stage.foot.setHidden(self.is_for_export)
+        self.stage.show()
+        self.stage.setFocus()
+        window.body.activate()
+        window.installEventFilter(self)
+
+    def _leave(self) -> None:
+        window = self._window
+        window.removeEventFilter(self)
+        self.stage.clear()
+        self.stage.hide()
+        self._fit()
+        window.body.addWidget(window.instrument, 1)
+        window.bar.show()
+        window.setFocus()
+
+    def _fit(self) -> None:
+        window = self._window
+        look.fit_stage(window.height() if self.is_on else 0)
+        if menus := window.menuBar():  # Hiding it would turn off its keys.
+            is_alone = self.is_on and (window.isFullScreen() or self.is_for_export)
+            menus.setMaximumHeight(0 if is_alone else QWIDGETSIZE_MAX)
