@@ -26,7 +26,7 @@ _MARKED_IN = {  # the views in which each kind of thing is drawn
     "row": ("machine",),
     "column": ("machine",),
     "slice": ("machine",),
-    "curve": ("error",),
+    "curve": ("error", "figure"),
     "line": ("program",),
 }
 _NAMED = ("curve", "line")  # The other kinds are numbered.

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, pyqtSignal
-from PyQt6.QtGui import QMouseEvent, QPainter
+from PyQt6.QtGui import QMouseEvent, QPainter, QPainterPath
 
 from vizpar.gui.widgets import canvas
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, HoverCanvas, label_stride, write
 from vizpar.gui.widgets.lettering import letter
+from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.painting import sum_shades
 from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.topologies import Ranks
+from vizpar.timeline.frame import Nodes
 
 _MAX_NUMBERS = 300
 
@@ -46,6 +48,11 @@ class ChunkGrid(HoverCanvas):
             max(self.height() - top - 1, 1) / ranks, max(width, look.em(1.2)), look.em(2.2)
         )
         return QRectF(left + chunk * width, top + rank * height, width, height)
+
+    def place_of_nodes(self, nodes: Nodes) -> QPainterPath:
+        ranks, chunks = self.counts.shape
+        drawn = nodes[nodes < ranks].tolist()
+        return around_boxes(self.cell(n, 0).united(self.cell(n, chunks - 1)) for n in drawn)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         first, (ranks, chunks) = self.cell(0, 0), self.counts.shape

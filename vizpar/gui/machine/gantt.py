@@ -5,19 +5,21 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath
 
 from vizpar.gui.machine.renderers import Renderer, renderer_for
 from vizpar.gui.plots.legend import LegendEntry, paint_legend_right
 from vizpar.gui.widgets import canvas
 from vizpar.gui.widgets.canvas import CENTRE, LEFT, RIGHT, HoverCanvas, pen, write
 from vizpar.gui.widgets.lettering import letter
+from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.painting import pixel
 from vizpar.gui.widgets.shapes import draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.gantt import Activity, Gantt
 from vizpar.machines.topologies import Ranks
 from vizpar.support.wording import counted, duration
+from vizpar.timeline.frame import Nodes
 from vizpar.timeline.machine import Topology
 
 _MAX_MESSAGES_DRAWN = 300
@@ -138,6 +140,12 @@ class GanttChart(HoverCanvas):
             x = float(self._x(record, np.array(self.now)))
             painter.setPen(pen(theme.text, 2))
             painter.drawLine(QLineF(x, area.top() - 3, x, area.bottom() + 2))
+
+    def place_of_nodes(self, nodes: Nodes) -> QPainterPath:
+        area = self.area()
+        row = area.height() / self.topology.nodes
+        tops = area.top() + row * nodes
+        return around_boxes(QRectF(0, top, area.right(), row) for top in tops)
 
     def _kind(self) -> str:
         return "measured" if self.record and self.record.measured else "modelled"

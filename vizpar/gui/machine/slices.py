@@ -3,8 +3,9 @@
 import math
 
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPolygonF, QTransform
+from PyQt6.QtGui import QImage, QMouseEvent, QPainter, QPainterPath, QPolygonF, QTransform
 
+from vizpar.document.staging import Thing
 from vizpar.gui.machine.node_view import NodeView
 from vizpar.gui.widgets.canvas import (
     CENTRE,
@@ -115,6 +116,11 @@ class SliceStack(NodeView[Topology]):
 
     def keys(self) -> tuple[Key, ...]:
         return (Key((look.theme.front,), "the slice being run"),)
+
+    def place_of(self, thing: Thing) -> QPainterPath:
+        square, transform = QPainterPath(), self._transforms().get(thing.number - 1)
+        square.addRect(0, 0, 1, 1)
+        return transform.map(square) if transform and thing.kind == "slice" else QPainterPath()
 
     def node_at(self, point: QPointF) -> int | None:
         for number, transform in self._transforms().items():

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor
+from PyQt6.QtGui import QColor, QPainterPath
 
+from vizpar.document.staging import Thing
 from vizpar.gui.plots.axis_scale import AxisScale, Numbers
 from vizpar.gui.plots.legend import Style
 from vizpar.gui.plots.plot import Plot
+from vizpar.gui.widgets.outlines import around_line
 from vizpar.gui.widgets.theme import look
 from vizpar.support.tables import Sheet
 from vizpar.support.thinning import extremes
@@ -50,6 +52,10 @@ class Curve:
             sweeps = np.r_[sweeps, along / self.x_per_sweep]
             errors = np.r_[errors, np.interp(along, self.along, self.errors)]
         return replace(self, sweeps=sweeps, errors=errors)
+
+    def is_called(self, name: str) -> bool:
+        """By the key of its rule, or by the start of its name."""
+        return self.owner == name or self.name.lower().startswith(name.lower())
 
     def words_for(self, point: int) -> str:
         return f"E = {self.errors[point]:.4g} after {round(self.sweeps[point], 2):,g} sweeps"
@@ -121,6 +127,15 @@ class ErrorPlot(Plot):
             line.label.setFont(look.font(0.88))
             line.label.anchors = [(0.5, 0.9), (0.5, 0.9)]
             line.label.updatePosition()
+
+    def place_of(self, thing: Thing) -> QPainterPath:
+        box = self.plot.getViewBox()
+        for curve, (x, y) in zip(self.curves, self._drawn, strict=True):
+            if curve.is_called(thing.name):
+                kept = zip(*thinned(x, y, _MIN_POINTS), strict=True)
+                points = (box.mapViewToScene(QPointF(*point)) for point in kept)
+                return around_line(np.array([(point.x(), point.y()) for point in points]))
+        return QPainterPath()
 
     def words_at(self, point: QPointF | None) -> list[str]:
         nearest = None if point is None else self._nearest(point)

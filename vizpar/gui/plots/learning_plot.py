@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QPainter, QPen
+from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen
 
+from vizpar.document.staging import Thing
 from vizpar.gui.plots.axis_scale import LINEAR, AxisScale, Numbers
 from vizpar.gui.plots.error_plot import REACH_PIXELS, Curve, error_range, heights_of, thinned
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, HoverCanvas
 from vizpar.gui.widgets.lettering import letter, width_of
+from vizpar.gui.widgets.outlines import around_line
 from vizpar.gui.widgets.shapes import Points, draw_lines
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.support import wording
@@ -76,6 +78,12 @@ class LearningPlot(HoverCanvas):
 
     def sheet(self) -> Sheet:
         return Curve.sheet(self.curves)
+
+    def place_of(self, thing: Thing) -> QPainterPath:
+        for curve in self.curves:
+            if curve.is_called(thing.name):
+                return around_line(self._points(curve.along, curve.errors) * self.scale)
+        return QPainterPath()
 
     def words_at(self, point: QPointF) -> list[str]:
         if not (nearest := self._nearest(point)):

@@ -3,6 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from vizpar.document.contents import Scene
@@ -63,9 +64,11 @@ class SceneFigures:
     def _settings_now(self) -> object:
         document, key = self._context.document, self._workspace.key
         view, train = document.view.value, document.train.value
-        if view.workspace == key:  # The document knows only how the workspace in front is set.
+        # The document knows only how the workspace in front is set.
+        if view.workspace == key and self._workspace.plays_machine:
             self._colouring = view.colouring, view.value, view.axis
-        own = {"train": train and (train.race, train.axis), "scale": document.scale.value}
+        runs = train and [replace(run, sweeps_done=0) for run in train.race.runs]
+        own = {"train": train and (runs, train.race.sweeps, train.axis), "scale": document.scale.value}
         return document.setup.experiment, own.get(key), self._colouring
 
     def _moment_now(self) -> object:

@@ -31,7 +31,7 @@ class Loans:
         stand_in = QWidget()
         is_hidden = _was_hidden(widget)
         if _swap(widget, stand_in):
-            stand_in.hide()
+            stand_in.setHidden(not isinstance(stand_in.parentWidget(), QDockWidget))
             widget.setParent(to)
             widget.setHidden(is_hidden)
             self._lent.append((widget, stand_in))

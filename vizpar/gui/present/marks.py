@@ -1,5 +1,6 @@
 """Draws a scene's marks over its views. A view says only where a thing is."""
 
+from vizpar.gui.widgets.outlines import around_boxes
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -74,7 +75,7 @@ class MarkOverlay(QWidget):
     def paintEvent(self, a0: QPaintEvent | None) -> None:
         found = [(mark, *self.place_of(mark)) for mark in self.marks]
         found = [each for each in found if not each[1].isEmpty()]
-        theme, taken = look.theme, [place.boundingRect() for _, place, _ in found]
+        theme, taken = look.theme, [place for _, place, _ in found]
         with QPainter(self) as painter:
             veil = QColor(theme.panel)
             veil.setAlphaF(_DIMMING)
@@ -94,7 +95,7 @@ class MarkOverlay(QWidget):
             painter.setClipping(False)
             for mark, place, picture in found:
                 if mark.label:
-                    taken.append(_draw_label(painter, mark.label, place, picture, taken))
+                    taken.append(_draw_label(painter, mark, place, picture, taken))
 
 
 def nodes_of(thing: Thing, snapshot: Snapshot | None) -> Nodes | None:
@@ -115,10 +116,13 @@ def nodes_of(thing: Thing, snapshot: Snapshot | None) -> Nodes | None:
 
 
 def _draw_label(
-    painter: QPainter, text: str, place: QPainterPath, picture: QRectF, taken: list[QRectF]
-) -> QRectF:
-    """Beside the thing, on the side where it covers least of the other marks."""
-    around, gap = place.boundingRect().intersected(picture), look.em(0.9)
+    painter: QPainter, mark: ShownMark, place: QPainterPath, picture: QRectF, taken: list[QPainterPath]
+) -> QPainterPath:
+    """Beside the thing, on the first side where it covers no mark. Returns the room it takes."""
+    text, around, gap = mark.label, place.boundingRect().intersected(picture), look.em(0.9)
+    if mark.thing.kind == "curve":  # Its box is most of the plot, so a point on it is used.
+        x = around.left() + 0.7 * around.width()
+        around = (place & around_boxes([QRectF(x, around.top(), 2, around.height())])).boundingRect()
     width = min(width_of(text, _LABEL_EMS, bold=True) + look.em(1.2), picture.width())
     height, middle = look.em(1.8), around.center()
     across, down = (around.width() + width) / 2 + gap, (around.height() + height) / 2 + gap
@@ -128,8 +132,8 @@ def _draw_label(
         y = min(max(middle.y() + dy - height / 2, picture.top()), picture.bottom() - height)
         return QRectF(x, y, width, height)
 
-    def covered(box: QRectF) -> float:
-        return sum((part := box.intersected(other)).width() * part.height() for other in taken)
+    def covered(box: QRectF) -> int:
+        return sum(other.intersects(box) for other in taken)
 
     rows = [row * 1.2 * height for row in (0, -1, 1, -2, 2)]
     beside = [(side * across, dy) for dy in rows for side in (1, -1)]
@@ -137,11 +141,8 @@ def _draw_label(
     start = box.center()
     x = min(max(start.x(), around.left()), around.right())
     end = QPointF(x, min(max(start.y(), around.top()), around.bottom()))
-    if not place.intersects(QRectF(end - QPointF(3, 3), end + QPointF(3, 3))):
-        points = (place.pointAtPercent(share / 40) for share in range(40))
-        end = min(points, key=lambda point: (point - start).manhattanLength())
     painter.setPen(QPen(QColor(look.theme.text), 1.6 * look.zoom))
     painter.drawLine(start, end)
     rounded_box(painter, box, look.theme.text, "", look.em(0.35))
     letter(painter, box, text, _LABEL_EMS, look.theme.panel, CENTRE, bold=True)
-    return box
+    return around_boxes([box])

@@ -4,13 +4,14 @@ from functools import cached_property
 from typing import Any
 
 from PyQt6.QtCore import QEvent, QObject
-from PyQt6.QtWidgets import QWIDGETSIZE_MAX
+from PyQt6.QtWidgets import QWIDGETSIZE_MAX, QSizePolicy
 
 from vizpar.gui.present.lesson_bar import LessonBar
 from vizpar.gui.shell.frame import WindowFrame
 from vizpar.gui.widgets.controls import single_shot
 from vizpar.gui.widgets.theme import look
 
+_POLICY = QSizePolicy.Policy
 _RESIZE_MILLISECONDS = 120  # Restyling is too slow to do throughout a drag.
 
 
@@ -72,7 +73,10 @@ class StageSwitch(QObject):
         window.removeEventFilter(self)
         self.stage.clear()
         self.stage.hide()
-        self._fit()
+        look.fit_stage(0)
+        # Until its layouts have caught up with the smaller type, they must not enlarge the window.
+        window.instrument.setSizePolicy(_POLICY.Ignored, _POLICY.Ignored)
+        self._refit.start()
         window.body.addWidget(window.instrument, 1)
         window.bar.show()
         window.setFocus()
@@ -80,6 +84,7 @@ class StageSwitch(QObject):
     def _fit(self) -> None:
         window = self._window
         look.fit_stage(window.height() if self.is_on else 0)
+        window.instrument.setSizePolicy(_POLICY.Preferred, _POLICY.Preferred)
         if menus := window.menuBar():  # Hiding it would turn off its keys.
             is_alone = self.is_on and (window.isFullScreen() or self.is_for_export)
             menus.setMaximumHeight(0 if is_alone else QWIDGETSIZE_MAX)

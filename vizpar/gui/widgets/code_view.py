@@ -5,10 +5,12 @@ import textwrap
 from collections.abc import Iterable
 
 from PyQt6.Qsci import QsciLexerCPP, QsciScintilla, QsciStyle
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QKeyEvent
+from PyQt6.QtCore import QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QKeyEvent, QPainterPath
 from PyQt6.QtWidgets import QWidget
 
+from vizpar.document.staging import Thing
+from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.simd.grid import DIRECTIONS
 
@@ -97,6 +99,22 @@ class CodeView(QsciScintilla):
         row = self.SendScintilla(QsciScintilla.SCI_VISIBLEFROMDOCLINE, line - 1)
         if not 0 < row - self.firstVisibleLine() < room - 1:
             self.setFirstVisibleLine(max(row - room // 2, 0))
+
+    def place_of(self, thing: Thing) -> QPainterPath:
+        """The first line that holds the text, or else the first comment that does."""
+        lines = self.text().split("\n")
+        found = [n for n, line in enumerate(lines) if thing.name in line]
+        in_code = [n for n in found if thing.name in lines[n].partition("//")[0]]
+        if not found:
+            return QPainterPath()
+        line, height = (in_code or found)[0], self.textHeight(0)
+        row = self.SendScintilla(QsciScintilla.SCI_VISIBLEFROMDOCLINE, line)
+        rows = self.SendScintilla(QsciScintilla.SCI_WRAPCOUNT, line)
+        top = (row - self.firstVisibleLine()) * height + self.frameWidth()
+        end = self.SendScintilla(QsciScintilla.SCI_GETLINEENDPOSITION, line)
+        right = self.SendScintilla(QsciScintilla.SCI_POINTXFROMPOSITION, 0, end) + look.em(0.4)
+        width = right if rows == 1 else self.width() - look.em(0.3)
+        return around_boxes([QRectF(2, top, width, rows * height)])
 
     def mark_breakpoints(self, lines: Iterable[int]) -> dict[int, int]:
         """Returns each line's handle, which `line_of` follows through later edits."""

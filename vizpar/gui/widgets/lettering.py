@@ -24,7 +24,7 @@ def letter(
     mono: bool = False,
 ) -> float:
     """One line, `size` ems high, or smaller if it would not fit. Returns its width."""
-    pixels = look.em(size)
+    pixels = look.type_size(size)
     width = _width(text, pixels, bold, mono)
     while width > box.width() and pixels > _SMALLEST_PIXELS:
         pixels = max(min(int(pixels * box.width() / width) + 1, pixels - 1), _SMALLEST_PIXELS)
@@ -50,7 +50,7 @@ def paragraph(
 
 
 def width_of(text: str, size: float = 1.0, bold: bool = False, mono: bool = False) -> float:
-    return _width(text, look.em(size), bold, mono)
+    return _width(text, look.type_size(size), bold, mono)
 
 
 def short_number(value: float, digits: int = 2) -> str:

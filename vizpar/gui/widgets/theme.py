@@ -97,6 +97,9 @@ class Look(QObject):
         """Converts ems (font heights) to pixels. Sizes are in ems, so they follow the zoom."""
         return round(count * _PIXELS_PER_EM * self.zoom)
 
+    def type_size(self, ems: float) -> int:
+        return max(self.em(ems), self.smallest_type, 1)
+
     def stroke(self, width: float) -> float:
         """A pen's width in device pixels. A hairline stays at 1, which paints much faster."""
         screen = QApplication.primaryScreen() if width > 1 else None
@@ -105,7 +108,7 @@ class Look(QObject):
     def font(self, size: float = 1.0, bold: bool = False, mono: bool = False) -> QFont:
         kind = QFontDatabase.SystemFont
         font = QFontDatabase.systemFont(kind.FixedFont if mono else kind.GeneralFont)
-        font.setPixelSize(max(self.em(size), self.smallest_type, 1))
+        font.setPixelSize(self.type_size(size))
         font.setBold(bold)
         return font
 
