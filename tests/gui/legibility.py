@@ -32,7 +32,9 @@ class _Engine(QPaintEngine):
         if item.text().strip():
             ink = QFontMetricsF(item.font()).tightBoundingRect(item.text()).translated(at)
             transform = self.painter().deviceTransform()  # It has the offset of a child widget.
-            pixels = item.font().pixelSize() * abs(transform.determinant()) ** 0.5
+            font = item.font()
+            size = font.pixelSize() if font.pixelSize() > 0 else font.pointSizeF() * 96 / 72
+            pixels = size * abs(transform.determinant()) ** 0.5
             self.texts.append((item.text(), transform.mapRect(ink), pixels))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QPainter, QPen
+from PyQt6.QtGui import QPainter, QPainterPath, QPen
 
 from vizpar.document.contents import View
 from vizpar.gui.machine.node_view import NodeView, Shape, Subject
@@ -17,6 +17,7 @@ from vizpar.gui.widgets.painting import Key, number, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_discs, draw_lines
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.close_up import Score, ShowsNodes
+from vizpar.timeline.frame import Nodes
 from vizpar.timeline.machine import Kind
 
 _MAX_ZOOM = 32
@@ -92,6 +93,12 @@ class Diagram(NodeView[Shape]):
     def middle(self) -> NDArray[np.float64]:
         centre = self.room().center() + self.pan
         return np.array([centre.x(), centre.y()])
+
+    def place_of_nodes(self, nodes: Nodes) -> QPainterPath:
+        path, radii = QPainterPath(), self.sizes() + look.em(0.35)
+        for node in nodes.tolist():
+            path.addEllipse(self.centre_of(node), radii[node], radii[node])
+        return path
 
     def node_at(self, point: QPointF) -> int | None:
         if not self.painting:

@@ -3,16 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter
+from PyQt6.QtGui import QColor, QPainter, QPainterPath
 
 from vizpar.gui.machine.diagram import Diagram, box_around
 from vizpar.gui.widgets.canvas import CENTRE, image_of, pen
 from vizpar.gui.widgets.lettering import letter, short_number
+from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.painting import Key, Pixels, pixel
 from vizpar.gui.widgets.shapes import Points, draw_arrows
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.topologies import Pipeline
-from vizpar.timeline.frame import Transfers
+from vizpar.timeline.frame import Nodes, Transfers
 
 _MAX_WIRES, _MAX_ARROWS = 300, 16
 _Texts = list[list[str]]  # the lines to write in each box; empty if there is no room
@@ -46,6 +47,10 @@ class PipelineView(Diagram[Pipeline]):
         down[hidden] = np.minimum(down[hidden], abs(point.y() - self._y(1)))
         inside = np.flatnonzero((across <= self.radii() / 0.84) & (down <= self._height() / 2))
         return int(inside[0]) if len(inside) else None
+
+    def place_of_nodes(self, nodes: Nodes) -> QPainterPath:
+        centres, halves, half_height = self.centres(), self.radii() + 4, self._height() / 2 + 4
+        return around_boxes(box_around(centres[n], halves[n], half_height) for n in nodes)
 
     def outline_node(self, painter: QPainter, node: int) -> None:
         box = box_around(self.centres()[node], self.radii()[node] + 2, self._height() / 2 + 2)

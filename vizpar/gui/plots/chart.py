@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, pyqtSignal
+from PyQt6.QtGui import QPainterPath
 
+from vizpar.document.staging import Thing
 from vizpar.gui.plots.axis_scale import AxisScale, Numbers
 from vizpar.gui.plots.legend import LegendEntry
 from vizpar.gui.plots.legend import Style as Style
@@ -78,6 +80,14 @@ class Chart(Plot):
         named = (each for each in series if each.name and len(each.x))
         self.legend.show_entries([LegendEntry(s.name, s.colour, s.style) for s in named])
         self.hide_readout()
+
+    def place_of(self, thing: Thing) -> QPainterPath:
+        for each in self.series:
+            if each.style != "bars" and each.name.lower().startswith(thing.name.lower()):
+                return self.around(
+                    self.x_axis.scaling.place(each.x), self.y_axis.scaling.place(each.y)
+                )
+        return QPainterPath()
 
     def words_at(self, point: QPointF | None) -> list[str]:
         return self.words(self._nearest(point)) if point is not None and self.series else []

@@ -13,7 +13,6 @@ from vizpar.document.staging import Thing
 from vizpar.gui.plots.axis_scale import AxisScale, Numbers
 from vizpar.gui.plots.legend import Style
 from vizpar.gui.plots.plot import Plot
-from vizpar.gui.widgets.outlines import around_line
 from vizpar.gui.widgets.theme import look
 from vizpar.support.tables import Sheet
 from vizpar.support.thinning import extremes
@@ -129,12 +128,9 @@ class ErrorPlot(Plot):
             line.label.updatePosition()
 
     def place_of(self, thing: Thing) -> QPainterPath:
-        box = self.plot.getViewBox()
         for curve, (x, y) in zip(self.curves, self._drawn, strict=True):
             if curve.is_called(thing.name):
-                kept = zip(*thinned(x, y, _MIN_POINTS), strict=True)
-                points = (box.mapViewToScene(QPointF(*point)) for point in kept)
-                return around_line(np.array([(point.x(), point.y()) for point in points]))
+                return self.around(*thinned(x, y, _MIN_POINTS))
         return QPainterPath()
 
     def words_at(self, point: QPointF | None) -> list[str]:

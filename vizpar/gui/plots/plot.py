@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QPointF, Qt
+from PyQt6.QtGui import QPainterPath
 from PyQt6.QtWidgets import QWidget
 
-from vizpar.gui.plots.axis_scale import LINEAR, AxisScale
+from vizpar.gui.plots.axis_scale import LINEAR, AxisScale, Numbers
 from vizpar.gui.plots.legend import MARKERS, PlotLegend, Style, line_pen
 from vizpar.gui.widgets.controls import column
+from vizpar.gui.widgets.outlines import around_line
 from vizpar.gui.widgets.readout import Readout
 from vizpar.gui.widgets.theme import look
 from vizpar.support.wording import count
@@ -78,6 +81,12 @@ class Plot(QWidget):
             for item in self._items:
                 self.plot.addItem(item, ignoreBounds=True)
         return self._items
+
+    def around(self, x: Numbers, y: Numbers) -> QPainterPath:
+        """A sleeve along a curve that is given in plot coordinates."""
+        box = self.plot.getViewBox()
+        points = (box.mapViewToScene(QPointF(*point)) for point in zip(x, y, strict=True))
+        return around_line(np.array([(point.x(), point.y()) for point in points]))
 
     def leaveEvent(self, a0: QEvent | None) -> None:
         self.hide_readout()

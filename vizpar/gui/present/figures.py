@@ -68,7 +68,10 @@ class SceneFigures:
         if view.workspace == key and self._workspace.plays_machine:
             self._colouring = view.colouring, view.value, view.axis
         runs = train and [replace(run, sweeps_done=0) for run in train.race.runs]
-        own = {"train": train and (runs, train.race.sweeps, train.axis), "scale": document.scale.value}
+        own = {
+            "train": train and (runs, train.race.sweeps, train.axis),
+            "scale": document.scale.value,
+        }
         return document.setup.experiment, own.get(key), self._colouring
 
     def _moment_now(self) -> object:

@@ -1,6 +1,5 @@
 """Draws a scene's marks over its views. A view says only where a thing is."""
 
-from vizpar.gui.widgets.outlines import around_boxes
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -14,6 +13,7 @@ from vizpar.gui.machine.node_info import placement_in
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.canvas import CENTRE, rounded_box
 from vizpar.gui.widgets.lettering import letter, width_of
+from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.theme import look
 from vizpar.simd.grid import Grid
 from vizpar.timeline.frame import Nodes
@@ -116,13 +116,19 @@ def nodes_of(thing: Thing, snapshot: Snapshot | None) -> Nodes | None:
 
 
 def _draw_label(
-    painter: QPainter, mark: ShownMark, place: QPainterPath, picture: QRectF, taken: list[QPainterPath]
+    painter: QPainter,
+    mark: ShownMark,
+    place: QPainterPath,
+    picture: QRectF,
+    taken: list[QPainterPath],
 ) -> QPainterPath:
     """Beside the thing, on the first side where it covers no mark. Returns the room it takes."""
     text, around, gap = mark.label, place.boundingRect().intersected(picture), look.em(0.9)
     if mark.thing.kind == "curve":  # Its box is most of the plot, so a point on it is used.
         x = around.left() + 0.7 * around.width()
-        around = (place & around_boxes([QRectF(x, around.top(), 2, around.height())])).boundingRect()
+        around = (
+            place & around_boxes([QRectF(x, around.top(), 2, around.height())])
+        ).boundingRect()
     width = min(width_of(text, _LABEL_EMS, bold=True) + look.em(1.2), picture.width())
     height, middle = look.em(1.8), around.center()
     across, down = (around.width() + width) / 2 + gap, (around.height() + height) / 2 + gap
