@@ -14,7 +14,7 @@ from vizpar.timeline.machine import Kind
 # Seconds on screen, at normal speed.
 _GLANCE, _PER_LETTER, _LONGEST_READING = 0.5, 0.02, 2.6  # for a headline that is new
 _NEW_PICTURE = 1.0  # another kind of instruction under a headline that has been read
-_REPEAT, _QUICKEST = 0.5, 0.25  # The same thing with other numbers gets quicker each time.
+_REPEAT, _QUICKEST = 0.7, 0.25  # The same thing with other numbers gets quicker each time.
 _LONGEST_TOUR = 54.0  # A long program is hurried as it nears this.
 _RUSH = 12.0
 _RUSH_BEAT = 0.12  # Figures that change more often than this cannot be read.
@@ -183,6 +183,8 @@ class Guide:
             planes = (machine.read(frame, w.place) for w in action.writes if w.operands)
             if all(plane and plane.values.dtype.kind != "f" for plane in planes):
                 return 0  # Constants and whole numbers are only bookkeeping.
+            if machine.advance(frame, 2).depth > frame.depth:
+                return 0  # It passes an argument. The result is stored later.
         headline = machine.explain(frame, action, "pattern").headline
         if self._count((headline, listed.kind, hops > 0, slice_)) and in_training:
             return 0
@@ -194,7 +196,7 @@ class Guide:
             return _NEW_PICTURE
         if self._is_coarse or not in_training:
             return _ONE_STEP if self._is_coarse else _REPEAT
-        return _QUICKEST if listed.starts_phase else max(_REPEAT * 0.85**repeats, _QUICKEST)
+        return _QUICKEST if listed.starts_phase else max(_REPEAT * 0.92**repeats, _QUICKEST)
 
     def _count(self, thing: Hashable) -> int:
         """How often the tour has met this before."""
