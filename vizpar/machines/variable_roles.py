@@ -18,6 +18,6 @@ PLAIN_NAMES = {
     "delta_h": "its own error",
     **dict.fromkeys(("v", "w"), "weight"),
     **dict.fromkeys(("dv", "dw", "db"), "wanted change"),
-    **dict.fromkeys(("last_v", "last_w", "last_b"), "change"),
+    **dict.fromkeys(("last_v", "last_w", "last_b"), "last change"),
     **dict.fromkeys(("across", "down"), "total change"),
 }

@@ -23,10 +23,10 @@ _SYMBOLS = {
 _FOLDS = {Op.REDUCE_MAX: ("max", np.maximum), Op.REDUCE_MIN: ("min", np.minimum)}
 _PLAIN_AND_PIPED = Op.XNET_SEND, Op.XNETP_SEND
 _XNET_NOTES = {
-    Kind.XNET: "xnet moves all {bits} bits one hop before it starts the next: {plain:,} clocks.",
-    Kind.XNETP: "xnetp streams the {bits} bits straight through, in {piped:,} clocks. "
+    Kind.XNET: "All {bits} bits make one hop before they start the next (xnet): {plain:,} ticks.",
+    Kind.XNETP: "The {bits} bits stream through (xnetp) in {piped:,} clock ticks. "
     "Hop by hop would take {plain:,}.",
-    Kind.XNETC: "xnetc streams the {bits} bits past every processor, and each keeps a copy.",
+    Kind.XNETC: "The number streams past every processor, bit by bit, and each keeps a copy.",
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QColor
 
-from tests.gui.legibility import assert_legible
+from tests.gui.legibility import assert_legible, painted_text
 from vizpar.data.choice import DataChoice
 from vizpar.document.position import Position, go_to
 from vizpar.gui.machine.patterns import verdict_colour
@@ -20,6 +20,7 @@ from vizpar.timeline import stops
 from vizpar.timeline.calculation import value_on
 from vizpar.timeline.machine import Kind
 from vizpar.training.experiment import Experiment, Program
+from vizpar.training.setup import prepare
 
 SMALL = MachineChoice(grid=16)
 
@@ -60,7 +61,7 @@ def test_a_weighted_sum_is_drawn_with_each_neurons_own_numbers(open_window):
         assert row.value == pytest.approx(net + v * x, rel=1e-5)
         assert close_up.number(row.value) in texts and close_up.equation(row) in texts
         drawn = re.findall(r"-?[\d.]+", close_up.equation(row).replace("−", "-"))
-        assert [*map(float, drawn)] == pytest.approx([net, v, x], abs=6e-4)
+        assert [*map(float, drawn)] == pytest.approx([net, v, x], abs=6e-3)
 
 
 def test_a_round_of_the_tree_shows_both_addends_and_their_sum(open_window):
@@ -93,7 +94,7 @@ def test_summing_over_the_networks_ends_with_the_machines_total(open_window):
     snapshot = go(window, source="fp_matsumtovey", kind=Kind.REDUCTION, hop=-1)
     diagram, close_up = parts(window)
     assert diagram.strip.network is None and "network 8" in read_the_screen(window)
-    assert close_up.rows[0].value == held(snapshot.following, "across")[0] != 0
+    assert close_up.rows[0].value == held(snapshot.following, "across")[diagram.strip.nodes[0]] != 0
 
 
 def test_each_kind_of_move_is_priced_as_the_machine_charges_it(open_window):
@@ -102,7 +103,7 @@ def test_each_kind_of_move_is_priced_as_the_machine_charges_it(open_window):
         snapshot = go(window, kind=kind, hop=50)
         clocks = parts(window)[0].strip.calculation.clocks
         assert snapshot.action.cost == f"{clocks[used]:,} clocks"
-        assert {f"{each:,} clocks" for each in clocks} <= {*read_the_screen(window)}
+        assert {f"{each:,} ticks" for each in clocks} <= {*read_the_screen(window)}
 
 
 def test_the_answers_shown_beforehand_are_those_that_the_machine_reaches(open_window):
@@ -131,7 +132,7 @@ def test_at_full_speed_each_strip_has_the_colour_of_its_answer(open_window):
     for network in range(40):
         drawn = picture.pixelColor(view.box_of(50 * 128 + network).center().toPoint())
         assert drawn == QColor(verdict_colour(right[network]).name())
-    assert f"{right.sum()} of 156" in read_the_screen(window)[0]
+    assert f"{right.sum()} of these 156" in read_the_screen(window)[0]
 
 
 def test_pointing_lights_every_scale_and_a_click_chooses_the_strip(open_window, qtbot):
@@ -149,6 +150,18 @@ def test_pointing_lights_every_scale_and_a_click_chooses_the_strip(open_window, 
     assert array.pointed_at == window.context.pointed_node == 42 * 128 + 7
     window.context.point_at(90 * 128 + 7)
     assert 90 in [row.place for row in parts(window)[1].rows]
+
+
+def test_the_old_machine_is_not_drawn_with_the_new_data(open_window):
+    """Ten classes' answers cannot be named from XOR's two, while its machine is being built."""
+    window = open_window()
+    digits, context = go(window, phase="backward"), window.context
+    context.document.adopt(prepare(Experiment(DataChoice("xor"))))
+    assert context.player.snapshot is digits
+    assert not painted_text(window.workspace.inside.view)
+    assert not any("answers" in text for text in assert_legible(window.workspace.machine.view))
+    window.settle()
+    assert "2 inputs" in read_the_screen(window)
 
 
 def test_a_fault_is_the_headline_and_its_cells_are_marked(open_window):

@@ -45,8 +45,8 @@ def test_a_broadcast_is_a_wavefront_that_steps_both_ways(open_window, qtbot):
         == [1] * 5 + [0] * 2
     )
     assert colour_of(view, 4 * 128 + 9) == QColor(look.theme.traffic)
-    assert colour_of(view, 2 * 128 + 9).name() in look.theme.networks
-    assert colour_of(view, 6 * 128 + 9).name() not in (*look.theme.networks, look.theme.traffic)
+    assert colour_of(view, 2 * 128 + 8) == QColor(look.theme.working)
+    assert colour_of(view, 6 * 128 + 8).name() not in (look.theme.working, look.theme.traffic)
 
 
 @pytest.mark.parametrize("unit", [Unit.INSTRUCTION, Unit.LINE, Unit.PHASE, Unit.SLICE, Unit.SWEEP])

@@ -22,7 +22,7 @@ from vizpar.machines.variable_roles import PLAIN_NAMES
 from vizpar.timeline.calculation import Term, value_on
 from vizpar.timeline.machine import Kind
 
-_SMALLEST_SIZE = 0.66  # ems
+_SMALLEST_SIZE = 0.7  # ems
 _WORD_BITS, _BITS_ACROSS = 32, 4
 
 
@@ -36,8 +36,13 @@ class CloseUp:
         self.top = self.body.center().y() - self.pitch * len(rows) / 2
         is_update = strip.placement and strip.snapshot.frame.scope.phase == "update"
         largest = max((abs(row.value) for row in rows if row.value), default=1)
-        self.digits = 5 if is_update else _digits_for(largest)
-        self.left, self.width = box.left() + em(5.4), em(3.2 + 0.5 * self.digits)
+        largest = min(largest, 0.9) if strip.step is StepKind.REST else largest
+        self.digits = 5 if is_update else _digits_for(largest / 10)
+        names = max(width_of(self._name(row.place), 0.85) for row in rows)
+        self.left, self.width = (
+            box.left() + max(names, em(4.2)) + em(0.5),
+            em(2.6 + 0.62 * self.digits),
+        )
         self._places = [row.place for row in rows]
         self._ys = [self.cell(number).center().y() for number in range(len(rows))]
 
@@ -75,29 +80,29 @@ class CloseUp:
         lane = self.width + em(1.9) if strip.step in (StepKind.SEND, StepKind.COPY) else em(2.2)
         words_left = self.left + self.width + (lane if has_lane else em(0.5))
         self._draw_formula(painter)
-        equations = [*map(self.equation, self.rows)]
-        size = min((self.box.right() - words_left) / max(*map(width_of, equations), 1), 1)
-        if size < _SMALLEST_SIZE:  # Such long sums are left to the formula above.
-            equations, size = [""] * len(equations), 1
+        room = self.box.right() - em(0.3) - words_left
+        equations, size = _fitted([*map(self.equation, self.rows)], room)
         for number, row in enumerate(self.rows):
             cell, role = self.cell(number), strip.roles[row.place]
-            name = QRectF(self.box.left(), cell.top(), em(5), cell.height())
+            name = QRectF(
+                self.box.left(), cell.top(), self.left - self.box.left() - em(0.4), cell.height()
+            )
             letter(painter, name, self._name(row.place), 0.85, theme.muted, RIGHT)
             rounded_box(painter, cell, colours[role], "", 3)
             if row.value is not None:
-                ink = readable_on(colours[role]) if role else theme.muted
-                letter(
-                    painter,
-                    cell.adjusted(2, 0, -2, 0),
-                    self.number(row.value),
-                    1,
-                    ink,
-                    CENTRE,
-                    True,
+                ink, inner = (
+                    readable_on(colours[role]) if role else theme.muted,
+                    cell.adjusted(3, 0, -3, 0),
                 )
-            words = QRectF(words_left, cell.top(), self.box.right() - words_left, cell.height())
-            equation = equations[number]
-            letter(painter, words, equation or row.remark, size, "" if equation else theme.muted)
+                letter(painter, inner, self.number(row.value), 1, ink, CENTRE, bold=True)
+            lines, ink = (
+                (equations[number], theme.text)
+                if any(equations[number])
+                else ([row.remark], theme.muted)
+            )
+            for place, line in enumerate(lines):
+                top = cell.center().y() + em(1.1 * size) * (place - len(lines) / 2)
+                letter(painter, QRectF(words_left, top, room, em(1.1 * size)), line, size, ink)
         self._draw_gaps(painter)
         self._draw_note(painter)
 
@@ -133,11 +138,15 @@ class CloseUp:
         if strip.snapshot.frame.transfers:
             return value + ", so far" * bool(calculation.combines)
         is_register = not calculation.target.name.isidentifier() or target == "result"
-        return value if is_register else f"{target} = {value}"
+        return value if is_register else f"{target.removeprefix('last ')} = {value}"
 
     def _in_words(self, term: Term) -> str:
         names = PLAIN_NAMES if self.strip.placement else {}
-        return term.written(lambda leaf: names.get(leaf.name, leaf.label))
+        return term.written(
+            lambda leaf: names.get(
+                leaf.name, "received" if names and "." in leaf.name else leaf.label
+            )
+        )
 
     def _draw_gaps(self, painter: QPainter) -> None:
         """Three dots stand for the cells that are left out."""
@@ -192,13 +201,8 @@ class CloseUp:
         letter(painter, inner, self.number(value), 0.92, ink, CENTRE, bold=True)
 
     def _draw_note(self, painter: QPainter) -> None:
-        """On two lines, which are broken at the space nearest to the middle."""
         note, em = self._note(), look.em
-        lines = [note]
-        if width_of(note, 0.9) > self.box.width() and " " in note:
-            spaces = [at for at, letter_ in enumerate(note) if letter_ == " "]
-            middle = min(spaces, key=lambda at: abs(at - len(note) / 2))
-            lines = [note[:middle], note[middle + 1 :]]
+        lines = _halves(note, " ") if width_of(note, 0.9) > self.box.width() else [note]
         for number, line in enumerate(lines):
             top = self.box.bottom() - em(1.2) * (len(lines) - number)
             box = QRectF(self.box.left(), top, self.box.width(), em(1.2))
@@ -226,8 +230,26 @@ class CloseUp:
         return action.sentence.rpartition("\n")[2].replace("`", "").replace("PE", "processor")
 
 
+def _halves(text: str, before: str) -> list[str]:
+    """Broken before the match of a pattern that is nearest to the middle."""
+    breaks = [match.start() for match in re.finditer(before, text)]
+    at = min(breaks, key=lambda at: abs(at - len(text) / 2), default=0)
+    return [text[:at], text[at + 1 :]] if at else [text]
+
+
+def _fitted(equations: list[str], room: float) -> tuple[list[list[str]], float]:
+    """Each on one line or two, and their size in ems. Very long ones are left to the formula."""
+    whole = [[equation] for equation in equations]
+    broken = [_halves(equation, " [+−×÷] ") for equation in equations]
+    for lines, largest, smallest in ((whole, 1, 0.8), (broken, 0.8, _SMALLEST_SIZE)):
+        widest = max(width_of(line) for each in lines for line in each)
+        if (size := min(room / max(widest, 1), largest)) >= smallest:
+            return lines, size
+    return [[""] for _ in equations], 1
+
+
 def _digits_for(size: float) -> int:
-    return 3 + (size < 0.1) + (size < 0.01)
+    return 2 + (size < 0.1) + (size < 0.01) + (size < 0.001)
 
 
 def _factor(value: float | None) -> str:

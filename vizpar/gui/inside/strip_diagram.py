@@ -8,7 +8,13 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen
 
 from vizpar.data.problem import Problem
-from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, phase_colour
+from vizpar.gui.machine.patterns import (
+    BEFORE_ANSWERING,
+    class_name,
+    draw_pattern,
+    noun_for,
+    phase_colour,
+)
 from vizpar.gui.machine.strip import Role, StepKind, Strip, tree_round
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, pen, write
 from vizpar.gui.widgets.lettering import letter, short_number, width_of
@@ -64,8 +70,8 @@ class StripDiagram:
     def _x(self, share: float) -> float:
         return self.box.left() + share * self.box.width()
 
-    def _column(self, count: int) -> Heights:
-        pitch = min(self.body.height() / count, look.em(3))
+    def _column(self, count: int, pitch: float = 0) -> Heights:
+        pitch = pitch or min(self.body.height() / count, look.em(3))
         return self.body.center().y() + pitch * (np.arange(count) - (count - 1) / 2)
 
     def _subscript(self, names: frozenset[str]) -> int | None:
@@ -93,9 +99,9 @@ class StripDiagram:
             self._draw_values(painter)
         if self.strip.tree_distance:
             self._draw_tree(painter)
-        elif not self.layers and self.strip.calculation and self.strip.calculation.clocks:
+        elif not self.strip.placement and self.strip.calculation and self.strip.calculation.clocks:
             self._draw_clocks(painter, *self.strip.calculation.clocks)
-        elif len(self.strip.pairs) and self.strip.step is not StepKind.COPY:
+        elif self.layers and len(self.strip.pairs) and self.strip.step is not StepKind.COPY:
             for start, end in self.ys[_thinned(self.strip.pairs, _MAX_FAN)].tolist():
                 reach = min(abs(end - start) / 2 + 2, look.em(4))
                 painter.setPen(stroke(look.theme.traffic, 1.5))
@@ -137,7 +143,9 @@ class StripDiagram:
         """Where the values have got to, beside a line that is not a network."""
         strip, em, action = self.strip, look.em, self.strip.snapshot.action
         start, end = self.ys[_thinned(strip.pairs, _MAX_FAN).T]
-        if strip.step is StepKind.COPY:
+        if strip.step is StepKind.COPY and crosses_networks(strip):
+            self._draw_small_networks(painter)
+        elif strip.step is StepKind.COPY:
             self._draw_bars(
                 painter, self._values(strip.shown.plane) * (strip.roles == Role.WORKING)
             )
@@ -154,12 +162,34 @@ class StripDiagram:
         words = f"hop {strip.snapshot.frame.hop} of {action.hops}"
         letter(painter, foot, words, 1, self.tone, CENTRE, bold=True)
 
+    def _draw_small_networks(self, painter: QPainter) -> None:
+        """Some of the networks that the line crosses. Each lights up as the value reaches it."""
+        strip, theme, em = self.strip, look.theme, look.em
+        assert strip.placement
+        places, pitch = _thinned(np.arange(len(self.ys)), 5).tolist(), self.body.height() / 5
+        for place, y in zip(places, self._column(5, pitch).tolist(), strict=False):
+            colour = self.tone if strip.roles[place] else theme.line
+            xs = [self._x(share) for share in (0.23, 0.29, 0.35)]
+            layers = [y + 0.19 * pitch * (np.arange(n) - (n - 1) / 2) for n in (3, 4, 2)]
+            painter.setPen(pen(colour))
+            for at in (0, 1):
+                _connect(painter, xs[at], layers[at], xs[at + 1], layers[at + 1])
+            painter.drawLine(
+                QPointF(xs[2] + em(0.5), y), QPointF(self.cells.left(), self.ys[place])
+            )
+            painter.setPen(stroke(colour, 5))
+            neurons = np.vstack([_at(x, ys) for x, ys in zip(xs, layers, strict=True)])
+            draw_lines(painter, neurons, neurons + 0.01)
+            name = f"network {strip.placement.network[strip.nodes[place]]}"
+            box = QRectF(self.box.left(), y - em(0.7), xs[0] - self.box.left() - em(0.6), em(1.4))
+            letter(painter, box, name, 0.85, theme.muted, RIGHT)
+
     def _draw_clocks(self, painter: QPainter, plain: int, piped: int) -> None:
         """What this move costs, beside what the other kind of move would."""
         theme, em, is_plain = look.theme, look.em, self.strip.kind is Kind.XNET
         left = self.cells.right() + em(2)
         line = QRectF(left, self.body.center().y() - em(4.6), self.box.right() - left, em(1.4))
-        letter(painter, line, "Time for this move", 1, bold=True)
+        letter(painter, line, "Time, in clock ticks", 1, bold=True)
         for name, clocks, is_used in (
             ("a whole word at each hop", plain, is_plain),
             ("bits streamed through", piped, not is_plain),
@@ -171,7 +201,7 @@ class StripDiagram:
             bar = QRectF(left, line.top() + em(0.2), width, em(1))
             painter.fillRect(bar, QColor(theme.traffic if is_used else theme.line))
             words, ink = line.adjusted(width + em(0.4), 0, 0, 0), "" if is_used else theme.muted
-            letter(painter, words, counted(clocks, "clock"), 0.92, ink, bold=is_used)
+            letter(painter, words, counted(clocks, "tick"), 0.92, ink, bold=is_used)
 
     def _lit_edges(self) -> list[tuple[Points, Points]]:
         """The connections that this step uses or changes, in the direction of its values."""
@@ -228,9 +258,15 @@ class StripDiagram:
         draw_pattern(painter, picture, self.problem, answers.first + network)
         above = QRectF(picture.left() - em(0.3), picture.top() - em(1.6), side + em(0.6), em(1.3))
         letter(painter, above, f"its {noun}", 0.92, theme.muted, CENTRE)
+        if (pictures := self.problem.pictures) is not None and pictures[0].size != layers[0]:
+            for number, line in enumerate(("described by", counted(layers[0], "number"))):
+                under = above.translated(0, side + em(1.8 + 1.1 * number))
+                letter(
+                    painter, under.adjusted(-em(0.4), 0, em(0.5), 0), line, 0.8, theme.muted, CENTRE
+                )
         self._draw_answer(painter, answers, network, outputs)
         ink = theme.good if answers.right[network] else theme.bad
-        verdict = self._verdict(answers, network, phase in ("load", "broadcast", "forward"))
+        verdict = self._verdict(answers, network, phase in BEFORE_ANSWERING)
         letter(painter, foot, verdict, 1, ink, RIGHT, bold=True)
 
     def _draw_layer(self, painter: QPainter, x: float, ys: Heights, lit: int | None) -> None:
@@ -253,7 +289,7 @@ class StripDiagram:
                 (each - low) / np.where(span, span, 1) for each in (outputs, targets)
             )
         left, pitch = self.outputs_x + em(0.9), min(self.body.height() / len(ys), em(3))
-        height = min(em(0.85), 0.7 * pitch)
+        height = min(em(1), 0.72 * pitch)
         names = problem.output_names if problem.classes and 1 < len(ys) <= _MAX_NAMED else ()
         room = max((width_of(name, 0.92) for name in names), default=0)
         if room > em(2):  # Long names go above their bars, if there is room.
@@ -285,6 +321,13 @@ class StripDiagram:
                 painter.setPen(stroke(theme.good if problem.classes else theme.text))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(QRectF(left, bar.top(), wanted, height))
+                spare = QRectF(bar.right() + 2, bar.top(), wanted - got - 4, height)
+                if (
+                    problem.classes
+                    and height > em(0.8)
+                    and spare.width() > width_of("correct", 0.75)
+                ):
+                    letter(painter, spare, "correct", 0.75, theme.good, RIGHT)
 
     def _verdict(self, answers: Answers, network: int, is_to_come: bool) -> str:
         problem, says = self.problem, "It will say" if is_to_come else "It says"
@@ -318,6 +361,8 @@ class StripDiagram:
             painter, self.cells.center().x() + look.em(1), counted(len(self.ys), noun), 0.3
         )
         name = PLAIN_NAMES.get(strip.shown.name) if strip.placement else None
+        if strip.step is StepKind.COPY and crosses_networks(strip):
+            return
         self._heading(painter, self._x(0.17), f"each one's {name or 'value'}", 0.35)
         if strip.step is not StepKind.COPY:  # Then each bar is drawn as its copy arrives.
             self._draw_bars(painter, self._values(plane))

@@ -1,7 +1,7 @@
 """Inside the array: one strip as a network, and a few of its cells with their numbers."""
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QPainter, QPolygonF
+from PyQt6.QtGui import QPainter
 
 from vizpar.gui.inside.close_up import CloseUp
 from vizpar.gui.inside.strip_diagram import (
@@ -13,7 +13,7 @@ from vizpar.gui.inside.view import InsideView
 from vizpar.gui.machine.array_labels import arrangement_of
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.machine.strip import Strip, grid_of, strip_of
-from vizpar.gui.widgets.canvas import rounded_box
+from vizpar.gui.widgets.canvas import pen, rounded_box
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.job import TrainingMachine
@@ -21,7 +21,7 @@ from vizpar.support.wording import counted
 from vizpar.timeline.machine import Kind
 from vizpar.timeline.snapshot import Snapshot
 
-_DIAGRAM_SHARE = 0.555  # of the page's width
+_DIAGRAM_SHARE = 0.525  # of the page's width
 
 
 class StripView(InsideView):
@@ -119,16 +119,16 @@ class StripView(InsideView):
 
 
 def _draw_link(painter: QPainter, diagram: StripDiagram, close_up: CloseUp) -> None:
-    """A beam from the cells on the strip to the panel that enlarges them."""
+    """Dotted lines from the cells on the strip to the panel that enlarges them."""
     theme, em = look.theme, look.em
     first, last = (diagram.cell(close_up.rows[end].place) for end in (0, -1))
     panel = close_up.box.adjusted(-em(0.6), -em(1.9), em(0.3), em(0.15))
     rounded_box(painter, panel, theme.raised, "", em(0.4))
     marked = first.united(last).adjusted(-em(0.25), -1.5, em(0.25), 1.5)
     top, bottom = close_up.top, close_up.top + close_up.pitch * len(close_up.rows)
-    corners = (marked.topRight(), QPointF(panel.left(), top), QPointF(panel.left(), bottom))
-    painter.setBrush(mixed(theme.raised, theme.panel, 0.15))
-    painter.drawPolygon(QPolygonF([*corners, marked.bottomRight()]))
+    painter.setPen(pen(mixed(theme.muted, theme.panel, 0.45), style=Qt.PenStyle.DotLine))
+    painter.drawLine(marked.topRight(), QPointF(panel.left(), top))
+    painter.drawLine(marked.bottomRight(), QPointF(panel.left(), bottom))
     painter.setPen(stroke(theme.muted))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(marked)

@@ -11,21 +11,28 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
 from vizpar.document.contents import View
 from vizpar.gui.machine.array_labels import ArrayLabels, growth_for, margins_for
 from vizpar.gui.machine.node_view import NodeView, Subject
-from vizpar.gui.machine.patterns import phase_colour, verdict_colour
-from vizpar.gui.machine.strip import Strip, strip_of
+from vizpar.gui.machine.patterns import noun_for, phase_colour, verdict_colour
+from vizpar.gui.machine.strip import StepKind, Strip, strip_of
 from vizpar.gui.widgets.canvas import CENTRE, hatch, image_of, outline, pen, readable_on
 from vizpar.gui.widgets.lettering import short_number
 from vizpar.gui.widgets.painting import Key, Painting, Pixels, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.simd.grid import Grid
-from vizpar.timeline.frame import Frame, Mask, Nodes, Transfers
+from vizpar.timeline.frame import Frame, Mask, Nodes, Scope, Transfers
 from vizpar.timeline.machine import Kind
 
 _XNET = (Kind.XNET, Kind.XNETP, Kind.XNETC)
 # Sizes of a cell, in ems, from which there is room for more.
 _ROOM_FOR_ARROWS, _ROOM_FOR_NUMBERS, _LARGEST_CELL = 1.1, 2.6, 9
 _MAX_ARROWS, _MAX_ROUTES, _WORD_BITS = 900, 160, 32
+# What the phase's colour and the traffic's colour mean, in each kind of step that has traffic.
+_KEY_WORDS: dict[StepKind, tuple[str, ...]] = {
+    StepKind.COPY: ("has a copy", "getting one now"),
+    StepKind.SEND: ("receives", "sends"),
+    StepKind.ROUTE: ("receives", "sends"),
+    StepKind.ADD: ("adds two numbers", "gave one of them"),
+}
 
 
 class ArrayView(NodeView[Grid]):
@@ -205,11 +212,13 @@ class ArrayView(NodeView[Grid]):
             draw_rules(painter, shown, range(grid.nx)[columns], range(grid.ny)[rows])
         elif cell >= 3:  # Faint lines are enough to show that the strips are made of squares.
             faint = QColor(theme.panel)
-            faint.setAlphaF(0.3)
+            faint.setAlphaF(0.2)
             painter.setPen(pen(faint))
             draw_rules(painter, shown, range(grid.nx)[columns], range(grid.ny)[rows])
         if self.painting.networks is not None and cell >= 3:
-            painter.setPen(pen(theme.panel, 1 if cell < look.em(0.8) else min(cell / 7, 6)))
+            border = QColor(theme.panel)
+            border.setAlphaF(min(cell / 6, 1))  # Between thin strips, solid lines would shimmer.
+            painter.setPen(pen(border, 1 if cell < look.em(0.8) else min(cell / 7, 6)))
             painter.drawLines(self._outlines(self.painting.networks))
         painter.restore()
         outline(painter, whole.adjusted(-1, -1, 0, 0), theme.line)
@@ -232,10 +241,12 @@ class ArrayView(NodeView[Grid]):
             return
         answers, chosen = (strip.answers, strip.network) if strip else (None, None)
         seen, growth = whole.intersected(self.viewport), self._growth
+        scope = self.frame.scope._replace(sweep=None) if self.frame else Scope()
         labels = ArrayLabels(
             subject.placement,
             subject.problem,
             answers,
+            scope,
             chosen,
             strip.fold if strip else 1,
             self.topology.nx,
@@ -258,19 +269,24 @@ class ArrayView(NodeView[Grid]):
         else:
             said = answers and (answers.first, answers.outputs.tobytes())
             key = subject.placement, subject.problem, said, chosen, whole, keys, painting.ramp
-            self.draw_cached(painter, (key, numbers), draw_still)
+            self.draw_cached(painter, (key, numbers, scope), draw_still)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         labels.draw_inset(painter, colours, strip.nodes if strip else subject.placement.members(0))
 
     def _network_keys(self, painting: Painting) -> tuple[Key, ...]:
         if painting.lit is not None:
             return painting.keys[-1:]
-        waiting = Key(painting.keys[1].colours, "waiting")
+        assert self._subject
         if self._verdicts() is not None:
             right, wrong = ((verdict_colour(each).name(),) for each in (True, False))
-            return Key(right, "a network that answers well"), Key(wrong, "one that does not yet")
-        working = Key((self._tone(),), "working")
-        return working, Key((look.theme.traffic,), "sending a value"), waiting
+            if self._subject.problem.classes is None:
+                return Key(right, "came close"), Key(wrong, "did not")
+            noun = noun_for(self._subject.problem)
+            return Key(right, f"got its {noun} right"), Key(wrong, "got it wrong")
+        words = _KEY_WORDS.get(self.strip.step if self.strip else StepKind.REST, ("working",))
+        colours = self._tone(), look.theme.traffic
+        keys = (Key((colour,), text) for colour, text in zip(colours, words, strict=False))
+        return *keys, Key(painting.keys[1].colours, "waiting")
 
     def _tone(self) -> str:
         has_networks = self.painting and self.painting.networks is not None
@@ -301,14 +317,14 @@ class ArrayView(NodeView[Grid]):
         frame, moving, networks = self.frame, self._coloured_transfers(), painting.networks
         if painting.lit is not None:
             return self.colours()
-        colours, tone, theme = painting.colours.copy(), self._tone(), look.theme
+        colours, theme = painting.colours.copy(), look.theme
         working = self._working_colours(networks)
         if networks is not None and (verdicts := self._verdicts()) is not None:
             palette = np.array([pixel(verdict_colour(each)) for each in (False, True)])
             judged = (networks >= 0) & (networks < len(verdicts))
             colours[networks >= len(verdicts)] = pixel(theme.idle)
             colours[judged] = palette[verdicts[networks[judged]].astype(np.intp)]
-        elif tone != theme.working and networks is not None and not painting.ramp:
+        elif networks is not None and not painting.ramp:
             is_working = colours == np.array([*map(pixel, theme.networks)]).take(
                 networks, mode="wrap"
             )
@@ -336,12 +352,11 @@ class ArrayView(NodeView[Grid]):
         return colours
 
     def _working_colours(self, networks: NDArray[np.int32] | None) -> Pixels:
-        """The phase's colour, in a few shades so that neighbouring networks differ."""
+        """The phase's colour, in two shades so that neighbouring networks differ."""
         theme, tone = look.theme, self._tone()
         if networks is None or not (self._subject is None or self._subject.is_by_network):
             return np.full(self.topology.nodes, pixel(tone))
-        shades = (mixed(tone, theme.idle, share) for share in (0.05, 0.35, 0.2, 0.45))
-        palette = np.array([*map(pixel, theme.networks if tone == theme.working else shades)])
+        palette = np.array([pixel(mixed(tone, theme.idle, share)) for share in (0, 0.16)])
         return np.asarray(palette.take(networks, mode="wrap"))
 
     def _passed(self, moving: Transfers, hop: int) -> Nodes:

@@ -9,7 +9,13 @@ from PyQt6.QtCore import QMarginsF, QPointF, QRectF
 from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPolygonF
 
 from vizpar.data.problem import Problem
-from vizpar.gui.machine.patterns import class_name, draw_pattern, noun_for, verdict_colour
+from vizpar.gui.machine.patterns import (
+    BEFORE_ANSWERING,
+    class_name,
+    draw_pattern,
+    noun_for,
+    verdict_colour,
+)
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT, hatch, image_of, outline, pen, rounded_box
 from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.painting import Key, Pixels, Ramp, pixel
@@ -17,7 +23,7 @@ from vizpar.gui.widgets.shapes import draw_rules
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.placement import Answers, Placement
 from vizpar.support.wording import counted
-from vizpar.timeline.frame import Nodes
+from vizpar.timeline.frame import Nodes, Scope
 
 _PAGE_EMS = 45, 36  # In a view of another size, the labels grow or shrink with it.
 _MARGIN_EMS = 1.2, 4.6, 14.4, 1.8
@@ -71,6 +77,7 @@ class ArrayLabels(NamedTuple):
     placement: Placement
     problem: Problem
     answers: Answers | None
+    scope: Scope  # empty at full speed
     chosen: int | None  # the network that the inside view shows
     fold: int  # neurons on each PE
     side: int
@@ -113,23 +120,16 @@ class ArrayLabels(NamedTuple):
             self._lines(painter, seen.top() + em(14.4), "The numbers are", numbers[:30])
         if seen != self.whole:
             return
-        split, bottom = seen.top() + row * self._cell, seen.bottom() - em(2.6)
-        spare = len(placement.network) - placement.used
-        notes = [f"{counted(spare, 'processor')} are unused." if spare > 1 else ""]
-        if lying and bottom > seen.top() + em(17):
+        split, working = seen.top() + row * self._cell, placement.working(0)
+        some = f"Only {working:,} have a {noun_for(self.problem)}." * (working < placement.networks)
+        bottom = min(seen.bottom() - em(3.8), max(split, seen.top() + em(17)))
+        if lying and bottom >= seen.top() + em(17):
             more = f"{lying:,} more {'lies' if lying == 1 else 'lie'} sideways"
-            bottom = min(bottom, max((split + seen.bottom()) / 2 - em(1.2), seen.top() + em(17)))
-            self._lines(painter, bottom, more, *notes)
+            self._lines(painter, bottom, more, "to use the space left,", "and send in their turn.")
             self._bracket(painter, split + 2, seen.bottom())
-            notes = []
-        working = placement.working(0)
-        notes += [f"Only {working:,} have a {noun_for(self.problem)}."] * (
-            working < placement.networks
-        )
-        stand = "fill the array" if shape == "tile" or not lying else "stand upright"
-        top = min(seen.top() + em(15), bottom - em(2.6))
-        if top > seen.top() + em(13.3) and not numbers:
-            self._lines(painter, top, f"{upright:,} {shape}s {stand}", *filter(None, notes))
+        if not numbers:
+            stand = "fill the array" if shape == "tile" or not lying else "stand upright"
+            self._lines(painter, seen.top() + em(14.2), f"{upright:,} {shape}s {stand}", some)
         self._bracket(painter, seen.top(), split - 2)
         if unused and min(unused.width(), unused.height()) * self._cell > em(4.4):
             box = QRectF(0, 0, em(4.2), em(1.4))
@@ -185,9 +185,11 @@ class ArrayLabels(NamedTuple):
                     theme.text,
                     1.5,
                 )
-        placement, slice_ = self.placement, answers.first // self.placement.networks + 1
-        turn = f"{len(answers.right):,} of {placement.patterns:,} (slice {slice_:,})"
-        turn = turn if placement.slices > 1 else "All of them at once."
+        placement, (_, slice_, _) = self.placement, self.scope
+        turn = f"the first {len(answers.right):,} of {placement.patterns:,}"
+        if slice_ is not None:
+            turn = f"turn {slice_ + 1:,} of {placement.slices:,} (a “slice”)"
+        turn = turn if placement.slices > 1 else "all at once"
         self._lines(painter, seen.top() - em(4.7), f"One {noun} per network", turn)
 
     def _draw_verdicts(self, painter: QPainter, answers: Answers) -> None:
@@ -211,7 +213,8 @@ class ArrayLabels(NamedTuple):
         right, count = int(answers.right.sum()), len(answers.right)
         verdict = "right" if self.problem.classes else "close"
         top = seen.top() - em(1.7)
-        self._lines(painter, top, f"{right:,} of {count:,} answers {verdict}", ink=look.theme.good)
+        verb = "will be" if self.scope.phase in BEFORE_ANSWERING else "answers"
+        self._lines(painter, top, f"{right:,} of {count:,} {verb} {verdict}", ink=look.theme.good)
         bar = QRectF(seen.right() + em(1.2), top + em(1.4), em(12), em(0.6))
         painter.fillRect(bar, colours[0])
         bar.setWidth(bar.width() * right / count)

@@ -72,6 +72,9 @@ class MachinePanel(QWidget):
         for widget in (self.colouring.buttons[SUMS], self.with_gantt, self._gantt_pane):
             widget.hide()
 
+        policy = self.value.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.value.setSizePolicy(policy)
         self.value.changed.connect(self._paint_value)
         context.paint_requested.connect(self.value.choose)
         self._player.loaded.connect(self._adapt_to_machine)
@@ -121,6 +124,7 @@ class MachinePanel(QWidget):
     def refresh(self) -> None:
         if not self._visibility.is_open():
             return
+        self.value.setVisible(self.colouring.choice == VALUE or not self._is_roomy)
         snapshot = self._player.snapshot
         if snapshot and not self._player.status:
             self._show_snapshot(snapshot)

@@ -12,6 +12,7 @@ from vizpar.gui.widgets.theme import look, mixed
 from vizpar.machines.placement import Answers
 from vizpar.timeline.snapshot import Snapshot
 
+BEFORE_ANSWERING = ("load", "broadcast", "forward")  # phases
 _MAX_BARS = 16
 
 

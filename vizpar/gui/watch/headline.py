@@ -37,7 +37,8 @@ class Headline(Canvas):
         """Also the name of the headline's colour in the theme."""
         player, problem = self._context.player, self._context.document.setup.problem
         if player.refusal or not (snapshot := player.snapshot):
-            return Explanation("The machine cannot start" if player.refusal else ""), "text"
+            headline = "The machine cannot start" if player.refusal else "The machine is starting"
+            return Explanation(headline), "text"
         frame = snapshot.frame
         noun = noun_for(problem)
         explanation = snapshot.machine.explain(frame, snapshot.action, noun)

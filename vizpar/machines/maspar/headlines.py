@@ -13,8 +13,9 @@ from vizpar.simd.state import ArrayState
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Frame
 from vizpar.timeline.landmark import counters_of
+from vizpar.timeline.machine import Kind
 
-_MOVE = "move"  # stands for any instruction that sends a value
+_MOVE, _ROUTE = "move", "route"  # stand for instructions that send a value, and the router's
 _ADDING = "Each network adds up its {neurons}' votes in pairs: {sums} become {halved}"
 _COMPARING = "Each network compares {output} with the right answer, to find its error"
 _CHANGING = "Every network makes the same small change to its weights: this is the learning"
@@ -23,19 +24,19 @@ _HEADLINES: Mapping[str, Mapping[str, str]] = {
     LOAD: {"": "The {patterns} are dealt out to the networks, which take them one at a time"},
     BROADCAST: {
         "": "Each network picks up its next {noun}: {working} at once, in slice {slice}",
-        _MOVE: "{Input} is copied along every strip, because each of its {neurons} needs it",
+        _MOVE: "{Input} is copied {strips}, because all its {neurons} need it",
     },
     FORWARD: {
         "": "Forward pass: each network works out its answer for its own {noun}",
         "net": "All {busy} multiply {input} by a weight of their own, at the same moment",
         "h": "Each neuron squashes its total to between 0 and 1: how strongly it fires",
         "sum": "Each neuron votes on {output}: how strongly it fires, times a weight",
-        "o": "The totals become each network's outputs: {score}",
+        "o": "The totals become the outputs, and {score}",
     },
     BACKWARD: {
         "": "Backward pass: each network traces its error back to the weights that caused it",
         **dict.fromkeys(("miss", "squared", "delta_o", "db"), _COMPARING),
-        _MOVE: "The error in {output} is sent back to the {neurons} that caused it",
+        _MOVE: "The error in {output} goes back {strips}, to the neurons that caused it",
         "blame": "Each neuron takes its share of the blame for the error in {output}",
         "dw": "Each neuron notes how its vote on {output} should change, to shrink the error",
         "delta_h": "Each neuron turns its blame into an error of its own",
@@ -43,6 +44,9 @@ _HEADLINES: Mapping[str, Mapping[str, str]] = {
     },
     REDUCE: {
         "": "The networks add up the changes that they want, to learn from all {patterns}",
+        _ROUTE: "The sideways networks' total is carried round to the upright networks' total",
+        "across": "The totals from each part of the array are added, so that no {noun} is left out",
+        "wanted": "Network 0 now holds the change that all {patterns} together want",
         "error": "The networks add up their errors, which gives the next point on the curve",
     },
     UPDATE: {
@@ -50,7 +54,8 @@ _HEADLINES: Mapping[str, Mapping[str, str]] = {
         **dict.fromkeys(
             ("last", "change"), "Network 0 turns the total into one small change for each weight"
         ),
-        _MOVE: "The change is copied to all {networks}, so that they stay alike",
+        _MOVE: "The change is copied from network to network, so that all {count} stay alike",
+        _ROUTE: "The change is carried round to the networks that lie sideways",
         **dict.fromkeys(("weight", "wanted"), _CHANGING),
     },
 }
@@ -66,9 +71,11 @@ def overview(placement: Placement, noun: str) -> str:
     )
 
 
-def score(job: Job, answers: Answers) -> str:
-    verdict = "close" if job.network.output == "linear" else "right"
-    return f"{answers.right.sum():,} of {counted(len(answers.right), 'answer')} are {verdict}"
+def score(job: Job, answers: Answers, noun: str) -> str:
+    right, some = f"{answers.right.sum():,}", counted(len(answers.right), noun)
+    if job.network.output == "linear":
+        return f"it comes close on {right} of these {some}"
+    return f"it gets {right} of these {some} right"
 
 
 def headline(frame: Frame, job: Job, placement: Placement, answers: Answers, noun: str) -> str:
@@ -87,7 +94,8 @@ def headline(frame: Frame, job: Job, placement: Placement, answers: Answers, nou
     return template.format(
         noun=noun,
         patterns=counted(placement.patterns, noun),
-        networks=counted(placement.networks, "network"),
+        count=f"{placement.networks:,}",
+        strips=_strips(state, width),
         neurons=counted(layers[1], "neuron"),
         busy=counted(working * min(layers[1], width), "neuron"),
         working=f"{working:,}",
@@ -97,8 +105,16 @@ def headline(frame: Frame, job: Job, placement: Placement, answers: Answers, nou
         output="its output" if k is None else f"output {min(k, layers[-1] - 1)}",
         sums=counted(sums, "sum"),
         halved=-(-sums // 2),
-        score=score(job, answers),
+        score=score(job, answers, noun),
     ).replace("neuron' votes", "neuron's vote")
+
+
+def _strips(state: ArrayState, width: int) -> str:
+    """Upright and sideways strips send in turn, since an instruction has only one direction."""
+    direction = state.program.instructions[state.pc].text
+    if direction == "S" and state.program.grid.ny % width:
+        return "down each upright strip"
+    return "along each sideways strip" if direction == "E" else "down each strip"
 
 
 def _sends_target(state: ArrayState) -> bool:
@@ -119,8 +135,8 @@ def _subject(state: ArrayState) -> str:
     for step in (*takewhile(belongs, code[pc:]), *takewhile(belongs, code[pc::-1])):
         if step.op is Op.REDUCE_ADD:
             return "error"
-        if instructions.TABLE[step.op].kind.communicates:
-            return _MOVE
+        if (kind := instructions.TABLE[step.op].kind).communicates:
+            return _ROUTE if kind is Kind.ROUTER else _MOVE
         is_set_up = all(operand.storage.constant is not None for operand in step.operands[1:])
         for operand in () if is_set_up else instructions.written(step):
             storage = operand.storage

@@ -93,7 +93,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
         answers = self.answers(frame, (frame.scope.slice or 0) if action else 0)
         if not (placement and answers):
             return plain
-        score, headline = headlines.score(self.job, answers), plain.headline
+        score, headline = headlines.score(self.job, answers, noun), plain.headline
         if frame.finished:
             headline = f"Training has finished, and {score}"
         elif action is None:
