@@ -119,7 +119,8 @@ class Strip:
         if calculation and [part.label for part in calculation.value.parts[:1]] == [
             calculation.target.label
         ]:
-            pairs = tree_round(len(self.nodes), counters_of(frame).get("hops", 0))
+            hops = counters_of(frame).get("hops", 0)
+            pairs = tree_round(len(self.nodes), hops if hops.bit_count() == 1 else 0)
             adders = np.flatnonzero(frame.active[self.nodes])
             is_sum = calculation.value.name == "+" and not calculation.value.parts[1].parts
             if is_sum and np.array_equal(pairs[:, 1], adders):
@@ -283,7 +284,7 @@ class Strip:
         if len(receivers := moving.destination[moving.source == node]):
             value = value_on(calculation.value.plane, node)
             return CellRow(place, value, remark=f"to processor {receivers[0]:,}")
-        return CellRow(place, None)
+        return CellRow(place, None, remark="waiting")
 
 
 def grid_of(snapshot: Snapshot) -> Grid:
