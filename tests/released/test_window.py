@@ -116,5 +116,7 @@ def test_the_window_settings_are_kept(released_state, window):
     assert window.settings.text("theme") == "dark"
     assert window.settings.recent() == [Path("/lessons/week 1.toml"), Path("/tables/plants.csv")]
     assert "simd_bp.mpl" in hidden("watch")
+    watch = window.workspace
+    assert watch.docks["inside"] in watch.tabifiedDockWidgets(watch.docks["error"])
     assert len(hidden("debug")) == 2 and "Active sets" in hidden("debug")
     assert "Runs" in hidden("train")

@@ -25,8 +25,8 @@ from vizpar.machines.placement import Answers, Placement
 from vizpar.support.wording import counted
 from vizpar.timeline.frame import Nodes, Scope
 
-_PAGE_EMS = 45, 36  # In a view of another size, the labels grow or shrink with it.
-_MARGIN_EMS = 1.2, 4.6, 14.4, 1.8
+_PAGE_EMS = 45, 29  # In a view of another size, the labels grow or shrink with it.
+_MARGIN_EMS = 1.2, 4.8, 14.4, 1.8
 _INSET_COLUMNS, _INSET_ROWS = 9, 4
 
 
@@ -89,6 +89,11 @@ class ArrayLabels(NamedTuple):
         return look.em(count * self.growth)
 
     @property
+    def _is_whole(self) -> bool:
+        """Rounding may leave a pixel of it outside the view."""
+        return self.seen.adjusted(-2, -2, 2, 2).contains(self.whole)
+
+    @property
     def _cell(self) -> float:
         return self.whole.width() / self.side
 
@@ -118,7 +123,7 @@ class ArrayLabels(NamedTuple):
         self._lines(painter, seen.top() + em(10.8), f"One {shape} is a network", what)
         if numbers:
             self._lines(painter, seen.top() + em(14.4), "The numbers are", numbers[:30])
-        if seen != self.whole:
+        if not self._is_whole:
             return
         split, working = seen.top() + row * self._cell, placement.working(0)
         some = f"Only {working:,} have a {noun_for(self.problem)}." * (working < placement.networks)
@@ -205,7 +210,7 @@ class ArrayLabels(NamedTuple):
         beside = QRectF(seen.left() - em(0.8), seen.top() + row * cell, em(0.6), 0)
         beside.setBottom(seen.bottom())
         painter.save()
-        painter.setClipRect(seen.adjusted(-em(1) * (seen == self.whole), -em(1), 0, 0))
+        painter.setClipRect(seen.adjusted(-em(1) * (self._is_whole), -em(1), 0, 0))
         for box, networks in ((above, top_row[None]), (beside, left_column[:, None])):
             if networks.size:
                 painter.drawImage(box, image_of(marks[np.minimum(networks, len(marks) - 1)]))
@@ -246,7 +251,7 @@ class ArrayLabels(NamedTuple):
         outline(painter, outlined.translated(corner), theme.text, 1.6)
         painter.restore()
         start = self.whole.topLeft() + QPointF(x + 1, y + 2) * self._cell
-        if seen == self.whole and start.x() > seen.center().x() and start.y() < box.bottom():
+        if self._is_whole and start.x() > seen.center().x() and start.y() < box.bottom():
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(pen(theme.text))
             painter.drawLine(start, box.topLeft())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStatusBar
 
 from vizpar.gui.inside.panel import InsidePanel
@@ -108,6 +109,16 @@ class Watch(MachineWorkspace):
             for key in front:
                 if not self.docks[key].isHidden():
                     self.reveal(key)
+
+    def showEvent(self, a0: QShowEvent | None) -> None:
+        """A layout from before there was an inside view has no place for it, so it gets a tab."""
+        layout = b"" if self._arranged or not self.remembered else self.remembered.data()
+        super().showEvent(a0)
+        if layout and "inside".encode("utf-16-be") not in layout:
+            beside = "error" if self.docks["program"].isHidden() else "program"
+            self.tabifyDockWidget(self.docks[beside], self.docks["inside"])
+            self.share(Qt.Orientation.Vertical, **{"error": 0.4, beside: 0.5})
+            self.reveal("inside")
 
     def _toggle_program(self) -> None:
         self.reveal("error" if in_sight(self.source) else "program")
