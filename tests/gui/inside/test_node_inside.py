@@ -1,5 +1,7 @@
 """The first screen of the cluster, master and workers, the Quadrics and the FPGA."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPointF
@@ -7,10 +9,11 @@ from PyQt6.QtCore import QPointF
 from tests.gui.legibility import assert_legible, painted_text
 from vizpar.data.choice import DataChoice
 from vizpar.gui.inside.worked_table import cell_texts
+from vizpar.gui.widgets.visibility import in_sight
 from vizpar.machines.choice import MachineChoice
 from vizpar.machines.close_up import WorkedRow, WorkedSum
 from vizpar.timeline.debugger import Unit
-from vizpar.training.experiment import Experiment
+from vizpar.training.experiment import Experiment, Program
 
 XOR, SERIES = DataChoice("xor"), DataChoice("sunspots")
 CASES = {
@@ -91,3 +94,44 @@ def test_messages_move_with_the_windows_motion(open_window, case):
             player.motion.hold(progress)
             pictures.append(view.grab().toImage())
         assert pictures[0] != pictures[1] != pictures[2]
+
+
+def test_at_full_speed_each_rank_shows_its_score_and_its_present_weights(open_window):
+    window = opened(open_window, "ring")
+    player, watch = window.context.player, window.workspace
+    player.seek(8)
+    snapshot = player.snapshot = replace(window.settle(), action=None, following=None)
+    player.moved.emit()
+    player.motion.hold(0.1)
+    page = watch.inside.view.laid_out(snapshot)
+    assert page.score == f"{round(149 * watch.machine.view.shares_right()[0])} of 149 right"
+    weights = snapshot.frame.variables["weights"].on_node(0).values[:3]
+    shown = [float(text.replace("−", "-")) for text in page.table.texts[-1]]
+    assert shown == pytest.approx(weights, abs=1e-4)
+    early = watch.inside.view.grab().toImage()
+    player.motion.hold()
+    assert watch.inside.view.grab().toImage() == early
+
+
+def test_the_old_machine_is_not_drawn_with_new_data(open_window):
+    window = opened(open_window, "ring")
+    player, inside = window.context.player, window.workspace.inside.view
+    old = player.snapshot
+    window.context.document.change(data=XOR)
+    assert inside.suits(window.settle()) and not inside.suits(old)
+
+
+def test_weights_that_are_not_numbers_and_a_fault_can_still_be_read(open_window):
+    window = opened(open_window, "ring")
+    player, watch = window.context.player, window.workspace
+    player.do(lambda debugger: debugger.edit("weights", (0,), None, np.nan))
+    window.settle()
+    assert {"NaN", "0 of 149 right"} <= set(assert_legible(watch.inside.view))
+
+    program = Program("own.tao", "real a[3]\ninteger i\ni = 7\na[i] = 1\n")
+    window.context.document.change(machine=MachineChoice("quadrics"), program=program)
+    window.settle()
+    player.resume()
+    assert window.settle().frame.fault
+    assert "Its variables" in assert_legible(watch.inside.view)
+    assert in_sight(watch.source)

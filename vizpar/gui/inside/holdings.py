@@ -205,7 +205,7 @@ def draw_stages(
         line = QRectF(card.left() + side + em(1.1), card.center().y() - em(1.95), 0, em(1.3))
         line.setRight(card.right() - em(0.3))
         name = "empty, so far" if stage.pattern is None else f"pattern {stage.pattern:,}"
-        for text in (name, stage.who, stage.doing):
+        for text in (name, stage.who, "has to wait" if stage.pattern is None else stage.doing):
             letter(painter, line, text, 0.95, readable_on(fill), bold=text is name)
             line.translate(0, em(1.3))
         if card is not cards[-1]:

@@ -38,7 +38,7 @@ class NodeInside(InsideView):
     _pointer: QPointF | None = None
 
     def suits(self, snapshot: Snapshot) -> bool:
-        return isinstance(snapshot.machine, ShowsNodes) and self.context.machine_is_current
+        return isinstance(snapshot.machine, ShowsNodes) and super().suits(snapshot)
 
     def laid_out(self, snapshot: Snapshot) -> NodePage:
         machine, context, is_racing = snapshot.machine, self.context, snapshot.action is None
@@ -47,7 +47,7 @@ class NodeInside(InsideView):
         pointed = context.pointed_node if self._pointer is None else None
         choices = pointed, context.node, machine.followed(None if is_racing else frame)
         node = next(n for n in choices if n is not None and n < topology.nodes)
-        key = frame, is_racing, node, self.page, look.zoom
+        key = frame, is_racing, node, self.page, look.zoom, context.document.setup.problem
         if self._page and self._page.key == key:
             return self._page
         problem, em = context.document.setup.problem, look.em
@@ -91,7 +91,7 @@ class NodeInside(InsideView):
             draw_still(painter)
         else:
             self.draw_still(painter, page.key, draw_still)
-        progress, pointer = self.motion.progress, self._pointer
+        progress, pointer = self.motion.progress if snapshot.action else 1, self._pointer
         column = None if pointer is None else table.column_at(pointer)
         if sketch:
             sketch.draw_flow(painter, close_up.flow, progress)

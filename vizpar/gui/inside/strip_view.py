@@ -16,7 +16,6 @@ from vizpar.gui.machine.strip import Strip, grid_of, strip_of
 from vizpar.gui.widgets.canvas import pen, rounded_box
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look, mixed
-from vizpar.machines.job import TrainingMachine
 from vizpar.support.wording import counted
 from vizpar.timeline.machine import Kind
 from vizpar.timeline.snapshot import Snapshot
@@ -30,11 +29,7 @@ class StripView(InsideView):
     _drawn: tuple[StripDiagram, CloseUp] | None = None
 
     def suits(self, snapshot: Snapshot) -> bool:
-        """While a machine is rebuilt for other data, the old one's answers would not fit it."""
-        machine, problem = snapshot.machine, self.context.document.setup.problem
-        job = machine.job if isinstance(machine, TrainingMachine) else problem
-        fits = (job.X.shape, job.D.shape) == (problem.X.shape, problem.D.shape)
-        return fits and renderer_for(machine.topology).has_slices
+        return super().suits(snapshot) and renderer_for(snapshot.machine.topology).has_slices
 
     def parts(self, snapshot: Snapshot) -> tuple[StripDiagram, CloseUp]:
         """If a cell of the strip is pointed at, the close-up moves to take it in."""

@@ -8,6 +8,7 @@ from PyQt6.QtGui import QMouseEvent, QPainter
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.canvas import Canvas
 from vizpar.gui.widgets.theme import look
+from vizpar.machines.job import TrainingMachine
 from vizpar.timeline.snapshot import Snapshot
 
 
@@ -45,8 +46,10 @@ class InsideView(Canvas):
         return QRectF(0, 0, self.width() / self.scale, self.height() / self.scale)
 
     def suits(self, snapshot: Snapshot) -> bool:
-        """Whether this is the view for that machine. Until it is replaced, it draws nothing."""
-        return True
+        """While a machine is rebuilt for other data, the old one's answers would not fit it."""
+        machine, problem = snapshot.machine, self.context.document.setup.problem
+        job = machine.job if isinstance(machine, TrainingMachine) else problem
+        return (job.X.shape, job.D.shape) == (problem.X.shape, problem.D.shape)
 
     def draw_page(self, painter: QPainter, snapshot: Snapshot) -> None:
         raise NotImplementedError

@@ -75,9 +75,10 @@ class ChunkGrid(HoverCanvas):
         first, shades = self.cell(0, 0), sum_shades(whole)
         grid = first.united(self.cell(ranks - 1, chunks - 1))
         line = QRectF(look.em(0.6), 0, self.width() - look.em(0.6), look.em(1.4))
-        letter(painter, line, "Results added up so far")
-        by = "on each computer" if chunks == 1 else "a row for each computer"
-        letter(painter, line.translated(0, line.height()), by, 0.9, theme.muted)
+        who = "workers" if self.ranks.has_master else "computers"
+        letter(painter, line, f"How many {who}' results")
+        place = "each one has added up" if chunks == 1 else "each has added up, by chunk"
+        letter(painter, line.translated(0, line.height()), place)
         counts = np.minimum(self.counts, whole)
         pixels = shades[counts]
         if chunks == 1:  # Each row is then a bar that fills.

@@ -23,6 +23,7 @@ from vizpar.timeline.frame import Nodes
 from vizpar.timeline.machine import Topology
 
 _MAX_MESSAGES_DRAWN = 300
+_MAX_AT_ONCE = 3  # messages in flight, on average
 
 
 def activity_colours() -> dict[Activity, QColor]:
@@ -129,7 +130,12 @@ class GanttChart(HoverCanvas):
         if 0 < len(sent.start) <= _MAX_MESSAGES_DRAWN and row >= 5:
             starts = np.column_stack([self._x(record, sent.start), tops[sent.source] + row / 2])
             ends = np.column_stack([self._x(record, sent.end), tops[sent.destination] + row / 2])
-            if (ends - starts)[:, 0].max() >= 6:
+            if (sent.end - sent.start).sum() > _MAX_AT_ONCE * (sent.end.max() - sent.start.min()):
+                # So many would be a scribble, so only one node's are drawn.
+                node = self.picked if self.pointed_at is None else self.pointed_at
+                own = (sent.source == node) | (sent.destination == node)
+                starts, ends = starts[own], ends[own]
+            if (ends - starts)[:, 0].max(initial=0) >= 6:
                 painter.setPen(pen(mixed(theme.traffic, "#000000", 0.55)))
                 draw_lines(painter, starts, ends)
         for node in (self.picked, self.pointed_at):

@@ -79,10 +79,11 @@ def worked(
     weights, shown = held(frame, "weights"), slice(COLUMNS)
     if isinstance(step, SwapMail) and (mail := _mail(chip, frame, node)):
         return mail
-    if not (step and following and frame.active[node]):
+    ahead, now, previous = (stage.pattern for stage in in_flight(chip, step, frame))
+    has_nothing = isinstance(step, HiddenLearn) and previous is None
+    if has_nothing or not (step and following and frame.active[node]):
         first = chip.spread(job.network.flat())[node, :size]
         return learnt_so_far(first, weights[shown])._replace(columns=columns)
-    ahead, now, previous = (stage.pattern for stage in in_flight(chip, step, frame))
     output = held(following, "output")[0]
     if isinstance(step, HiddenForward):
         inputs = np.r_[1, job.X[ahead]]
@@ -98,7 +99,7 @@ def worked(
         return WorkedSum("It weighs its inputs", rows, note, size, columns=columns)
     if is_hidden:
         pattern, error = previous, held(frame, "backward_mailbox")[0]
-        inputs = np.r_[1, job.X[now - 1 if now else -1]]
+        inputs = np.r_[1, job.X[previous]]
         title, note = "It learns from the last pattern", f"Its error signal is {error:.3g}."
     else:
         pattern, error = now, held(following, "delta")[0]
