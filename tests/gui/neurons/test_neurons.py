@@ -57,7 +57,7 @@ def test_every_equation_is_legible_forwards_and_backwards(open_window, experimen
     for stage in stages:
         go(window, stage)
         texts, equation = assert_legible(view), view.shown().equation
-        assert equation.title in texts and figure(equation.result.value) in texts
+        assert equation.title in texts and equation.result.text in texts
         assert "to come" not in texts
     for stage in reversed(stages[:-1]):
         view.back.trigger()
@@ -88,7 +88,7 @@ def test_the_drawn_numbers_are_the_machines_variables(open_window):
     assert drawn() >= set(map(figure, held("dv", [0, 4]) + held("dw", [0, 4]) + held("db", [0])))
     old = held("v")[0]
     go(window, Stage.UPDATE)
-    assert drawn() >= set(map(figure, [old, *held("v"), *held("w"), *held("b", [1])]))
+    assert drawn() >= {figure(old, 4), *map(figure, held("v") + held("w") + held("b", [1]))}
 
 
 def test_a_click_shows_a_parts_own_equation_and_picks_its_pe(open_window, qtbot):

@@ -95,8 +95,8 @@ class NetworkDrawing:
         strength = 1.0 if is_result else 0.18 if term.key in self._lit else 0.04
         rim = colour_of(FORWARD, 1 if term.key in self._lit else 0.55)
         if is_outlined:
-            ring = around(place, 2 * RADIUS + 0.3, 2 * RADIUS + 0.3)
-            pen.shape(ring, RADIUS + 0.15, colour_of("text"))
+            ring = around(place, 2 * RADIUS + 0.45, 2 * RADIUS + 0.45)
+            pen.shape(ring, RADIUS + 0.23, colour_of("panel"), colour_of("text"), 0.1)
         fill, is_to_come = (
             colour_of(FORWARD, strength * is_known),
             self._has_pattern and not is_known,
@@ -119,9 +119,8 @@ class NetworkDrawing:
                 self._draw_label(pen, kind, part, (x + RADIUS + 4, y + down), name, 7.4)
 
     def _draw_weight(self, pen: EmPen, part: Part, place: Point, is_outlined: bool) -> None:
-        is_bias, is_cramped = self._values.is_bias(part), part.layer in self._plan.staggered
-        room = self._plan.tag_room(part.layer) if is_bias else 3.35 if is_cramped else 6.5
-        box = self._draw_label(pen, self._kind, part, place, "bias" if is_bias else "", room)
+        name = "bias" if self._values.is_bias(part) else ""
+        box = self._draw_label(pen, self._kind, part, place, name, self._plan.label_room(part))
         if is_outlined:
             clear = colour_of("panel")
             clear.setAlpha(0)

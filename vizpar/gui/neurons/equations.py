@@ -13,6 +13,7 @@ from vizpar.support.wording import counted
 
 # Names of the theme's colours.
 FORWARD, BACKWARD, WEIGHT, PLAIN = "working", "backward", "weight", "text"
+WIDE_TIMES = "  × "  # A long line may be broken before this, or before " + ".
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -23,6 +24,11 @@ class Term(NamedTuple):
     value: float  # NaN while it is still to come
     colour: str
     key: tuple[str, Part] | None = None
+    digits: int = 3
+
+    @property
+    def text(self) -> str:
+        return figure(self.value, self.digits)
 
 
 Line = Sequence[Term | str]
@@ -134,7 +140,7 @@ class Equations:
         )
         x = self.term("activations", part)
         if name := self.input_names[part.unit]:
-            meaning += f" This input is “{name[:24]}”, on the scale that the network learns on."
+            meaning += f" {x.symbol} stands for “{name[:24]}”."
         return Equation("A pattern goes in", meaning, x, [], x.value)
 
     def _product(self, part: Part) -> Equation:
@@ -245,7 +251,10 @@ class Equations:
 
     def _update(self, part: Part) -> Equation:
         values, total = self._values, self.term("totals", part)
-        old, last = self.term("weights", part)._replace(symbol="old"), self.term("last", part)
+        old, last = self.term("weights", part), self.term("last", part)
+        change = values.rate * total.value / values.patterns + values.momentum * last.value
+        digits = 3 + sum(0 < abs(change) < limit for limit in (0.01, 0.001))  # to show the change
+        old = old._replace(symbol="old", digits=digits)
         rate, count = Term("rate", values.rate, PLAIN), Term("patterns", values.patterns, PLAIN)
         line: list[Term | str] = [old, " + ", rate, " × ", total, " / ", count]
         meaning = "The weight takes a step the way that the patterns want, on average."
@@ -254,9 +263,9 @@ class Equations:
             meaning += " Momentum carries on part of its last step."
         else:
             meaning += " The rate sets the size of the step."
-        change = values.rate * total.value / values.patterns + values.momentum * last.value
         working: Line = [old, " + ", Term("change", change, WEIGHT)]
-        title, new = f"The new {self._name(part)}", self.term("updated", part)
+        title = f"The new {self._name(part)}"
+        new = self.term("updated", part)._replace(digits=digits)
         return Equation(title, meaning, new, line, old.value + change, working, (part,))
 
     def _weighted_sum(self, neuron: Part) -> tuple[Line, float, tuple[Part, ...]]:
@@ -275,7 +284,7 @@ class Equations:
     def _slope(self, neuron: Part) -> tuple[Line, Term]:
         own = self.term("activations", neuron)
         slope = Term("slope", own.value * (1 - own.value), FORWARD)
-        return [" × ", own, " × (1 − ", own, ")"], slope
+        return [WIDE_TIMES, own, " × (1 − ", own, ")"], slope
 
     def _is_linear(self, neuron: Part) -> bool:
         return self._values.is_linear and neuron.layer == self._last

@@ -16,7 +16,8 @@ _MOST_INPUTS, _MOST_HIDDEN, _MOST_OUTPUTS = 4, 6, 3
 _ROOMY_ROWS = 3  # A layer with more neurons has their bias and delta beside them.
 _TIGHT_ROW, _ROOMY_ROW = 3.6, 6.3
 _LEFT_MARGIN, _RIGHT_MARGIN = 3.5, 7.6  # for the inputs' names, and the targets and errors
-_PLAIN_GAP, _CROSSED_GAP, _STAGGER, _STAGGERED_SHARE = 8.5, 12.0, 3.4, 0.68
+_PLAIN_GAP, _CROSSED_GAP, _STAGGER, _STAGGERED_SHARE = 10.2, 11.5, 3.4, 0.68
+_ROOMY_TAG, _ROOMY_LABEL = 7.6, 5.9
 
 
 def is_small(shape: Sequence[int]) -> bool:
@@ -75,7 +76,12 @@ class Plan:
         return x, y + sign * (RADIUS + LABEL_HEIGHT / 2 + 0.05)
 
     def tag_room(self, layer: int) -> float:
-        return TAG_WIDTH if _is_tight(self.drawn, layer) else 8.5
+        return TAG_WIDTH if _is_tight(self.drawn, layer) else _ROOMY_TAG
+
+    def label_room(self, weight: Part) -> float:
+        if weight not in self.edges:
+            return self.tag_room(weight.layer)
+        return _STAGGER - 0.05 if weight.layer in self.staggered else _ROOMY_LABEL
 
     def part_at(self, point: Point) -> Part | None:
         """A neuron or a label, or else a line."""
@@ -125,8 +131,9 @@ class Plan:
             if columns:  # Near the longer layer, where the lines of one column are far apart.
                 fans_out = len(units) >= len(sources)
                 column = sources.index(part.source) if fans_out else units.index(part.unit)
-                step = min(_STAGGERED_SHARE / (columns + 0.1), 4 / (ends[1][0] - ends[0][0]))
-                share = (column + 0.6) * step
+                clear, gap = _clearance(self.drawn, layer), ends[1][0] - ends[0][0]
+                step = min((_STAGGERED_SHARE * gap - clear) / (columns + 0.1), 4)
+                share = (clear + (column + 0.6) * step) / gap
                 share = 1 - share if fans_out else share
             self.places[part] = along(*ends, share)
 
@@ -148,10 +155,16 @@ def _stagger_columns(drawn: Drawn, layer: int) -> int:
     return fewer if fewer > 1 and more > 2 else 0
 
 
+def _clearance(drawn: Drawn, layer: int) -> float:
+    """Staggered labels must keep clear of any tags above and below the longer layer's neurons."""
+    longer = layer - (len(drawn[layer - 1]) > len(drawn[layer]))
+    return 0 if longer == 0 or _is_tight(drawn, longer) else _ROOMY_TAG / 2 - RADIUS
+
+
 def _gap(drawn: Drawn, layer: int) -> float:
     """Before this layer."""
     if columns := _stagger_columns(drawn, layer):
-        return (columns + 0.1) * _STAGGER / _STAGGERED_SHARE
+        return (_clearance(drawn, layer) + (columns + 0.1) * _STAGGER) / _STAGGERED_SHARE
     return _CROSSED_GAP if min(map(len, drawn[layer - 1 : layer + 1])) > 1 else _PLAIN_GAP
 
 

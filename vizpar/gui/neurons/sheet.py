@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.gui.neurons.equations import FORWARD, Equation, Line, Term, figure
+from vizpar.gui.neurons.equations import FORWARD, WIDE_TIMES, Equation, Line, Term, figure
 from vizpar.gui.neurons.pen import Box, EmPen, around, colour_of, ems_wide
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT
 
@@ -29,12 +29,8 @@ def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
     pen.text((left, top, width, 1.9), equation.title, 1.3, bold=True)
     y = pen.paragraph((left, top + 2), width, equation.meaning, 1.0, "muted") + 0.6
     bottom = top + height - 2.8 * equation.disagrees
-    for size in _SIZES:  # The largest that fits.
-        gutter = ems_wide(f"{equation.result.symbol} = ", size)
-        rows = list(_rows(equation, width - gutter, size))
-        widest = max((sum(word.width(size) for word in row) for _, row in rows), default=0)
-        if y + (len(rows) + 1.2) * _ROW * size <= bottom and widest <= width - gutter:
-            break
+    size = _best_size(equation, width, bottom - y)
+    gutter, rows = _gutter(equation, size), list(_rows(equation, width, size))
     result, row_height = equation.result, _ROW * size
     pen.text((left, y, gutter, row_height), result.symbol, size, result.colour)
     for starts, row in (*rows, (True, [])):
@@ -42,7 +38,7 @@ def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
             pen.text((left, y, gutter, row_height), "= ", size, align=RIGHT)
         _draw_row(pen, left + gutter, y + row_height / 2, row, size)
         y += row_height
-    text = "to come" if math.isnan(result.value) else figure(result.value)
+    text = "to come" if math.isnan(result.value) else result.text
     place = (
         left + gutter,
         y - row_height * 0.95,
@@ -62,18 +58,29 @@ def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
         )
 
 
+def _best_size(equation: Equation, width: float, height: float) -> float:
+    """The largest that fits, or one a little smaller that needs fewer rows."""
+
+    def cost(size: float) -> float:
+        rows = [sum(word.width(size) for word in row) for _, row in _rows(equation, width, size)]
+        too_wide = max(rows, default=0) + _gutter(equation, size) > width
+        too_tall = (len(rows) + 1.2) * _ROW * size > height
+        return 100 * size if too_wide or too_tall else 0.12 * len(rows) - size
+
+    return min(_SIZES, key=cost)
+
+
+def _gutter(equation: Equation, size: float) -> float:
+    return ems_wide(f"{equation.result.symbol} = ", size)
+
+
 def _rows(equation: Equation, width: float, size: float) -> Iterator[tuple[bool, list[_Word]]]:
     """Each with whether it starts with an equals sign."""
-    lines = [_words(equation.line, False)]
+    lines, width = [_words(equation.line, False)], width - _gutter(equation, size)
     if len(equation.line) > 1:
         lines += [_words(equation.line, True), _words(equation.working, True)]
     for words in filter(None, lines):
-        texts = [word.text for word in words]
-        breaks = [
-            n
-            for n, text in enumerate(texts)
-            if text == " + " or texts[n - 1 : n + 1] == [")", " × "]
-        ]
+        breaks = [n for n, word in enumerate(words) if word.text in (" + ", WIDE_TIMES)]
         starts, row = True, list[_Word]()
         for start, end in zip([0, *breaks], [*breaks, None], strict=True):
             if row and sum(word.width(size) for word in (*row, *words[start:end])) > width:
@@ -92,8 +99,7 @@ def _words(line: Line, in_numbers: bool) -> list[_Word]:
             words.append(_Word(piece.symbol, piece, in_numbers))
         else:
             follows_sign = piece.value < 0 and words and not words[-1].text.endswith("(")
-            text = figure(piece.value)
-            words.append(_Word(f"({text})" if follows_sign else text, piece, True))
+            words.append(_Word(f"({piece.text})" if follows_sign else piece.text, piece, True))
     return words
 
 
@@ -101,7 +107,7 @@ def _draw_row(pen: EmPen, x: float, y: float, row: list[_Word], size: float) -> 
     for word in row:
         box, term = (x, y - 0.7 * size, word.width(size), 1.4 * size), word.term
         if not (term and word.is_number):
-            indent = ems_wide(" ", size) * word.text.startswith(" ")
+            indent = ems_wide(" ", size) * (len(word.text) - len(word.text.lstrip()))
             pen.text(
                 (x + indent, *box[1:]), word.text.strip(), size, term.colour if term else "text"
             )

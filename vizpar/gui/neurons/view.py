@@ -79,9 +79,9 @@ class Neurons(InsideView):
         shown = self.shown()
         if not (shown and (equation := shown.equation)):
             return {}
-        terms = {t.symbol: t.value for t in equation.terms} | {"result": equation.result.value}
-        known = {name: value for name, value in terms.items() if not math.isnan(value)}
-        return {f"equation.{name}": partial(figure, value) for name, value in known.items()}
+        terms = {term.symbol: term for term in equation.terms} | {"result": equation.result}
+        known = {name: term.text for name, term in terms.items() if not math.isnan(term.value)}
+        return {f"equation.{name}": partial(str, text) for name, text in known.items()}
 
     def pick(self, part: Part) -> None:
         """Shows the part's own equation, and picks the PE that holds it."""

@@ -198,7 +198,8 @@ class Player(QObject):
     def recall_phase_starts(self, wanted: bool) -> None:
         """Whether snapshots are to have `phase_starts`, which take time to replay."""
         self._recalls, shown = wanted, self.snapshot
-        if wanted and shown and not (shown.phase_starts or self.running or self.status):
+        lacks_them = wanted and shown and shown.action and not shown.phase_starts
+        if lacks_them and not (self.running or self.status or self._commands.waiting):
             self._submit(self._publish, Priority.QUEUED)
 
     def pause(self) -> None:
