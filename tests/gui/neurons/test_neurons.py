@@ -85,7 +85,8 @@ def test_the_drawn_numbers_are_the_machines_variables(open_window):
     go(window, Stage.WANTED)
     assert drawn() >= set(map(figure, held("dv") + held("dw") + held("db", [1])))
     go(window, Stage.TOTAL)
-    assert drawn() >= set(map(figure, held("dv", [0, 4]) + held("dw", [0, 4]) + held("db", [0])))
+    for total in held("dv", [0, 4]) + held("dw", [0, 4]) + held("db", [0]):
+        assert drawn() & {figure(total), short_number(total, 3)}  # A long one is shortened.
     old = held("v")[0]
     go(window, Stage.UPDATE)
     assert drawn() >= {figure(old, 4), *map(figure, held("v") + held("w") + held("b", [1]))}

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from PyQt6.QtGui import QColor
 
 from vizpar.gui.neurons.equations import BACKWARD, FORWARD, WEIGHT, Equation, Equations, figure
 from vizpar.gui.neurons.pen import Box, EmPen, around, colour_of, ems_wide
@@ -40,15 +41,21 @@ class NetworkDrawing:
             if part.source is None and self._plan.tag_room(part.layer) == TAG_WIDTH:
                 card = x, y - RADIUS + 0.15, RADIUS + TAG_WIDTH, 2 * RADIUS - 0.3
                 pen.shape(card, 0.5, colour_of("panel"), colour_of("line"))
+        boxes = {}
         for part, place in self._plan.places.items():
             if part.source is None:
-                self._draw_neuron(pen, part, place, part in outlined)
+                self._draw_neuron(pen, part, place)
+                boxes[part] = around(place, 2 * RADIUS + 0.3, 2 * RADIUS + 0.3)
             else:
-                self._draw_weight(pen, part, place, part in outlined)
+                name, room = "bias" * self._values.is_bias(part), self._plan.label_room(part)
+                boxes[part] = self._draw_label(pen, self._kind, part, place, name, room)
             if part.layer == 0:
                 name, left = self._equations.input_names[part.unit], place[0] - RADIUS - 4.1
                 if ems_wide(name, 0.9) <= 3.8:  # A longer one is in the input's own equation.
                     pen.text((left, place[1] - 1, 3.8, 2), name, 0.9, "muted", RIGHT)
+        for part in outlined & boxes.keys():
+            corner = RADIUS + 0.15 if part.source is None else 0.3
+            pen.shape(boxes[part], corner, QColor(0, 0, 0, 0), colour_of("text"), 0.11)
 
     def draw_flow(self, pen: EmPen, progress: float) -> None:
         """Dots that carry the values along the equation's lines."""
@@ -89,14 +96,11 @@ class NetworkDrawing:
         corners = (spot + way / abs(way) * corner for corner in (0.6, -0.4 + 0.5j, -0.4 - 0.5j))
         pen.polygon([(z.real, z.imag) for z in corners], colour_of(self._role))
 
-    def _draw_neuron(self, pen: EmPen, part: Part, place: Point, is_outlined: bool) -> None:
+    def _draw_neuron(self, pen: EmPen, part: Part, place: Point) -> None:
         term, (x, y) = self._equations.term("activations", part), place
         is_known, is_result = not math.isnan(term.value), term.key == self._result
         strength = 1.0 if is_result else 0.18 if term.key in self._lit else 0.04
         rim = colour_of(FORWARD, 1 if term.key in self._lit else 0.55)
-        if is_outlined:
-            ring = around(place, 2 * RADIUS + 0.45, 2 * RADIUS + 0.45)
-            pen.shape(ring, RADIUS + 0.23, colour_of("panel"), colour_of("text"), 0.1)
         fill, is_to_come = (
             colour_of(FORWARD, strength * is_known),
             self._has_pattern and not is_known,
@@ -105,7 +109,7 @@ class NetworkDrawing:
         ink = "panel" if is_result and is_known else FORWARD
         if is_known:
             pen.text(around((x, y - 0.8), 2.4, 1), term.symbol, 0.9, ink, CENTRE)
-            value = short_number(term.value, 2 if self._plan.staggered and term.value < 0 else 3)
+            value = short_number(term.value, 2 if term.value < 0 else 3)
             pen.text(around((x, y + 0.3), 3.3, 1.2), value, 1.0, ink, CENTRE, is_result)
         else:
             pen.text(around(place, 3, 1.2), term.symbol, 1.1, "muted", CENTRE)
@@ -117,14 +121,6 @@ class NetworkDrawing:
         if part.layer == len(self._plan.drawn) - 1:
             for kind, name, down in (("targets", "target", -0.8), ("errors", "error", 0.8)):
                 self._draw_label(pen, kind, part, (x + RADIUS + 4, y + down), name, 7.4)
-
-    def _draw_weight(self, pen: EmPen, part: Part, place: Point, is_outlined: bool) -> None:
-        name = "bias" if self._values.is_bias(part) else ""
-        box = self._draw_label(pen, self._kind, part, place, name, self._plan.label_room(part))
-        if is_outlined:
-            clear = colour_of("panel")
-            clear.setAlpha(0)
-            pen.shape(box, 0.3, clear, colour_of("text"), 0.13)
 
     def _draw_label(
         self, pen: EmPen, kind: str, part: Part, place: Point, name: str, room: float

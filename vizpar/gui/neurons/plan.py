@@ -127,11 +127,13 @@ class Plan:
         if columns := _stagger_columns(self.drawn, layer):
             self.staggered.add(layer)
         for part, ends in edges.items():
-            share = 0.5 if min(len(sources), len(units)) == 1 else 0.3
+            gap, share = ends[1][0] - ends[0][0], 0.5
+            if len(sources) == len(units) == 2:  # Two lines cross in the middle.
+                share = 0.3 + 0.08 * (layer > 1)
             if columns:  # Near the longer layer, where the lines of one column are far apart.
                 fans_out = len(units) >= len(sources)
                 column = sources.index(part.source) if fans_out else units.index(part.unit)
-                clear, gap = _clearance(self.drawn, layer), ends[1][0] - ends[0][0]
+                clear = _clearance(self.drawn, layer)
                 step = min((_STAGGERED_SHARE * gap - clear) / (columns + 0.1), 4)
                 share = (clear + (column + 0.6) * step) / gap
                 share = 1 - share if fans_out else share
@@ -165,7 +167,9 @@ def _gap(drawn: Drawn, layer: int) -> float:
     """Before this layer."""
     if columns := _stagger_columns(drawn, layer):
         return (_clearance(drawn, layer) + (columns + 0.1) * _STAGGER) / _STAGGERED_SHARE
-    return _CROSSED_GAP if min(map(len, drawn[layer - 1 : layer + 1])) > 1 else _PLAIN_GAP
+    if min(map(len, drawn[layer - 1 : layer + 1])) == 1:
+        return _PLAIN_GAP
+    return _CROSSED_GAP + _clearance(drawn, layer) * (layer > 1)
 
 
 def _distance(point: Point, start: Point, end: Point) -> float:

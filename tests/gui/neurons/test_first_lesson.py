@@ -1,0 +1,88 @@
+"""Each caption of the first lesson, held against the picture that goes with it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tests.gui.conftest import idle
+from tests.gui.legibility import assert_legible
+from vizpar.document.lessons import bundled_lessons, load_lesson
+from vizpar.learn.trainer import Trainer
+from vizpar.machines.backprop import Stage
+from vizpar.training.setup import prepare
+
+PATH = bundled_lessons()[0]
+
+
+def is_solved(experiment):
+    setup = prepare(experiment)
+    X, D = setup.problem.X, setup.problem.D
+    trainer = Trainer(setup.network.copy(), X, D, setup.rule())
+    trainer.run(500)
+    return bool((abs(trainer.network.predict(X) - D) < 0.1).all())
+
+
+def test_the_chosen_start_learns_and_about_half_do_not():
+    (scene,) = (s for s in load_lesson(PATH).scenes if "about half of all starts" in s.caption)
+    experiment = scene.experiment
+    assert f"seed {experiment.seed}" in scene.caption and scene.at.sweep == 501
+    assert is_solved(experiment)
+    assert 0.35 < np.mean([is_solved(replace(experiment, seed=n)) for n in range(100)]) < 0.65
+
+
+def test_each_caption_is_true_of_its_picture(open_window, qtbot):
+    window = open_window()
+    window.resize(1366, 768)
+    window.files.open(PATH)
+    lesson, view = window.lesson, window.workspace.neurons
+
+    def scene(words, stage):
+        """Goes on to the beat that has these words."""
+        while words not in " ".join(lesson.beats[lesson.number].words.split()):
+            assert lesson.next.isEnabled()
+            lesson.next.trigger()
+            qtbot.waitUntil(lambda: lesson.is_set, timeout=60_000)
+        idle(window, qtbot)
+        lesson.refresh()
+        page, written = view.shown(), lesson.beats[lesson.number].words
+        assert page.values.stage is stage and not window.notice.text()
+        caption = lesson.filled(written)
+        assert caption.count(". ") == " ".join(written.split()).count(". ")  # None is held back.
+        if "{equation.result}" in written:
+            assert page.equation.result.text in caption
+        if "neurons" in lesson.staging.show:
+            assert page.equation.result.text in assert_legible(view, smallest=14)
+        return page.values, page.equation
+
+    values, _ = scene("These two differ, so its **target** is 1", Stage.INPUTS)
+    assert values.shape == (2, 1)
+    assert (*values.layers[0].activations, *values.targets) == (-1, 1, 1)
+    _, equation = scene("adds its own **bias**", Stage.SUM)
+    assert equation.result.symbol == "sum"
+    _, equation = scene("**sigmoid** squashes", Stage.OUTPUT)
+    assert equation.net is not None  # so the curve is drawn
+    values, _ = scene("so we use three", Stage.OUTPUT)
+    assert values.shape == (2, 2, 1)
+    values, _ = scene("too low", Stage.ERROR)
+    assert values.errors[0] > 0
+    _, equation = scene("It is above 0", Stage.OUTPUT_DELTA)
+    assert equation.result.value > 0
+    values, _ = scene("now every neuron has a delta", Stage.HIDDEN_DELTA)
+    assert all(np.isfinite(layer.deltas).all() for layer in values.layers[1:])
+    values, _ = scene("The delta of h₀ is above 0", Stage.HIDDEN_DELTA)
+    assert values.layers[1].deltas[0] > 0 and values.layers[0].activations[0] == -1
+    values, equation = scene("Fall:", Stage.WANTED)
+    assert equation.title.endswith("from x₀ to h₀") and equation.result.value < 0
+    assert all(np.isfinite(layer.wanted).all() for layer in values.layers[1:])
+    values, equation = scene("Some want this weight to rise", Stage.TOTAL)
+    assert {np.sign(term.value) for term in equation.terms[1:]} == {-1, 1} and values.patterns == 4
+    values, _ = scene("the way that its total points", Stage.UPDATE)
+    for layer in values.layers[1:]:
+        assert (np.sign(layer.updated - layer.weights) == np.sign(layer.totals)).all()
+    values, equation = scene("the same pattern gets", Stage.OUTPUT)
+    assert values.pattern == 1 and equation.result.value > 0.9
+    scene("Each column is a copy", Stage.OUTPUT)
+    snapshot = window.context.player.snapshot
+    placement = snapshot.machine.placement(snapshot.frame)
+    assert placement.pattern(0).reshape(4, 4).tolist() == [[0, 1, 2, 3]] * 2 + [[-1] * 4] * 2
+    assert snapshot.frame.variables["h"].plane().known[:8].all()
