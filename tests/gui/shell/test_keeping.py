@@ -137,7 +137,12 @@ def test_every_scene_of_every_lesson_plays(open_window, qtbot, path):
             assert window.tabs.choice == scene.view.workspace
             assert player.snapshot is not None, player.status
             for panel in scene.view.panels:
-                assert in_sight(window.workspace.docks[panel]), panel
+                assert scene.show or in_sight(window.workspace.docks[panel]), panel
+        if scene and scene.show and scene is bar.staging:
+            stage = window.stage_switch.stage
+            assert set(stage.views) == set(scene.show) - {"legend"}
+            for mark in stage.overlay.marks:
+                assert not stage.overlay.place_of(mark)[0].isEmpty(), mark
         qtbot.keyClick(window, Qt.Key.Key_PageDown)
 
 

@@ -11,7 +11,6 @@ from vizpar.gui.panels.workspace import Workspace
 
 _FIGURE = re.compile(r"\{[\w.]+\}")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+")
-_WAITING = "Working out the figures."
 
 
 class SceneFigures:
@@ -85,7 +84,7 @@ def sayable(text: str, values: dict[str, str]) -> str:
     """Without the sentences whose figures are not known yet."""
     sentences = _BETWEEN_SENTENCES.split(" ".join(text.split()))
     kept = [each for each in sentences if all(name in values for name in _FIGURE.findall(each))]
-    return " ".join(kept) if kept else _WAITING
+    return " ".join(kept)
 
 
 def with_figures(text: str, values: dict[str, str]) -> str:

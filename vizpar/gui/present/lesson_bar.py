@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -88,6 +89,7 @@ class LessonBar(QWidget):
         self._refresh = QTimer(self)
         self._refresh.timeout.connect(self.refresh)
         self._document.loaded.connect(self._follow_document)
+        context.failed.connect(self._stop_waiting)
         self.close_lesson()
 
     @property
@@ -124,7 +126,8 @@ class LessonBar(QWidget):
     def saying(self) -> tuple[str, str, dict[str, str], bool]:
         """The arguments of `Caption.say`."""
         (kind, words, _), values = self.beats[self.number], self._values
-        return kind, sayable(words, values), values, self.is_staged
+        waiting = self.difference or "Working out the figures."
+        return kind, sayable(words, values) or (words and waiting), values, self.is_staged
 
     @property
     def place(self) -> str:
@@ -137,14 +140,14 @@ class LessonBar(QWidget):
     def difference(self) -> str:
         if self._figures:
             return self._figures.difference()
-        return "This is recovered work, and not the scene." if self.is_set else ""
+        return "The scene is not set." if self.is_set else ""
 
     @property
     def _values(self) -> dict[str, str]:
         return self._figures.values if self._figures else {}
 
     def filled(self, text: str) -> str:
-        return text and with_figures(text, self._values)
+        return with_figures(text, self._values)
 
     def open(self, path: Path) -> None:
         """At the beat where it was closed."""
@@ -240,6 +243,12 @@ class LessonBar(QWidget):
         else:
             self.close_lesson()
 
+    def _stop_waiting(self) -> None:
+        """A scene that fails is never going to arrive."""
+        if self.beats and not self.is_set:
+            self.is_set = True
+            self.refresh()
+
     def _read_figures(self, scene: Scene) -> None:
         """Also for the question or the closing words that follow the scene."""
         numbers = range(len(self.beats))
@@ -263,6 +272,11 @@ class LessonBar(QWidget):
 
         self._last_added_to = str(path)
         scene, setup = self._document.scene(caption), self._document.setup
+        if self.is_on_stage:
+            shown = self.staging
+            scene = replace(
+                scene, show=shown.show, split=shown.split, stacked=shown.stacked, marks=shown.marks
+            )
         self._writer.start(
             lambda _: lessons.add_scene(path, saved.portable(scene, setup)),
             lambda _: self.scene_added.emit(path),
