@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QResizeEvent
 
 from vizpar.document.contents import View
 from vizpar.gui.machine.array_labels import ArrayLabels, growth_for, margins_for
@@ -15,6 +15,7 @@ from vizpar.gui.machine.patterns import noun_for, phase_colour, verdict_colour
 from vizpar.gui.machine.strip import StepKind, Strip, strip_of
 from vizpar.gui.widgets.canvas import CENTRE, hatch, image_of, outline, pen, readable_on
 from vizpar.gui.widgets.lettering import short_number
+from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.painting import Key, Painting, Pixels, pixel
 from vizpar.gui.widgets.shapes import Points, directions, draw_arrows, draw_lines, draw_rules
 from vizpar.gui.widgets.theme import look, mixed
@@ -60,7 +61,8 @@ class ArrayView(NodeView[Grid]):
 
     @property
     def _growth(self) -> float:
-        return growth_for(self.width(), self.height(), self.topology.nx)
+        least = 1 if look.smallest_type else 0  # On the stage, the labels never shrink.
+        return max(growth_for(self.width(), self.height(), self.topology.nx), least)
 
     @property
     def viewport(self) -> QRectF:
@@ -163,6 +165,12 @@ class ArrayView(NodeView[Grid]):
     def box_of(self, node: int) -> QRectF:
         y, x = divmod(node, self.topology.nx)
         return QRectF(x * self.cell, y * self.cell, self.cell, self.cell).translated(self._origin())
+
+    def place_of_nodes(self, nodes: Nodes) -> QPainterPath:
+        """A thin strip or a tiny cell is padded, so that its outline does not cover it."""
+        pad = max(look.em(0.35) - self.cell / 2, 0.5)
+        boxes = (self.box_of(node).adjusted(-pad, -pad, pad, pad) for node in nodes.tolist())
+        return around_boxes(boxes) & around_boxes([self.viewport.adjusted(-pad, -pad, pad, pad)])
 
     def node_at(self, point: QPointF) -> int | None:
         at = (point - self._origin()) / self.cell
