@@ -30,7 +30,9 @@ class _Engine(QPaintEngine):
 
     def drawTextItem(self, at, item):
         if item.text().strip():
-            ink = QFontMetricsF(item.font()).tightBoundingRect(item.text()).translated(at)
+            metrics, words = QFontMetricsF(item.font()), item.text().strip()
+            indent = metrics.horizontalAdvance(item.text().partition(words)[0])
+            ink = metrics.tightBoundingRect(words).translated(at).translated(indent, 0)
             transform = self.painter().deviceTransform()  # It has the offset of a child widget.
             font = item.font()
             size = font.pixelSize() if font.pixelSize() > 0 else font.pointSizeF() * 96 / 72

@@ -10,16 +10,16 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.document.staging import Thing
 from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.present.mark_label import MarkLabel, detail_in
 from vizpar.gui.state.context import Context
-from vizpar.gui.widgets.canvas import CENTRE, rounded_box
-from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.theme import look
 from vizpar.simd.grid import Grid
 from vizpar.timeline.frame import Nodes
 from vizpar.timeline.snapshot import Snapshot
 
-_DIMMING, _LABEL_EMS = 0.68, 1.1
+_DIMMING = 0.68
+_LOOKS = 3  # times that labels are placed, since a view may take a moment to settle
 
 
 @runtime_checkable
@@ -46,15 +46,21 @@ class MarkOverlay(QWidget):
         super().__init__(stage)
         self._context = context
         self.marks: Sequence[ShownMark] = ()
+        self._shown: object = None
+        self._sides: dict[ShownMark, int] = {}
+        self._looks = 0
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         context.player.moved.connect(self.update)
 
     def show_marks(self, marks: Sequence[ShownMark]) -> None:
-        if marks != self.marks:
-            self.marks = marks
-            self.update()
+        """The stage calls this several times a second."""
+        if (shown := (marks, self.size(), look.zoom)) != self._shown:
+            self.marks, self._shown, self._sides, self._looks = marks, shown, {}, 0
         self.setVisible(bool(marks))
         self.raise_()
+        if marks and self._looks < _LOOKS:
+            self._looks += 1
+            self._choose_sides()
 
     def place_of(self, mark: ShownMark) -> tuple[QPainterPath, QRectF]:
         """Where the thing is, which may be nowhere, and the picture that it is in."""
@@ -75,7 +81,7 @@ class MarkOverlay(QWidget):
     def paintEvent(self, a0: QPaintEvent | None) -> None:
         found = [(mark, *self.place_of(mark)) for mark in self.marks]
         found = [each for each in found if not each[1].isEmpty()]
-        theme, taken = look.theme, [place for _, place, _ in found]
+        theme = look.theme
         with QPainter(self) as painter:
             veil = QColor(theme.panel)
             veil.setAlphaF(_DIMMING)
@@ -95,7 +101,27 @@ class MarkOverlay(QWidget):
             painter.setClipping(False)
             for mark, place, picture in found:
                 if mark.label:
-                    taken.append(_draw_label(painter, mark, place, picture, taken))
+                    MarkLabel(mark.label, mark.thing, place, picture).draw(
+                        painter, self._sides.get(mark, 0)
+                    )
+
+    def _choose_sides(self) -> None:
+        """Puts each label where it hides least. It then stays on that side while the run moves."""
+        placed = [(mark, *self.place_of(mark)) for mark in self.marks]
+        taken = [place for _, place, _ in placed]
+        if all(place.isEmpty() for place in taken):
+            self._looks = 0  # The views are still being filled.
+        stage = self.parentWidget()
+        for mark, place, picture in placed:
+            if mark.label and not place.isEmpty() and stage:
+                detail, label = (
+                    detail_in(mark.view),
+                    MarkLabel(mark.label, mark.thing, place, picture),
+                )
+                corner = QPointF(mark.view.mapTo(stage, QPoint()))
+                side = self._sides[mark] = label.emptiest_side(detail, corner, taken)
+                taken.append(around_boxes([label.box(side)]))
+        self.update()
 
 
 def nodes_of(thing: Thing, snapshot: Snapshot | None) -> Nodes | None:
@@ -113,42 +139,3 @@ def nodes_of(thing: Thing, snapshot: Snapshot | None) -> Nodes | None:
         row, column = np.divmod(nodes, topology.nx)
         return np.flatnonzero((row if thing.kind == "row" else column) == thing.number)
     return nodes[thing.number : thing.number + 1]
-
-
-def _draw_label(
-    painter: QPainter,
-    mark: ShownMark,
-    place: QPainterPath,
-    picture: QRectF,
-    taken: list[QPainterPath],
-) -> QPainterPath:
-    """Beside the thing, on the first side where it covers no mark. Returns the room it takes."""
-    text, around, gap = mark.label, place.boundingRect().intersected(picture), look.em(0.9)
-    if mark.thing.kind == "curve":  # Its box is most of the plot, so a point on it is used.
-        x = around.left() + 0.7 * around.width()
-        around = (
-            place & around_boxes([QRectF(x, around.top(), 2, around.height())])
-        ).boundingRect()
-    width = min(width_of(text, _LABEL_EMS, bold=True) + look.em(1.2), picture.width())
-    height, middle = look.em(1.8), around.center()
-    across, down = (around.width() + width) / 2 + gap, (around.height() + height) / 2 + gap
-
-    def at(dx: float, dy: float) -> QRectF:
-        x = min(max(middle.x() + dx - width / 2, picture.left()), picture.right() - width)
-        y = min(max(middle.y() + dy - height / 2, picture.top()), picture.bottom() - height)
-        return QRectF(x, y, width, height)
-
-    def covered(box: QRectF) -> int:
-        return sum(other.intersects(box) for other in taken)
-
-    rows = [row * 1.2 * height for row in (0, -1, 1, -2, 2)]
-    beside = [(side * across, dy) for dy in rows for side in (1, -1)]
-    box = min((at(*by) for by in (*beside[:2], (0, -down), (0, down), *beside[2:])), key=covered)
-    start = box.center()
-    x = min(max(start.x(), around.left()), around.right())
-    end = QPointF(x, min(max(start.y(), around.top()), around.bottom()))
-    painter.setPen(QPen(QColor(look.theme.text), 1.6 * look.zoom))
-    painter.drawLine(start, end)
-    rounded_box(painter, box, look.theme.text, "", look.em(0.35))
-    letter(painter, box, text, _LABEL_EMS, look.theme.panel, CENTRE, bold=True)
-    return around_boxes([box])

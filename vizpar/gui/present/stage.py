@@ -107,14 +107,14 @@ class Stage(QWidget):
         for button, is_able in zip(self._moves, can_move, strict=True):
             button.setVisible(is_able)
         self._again.setVisible(bool(self.views))
+        self.arrange()
         self.overlay.show_marks(
             [
                 ShownMark(mark.thing, lesson.filled(mark.label), mark.dim, self.views[name])
                 for mark in staging.marks
-                if (name := mark.view_among(staging.show)) in self.views
+                if (name := mark.view_among(staging.show)) in self.views and lesson.is_set
             ]
         )
-        self.arrange()
         self._curtain.raise_()
         if lesson.is_set:
             self._curtain.hide()

@@ -53,9 +53,8 @@ class CodeView(QsciScintilla):
         self.setIndentationsUseTabs(False)
         self.setTabWidth(4)
         self.setBackspaceUnindents(True)
-        if editable:  # Long lines wrap, so that a narrow window hides nothing.
-            self.setWrapMode(QsciScintilla.WrapMode.WrapWord)
-            self.setWrapIndentMode(QsciScintilla.WrapIndentMode.WrapIndentIndented)
+        self._is_editor = editable
+        self.setWrapIndentMode(QsciScintilla.WrapIndentMode.WrapIndentIndented)
         self.setScrollWidth(1)
         self.setScrollWidthTracking(True)
         self.setMarginLineNumbers(_NUMBERS, True)
@@ -79,6 +78,7 @@ class CodeView(QsciScintilla):
         if source != self.text():
             self.setText(source)
             self._current = 0
+            self._fit_lines()
 
     def mark_current(self, line: int, at_start: bool = False) -> None:
         """Line 0 clears the mark. With `at_start`, the first mark does not scroll the view."""
@@ -101,13 +101,12 @@ class CodeView(QsciScintilla):
             self.setFirstVisibleLine(max(row - room // 2, 0))
 
     def place_of(self, thing: Thing) -> QPainterPath:
-        """The first line that holds the text, or else the first comment that does."""
+        """The first line whose code holds the text."""
         lines = self.text().split("\n")
-        found = [n for n, line in enumerate(lines) if thing.name in line]
-        in_code = [n for n in found if thing.name in lines[n].partition("//")[0]]
+        found = [n for n, line in enumerate(lines) if thing.name in line.partition("//")[0]]
         if not found:
             return QPainterPath()
-        line, height = (in_code or found)[0], self.textHeight(0)
+        line, height = found[0], self.textHeight(0)
         row = self.SendScintilla(QsciScintilla.SCI_VISIBLEFROMDOCLINE, line)
         rows = self.SendScintilla(QsciScintilla.SCI_WRAPCOUNT, line)
         top = (row - self.firstVisibleLine()) * height + self.frameWidth()
@@ -159,7 +158,18 @@ class CodeView(QsciScintilla):
     def _margin_clicked(self, _: int, line: int) -> None:
         self.gutter_clicked.emit(line + 1)
 
+    def _fit_lines(self) -> None:
+        """The editor and the stage wrap long lines. On the stage, a caption replaces comments."""
+        is_staged, modes = bool(look.smallest_type), QsciScintilla.WrapMode
+        self.setWrapMode(modes.WrapWord if is_staged or self._is_editor else modes.WrapNone)
+        self.SendScintilla(QsciScintilla.SCI_SHOWLINES, 0, self.lines() - 1)
+        if is_staged and not self._is_editor:
+            for number, line in enumerate(self.text().split("\n")):
+                if line.lstrip().startswith("//"):
+                    self.SendScintilla(QsciScintilla.SCI_HIDELINES, number, number)
+
     def _restyle(self) -> None:
+        self._fit_lines()
         theme, lexer, font = look.theme, self._lexer, look.font(mono=True)
         # Scintilla ignores sizes in pixels.
         font.setPointSizeF(look.em(0.92) * 72 / self.logicalDpiY())
