@@ -18,6 +18,7 @@ from vizpar.gui.widgets.visibility import in_sight
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
+SMALL = Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=5)
 LESSON = """
 version = 2
 title = "Mine"
@@ -63,7 +64,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def window(open_window, qtbot, path):
-    window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=4), sweeps=5))
+    window = open_window(SMALL)
     window.context.hurried = True
     window.lesson.open(path)
     settle(window, qtbot)
@@ -100,6 +101,10 @@ def test_the_stage_has_only_its_views_and_one_key_gives_everything_back(window, 
     qtbot.keyClick(window, Qt.Key.Key_F3)
     assert idle(window, qtbot) is before
     assert stage.isVisible() and stage.isAncestorOf(panel)
+
+
+def test_a_window_with_no_lesson_has_no_lesson_bar(open_window):
+    assert not open_window(SMALL).lesson.isVisible()
 
 
 def test_the_views_are_live(window, qtbot):
@@ -175,6 +180,14 @@ def test_a_sentence_waits_for_its_figure():
     assert with_figures("A {a}. B {b}. C.", {"{a}": "1.5"}) == "A 1.5. C."
 
 
+def test_a_figure_that_needs_a_look_ahead_is_waited_for(window, qtbot, path):
+    cluster = LESSON.replace("Six.", "{sweep_time}").replace('"reduce"', '"forward"')
+    path.write_text(cluster)
+    window.lesson.open(path)
+    assert go(window, qtbot, 2).caption.words[0].isdigit()
+    assert window.notice.text() == ""
+
+
 def test_a_misspelt_figure_is_reported(window, qtbot, path):
     path.write_text(LESSON.replace("{hops}", "{hpos}"))
     window.lesson.open(path)
@@ -201,7 +214,7 @@ def test_a_lesson_reopens_where_it_was_closed_unless_it_was_finished(
 ):
     go(window, qtbot, 2)
     window.close()
-    later = open_window()
+    later = open_window(SMALL)
     for wanted in (2, 0):
         later.lesson.open(path)
         settle(later, qtbot)

@@ -45,7 +45,7 @@ class SceneFigures:
 
     def lacking(self) -> list[str]:
         """The figures that the scene asks for, and will never have."""
-        may_come = self._plays or not self._workspace.has_final_facts()
+        may_come = self._plays or self._context.player.busy or not self._workspace.has_final_facts()
         return [] if may_come or self.difference() else sorted(self.missing)
 
     def difference(self) -> str:

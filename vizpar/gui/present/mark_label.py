@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 from PyQt6.QtCore import QPointF, QRectF
 from PyQt6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 from PyQt6.QtWidgets import QWidget
-from PyQt6.sip import voidptr
 
 from vizpar.document.staging import Thing
 from vizpar.gui.widgets.canvas import CENTRE, rounded_box
@@ -63,12 +62,12 @@ class MarkLabel:
 
 def detail_in(view: QWidget) -> NDArray[np.int16]:
     """How much each pixel differs from its neighbours. Text scores high, and a plain area 0."""
-    pixels = np.zeros((view.height(), view.width(), 4), np.uint8)
-    image = QImage(
-        voidptr(pixels.ctypes.data), view.width(), view.height(), QImage.Format.Format_RGB32
-    )
+    image = QImage(view.size(), QImage.Format.Format_RGB32)
     image.fill(QColor(look.theme.panel))
     view.render(image)
-    green = pixels[:, :, 1].astype(np.int16)
+    bits = image.constBits()
+    assert bits is not None
+    pixels = np.frombuffer(bits.asstring(image.sizeInBytes()), np.uint8)
+    green = pixels.reshape(image.height(), image.width(), 4)[:, :, 1].astype(np.int16)
     detail = np.abs(np.diff(green, axis=0))[:, 1:] + np.abs(np.diff(green, axis=1))[1:]
     return np.asarray(detail, np.int16)

@@ -94,7 +94,7 @@ class MarkOverlay(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for _, place, picture in found:
                 painter.setClipRect(picture.adjusted(-3, -3, 3, 3))
-                for colour, width in ((theme.panel, 3.2), (theme.text, 1.6)):
+                for colour, width in ((theme.panel, 3.6), (theme.text, 2.2)):
                     line = QPen(QColor(colour), width * look.zoom)
                     line.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
                     painter.strokePath(place, line)

@@ -22,6 +22,7 @@ class StageSwitch(QObject):
         self.is_on = False
         self.is_for_export = False  # If so, there is no menu and there are no buttons.
         self._refit = single_shot(self, self._fit, _RESIZE_MILLISECONDS)
+        lesson.hide()
         lesson.changed.connect(self._follow)
         window.workspace_shown.connect(lesson.refresh)
 
