@@ -181,11 +181,10 @@ def test_a_sentence_waits_for_its_figure():
 
 
 def test_a_figure_that_needs_a_look_ahead_is_waited_for(window, qtbot, path):
-    cluster = LESSON.replace("Six.", "{sweep_time}").replace('"reduce"', '"forward"')
-    path.write_text(cluster)
+    path.write_text(LESSON.replace("Six.", "{sweep_time}"))
     window.lesson.open(path)
-    assert go(window, qtbot, 2).caption.words[0].isdigit()
-    assert window.notice.text() == ""
+    words = go(window, qtbot, 2).caption.words
+    assert (window.notice.text(), words[0].isdigit()) == ("", True)
 
 
 def test_a_misspelt_figure_is_reported(window, qtbot, path):

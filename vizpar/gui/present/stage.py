@@ -189,6 +189,7 @@ class Stage(QWidget):
 class _Curtain(QWidget):
     def __init__(self, stage: QWidget) -> None:
         super().__init__(stage)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._picture: QPixmap | None = None
         self._patience = single_shot(self, self.update, _SLOW_MILLISECONDS)
         self.hide()
