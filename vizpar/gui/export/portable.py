@@ -6,7 +6,7 @@ the clipping of nested widgets, and names fonts that exist only on this computer
 
 from typing import Any
 
-from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import (
     QFont,
     QPaintDevice,
@@ -22,6 +22,7 @@ from PyQt6.QtGui import (
 from vizpar.gui.widgets.theme import look
 
 _Dirty = QPaintEngine.DirtyFlag
+_SHARP_PIXELS = 1024
 
 
 def css_font(font: QFont) -> QFont:
@@ -100,7 +101,11 @@ class _SvgEngine(QPaintEngine):
         self._out.setBrush(brush)
 
     def drawPixmap(self, r: Any, pm: Any, sr: Any) -> None:
-        self._out.drawPixmap(r, pm, sr)
+        """A small picture of cells is enlarged first, since some programs would blur it."""
+        factor = max(min(_SHARP_PIXELS // max(pm.width(), pm.height(), 1), 32), 1)
+        part = pm.copy(sr.toAlignedRect())
+        part = part.scaled(part.size() * factor)
+        self._out.drawPixmap(r, part, QRectF(part.rect()))
 
     def drawTextItem(self, p: QPointF, textItem: QTextItem) -> None:
         """Text that fits is not clipped, since another program may set it a little wider."""

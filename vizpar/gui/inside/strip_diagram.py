@@ -16,7 +16,7 @@ from vizpar.gui.machine.patterns import (
     phase_colour,
 )
 from vizpar.gui.machine.strip import Role, StepKind, Strip, tree_round
-from vizpar.gui.widgets.canvas import CENTRE, RIGHT, image_of, pen, write
+from vizpar.gui.widgets.canvas import CENTRE, RIGHT, Canvas, image_of, pen, write
 from vizpar.gui.widgets.lettering import letter, short_number, width_of
 from vizpar.gui.widgets.painting import pixel, ramp_of
 from vizpar.gui.widgets.shapes import Points, draw_lines
@@ -35,6 +35,11 @@ _MAX_FAN, _MAX_FAINT, _MAX_NAMED, _MAX_NAME_LENGTH = 25, 10, 14, 16
 
 def stroke(colour: str | QColor, width: float = 1) -> QPen:
     return QPen(QColor(colour), width * look.zoom, cap=Qt.PenCapStyle.RoundCap)
+
+
+def hairline(colour: str | QColor) -> QPen:
+    """One pixel paints much faster than a scaled pen, but would vanish in a large export."""
+    return stroke(colour, 0.8) if Canvas.is_exporting else pen(colour)
 
 
 def disc(painter: QPainter, x: float, y: float, radius: float, fill: str | QColor) -> None:
@@ -171,7 +176,7 @@ class StripDiagram:
             colour = self.tone if strip.roles[place] else theme.line
             xs = [self._x(share) for share in (0.23, 0.29, 0.35)]
             layers = [y + 0.19 * pitch * (np.arange(n) - (n - 1) / 2) for n in (3, 4, 2)]
-            painter.setPen(pen(colour))
+            painter.setPen(hairline(colour))
             for at in (0, 1):
                 _connect(painter, xs[at], layers[at], xs[at + 1], layers[at + 1])
             painter.drawLine(
@@ -226,7 +231,7 @@ class StripDiagram:
     def _draw_network(self, painter: QPainter) -> None:
         strip, theme, layers, em = self.strip, look.theme, self.layers, look.em
         inputs, outputs = self._column(layers[0]), self._column(layers[-1])
-        painter.setPen(pen(mixed(theme.line, theme.panel, 0.45)))
+        painter.setPen(hairline(mixed(theme.line, theme.panel, 0.45)))
         some = _thinned(self.ys, _MAX_FAINT + 4)
         _connect(painter, self.inputs_x, _thinned(inputs, _MAX_FAINT), self.cells.left(), some)
         if len(layers) > 2 and not strip.tree_distance:
@@ -236,7 +241,7 @@ class StripDiagram:
         elif len(layers) == 2 and len(outputs) == len(self.ys):
             draw_lines(painter, _at(self.cells.right(), self.ys), _at(self.outputs_x, outputs))
         for start, end in self._lit_edges():
-            painter.setPen(pen(self.tone) if len(start) > 12 else stroke(self.tone, 2))
+            painter.setPen(hairline(self.tone) if len(start) > 12 else stroke(self.tone, 2))
             draw_lines(painter, start, end)
         self._heading(painter, self.inputs_x, counted(layers[0], "input"), 0.2)
         self._heading(painter, self.cells.center().x(), counted(layers[1], "neuron"), 0.3)

@@ -13,7 +13,7 @@ from vizpar.gui.inside.view import InsideView
 from vizpar.gui.machine.array_labels import arrangement_of
 from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.machine.strip import Strip, grid_of, strip_of
-from vizpar.gui.widgets.canvas import pen, rounded_box
+from vizpar.gui.widgets.canvas import rounded_box
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look, mixed
 from vizpar.support.wording import counted
@@ -121,7 +121,9 @@ def _draw_link(painter: QPainter, diagram: StripDiagram, close_up: CloseUp) -> N
     rounded_box(painter, panel, theme.raised, "", em(0.4))
     marked = first.united(last).adjusted(-em(0.25), -1.5, em(0.25), 1.5)
     top, bottom = close_up.top, close_up.top + close_up.pitch * len(close_up.rows)
-    painter.setPen(pen(mixed(theme.muted, theme.panel, 0.45), style=Qt.PenStyle.DotLine))
+    dotted = stroke(mixed(theme.muted, theme.panel, 0.45), 0.8)
+    dotted.setDashPattern([1, 4])
+    painter.setPen(dotted)
     painter.drawLine(marked.topRight(), QPointF(panel.left(), top))
     painter.drawLine(marked.bottomRight(), QPointF(panel.left(), bottom))
     painter.setPen(stroke(theme.muted))

@@ -204,9 +204,8 @@ class ArrayView(NodeView[Grid]):
         rows, columns = self._visible()
         shown = QRectF(QPointF(columns.start, rows.start), QPointF(columns.stop, rows.stop))
         painter.save()
-        painter.setClipRect(
-            self.viewport.adjusted(-4, -4, 4, 4) if self.zoom == 1 else self.viewport
-        )
+        if self.zoom > 1 and self._subject and self._subject.placement:
+            painter.setClipRect(self.viewport)
         if not colours.all():  # Hatching is slow, so it covers only the cells that may show it.
             ys, xs = (np.flatnonzero(~colours.all(axis=axis)).tolist() for axis in (1, 0))
             first, last = (self.box_of(ys[end] * grid.nx + xs[end]) for end in (0, -1))

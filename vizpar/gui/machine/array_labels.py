@@ -209,12 +209,13 @@ class ArrayLabels(NamedTuple):
         above = QRectF(self.whole.left(), seen.top() - em(0.8), self.whole.width(), em(0.6))
         beside = QRectF(seen.left() - em(0.8), seen.top() + row * cell, em(0.6), 0)
         beside.setBottom(seen.bottom())
-        painter.save()
-        painter.setClipRect(seen.adjusted(-em(1) * (self._is_whole), -em(1), 0, 0))
-        for box, networks in ((above, top_row[None]), (beside, left_column[:, None])):
-            if networks.size:
+        first, last = (round((x - above.left()) / cell) for x in (seen.left(), seen.right()))
+        above = QRectF(
+            above.left() + first * cell, above.top(), (last - first) * cell, above.height()
+        )
+        for box, networks in ((above, top_row[None, first:last]), (beside, left_column[:, None])):
+            if networks.size and (box is above or self._is_whole):
                 painter.drawImage(box, image_of(marks[np.minimum(networks, len(marks) - 1)]))
-        painter.restore()
         right, count = int(answers.right.sum()), len(answers.right)
         verdict = "right" if self.problem.classes else "close"
         top = seen.top() - em(1.7)
@@ -246,10 +247,7 @@ class ArrayLabels(NamedTuple):
             QPointF(columns.min(), rows.min()) * size,
             QPointF(columns.max() + 1, rows.max() + 1) * size,
         )
-        painter.save()
-        painter.setClipRect(box.adjusted(-2, -2, 2, 2))
-        outline(painter, outlined.translated(corner), theme.text, 1.6)
-        painter.restore()
+        outline(painter, outlined.translated(corner).intersected(box), theme.text, 1.6)
         start = self.whole.topLeft() + QPointF(x + 1, y + 2) * self._cell
         if self._is_whole and start.x() > seen.center().x() and start.y() < box.bottom():
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
