@@ -65,7 +65,9 @@ def scale(headless, _):
 def lesson(headless, _):
     w, bar = headless.window, headless.window.lesson
     play(headless, "07-allreduce.toml", presses=2)
-    return w, [bar.caption, buttons(w, bar.back, bar.next), buttons(w, bar.again, bar.leave)]
+    stage = w.stage_switch.stage
+    moves = [*stage.moves, *buttons(w, bar.again)]
+    return w, [stage.caption, moves, buttons(w, bar.instrument), buttons(w, bar.back, bar.next)]
 
 
 def first_lecture(headless, _):

@@ -74,9 +74,14 @@ class GanttChart(HoverCanvas):
         self.pointed.emit(self._node_at(a0.position()) if a0 else None)
 
     def area(self) -> QRectF:
-        box = QRectF(self.rect()).adjusted(look.em(6.4), look.em(1.9), -look.em(0.4), -look.em(1.3))
+        top = look.em(3.3 if self._is_narrow() else 1.9)
+        box = QRectF(self.rect()).adjusted(look.em(6.4), top, -look.em(0.4), -look.em(1.3))
         box.setHeight(min(box.height(), look.em(3) * self.topology.nodes))
         return box
+
+    def _is_narrow(self) -> bool:
+        """If so, the key goes under the title."""
+        return self.width() < look.em(55 if self.note else 42)
 
     def words_at(self, point: QPointF) -> list[str]:
         record, node = self.record, self._node_at(point)
@@ -191,7 +196,10 @@ class GanttChart(HoverCanvas):
             LegendEntry(name, colours[kind], "bars")
             for kind, name in renderer_for(self.topology).activity_names.items()
         ]
-        line.setRight(paint_legend_right(painter, line, entries) - look.em(0.4))
+        if self._is_narrow():
+            paint_legend_right(painter, line.translated(0, line.height()), entries)
+        else:
+            line.setRight(paint_legend_right(painter, line, entries) - look.em(0.4))
         sweep = self.record.sweep if self.record else None
         title = "Time" if sweep is None else f"Sweep {sweep + 1:,}"
         title += f": {self.note}" if self.note else ", over time" * (sweep is not None)

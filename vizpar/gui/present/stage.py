@@ -65,7 +65,7 @@ class Stage(QWidget):
             ("Play or pause (Space)", key.Key_Space, "play"),
             ("Step forward (Right)", key.Key_Right, "step-forward"),
         )
-        self._moves = [
+        self.moves = [
             Button(Action(self, text, partial(self._press, code), picture=picture), role="flat")
             for text, code, picture in moves
         ]
@@ -75,7 +75,7 @@ class Stage(QWidget):
             lesson.instrument, f"All controls ({key_name(lesson.instrument.shortcut())})", "flat"
         )
         scenes = Button(lesson.back, role="flat"), self._place, Button(lesson.next, role="flat")
-        foot = holder(row(*self._moves, self._again, self.note, STRETCH, whole, *scenes, gap=0.2))
+        foot = holder(row(*self.moves, self._again, self.note, STRETCH, whole, *scenes, gap=0.2))
         foot.setObjectName("quiet")
         foot.setParent(self)
         return foot
@@ -104,7 +104,7 @@ class Stage(QWidget):
         self._again.show_as("restore", "Set it again" * bool(self.note.text()))
         has_run = bool(self.views) and workspace.key != "scale"
         can_move = has_run and workspace.plays_machine, has_run, has_run
-        for button, is_able in zip(self._moves, can_move, strict=True):
+        for button, is_able in zip(self.moves, can_move, strict=True):
             button.setVisible(is_able)
         self._again.setVisible(bool(self.views))
         self.arrange()
@@ -183,7 +183,7 @@ class Stage(QWidget):
 
     def _show_playing(self) -> None:
         if self.isVisible():
-            self._moves[1].show_as("pause" if self._context.player.running else "play")
+            self.moves[1].show_as("pause" if self._context.player.running else "play")
 
 
 class _Curtain(QWidget):
