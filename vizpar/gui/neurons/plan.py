@@ -13,6 +13,7 @@ Drawn = tuple[tuple[int, ...], ...]  # the units of each layer
 
 RADIUS, LABEL_HEIGHT, TAG_WIDTH = 1.7, 1.35, 6.2
 _MOST_INPUTS, _MOST_HIDDEN, _MOST_OUTPUTS = 4, 6, 3
+_STRONGEST_OUTPUTS = 2  # of a large network; a third would make the picture a fifth smaller
 _ROOMY_ROWS = 3  # A layer with more neurons has their bias and delta beside them.
 _TIGHT_ROW, _ROOMY_ROW = 3.6, 6.3
 _LEFT_MARGIN, _RIGHT_MARGIN = 3.5, 7.6  # for the inputs' names, and the targets and errors
@@ -35,7 +36,7 @@ def units_to_draw(values: NetworkValues, unit: int) -> Drawn:
         return tuple(sorted(np.argsort(-np.abs(weights), kind="stable")[:count].tolist()))
 
     _, first, *later = values.layers
-    outputs = [strongest(layer.weights[:, unit], _MOST_OUTPUTS) for layer in later]
+    outputs = [strongest(layer.weights[:, unit], _STRONGEST_OUTPUTS) for layer in later]
     return strongest(first.weights[unit, :-1], _MOST_INPUTS), (unit,), *outputs
 
 

@@ -46,7 +46,7 @@ def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
         row_height * 0.9,
     )
     if math.isnan(result.value):
-        pen.blank(place, text, 0.85 * size, result.colour)
+        pen.blank(place, text, size, result.colour)
     else:
         pen.pill(place, text, size, result.colour, True, is_result=True)
     if equation.disagrees:
@@ -112,7 +112,7 @@ def _draw_row(pen: EmPen, x: float, y: float, row: list[_Word], size: float) -> 
                 (x + indent, *box[1:]), word.text.strip(), size, term.colour if term else "text"
             )
         elif math.isnan(term.value):
-            pen.blank(box, word.text, 0.85 * size, term.colour)
+            pen.blank(box, word.text, size, term.colour)
         else:
             pen.pill(box, word.text, size, term.colour, True)
         x += box[2]
