@@ -77,7 +77,7 @@ def first_lecture(headless, _):
 
 def first_program(headless, scene):
     experiment = replace(scene.experiment, program=Program("sum.mpl", first_steps_program()))
-    headless.show(replace(scene, example="", experiment=experiment, trace=True))
+    show(headless, replace(scene, example="", experiment=experiment, trace=True))
     return headless.window, []
 
 
@@ -198,8 +198,15 @@ def with_palette(image):
     return image.quantize(palette=palette, dither=Image.Dither.NONE)
 
 
-def draw(headless, scene, path):
+def show(headless, scene):
+    """Without its caption, which is only the picture's path."""
     headless.show(scene)
+    headless.window.lesson.close_lesson()
+    headless.wait()
+
+
+def draw(headless, scene, path):
+    show(headless, scene)
     if path.suffix == ".gif":
         headless.export(path, None, WINDOW, SECONDS)
         return

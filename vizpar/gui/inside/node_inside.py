@@ -47,7 +47,8 @@ class NodeInside(InsideView):
         pointed = context.pointed_node if self._pointer is None else None
         choices = pointed, context.node, machine.followed(None if is_racing else frame)
         node = next(n for n in choices if n is not None and n < topology.nodes)
-        key = frame, is_racing, node, self.page, look.zoom, context.document.setup.problem
+        moment = (machine, self.glance()) if is_racing else frame
+        key = moment, node, self.page, look.zoom, context.document.setup.problem
         if self._page and self._page.key == key:
             return self._page
         problem, em = context.document.setup.problem, look.em
@@ -87,10 +88,7 @@ class NodeInside(InsideView):
                 sketch.draw_weights(onto, weights, theme.weight)
             table.draw_still(onto)
 
-        if snapshot.action is None:  # No frame is drawn twice.
-            draw_still(painter)
-        else:
-            self.draw_still(painter, page.key, draw_still)
+        self.draw_still(painter, page.key, draw_still)
         progress, pointer = self.motion.progress if snapshot.action else 1, self._pointer
         column = None if pointer is None else table.column_at(pointer)
         if sketch:

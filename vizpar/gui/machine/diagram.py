@@ -249,12 +249,15 @@ class Diagram(NodeView[Shape]):
         if not self.painting:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.is_exporting or not self.transfers:
+        # At full speed, the only change in a picture that labels itself is in its figures.
+        is_racing = self.subject and not self.frame and self.painting.lit is None
+        if self.is_exporting or not (self.transfers or is_racing):
             self._cached = None
             self._draw_still(painter)
         else:
+            moment = (self.topology, self.glance()) if is_racing else self.painting
             camera = self.zoom, QPointF(self.pan), self.with_camera(View())
-            self.draw_cached(painter, (self.painting, camera), self._draw_still)
+            self.draw_cached(painter, (moment, camera), self._draw_still)
         if self._packets:
             places, size, opacity = self._packets
             draw_discs(painter, places(self.travelled()), size, pixel(look.theme.traffic), opacity)

@@ -1,6 +1,7 @@
 """The base of the views that paint themselves, and helpers for painting."""
 
 import math
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -15,6 +16,7 @@ from vizpar.gui.widgets.theme import look, mixed
 CENTRE = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_GLANCES_A_SECOND = 12
 
 
 class Canvas(QWidget):
@@ -52,6 +54,10 @@ class Canvas(QWidget):
                 draw(offscreen)
             self._cached = key, pixmap
         painter.drawPixmap(0, 0, self._cached[1])
+
+    def glance(self) -> object:
+        """A cache key for figures that change at full speed, which nobody could read any faster."""
+        return object() if self.is_exporting else int(time.monotonic() * _GLANCES_A_SECOND)
 
     def minimumSizeHint(self) -> QSize:
         ems = self.minimum_ems
