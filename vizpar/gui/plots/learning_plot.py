@@ -20,7 +20,7 @@ from vizpar.support import wording
 from vizpar.support.tables import Sheet
 
 _PAGE_EMS = 58, 14  # In a larger view than this, everything grows.
-_MAX_POINTS = 400
+_MAX_POINTS = 300
 _SMALL = 0.88  # ems
 
 
@@ -133,7 +133,8 @@ class LearningPlot(HoverCanvas):
         """The grid stops where the curves have `reached`, since their labels come next."""
         learning, box, theme, em = self.learning, self._box, look.theme, look.em
         for place in learning.up.ticks(*self._span, box.height() / em(2)):
-            y = self._point(0, error := learning.up.value(place)).y()
+            error, (low, high) = learning.up.value(place), self._span
+            y = box.bottom() - (place - low) / (high - low) * box.height()
             painter.fillRect(
                 QRectF(box.left(), round(y), reached - box.left(), 1), QColor(theme.idle)
             )
@@ -171,7 +172,7 @@ class LearningPlot(HoverCanvas):
                 points = self._points(curve.along, curve.errors)
                 points = np.column_stack(thinned(points[:, 0], points[:, 1], _MAX_POINTS))
                 width = look.zoom * (2.6 if curve.style == "line" else 1.4)
-                painter.setPen(QPen(QColor(curve.colour), width, cap=Qt.PenCapStyle.RoundCap))
+                painter.setPen(QPen(QColor(curve.colour), width, cap=Qt.PenCapStyle.SquareCap))
                 draw_lines(painter, points[:-1], points[1:])
         for curve in self.curves:
             if curve.style == "ring":

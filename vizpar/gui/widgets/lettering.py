@@ -11,6 +11,7 @@ from vizpar.gui.widgets.canvas import LEFT
 from vizpar.gui.widgets.theme import look
 
 _SMALLEST_PIXELS = 7
+_UNCLIPPED = Qt.TextFlag.TextDontClip.value  # Joining the flags themselves is slow.
 
 
 def letter(
@@ -31,7 +32,7 @@ def letter(
         width = _width(text, pixels, bold, mono)
     painter.setFont(_font(pixels, bold, mono))
     painter.setPen(QColor(colour or look.theme.text))
-    painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
+    painter.drawText(box, align.value | _UNCLIPPED, text)
     return width
 
 
