@@ -1,21 +1,67 @@
-"""What the lessons' captions say in words, held against the runs that they show."""
+"""What the lessons' captions say in words, held against the runs that their scenes show.
 
+A test finds its scene by quoting the caption, so rewording a claim means looking at its test.
+"""
+
+import re
+from collections import ChainMap
 from dataclasses import replace
+from functools import cache
 
+import numpy as np
 import pytest
 
-from vizpar.document.examples import example_program
+from vizpar.document import facts
+from vizpar.document.lessons import bundled_lessons, load_lesson
+from vizpar.document.position import go_to
 from vizpar.learn.trainer import Trainer
 from vizpar.machines.choice import MachineChoice
-from vizpar.machines.maspar.machine import MasParMachine
+from vizpar.machines.workload import Workload
 from vizpar.timeline.debugger import Debugger
+from vizpar.timeline.snapshot import Observer
 from vizpar.training.experiment import Experiment
+from vizpar.training.machine_setup import machine_for
 from vizpar.training.setup import prepare
 
+SCENES = {
+    f"{path.stem}-{number}": scene
+    for path in bundled_lessons()
+    for number, scene in enumerate(load_lesson(path).scenes, 1)
+}
+set_up = cache(prepare)
 
-@pytest.fixture(scope="module")
-def setup():
-    return prepare(Experiment())
+
+class Shown:
+    """The one scene whose caption or question has these words, with its machine in place."""
+
+    def __init__(self, words):
+        (self.scene,) = (s for s in SCENES.values() if words in f"{s.question} {s.caption}")
+        self.setup = set_up(self.scene.experiment)
+        self.debugger = Debugger(machine_for(self.setup))
+        go_to(self.debugger, self.scene.at)
+        self.frame = self.debugger.frame
+
+    def __getitem__(self, name):
+        snapshot = Observer(self.debugger).snapshot()
+        return ChainMap(facts.setup_facts(self.setup), facts.run_facts(self.setup, snapshot))[
+            name
+        ]()
+
+    def values(self, name):
+        return self.frame.variables[name].plane().values
+
+    @property
+    def placement(self):
+        return self.debugger.machine.placement(self.frame)
+
+    @property
+    def marked(self):
+        (mark,) = self.scene.marks
+        return int(mark.on.split()[1])
+
+    def time(self, **options):
+        job = Workload(self.setup.network.layers, len(self.setup.problem.X))
+        return self.scene.experiment.machine.with_options(**options).estimate(job).time
 
 
 def trainer(setup, rule, sweeps=0):
@@ -24,34 +70,154 @@ def trainer(setup, rule, sweeps=0):
     return made
 
 
-def sweep_seconds(choice, rule="batch", hidden=100):
-    return choice.sweep_seconds((7, hidden, 10), 1188, rule, "sigmoid")
+@pytest.mark.parametrize("name", SCENES)
+def test_a_scene_is_short_enough_for_the_back_row(name):
+    scene = SCENES[name]
+    assert len(re.sub(r"\{.*?\}", "0000", re.sub(r"[*`]", "", scene.caption))) <= 230
+    assert scene.show or not re.search("[*`]", scene.caption)  # Only the stage reads Markdown.
 
 
-def test_per_pattern_is_far_ahead_after_ten_sweeps(setup):
-    assert trainer(setup, "pattern", 10).errors[-1] < trainer(setup, "batch", 10).errors[-1] / 4
+def test_the_error_falls_in_every_sweep():
+    setup = Shown("falls with every one").setup
+    assert (np.diff(trainer(setup, "batch", setup.sweeps()).errors) < 0).all()
 
 
-def test_batch_is_ahead_after_a_minute_on_the_machine(setup):
-    batch, pattern = (60 / sweep_seconds(MachineChoice(), rule) for rule in ("batch", "pattern"))
-    looks = trainer(setup, "pattern").run_sampled(50)
-    assert pattern < 1
-    lowest = min(error for fraction, error, _ in looks if fraction <= pattern)
-    assert trainer(setup, "batch", int(batch)).errors[-1] < lowest
+def test_the_if_and_the_else_take_turns():
+    numbers = np.arange(16)
+    is_even = numbers % 2 == 0
+    assert (Shown("stored its own number").values("value") == numbers).all()
+    assert (Shown("They take turns").frame.active.ravel() == is_even).all()
+    turned = Shown("the mask is turned over")
+    assert (turned.frame.active.ravel() == ~is_even).all()
+    assert (turned.values("value") == np.where(is_even, numbers // 2, numbers)).all()
+    after = Shown("spent the time of both")
+    assert after.frame.active.all()
+    assert (after.values("value") == np.where(is_even, numbers // 2, 3 * numbers + 1)).all()
 
 
-def test_a_ring_loses_to_pairs_on_this_gradient_and_wins_on_a_large_one():
-    linear, pairs, ring = (
-        MachineChoice("cluster", nodes=8, collective=name)
-        for name in ("linear", "recursive-doubling", "ring")
+def test_only_pes_with_turns_left_are_still_in_the_loop():
+    shown = Shown("When the last PE has left it")
+    assert (shown.frame.active.ravel() == (shown.values("left") > 0)).all()
+    assert 0 < shown["active"] < shown["nodes"]
+
+
+@pytest.mark.parametrize(
+    ("words", "stride", "neurons_per_pe"),
+    [
+        ("so it gets **a strip of", 128, 1),
+        ("lie on their sides", 1, 1),
+        ("several bands", 128, 1),
+        ("**folded**", 128, 2),
+    ],
+)
+def test_the_marked_network_lies_as_its_caption_says(words, stride, neurons_per_pe):
+    shown = Shown(words)
+    members = shown.placement.members(shown.marked)
+    assert set(np.diff(members)) == {stride}
+    assert shown["neurons_per_pe"] == neurons_per_pe
+    assert len(members) == shown["width"] == shown["hidden"] // neurons_per_pe
+
+
+def test_the_marked_network_is_off_in_the_last_slice():
+    shown = Shown("In the last slice")
+    assert shown.frame.scope.slice == shown["slices"] - 1
+    assert shown["active"] == shown["last_slice_networks"] * shown["width"]
+    assert not shown.frame.active.ravel()[shown.placement.members(shown.marked)].any()
+
+
+def test_a_smaller_corner_does_not_use_the_array_better():
+    before, after = Shown("In the last slice"), Shown("With 110 hidden neurons")
+    assert after["hidden"] == 110 and after["unused_pes"] < before["unused_pes"]
+    assert after.frame.scope.slice == after["slices"] - 1 == before["slices"]
+    assert after.placement.utilisation < before.placement.utilisation
+    assert f"down from {before['utilisation']}" in after.scene.caption
+
+
+def test_xnet_multiplies_hops_by_bits_and_xnetp_adds_them():
+    plain, piped = Shown("hops × bits"), Shown("hops + bits")
+    assert plain["hops"] == piped["hops"] == 15
+    assert int(plain["cost"].split()[0]) == pytest.approx(15 * 32, rel=0.1)
+    assert int(piped["cost"].split()[0]) == pytest.approx(15 + 32, rel=0.2)
+
+
+def test_eight_numbers_are_summed_in_three_rounds():
+    first, third = Shown("Eight numbers become four"), Shown("this third one makes")
+    assert first.frame.active.reshape(8, 8)[:, 0].sum() == 4
+    assert third.frame.active.reshape(8, 8)[:, 0].sum() == 1
+    assert third.values("sum")[0] + third.values("incoming")[0] == sum(range(1, 64, 8))
+    assert 2 ** Shown("its 128 networks")["hops"] == 128
+
+
+def test_one_network_has_work_for_a_hundred_processors():
+    shown = Shown("only 100 processors, and the machine has 16,384")
+    assert (shown["width"], shown["nodes"]) == (100, 16_384)
+
+
+def test_per_pattern_is_far_ahead_after_ten_sweeps():
+    shown = Shown("after ten sweeps")
+    pattern, batch = (trainer(shown.setup, rule, 10).errors[-1] for rule in ("pattern", "batch"))
+    assert shown.frame.scope.sweep == 10 and pattern < batch / 4
+
+
+def test_batch_is_ahead_after_half_a_minute_and_per_pattern_after_a_day():
+    setup = Shown("after half a minute").setup
+    job, sweeps = (setup.network.layers, len(setup.problem.X)), setup.sweeps()
+    batch, pattern = (MachineChoice().sweep_seconds(*job, rule) for rule in ("batch", "pattern"))
+    assert 30 < sweeps * batch < pattern
+    assert sweeps * pattern == pytest.approx(24 * 3600, rel=0.05)
+    errors, looks = (
+        trainer(setup, "batch", sweeps).errors,
+        trainer(setup, "pattern").run_sampled(50),
     )
-    assert sweep_seconds(pairs) < sweep_seconds(ring) < sweep_seconds(linear)
-    assert sweep_seconds(ring, hidden=1000) < sweep_seconds(pairs, hidden=1000)
+    lowest = min(error for fraction, error, _ in looks if fraction <= 30 / pattern)
+    assert errors[int(30 / batch)] < lowest
+    assert trainer(setup, "pattern", 50).errors[-1] < errors[-1]
 
 
-def test_the_first_planted_bug_hardly_shows_on_the_error_curve(setup):
-    job, program = replace(setup.job(), sweeps=30), example_program("lab_bug_1.mpl")
-    debugger = Debugger(MasParMachine(job, MachineChoice().options, program))
-    debugger.run()
-    errors = [debugger.history.errors[sweep] for sweep in range(30)]
-    assert errors == pytest.approx(trainer(setup, "batch", 29).errors, rel=0.03)
+@pytest.mark.parametrize(
+    ("words", "ring_wins"), [("the ring loses", False), ("the ring wins", True)]
+)
+def test_the_ring_loses_on_a_small_gradient_and_wins_on_a_large_one(words, ring_wins):
+    shown = Shown(words)
+    assert shown.scene.scale.machine == shown.scene.experiment.machine
+    ring, pairs = (shown.time(collective=c).communicating for c in ("ring", "recursive-doubling"))
+    winner, loser = (ring, pairs) if ring_wins else (pairs, ring)
+    assert winner < 0.7 * loser
+
+
+def test_the_ring_scenes_are_in_the_halves_that_they_describe():
+    adding, copying = Shown("cuts the gradient"), Shown("go round again")
+    assert 0 < adding.debugger.hop < adding["nodes"] - 1 < copying.debugger.hop < copying["hops"]
+    assert copying["nodes"] == 8
+
+
+def test_one_straggler_slows_the_cluster_as_much_as_if_all_were_slow():
+    shown = Shown("a third of the speed")
+    options = shown.scene.experiment.machine.options
+    assert shown.marked == options.straggler
+    all_slow = shown.time(straggler=None, speed=options.speeds.speed / 3)
+    assert shown.time().seconds == pytest.approx(all_slow.seconds, rel=0.02)
+
+
+def test_sixteen_workers_are_slower_than_four():
+    four, sixteen = Shown("among four").time(), Shown("With 16 workers").time()
+    assert sixteen.seconds > four.seconds and sixteen.computing < four.computing
+
+
+def test_a_stale_gradient_learns_almost_as_well_from_nearly_any_seed():
+    experiment = Shown("one step old").scene.experiment
+
+    def is_alike(seed):
+        setup = prepare(replace(experiment, seed=seed))
+        sweeps = setup.sweeps("pipelined")
+        stale, fresh = (trainer(setup, rule, sweeps).errors for rule in ("pipelined", "pattern"))
+        return stale[-1] < stale[0] / 10 and stale[-1] == pytest.approx(fresh[-1], rel=0.2)
+
+    assert is_alike(experiment.seed)
+    assert sum(map(is_alike, range(20))) >= 18
+
+
+def test_the_first_planted_bug_hardly_shows_on_the_error_curve():
+    errors = Shown("has a bug in it").debugger.history.errors
+    correct = trainer(set_up(Experiment()), "batch", 29).errors
+    assert [errors[sweep] for sweep in range(30)] == pytest.approx(correct, rel=0.03)

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 
+from vizpar.machines.collectives.patterns import ALLREDUCES
 from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Placement
+from vizpar.machines.workload import Workload
 from vizpar.support.wording import duration, network_shape
 from vizpar.timeline.snapshot import Snapshot
+from vizpar.training.experiment import machine_rule
 from vizpar.training.setup import Setup
 
 Facts = Mapping[str, Callable[[], object]]  # lazy, since a caption wants few of them
@@ -24,16 +28,24 @@ def filled(caption: str, facts: Facts) -> str:
 
 
 def setup_facts(setup: Setup) -> Facts:
-    layers, patterns = setup.network.layers, len(setup.problem.X)
-    return {
+    layers, patterns, choice = setup.network.layers, len(setup.problem.X), setup.experiment.machine
+    facts: dict[str, Callable[[], object]] = {
         "layers": lambda: network_shape(layers),
         "inputs": lambda: layers[0],
         "hidden": lambda: sum(layers[1:-1]),
         "outputs": lambda: layers[-1],
         "weights": lambda: setup.network.connections,
         "patterns": lambda: patterns,
+        "sweeps": setup.sweeps,
         "serial_sweep_time": lambda: duration(_serial_sweep(setup)),
     }
+    if not choice.spec.program_suffix:  # The cost model knows nothing of a user's program.
+        facts["message_time"] = partial(_message_time, setup)
+    if choice.collective in ALLREDUCES and "collective" in choice.spec.options.declared():
+        for name in ALLREDUCES:
+            key = f"message_time.{name.replace('-', '_')}"
+            facts[key] = partial(_message_time, setup, collective=name)
+    return facts
 
 
 def run_facts(setup: Setup, snapshot: Snapshot) -> Facts:
@@ -63,18 +75,28 @@ def run_facts(setup: Setup, snapshot: Snapshot) -> Facts:
         if not variable.plural and not variable.shape:
             facts[f"var.{name}"] = variable.plane().values[0].item
     placement = machine.placement(frame) if isinstance(machine, TrainingMachine) else None
-    return facts | (_layout_facts(placement) if placement else {})
+    return facts | (_layout_facts(placement, setup.network.layers[1]) if placement else {})
 
 
-def _layout_facts(placement: Placement) -> dict[str, Callable[[], object]]:
+def _layout_facts(placement: Placement, neurons: int) -> dict[str, Callable[[], object]]:
+    width = placement.used // placement.networks
     return {
         "networks": lambda: placement.networks,
-        "width": lambda: placement.used // placement.networks,
+        "width": lambda: width,
+        "neurons_per_pe": lambda: width and -(-neurons // width),
         "slices": lambda: placement.slices,
         "last_slice_networks": lambda: placement.working(placement.slices - 1),
         "unused_pes": lambda: len(placement.network) - placement.used,
         "utilisation": lambda: f"{placement.utilisation:.0%}",
     }
+
+
+def _message_time(setup: Setup, **options: str) -> str:
+    """The modelled time that one sweep spends on communication."""
+    rule, problem = machine_rule(setup.experiment), setup.problem
+    job = Workload(setup.network.layers, len(problem.X), rule, problem.output)
+    choice = setup.experiment.machine.with_options(**options)
+    return duration(choice.estimate(job).time.communicating)
 
 
 def _serial_sweep(setup: Setup) -> float:

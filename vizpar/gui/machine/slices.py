@@ -101,7 +101,7 @@ class Thumbnails(Canvas):
             caption = QRectF(box.left(), box.bottom(), box.width(), line)
             write(painter, caption, str(number + 1), "" if is_current else theme.muted, CENTRE)
         last = placement.slices - 1
-        summary = f"last: {placement.working(last):,} of {placement.networks:,} work"
+        summary = f"The last is {placement.working(last) / placement.networks:.0%} full"
         painter.setFont(look.font(0.88))
         write(painter, QRectF(0, box.bottom() + line, self.width(), line), summary, theme.muted)
 
