@@ -4,6 +4,8 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QPainter
 
 from vizpar.gui.inside.close_up import CloseUp
+from vizpar.gui.inside.line_diagram import LineDiagram
+from vizpar.gui.inside.network_diagram import NetworkDiagram
 from vizpar.gui.inside.strip_diagram import (
     StripDiagram,
     crosses_networks,
@@ -16,6 +18,7 @@ from vizpar.gui.machine.strip import Strip, grid_of, strip_of
 from vizpar.gui.widgets.canvas import rounded_box
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look, mixed
+from vizpar.machines.job import TrainingMachine
 from vizpar.support.wording import counted
 from vizpar.timeline.machine import Kind
 from vizpar.timeline.snapshot import Snapshot
@@ -41,7 +44,10 @@ class StripView(InsideView):
         left = QRectF(page.left(), page.top(), _DIAGRAM_SHARE * page.width(), page.height())
         right = page.adjusted(left.width() + em(1.6), 0, 0, 0)
         problem = self.context.document.setup.problem
-        return StripDiagram(strip, problem, left), CloseUp(strip, rows, right)
+        diagram: StripDiagram = LineDiagram(strip, left)
+        if strip.network is not None and isinstance(snapshot.machine, TrainingMachine):
+            diagram = NetworkDiagram(strip, left, problem, snapshot.machine.job.network.layers)
+        return diagram, CloseUp(strip, rows, right)
 
     def _pointed_place(self, strip: Strip) -> int | None:
         node = self.context.pointed_node

@@ -164,10 +164,11 @@ class ArrayLabels(NamedTuple):
         theme, em, seen, heads = look.theme, self._em, self.seen, self._top_row(answers)
         count = min(len(heads), max(int(seen.width() / em(2.45)), 1))
         pitch, noun = seen.width() / max(count, 1), noun_for(self.problem)
-        groups = np.array_split(np.arange(len(heads)), count) if count else []
-        for slot, group in enumerate(groups):
-            members = [heads[at] for at in group.tolist()]
-            network, x = next((m for m in members if m[0] == self.chosen), members[len(group) // 2])
+        for slot in range(count):
+            members = heads[slot * len(heads) // count : (slot + 1) * len(heads) // count]
+            network, x = next(
+                (m for m in members if m[0] == self.chosen), members[len(members) // 2]
+            )
             box = QRectF(0, seen.top() - em(4.5), em(1.9), em(1.9))
             box.moveLeft(seen.left() + (slot + 0.5) * pitch - box.width() / 2)
             draw_pattern(painter, box, self.problem, answers.first + network)
