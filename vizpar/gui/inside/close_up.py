@@ -69,7 +69,9 @@ class CloseUp:
         values = [value_on(part.plane, node) for part in row.working.parts]
         addends = [round(each, self.digits) for each in values if each is not None]
         if row.working.name != "+" or len(addends) != 2 or row.value is None:
-            return "= " + row.working.written(lambda term: _factor(value_on(term.plane, node)))
+            numbers = [row.value, *(value_on(leaf.plane, node) for leaf in row.working.leaves())]
+            sign = "≈" if any(each % 1 for each in numbers if each) else "="
+            return f"{sign} {row.working.written(lambda term: _factor(value_on(term.plane, node)))}"
         # Rounded numbers do not always add up in their last digit.
         sign = "≈" if abs(sum(addends) - round(row.value, self.digits)) > 1e-7 else "="
         return f"{sign} {row.working.written(lambda term: self.number(value_on(term.plane, node)))}"

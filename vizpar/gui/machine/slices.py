@@ -96,7 +96,7 @@ class Thumbnails(Canvas):
             hatch(painter, box)
             pixels = round(box.width() * sharpness(painter))
             painter.drawImage(box, self._slices.thumbnail(number, pixels))
-            outline(painter, box, theme.front if is_current else theme.line, 3 if is_current else 1)
+            outline(painter, box, theme.text if is_current else theme.line, 3 if is_current else 1)
             painter.setFont(look.font(0.88, bold=is_current))
             caption = QRectF(box.left(), box.bottom(), box.width(), line)
             write(painter, caption, str(number + 1), "" if is_current else theme.muted, CENTRE)
@@ -115,7 +115,7 @@ class SliceStack(NodeView[Topology]):
     pointed_slice: int | None = None
 
     def keys(self) -> tuple[Key, ...]:
-        return (Key((look.theme.front,), "the slice being run"),)
+        return (Key((look.theme.text,), "the slice being run"),)
 
     def place_of(self, thing: Thing) -> QPainterPath:
         square, transform = QPainterPath(), self._transforms().get(thing.number - 1)
@@ -169,7 +169,7 @@ class SliceStack(NodeView[Topology]):
         painter.drawImage(QRectF(0, 0, 1, 1), image)
         painter.restore()
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(pen(theme.front, 3) if is_live else pen(theme.text, 1))
+        painter.setPen(pen(theme.text, 3) if is_live else pen(theme.text, 1))
         painter.drawPolygon(edge)
         painter.restore()
 

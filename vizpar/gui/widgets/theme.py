@@ -35,7 +35,6 @@ class Theme:
     working: str  # a processor that computes or receives, and the values of the forward pass
     idle: str  # a processor that waits
     traffic: str  # a value that is being sent, and its sender
-    front: str  # the leading edge of that traffic
     backward: str  # errors and deltas, on their way back
     weight: str  # weights, and their changes
     networks: tuple[str, ...]
@@ -55,7 +54,7 @@ THEMES = {
     "light": Theme(
         name="Light", window="#e9edf2", panel="#ffffff", raised="#f3f5f8", line="#cfd6df",
         text="#1b2430", muted="#5a6675", accent="#1668c1", on_accent="#ffffff", current="#fff0c2",
-        good="#0b7a55", bad="#c2321f", traffic="#ffb224", front="#c52d00",
+        good="#0b7a55", bad="#c2321f", traffic="#ffb224",
         working="#1f6fc4", idle="#e1e7ee", backward="#c2388b", weight="#6a51c7",
         networks=("#2f74c0", "#5aa5e0", "#3f8ccb", "#7dbbe8"),
         series=_DEEP_SERIES,
@@ -64,7 +63,7 @@ THEMES = {
     "dark": Theme(
         name="Dark", window="#101318", panel="#1a1e25", raised="#262c36", line="#363e4b",
         text="#e7ebf0", muted="#9aa5b4", accent="#58a8ff", on_accent="#08121f", current="#463c1a",
-        good="#4cd0a0", bad="#ff8370", traffic="#f29d1f", front="#fffbe6",
+        good="#4cd0a0", bad="#ff8370", traffic="#f29d1f",
         working="#4f9ff0", idle="#2d3541", backward="#f07cc0", weight="#ab96ff",
         networks=("#3577c6", "#62b0ee", "#4592d8", "#86c4f2"), series=_BRIGHT_SERIES,
         diverging=("#8fd0ff", "#2f74b8", "#30353d", "#c2542d", "#ffc48a"), sequential=_VIRIDIS,
@@ -72,7 +71,7 @@ THEMES = {
     "contrast": Theme(
         name="High contrast", window="#000000", panel="#000000", raised="#1a1a1a", line="#bbbbbb",
         text="#ffffff", muted="#e0e0e0", accent="#ffe000", on_accent="#000000", current="#4a4200",
-        good="#5cffb8", bad="#ff9585", traffic="#ffb000", front="#ffffff",
+        good="#5cffb8", bad="#ff9585", traffic="#ffb000",
         working="#5aa7ff", idle="#383838", backward="#ff8ad8", weight="#c3adff",
         networks=("#3d8bff", "#8fe0ff", "#5aa7ff", "#c0ecff"), series=_BRIGHT_SERIES,
         diverging=("#b0e0ff", "#2f84e0", "#303030", "#e0602a", "#ffd9a8"), sequential=_VIRIDIS,
