@@ -136,7 +136,7 @@ class Meter(QObject):
         saved = Saved(Experiment(data, machine=MachineChoice(kind)), view=view)
         self.window.context.restore(lambda: saved, lambda: shown.append(True))
         self.gaps(lambda _: shown)
-        self.frames.clear()
+        self.frames, self._moving = defaultdict(list), None
         stall = self.gaps(lambda spent: spent > seconds).max()
         for part, frames in self.frames.items():
             gaps, cpu = np.transpose(frames)
@@ -182,7 +182,7 @@ def guided(meter):
         *("CPU a frame, ms", "95th percentile", "Longest stall in either part, ms"),
     )
     for kind in MACHINES:
-        meter.report_guided(kind, *((54, 1) if kind == "mp1" else (12, 2)))
+        meter.report_guided(kind, *((57, 1) if kind == "mp1" else (11, 2)))
 
 
 def every_view(meter, soak_minutes):
