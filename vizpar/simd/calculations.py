@@ -11,7 +11,7 @@ from vizpar.simd.kernels.codes import Base, Op
 from vizpar.simd.program import Instruction, Operand
 from vizpar.simd.scalars import bytes_in
 from vizpar.simd.state import ArrayState
-from vizpar.timeline.calculation import Calculation, Term
+from vizpar.timeline.calculation import Calculation, Quantity
 from vizpar.timeline.frame import Plane
 from vizpar.timeline.machine import Kind
 
@@ -63,15 +63,15 @@ def calculation_of(
     return sent._replace(direction=direction, note=note, clocks=(plain, piped))
 
 
-def _stored(state: ArrayState, operand: Operand) -> Term:
+def _stored(state: ArrayState, operand: Operand) -> Quantity:
     storage, index = operand.storage, state.index(operand)
     plane = state.variable(storage).plane(index)
     if storage.constant is not None:
-        return Term(f"{storage.constant:g}".replace("-", "−"), plane)
+        return Quantity(f"{storage.constant:g}".replace("-", "−"), plane)
     if storage.register:
-        return Term(operand.source or "result", plane)
+        return Quantity(operand.source or "result", plane)
     place = actions.element_of(state, storage, index)
-    return Term(place.name.removesuffix("()"), plane, place.index or ())
+    return Quantity(place.name.removesuffix("()"), plane, place.index or ())
 
 
 def _statement_so_far(state: ArrayState) -> list[Instruction]:
@@ -94,7 +94,7 @@ def _statement_so_far(state: ArrayState) -> list[Instruction]:
     return path if at == state.pc else []
 
 
-def _applied(state: ArrayState, path: Sequence[Instruction], at: int) -> Term | None:
+def _applied(state: ArrayState, path: Sequence[Instruction], at: int) -> Quantity | None:
     """The value that one instruction of the path writes."""
     step, grid = path[at], state.program.grid
     if step.op in (Op.XNET_FETCH, Op.XNETP_FETCH):
@@ -104,7 +104,7 @@ def _applied(state: ArrayState, path: Sequence[Instruction], at: int) -> Term | 
         direction = DIRECTIONS[step.text]
         there = grid.moved(np.arange(grid.nodes), direction, int(far.storage.constant))
         plane = Plane(*(np.broadcast_to(part, grid.nodes)[there] for part in fetched.plane))
-        return Term(f"{direction.word} {fetched.label}", plane)
+        return Quantity(f"{direction.word} {fetched.label}", plane)
     if instructions.TABLE[step.op].kind not in (Kind.COMPUTE, Kind.STORE):
         return None
     found = [_term(state, path, at, operand) for operand in step.operands[1:]]
@@ -112,10 +112,12 @@ def _applied(state: ArrayState, path: Sequence[Instruction], at: int) -> Term | 
     if len(parts) < len(found):
         return None
     name = _SYMBOLS.get(step.op, instructions.TABLE[step.op].function)
-    return Term(name, parts=parts) if name else parts[0]
+    return Quantity(name, parts=parts) if name else parts[0]
 
 
-def _term(state: ArrayState, path: Sequence[Instruction], at: int, operand: Operand) -> Term | None:
+def _term(
+    state: ArrayState, path: Sequence[Instruction], at: int, operand: Operand
+) -> Quantity | None:
     """An operand as it was at one instruction of the path. None if it has since been lost."""
     storage = operand.storage
     if storage.base is Base.NEXT_CALL:
@@ -129,7 +131,7 @@ def _term(state: ArrayState, path: Sequence[Instruction], at: int, operand: Oper
     return _stored(state, operand)
 
 
-def _call(state: ArrayState, path: Sequence[Instruction], at: int) -> Term | None:
+def _call(state: ArrayState, path: Sequence[Instruction], at: int) -> Quantity | None:
     """The result of the call just before this instruction, if it had one argument."""
     if at < 2 or path[at - 1].op is not Op.CALL:
         return None
@@ -139,7 +141,7 @@ def _call(state: ArrayState, path: Sequence[Instruction], at: int) -> Term | Non
         if any(o.storage.base is Base.NEXT_CALL for o in instructions.written(path[n]))
     ]
     argument = _applied(state, path, at - 2) if passes == [at - 2] else None
-    return argument and Term(path[at - 1].text, parts=(argument,))
+    return argument and Quantity(path[at - 1].text, parts=(argument,))
 
 
 def _writes(step: Instruction, operand: Operand) -> bool:

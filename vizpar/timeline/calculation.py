@@ -8,25 +8,25 @@ from vizpar.timeline.frame import Index, Plane
 _BINDING = {"×": 3, "÷": 3, "mod": 3, "+": 2, "−": 2}  # Other operators bind less tightly.
 
 
-class Term(NamedTuple):
+class Quantity(NamedTuple):
     """A named value, or else an operator or a function, applied to its `parts`."""
 
     name: str
     plane: Plane | None = None
     element: Index = ()
-    parts: tuple["Term", ...] = ()
+    parts: tuple["Quantity", ...] = ()
 
     @property
     def label(self) -> str:
         return self.name + "".join(f"[{i}]" for i in self.element)
 
-    def leaves(self) -> Iterator["Term"]:
+    def leaves(self) -> Iterator["Quantity"]:
         if not self.parts:
             yield self
         for part in self.parts:
             yield from part.leaves()
 
-    def written(self, leaf: Callable[["Term"], str] = lambda term: term.label) -> str:
+    def written(self, leaf: Callable[["Quantity"], str] = lambda term: term.label) -> str:
         """Such as "net + v[0][2] × x[2]". Pass `leaf` to write numbers in place of names."""
         if not self.parts:
             return leaf(self)
@@ -48,8 +48,8 @@ class Term(NamedTuple):
 class Calculation(NamedTuple):
     """`target` becomes `value`. If the instruction moves data, `value` is read on the sender."""
 
-    target: Term  # with its values before the instruction, or before this round of a reduction
-    value: Term
+    target: Quantity  # with its values before the instruction, or before this round of a reduction
+    value: Quantity
     result: Plane
     direction: tuple[int, int] = (0, 0)  # in which a value moves on a grid, at each hop
     combines: str = ""  # a reduction's operator: "+", "max" or "min"

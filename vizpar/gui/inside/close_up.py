@@ -19,7 +19,7 @@ from vizpar.gui.widgets.lettering import letter, short_number, width_of
 from vizpar.gui.widgets.shapes import draw_arrows, draw_lines
 from vizpar.gui.widgets.theme import look
 from vizpar.machines.variable_roles import PLAIN_NAMES
-from vizpar.timeline.calculation import Term, value_on
+from vizpar.timeline.calculation import Quantity, value_on
 from vizpar.timeline.machine import Kind
 
 _SMALLEST_SIZE = 0.7  # ems
@@ -142,7 +142,7 @@ class CloseUp:
         is_register = not calculation.target.name.isidentifier() or target == "result"
         return value if is_register else f"{target.removeprefix('last ')} = {value}"
 
-    def _in_words(self, term: Term) -> str:
+    def _in_words(self, term: Quantity) -> str:
         names = PLAIN_NAMES if self.strip.placement else {}
         return term.written(
             lambda leaf: names.get(

@@ -16,7 +16,7 @@ from vizpar.machines.job import TrainingMachine
 from vizpar.machines.placement import Answers, Placement
 from vizpar.simd.grid import Grid
 from vizpar.support.caching import cached_property
-from vizpar.timeline.calculation import Calculation, Term, value_on
+from vizpar.timeline.calculation import Calculation, Quantity, value_on
 from vizpar.timeline.frame import Mask, Nodes, Plane
 from vizpar.timeline.landmark import counters_of
 from vizpar.timeline.machine import Kind
@@ -46,7 +46,7 @@ class Role(IntEnum):
 class CellRow(NamedTuple):
     place: int  # in the line
     value: float | None
-    working: Term | None = None  # how the value comes about, on this PE
+    working: Quantity | None = None  # how the value comes about, on this PE
     remark: str = ""
 
 
@@ -189,7 +189,7 @@ class Strip:
         return np.asarray(frame.active[behind].any(axis=0))
 
     @cached_property
-    def shown(self) -> Term:
+    def shown(self) -> Quantity:
         """The variable whose values the cells hold."""
         if not (calculation := self.calculation) or self.step is StepKind.REST:
             return _resting_term(self.snapshot, self.placement)
@@ -272,8 +272,8 @@ class Strip:
             return CellRow(place, value, calculation.value)
         if not (self.travelled() and plane and plane.known[node]):
             return CellRow(place, value, remark="receives")
-        both = (Term("", Plane(plane.values[[n]], plane.known[[n]])) for n in (node, sender))
-        return CellRow(place, value, Term(calculation.combines, parts=tuple(both)))
+        both = (Quantity("", Plane(plane.values[[n]], plane.known[[n]])) for n in (node, sender))
+        return CellRow(place, value, Quantity(calculation.combines, parts=tuple(both)))
 
     def _routed_row(self, place: int, calculation: Calculation) -> CellRow:
         moving, node = self.snapshot.frame.transfers, int(self.nodes[place])
@@ -384,12 +384,12 @@ def _line(grid: Grid, node: int, direction: tuple[int, int]) -> Nodes:
     return steps * grid.nx + (x + (steps - y) * dx * dy) % grid.nx
 
 
-def _resting_term(snapshot: Snapshot, placement: Placement | None) -> Term:
+def _resting_term(snapshot: Snapshot, placement: Placement | None) -> Quantity:
     """A weight if the program trains, and otherwise its first plural variable."""
     variables = snapshot.frame.variables
     names = ["v"] * bool(placement) + [name for name in variables if name not in _COORDINATES]
     name = next((each for each in names if each in variables and variables[each].plural), "iproc")
     if name not in variables:
-        return Term("")
+        return Quantity("")
     index = (0,) * len(variables[name].shape)
-    return Term(name, variables[name].plane(index), index)
+    return Quantity(name, variables[name].plane(index), index)
