@@ -107,6 +107,21 @@ def test_a_window_with_no_lesson_has_no_lesson_bar(open_window):
     assert not open_window(SMALL).lesson.isVisible()
 
 
+def test_docks_that_the_user_sized_come_back_at_that_size(open_window, qtbot, path):
+    window = open_window(SMALL)
+    workspace, dock = window.workspace, window.workspace.docks["machine"]
+    workspace._shares, workspace._was_resized = [], True  # As a drag of a divider does.
+    default = dock.width()
+    workspace.resizeDocks([dock], [default + 250], Qt.Orientation.Horizontal)
+    qtbot.wait(50)
+    assert (chosen := dock.width()) > default + 50
+    window.lesson.open(path)
+    settle(window, qtbot)
+    window.lesson.close_lesson()
+    qtbot.wait(300)
+    assert dock.width() == pytest.approx(chosen, abs=8)
+
+
 def test_the_views_are_live(window, qtbot):
     view, stage = window.workspace.machine.view, window.stage_switch.stage
     point = view.box_of(9).center().toPoint()

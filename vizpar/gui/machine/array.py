@@ -168,8 +168,10 @@ class ArrayView(NodeView[Grid]):
 
     def place_of_nodes(self, nodes: Nodes) -> QPainterPath:
         """A thin strip or a tiny cell is padded, so that its outline does not cover it."""
-        pad = max(look.em(0.35) - self.cell / 2, 0.5)
-        boxes = (self.box_of(node).adjusted(-pad, -pad, pad, pad) for node in nodes.tolist())
+        cell, side = self.cell, self.topology.nx
+        pad = max(look.em(0.35) - cell / 2, 0.5)
+        first = self.box_of(0).adjusted(-pad, -pad, pad, pad)
+        boxes = (first.translated(n % side * cell, n // side * cell) for n in nodes.tolist())
         return around_boxes(boxes) & around_boxes([self.viewport.adjusted(-pad, -pad, pad, pad)])
 
     def node_at(self, point: QPointF) -> int | None:

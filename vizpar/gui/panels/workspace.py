@@ -74,6 +74,18 @@ class Workspace(QMainWindow):
         self._apply_shares()
         QTimer.singleShot(0, self._apply_shares)  # Again, once the docks have been laid out.
 
+    def keep_proportions(self) -> None:
+        """Docks that the user has sized go back to these proportions after a change of size."""
+        if self._was_resized:
+            shown = {
+                key: dock
+                for key, dock in self.docks.items()
+                if not dock.isHidden() and dock.x() >= 0
+            }
+            widths = {key: dock.width() / self.width() for key, dock in shown.items()}
+            heights = {key: dock.height() / self.height() for key, dock in shown.items()}
+            self._shares = [(Qt.Orientation.Horizontal, widths), (Qt.Orientation.Vertical, heights)]
+
     def offered_docks(self) -> dict[str, QDockWidget]:
         """The docks that suit this machine and data."""
         return {key: dock for key, dock in self.docks.items() if _is_offered(dock)}

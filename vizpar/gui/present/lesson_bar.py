@@ -21,6 +21,7 @@ from vizpar.gui.state.context import Context
 from vizpar.gui.state.workers import Worker
 from vizpar.gui.widgets.controls import Action, Button, column, holder, label, row
 from vizpar.gui.widgets.dialogs import ask_where_to_save
+from vizpar.gui.widgets.theme import look
 from vizpar.support.errors import InputError, VizparError
 
 _REFRESH_MILLISECONDS = 200
@@ -85,7 +86,8 @@ class LessonBar(QWidget):
             button.setProperty("role", "flat")
         buttons = row(Button(self.back), Button(self.next, role="primary"), *flat, gap=0.2)
         self._buttons = holder(column(buttons, self._place, gap=0.1))
-        self.setLayout(row(self.caption, self._buttons, margin=0.4))
+        self.setLayout(layout := row(self.caption, self._buttons))
+        layout.setContentsMargins(*map(look.em, (1, 0.3, 0.3, 0.3)))
         self._refresh = QTimer(self)
         self._refresh.timeout.connect(self.refresh)
         self._document.loaded.connect(self._follow_document)

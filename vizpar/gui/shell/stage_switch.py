@@ -57,6 +57,9 @@ class StageSwitch(QObject):
         """The instrument waits outside the window. Hiding it would stop Train and Scale."""
         window, instrument = self._window, self._window.instrument
         size = instrument.size() / look.zoom
+        window.remember_layout()
+        for workspace in window.workspaces.values():
+            workspace.keep_proportions()
         window.bar.hide()
         self._lesson.hide()
         window.body.removeWidget(instrument)

@@ -131,8 +131,9 @@ class Window(WindowFrame):
             if a0:
                 a0.ignore()
             return
+        if not self.stage_switch.is_on:  # The stage remembered it before taking the views.
+            self.remember_layout()
         self.lesson.close_lesson()
-        self.remember_layout()
         workers = self.findChildren(Worker)
         for worker in workers:  # All are told first, since one may be waiting for another.
             worker.cancel()

@@ -13,9 +13,15 @@ _MAX_POINTS = 60
 
 def around_boxes(boxes: Iterable[QRectF]) -> QPainterPath:
     """Boxes that touch are joined."""
+    joined: list[QRectF] = []
+    for box in boxes:  # Qt is slow to join many, so those in a straight line are joined here.
+        if joined and _continues(joined[-1], box):
+            joined[-1] = joined[-1].united(box)
+        else:
+            joined.append(box)
     path = QPainterPath()
     path.setFillRule(Qt.FillRule.WindingFill)
-    for box in boxes:
+    for box in joined:
         path.addRect(box)
     return path.simplified()
 
@@ -31,3 +37,9 @@ def around_line(points: Points) -> QPainterPath:
     sleeve.setCapStyle(Qt.PenCapStyle.RoundCap)
     sleeve.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     return sleeve.createStroke(line).simplified()
+
+
+def _continues(line: QRectF, box: QRectF) -> bool:
+    in_column = abs(line.left() - box.left()) + abs(line.right() - box.right()) < 0.01
+    in_row = abs(line.top() - box.top()) + abs(line.bottom() - box.bottom()) < 0.01
+    return (in_column or in_row) and line.intersects(box)
