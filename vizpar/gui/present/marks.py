@@ -1,5 +1,6 @@
 """Draws a scene's marks over its views. A view says only where a thing is."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -10,11 +11,11 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.document.staging import Thing
 from vizpar.gui.machine.node_info import placement_in
+from vizpar.gui.machine.renderers import renderer_for
 from vizpar.gui.present.mark_label import MarkLabel, detail_in
 from vizpar.gui.state.context import Context
 from vizpar.gui.widgets.outlines import around_boxes
 from vizpar.gui.widgets.theme import look
-from vizpar.simd.grid import Grid
 from vizpar.timeline.frame import Nodes
 from vizpar.timeline.snapshot import Snapshot
 
@@ -134,8 +135,8 @@ def nodes_of(thing: Thing, snapshot: Snapshot | None) -> Nodes | None:
         placement = placement_in(snapshot) if snapshot else None
         return nodes[placement.network == thing.number] if placement else nodes[:0]
     if thing.kind in ("row", "column"):
-        if not isinstance(topology, Grid):
+        if not (topology and renderer_for(topology).has_slices):  # Only an array has rows.
             return nodes[:0]
-        row, column = np.divmod(nodes, topology.nx)
+        row, column = np.divmod(nodes, math.isqrt(topology.nodes))
         return np.flatnonzero((row if thing.kind == "row" else column) == thing.number)
     return nodes[thing.number : thing.number + 1]

@@ -35,7 +35,7 @@ _OWN_VIEWS = {"gantt": LiveGantt, "chunks": LiveChunks}
 _SLOW_MILLISECONDS = 500
 
 
-class Stage(QWidget):
+class LessonStage(QWidget):
     """It borrows its views from the workspace, and gives them back when it is cleared."""
 
     def __init__(self, context: Context, lesson: LessonBar) -> None:

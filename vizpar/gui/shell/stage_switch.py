@@ -28,9 +28,9 @@ class StageSwitch(QObject):
 
     @cached_property
     def stage(self) -> Any:
-        from vizpar.gui.present.stage import Stage  # The window starts without it.
+        from vizpar.gui.present.stage import LessonStage  # The window starts without it.
 
-        stage = Stage(self._window.context, self._lesson)
+        stage = LessonStage(self._window.context, self._lesson)
         self._window.body.addWidget(stage, 1)
         stage.hide()
         return stage
