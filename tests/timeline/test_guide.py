@@ -1,6 +1,6 @@
 """The guided pace. Times here are those that it asks for, so nothing is measured."""
 
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 import pytest
@@ -80,10 +80,12 @@ def test_a_new_headline_stays_long_enough_to_read():
         if shown.is_rushing:
             break
         words = debugger.machine.explain(debugger.frame, debugger.action, "pattern").headline
-        wording = "".join(filter(str.isalpha, words))
+        wording = tuple(word for word in words.split() if not word[0].isdigit())
         seconds[wording] = seconds.get(wording, 0) + shown.seconds
     assert len(seconds) > 10
-    assert all(time > min(len(wording) / 45, 2.5) for wording, time in seconds.items())
+    for last, wording in pairwise([(), *seconds]):
+        is_new = len(set(wording) - set(last)) > 2
+        assert seconds[wording] > (min(len("".join(wording)) / 45, 2.5) if is_new else 0.4)
 
 
 @pytest.mark.parametrize("sweep", [0, 5])

@@ -12,7 +12,8 @@ from vizpar.timeline.frame import Frame, Level, Scope
 from vizpar.timeline.machine import Kind
 
 # Seconds on screen, at normal speed.
-_GLANCE, _PER_LETTER, _LONGEST_READING = 0.5, 0.02, 2.6  # for a headline that is new
+_GLANCE, _PER_LETTER, _LONGEST_READING = 0.5, 0.018, 2.6  # for a headline that is new
+_FEW_WORDS = 2  # A headline that differs from the last by no more is as good as read.
 _NEW_PICTURE = 1.0  # another kind of instruction under a headline that has been read
 _REPEAT, _QUICKEST = 0.7, 0.25  # The same thing with other numbers gets quicker each time.
 _LONGEST_TOUR = 54.0  # A long program is hurried as it nears this.
@@ -43,6 +44,7 @@ class Guide:
         self._toured: object = None
         self._stops: dict[int, float] = {}  # the seconds for each step at which this tour stops
         self._met: Counter[Hashable] = Counter()  # how often it has met each thing
+        self._last_words: set[str] = set()
         self._first_scopes: dict[str, Scope] = {}  # where it first met each phase
 
     def play(self) -> Iterator[float]:
@@ -90,7 +92,7 @@ class Guide:
         while sweep is None or debugger.frame.scope.sweep == sweep:
             sweep, seconds = debugger.frame.scope.sweep, self._stops.get(debugger.frame.step, 0)
             if sweep is not None:
-                seconds = min(seconds, max(_LONGEST_TOUR - spent, 0) / 4)
+                seconds = min(seconds, max(_LONGEST_TOUR - spent, 0) / 3)
             for part in self._hold(seconds):
                 spent += part * (sweep is not None)
                 yield part
@@ -154,7 +156,7 @@ class Guide:
     def _follow_sweep(self, frame: Frame) -> None:
         if (toured := (frame.scope.sweep, self._debugger.edits)) != self._toured:
             self._toured, self._stops, self._first_scopes = toured, {}, {}
-            self._met.clear()
+            self._met, self._last_words = Counter(), set()
 
     def _is_stop(self, frame: Frame) -> bool:
         is_untried = frame.step not in self._stops and self._notable[frame.pc] and not frame.halted
@@ -190,7 +192,9 @@ class Guide:
             return 0
         wording = _NUMBER.sub("", headline)
         repeats = self._count((wording, listed.kind))
-        if not self._count(wording):
+        words, last_words = set(wording.split()), self._last_words
+        self._last_words = words
+        if not self._count(wording) and len(words - last_words) > _FEW_WORDS:
             return min(_GLANCE + _PER_LETTER * len(headline), _LONGEST_READING)
         if not repeats and listed.starts_phase is None:
             return _NEW_PICTURE
