@@ -77,6 +77,16 @@ class NetworkValues:
     def has_overflowed(self) -> bool:
         return any(np.isinf(part).any() for layer in self.layers for part in vars(layer).values())
 
+    def fingerprint(self) -> object:
+        """Equal for the same numbers. Most instructions change none of them."""
+        arrays = (
+            self.targets,
+            self.errors,
+            *(a for each in self.layers for a in vars(each).values()),
+        )
+        settings = self.network, self.pattern, self.stage, self.rate, self.momentum, self.is_linear
+        return settings, self.networks, self.patterns, [array.tobytes() for array in arrays]
+
     def sources(self, layer: int) -> Reals:
         """What a layer's weights multiply, ending with the 1 for its bias."""
         return np.append(self.layers[layer - 1].activations, 1)

@@ -1,5 +1,7 @@
 """Draws in ems: text, and the pills that hold the numbers of the picture and of the equations."""
 
+import functools
+
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen
 
@@ -9,6 +11,7 @@ from vizpar.gui.widgets.lettering import letter, width_of
 from vizpar.gui.widgets.theme import look, mixed
 
 Box = tuple[float, float, float, float]  # left, top, width and height
+_mixed = functools.lru_cache(maxsize=128)(mixed)
 
 
 def ems_wide(text: str, size: float, bold: bool = False) -> float:
@@ -21,7 +24,7 @@ def around(centre: Point, width: float, height: float) -> Box:
 
 def colour_of(role: str, strength: float = 1.0) -> QColor:
     """One of the theme's colours, faded towards the background."""
-    return mixed(look.theme.panel, getattr(look.theme, role), strength)
+    return _mixed(look.theme.panel, getattr(look.theme, role), strength)
 
 
 class EmPen:

@@ -10,7 +10,7 @@ from vizpar.gui.neurons.equations import FORWARD, WIDE_TIMES, Equation, Line, Te
 from vizpar.gui.neurons.pen import Box, EmPen, around, colour_of, ems_wide
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT
 
-_SIZES = (1.3, 1.2, 1.1, 1.0, 0.9, 0.8)
+_SIZES = (1.3, 1.15, 1.0, 0.9, 0.8)
 _ROW, _PADDING = 1.7, 0.4  # in the text's own ems
 _CURVE_REACH, _CURVE_HEIGHT = 6.0, 7.5
 
@@ -24,16 +24,22 @@ class _Word(NamedTuple):
         return ems_wide(self.text, size) + _PADDING * size * self.is_number
 
 
+class _Row(NamedTuple):
+    starts: bool  # with an equals sign
+    words: list[_Word]
+    width: float
+
+
 def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
     left, top, width, height = box
     pen.text((left, top, width, 1.9), equation.title, 1.3, bold=True)
     y = pen.paragraph((left, top + 2), width, equation.meaning, 1.0, "muted") + 0.6
     bottom = top + height - 2.8 * equation.disagrees
-    size = _best_size(equation, width, bottom - y)
-    gutter, rows = _gutter(equation, size), list(_rows(equation, width, size))
+    size, rows = _fitted(equation, width, bottom - y)
+    gutter = _gutter(equation, size)
     result, row_height = equation.result, _ROW * size
     pen.text((left, y, gutter, row_height), result.symbol, size, result.colour)
-    for starts, row in (*rows, (True, [])):
+    for starts, row, _ in (*rows, _Row(True, [], 0)):
         if starts:
             pen.text((left, y, gutter, row_height), "= ", size, align=RIGHT)
         _draw_row(pen, left + gutter, y + row_height / 2, row, size)
@@ -58,36 +64,36 @@ def draw_equation(pen: EmPen, box: Box, equation: Equation) -> None:
         )
 
 
-def _best_size(equation: Equation, width: float, height: float) -> float:
-    """The largest that fits, or one a little smaller that needs fewer rows."""
-
-    def cost(size: float) -> float:
-        rows = [sum(word.width(size) for word in row) for _, row in _rows(equation, width, size)]
-        too_wide = max(rows, default=0) + _gutter(equation, size) > width
-        too_tall = (len(rows) + 1.2) * _ROW * size > height
-        return 100 * size if too_wide or too_tall else 0.12 * len(rows) - size
-
-    return min(_SIZES, key=cost)
+def _fitted(equation: Equation, width: float, height: float) -> tuple[float, list[_Row]]:
+    """The largest size that fits, or the next if that saves a row."""
+    lines = [_words(equation.line, False)]
+    if len(equation.line) > 1:
+        lines += [_words(equation.line, True), _words(equation.working, True)]
+    fitting = []
+    for size in _SIZES:
+        room = width - _gutter(equation, size)
+        rows = [row for words in lines if words for row in _broken(words, room, size)]
+        if (len(rows) + 1.2) * _ROW * size <= height and all(row.width <= room for row in rows):
+            fitting.append((size, rows))
+            if len(fitting) == 2 or all(row.starts for row in rows):
+                break
+    return min(fitting, key=lambda pair: len(pair[1]), default=(size, rows))
 
 
 def _gutter(equation: Equation, size: float) -> float:
     return ems_wide(f"{equation.result.symbol} = ", size)
 
 
-def _rows(equation: Equation, width: float, size: float) -> Iterator[tuple[bool, list[_Word]]]:
-    """Each with whether it starts with an equals sign."""
-    lines, width = [_words(equation.line, False)], width - _gutter(equation, size)
-    if len(equation.line) > 1:
-        lines += [_words(equation.line, True), _words(equation.working, True)]
-    for words in filter(None, lines):
-        breaks = [n for n, word in enumerate(words) if word.text in (" + ", WIDE_TIMES)]
-        starts, row = True, list[_Word]()
-        for start, end in zip([0, *breaks], [*breaks, None], strict=True):
-            if row and sum(word.width(size) for word in (*row, *words[start:end])) > width:
-                yield starts, row
-                starts, row = False, []
-            row += words[start:end]
-        yield starts, row
+def _broken(words: list[_Word], room: float, size: float) -> Iterator[_Row]:
+    breaks = [n for n, word in enumerate(words) if word.text in (" + ", WIDE_TIMES)]
+    row = _Row(True, [], 0)
+    for start, end in zip([0, *breaks], [*breaks, None], strict=True):
+        width = sum(word.width(size) for word in words[start:end])
+        if row.words and row.width + width > room:
+            yield row
+            row = _Row(False, [], 0)
+        row = _Row(row.starts, row.words + words[start:end], row.width + width)
+    yield row
 
 
 def _words(line: Line, in_numbers: bool) -> list[_Word]:

@@ -46,6 +46,7 @@ class Neurons(InsideView):
         self._picked_at: int | None = None  # the step at which the part shows its own equation
         self._pointed: Part | None = None
         self._read: tuple[object, NetworkValues | None] = None, None
+        self._fingerprint: object = None
         self._shown: tuple[object, NeuronPage | None] = None, None
         back, on = (partial(self.step, forwards) for forwards in (False, True))
         self.back = Action(self, "Previous equation", back, "Ctrl+Left", "chevron-left")
@@ -69,7 +70,8 @@ class Neurons(InsideView):
             snapshot.frame.step == self._picked_at,
             not self._next_button.isHidden(),
         )
-        key = values, self.picked, self._unit, is_own, has_buttons, self.size(), look.zoom
+        moment = self._fingerprint, snapshot.frame.scope.sweep, snapshot.action is None
+        key = moment, self.picked, self._unit, is_own, has_buttons, self.size(), look.zoom
         if key != self._shown[0]:
             self._shown = key, self._lay_out(values, is_own, has_buttons)
         return self._shown[1]
@@ -179,7 +181,10 @@ class Neurons(InsideView):
                 is_placed = node is not None and placement.network[node] >= 0
                 home = node if is_placed else usual_pe(placement, grid_of(snapshot))
                 values = snapshot.machine.network_values(snapshot, int(placement.network[home]))
-            self._read = (snapshot, node), values
+            self._read, self._fingerprint = (
+                ((snapshot, node), values),
+                values and values.fingerprint(),
+            )
         return self._read[1]
 
     def _lay_out(self, values: NetworkValues, is_own: bool, has_buttons: bool) -> NeuronPage:
@@ -202,6 +207,7 @@ class Neurons(InsideView):
     def _follow_node(self) -> None:
         """Picking a PE picks the first neuron that it holds."""
         node, self._unit, self._picked_at = self.context.node, 0, None
+        self._shown = None, None
         if node is not None and (values := self._values()):
             self._unit = int(np.argmax(values.layers[1].nodes[:, -1] == node))
         self.picked = Part(1, self._unit)
