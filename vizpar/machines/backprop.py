@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Reals = NDArray[np.float64]
 
 
-class Stage(IntEnum):
+class BackpropStage(IntEnum):
     """The equations of a gradient step, in order."""
 
     INPUTS = 0
@@ -26,9 +26,9 @@ class Stage(IntEnum):
     UPDATE = 9
 
 
-def stages_of(layers: tuple[int, ...]) -> list[Stage]:
-    hidden_only = (Stage.SIGMOID, Stage.HIDDEN_DELTA)
-    return [stage for stage in Stage if len(layers) > 2 or stage not in hidden_only]
+def stages_of(layers: tuple[int, ...]) -> list[BackpropStage]:
+    hidden_only = (BackpropStage.SIGMOID, BackpropStage.HIDDEN_DELTA)
+    return [stage for stage in BackpropStage if len(layers) > 2 or stage not in hidden_only]
 
 
 class Part(NamedTuple):
@@ -67,7 +67,7 @@ class NetworkValues:
     layers: list[LayerValues]  # the first has the inputs as its activations, and no weights
     targets: Reals
     errors: Reals
-    stage: Stage | None = None  # None before the first pattern, and at full speed
+    stage: BackpropStage | None = None  # None before the first pattern, and at full speed
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vizpar.learn.checks import table, whole_number
 from vizpar.learn.network import Network
 from vizpar.learn.rules import Rule
-from vizpar.machines.backprop import NetworkValues, Stage
+from vizpar.machines.backprop import BackpropStage, NetworkValues
 from vizpar.machines.placement import Answers, Placement
 from vizpar.support.errors import InputError
 from vizpar.timeline.frame import Frame
@@ -98,7 +98,7 @@ class TrainingMachine(Machine):
 
     def equation_steps(
         self, history: History, here: Frame, forwards: bool
-    ) -> Iterator[tuple[Stage, int]]:
+    ) -> Iterator[tuple[BackpropStage, int]]:
         """The steps that complete their equations, from the nearest after or before `here`."""
         return iter(())
 

@@ -8,7 +8,7 @@ import pytest
 from tests.machines.maspar.jobs import machine_for
 from vizpar.document.examples import example_program
 from vizpar.gui.neurons.equations import Equations, figure
-from vizpar.gui.neurons.plan import Plan, room_for, units_to_draw
+from vizpar.gui.neurons.plan import NetworkPlan, room_for, units_to_draw
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.snapshot import Observer
 
@@ -22,7 +22,7 @@ def every_equation(machine):
         values = machine.network_values(observer.snapshot(recalls=True), 0)
         drawn = units_to_draw(values, 0)
         equations = Equations(values, drawn, [""] * values.shape[0])
-        for part in Plan(drawn, values.shape, (0, 0, *room_for(drawn))).places:
+        for part in NetworkPlan(drawn, values.shape, (0, 0, *room_for(drawn))).places:
             assert not math.isnan(equations.of_stage(stage, part).result.value)
             yield from (equations.of_stage(stage, part), equations.of_part(stage, part))
 

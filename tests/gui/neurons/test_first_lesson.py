@@ -8,7 +8,7 @@ from tests.gui.conftest import idle
 from tests.gui.legibility import assert_legible
 from vizpar.document.lessons import bundled_lessons, load_lesson
 from vizpar.learn.trainer import Trainer
-from vizpar.machines.backprop import Stage
+from vizpar.machines.backprop import BackpropStage
 from vizpar.training.setup import prepare
 
 PATH = bundled_lessons()[0]
@@ -54,34 +54,34 @@ def test_each_caption_is_true_of_its_picture(open_window, qtbot):
             assert page.equation.result.text in assert_legible(view, smallest=14)
         return page.values, page.equation
 
-    values, _ = scene("These two differ, so its **target** is 1", Stage.INPUTS)
+    values, _ = scene("These two differ, so its **target** is 1", BackpropStage.INPUTS)
     assert values.shape == (2, 1)
     assert (*values.layers[0].activations, *values.targets) == (-1, 1, 1)
-    _, equation = scene("adds its own **bias**", Stage.SUM)
+    _, equation = scene("adds its own **bias**", BackpropStage.SUM)
     assert equation.result.symbol == "sum"
-    _, equation = scene("**sigmoid** squashes", Stage.OUTPUT)
+    _, equation = scene("**sigmoid** squashes", BackpropStage.OUTPUT)
     assert equation.net is not None  # so the curve is drawn
-    values, _ = scene("so we use three", Stage.OUTPUT)
+    values, _ = scene("so we use three", BackpropStage.OUTPUT)
     assert values.shape == (2, 2, 1)
-    values, _ = scene("too low", Stage.ERROR)
+    values, _ = scene("too low", BackpropStage.ERROR)
     assert values.errors[0] > 0
-    _, equation = scene("It is above 0", Stage.OUTPUT_DELTA)
+    _, equation = scene("It is above 0", BackpropStage.OUTPUT_DELTA)
     assert equation.result.value > 0
-    values, _ = scene("now every neuron has a delta", Stage.HIDDEN_DELTA)
+    values, _ = scene("now every neuron has a delta", BackpropStage.HIDDEN_DELTA)
     assert all(np.isfinite(layer.deltas).all() for layer in values.layers[1:])
-    values, _ = scene("The delta of h₀ is above 0", Stage.HIDDEN_DELTA)
+    values, _ = scene("The delta of h₀ is above 0", BackpropStage.HIDDEN_DELTA)
     assert values.layers[1].deltas[0] > 0 and values.layers[0].activations[0] == -1
-    values, equation = scene("Fall:", Stage.WANTED)
+    values, equation = scene("Fall:", BackpropStage.WANTED)
     assert equation.title.endswith("from x₀ to h₀") and equation.result.value < 0
     assert all(np.isfinite(layer.wanted).all() for layer in values.layers[1:])
-    values, equation = scene("Some want this weight to rise", Stage.TOTAL)
+    values, equation = scene("Some want this weight to rise", BackpropStage.TOTAL)
     assert {np.sign(term.value) for term in equation.terms[1:]} == {-1, 1} and values.patterns == 4
-    values, _ = scene("the way that its total points", Stage.UPDATE)
+    values, _ = scene("the way that its total points", BackpropStage.UPDATE)
     for layer in values.layers[1:]:
         assert (np.sign(layer.updated - layer.weights) == np.sign(layer.totals)).all()
-    values, equation = scene("the same pattern gets", Stage.OUTPUT)
+    values, equation = scene("the same pattern gets", BackpropStage.OUTPUT)
     assert values.pattern == 1 and equation.result.value > 0.9
-    scene("Each column is a copy", Stage.OUTPUT)
+    scene("Each column is a copy", BackpropStage.OUTPUT)
     snapshot = window.context.player.snapshot
     placement = snapshot.machine.placement(snapshot.frame)
     assert placement.pattern(0).reshape(4, 4).tolist() == [[0, 1, 2, 3]] * 2 + [[-1] * 4] * 2

@@ -8,7 +8,7 @@ from vizpar.gui.neurons.equations import figure
 from vizpar.gui.widgets.lettering import short_number
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import in_sight
-from vizpar.machines.backprop import Part, Stage, stages_of
+from vizpar.machines.backprop import BackpropStage, Part, stages_of
 from vizpar.machines.choice import MachineChoice
 from vizpar.training.experiment import Experiment
 
@@ -76,26 +76,26 @@ def test_the_drawn_numbers_are_the_machines_variables(open_window):
     def drawn():
         return {text.split()[-1].lstrip("+") for text in assert_legible(view)}
 
-    go(window, Stage.SUM)
+    go(window, BackpropStage.SUM)
     assert drawn() >= set(map(figure, held("net") + held("v") + held("w") + held("b", [1])))
     assert not drawn() & {"0.434", "0.872"}  # The activations are still to come.
-    go(window, Stage.HIDDEN_DELTA)
+    go(window, BackpropStage.HIDDEN_DELTA)
     assert drawn() >= {short_number(v, 3) for v in held("x") + held("h") + held("o", [1])}
     assert drawn() >= {"0.434", "0.872", *map(figure, held("delta_h") + held("delta_o"))}
-    go(window, Stage.WANTED)
+    go(window, BackpropStage.WANTED)
     assert drawn() >= set(map(figure, held("dv") + held("dw") + held("db", [1])))
-    go(window, Stage.TOTAL)
+    go(window, BackpropStage.TOTAL)
     for total in held("dv", [0, 4]) + held("dw", [0, 4]) + held("db", [0]):
         assert drawn() & {figure(total), short_number(total, 3)}  # A long one is shortened.
     old = held("v")[0]
-    go(window, Stage.UPDATE)
+    go(window, BackpropStage.UPDATE)
     assert drawn() >= {figure(old, 4), *map(figure, held("v") + held("w") + held("b", [1]))}
 
 
 def test_a_click_shows_a_parts_own_equation_and_picks_its_pe(open_window, qtbot):
     window, view = opened(open_window, XOR)
     window.context.pick(2)
-    go(window, Stage.OUTPUT)
+    go(window, BackpropStage.OUTPUT)
     for part, node, title in (
         (Part(1, 1), 6, "The value of neuron h₁"),
         (Part(2, 0, 1), 6, "The weight from h₁ to o"),
@@ -104,16 +104,16 @@ def test_a_click_shows_a_parts_own_equation_and_picks_its_pe(open_window, qtbot)
     ):
         click(qtbot, view, view.shown().plan.places[part])
         assert (window.context.node, view.shown().equation.title) == (node, title)
-    go(window, Stage.UPDATE)
+    go(window, BackpropStage.UPDATE)
     assert view.shown().equation.title == "The new weight from x₀ to h₁"
     click(qtbot, view, (2, 1.4))  # on the first stage
     window.settle()
-    assert view.shown().values.stage is Stage.INPUTS
+    assert view.shown().values.stage is BackpropStage.INPUTS
 
 
 def test_the_arrow_keys_reach_every_part(open_window, qtbot):
     window, view = opened(open_window, XOR)
-    go(window, Stage.WANTED)
+    go(window, BackpropStage.WANTED)
     reached = set()
     qtbot.keyClick(view, Qt.Key.Key_Left)
     for across in (Qt.Key.Key_Left, *[Qt.Key.Key_Right] * 4):
@@ -124,13 +124,13 @@ def test_the_arrow_keys_reach_every_part(open_window, qtbot):
     assert reached == set(view.shown().plan.places)
     qtbot.keyClick(view, Qt.Key.Key_Right, Qt.KeyboardModifier.ControlModifier)
     window.settle()
-    assert view.shown().values.stage is Stage.TOTAL
+    assert view.shown().values.stage is BackpropStage.TOTAL
 
 
 def test_a_large_network_shows_the_picked_pes_neuron_and_says_so(open_window):
     window, view = opened(open_window, made_up(9, (20,), 10))
     window.context.pick(3 * 8 + 1)
-    snapshot = go(window, Stage.SUM)
+    snapshot = go(window, BackpropStage.SUM)
     weights = snapshot.frame.variables["v"].on_node(25).values[0, :-1]
     assert view.shown().plan.drawn[:2] == (tuple(sorted(np.argsort(-abs(weights))[:4])), (3,))
     assert "Only h₃ and its strongest connections are drawn" in " ".join(assert_legible(view))
@@ -147,5 +147,5 @@ def test_only_a_small_network_is_in_front_by_default(open_window):
 def test_weights_that_have_overflowed_say_so(open_window):
     window, view = opened(open_window, made_up(2, (2,), 1, "regression", rates=(("batch", 1e6),)))
     for _ in range(8):
-        go(window, Stage.UPDATE)
+        go(window, BackpropStage.UPDATE)
     assert "The numbers have overflowed" in assert_legible(view)

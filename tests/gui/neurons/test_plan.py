@@ -1,6 +1,6 @@
 from itertools import combinations, product
 
-from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, Plan, room_for
+from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, NetworkPlan, room_for
 
 
 def widest_boxes(plan):
@@ -20,7 +20,9 @@ def test_no_labels_collide_in_any_network_that_is_drawn_whole():
         drawn = tuple(tuple(range(count)) for count in shape)
         width, height = room_for(drawn)
         for room in ((width, max(height, 15)), (width + 30, height + 20)):
-            for one, other in combinations(widest_boxes(Plan(drawn, shape, (0, 0, *room))), 2):
+            for one, other in combinations(
+                widest_boxes(NetworkPlan(drawn, shape, (0, 0, *room))), 2
+            ):
                 gaps = [
                     abs(one[0][n] - other[0][n]) - (one[n + 1] + other[n + 1]) / 2 for n in (0, 1)
                 ]

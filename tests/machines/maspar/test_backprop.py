@@ -5,23 +5,29 @@ import pytest
 
 from tests.machines.maspar.jobs import SHAPES, machine_for
 from vizpar.document.examples import example_program
-from vizpar.machines.backprop import Stage, stages_of
+from vizpar.machines.backprop import BackpropStage, stages_of
 from vizpar.timeline.debugger import Debugger, Unit
 from vizpar.timeline.snapshot import Observer
 
 CASES = {name: (*shape, None) for name, shape in SHAPES.items() if shape[2] <= 16}
 CASES["tiles"] = (2, 5, 2), 9, 8, "sigmoid", example_program("simd_bp_tiles.mpl").source
 RESULTS = {
-    Stage.INPUTS: lambda values: np.append(values.layers[0].activations, values.targets),
-    Stage.SUM: lambda values: values.layers[1].nets,
-    Stage.SIGMOID: lambda values: values.layers[1].activations,
-    Stage.OUTPUT: lambda values: values.layers[-1].activations,
-    Stage.ERROR: lambda values: values.errors,
-    Stage.OUTPUT_DELTA: lambda values: values.layers[-1].deltas,
-    Stage.HIDDEN_DELTA: lambda values: values.layers[1].deltas,
-    Stage.WANTED: lambda values: np.append(values.layers[1].wanted, values.layers[-1].wanted),
-    Stage.TOTAL: lambda values: np.append(values.layers[1].totals, values.layers[-1].totals),
-    Stage.UPDATE: lambda values: np.append(values.layers[1].updated, values.layers[-1].updated),
+    BackpropStage.INPUTS: lambda values: np.append(values.layers[0].activations, values.targets),
+    BackpropStage.SUM: lambda values: values.layers[1].nets,
+    BackpropStage.SIGMOID: lambda values: values.layers[1].activations,
+    BackpropStage.OUTPUT: lambda values: values.layers[-1].activations,
+    BackpropStage.ERROR: lambda values: values.errors,
+    BackpropStage.OUTPUT_DELTA: lambda values: values.layers[-1].deltas,
+    BackpropStage.HIDDEN_DELTA: lambda values: values.layers[1].deltas,
+    BackpropStage.WANTED: lambda values: np.append(
+        values.layers[1].wanted, values.layers[-1].wanted
+    ),
+    BackpropStage.TOTAL: lambda values: np.append(
+        values.layers[1].totals, values.layers[-1].totals
+    ),
+    BackpropStage.UPDATE: lambda values: np.append(
+        values.layers[1].updated, values.layers[-1].updated
+    ),
 }
 
 
@@ -122,7 +128,7 @@ def test_each_step_completes_one_equation_and_no_later_one(case):
             values = machine.network_values(snapshot, network)
             assert_all_true(values, machine.job, *sweeps[snapshot.frame.scope.sweep])
             assert values.stage is stage
-            if values.pattern >= 0 or stage >= Stage.TOTAL:
+            if values.pattern >= 0 or stage >= BackpropStage.TOTAL:
                 assert not np.isnan(RESULTS[stage](values)).any(), stage
                 later = (s for s in stages_of(layers) if s > stage)
                 assert all(np.isnan(RESULTS[s](values)).any() for s in later), stage

@@ -7,28 +7,32 @@ from PyQt6.QtGui import QColor
 
 from vizpar.gui.neurons.equations import BACKWARD, FORWARD, WEIGHT, Equation, Equations, figure
 from vizpar.gui.neurons.pen import Box, EmPen, around, colour_of, ems_wide
-from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, TAG_WIDTH, Plan, Point, along
+from vizpar.gui.neurons.plan import LABEL_HEIGHT, RADIUS, TAG_WIDTH, NetworkPlan, Point, along
 from vizpar.gui.widgets.canvas import CENTRE, RIGHT
 from vizpar.gui.widgets.lettering import short_number
-from vizpar.machines.backprop import NetworkValues, Part, Stage
+from vizpar.machines.backprop import BackpropStage, NetworkValues, Part
 
 # What the lines are labelled with, and its heading, at the stages where that is not the weights.
 _ON_LINES = {
-    Stage.WANTED: ("wanted", "wanted changes"),
-    Stage.TOTAL: ("totals", "total changes"),
-    Stage.UPDATE: ("updated", "new weights"),
+    BackpropStage.WANTED: ("wanted", "wanted changes"),
+    BackpropStage.TOTAL: ("totals", "total changes"),
+    BackpropStage.UPDATE: ("updated", "new weights"),
 }
 
 
 class NetworkDrawing:
     def __init__(
-        self, values: NetworkValues, plan: Plan, equations: Equations, equation: Equation | None
+        self,
+        values: NetworkValues,
+        plan: NetworkPlan,
+        equations: Equations,
+        equation: Equation | None,
     ) -> None:
         self._values, self._plan, self._equations = values, plan, equations
         self._lit = {term.key for term in equation.terms} if equation else set()
         self._result = equation and equation.result.key
         self._edges = [part for part in (equation.edges if equation else ()) if part in plan.edges]
-        self._stage = stage = values.stage or Stage.INPUTS
+        self._stage = stage = values.stage or BackpropStage.INPUTS
         self._kind, self._heading = _ON_LINES.get(stage, ("weights", "weights"))
         self._role = equation.result.colour if equation else WEIGHT
         self._has_pattern = values.pattern >= 0
@@ -115,7 +119,7 @@ class NetworkDrawing:
             pen.text(around(place, 3, 1.2), term.symbol, 1.1, "muted", CENTRE)
         if not (part.layer and self._has_pattern):
             return
-        kind, name = ("deltas", "δ") if self._stage >= Stage.ERROR else ("nets", "sum")
+        kind, name = ("deltas", "δ") if self._stage >= BackpropStage.ERROR else ("nets", "sum")
         room = self._plan.tag_room(part.layer)
         self._draw_label(pen, kind, part, self._plan.tag(part, True), name, room)
         if part.layer == len(self._plan.drawn) - 1:

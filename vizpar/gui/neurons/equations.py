@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vizpar.machines.backprop import NetworkValues, Part, Stage
+from vizpar.machines.backprop import BackpropStage, NetworkValues, Part
 from vizpar.support.wording import counted
 
 # Names of the theme's colours.
@@ -81,36 +81,40 @@ class Equations:
         self.input_names = input_names
         self._values, self._drawn, self._last = values, drawn, len(values.layers) - 1
 
-    def of_stage(self, stage: Stage, picked: Part) -> Equation:
+    def of_stage(self, stage: BackpropStage, picked: Part) -> Equation:
         """For the picked part if this stage has an equation for it, or else for a neighbour."""
         first, output = (self._nearest(picked, layer) for layer in (1, self._last))
-        if stage >= Stage.WANTED:
-            write = {Stage.WANTED: self._wanted, Stage.TOTAL: self._total}.get(stage, self._update)
+        if stage >= BackpropStage.WANTED:
+            write = {BackpropStage.WANTED: self._wanted, BackpropStage.TOTAL: self._total}.get(
+                stage, self._update
+            )
             return write(self._weight_near(picked))
         write, part = {
-            Stage.INPUTS: (self._input, self._nearest(picked, 0)),
-            Stage.SUM: (self._sum, first),
-            Stage.SIGMOID: (self._sigmoid, first),
-            Stage.OUTPUT: (self._activation if self._last > 1 else self._sigmoid, output),
-            Stage.ERROR: (self._error, output),
-            Stage.OUTPUT_DELTA: (self._output_delta, output),
-            Stage.HIDDEN_DELTA: (self._hidden_delta, first),
+            BackpropStage.INPUTS: (self._input, self._nearest(picked, 0)),
+            BackpropStage.SUM: (self._sum, first),
+            BackpropStage.SIGMOID: (self._sigmoid, first),
+            BackpropStage.OUTPUT: (self._activation if self._last > 1 else self._sigmoid, output),
+            BackpropStage.ERROR: (self._error, output),
+            BackpropStage.OUTPUT_DELTA: (self._output_delta, output),
+            BackpropStage.HIDDEN_DELTA: (self._hidden_delta, first),
         }[stage]
         return write(part)
 
-    def of_part(self, stage: Stage, part: Part) -> Equation:
+    def of_part(self, stage: BackpropStage, part: Part) -> Equation:
         """The part's own equation: the latest that the machine has reached."""
-        if stage >= Stage.TOTAL or (stage is Stage.WANTED and part.source is not None):
+        if stage >= BackpropStage.TOTAL or (
+            stage is BackpropStage.WANTED and part.source is not None
+        ):
             return self.of_stage(stage, part)
         if part.layer == 0:
             return self._input(part)
         if part.source is not None:
-            return self._product(part) if stage < Stage.ERROR else self._wanted(part)
-        if part.layer == self._last and stage >= Stage.ERROR:
-            return self._error(part) if stage is Stage.ERROR else self._output_delta(part)
-        if stage >= Stage.HIDDEN_DELTA:
+            return self._product(part) if stage < BackpropStage.ERROR else self._wanted(part)
+        if part.layer == self._last and stage >= BackpropStage.ERROR:
+            return self._error(part) if stage is BackpropStage.ERROR else self._output_delta(part)
+        if stage >= BackpropStage.HIDDEN_DELTA:
             return self._hidden_delta(part)
-        return self._sum(part) if stage <= Stage.SUM else self._activation(part)
+        return self._sum(part) if stage <= BackpropStage.SUM else self._activation(part)
 
     def symbol(self, neuron: Part) -> str:
         letter = "x" if neuron.layer == 0 else "o" if neuron.layer == self._last else "h"
@@ -255,7 +259,10 @@ class Equations:
         change = values.rate * total.value / values.patterns + values.momentum * last.value
         digits = 3 + sum(0 < abs(change) < limit for limit in (0.01, 0.001))  # to show the change
         old = old._replace(symbol="old", digits=digits)
-        rate, count = Term("rate", values.rate, PLAIN), Term("patterns", values.patterns, PLAIN)
+        rate, count = (
+            Term("rate", values.rate, PLAIN),
+            Term("patterns", values.patterns, PLAIN),
+        )
         line: list[Term | str] = [old, " + ", rate, " × ", total, " / ", count]
         meaning = "The weight takes a step the way that the patterns want, on average."
         if values.momentum:

@@ -7,24 +7,24 @@ from vizpar.gui.machine.patterns import draw_pattern
 from vizpar.gui.neurons.drawing import NetworkDrawing
 from vizpar.gui.neurons.equations import BACKWARD, FORWARD, WEIGHT, Equation, Equations
 from vizpar.gui.neurons.pen import Box, EmPen, colour_of, ems_wide
-from vizpar.gui.neurons.plan import Drawn, Plan, Point, is_small, room_for
+from vizpar.gui.neurons.plan import Drawn, NetworkPlan, Point, is_small, room_for
 from vizpar.gui.neurons.sheet import draw_equation
 from vizpar.gui.widgets.canvas import CENTRE
-from vizpar.machines.backprop import NetworkValues, Part, Stage, stages_of
+from vizpar.machines.backprop import BackpropStage, NetworkValues, Part, stages_of
 from vizpar.support.wording import counted, network_shape
 from vizpar.timeline.snapshot import Snapshot
 
 _STAGES = {
-    Stage.INPUTS: ("Inputs", FORWARD),
-    Stage.SUM: ("Sum", FORWARD),
-    Stage.SIGMOID: ("Sigmoid", FORWARD),
-    Stage.OUTPUT: ("Output", FORWARD),
-    Stage.ERROR: ("Error", BACKWARD),
-    Stage.OUTPUT_DELTA: ("Output δ", BACKWARD),
-    Stage.HIDDEN_DELTA: ("Hidden δ", BACKWARD),
-    Stage.WANTED: ("Change", WEIGHT),
-    Stage.TOTAL: ("Total", WEIGHT),
-    Stage.UPDATE: ("Update", WEIGHT),
+    BackpropStage.INPUTS: ("Inputs", FORWARD),
+    BackpropStage.SUM: ("Sum", FORWARD),
+    BackpropStage.SIGMOID: ("Sigmoid", FORWARD),
+    BackpropStage.OUTPUT: ("Output", FORWARD),
+    BackpropStage.ERROR: ("Error", BACKWARD),
+    BackpropStage.OUTPUT_DELTA: ("Output δ", BACKWARD),
+    BackpropStage.HIDDEN_DELTA: ("Hidden δ", BACKWARD),
+    BackpropStage.WANTED: ("Change", WEIGHT),
+    BackpropStage.TOTAL: ("Total", WEIGHT),
+    BackpropStage.UPDATE: ("Update", WEIGHT),
 }
 _MARGIN, _HEAD, _HEADINGS, _FOOT, _SHEET = 0.7, 2.9, 1.5, 3.6, 26.5  # ems
 LEAST_PAGE = (68.0, 23.0)
@@ -59,7 +59,7 @@ class NeuronPage:
         self._head, self._divide = max(_HEAD, corner[1] + 0.5), size[0] - _SHEET - 2 * _MARGIN
         top = self._head + _HEADINGS
         box = _MARGIN, top, self._divide - _MARGIN, size[1] - top - _FOOT
-        self.plan = Plan(drawn, values.shape, box)
+        self.plan = NetworkPlan(drawn, values.shape, box)
         names = problem.input_names if problem else [""] * values.shape[0]
         self._equations = Equations(values, drawn, names)
         self.equation: Equation | None = None
@@ -77,7 +77,10 @@ class NeuronPage:
     def explain(self, part: Part, is_own: bool) -> None:
         """Chooses the part's own equation, or else the current stage's."""
         values, equations = self.values, self._equations
-        has_work = values.pattern >= 0 or values.stage in (Stage.TOTAL, Stage.UPDATE)
+        has_work = values.pattern >= 0 or values.stage in (
+            BackpropStage.TOTAL,
+            BackpropStage.UPDATE,
+        )
         if values.stage is not None and has_work and not values.has_overflowed:
             write = equations.of_part if is_own else equations.of_stage
             self.equation = write(values.stage, part)

@@ -48,7 +48,7 @@ def room_for(drawn: Drawn) -> Point:
     return _LEFT_MARGIN + width + _RIGHT_MARGIN, max(rows[n] * len(drawn[n]) for n in layers)
 
 
-class Plan:
+class NetworkPlan:
     def __init__(self, drawn: Drawn, shape: Sequence[int], box: tuple[float, ...]) -> None:
         left, top, width, height = box
         self.drawn, self._shape = drawn, shape

@@ -21,7 +21,7 @@ from vizpar.gui.widgets.controls import Action, Button, column, holder, row
 from vizpar.gui.widgets.lettering import letter
 from vizpar.gui.widgets.theme import look
 from vizpar.gui.widgets.visibility import in_sight
-from vizpar.machines.backprop import NetworkValues, Part, Stage
+from vizpar.machines.backprop import BackpropStage, NetworkValues, Part
 from vizpar.machines.job import TrainingMachine
 from vizpar.timeline.debugger import Debugger
 from vizpar.timeline.snapshot import Snapshot
@@ -93,7 +93,7 @@ class Neurons(InsideView):
             self.picked, self._picked_at = part, snapshot.frame.step
             self._unit = part.unit if part.layer == 1 else unit
 
-    def step(self, forwards: bool, stage: Stage | None = None) -> None:
+    def step(self, forwards: bool, stage: BackpropStage | None = None) -> None:
         """To the next equation that way, or to the next of this stage."""
 
         def move(debugger: Debugger) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vizpar.machines.backprop import LayerValues, NetworkValues, Reals, Stage, stages_of
+from vizpar.machines.backprop import BackpropStage, LayerValues, NetworkValues, Reals, stages_of
 from vizpar.machines.job import Job
 from vizpar.machines.maspar.convention import BACKWARD, BROADCAST, FORWARD, REDUCE, UPDATE
 from vizpar.machines.maspar.layout import Layout
@@ -22,23 +22,25 @@ from vizpar.timeline.machine import ANY_VARIABLE, Kind, Machine, Pauses
 from vizpar.timeline.snapshot import Snapshot
 
 # In each phase, the variable that takes each equation's result. ANY_VARIABLE is a parameter.
-_RESULTS: dict[str, dict[str, Stage]] = {
-    BROADCAST: {"x": Stage.INPUTS, ANY_VARIABLE: Stage.INPUTS},
-    FORWARD: {"net": Stage.SUM, "h": Stage.SIGMOID, "o": Stage.OUTPUT},
+_RESULTS: dict[str, dict[str, BackpropStage]] = {
+    BROADCAST: {"x": BackpropStage.INPUTS, ANY_VARIABLE: BackpropStage.INPUTS},
+    FORWARD: {"net": BackpropStage.SUM, "h": BackpropStage.SIGMOID, "o": BackpropStage.OUTPUT},
     BACKWARD: {
-        "miss": Stage.ERROR,
-        "delta_o": Stage.OUTPUT_DELTA,
-        "delta_h": Stage.HIDDEN_DELTA,
-        "dv": Stage.WANTED,
+        "miss": BackpropStage.ERROR,
+        "delta_o": BackpropStage.OUTPUT_DELTA,
+        "delta_h": BackpropStage.HIDDEN_DELTA,
+        "dv": BackpropStage.WANTED,
     },
-    REDUCE: {ANY_VARIABLE: Stage.TOTAL},
-    UPDATE: {ANY_VARIABLE: Stage.UPDATE},
+    REDUCE: {ANY_VARIABLE: BackpropStage.TOTAL},
+    UPDATE: {ANY_VARIABLE: BackpropStage.UPDATE},
 }
 _SHARES_READ = 4
 _ROUNDING = 1e-6
 
 
-def equation_steps(history: History, here: Frame, forwards: bool) -> Iterator[tuple[Stage, int]]:
+def equation_steps(
+    history: History, here: Frame, forwards: bool
+) -> Iterator[tuple[BackpropStage, int]]:
     """The steps that complete an equation, from the nearest one after or before `here`."""
     start = history.seek(here.mark.step)
     while True:
@@ -51,7 +53,7 @@ def equation_steps(history: History, here: Frame, forwards: bool) -> Iterator[tu
         start = end if forwards else history.seek(history.seek(start.step - 1).mark.step)
 
 
-def _equations_in_phase(history: History, start: Frame) -> tuple[dict[Stage, int], Frame]:
+def _equations_in_phase(history: History, start: Frame) -> tuple[dict[BackpropStage, int], Frame]:
     """The last store of each equation's result in the phase that `start` begins, and its end."""
     machine, phase = history.machine, start.scope.phase
     stages, results = _stages_by_line(machine, phase), _RESULTS.get(phase, {})
@@ -68,7 +70,7 @@ def _equations_in_phase(history: History, start: Frame) -> tuple[dict[Stage, int
     return steps, frame
 
 
-def _stages_by_line(machine: Machine, phase: str) -> dict[int, Stage]:
+def _stages_by_line(machine: Machine, phase: str) -> dict[int, BackpropStage]:
     """A line that stores two results, as a call of `sigmoid` does, belongs to the later one."""
     results = _RESULTS.get(phase, {})
     written = ((i.line, name) for i in machine.listing.instructions for name in i.writes)
@@ -248,14 +250,14 @@ def _if_fresh(now: Reals, at_start: Reals, expected: ArrayLike) -> Reals:
     return np.where((now != at_start) | np.isclose(now, expected, _ROUNDING, 0), now, np.nan)
 
 
-def _first_unfinished(values: NetworkValues, phase: str) -> Stage:
+def _first_unfinished(values: NetworkValues, phase: str) -> BackpropStage:
     first, last = values.layers[1], values.layers[-1]
     results = {
-        Stage.SUM: first.nets,
-        Stage.SIGMOID: first.activations,
-        Stage.ERROR: values.errors,
-        Stage.OUTPUT_DELTA: last.deltas,
-        Stage.HIDDEN_DELTA: first.deltas,
+        BackpropStage.SUM: first.nets,
+        BackpropStage.SIGMOID: first.activations,
+        BackpropStage.ERROR: values.errors,
+        BackpropStage.OUTPUT_DELTA: last.deltas,
+        BackpropStage.HIDDEN_DELTA: first.deltas,
     }
     stages = [stage for stage in stages_of(values.shape) if stage in _RESULTS[phase].values()]
     return next((s for s in stages if s in results and np.isnan(results[s]).any()), stages[-1])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vizpar.learn.network import Network
 from vizpar.machines.answers import held_outputs, marked
-from vizpar.machines.backprop import NetworkValues, Stage
+from vizpar.machines.backprop import BackpropStage, NetworkValues
 from vizpar.machines.job import Job, TrainingMachine, UserProgram
 from vizpar.machines.maspar import convention, headlines
 from vizpar.machines.maspar.backprop import NetworkReader, equation_steps
@@ -126,7 +126,7 @@ class MasParMachine(ArrayMachine, TrainingMachine):
 
     def equation_steps(
         self, history: History, here: Frame, forwards: bool
-    ) -> Iterator[tuple[Stage, int]]:
+    ) -> Iterator[tuple[BackpropStage, int]]:
         return equation_steps(history, here, forwards)
 
     def on_phase(self, phase: str) -> tuple[Scope, float | None]:
