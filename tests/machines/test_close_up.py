@@ -131,3 +131,10 @@ def test_the_update_shows_the_weights_that_the_next_frame_has():
             return
         shown = close_up(snapshot, 3).worked if snapshot.frame.scope.phase == "update" else None
     pytest.fail("There was no update.")
+
+
+def test_only_a_round_in_which_ranks_swap_is_called_a_swap():
+    for snapshot in snapshots("recursive-doubling"):
+        if moving := snapshot.frame.transfers:
+            headline = snapshot.machine.explain(snapshot.frame, snapshot.action, "digit").headline
+            assert ("swap" in headline) == (set(moving.source) == set(moving.destination))

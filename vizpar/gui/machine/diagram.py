@@ -178,6 +178,8 @@ class Diagram(NodeView[Shape]):
     def colours_mean(self) -> str:
         if not self.frame:
             return "Too fast to show each message."
+        if self.frame.finished:
+            return "The run is over."
         if self.kind is Kind.REDUCTION:
             shades = np.unique(self.colours()[self.frame.active])
             words = "Deeper blue: more added up." if len(shades) > 1 else "Blue: at work."
@@ -214,6 +216,11 @@ class Diagram(NodeView[Shape]):
                 painter.setPen(rim)
                 painter.drawArc(box, _CIRCLE // 4 - start, -span)
         return bool(shares)
+
+    def write_head(self, painter: QPainter, text: str) -> None:
+        if self.subject and self.zoom == 1:
+            box = QRectF(0, 0, self.width(), self.room().top())
+            letter(painter, box, text, 0.95 * self.growth(), align=CENTRE)
 
     def write_foot(self, painter: QPainter, more: str = "", has_gauges: bool = False) -> None:
         """Says what the colours mean at this step."""

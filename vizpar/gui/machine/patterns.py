@@ -30,7 +30,7 @@ def phase_colour(phase: str) -> str:
 
 def step_colour(snapshot: Snapshot) -> str:
     """For a node that does a whole pass or update in one step."""
-    phase = snapshot.frame.scope.phase if snapshot.action else ""
+    phase = snapshot.frame.scope.phase if snapshot.action and not snapshot.frame.finished else ""
     like = {"solve": "update", "broadcast": "update", "reduce": "backward"}
     return phase_colour(like.get(phase, phase))
 

@@ -70,10 +70,13 @@ class RanksView(Diagram[Topology]):
             painter.drawEllipse(self.centre_of(ranks.straggler), radius, radius)
         # Numbers stand outside a crowded circle, where the lines of labels would cross them.
         is_crowded, has_gauges = self._sizes()[1] < look.em(0.7), self.draw_gauges(painter)
-        unnamed = ["Each dot is a computer."] * is_crowded
+        unnamed = []
+        if is_crowded:
+            moving = " Yellow: a message." * bool(self.transfers)
+            self.write_head(painter, f"Each dot is a computer.{moving}")
         if self.transfers:
             messages = self._draw_transfers(painter, self.transfers, centres, sizes)
-            if is_crowded or not self.call_out(painter, "a message", messages, on_right=True):
+            if not (is_crowded or self.call_out(painter, "a message", messages, on_right=True)):
                 unnamed.append("Yellow: a message.")
         elif not is_crowded:
             self.call_out(painter, "a wire", centres[wires].mean(axis=0), on_right=True)

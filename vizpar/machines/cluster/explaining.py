@@ -103,7 +103,10 @@ def _sending(cluster: Cluster, step: Collective, frame: Frame) -> str:
     hop, name = max(frame.hop, 1), cluster.ranks.plain_name
     sent = step.schedule.hop(hop)
     adds = step.adds if cluster.ranks.has_master else sent.adds
-    words = _ROUNDS.get(cluster.costs.collective, _ANY_ROUND)[not adds].format(
+    template = _ROUNDS.get(cluster.costs.collective, _ANY_ROUND)[not adds]
+    if "swap" in template and sent.destination[0] not in sent.source:
+        template = "The computers that have no partner first hand their {sums} to others"
+    words = template.format(
         Sender=name(int(sent.source[0])).capitalize(),
         receiver=name(int(sent.destination[0])),
         sums="errors" if step.length == 1 else "results",

@@ -105,7 +105,8 @@ def worked(
         pattern, error = now, held(following, "delta")[0]
         inputs = np.r_[1, pipeline.mailboxes(frame)[0]]
         title = f"It answers {output:.2f}, and should say {job.D[now, node]:.3g}"
-        note = f"That gap, times the neuron's slope, is an error signal of {error:.3g}."
+        miss = job.D[now, node] - output
+        note = f"It is out by {miss:.2g}. Times its slope, that is a signal of {error:.3g}."
     note += f" Each change is {job.rate:g} × signal × input" + ", plus momentum" * bool(
         job.momentum
     )
