@@ -133,7 +133,9 @@ def test_a_large_network_shows_the_picked_pes_neuron_and_says_so(open_window):
     snapshot = go(window, BackpropStage.SUM)
     weights = snapshot.frame.variables["v"].on_node(25).values[0, :-1]
     assert view.shown().plan.drawn[:2] == (tuple(sorted(np.argsort(-abs(weights))[:4])), (3,))
-    assert "Only h₃ and its strongest connections are drawn" in " ".join(assert_legible(view))
+    targets = snapshot.frame.variables["d"].on_node(1).values
+    assert view.shown().plan.drawn[2][0] == targets.argmax()
+    assert "Only h₃ and its main connections are drawn" in " ".join(assert_legible(view))
 
 
 def test_only_a_small_network_is_in_front_by_default(open_window):

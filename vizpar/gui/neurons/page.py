@@ -145,7 +145,7 @@ class NeuronPage:
         picked = self._equations.symbol(Part(1, self.plan.drawn[1][0]))
         return (
             f"Copy {values.network} of the {network_shape(values.shape)} network{pattern}. Only "
-            f"{picked} and its strongest connections are drawn."
+            f"{picked} and its main connections are drawn."
         )
 
 

@@ -37,6 +37,10 @@ def units_to_draw(values: NetworkValues, unit: int) -> Drawn:
 
     _, first, *later = values.layers
     outputs = [strongest(layer.weights[:, unit], _STRONGEST_OUTPUTS) for layer in later]
+    if later and not values.is_linear and np.isfinite(values.targets).all():
+        right = int(values.targets.argmax())  # Without the right class, every target would be 0.
+        others = (k for k in np.argsort(-abs(later[0].weights[:, unit])).tolist() if k != right)
+        outputs = [(right, *others)[:_STRONGEST_OUTPUTS]]
     return strongest(first.weights[unit, :-1], _MOST_INPUTS), (unit,), *outputs
 
 
