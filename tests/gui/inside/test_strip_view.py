@@ -64,6 +64,14 @@ def test_a_weighted_sum_is_drawn_with_each_neurons_own_numbers(open_window):
         assert [*map(float, drawn)] == pytest.approx([net, v, x], abs=6e-3)
 
 
+def test_the_array_and_the_close_up_show_the_same_result(open_window):
+    window = open_window(Experiment(DataChoice("xor"), machine=MachineChoice(grid=4)))
+    snapshot = go(window, sweep=3, source="delta_h[f] =", kind=Kind.STORE)
+    drawn = window.workspace.machine.view.painting.numbers.values
+    assert np.array_equal(drawn, held(snapshot.following, "delta_h", 0))
+    assert not np.array_equal(drawn, held(snapshot.frame, "delta_h", 0))
+
+
 def test_a_round_of_the_tree_shows_both_addends_and_their_sum(open_window):
     window = open_window()
     frame = go(window, source="sum[k] += inc", kind=Kind.STORE, times=24).frame

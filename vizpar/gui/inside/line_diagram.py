@@ -51,13 +51,13 @@ class LineDiagram(StripDiagram):
         strip, plane = self.strip, self.strip.shown.plane
         if strip.calculation and strip.step in (StepKind.SEND, StepKind.ADD):
             plane = strip.calculation.value.plane or plane
-        noun = "network" if crosses_networks(strip) else "processor"
-        self._heading(
-            painter, self.cells.center().x() + look.em(1), counted(len(self.ys), noun), 0.3
-        )
-        name = PLAIN_NAMES.get(strip.shown.name) if strip.placement else None
+        heading = counted(len(self.ys), "processor")
+        if strip.placement and crosses_networks(strip):
+            heading = f"{len(self.ys):,} of the {counted(strip.placement.networks, 'network')}"
+        self._heading(painter, self._x(0.62), heading, 0.46)
         if strip.step is StepKind.COPY and crosses_networks(strip):
             return
+        name = PLAIN_NAMES.get(strip.shown.name) if strip.placement else None
         self._heading(painter, self._x(0.17), f"each one's {name or 'value'}", 0.35)
         if strip.step is not StepKind.COPY:  # Then each bar is drawn as its copy arrives.
             self._draw_bars(painter, self._values(plane))

@@ -197,12 +197,12 @@ class NetworkDiagram(StripDiagram):
                 if (
                     problem.classes
                     and height > em(0.8)
-                    and spare.width() > width_of("correct", 0.75)
+                    and spare.width() > width_of("target", 0.75)
                 ):
-                    letter(painter, spare, "correct", 0.75, theme.good, RIGHT)
+                    letter(painter, spare, "target", 0.75, theme.good, RIGHT)
 
     def _verdict(self, answers: Answers, network: int, is_to_come: bool) -> str:
-        problem, says = self.problem, "It will say" if is_to_come else "It says"
+        problem, says = self.problem, "Forecast: it will say" if is_to_come else "It says"
         if not np.isfinite(answers.outputs[network]).all():
             return "Its answer is not a number"
         if problem.classes is None:

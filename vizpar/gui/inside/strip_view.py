@@ -109,7 +109,8 @@ class StripView(InsideView):
             title = f"Inside the outlined {shape}: network {strip.network:,}"
         elif strip.placement and crosses_networks(strip):
             neuron = strip.placement.neuron[strip.nodes[0]]
-            title = f"The outlined {line.split()[0]}: neuron {neuron} of each network"
+            shape = "row, stood on end" if along < grid.nx else "column"
+            title = f"The outlined {shape}: neuron {neuron} of each network"
         else:
             title = f"The outlined line: {line} of the array"
         some = f"{len(close_up.rows)} of " * (len(close_up.rows) < len(strip.nodes))

@@ -51,6 +51,11 @@ class ArrayView(NodeView[Grid]):
 
     def present(self, painting: Painting, frame: Frame | None, kind: Kind) -> None:
         """At full speed, many frames pass before the answers change."""
+        strip, is_by_network = self.strip, self._subject and self._subject.is_by_network
+        if strip and is_by_network and painting.numbers and not (frame and frame.transfers):
+            plane = strip.shown.plane
+            if plane and strip.shown.label == painting.numbers_name and len(plane.values) > 1:
+                painting = replace(painting, numbers=plane)  # The result, as in the close-up.
         self.painting, self.frame, self.kind = painting, frame, kind
         answers, shown = self.strip.answers if self.strip else None, None
         if answers and self._verdicts() is not None and painting.lit is None:
