@@ -48,7 +48,6 @@ class HeadlessWindow:
         """Shows it paused. A lesson's scene has its caption, and runs its check or its trace."""
         paused = replace(saved, view=replace(saved.view, playing=False))
         if isinstance(paused, Scene):
-            self.window.stage_switch.is_for_export = True
             self.window.lesson.show_alone(paused)
         else:
             self.window.lesson.close_lesson()

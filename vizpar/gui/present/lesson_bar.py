@@ -100,6 +100,11 @@ class LessonBar(QWidget):
         return self._scene_behind(self.number)
 
     @property
+    def is_alone(self) -> bool:
+        """Whether it is one scene that is being exported, which needs no menu and no buttons."""
+        return not self._path
+
+    @property
     def is_staged(self) -> bool:
         """Whether this beat was written for the stage. A question goes with its answer."""
         if not self.beats:
@@ -162,14 +167,12 @@ class LessonBar(QWidget):
     def show_alone(self, scene: Scene) -> None:
         """For an export: the scene and its caption, with no lesson around them."""
         self.beats, self._path, self.number = [Beat(SCENE, scene.caption, scene)], "", 0
-        self._buttons.hide()
         self.show_beat(0)
 
     def close_lesson(self) -> None:
         self.beats, self._figures = [], None
         self._refresh.stop()
         self._document.lesson.set(None)
-        self._buttons.show()
         for command in self.commands:
             command.setEnabled(False)
         self.refresh()
@@ -206,6 +209,7 @@ class LessonBar(QWidget):
             self.back.setEnabled(self.number > 0)
             self.next.setEnabled(self.number < len(self.beats) - 1)
             self.instrument.setEnabled(self.is_staged)
+            self._buttons.setHidden(self.is_alone)
             self._to_stage.setVisible(self.is_staged)
             self._again.show_as("restore", "Set it again" * bool(self.difference))
             self._place.setText(" · ".join(filter(None, (self.place, self.difference))))

@@ -20,7 +20,6 @@ class StageSwitch(QObject):
         super().__init__(window)
         self._window, self._lesson = window, lesson
         self.is_on = False
-        self.is_for_export = False  # If so, there is no menu and there are no buttons.
         self._refit = single_shot(self, self._fit, _RESIZE_MILLISECONDS)
         lesson.hide()
         lesson.changed.connect(self._follow)
@@ -66,7 +65,7 @@ class StageSwitch(QObject):
         self._fit()
         instrument.resize(size * look.zoom)  # So that its docks keep their proportions.
         instrument.move(-2 * instrument.width() - window.width(), 0)
-        self.stage.foot.setHidden(self.is_for_export)
+        self.stage.foot.setHidden(self._lesson.is_alone)
         self.stage.show()
         self.stage.setFocus()
         window.body.activate()
@@ -90,5 +89,5 @@ class StageSwitch(QObject):
         look.fit_stage(window.height() if self.is_on else 0)
         window.instrument.setSizePolicy(_POLICY.Preferred, _POLICY.Preferred)
         if menus := window.menuBar():  # Hiding it would turn off its keys.
-            is_alone = self.is_on and (window.isFullScreen() or self.is_for_export)
+            is_alone = self.is_on and (window.isFullScreen() or self._lesson.is_alone)
             menus.setMaximumHeight(0 if is_alone else QWIDGETSIZE_MAX)
