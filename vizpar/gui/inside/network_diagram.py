@@ -214,4 +214,4 @@ class NetworkDiagram(StripDiagram):
             for name in (class_name(problem, answers, network, each) for each in (False, True))
         )
         is_right = answers.right[network]
-        return f"{says} {got}: right ✓" if is_right else f"{says} {got}, not {wanted} ✗"
+        return f"{says} {got}, rightly ✓" if is_right else f"{says} {got}, not {wanted} ✗"

@@ -224,12 +224,12 @@ class ArrayView(NodeView[Grid]):
         if cell >= look.em(0.8):
             painter.setPen(pen(theme.panel))
             draw_rules(painter, shown, range(grid.nx)[columns], range(grid.ny)[rows])
-        elif cell >= 3:  # Faint lines are enough to show that the strips are made of squares.
+        elif cell * self.devicePixelRatioF() >= 3:  # Faint lines show the squares.
             faint = QColor(theme.panel)
             faint.setAlphaF(0.2)
             painter.setPen(pen(faint))
             draw_rules(painter, shown, range(grid.nx)[columns], range(grid.ny)[rows])
-        if self.painting.networks is not None and cell >= 3:
+        if self.painting.networks is not None and cell * self.devicePixelRatioF() >= 3:
             border = QColor(theme.panel)
             border.setAlphaF(min(cell / 6, 1))  # Between thin strips, solid lines would shimmer.
             painter.setPen(pen(border, 1 if cell < look.em(0.8) else min(cell / 7, 6)))
