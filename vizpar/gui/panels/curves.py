@@ -214,11 +214,11 @@ class Curves(QWidget):
 
     def _notes(self) -> tuple[str, ...]:
         problem = self._context.document.setup.problem
-        key = "Rings are the machine's own errors; lines are computed beside it."
+        key = "Rings: errors that this machine reported. Lines: computed on your computer."
         tested = f" Scores are on {len(problem.X_test):,} unseen {noun_for(problem)}s."
         tested *= bool(problem.classes and len(problem.X_test))
         timed = " Times are modelled."
-        return key + tested + timed, key + timed, "Rings: the machine. Lines: computed beside it."
+        return key + tested + timed, key + timed, "Rings: this machine. Lines: your computer."
 
     def _labels(
         self, snapshot: Snapshot | None, lines: dict[str, Curve], rings: Curve, done: int

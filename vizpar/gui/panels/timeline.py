@@ -290,7 +290,7 @@ def _position_words(snapshot: Snapshot) -> list[str]:
     frame = snapshot.frame
     parts = [f"step {frame.step:,}", f"modelled time {duration(frame.seconds)}"]
     if snapshot.action and not frame.finished:
-        busy = f"{int(frame.active.sum()):,} of {len(frame.active):,} processors active"
+        busy = f"{int(frame.active.sum()):,} of {len(frame.active):,} processors run this step"
         parts.insert(0, busy)
     return parts
 
