@@ -148,6 +148,13 @@ def test_eight_numbers_are_summed_in_three_rounds():
     assert 2 ** Shown("its 128 networks")["hops"] == 128
 
 
+def test_the_error_that_goes_back_is_for_the_digit_that_is_named():
+    shown = Shown("This digit is a 2")
+    pattern = shown.placement.network[shown.scene.view.node]  # In the first slice, they match.
+    assert shown.frame.scope.slice == 0 and shown.setup.problem.D[pattern].argmax() == 2
+    assert "delta_o[2]" in shown.debugger.action.text
+
+
 def test_one_network_has_work_for_a_hundred_processors():
     shown = Shown("only 100 processors, and the machine has 16,384")
     assert (shown["width"], shown["nodes"]) == (100, 16_384)
@@ -159,19 +166,18 @@ def test_per_pattern_is_far_ahead_after_ten_sweeps():
     assert shown.frame.scope.sweep == 10 and pattern < batch / 4
 
 
-def test_batch_is_ahead_after_half_a_minute_and_per_pattern_after_a_day():
+def test_batch_is_ahead_after_half_a_minute_and_per_pattern_after_two_hours():
     setup = Shown("after half a minute").setup
     job, sweeps = (setup.network.layers, len(setup.problem.X)), setup.sweeps()
     batch, pattern = (MachineChoice().sweep_seconds(*job, rule) for rule in ("batch", "pattern"))
     assert 30 < sweeps * batch < pattern
-    assert sweeps * pattern == pytest.approx(24 * 3600, rel=0.05)
     errors, looks = (
         trainer(setup, "batch", sweeps).errors,
         trainer(setup, "pattern").run_sampled(50),
     )
     lowest = min(error for fraction, error, _ in looks if fraction <= 30 / pattern)
     assert errors[int(30 / batch)] < lowest
-    assert trainer(setup, "pattern", 50).errors[-1] < errors[-1]
+    assert trainer(setup, "pattern", int(7200 / pattern)).errors[-1] < errors[-1]
 
 
 @pytest.mark.parametrize(

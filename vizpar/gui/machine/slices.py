@@ -146,8 +146,8 @@ class SliceStack(NodeView[Topology]):
         for number, transform in reversed(self._transforms().items()):
             self._draw_slice(painter, transform, self.slices.picture(number), is_live=False)
             first, working = number * placement.networks, placement.working(number)
-            middle = transform.map(QPointF(1, 0.75)).y()
-            box = QRectF(self.width() - width, middle - line, width, line)
+            corner = transform.map(QPointF(1, 0)).y()  # the one nearest to the labels
+            box = QRectF(self.width() - width, corner, width, line)
             painter.setFont(look.font(1, bold=number == self.current))
             write(painter, box, f"slice {number + 1}")
             painter.setFont(look.font(0.85))
