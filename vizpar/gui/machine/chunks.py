@@ -42,7 +42,7 @@ class ChunkGrid(HoverCanvas):
         self.pointed.emit(cell[0] if cell else None)
 
     def cell(self, rank: int, chunk: int) -> QRectF:
-        (ranks, chunks), left, top = self.counts.shape, look.em(3.2), look.em(4.4)
+        (ranks, chunks), left, top = self.counts.shape, look.em(3.9), look.em(4.4)
         width = (self.width() - left - 1) / chunks
         height = min(
             max(self.height() - top - 1, 1) / ranks, max(width, look.em(1.2)), look.em(2.2)
@@ -105,7 +105,7 @@ class ChunkGrid(HoverCanvas):
     def _draw_labels(self, painter: QPainter, first: QRectF) -> None:
         (ranks, chunks), muted, half = self.counts.shape, look.theme.muted, look.em(1)
         for rank in range(0, ranks, label_stride(first.height(), look.em(0.95))):
-            box = QRectF(0, self.cell(rank, 0).center().y() - half, look.em(3), 2 * half)
+            box = QRectF(0, self.cell(rank, 0).center().y() - half, look.em(3.6), 2 * half)
             name = "master" if self.ranks.has_master and not rank else str(rank)
             write(painter, box, name, muted, RIGHT)
         above = QRectF(first.left(), first.top() - look.em(1.2), first.width(), look.em(1.2))
