@@ -49,7 +49,7 @@ BARE = FIRST_PICTURE.format(is_picture="watched is plot.viewport()") + (
 OURS = FIRST_PICTURE.format(is_picture="getattr(watched, 'painting', None)") + (
     "from vizpar.gui.machine.array import ArrayView\n"
     "spy, build = Spy(), ArrayView.__init__\n"
-    "ArrayView.__init__ = lambda view: (build(view), view.installEventFilter(spy)) and None\n"
+    "ArrayView.__init__ = lambda v, g: (build(v, g), v.installEventFilter(spy)) and None\n"
     "from vizpar.cli.main import main\n"
     "main([])"
 )

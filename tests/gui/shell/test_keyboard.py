@@ -15,6 +15,7 @@ def test_tab_goes_round_all_that_is_in_sight_and_rings_the_machine(open_window, 
     qtbot.waitUntil(window.isActiveWindow)
     window.setFocus()
     panel, reached = window.workspace.machine, []
+    panel.colouring.choose("value")  # Watch hides the expression box until it applies.
     while (here := window.focusWidget()) not in reached:
         reached.append(here)
         assert in_sight(here)

@@ -111,7 +111,8 @@ class ChunkGrid(HoverCanvas):
         above = QRectF(first.left(), first.top() - look.em(1.2), first.width(), look.em(1.2))
         if chunks == 1:
             return
-        letter(painter, QRectF(0, above.top(), first.left(), above.height()), "chunk→", 0.8, muted)
+        corner = QRectF(0, above.top(), first.left() + look.em(0.4), above.height())
+        letter(painter, corner, "chunk→", 0.8, muted)
         room = look.em(0.5 + 0.6 * len(str(chunks)))
         for chunk in range(0, chunks, label_stride(first.width(), room)):
             box = above.translated(chunk * first.width(), 0).adjusted(-half, 0, half, 0)
