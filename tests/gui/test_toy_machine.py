@@ -1,7 +1,6 @@
 """A machine that is defined only here works everywhere, and the window names no machine."""
 
 import ast
-import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 import vizpar
 from tests.gui.conftest import idle
 from tests.gui.shell.test_keeping import reopened
+from tests.gui.toy_helpers import pick, printed
 from vizpar.cli.main import main
 from vizpar.data.choice import DataChoice
 from vizpar.learn.kernels.updates import momentum_step
@@ -111,16 +111,6 @@ def toy():
     register(OfficeSpec())
     yield
     del MACHINES["toy"]
-
-
-def printed(capsys, line):
-    assert main([*line.split(), "--json"]) == 0
-    return json.loads(capsys.readouterr().out)
-
-
-def pick(picker, value):
-    picker.show_value(value)
-    picker.activated.emit(picker.currentIndex())
 
 
 def test_it_trains_from_the_command_line_and_from_python(capsys):

@@ -1,12 +1,11 @@
 """A rule that is defined only here works everywhere, with no change to vizpar."""
 
-import json
-
 import numpy as np
 import pytest
 
 import vizpar
 from tests.gui.conftest import PATIENCE, idle
+from tests.gui.toy_helpers import pick, printed
 from tests.learn import reference
 from vizpar.cli.main import main
 from vizpar.data.choice import DataChoice
@@ -48,16 +47,6 @@ def expected_errors(network, X, D, sweeps):
         errors.append(reference.error(network, flat, X, D))
     assert errors[-1] < errors[0]
     return errors
-
-
-def printed(capsys, line):
-    assert main([*line.split(), "--json"]) == 0
-    return json.loads(capsys.readouterr().out)
-
-
-def pick(picker, value):
-    picker.show_value(value)
-    picker.activated.emit(picker.currentIndex())
 
 
 @pytest.mark.parametrize("machine", [None, "cluster", "master-worker"])

@@ -11,8 +11,7 @@ from PyQt6.QtGui import QPainterPath
 
 from vizpar.document.staging import Thing
 from vizpar.gui.plots.axis_scale import AxisScale, Numbers
-from vizpar.gui.plots.legend import LegendEntry
-from vizpar.gui.plots.legend import Style as Style
+from vizpar.gui.plots.legend import LegendEntry, Style
 from vizpar.gui.plots.plot import Plot
 from vizpar.gui.widgets.theme import look
 from vizpar.support.wording import count

@@ -10,7 +10,8 @@ from PyQt6.QtWidgets import QWidget
 
 from vizpar.document.scale_settings import ScaleSettings
 from vizpar.gui.machine.gantt import activity_colours
-from vizpar.gui.plots.chart import Chart, Series, Style
+from vizpar.gui.plots.chart import Chart, Series
+from vizpar.gui.plots.legend import Style
 from vizpar.gui.scale import words
 from vizpar.gui.scale.results import Results
 from vizpar.gui.widgets.controls import column, row
